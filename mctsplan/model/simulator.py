@@ -1,0 +1,85 @@
+"""The one view that the planner has of a problem."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctsplan.model.actions import Actions
+
+UNKNOWN: Any = object()
+"""Stands for an observation that nobody has supplied; `None` can be a real one."""
+
+
+class Simulator(ABC):
+    """A problem that can be played ahead from its live state, again and again, without trace.
+
+    A decision is `sync()`, then inside `isolated()` any number of simulations: `rewind()`, then steps.
+    """
+
+    name: str
+    """What messages call the problem."""
+    method: str
+    """How it is simulated, in a few words."""
+    actions: Actions
+    players: int = 1
+    discount: float = 1.0
+    deterministic: bool
+    """Whether the same actions from the same state always give the same results."""
+    masked: bool
+    """Whether `legal()` can leave actions out."""
+    repeats: bool | None = None
+    """Whether different paths often meet in one state. `None` leaves it to be measured."""
+    probe_steps: int = 2_000
+    """The most steps worth spending on measuring the problem's traits."""
+    snapshot_bytes: int = 0
+    """About how much memory one result of `save()` holds."""
+
+    steps_left: int | None = None
+    """Steps from the live state to the time limit. The caller keeps to it; `step` need not report it."""
+    rules: int = 0
+    """A digest of all that shapes the future and is not in `key()`. A change voids earlier searches."""
+    observation: Any = UNKNOWN
+    """What a policy would see in the simulated state."""
+
+    @abstractmethod
+    def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
+        """Take the live state as the root. `observation` and `info` are the live ones, if known."""
+
+    def isolated(self) -> AbstractContextManager[None]:
+        """Shield the live problem and the global generators while simulations run."""
+        return nullcontext()
+
+    @abstractmethod
+    def rewind(self) -> None:
+        """Go back to the root, with randomness that no earlier simulation had."""
+
+    @abstractmethod
+    def step(self, action: Any) -> tuple[Any, bool, bool]:
+        """Play an action in the problem's own form; return the reward, `terminated` and `truncated`."""
+
+    @abstractmethod
+    def legal(self) -> NDArray[np.intp]:
+        """The codes of the actions allowed now. Only for masked problems whose actions are listed."""
+
+    def nearest_legal(self, action: Any) -> Any:
+        """The allowed action closest to `action`. Only for masked problems whose actions are vectors."""
+        return action
+
+    def player(self) -> int:
+        """Who moves now."""
+        return 0
+
+    @abstractmethod
+    def key(self) -> int:
+        """A signed 64-bit digest of the simulated state: equal keys promise equal futures."""
+
+    @abstractmethod
+    def save(self) -> Any:
+        """Snapshot the simulated state. It stays valid across `sync()` while `rules` is unchanged."""
+
+    @abstractmethod
+    def load(self, snapshot: Any) -> None:
+        """Return to a saved state, with fresh randomness."""
