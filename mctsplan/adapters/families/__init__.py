@@ -1,0 +1,33 @@
+"""What is known about each family of environments. Families are recognised by class, never by id."""
+
+from typing import Any
+
+from mctsplan.adapters.families import atari, box2d, classic, highway, minigrid, mujoco, toy_text
+from mctsplan.adapters.families.family import Family
+
+_FAMILIES: dict[str, type[Family]] = {
+    "gymnasium.CartPoleEnv": classic.CartPole,
+    "gymnasium.MountainCarEnv": classic.MountainCar,
+    "gymnasium.Continuous_MountainCarEnv": classic.MountainCar,
+    "gymnasium.PendulumEnv": classic.Pendulum,
+    "gymnasium.AcrobotEnv": classic.Acrobot,
+    "gymnasium.FrozenLakeEnv": toy_text.FrozenLake,
+    "gymnasium.CliffWalkingEnv": toy_text.CliffWalking,
+    "gymnasium.TaxiEnv": toy_text.Taxi,
+    "gymnasium.BlackjackEnv": toy_text.Blackjack,
+    "gymnasium.MujocoEnv": mujoco.Mujoco,
+    "gymnasium.LunarLander": box2d.Box2D,
+    "gymnasium.BipedalWalker": box2d.Box2D,
+    "gymnasium.CarRacing": box2d.Box2D,
+    "ale_py.AtariEnv": atari.Atari,
+    "minigrid.MiniGridEnv": minigrid.MiniGrid,
+    "highway_env.AbstractEnv": highway.Highway,
+}
+
+
+def family_of(core: Any) -> Family:
+    """The family of an unwrapped environment. Going by names imports no optional library."""
+    for cls in type(core).__mro__:
+        if family := _FAMILIES.get(f"{cls.__module__.partition('.')[0]}.{cls.__name__}"):
+            return family()
+    return Family()

@@ -1,0 +1,29 @@
+"""MiniGrid and BabyAI."""
+
+from typing import Any
+
+from mctsplan.adapters.families.family import Family
+
+
+class MiniGrid(Family):
+    """The clock also scales the final reward. Keys leave it out even so, or no two paths would meet."""
+
+    known = True
+    repeats = True
+    probe_steps = 500
+    reveals = "the whole grid, beyond the agent's view"
+    bookkeeping = ("window", "clock", "render_size")
+    clock = "step_count"
+
+    def was_reset(self, core: Any) -> bool:
+        return core.agent_pos is not None
+
+    def finished(self, core: Any) -> bool:
+        cell = core.grid.get(*core.agent_pos)
+        return cell is not None and cell.type in ("goal", "lava")
+
+    def steps_left(self, core: Any) -> int | None:
+        return int(core.max_steps - core.step_count)
+
+    def observe(self, core: Any) -> Any:
+        return core.gen_obs()

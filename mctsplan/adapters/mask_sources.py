@@ -1,0 +1,86 @@
+"""Where an environment publishes its action mask."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from gymnasium import spaces
+
+from mctsplan.adapters.families.family import Family
+from mctsplan.adapters.hooks import accepts, takes_env
+from mctsplan.adapters.layout import Layout
+from mctsplan.adapters.masks import can_be_masked
+from mctsplan.adapters.reading.reach import MASK_NAMES, functions_of, mentions
+from mctsplan.adapters.stages.stage import Stage
+from mctsplan.adapters.wrappers import changes_actions
+from mctsplan.notices import notify
+
+KEY = "action_mask"
+
+
+class MaskSource(NamedTuple):
+    ask: Callable[[Stage], Any] | None
+    """Gets the mask from the simulated layers, or is `None` if it comes with each step's result."""
+
+
+IN_RESULT = MaskSource(None)
+
+
+def mask_in(observation: Any, info: Any) -> Any:
+    """The mask that came with a step, or `None`."""
+    if isinstance(observation, Mapping) and KEY in observation:
+        return observation[KEY]
+    return info.get(KEY) if isinstance(info, Mapping) else None
+
+
+def find_mask_source(layout: Layout, observation: Any, info: Any) -> MaskSource | None:
+    """Choose where to read masks. `observation` and `info` are any that the environment has produced."""
+    if layout.mask is not None:
+        if takes_env(layout.mask, "mask"):
+            return MaskSource(lambda stage: stage.mask(stage.layers[0]))
+        return MaskSource(lambda stage: stage.mask())
+    if not can_be_masked(layout.layers[0].action_space):
+        return None
+    layers = [role.layer for role in layout.roles]
+    # Inside a wrapper that changes actions, masks speak of other actions.
+    depth = next(
+        (index + 1 for index, layer in enumerate(layers[:-1]) if changes_actions(layer)), len(layers)
+    )
+    for index, layer in enumerate(layers[:depth]):
+        if source := _offered_by(layer, index):
+            return source
+    space = getattr(layers[0], "observation_space", None)
+    declared = isinstance(space, spaces.Dict) and KEY in space.spaces
+    shown = declared or mask_in(observation, info) is not None
+    family_has_one = type(layout.family).mask is not Family.mask
+    if depth < len(layers) and not any(map(_mentions_key, layers[:depth])):
+        if shown or family_has_one or not layout.reach.names.isdisjoint(MASK_NAMES):
+            notify(
+                f"{type(layers[depth - 1]).__name__} changes the actions of {layout.name}, so the action "
+                "mask inside it is not used. Pass mask= to give one for the outer actions."
+            )
+        return None
+    if family_has_one and KEY not in layout.reach.names:
+        return MaskSource(lambda stage: layout.family.mask(stage.layers[-1]))
+    return IN_RESULT if shown or (info is None and _writes_key(layout)) else None
+
+
+def _offered_by(layer: Any, index: int) -> MaskSource | None:
+    for name in MASK_NAMES:
+        if hasattr(type(layer), name) or name in getattr(layer, "__dict__", ()):
+            member = getattr(layer, name, None)
+            if not callable(member):
+                return MaskSource(lambda stage: getattr(stage.layers[index], name))  # noqa: B023
+            if accepts(member, 0):
+                return MaskSource(lambda stage: getattr(stage.layers[index], name)())  # noqa: B023
+    return None
+
+
+def _mentions_key(layer: Any) -> bool:
+    members = [member for cls in type(layer).__mro__ for member in vars(cls).values()]
+    return any(KEY in mentions(function.__code__) for member in members for function in functions_of(member))
+
+
+def _writes_key(layout: Layout) -> bool:
+    """Whether the user's code holds the key as a string, which it would hardly do but to publish a mask."""
+    codes = [function.__code__ for function in layout.reach.functions]
+    return any(KEY in mentions(code) and KEY not in code.co_names for code in codes)

@@ -1,0 +1,184 @@
+"""The live observation and mask, when the caller has not supplied them.
+
+Gymnasium has no way to ask for either. Guesses are tried in simulation, and each is believed only once
+it has been seen to agree with what steps return.
+"""
+
+import copy
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+from gymnasium import wrappers
+
+from mctsplan.adapters.families.family import Family
+from mctsplan.adapters.hooks import accepts
+from mctsplan.adapters.mask_sources import IN_RESULT, KEY, mask_in
+from mctsplan.adapters.probing import random_action
+from mctsplan.adapters.stages.private import PrivateStage
+from mctsplan.adapters.state.digests import digest
+from mctsplan.adapters.wrappers import known_sight
+from mctsplan.errors import ProblemError
+from mctsplan.model.simulator import UNKNOWN
+
+if TYPE_CHECKING:
+    from mctsplan.adapters.simulation import EnvSimulator
+
+Guess = Callable[[], Any]
+
+_OBSERVING = re.compile(r"obs|^_*(get_)?state$")
+_MASKING = re.compile(r"mask|legal|valid|info|obs")
+_WITH_MEMORY = (wrappers.DelayObservation, wrappers.NormalizeObservation)
+_TRIAL_STEPS = 8
+_TRIES_AT_CHANCE = 16
+
+
+class Recovery:
+    def __init__(self, simulator: "EnvSimulator") -> None:
+        self._simulator = simulator
+        self._believed: dict[str, Guess | None] = {}
+
+    def observation(self) -> Any:
+        """The root's observation, or `UNKNOWN`."""
+        return self._recover("observation", self._observation_guesses(), lambda seen, _: seen, UNKNOWN)
+
+    def mask(self, previous_root: Any) -> Any:
+        """The mask that came with the step or the reset that led to the root."""
+        mask = self._recover("mask", self._mask_guesses(), mask_in, None)
+        for arrive in (lambda: self._by_step(previous_root), self._by_reset):
+            if mask is None:
+                mask = self._find_root(arrive())
+        if mask is None:
+            raise ProblemError(
+                f'{self._simulator.name} gives its "{KEY}" only with each observation or info, and the '
+                "present ones are not known. Pass them, as plan(observation=..., info=...), or pass mask=."
+            )
+        return mask
+
+    def _recover(
+        self, what: str, guesses: Iterator[Guess], truth: Callable[[Any, Any], Any], missing: Any
+    ) -> Any:
+        simulator = self._simulator
+        if what in self._believed and self._believed[what] is None:
+            return missing
+        if simulator.layout.closed and what == "observation" and isinstance(simulator.stage, PrivateStage):
+            return self._ask_library(next(guesses, None))
+        with simulator.isolated(), simulator.streams.rehearsal():
+            if what not in self._believed:
+                self._believed[what] = next((one for one in guesses if self._holds(one, what, truth)), None)
+            guess = self._believed[what]
+            simulator.rewind()
+            value = missing if guess is None else copy.deepcopy(guess())
+            simulator.rewind()
+        return value
+
+    def _ask_library(self, guess: Guess | None) -> Any:
+        """A known family's observation needs no trial."""
+        if guess is None:
+            return UNKNOWN
+        value = guess()
+        self._simulator.rewind()
+        return value
+
+    def _holds(self, guess: Guess, what: str, truth: Callable[[Any, Any], Any]) -> bool:
+        simulator = self._simulator
+        # A wrong guess may fail in any way. The user's own errors come up again in verification.
+        with suppress(Exception):
+            simulator.rewind()
+            if what == "mask":
+                simulator.info = {KEY: guess()}
+            elif simulator.masked and simulator.source is IN_RESULT:
+                simulator.observation = guess()
+            for _ in range(
+                min(_TRIAL_STEPS, simulator.probe_steps // 4, simulator.steps_left or _TRIAL_STEPS)
+            ):
+                _, terminated, truncated = simulator.step(random_action(simulator, simulator.streams.probing))
+                if digest(truth(simulator.observation, simulator.info)) != digest(guess()):
+                    return False
+                if terminated or truncated:
+                    break
+            return True
+        return False
+
+    def _members(self, index: int, pattern: re.Pattern[str]) -> Iterator[Guess]:
+        """A layer's attributes and methods without arguments that steps use and that have a telling name."""
+        simulator = self._simulator
+        layer = simulator.stage.layers[index]
+        for name in sorted(filter(pattern.search, simulator.layout.reach.names)):
+            member = getattr(layer, name, None)
+            if callable(member) and accepts(member, 0):
+                yield lambda name=name: getattr(simulator.stage.layers[index], name)()  # type: ignore[misc]
+            elif member is not None and not callable(member) and not isinstance(member, gymnasium.Space):
+                yield lambda name=name: getattr(simulator.stage.layers[index], name)  # type: ignore[misc]
+
+    def _observation_guesses(self) -> Iterator[Guess]:
+        simulator = self._simulator
+        layout, outer = simulator.layout, simulator.stage.layers[:-1]
+        if any(isinstance(layer, _WITH_MEMORY) or _rewrites_observation(layer) for layer in outer):
+            return
+        inner = list(self._members(-1, _OBSERVING))
+        if type(layout.family).observe is not Family.observe:
+            inner.insert(0, lambda: layout.family.observe(simulator.stage.layers[-1]))
+        for guess in inner:
+            yield lambda guess=guess: self._through_wrappers(guess())  # type: ignore[misc]
+
+    def _through_wrappers(self, observation: Any) -> Any:
+        for layer in reversed(self._simulator.stage.layers[:-1]):
+            if isinstance(layer, gymnasium.ObservationWrapper):
+                observation = layer.observation(observation)
+        return observation
+
+    def _mask_guesses(self) -> Iterator[Guess]:
+        for index in range(len(self._simulator.stage.layers)):
+            for member in self._members(index, _MASKING):
+                yield lambda member=member: _as_mask(member())  # type: ignore[misc]
+
+    def _find_root(self, arrivals: Iterator[None]) -> Any:
+        """The mask after the first of `arrivals` that ends in the root's state."""
+        simulator = self._simulator
+        with simulator.isolated(), simulator.streams.rehearsal():
+            simulator.rewind()
+            root, mask = simulator.key(), None
+            for _ in arrivals:
+                if simulator.key() == root:
+                    mask = copy.deepcopy(mask_in(simulator.observation, simulator.info))
+                    break
+            simulator.rewind()
+        return mask
+
+    def _by_step(self, previous_root: Any) -> Iterator[None]:
+        simulator = self._simulator
+        if previous_root is None or not simulator.actions.count:
+            return
+        simulator.load(previous_root)
+        yield
+        simulator.load(previous_root)
+        for code in simulator.legal().tolist() * (1 if simulator.deterministic else _TRIES_AT_CHANCE):
+            simulator.load(previous_root)
+            simulator.step(simulator.actions.decode(code))
+            yield
+
+    def _by_reset(self) -> Iterator[None]:
+        simulator = self._simulator
+        if isinstance(simulator.stage, PrivateStage) and isinstance(simulator.layout.core, gymnasium.Env):
+            seed = simulator.layout.core._np_random_seed
+            result = simulator.stage.layers[0].reset(seed=None if seed == -1 else seed)
+            simulator.observation, simulator.info = result
+            yield
+
+
+def _rewrites_observation(layer: Any) -> bool:
+    """Whether a library's wrapper makes its observation in a way that cannot be repeated from outside."""
+    made_in_step = (
+        wrappers.FrameStackObservation,
+        wrappers.MaxAndSkipObservation,
+        wrappers.AtariPreprocessing,
+    )
+    unknown = known_sight(layer) is None and type(layer).__module__.startswith("gymnasium.")
+    return unknown or isinstance(layer, made_in_step)
+
+
+def _as_mask(value: Any) -> Any:
+    return value[KEY] if isinstance(value, dict) and KEY in value else value

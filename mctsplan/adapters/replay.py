@@ -1,0 +1,126 @@
+"""The record of an episode, for environments whose state can be neither copied nor saved."""
+
+import copy
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import gymnasium
+from gymnasium.utils import RecordConstructorArgs
+
+from mctsplan.adapters.families import family_of
+from mctsplan.adapters.families.box2d import Box2D, renew_world
+from mctsplan.adapters.state.anatomy import SCALARS, Kind, kind_of
+from mctsplan.adapters.state.digests import digest
+from mctsplan.adapters.state.randomness import GLOBAL_GENERATORS, position, state_of
+
+
+class Replayable(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
+    """Records each episode, so that a planner can reach its present state in a second environment.
+
+    Wrap the environment before `reset()`. `make` builds that second, unwrapped environment; by default
+    it is built from the arguments of the first. Each simulation replays the episode so far, so
+    decisions take longer as it goes on.
+    """
+
+    def __init__(self, env: gymnasium.Env[Any, Any], make: Callable[[], Any] | None = None) -> None:
+        RecordConstructorArgs.__init__(self, make=make, _disable_deepcopy=True)
+        super().__init__(env)
+        # Recording beneath the other wrappers leaves those to be copied like any others.
+        inner: Any = self
+        while isinstance(inner.env, gymnasium.Wrapper):
+            inner = inner.env
+        if not isinstance(inner, Recorder):
+            inner.env = Recorder(inner.env, make)
+        elif make is not None:
+            inner.make = make
+
+
+class Event(NamedTuple):
+    """A reset or a step, with all that it takes to repeat it."""
+
+    previous: "Event | None"
+    argument: Any
+    edits: dict[str, Any]
+    """The scalar attributes that were changed from outside since the previous event."""
+    generators: dict[Any, Any]
+    """The states, beforehand, of the generators that it drew from."""
+    outcome: int
+    """A digest of the episode up to here."""
+    ended: bool
+
+
+class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """Sits directly on an environment and keeps the events of its episode."""
+
+    def __init__(self, env: Any, make: Callable[[], Any] | None) -> None:
+        super().__init__(env)
+        self.make = make
+        self.last: Event | None = None
+        self.observation: Any = None
+        self.box2d = isinstance(family_of(env), Box2D)
+        self._scalars: dict[str, Any] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        """The wrapper above was written for the environment itself."""
+        if name == "env" or name.startswith("__"):
+            raise AttributeError(name)
+        return getattr(self.env, name)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "last": None}  # a chain of events is too deep to pickle
+
+    @property
+    def spec(self) -> Any:
+        return self.env.spec
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        self.last, self._scalars = None, {}
+        self.env.np_random  # noqa: B018 - Gymnasium makes it on first use, too late to be recorded
+        return self._record({"seed": seed, "options": options})
+
+    def step(self, action: Any) -> Any:
+        return self.env.step(action) if self.last is None else self._record(action)
+
+    def _record(self, argument: Any) -> Any:
+        edits, kept = self.edits(), copy.deepcopy(argument)
+        generators = self.generators()
+        before = {name: (state_of(source), position(source)) for name, source in generators.items()}
+        result = self.play(argument, resetting=self.last is None)
+        drawn = {name: state for name, (state, at) in before.items() if position(generators[name]) != at}
+        ended = len(result) == 5 and bool(result[2] or result[3])
+        self.last = Event(self.last, kept, edits, drawn, outcome_of(self.last, kept, result), ended)
+        self.settle(result[0])
+        return result
+
+    def play(self, argument: Any, *, resetting: bool) -> Any:
+        if not resetting:
+            return self.env.step(argument)
+        if self.box2d:
+            renew_world(self.env)
+        return self.env.reset(**argument)
+
+    def settle(self, observation: Any) -> None:
+        self.observation = observation
+        self._scalars = {name: value for name, value in vars(self.env).items() if type(value) in SCALARS}
+
+    def edits(self) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in vars(self.env).items()
+            if type(value) in SCALARS and value is not None and name != "render_mode"
+            if self._scalars.get(name) is not value
+        }
+
+    def own_generators(self) -> dict[Any, Any]:
+        return {
+            name: value
+            for name, value in vars(self.env).items()
+            if type(value) not in SCALARS and kind_of(value) is Kind.GENERATOR
+        }
+
+    def generators(self) -> dict[Any, Any]:
+        return self.own_generators() | ({} if self.box2d else dict(enumerate(GLOBAL_GENERATORS)))
+
+
+def outcome_of(previous: Event | None, argument: Any, result: Any) -> int:
+    return digest([previous.outcome, argument, result[:-1]] if previous else result[0])

@@ -1,0 +1,172 @@
+"""The simulator for environments: a stage to play on, and what is seen there."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctsplan.adapters.hooks import Hooks
+from mctsplan.adapters.layout import Layout
+from mctsplan.adapters.mask_sources import IN_RESULT, KEY, find_mask_source, mask_in
+from mctsplan.adapters.masks import MaskReader
+from mctsplan.adapters.recovery import Recovery
+from mctsplan.adapters.stages.borrowed import BorrowedStage
+from mctsplan.adapters.stages.private import PrivateStage
+from mctsplan.adapters.stages.stage import Stage
+from mctsplan.adapters.state.digests import digest, seal
+from mctsplan.adapters.state.randomness import Streams
+from mctsplan.adapters.verification import verify
+from mctsplan.adapters.wrappers import planning_space
+from mctsplan.errors import ProblemError
+from mctsplan.model.actions import actions_of
+from mctsplan.model.simulator import UNKNOWN, Simulator
+from mctsplan.notices import notify
+
+
+class EnvSimulator(Simulator):
+    """Plays ahead in a Gymnasium environment, or in any object with its `step`."""
+
+    def __init__(self, env: Any, streams: Streams, hooks: Hooks | None, mask: Any) -> None:
+        self._env, self._hooks, self._mask = env, hooks, mask
+        self.streams = streams
+        self.layout: Layout = None  # type: ignore[assignment]
+        self.info: Any = None
+        self.erratic = False
+        """Whether steps draw on randomness that no generator here controls."""
+        self._space: int | None = None
+        self._root: Any = None
+        self.deterministic = True
+        self._depth = 0
+
+    def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
+        if self.layout is None or not self.layout.is_current():
+            try:
+                self._set_up(observation, info)
+            except BaseException:
+                self.layout = None  # type: ignore[assignment]
+                raise
+        self._follow(observation, info)
+
+    def _set_up(self, observation: Any, info: Any) -> None:
+        self.layout = layout = Layout(self._env, self._mask)
+        self.name, self.repeats, self.probe_steps = (
+            layout.name,
+            layout.family.repeats,
+            layout.family.probe_steps,
+        )
+        self.stage: Stage = (
+            BorrowedStage(layout, self.streams, self._hooks)
+            if self._hooks
+            else PrivateStage(layout, self.streams)
+        )
+        self._recovery = Recovery(self)
+        self._root = None
+        self.look_for_masks(observation, info)
+        self._follow(observation, info)
+        verify(self)
+        self.method = self.stage.method
+        self.snapshot_bytes = self.stage.nbytes(self._root)
+        if layout.family.reveals:
+            notify(
+                f"The search sees more of {self.name} than its observations show: {layout.family.reveals}."
+            )
+
+    def look_for_masks(self, observation: Any, info: Any) -> None:
+        self.source = find_mask_source(self.layout, observation, info)
+        self.masked = self.source is not None
+
+    def _follow(self, observation: Any, info: Any) -> None:
+        layout, stage, previous = self.layout, self.stage, self._root
+        space = planning_space(layout.layers)
+        if (space_digest := digest(space)) != self._space:
+            self._space, self.actions = space_digest, actions_of(space)
+            self._reader = MaskReader(self.actions, self.name)
+        stage.follow()
+        stage.conceals = not self.streams.foresight and layout.family.conceals(stage.layers[-1])
+        rules, self.rules = self.rules, seal([stage.rules, layout.constants(), space_digest])
+        self.steps_left = layout.steps_left()
+        self._given = observation, info
+        self.take_root(observation, info)
+        if observation is UNKNOWN:
+            self.take_root(self._recovery.observation(), info)
+        if self.source is IN_RESULT and mask_in(self.observation, info) is None:
+            mask = self._recovery.mask(previous if rules == self.rules else None)
+            self.take_root(self.observation, {KEY: mask})
+        self._note_randomness()
+
+    def follow_again(self) -> None:
+        """Take the same live state once more, after learning something about how to simulate it."""
+        self._root = None
+        self._follow(*self._given)
+
+    def take_root(self, observation: Any, info: Any) -> None:
+        """Make the simulated state the root."""
+        self.observation, self.info = observation, info
+        self._step = self.stage.step
+        self._root = self.save()
+
+    @contextmanager
+    def isolated(self) -> Iterator[None]:
+        self._depth += 1
+        try:
+            if self._depth > 1:
+                yield
+            else:
+                with self.stage.isolated():
+                    self._step = self.stage.step
+                    yield
+        finally:
+            self._depth -= 1
+            self._step = self.stage.step
+            self._note_randomness()
+
+    def _note_randomness(self) -> None:
+        random = not self.streams.foresight and (self.stage.conceals or self.stage.is_random())
+        self.deterministic = not random and not self.erratic
+
+    def rewind(self) -> None:
+        self.load(self._root)
+
+    def load(self, snapshot: Any) -> None:
+        stage = self.stage
+        self.observation, self.info = stage.restore(snapshot)
+        self._step = stage.step
+        if stage.conceals and (self._depth or self._hooks is None):
+            self.layout.family.redraw(stage.layers[-1], self.streams.unwatched)
+
+    def save(self) -> Any:
+        return self.stage.save((self.observation, self.info))
+
+    def step(self, action: Any) -> tuple[Any, bool, bool]:
+        self.observation, reward, terminated, truncated, self.info = self._step(action)
+        # A clock that keys leave out must not mark this step as the last wherever else it is met.
+        if truncated and self.layout.clock_has_run_out(self.stage.layers):
+            truncated = False
+        return reward, terminated, truncated
+
+    def key(self) -> int:
+        return seal(self.stage.outline())
+
+    def legal(self) -> NDArray[np.intp]:
+        return self._reader.legal(self.current_mask())
+
+    def nearest_legal(self, action: Any) -> Any:
+        return self._reader.nearest(self.current_mask(), action) if self.masked else action
+
+    def check_mask(self) -> None:
+        self._reader.check(self.current_mask())
+
+    def current_mask(self) -> Any:
+        if self.source is None:
+            return None
+        if self.source.ask is not None:
+            return self.source.ask(self.stage)
+        mask = mask_in(self.observation, self.info)
+        if mask is None:
+            raise ProblemError(
+                f'A step of {self.name} came without the "{KEY}" that others have. '
+                "Include it at every step, or pass mask=."
+            )
+        return mask

@@ -1,0 +1,235 @@
+"""Simulation in the live object, between the user's clone and restore.
+
+The user's functions answer for the environment's state. Wrappers, generators and whatever else Python
+can see are put back here, so that even a faulty pair leaves no trace.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+
+from mctsplan.adapters.hooks import Hooks
+from mctsplan.adapters.layout import Layout
+from mctsplan.adapters.reading.reach import Reach, library_names
+from mctsplan.adapters.stages.generator_paths import follow_path, generator_paths
+from mctsplan.adapters.stages.stage import Stage
+from mctsplan.adapters.state.anatomy import Kind, anatomy, attributes, kind_of, walk
+from mctsplan.adapters.state.copying import RECORDS
+from mctsplan.adapters.state.digests import Outline, digest, seal
+from mctsplan.adapters.state.randomness import GLOBAL_GENERATORS, Streams, position, set_state, state_of
+from mctsplan.adapters.state.snapshots import Snapshot
+
+_SEEDING = frozenset({"set_state", "setstate", "bit_generator", "seed"})
+
+
+class Saved(NamedTuple):
+    token: Any
+    """What the user's clone returned."""
+    intact: Snapshot
+    """Its contents, since a restore may hand them to the environment to change."""
+    values: dict[str, Any]
+    contents: Snapshot
+    wrappers: Snapshot
+    future: list[Any]
+    trail: int
+    seen: Any
+
+
+class BorrowedStage(Stage):
+    def __init__(self, layout: Layout, streams: Streams, hooks: Hooks) -> None:
+        super().__init__(layout, streams)
+        self.hooks = hooks
+        self.method = f"in place, with {hooks.label}"
+        self.layers, self.mask = [role.layer for role in layout.roles], layout.mask
+        self.step = _refuse_step
+        self.strict = False
+        """Whether to leave to the hooks all that they ought to restore, so as to test them."""
+        self.keyed_by_path = False
+        """Whether states are told apart by how they were reached, for want of a clone that can be read."""
+        self._core, self._role = layout.core, layout.roles[-1]
+        self._labels = {id(layer): -index for index, layer in enumerate(layout.layers, 1)}
+        used = Reach([*hooks[:2], type(self._core)], self._labels, start=()).names
+        self._hooks_own = used - layout.reach.names - library_names(type(self._core))
+        self._hooks_seed = not used.isdisjoint(_SEEDING)
+        self._moving = layout.written | set(layout.family.state or ())
+        self._spare = np.random.default_rng(0)
+        self._positions: list[tuple[Any, bytes]] = []
+        self._drawn = self._lent = False
+        self._trail = self._follows = 0
+
+    def follow(self) -> None:
+        own = attributes(self._core)
+        opaque = {name for name, value in own.items() if Snapshot([value], self._labels).opaque}
+        self.opaque = bool(opaque) or anatomy(type(self._core)).kind is Kind.OPAQUE
+        self._theirs = opaque | self._hooks_own
+        self._clear = [name for name in own if name not in self._theirs and name not in RECORDS]
+        self._held = sorted(self._moving.intersection(self._clear) - {"_np_random", "render_mode"})
+        self._paths = generator_paths(self.layers, spaces="sample" in self.layout.reach.names)
+        self._still = self._digest_still()
+        outline = Outline(self._labels)
+        self.rules = [self._still, [role.settings(outline) for role in self.layout.roles[:-1] if role.counts]]
+        self.rules += [
+            digest(getattr(role.layer, name)) for role in self.layout.roles for name in sorted(role.tables)
+        ]
+        self._follows += 1
+        self._trail = self._follows
+        owned = [value for layer in self.layers for value in attributes(layer).values()]
+        found = [value for value in walk(owned, self._labels) if kind_of(value) is Kind.GENERATOR]
+        self._generators = list(
+            {id(one): one for one in (*GLOBAL_GENERATORS, *self.ambient, *found)}.values()
+        )
+
+    def _digest_still(self) -> dict[str, int]:
+        """The attributes that steps have not been seen to change."""
+        own, unseen = attributes(self._core), self._moving | self._role.ignored
+        return {
+            name: seal(Outline(self._labels).of(own.get(name))) for name in self._clear if name not in unseen
+        }
+
+    @contextmanager
+    def isolated(self) -> Iterator[None]:
+        token = self.hooks.clone()
+        intact = Snapshot([token], self._labels, generators=True)
+        own = attributes(self._core)
+        guard = self._snapshot_wrappers([own[name] for name in self._clear if name in own], generators=True)
+        guard.add_shell(self._core)
+        renewed = set(map(id, self._renewed()))
+        watched = [one for one in self._generators if id(one) not in renewed]
+        with self.streams.borrowing(self._generators, watched):
+            self._lent = True
+            self.step = self._step_on_trail if self.keyed_by_path else self.layers[0].step
+            try:
+                self._dress()
+                yield
+                self._moving |= {
+                    name for name, now in self._digest_still().items() if now != self._still[name]
+                }
+            finally:
+                self.is_random()
+                self.streams.stop_watching()
+                self._lent, self.step, self._positions = False, _refuse_step, []
+                self._trail = self._follows
+                try:
+                    intact.restore()
+                    self.hooks.restore(token)
+                finally:
+                    theirs = {
+                        name: value for name, value in attributes(self._core).items() if name in self._theirs
+                    }
+                    guard.restore()
+                    _assign(self._core, theirs)
+
+    def _snapshot_wrappers(self, more: list[Any], *, generators: bool = False) -> Snapshot:
+        outer = self.layers[:-1]
+        held = [value for layer in outer for name, value in attributes(layer).items() if name not in RECORDS]
+        snapshot = Snapshot([*held, self.mask, *more], self._labels, generators=generators)
+        for layer in outer:
+            snapshot.add_shell(layer)
+        return snapshot
+
+    def _dress(self) -> None:
+        """Bypass the wrappers that simulations go without, shut the window and renew the generators."""
+        for outer, inner in zip(self.layers, self.layers[1:], strict=False):
+            outer.env = inner
+        own = getattr(self._core, "__dict__", {})
+        if own.get("render_mode") == "human":
+            own["render_mode"] = None
+        for path in self._paths:
+            if path[-1] == (getattr, "_np_random") and follow_path(self.layers, path) is None:
+                holder = follow_path(self.layers, path[:-1])
+                if isinstance(holder, gymnasium.Env | gymnasium.Space):
+                    holder._np_random = self._spare
+        if not self.streams.foresight:
+            renewed = self._renewed()
+            for generator in renewed:
+                self.streams.reseed(generator)
+            self._positions = [] if self._drawn else [(one, position(one)) for one in renewed]
+
+    def _renewed(self) -> list[Any]:
+        """The generators that the user's restore may have taken back, or replaced."""
+        found = [follow_path(self.layers, path) for path in self._paths]
+        found += self.ambient if self._hooks_seed else ()
+        return list({id(one): one for one in found if kind_of(one) is Kind.GENERATOR}.values())
+
+    def _foreseen(self) -> list[Any]:
+        """Each generator that a step may draw from, or `None` where there is none yet."""
+        found = [follow_path(self.layers, path) for path in self._paths] if self.streams.foresight else []
+        return [*found, *(self.ambient if self.streams.foresight else ())]
+
+    def is_random(self) -> bool:
+        self._drawn = self._drawn or any(position(generator) != at for generator, at in self._positions)
+        return self._drawn or self.streams.drawn
+
+    def _step_on_trail(self, action: Any) -> Any:
+        result = self.layers[0].step(action)
+        self._trail = digest([self._trail, action, result[:4]])
+        return result
+
+    def save(self, seen: Any) -> Saved:
+        token, own = self.hooks.clone(), attributes(self._core)
+        excused = {*self._role.ignored, *(self.layout.family.state or ())}
+        values = {
+            name: own[name] for name in self._held if name in own and (name in excused or not self.strict)
+        }
+        future = [one and state_of(one) for one in self._foreseen()]
+        intact = Snapshot([token], self._labels, generators=True)
+        contents = Snapshot(values.values(), self._labels)
+        return Saved(token, intact, values, contents, self._snapshot_wrappers([]), future, self._trail, seen)
+
+    def restore(self, saved: Saved) -> Any:
+        if not self._lent:
+            return saved.seen  # outside `isolated` the object is at the root, and must stay there
+        self.is_random()
+        saved.contents.restore()
+        _assign(self._core, saved.values)
+        saved.intact.restore()
+        self.hooks.restore(saved.token)
+        saved.wrappers.restore()
+        self._dress()
+        for generator, state in zip(self._foreseen(), saved.future, strict=False):
+            set_state(generator, state or _SPARE_STATE)
+        self._trail = saved.trail
+        return saved.seen
+
+    def outline(self) -> Any:
+        if self.keyed_by_path:
+            return self._trail
+        outline = Outline(self._labels)
+        if self.conceals or self._role.state is not None:
+            parts = self._outline_layers(outline, self.layers)
+        else:
+            own = attributes(self._core)
+            parts = self._outline_layers(outline, self.layers[:-1])
+            parts += outline.of_all(own.get(name) for name in self._held if name not in self._role.ignored)
+            parts.append(self.outline_clone(outline))
+        return parts + [position(one or _UNUSED) for one in self._foreseen()]
+
+    def outline_clone(self, outline: Outline) -> Any:
+        """The user's clone, taken with the counters at zero so that they tell no states apart."""
+        own = attributes(self._core)
+        books = self._role.ignored.intersection(self._held)
+        counters = {name: own[name] for name in books if isinstance(own.get(name), int | float | np.number)}
+        try:
+            _assign(self._core, dict.fromkeys(counters, 0))
+            return outline.of(self.hooks.clone())
+        finally:
+            _assign(self._core, counters)
+
+    def nbytes(self, saved: Saved) -> int:
+        return 2 * saved.intact.nbytes() + saved.contents.nbytes() + saved.wrappers.nbytes()
+
+
+_UNUSED = np.random.default_rng(0)
+_SPARE_STATE = state_of(_UNUSED)
+
+
+def _assign(owner: Any, values: dict[str, Any]) -> None:
+    for name, value in values.items():
+        object.__setattr__(owner, name, value)
+
+
+def _refuse_step(action: Any) -> Any:
+    raise RuntimeError("An object that is simulated in place can be stepped only inside `isolated()`.")

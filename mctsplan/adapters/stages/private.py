@@ -1,0 +1,248 @@
+"""Simulation in a private copy, made afresh at each decision and rewound in place."""
+
+from collections import deque
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import wrappers
+
+from mctsplan.adapters.families.box2d import Box2D
+from mctsplan.adapters.families.family import Engine
+from mctsplan.adapters.layout import Layout
+from mctsplan.adapters.replay import Recorder
+from mctsplan.adapters.stages.replaying import Replay
+from mctsplan.adapters.stages.stage import Stage
+from mctsplan.adapters.state.anatomy import attributes, global_names, walk
+from mctsplan.adapters.state.copying import RECORDS, Copier, UncopyableError
+from mctsplan.adapters.state.digests import Outline
+from mctsplan.adapters.state.randomness import GLOBAL_GENERATORS, Streams, position, set_state, state_of
+from mctsplan.adapters.state.snapshots import Snapshot
+from mctsplan.adapters.state.tables import Table
+from mctsplan.errors import SnapshotError
+from mctsplan.notices import notify
+
+_REPLAY = "wrap it before reset() so that it can be replayed: env = mctsplan.Replayable(env)"
+
+
+class Cast(NamedTuple):
+    """One private copy. Snapshots keep theirs, and so outlive later copies."""
+
+    layers: list[Any]
+    mask: Any
+    foreseen: list[Any]
+    """The generators whose state belongs in the key."""
+    fixed: dict[int, Any]
+    """What snapshots and outlines do not enter, by id, with a label."""
+
+
+class PrivateStage(Stage):
+    def __init__(self, layout: Layout, streams: Streams) -> None:
+        super().__init__(layout, streams)
+        self._engine: Engine | None = layout.family.engine(layout.core, streams, layout.reach.names)
+        self._replays = False
+        self._tables: dict[tuple[int, str], Table] = {}
+        self._shared: list[Any] = []
+        self._in_vain: tuple[Any, bool] = None, False
+        self._draws = not layout.closed or any(
+            type(x) is wrappers.AddRenderObservation for x in layout.layers
+        )
+        self._refuse_global_self()
+        if isinstance(layout.family, Box2D):
+            self._fall_back_on_replay("Box2D keeps its state in C++", f"{_REPLAY[0].upper()}{_REPLAY[1:]}.")
+
+    @property
+    def method(self) -> str:  # type: ignore[override]
+        return self._engine.method if self._engine else "a private copy"
+
+    def _refuse_global_self(self) -> None:
+        layout = self.layout
+        methods = {
+            name
+            for role in layout.roles
+            for cls in type(role.layer).__mro__
+            for member in vars(cls).values()
+            if any(member is function for function in layout.reach.functions)
+            for name in global_names(member.__code__)
+            if any(member.__globals__.get(name) is layer for layer in layout.layers)
+        }
+        for name in sorted(methods):
+            raise SnapshotError(
+                f"A method of {layout.name} or of a wrapper uses the global variable `{name}`, which is the "
+                "live environment, so a copy would not follow its own state. Use self or self.env there."
+            )
+
+    def _fall_back_on_replay(self, reason: str, remedy: str) -> None:
+        recorder = next((layer for layer in self.layout.layers if isinstance(layer, Recorder)), None)
+        if recorder is None or self._engine is not None:
+            raise SnapshotError(f"{self.layout.name} cannot be snapshotted ({reason}). {remedy}") from None
+        self._engine, self._replays = Replay(recorder, self.layout.name, self.streams), True
+        self.layout.roles[-1].counts = False
+        self.layout.roles[-1].tables = set()
+
+    def follow(self) -> None:
+        self._refresh_tables()
+        try:
+            self._enter(self._copy_live())
+        except UncopyableError as error:
+            remedy = (
+                f"Give it clone_state() and restore_state(state), pass clone= and restore=, or {_REPLAY}."
+            )
+            self._fall_back_on_replay(str(error), remedy)
+            self.follow()
+            return
+        layout = self.layout
+        outline = Outline(
+            {id(layer): -index for index, layer in enumerate(layout.layers, 1)} | self._live_fixed
+        )
+        self.rules = [
+            [role.settings(outline) for role in layout.roles if role.counts],
+            [table.digest for table in self._tables.values()],
+            self._engine.rules if self._engine else None,
+        ]
+        if self._draws_in_vain():
+            self.layers[-1]._np_random = self.streams.unwatched
+            self._cast.foreseen.clear()
+
+    def _refresh_tables(self) -> None:
+        previous, self._tables = self._tables, {}
+        for index, role in enumerate(self.layout.roles):
+            for name in sorted(role.tables):
+                table = previous.get((index, name))
+                if table is None or self.layout.closed or table.is_intact():
+                    self._tables[index, name] = Table.of(getattr(role.layer, name, None), table)
+                    continue
+                role.tables.remove(name)
+                role.ignored.remove(name)
+                notify(
+                    f"Steps of {self.layout.name} change `{name}`, which had been taken for a constant. "
+                    "The previous decision may have suffered; later ones treat it as state."
+                )
+
+    def _draws_in_vain(self) -> bool:
+        """Toy text draws a number at each step, even where there is only one outcome."""
+        layout = self.layout
+        own_draws = not layout.reach.names.isdisjoint({"np_random", "_np_random"}) or "P" in layout.written
+        if own_draws or any(type(role.layer) is wrappers.StickyAction for role in layout.roles):
+            return False
+        settings = [self.rules, getattr(layout.core, "fickle_passenger", None)]
+        if self._in_vain[0] != settings:
+            self._in_vain = settings, layout.family.draws_in_vain(layout.core)
+        return self._in_vain[1]
+
+    def _copy_live(self) -> Cast:
+        layout = self.layout
+        foreseen: list[Any] = []
+        idle = self._idle_generators()
+
+        def substitute(real: Any) -> Any:
+            twin = self.streams.substitute(real)
+            if self.streams.foresight and real is not None and id(real) not in idle:
+                foreseen.append(twin)
+            return twin
+
+        stand_ins = self._engine.follow(layout.core) if self._engine else {}
+        self._live_fixed: dict[int, Any] = dict.fromkeys(stand_ins, "engine")
+        self._shared = [*stand_ins.values(), *(table.private for table in self._tables.values())]
+        copier = self._copier(substitute)
+        for table in self._tables.values():
+            copier.memo.update({id(table.live): table.private} if layout.closed else table.copier.memo)
+        copier.memo.update(stand_ins)
+        kept = {id(role.layer) for role in layout.roles}
+        copier.redirects = {id(layer): layer.env for layer in layout.layers if id(layer) not in kept}
+        layers = [copier.copy(role.layer) for role in layout.roles]
+        for role, layer in zip(layout.roles, layers, strict=True):
+            self._make_private(role.layer, layer, copier)
+        return self._cast_of(layers, copier.copy(layout.mask), foreseen)
+
+    def _idle_generators(self) -> set[int]:
+        """Those of the spaces, unless a step may sample from one."""
+        if not self.streams.foresight or "sample" in self.layout.reach.names:
+            return set()
+        names = ("action_space", "observation_space")
+        spaces = [getattr(layer, name, None) for layer in self.layout.layers for name in names]
+        return set(map(id, walk(spaces)))
+
+    def _copier(self, substitute: Any) -> Copier:
+        copier = Copier(substitute, draws=self._draws)
+        copier.memo.update({id(generator): generator for generator in (*GLOBAL_GENERATORS, *self.ambient)})
+        return copier
+
+    def _make_private(self, live: Any, layer: Any, copier: Copier) -> None:
+        own = getattr(layer, "__dict__", {})
+        if own.get("render_mode") == "human" or ("render_mode" in own and not self._draws):
+            own["render_mode"] = None
+        for name in self.layout.written:  # a container on the class is shared with the live instance
+            shared = getattr(type(live), name, None)
+            if name not in own and isinstance(shared, list | dict | set | deque | np.ndarray):
+                own[name] = copier.copy(shared)
+
+    def _cast_of(self, layers: list[Any], mask: Any, foreseen: list[Any]) -> Cast:
+        fixed: dict[int, Any] = dict.fromkeys(map(id, self._shared), "shared")
+        return Cast(
+            layers, mask, foreseen, fixed | {id(layer): -index for index, layer in enumerate(layers, 1)}
+        )
+
+    def _enter(self, cast: Cast) -> None:
+        self._cast, self.layers, self.mask = cast, cast.layers, cast.mask
+        # A replayed environment is stepped through its recorder, which stands in for no layer.
+        alone = self._replays and len(cast.layers) == 1
+        self._top = self._engine.recorder if alone and isinstance(self._engine, Replay) else cast.layers[0]
+        self.step = self._top.step
+
+    def isolated(self) -> AbstractContextManager[None]:
+        return self.streams.borrowing(self.ambient or GLOBAL_GENERATORS, self.ambient)
+
+    def is_random(self) -> bool:
+        return self.streams.drawn or (self._engine is not None and self._engine.is_random())
+
+    def save(self, seen: Any) -> Any:
+        cast, foresight = self._cast, self.streams.foresight
+        layers = cast.layers[:-1] if self._replays else cast.layers
+        held = [cast.mask]
+        for role, layer in zip(self.layout.roles, layers, strict=False):
+            own = attributes(layer)
+            names = own.keys() - RECORDS if role.state is None else (*role.state, "_np_random")
+            held += [own.get(name) for name in names]
+        snapshot = Snapshot(held, cast.fixed, generators=foresight)
+        for layer in layers:
+            snapshot.add_shell(layer)
+        engine = self._engine.save() if self._engine else None
+        ambient = [(generator, state_of(generator)) for generator in self.ambient] if foresight else ()
+        if snapshot.opaque:  # nothing can put such an object back in place, so each rewind copies it
+            cast, seen = self._copy_cast(cast, seen)
+        return cast, snapshot, engine, ambient, seen
+
+    def restore(self, saved: Any) -> Any:
+        cast, snapshot, engine, ambient, seen = saved
+        if snapshot.opaque:
+            cast, seen = self._copy_cast(cast, seen)
+        else:
+            snapshot.restore()
+        if cast is not self._cast:
+            self._enter(cast)
+        if self._engine is not None:
+            self._engine.restore(engine)
+        for generator, state in ambient:
+            set_state(generator, state)
+        return seen
+
+    def _copy_cast(self, cast: Cast, seen: Any) -> tuple[Cast, Any]:
+        copier = self._copier(self.streams.substitute)
+        copier.memo.update({id(part): part for part in (*self._shared, self.streams.unwatched)})
+        layers, mask, foreseen, seen = copier.copy([cast.layers, cast.mask, cast.foreseen, seen])
+        return self._cast_of(layers, mask, foreseen), seen
+
+    def outline(self) -> Any:
+        parts = self._outline_layers(Outline(self._cast.fixed), self.layers)
+        if self._engine is not None:
+            parts.append(self._engine.outline())
+        if self.streams.foresight:
+            parts += map(position, (*self._cast.foreseen, *self.ambient))
+        return parts
+
+    def nbytes(self, saved: Any) -> int:
+        snapshot: Snapshot = saved[1]
+        return snapshot.nbytes() * (3 if snapshot.opaque else 1) + (
+            self._engine.snapshot_bytes if self._engine else 0
+        )

@@ -1,0 +1,125 @@
+"""The second environment in which a recorded episode is replayed."""
+
+from typing import Any
+
+from gymnasium.envs.registration import load_env_creator
+
+from mctsplan.adapters.families.family import Engine
+from mctsplan.adapters.replay import Event, Recorder, outcome_of
+from mctsplan.adapters.state.digests import digest
+from mctsplan.adapters.state.randomness import GLOBAL_GENERATORS, Streams, position, set_state, state_of
+from mctsplan.errors import ProblemError, SnapshotError
+
+
+class Replay(Engine):
+    """A second environment, brought to a state by repeating the events that led there."""
+
+    method = "a second environment, replayed from reset"
+    snapshot_bytes = 1_000
+
+    def __init__(self, live: Recorder, name: str, streams: Streams) -> None:
+        self._live, self._name, self._streams = live, name, streams
+        self.recorder = Recorder(self._build(), None)
+        self.recorder.env.np_random  # noqa: B018 - it must exist to be given a state
+        self._positions: list[tuple[Any, bytes]] = []
+        self._drawn = False
+
+    def _build(self) -> Any:
+        core: Any = self._live.env
+        if self._live.make is not None:
+            second = self._live.make().unwrapped
+            if second is core:
+                raise SnapshotError(f"`make` returned {self._name} itself. It must build a new environment.")
+        else:
+            build, arguments, keywords = type(core), (), {}
+            if hasattr(core, "_ezpickle_args") and type(core).__init__.__module__.startswith("gymnasium."):
+                arguments, keywords = core._ezpickle_args, core._ezpickle_kwargs
+            elif core.spec is not None:
+                entry = core.spec.entry_point
+                build, keywords = entry if callable(entry) else load_env_creator(entry), core.spec.kwargs
+                keywords = {name: value for name, value in keywords.items() if name != "render_mode"}
+            try:
+                second = build(*arguments, **keywords).unwrapped
+            except TypeError as error:
+                raise SnapshotError(
+                    f"A second {self._name} cannot be built for replays ({error}). "
+                    "Say how: mctsplan.Replayable(env, make=lambda: ...)."
+                ) from error
+        vars(second).update(render_mode=None, spec=core.spec)
+        return second
+
+    def follow(self, core: Any) -> dict[int, Any]:
+        if self._live.last is None:
+            raise ProblemError(
+                f"{self._name} has not been reset since it was wrapped in Replayable, so its episode "
+                "is not on record. Call reset() on the wrapped environment."
+            )
+        root = self._mark(self._live)
+        events = _events(self._live.last)
+        edits = [event.edits for event in events if event.edits]
+        self.rules = digest([events[0].argument, repr(events[0].generators), edits, self._live.edits()])
+        self.recorder.last = None
+        self.restore(root)
+        return {id(core): self.recorder.env, id(self._live): self.recorder}
+
+    def is_random(self) -> bool:
+        self._drawn = self._drawn or any(position(generator) != at for generator, at in self._positions)
+        return self._drawn
+
+    def save(self) -> Any:
+        return self._mark(self.recorder)
+
+    def _mark(self, recorder: Recorder) -> Any:
+        future = recorder.own_generators() if self._streams.foresight else {}
+        return recorder.last, recorder.edits(), {name: state_of(one) for name, one in future.items()}
+
+    def restore(self, saved: Any) -> None:
+        last, edits, future = saved
+        self.is_random()
+        if self.recorder.last is not last:
+            shared = () if self.recorder.box2d else GLOBAL_GENERATORS
+            states = [state_of(generator) for generator in shared]
+            try:
+                self._replay(last)
+            finally:
+                for generator, state in zip(shared, states, strict=True):
+                    set_state(generator, state)
+        vars(self.recorder.env).update(edits)
+        generators = self.recorder.own_generators()
+        for name, generator in generators.items():
+            if name in future:
+                set_state(generator, future[name])
+            else:
+                self._streams.reseed(generator)
+        self._positions = [(generator, position(generator)) for generator in generators.values()]
+
+    def _replay(self, last: Event) -> None:
+        recorder = self.recorder
+        recorder.last = None
+        for event in _events(last):
+            vars(recorder.env).update(event.edits)
+            generators = recorder.generators() if event.generators else {}
+            for name in event.generators.keys() & generators.keys():
+                set_state(generators[name], event.generators[name])
+            result = recorder.play(event.argument, resetting=event.previous is None)
+        if outcome_of(last.previous, last.argument, result) != last.outcome:
+            raise SnapshotError(
+                f"A replay of {self._name}'s episode ended in another state than the episode itself. "
+                "Replays need an episode that follows from its seed, its scalar attributes and its "
+                "actions. Change nothing else during an episode, or pass clone= and restore=."
+            )
+        recorder.last = last
+        recorder.settle(result[0])
+
+    def outline(self) -> Any:
+        recorder = self.recorder
+        assert recorder.last is not None
+        future = recorder.own_generators().values() if self._streams.foresight else ()
+        return [recorder.last.outcome, *map(position, future)]
+
+
+def _events(last: Event) -> list[Event]:
+    events = [last]
+    while events[-1].previous is not None:
+        events.append(events[-1].previous)
+    return events[::-1]

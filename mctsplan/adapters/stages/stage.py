@@ -1,0 +1,68 @@
+"""What the simulator needs from the place where it plays."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
+
+from mctsplan.adapters.layout import Layout
+from mctsplan.adapters.state.digests import Outline
+from mctsplan.adapters.state.randomness import GLOBAL_GENERATORS, Streams
+
+
+class Stage(ABC):
+    method: str
+    layers: list[Any]
+    """The layers to simulate in, one for each of the layout's roles."""
+    mask: Any
+    """The user's mask function, bound to those layers if it closes over any."""
+    step: Callable[[Any], Any]
+    rules: Any
+    """An outline of the settings at the last `follow`."""
+    conceals = False
+    """Whether the family's hidden attributes are redrawn, and so are kept out of outlines."""
+
+    def __init__(self, layout: Layout, streams: Streams) -> None:
+        self.layout, self.streams = layout, streams
+        found = () if layout.closed else (*GLOBAL_GENERATORS, *layout.reach.generators())
+        self.ambient = list({id(generator): generator for generator in found}.values())
+        """The generators outside the environment that its steps may draw from."""
+
+    @abstractmethod
+    def follow(self) -> None:
+        """Take on the live state."""
+
+    @abstractmethod
+    def isolated(self) -> AbstractContextManager[None]: ...
+
+    @abstractmethod
+    def save(self, seen: Any) -> Any:
+        """Snapshot the state, along with what was `seen` of it."""
+
+    @abstractmethod
+    def restore(self, saved: Any) -> Any:
+        """Return to a snapshot, with fresh randomness. Return what was seen of it."""
+
+    @abstractmethod
+    def outline(self) -> Any:
+        """The state, as scalars and lists of them."""
+
+    @abstractmethod
+    def nbytes(self, saved: Any) -> int: ...
+
+    def is_random(self) -> bool:
+        return self.streams.drawn
+
+    def _outline_layers(self, outline: Outline, layers: list[Any]) -> list[Any]:
+        """Outline `layers`, which may stop short of the core."""
+        roles, family = self.layout.roles, self.layout.family
+        parts = []
+        for role, layer in zip(roles, layers, strict=False):
+            if self.conceals and role is roles[-1]:
+                parts += [
+                    role.outline(layer, outline, family.hidden),
+                    family.public_state(layer, self.layout.closed),
+                ]
+            elif role.counts:
+                parts.append(role.outline(layer, outline))
+        return parts

@@ -1,0 +1,1 @@
+"""Copies, snapshots and digests of arbitrary Python objects, and their random generators."""

@@ -1,0 +1,260 @@
+"""Private copies.
+
+`copy.deepcopy` will not do: it shares closures, parts array views from their base, keeps the real
+generators' future, fails on windows, and lets EzPickle rebuild an environment from its constructor.
+"""
+
+import copy
+import sys
+import types
+import weakref
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.utils import EzPickle
+
+from mctsplan.adapters.state.anatomy import (
+    MAPPINGS,
+    SCALARS,
+    Kind,
+    anatomy,
+    attributes,
+    filled_cells,
+    global_names,
+    held_globals,
+    module_of,
+    parts,
+)
+
+RECORDS = frozenset({"_saved_kwargs", "_ezpickle_args", "_ezpickle_kwargs"})
+"""Gymnasium's records of constructor arguments, which no step reads."""
+
+
+class UncopyableError(Exception):
+    """Something has no faithful copy. `path` holds the attributes that lead to it."""
+
+    def __init__(self, value: Any) -> None:
+        super().__init__()
+        self.what = f"{module_of(type(value))}.{type(value).__qualname__}".removeprefix("builtins.")
+        self.path: list[str] = []
+
+    def __str__(self) -> str:
+        path = ".".join(name for name in self.path if name != "env")
+        return f"its attribute `{path}` holds a {self.what}" if path else f"it is a {self.what}"
+
+
+class Copier:
+    """Makes one consistent copy: what the originals share, their copies share."""
+
+    def __init__(self, generator_for: Callable[[Any], Any], *, draws: bool = False) -> None:
+        self._generator_for = generator_for
+        self._draws = draws
+        self.memo: dict[int, Any] = {id(stream): stream for stream in (sys.stdout, sys.stderr)}
+        """The copy of each object by its id. What is entered beforehand stands in for it."""
+        self.redirects: dict[int, Any] = {}
+        """Objects to copy in place of others."""
+        self.originals: list[Any] = []
+        """Kept alive so that their ids stay theirs."""
+        self._scopes: dict[int, dict[str, Any]] = {}
+
+    def copy(self, value: Any) -> Any:
+        if type(value) in SCALARS:
+            return value
+        if id(value) in self.memo:
+            return self.memo[id(value)]
+        if id(value) in self.redirects:
+            return self.copy(self.redirects[id(value)])
+        self.originals.append(value)
+        result = _COPIERS[anatomy(type(value)).kind](self, value)
+        return self.memo.setdefault(id(value), result)
+
+    def _all(self, values: Iterable[Any]) -> list[Any]:
+        return [value if type(value) in SCALARS else self.copy(value) for value in values]
+
+    def _atom(self, value: Any) -> Any:
+        return value
+
+    def _drawing(self, value: Any) -> Any:
+        if not self._draws or not type(value).__module__.startswith("pygame."):
+            return None
+        if type(value).__name__ != "Surface":
+            return value
+        with suppress(sys.modules["pygame"].error):  # the display may have been closed
+            return value.copy()
+        return None
+
+    def _generator(self, value: Any) -> Any:
+        return self._generator_for(value)
+
+    def _space(self, space: Any) -> Any:
+        twin = object.__new__(type(space))
+        own = vars(twin)
+        own.update(vars(space))
+        for name in ("spaces", "feature_space", "node_space", "edge_space"):
+            if name in own:
+                own[name] = self.copy(own[name])
+        own["_np_random"] = self._seeded(space._np_random)
+        return twin
+
+    def _seeded(self, generator: Any) -> Any:
+        """Gymnasium would seed a missing generator from the operating system, which cannot be repeated."""
+        return self._generator_for(None) if generator is None else self.copy(generator)
+
+    def _array(self, array: Any) -> Any:
+        base = array.base
+        if array.dtype == object:
+            twin = self.memo[id(array)] = np.empty_like(array)
+            for index in np.ndindex(array.shape):
+                twin[index] = self.copy(array[index])
+            return twin
+        if type(base) is np.ndarray and base.flags.c_contiguous and array.size:
+            offset = array.ctypes.data - base.ctypes.data
+            return np.ndarray(array.shape, array.dtype, self.copy(base), offset, array.strides)
+        return array.copy(order="K")
+
+    def _frozen(self, value: Any) -> Any:
+        items = self._all(value)
+        if all(item is original for item, original in zip(items, value, strict=True)):
+            return value
+        return anatomy(type(value)).base.__new__(type(value), items)
+
+    def _function(self, function: Any) -> Any:
+        if not parts(function):
+            return function
+        scope, held = function.__globals__, held_globals(function)
+        if held:
+            basics = {name: scope[name] for name in ("__builtins__", "__name__") if name in scope}
+            scope = self._scopes.setdefault(id(scope), {"__package__": scope.get("__package__"), **basics})
+        originals = function.__closure__ or ()
+        cells = tuple(self.memo.setdefault(id(cell), types.CellType()) for cell in originals)
+        twin = types.FunctionType(function.__code__, scope, function.__name__, None, cells)
+        self.memo[id(function)] = twin
+        for cell in filled_cells(function):
+            self.memo[id(cell)].cell_contents = self.copy(cell.cell_contents)
+        for name in global_names(function.__code__) if held else ():
+            if name in function.__globals__:
+                scope[name] = self.copy(held[name]) if name in held else function.__globals__[name]
+        twin.__defaults__ = self.copy(function.__defaults__)
+        twin.__kwdefaults__ = self.copy(function.__kwdefaults__)
+        vars(twin).update(self.copy(vars(function)))
+        return twin
+
+    def _binding(self, value: Any) -> Any:
+        if isinstance(value, partial):
+            return partial(self.copy(value.func), *self._all(value.args), **self.copy(value.keywords))
+        if isinstance(value, weakref.ref):
+            return value if value() is None else weakref.ref(self.copy(value()))
+        owner = self.copy(value.__self__)
+        if owner is value.__self__ or owner is None:
+            return value
+        if id(value.__self__) in self.redirects:  # the method of a wrapper that was left out
+            return getattr(owner, value.__name__)
+        if isinstance(value, types.MethodType):
+            patched = not hasattr(type(owner), value.__name__)
+            return types.MethodType(self.copy(value.__func__) if patched else value.__func__, owner)
+        return getattr(owner, value.__name__)
+
+    def _object(self, value: Any) -> Any:
+        known = len(self.memo)
+        try:
+            return self._rebuild(value)
+        except UncopyableError:
+            if not _pickles_itself(value):
+                raise
+            for half_made in list(self.memo)[known:]:
+                del self.memo[half_made]
+            return self._reduce(value)
+
+    def _rebuild(self, value: Any) -> Any:
+        _, base, slots = anatomy(type(value))
+        twin = self.memo[id(value)] = base.__new__(type(value))
+        own = vars(twin) if hasattr(twin, "__dict__") else {}
+        slotted = {slot.__name__: slot for slot in slots}
+        for name, part in attributes(value).items():
+            try:
+                part = part if type(part) in SCALARS or name in RECORDS else self.copy(part)
+            except UncopyableError as error:
+                error.path.insert(0, name)
+                raise
+            if name in slotted:
+                slotted[name].__set__(twin, part)
+            else:
+                own[name] = part
+        if base in MAPPINGS:
+            for key, item in base.items(value):
+                base.__setitem__(twin, self.copy(key), self.copy(item))
+            if base is defaultdict:
+                twin.default_factory = self.copy(value.default_factory)
+        elif base is deque:
+            deque.__init__(twin, self._all(value), value.maxlen)
+        elif base in (list, set):
+            base.__init__(twin, self._all(base.__iter__(value)))
+        if isinstance(value, gymnasium.Env | gymnasium.Space) and not isinstance(value, gymnasium.Wrapper):
+            own["_np_random"] = self._seeded(getattr(value, "_np_random", None))
+        if hasattr(value, "__del__"):  # closing a copy could shut down the original's window
+            own["close"] = _stay_open
+        return twin
+
+    def _opaque(self, value: Any) -> Any:
+        if hasattr(value, "__deepcopy__"):
+            try:
+                return copy.deepcopy(value)
+            except Exception as error:
+                raise UncopyableError(value) from error
+        if hasattr(value, "__del__") and not _pickles_itself(value):
+            raise UncopyableError(value)
+        return self._reduce(value)
+
+    def _reduce(self, value: Any) -> Any:
+        """Copy by the pickle protocol, still swapping the generators inside."""
+        try:
+            recipe = value.__reduce_ex__(4)
+        except Exception as error:
+            raise UncopyableError(value) from error
+        if isinstance(recipe, str):
+            return value
+        build, arguments, state, items, pairs = (*recipe, None, None, None)[:5]
+        twin = self.memo[id(value)] = build(*self._all(arguments))
+        if state is not None and hasattr(twin, "__setstate__"):
+            twin.__setstate__(self.copy(state))
+        elif state is not None:
+            for group in state if isinstance(state, tuple) else (state,):
+                for name, part in (group or {}).items():
+                    object.__setattr__(twin, name, self.copy(part))
+        for item in items or ():
+            twin.append(self.copy(item))
+        for key, item in pairs or ():
+            twin[self.copy(key)] = self.copy(item)
+        return twin
+
+
+def _pickles_itself(value: Any) -> bool:
+    """Whether a class says how to save its state. EzPickle claims to, and saves none."""
+    return any(
+        not {"__getstate__", "__reduce__", "__reduce_ex__"}.isdisjoint(vars(cls))
+        for cls in type(value).__mro__
+        if cls is not EzPickle and module_of(cls) not in ("builtins", "collections", "types")
+    )
+
+
+def _stay_open() -> None:
+    pass
+
+
+_COPIERS: dict[Kind, Callable[[Copier, Any], Any]] = {
+    Kind.ATOM: Copier._atom,
+    Kind.DRAWING: Copier._drawing,
+    Kind.GENERATOR: Copier._generator,
+    Kind.SPACE: Copier._space,
+    Kind.ARRAY: Copier._array,
+    Kind.FROZEN: Copier._frozen,
+    Kind.FUNCTION: Copier._function,
+    Kind.BINDING: Copier._binding,
+    Kind.OBJECT: Copier._object,
+    Kind.OPAQUE: Copier._opaque,
+}

@@ -1,0 +1,138 @@
+"""The random numbers of simulations, kept apart from the real ones."""
+
+import copy
+import marshal
+import random
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+GLOBAL_GENERATORS = (np.random.mtrand._rand, random.random.__self__)  # type: ignore[attr-defined]
+
+_BRANCH = 0x6D637473
+"""Sets these streams apart from `reset(seed=seed)` and from any child that an environment would spawn."""
+
+
+def state_of(generator: Any) -> Any:
+    if isinstance(generator, random.Random):
+        return generator.getstate()
+    if isinstance(generator, np.random.RandomState):
+        return generator.get_state(legacy=False)
+    return getattr(generator, "bit_generator", generator).state
+
+
+def set_state(generator: Any, state: Any) -> None:
+    if isinstance(generator, random.Random):
+        generator.setstate(state)
+    elif isinstance(generator, np.random.RandomState):
+        generator.set_state(state)
+    else:
+        getattr(generator, "bit_generator", generator).state = state
+
+
+def position(generator: Any) -> bytes:
+    """A generator's state in a form that can be compared and digested."""
+    return marshal.dumps(state_of(generator), 2)
+
+
+class Streams:
+    """Hands out the generators that simulations draw from, and notices when they do.
+
+    All the generators of one class in a private copy are replaced by the same one, which no rewind
+    takes back. So every simulation has fresh randomness, at no cost.
+    """
+
+    def __init__(self, seed: np.random.SeedSequence, foresight: bool) -> None:
+        self.foresight = foresight
+        branch = np.random.SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, _BRANCH))
+        self.generator, self.unwatched, self.probing = map(np.random.default_rng, branch.spawn(3))
+        self._substitutes: dict[type, Any] = {np.random.Generator: self.generator}
+        self._borrowed: list[Any] = []
+        self._positions: dict[int, bytes] = {}
+        self._watched: list[Any] = []
+        self.drawn = False
+        """Whether any simulation has drawn a number."""
+
+    def substitute(self, real: Any) -> Any:
+        """The generator that a private copy holds in place of `real`, which is `None` if not yet made."""
+        if real is None:
+            return np.random.default_rng(self.unwatched.integers(2**63)) if self.foresight else self.generator
+        if self.foresight:
+            return copy.deepcopy(real)
+        if type(real) not in self._substitutes:
+            self._substitutes[type(real)] = twin = copy.deepcopy(real)
+            self.reseed(twin)
+        return self._substitutes[type(real)]
+
+    def reseed(self, generator: Any) -> None:
+        """Move a generator, in place, to a stream that owes nothing to where it was."""
+        words = self.unwatched.bit_generator.random_raw(2).tolist()
+        seed = words[0] << 64 | words[1]
+        bits = getattr(generator, "_bit_generator", generator)
+        if isinstance(generator, random.Random):
+            generator.seed(seed)
+        elif isinstance(generator, np.random.RandomState):
+            mersenne = isinstance(bits, np.random.MT19937)  # its seeds are cheap, but of 32 bits
+            generator.seed([word & 0xFFFFFFFF for word in words] if mersenne else seed)
+        elif type(bits) is np.random.PCG64:
+            stream = {"state": seed, "inc": 2 * _BRANCH + 1}
+            bits.state = {"bit_generator": "PCG64", "state": stream, "has_uint32": 0, "uinteger": 0}
+        else:
+            bits.state = type(bits)(seed).state
+
+    @contextmanager
+    def borrowing(self, generators: Iterable[Any], watched: Iterable[Any]) -> Iterator[None]:
+        """Lend real generators to simulations: reseeded now, put back afterwards."""
+        real = [(generator, state_of(generator)) for generator in generators]
+        self._borrowed = [generator for generator, _ in real]
+        try:
+            for generator in () if self.foresight else self._borrowed:
+                self.reseed(generator)
+            self._watched = [*self._substitutes.values(), *watched]
+            self._watch()
+            yield
+        finally:
+            try:
+                self.look_for_draws()
+            finally:
+                for generator, state in real:
+                    set_state(generator, state)
+                self._borrowed, self._watched = [], []
+
+    def _watch(self) -> None:
+        if not self.drawn:
+            self._positions = {id(generator): position(generator) for generator in self._watched}
+
+    def look_for_draws(self) -> None:
+        self.drawn = self.drawn or any(
+            position(generator) != self._positions.get(id(generator)) for generator in self._watched
+        )
+
+    def stop_watching(self) -> None:
+        self.look_for_draws()
+        self._watched = []
+
+    def mark(self) -> list[tuple[Any, Any]]:
+        """Note where every stream stands, to have the same randomness again."""
+        generators = (*self._substitutes.values(), self.unwatched, *self._borrowed)
+        return [(generator, state_of(generator)) for generator in generators]
+
+    def return_to(self, mark: list[tuple[Any, Any]]) -> None:
+        self.look_for_draws()
+        for generator, state in mark:
+            set_state(generator, state)
+        self._watch()
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """Run something whose draws neither count as evidence nor move the streams."""
+        self.look_for_draws()
+        mark, drawn = self.mark(), self.drawn
+        try:
+            yield
+        finally:
+            self.return_to(mark)
+            self.drawn = drawn
+            self._watch()

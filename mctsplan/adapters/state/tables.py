@@ -1,0 +1,52 @@
+"""Large constants, copied once and left out of snapshots and keys."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mctsplan.adapters.state.anatomy import Kind, kind_of, walk
+from mctsplan.adapters.state.copying import Copier
+from mctsplan.adapters.state.digests import table_digest
+
+_LARGE = 400
+"""In list entries, each of which costs a key about as much as `_BYTES_AN_ENTRY` bytes of an array."""
+_BYTES_AN_ENTRY = 160
+
+
+def is_large_table(value: Any) -> bool:
+    """Whether `value` is mere data, and enough of it to slow simulations down."""
+    weight = 0
+    for part in walk([value]):
+        if type(part) in (dict, list, tuple, set, frozenset):
+            weight += len(part)
+        elif type(part) is np.ndarray:
+            weight += 4 + part.nbytes // _BYTES_AN_ENTRY
+        elif kind_of(part) is Kind.OPAQUE and hasattr(part, "__array__"):
+            weight += _LARGE + 1
+        elif kind_of(part) is not Kind.ATOM:
+            return False
+    return weight > _LARGE
+
+
+@dataclass
+class Table:
+    """The private copy of a table. Reading the code suggested that no step writes to it; audits make sure."""
+
+    live: Any
+    digest: int
+    private: Any
+    copier: Copier
+    private_digest: int
+
+    @classmethod
+    def of(cls, live: Any, previous: "Table | None") -> "Table":
+        digest = table_digest(live)
+        if previous is not None and previous.live is live and previous.digest == digest:
+            return previous
+        copier = Copier(lambda generator: generator)
+        private = copier.copy(live)
+        return cls(live, digest, private, copier, table_digest(private))
+
+    def is_intact(self) -> bool:
+        return table_digest(self.private) == self.private_digest

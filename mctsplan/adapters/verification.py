@@ -1,0 +1,211 @@
+"""Checks that a way of simulating can be trusted, before any decision rests on it."""
+
+import random
+import time
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mctsplan.adapters.inspection import old_gym
+from mctsplan.adapters.layout import Role
+from mctsplan.adapters.mask_sources import mask_in
+from mctsplan.adapters.probing import random_action
+from mctsplan.adapters.stages.borrowed import BorrowedStage
+from mctsplan.adapters.state.digests import Outline, digest, seal
+from mctsplan.adapters.state.snapshots import Snapshot
+from mctsplan.errors import ProblemError, SnapshotError
+from mctsplan.notices import notify
+
+if TYPE_CHECKING:
+    from mctsplan.adapters.simulation import EnvSimulator
+
+_ENTROPY = frozenset({"default_rng", "RandomState", "Random", "SystemRandom", "urandom", "secrets", "uuid4"})
+_PARTS = ("observation", "reward", "terminated flag", "truncated flag")
+_LONGEST_PLAY = 24
+_ROUNDS = 6
+_SLOW_STEP = 0.005
+"""Seconds. An environment whose fastest step takes longer is probed sparingly."""
+_SPARING = 40
+
+Play = list[tuple[Any, list[int]]]
+"""Actions, each with the digests of what it led to."""
+
+
+def verify(simulator: "EnvSimulator") -> None:
+    """Raise unless rewinding gives the same results again; learn what the steps reveal on the way."""
+    layout, stage = simulator.layout, simulator.stage
+    written = [(scope, name) for scope, name in layout.reach.outside if name in layout.written]
+    bindings = [(scope, name, scope[name]) for scope, name in written if isinstance(scope, dict)]
+    outside = Snapshot([scope[name] for scope, name in written], set(map(id, layout.layers)))
+    try:
+        _take_first_step(simulator)
+        if isinstance(stage, BorrowedStage):
+            _check_hooks(simulator, stage)
+        _check_replays(simulator)
+        for index, role in enumerate(layout.roles):
+            if role.clock and not _clock_holds(simulator, index, role):
+                layout.distrust_clock(role)
+    except SnapshotError:
+        outside.restore()  # state kept outside the environment is the likeliest cause
+        for scope, name, value in bindings:
+            scope[name] = value
+        raise
+    finally:
+        if isinstance(stage, BorrowedStage):
+            stage.strict = False
+
+
+def _take_first_step(simulator: "EnvSimulator") -> None:
+    """See that a step has the right form, how long it takes and whether it brings a mask."""
+    with simulator.isolated():
+        simulator.rewind()
+        if simulator.masked:
+            simulator.check_mask()
+        action = random_action(simulator, simulator.streams.probing)
+        started = time.process_time()
+        result = simulator.stage.step(action)
+        slow = time.process_time() - started > _SLOW_STEP
+        if slow and not simulator.layout.family.known:  # the first may have been compiling or importing
+            simulator.rewind()
+            started = time.process_time()
+            simulator.stage.step(action)
+            if time.process_time() - started > _SLOW_STEP:
+                simulator.probe_steps = _SPARING
+    if isinstance(result, tuple | list) and len(result) == 4:
+        raise old_gym(f"The step() of {simulator.name} returns four values, as in the old Gym")
+    if not isinstance(result, tuple | list) or len(result) != 5:
+        raise ProblemError(
+            f"The step() of {simulator.name} returned {repr(result)[:80]}. "
+            "Return (observation, reward, terminated, truncated, info)."
+        )
+    if not simulator.masked and mask_in(result[0], result[4]) is not None:
+        simulator.look_for_masks(result[0], result[4])
+        simulator.follow_again()
+
+
+def _check_hooks(simulator: "EnvSimulator", stage: BorrowedStage) -> None:
+    def clone() -> int | None:
+        outline = Outline()
+        sealed = seal(stage.outline_clone(outline))
+        return sealed if outline.complete else None
+
+    stage.strict = True
+    simulator.follow_again()
+    with simulator.isolated():
+        before = clone()
+        readable = before is not None and before == clone()
+        _play(simulator, _length(simulator))
+        moved = clone()
+        simulator.rewind()
+        after = clone()
+    if readable and before != moved == after:
+        raise _faulty(simulator, "after some steps, restoring a clone left the state as it was")
+    stage.keyed_by_path = not readable or before != after
+
+
+def _length(simulator: "EnvSimulator") -> int:
+    longest = 8 if simulator.layout.closed else _LONGEST_PLAY
+    return max(1, min(longest, simulator.probe_steps // 8, simulator.steps_left or longest))
+
+
+def _check_replays(simulator: "EnvSimulator") -> None:
+    streams, length = simulator.streams, _length(simulator)
+    brief = simulator.layout.closed or simulator.probe_steps < 1_000
+    with simulator.isolated():
+        for _ in range(1 if brief else _ROUNDS):
+            mark = streams.mark()
+            first = _play(simulator, length)
+            if simulator.probe_steps >= _SPARING:
+                _play(simulator, length)  # what a rewind misses may be left only by another path
+            streams.return_to(mark)
+            if difference := _replay(simulator, first):
+                _explain(simulator, difference)
+                return
+
+
+def _results(simulator: "EnvSimulator", action: Any) -> tuple[list[int], bool]:
+    reward, terminated, truncated = simulator.step(action)
+    parts = (simulator.observation, reward, terminated, truncated)
+    return [digest(part) for part in parts], bool(terminated or truncated)
+
+
+def _play(simulator: "EnvSimulator", length: int) -> Play:
+    simulator.rewind()
+    play: Play = []
+    for _ in range(length):
+        action = random_action(simulator, simulator.streams.probing)
+        results, ended = _results(simulator, _own(action))
+        play.append((action, results))
+        if ended:
+            break
+    return play
+
+
+def _replay(simulator: "EnvSimulator", play: Play) -> str | None:
+    """Play the same actions again, and say where the results first differ."""
+    simulator.rewind()
+    for number, (action, expected) in enumerate(play, 1):
+        if not _is_allowed(simulator, action):
+            return f"another action mask at step {number}"
+        results, _ = _results(simulator, _own(action))
+        for part, now, then in zip(_PARTS, results, expected, strict=True):
+            if now != then:
+                return f"another {part} at step {number}"
+    return None
+
+
+def _own(action: Any) -> Any:
+    """An environment may clip an array in place."""
+    return action.copy() if isinstance(action, np.ndarray) else action
+
+
+def _is_allowed(simulator: "EnvSimulator", action: Any) -> bool:
+    if not simulator.masked or not simulator.actions.count:
+        return True
+    return simulator.actions.encode(action) in simulator.legal()
+
+
+def _explain(simulator: "EnvSimulator", difference: str) -> None:
+    """Replays disagree: accept that where there is a source of chance out of our hands, or else raise."""
+    reach = simulator.layout.reach
+    if reach.names.isdisjoint(_ENTROPY) and not reach.met(random.SystemRandom):
+        raise _faulty(
+            simulator, f"from the same state, the same actions and random numbers gave {difference}"
+        )
+    simulator.erratic = True
+    notify(
+        f"{simulator.name} makes random numbers that the planner cannot seed, so the same seed will not "
+        "repeat a search. Draw them from self.np_random to make it repeatable."
+    )
+
+
+def _faulty(simulator: "EnvSimulator", finding: str) -> SnapshotError:
+    if isinstance(simulator.stage, BorrowedStage):
+        return SnapshotError(
+            f"{simulator.stage.hooks.label} do not restore {simulator.name}: {finding}. Make the clone hold "
+            "everything that a step changes, and the restore put it all back."
+        )
+    return SnapshotError(
+        f"{simulator.name} cannot be snapshotted: {finding}. Its steps depend on something outside the "
+        "object, such as a global variable, a class attribute, a file or the time. Keep that state in the "
+        "instance, or pass clone= and restore= that cover it."
+    )
+
+
+def _clock_holds(simulator: "EnvSimulator", index: int, role: Role) -> bool:
+    """Whether a clock read from the source truncates on the very step predicted."""
+    clock = role.clock
+    assert clock is not None
+    with simulator.isolated(), simulator.streams.rehearsal():
+        for left in (1, 2):
+            simulator.rewind()
+            layer = simulator.stage.layers[index]
+            now = clock.steps_left(layer)
+            if now is None:
+                return True
+            setattr(layer, clock.name, getattr(layer, clock.name) + (now - left) * clock.direction)
+            action = random_action(simulator, simulator.streams.probing)
+            _, _, terminated, truncated, _ = simulator.stage.step(action)
+            if not terminated and bool(truncated) != (left == 1):
+                return False
+    return True
