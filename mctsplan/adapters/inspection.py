@@ -1,19 +1,29 @@
 """What can be told about a live environment from the outside, without touching it."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import gymnasium
+import numpy as np
 from gymnasium import wrappers
 
 from mctsplan.adapters.families import family_of
-from mctsplan.adapters.families.family import has_end_flag
-from mctsplan.adapters.reading.reach import functions_of, is_users
-from mctsplan.adapters.reading.syntax import always_set
+from mctsplan.adapters.reading.reach import functions_of, is_users, mentions
+from mctsplan.adapters.reading.syntax import always_filled, may_empty
 from mctsplan.adapters.replay import Recorder
 from mctsplan.adapters.state.anatomy import attributes
-from mctsplan.adapters.wrappers import is_onlooker, is_patched, is_transparent, known_sight, layers_of
+from mctsplan.adapters.wrappers import (
+    is_patched,
+    is_transparent,
+    known_sight,
+    layers_of,
+    passes_ends_on,
+)
 from mctsplan.errors import ProblemError
+
+_END_NAMES = ("terminated", "truncated", "done", "game_over", "is_done", "episode_over", "finished")
+_END_FLAGS = (*_END_NAMES, *(f"_{name}" for name in _END_NAMES))
 
 
 def refuse_unsupported(problem: Any) -> None:
@@ -73,11 +83,18 @@ def was_reset(env: Any) -> bool:
 
 
 def _awaits_reset(core: Any) -> bool:
-    """Whether an attribute that `reset` sets and `step` uses is still missing."""
-    resets, steps = (functions_of(getattr(type(core), name, None)) for name in ("reset", "step"))
-    if not resets or not steps:
-        return False
-    return any(not hasattr(core, name) for name in always_set(resets[0]) & set(steps[0].__code__.co_names))
+    """Whether an attribute that `reset` fills and `step` uses is still missing."""
+    cls = type(core)
+    used = _names_used(cls, ["step"])
+    filled = {name for reset in functions_of(getattr(cls, "reset", None)) for name in always_filled(reset)}
+    empty = [name for name in filled & used if getattr(core, name, None) is None]
+    if not empty or any(not hasattr(core, name) for name in empty):
+        return bool(empty)
+    # `None` is also what a step may leave, as when a key has been picked up.
+    members = [member for parent in cls.__mro__ for member in vars(parent).items()]
+    others = [one for name, member in members if name != "__init__" for one in functions_of(member)]
+    unseeded = getattr(core, "_np_random", None) is None
+    return unseeded and not any(may_empty(one, name) for one in filter(is_users, others) for name in empty)
 
 
 def require_running(env: Any) -> None:
@@ -86,8 +103,7 @@ def require_running(env: Any) -> None:
         raise ProblemError(
             f"{env_name(env)} has not been reset, so it has no state to plan from. Call env.reset() first."
         )
-    left = steps_left(env)
-    if (left is not None and left <= 0) or _finished(env):
+    if _finished(env):
         raise ProblemError(
             f"The episode of {env_name(env)} is already finished, so there is nothing to decide. "
             "Call env.reset() first."
@@ -96,16 +112,42 @@ def require_running(env: Any) -> None:
 
 def _finished(env: Any) -> bool:
     *outer, core = layers_of(env)
-    if any(type(layer) is wrappers.Autoreset and layer.autoreset for layer in outer):
-        return True
     for layer in outer:
-        if not is_onlooker(layer) and has_end_flag(layer):
+        if has_end_flag(layer) or _wrapper_has_ended(layer):
             return True
-        if known_sight(layer) is None or "step" in vars(layer):
+        if not passes_ends_on(layer):
             return False  # it may play on after the inner environment has ended
-    if any(isinstance(layer, Recorder) and layer.last and layer.last.ended for layer in outer):
-        return True
-    return has_end_flag(core) if has_own_step(core) else family_of(core).finished(core)
+    family = family_of(core)
+    if not family.known or has_own_step(core):
+        if has_end_flag(core):
+            return True
+        if not passes_ends_on(core):
+            return False
+    left = family.steps_left(core)
+    return family.finished(core) or (left is not None and left <= 0)
+
+
+def _wrapper_has_ended(layer: Any) -> bool:
+    if isinstance(layer, wrappers.TimeLimit):
+        return (layer._elapsed_steps or 0) >= layer._max_episode_steps
+    if isinstance(layer, Recorder):
+        return layer.last is not None and layer.last.ended
+    return isinstance(layer, wrappers.Autoreset) and bool(layer.autoreset)
+
+
+def has_end_flag(layer: Any) -> bool:
+    """Whether a flag with a usual name, and one that `reset` clears, says that the episode is over."""
+    own = attributes(layer)
+    raised = [name for name in _END_FLAGS if isinstance(own.get(name), bool | np.bool_) and own[name]]
+    if not raised or not hasattr(layer, "reset"):
+        return bool(raised)
+    helpers = _names_used(type(layer), ["reset"]) - {"step"}
+    return not _names_used(type(layer), {"reset", *helpers}).isdisjoint(raised)
+
+
+def _names_used(cls: type, methods: Iterable[str]) -> set[str]:
+    members = [vars(parent).get(name) for parent in cls.__mro__ for name in methods]
+    return {name for member in members for one in functions_of(member) for name in mentions(one.__code__)}
 
 
 def has_own_step(core: Any) -> bool:

@@ -60,6 +60,10 @@ class Role:
             if name not in ignored and value is not None
         }
 
+    def demote(self, table: str) -> None:
+        self.tables.discard(table)
+        self.ignored.discard(table)
+
     def settings(self, outline: Outline) -> Any:
         if self.state is None:
             return None
@@ -106,14 +110,12 @@ class Layout:
                 self._limits.append((layer, above.stride))
             if not self._is_dispensable(layer, above):
                 self.roles.append(self._role(layer, methods, above))
-            sight = known_sight(layer) or read_sight(methods)
-            stride = above.stride and sight.stride and above.stride * sight.stride
-            above = Sight(
-                *(mine or theirs for mine, theirs in zip(sight[:3], above[:3], strict=True)), stride
-            )  # type: ignore[call-arg]
-        role = self._role(self.core, Methods(self.core, self.reach), above)
-        self.roles.append(role)
-        self._apply_family(role, above)
+            above = above.around(known_sight(layer) or read_sight(methods))
+        methods = Methods(self.core, self.reach)
+        self.roles.append(self._role(self.core, methods, above))
+        self._apply_family(
+            self.roles[-1], above.around(read_sight(methods)) if has_own_step(self.core) else above
+        )
 
     def _is_dispensable(self, layer: Any, above: Sight) -> bool:
         if known_sight(layer) != BLIND:
@@ -148,10 +150,9 @@ class Layout:
         role.ignored |= role.tables | (set(family.bookkeeping) - names)
         if self.closed:
             role.state = family.state
-        if not has_own_step(self.core):
-            self._own_stride = above.stride
-            if family.clock and not above.truncation and above.stride and family.clock not in names:
-                role.ignored.add(family.clock)
+        self._own_stride = above.stride
+        if family.clock and not above.truncation and above.stride and family.clock not in names:
+            role.ignored.add(family.clock)
 
     def distrust_clock(self, role: Role) -> None:
         assert role.clock is not None
@@ -192,7 +193,5 @@ def _signature(layers: list[Any]) -> list[Any]:
     def codes(member: Any) -> list[Any]:
         return [function.__code__ for function in functions_of(member)] if callable(member) else []
 
-    return [
-        (id(layer), type(layer).step, [code for part in attributes(layer).values() for code in codes(part)])
-        for layer in layers
-    ]
+    held = [[code for part in attributes(layer).values() for code in codes(part)] for layer in layers]
+    return [held, [(id(layer), type(layer).step) for layer in layers], list(map(known_sight, layers[:-1]))]

@@ -119,7 +119,10 @@ class Recovery:
         if any(isinstance(layer, _WITH_MEMORY) or _rewrites_observation(layer) for layer in outer):
             return
         inner = list(self._members(-1, _OBSERVING))
-        if type(layout.family).observe is not Family.observe:
+        engine = simulator.stage.engine if isinstance(simulator.stage, PrivateStage) else None
+        if engine is not None and engine.observation is not UNKNOWN:
+            inner = [lambda: engine.observation]
+        elif type(layout.family).observe is not Family.observe:
             inner.insert(0, lambda: layout.family.observe(simulator.stage.layers[-1]))
         for guess in inner:
             yield lambda guess=guess: self._through_wrappers(guess())  # type: ignore[misc]

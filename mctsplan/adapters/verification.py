@@ -11,6 +11,7 @@ from mctsplan.adapters.layout import Role
 from mctsplan.adapters.mask_sources import mask_in
 from mctsplan.adapters.probing import random_action
 from mctsplan.adapters.stages.borrowed import BorrowedStage
+from mctsplan.adapters.stages.private import PrivateStage
 from mctsplan.adapters.state.digests import Outline, digest, seal
 from mctsplan.adapters.state.snapshots import Snapshot
 from mctsplan.errors import ProblemError, SnapshotError
@@ -41,7 +42,12 @@ def verify(simulator: "EnvSimulator") -> None:
         _take_first_step(simulator)
         if isinstance(stage, BorrowedStage):
             _check_hooks(simulator, stage)
-        _check_replays(simulator)
+        difference = _compare_replays(simulator)
+        while isinstance(stage, PrivateStage) and stage.audit_tables():
+            simulator.follow_again()
+            difference = _compare_replays(simulator)
+        if difference:
+            _explain(simulator, difference)
         for index, role in enumerate(layout.roles):
             if role.clock and not _clock_holds(simulator, index, role):
                 layout.distrust_clock(role)
@@ -108,7 +114,7 @@ def _length(simulator: "EnvSimulator") -> int:
     return max(1, min(longest, simulator.probe_steps // 8, simulator.steps_left or longest))
 
 
-def _check_replays(simulator: "EnvSimulator") -> None:
+def _compare_replays(simulator: "EnvSimulator") -> str | None:
     streams, length = simulator.streams, _length(simulator)
     brief = simulator.layout.closed or simulator.probe_steps < 1_000
     with simulator.isolated():
@@ -119,8 +125,8 @@ def _check_replays(simulator: "EnvSimulator") -> None:
                 _play(simulator, length)  # what a rewind misses may be left only by another path
             streams.return_to(mark)
             if difference := _replay(simulator, first):
-                _explain(simulator, difference)
-                return
+                return difference
+    return None
 
 
 def _results(simulator: "EnvSimulator", action: Any) -> tuple[list[int], bool]:

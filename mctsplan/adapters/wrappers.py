@@ -1,13 +1,16 @@
 """What each wrapper does to a step, and what it can see of the steps inside it."""
 
 import ast
+from functools import lru_cache
+from types import CodeType
 from typing import Any, NamedTuple
 
 import gymnasium
 from gymnasium import wrappers
 
 from mctsplan.adapters.reading.bookkeeping import Methods
-from mctsplan.adapters.reading.flow import INFO, OBSERVATION, TRUNCATED
+from mctsplan.adapters.reading.flow import INFO, OBSERVATION, TERMINATED, TRUNCATED
+from mctsplan.adapters.reading.syntax import tree_of
 from mctsplan.adapters.replay import Recorder, Replayable
 
 ONLOOKERS = frozenset(
@@ -48,6 +51,15 @@ class Sight(NamedTuple):
     info: bool = True
     stride: int | None = None
     """How many inner steps make one of its own, if that is known and truncation is passed on."""
+
+    def around(self, inner: "Sight") -> "Sight":
+        """What this wrapper and one inside it see between them."""
+        return Sight(
+            self.observation or inner.observation,
+            self.truncation or inner.truncation,
+            self.info or inner.info,
+            self.stride and inner.stride and self.stride * inner.stride,
+        )
 
 
 BLIND = Sight(False, False, False, 1)
@@ -102,15 +114,13 @@ def known_sight(layer: Any) -> Sight | None:
 
 
 def read_sight(methods: Methods) -> Sight:
-    """A wrapper's sight, from the source of its `step`."""
-    statement = _inner_step(methods)
-    if isinstance(statement, ast.Return):
-        return BLIND
-    if not isinstance(statement, ast.Assign) or methods.step is None:
+    """A layer's sight, from the source of a `step` that calls another."""
+    names = methods.step and _inner_result(methods.step, methods.trees)
+    if methods.step is None or names is None:
         return Sight()
-    target = statement.targets[0]
-    names = [part.id for part in getattr(target, "elts", ()) if isinstance(part, ast.Name)]
-    if len(names) != 5 or not _passes_on(methods.step, names[TRUNCATED], statement):
+    if not names:
+        return BLIND
+    if not _passes_on(methods.step, names, TRUNCATED):
         return Sight()
 
     def sees(part: int, *harmless: int) -> bool:
@@ -119,25 +129,48 @@ def read_sight(methods: Methods) -> Sight:
     return Sight(sees(OBSERVATION), sees(TRUNCATED, INFO), sees(INFO), 1)
 
 
-def _inner_step(methods: Methods) -> ast.stmt | None:
-    """The statement that makes the inner step, if every step makes exactly one."""
-    calls = [
-        node
-        for tree in methods.trees
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Attribute) and node.attr in ("step", "reset")
-    ]
-    for statement in methods.step.body if methods.step and len(calls) == 1 else ():
-        value = getattr(statement, "value", None)
-        if isinstance(value, ast.Call) and ast.unparse(value.func) in ("self.env.step", "super().step"):
-            return statement
+def passes_ends_on(layer: Any) -> bool:
+    """Whether a layer's episode is sure to end when that of the step it calls does."""
+    if "step" in getattr(layer, "__dict__", ()):
+        return False
+    if isinstance(layer, gymnasium.Wrapper) and known_sight(layer) is not None:
+        return True
+    code = getattr(type(layer).step, "__code__", None)
+    return code is not None and _code_passes_ends_on(code)
+
+
+@lru_cache(maxsize=256)
+def _code_passes_ends_on(code: CodeType) -> bool:
+    step = tree_of(code)
+    names = step and _inner_result(step, [step])
+    if step is None or names is None:
+        return False
+    return not names or all(_passes_on(step, names, part) for part in (TERMINATED, TRUNCATED))
+
+
+def _inner_result(step: ast.FunctionDef, methods: list[ast.FunctionDef]) -> list[str] | None:
+    """If each step makes exactly one inner step: the names given to its result, or none if it is returned."""
+    nodes = [node for tree in methods for node in ast.walk(tree)]
+    calls = [node for node in nodes if isinstance(node, ast.Attribute) and node.attr in ("step", "reset")]
+    for statement in step.body if len(calls) == 1 else ():
+        if _is_inner_step(getattr(statement, "value", None)):
+            if isinstance(statement, ast.Return):
+                return []
+            parts = getattr(statement.targets[0], "elts", ()) if isinstance(statement, ast.Assign) else ()
+            names = [part.id for part in parts if isinstance(part, ast.Name)]
+            return names if len(names) == 5 else None
         if any(isinstance(node, ast.Return) for node in ast.walk(statement)):
             break
     return None
 
 
-def _passes_on(step: ast.FunctionDef, name: str, origin: ast.stmt) -> bool:
-    """Whether `step` reports truncation whenever the variable `name` does."""
+def _is_inner_step(node: ast.AST | None) -> bool:
+    return isinstance(node, ast.Call) and ast.unparse(node.func) in ("self.env.step", "super().step")
+
+
+def _passes_on(step: ast.FunctionDef, names: list[str], flag: int) -> bool:
+    """Whether `step` raises a flag whenever the inner step, whose result is called `names`, does."""
+    name = names[flag]
 
     def keeps(value: ast.AST | None) -> bool:
         if isinstance(value, ast.BoolOp) and isinstance(value.op, ast.Or):
@@ -147,9 +180,9 @@ def _passes_on(step: ast.FunctionDef, name: str, origin: ast.stmt) -> bool:
     for node in ast.walk(step):
         if isinstance(node, ast.Return):
             result = getattr(node.value, "elts", ())
-            if len(result) != 5 or not keeps(result[TRUNCATED]):
+            if len(result) != 5 or not keeps(result[flag]):
                 return False
-        elif isinstance(node, ast.Assign | ast.AugAssign) and node is not origin:
+        elif isinstance(node, ast.Assign | ast.AugAssign) and not _is_inner_step(node.value):
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
             assigned = [part for target in targets for part in ast.walk(target)]
             if any(getattr(part, "id", None) == name for part in assigned) and not keeps(node.value):

@@ -59,6 +59,7 @@ class Emulator(Engine):
             self.rules = rules
             self._load(core, frames)
         state = live.cloneState(include_rng=self._streams.foresight)
+        self.observation = core._get_obs()  # a restored emulator shows its old screen until it steps
         self._root_frame = live.getEpisodeFrameNumber()
         held = self._held_at.get(_fingerprint(live), _NOTHING)
         self._held_at = {_fingerprint(live): held}

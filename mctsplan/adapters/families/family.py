@@ -6,11 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan.adapters.state.anatomy import attributes
 from mctsplan.adapters.state.randomness import Streams
 from mctsplan.model.simulator import UNKNOWN
-
-_END_FLAGS = ("terminated", "truncated", "done", "game_over", "is_done", "episode_over", "finished")
 
 
 class Engine(ABC):
@@ -18,6 +15,8 @@ class Engine(ABC):
 
     method: str
     snapshot_bytes: int = 0
+    observation: Any = UNKNOWN
+    """The live observation at the last `follow`, where the private state cannot reproduce it."""
     rules: int = 0
     """A digest of the engine's settings at the last `follow`."""
 
@@ -67,7 +66,7 @@ class Family:
         return True
 
     def finished(self, core: Any) -> bool:
-        return has_end_flag(core)
+        return False
 
     def steps_left(self, core: Any) -> int | None:
         """Steps until the environment truncates of its own accord."""
@@ -92,10 +91,3 @@ class Family:
 
     def public_state(self, core: Any, usual_rules: bool) -> Any:
         return None
-
-
-def has_end_flag(layer: Any) -> bool:
-    """Whether an object notes, under one of the usual names, that its episode is over."""
-    own = attributes(layer)
-    flags = [own.get(prefix + name) for name in _END_FLAGS for prefix in ("", "_")]
-    return any(isinstance(flag, bool | np.bool_) and flag for flag in flags)

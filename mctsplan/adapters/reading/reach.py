@@ -8,7 +8,6 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from mctsplan.adapters.state.anatomy import (
-    GENERATORS,
     SCALARS,
     Kind,
     global_names,
@@ -100,15 +99,11 @@ class Reach:
         if cls in self._known:
             return
         self._known.add(cls)
-        for parent in cls.__mro__:
-            for name, member in vars(parent).items():
-                functions = functions_of(member)
-                if is_library(module_of(parent)) and not any(map(is_users, functions)):
-                    continue
-                self._members[name].append(vars(parent))
-                called_for_us = self._wanted and (name.startswith("__") or name in library_names(cls))
-                if called_for_us and name not in _OUTSIDE_STEPS | _COPY_HOOKS and "render" not in name:
-                    self._pending += functions
+        for name, scope in _users_members(cls):
+            self._members[name].append(scope)
+            called_for_us = self._wanted and (name.startswith("__") or name in library_names(cls))
+            if called_for_us and name not in _OUTSIDE_STEPS | _COPY_HOOKS and "render" not in name:
+                self._pending += functions_of(scope[name])
 
     def _follow(self) -> None:
         while True:
@@ -147,11 +142,24 @@ class Reach:
         """The generators kept in global variables and class attributes."""
         holders = [value for value in self.outside_values() if kind_of(value) is not Kind.ATOM]
         holders = [value for value in holders if not hasattr(value, "action_space")]
-        return [value for value in walk(holders) if isinstance(value, GENERATORS) and _seedable(value)]
+        return [value for value in walk(holders) if kind_of(value) is Kind.GENERATOR]
 
 
-def _seedable(generator: Any) -> bool:
-    return kind_of(generator) is Kind.GENERATOR
+def _users_members(cls: type) -> Iterator[tuple[str, Any]]:
+    """The names that the user's code gives a class, with their scopes, less those overridden for good."""
+    defined: set[str] = set()
+    below: list[frozenset[str]] = []
+    for parent in cls.__mro__:
+        handed_up = [names for names in below if "super" in names or parent.__name__ in names]
+        for name, member in vars(parent).items():
+            functions = functions_of(member)
+            users = not is_library(module_of(parent)) or any(map(is_users, functions))
+            if users and (name not in defined or any(name in names for names in handed_up)):
+                yield name, vars(parent)
+            for function in functions:
+                decorated = function.__code__.co_name != name  # its real body is out of sight
+                below.append(frozenset({"super", name}) if decorated else mentions(function.__code__))
+        defined.update(vars(parent))
 
 
 def _contents(cell: Any) -> Any:

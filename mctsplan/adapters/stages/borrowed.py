@@ -18,7 +18,7 @@ from mctsplan.adapters.stages.generator_paths import follow_path, generator_path
 from mctsplan.adapters.stages.stage import Stage
 from mctsplan.adapters.state.anatomy import Kind, anatomy, attributes, kind_of, walk
 from mctsplan.adapters.state.copying import RECORDS
-from mctsplan.adapters.state.digests import Outline, digest, seal
+from mctsplan.adapters.state.digests import Outline, digest, seal, table_digest
 from mctsplan.adapters.state.randomness import GLOBAL_GENERATORS, Streams, position, set_state, state_of
 from mctsplan.adapters.state.snapshots import Snapshot
 
@@ -72,7 +72,9 @@ class BorrowedStage(Stage):
         outline = Outline(self._labels)
         self.rules = [self._still, [role.settings(outline) for role in self.layout.roles[:-1] if role.counts]]
         self.rules += [
-            digest(getattr(role.layer, name)) for role in self.layout.roles for name in sorted(role.tables)
+            table_digest(getattr(role.layer, name))
+            for role in self.layout.roles
+            for name in sorted(role.tables)
         ]
         self._follows += 1
         self._trail = self._follows

@@ -39,7 +39,7 @@ class Cast(NamedTuple):
 class PrivateStage(Stage):
     def __init__(self, layout: Layout, streams: Streams) -> None:
         super().__init__(layout, streams)
-        self._engine: Engine | None = layout.family.engine(layout.core, streams, layout.reach.names)
+        self.engine: Engine | None = layout.family.engine(layout.core, streams, layout.reach.names)
         self._replays = False
         self._tables: dict[tuple[int, str], Table] = {}
         self._shared: list[Any] = []
@@ -53,7 +53,7 @@ class PrivateStage(Stage):
 
     @property
     def method(self) -> str:  # type: ignore[override]
-        return self._engine.method if self._engine else "a private copy"
+        return self.engine.method if self.engine else "a private copy"
 
     def _refuse_global_self(self) -> None:
         layout = self.layout
@@ -74,9 +74,9 @@ class PrivateStage(Stage):
 
     def _fall_back_on_replay(self, reason: str, remedy: str) -> None:
         recorder = next((layer for layer in self.layout.layers if isinstance(layer, Recorder)), None)
-        if recorder is None or self._engine is not None:
+        if recorder is None or self.engine is not None:
             raise SnapshotError(f"{self.layout.name} cannot be snapshotted ({reason}). {remedy}") from None
-        self._engine, self._replays = Replay(recorder, self.layout.name, self.streams), True
+        self.engine, self._replays = Replay(recorder, self.layout.name, self.streams), True
         self.layout.roles[-1].counts = False
         self.layout.roles[-1].tables = set()
 
@@ -98,26 +98,35 @@ class PrivateStage(Stage):
         self.rules = [
             [role.settings(outline) for role in layout.roles if role.counts],
             [table.digest for table in self._tables.values()],
-            self._engine.rules if self._engine else None,
+            self.engine.rules if self.engine else None,
         ]
         if self._draws_in_vain():
             self.layers[-1]._np_random = self.streams.unwatched
             self._cast.foreseen.clear()
 
+    def audit_tables(self) -> list[str]:
+        """Treat as state each table that a step has changed after all, and return their names."""
+        changed = (
+            [] if self.layout.closed else [at for at, table in self._tables.items() if not table.is_intact()]
+        )
+        for index, name in changed:
+            self.layout.roles[index].demote(name)
+            del self._tables[index, name]
+        return [name for _, name in changed]
+
     def _refresh_tables(self) -> None:
+        for name in self.audit_tables():
+            notify(
+                f"Steps of {self.layout.name} change `{name}`, which had been taken for a constant. "
+                "The previous decision may have suffered; later ones treat it as state."
+            )
         previous, self._tables = self._tables, {}
         for index, role in enumerate(self.layout.roles):
             for name in sorted(role.tables):
-                table = previous.get((index, name))
-                if table is None or self.layout.closed or table.is_intact():
-                    self._tables[index, name] = Table.of(getattr(role.layer, name, None), table)
-                    continue
-                role.tables.remove(name)
-                role.ignored.remove(name)
-                notify(
-                    f"Steps of {self.layout.name} change `{name}`, which had been taken for a constant. "
-                    "The previous decision may have suffered; later ones treat it as state."
-                )
+                if table := Table.of(getattr(role.layer, name, None), previous.get((index, name))):
+                    self._tables[index, name] = table
+                else:
+                    role.demote(name)
 
     def _draws_in_vain(self) -> bool:
         """Toy text draws a number at each step, even where there is only one outcome."""
@@ -141,7 +150,7 @@ class PrivateStage(Stage):
                 foreseen.append(twin)
             return twin
 
-        stand_ins = self._engine.follow(layout.core) if self._engine else {}
+        stand_ins = self.engine.follow(layout.core) if self.engine else {}
         self._live_fixed: dict[int, Any] = dict.fromkeys(stand_ins, "engine")
         self._shared = [*stand_ins.values(), *(table.private for table in self._tables.values())]
         copier = self._copier(substitute)
@@ -178,7 +187,7 @@ class PrivateStage(Stage):
                 own[name] = copier.copy(shared)
 
     def _cast_of(self, layers: list[Any], mask: Any, foreseen: list[Any]) -> Cast:
-        fixed: dict[int, Any] = dict.fromkeys(map(id, self._shared), "shared")
+        fixed: dict[int, Any] = {id(part): f"shared {index}" for index, part in enumerate(self._shared)}
         return Cast(
             layers, mask, foreseen, fixed | {id(layer): -index for index, layer in enumerate(layers, 1)}
         )
@@ -187,14 +196,14 @@ class PrivateStage(Stage):
         self._cast, self.layers, self.mask = cast, cast.layers, cast.mask
         # A replayed environment is stepped through its recorder, which stands in for no layer.
         alone = self._replays and len(cast.layers) == 1
-        self._top = self._engine.recorder if alone and isinstance(self._engine, Replay) else cast.layers[0]
+        self._top = self.engine.recorder if alone and isinstance(self.engine, Replay) else cast.layers[0]
         self.step = self._top.step
 
     def isolated(self) -> AbstractContextManager[None]:
         return self.streams.borrowing(self.ambient or GLOBAL_GENERATORS, self.ambient)
 
     def is_random(self) -> bool:
-        return self.streams.drawn or (self._engine is not None and self._engine.is_random())
+        return self.streams.drawn or (self.engine is not None and self.engine.is_random())
 
     def save(self, seen: Any) -> Any:
         cast, foresight = self._cast, self.streams.foresight
@@ -207,7 +216,7 @@ class PrivateStage(Stage):
         snapshot = Snapshot(held, cast.fixed, generators=foresight)
         for layer in layers:
             snapshot.add_shell(layer)
-        engine = self._engine.save() if self._engine else None
+        engine = self.engine.save() if self.engine else None
         ambient = [(generator, state_of(generator)) for generator in self.ambient] if foresight else ()
         if snapshot.opaque:  # nothing can put such an object back in place, so each rewind copies it
             cast, seen = self._copy_cast(cast, seen)
@@ -221,8 +230,8 @@ class PrivateStage(Stage):
             snapshot.restore()
         if cast is not self._cast:
             self._enter(cast)
-        if self._engine is not None:
-            self._engine.restore(engine)
+        if self.engine is not None:
+            self.engine.restore(engine)
         for generator, state in ambient:
             set_state(generator, state)
         return seen
@@ -235,8 +244,8 @@ class PrivateStage(Stage):
 
     def outline(self) -> Any:
         parts = self._outline_layers(Outline(self._cast.fixed), self.layers)
-        if self._engine is not None:
-            parts.append(self._engine.outline())
+        if self.engine is not None:
+            parts.append(self.engine.outline())
         if self.streams.foresight:
             parts += map(position, (*self._cast.foreseen, *self.ambient))
         return parts
@@ -244,5 +253,5 @@ class PrivateStage(Stage):
     def nbytes(self, saved: Any) -> int:
         snapshot: Snapshot = saved[1]
         return snapshot.nbytes() * (3 if snapshot.opaque else 1) + (
-            self._engine.snapshot_bytes if self._engine else 0
+            self.engine.snapshot_bytes if self.engine else 0
         )

@@ -60,6 +60,7 @@ class Replay(Engine):
         self.rules = digest([events[0].argument, repr(events[0].generators), edits, self._live.edits()])
         self.recorder.last = None
         self.restore(root)
+        self.observation = self.recorder.observation
         return {id(core): self.recorder.env, id(self._live): self.recorder}
 
     def is_random(self) -> bool:

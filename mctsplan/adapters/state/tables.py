@@ -16,6 +16,10 @@ _BYTES_AN_ENTRY = 160
 
 def is_large_table(value: Any) -> bool:
     """Whether `value` is mere data, and enough of it to slow simulations down."""
+    return (_weight(value) or 0) > _LARGE
+
+
+def _weight(value: Any) -> int | None:
     weight = 0
     for part in walk([value]):
         if type(part) in (dict, list, tuple, set, frozenset):
@@ -25,8 +29,8 @@ def is_large_table(value: Any) -> bool:
         elif kind_of(part) is Kind.OPAQUE and hasattr(part, "__array__"):
             weight += _LARGE + 1
         elif kind_of(part) is not Kind.ATOM:
-            return False
-    return weight > _LARGE
+            return None
+    return weight
 
 
 @dataclass
@@ -40,10 +44,13 @@ class Table:
     private_digest: int
 
     @classmethod
-    def of(cls, live: Any, previous: "Table | None") -> "Table":
+    def of(cls, live: Any, previous: "Table | None") -> "Table | None":
+        """A copy of `live`, or `None` if it is no longer mere data."""
         digest = table_digest(live)
         if previous is not None and previous.live is live and previous.digest == digest:
             return previous
+        if _weight(live) is None:
+            return None
         copier = Copier(lambda generator: generator)
         private = copier.copy(live)
         return cls(live, digest, private, copier, table_digest(private))
