@@ -7,7 +7,7 @@ it has been seen to agree with what steps return.
 import copy
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
@@ -61,25 +61,19 @@ class Recovery:
         self, what: str, guesses: Iterator[Guess], truth: Callable[[Any, Any], Any], missing: Any
     ) -> Any:
         simulator = self._simulator
-        if what in self._believed and self._believed[what] is None:
-            return missing
-        if simulator.layout.closed and what == "observation" and isinstance(simulator.stage, PrivateStage):
-            return self._ask_library(next(guesses, None))
-        with simulator.isolated(), simulator.streams.rehearsal():
-            if what not in self._believed:
+        private = isinstance(simulator.stage, PrivateStage)
+        if what not in self._believed and private and simulator.layout.closed:
+            self._believed[what] = next(guesses, None)  # a known family's needs no trial
+        elif what not in self._believed:
+            with simulator.isolated(), simulator.streams.rehearsal():
                 self._believed[what] = next((one for one in guesses if self._holds(one, what, truth)), None)
-            guess = self._believed[what]
-            simulator.rewind()
-            value = missing if guess is None else copy.deepcopy(guess())
-            simulator.rewind()
-        return value
-
-    def _ask_library(self, guess: Guess | None) -> Any:
-        """A known family's observation needs no trial."""
+                simulator.rewind()
+        guess = self._believed[what]
         if guess is None:
-            return UNKNOWN
-        value = guess()
-        self._simulator.rewind()
+            return missing
+        with nullcontext() if private else simulator.isolated():
+            value = copy.deepcopy(guess())
+            simulator.rewind()
         return value
 
     def _holds(self, guess: Guess, what: str, truth: Callable[[Any, Any], Any]) -> bool:

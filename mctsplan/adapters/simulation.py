@@ -94,6 +94,8 @@ class EnvSimulator(Simulator):
         if self.source is IN_RESULT and mask_in(self.observation, info) is None:
             mask = self._recovery.mask(previous if rules == self.rules else None)
             self.take_root(self.observation, {KEY: mask})
+        if stage.conceals:
+            self.rewind()
         self._note_randomness()
 
     def follow_again(self) -> None:

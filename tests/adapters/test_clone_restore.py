@@ -129,6 +129,7 @@ def test_wrappers_keep_their_meaning_and_are_not_advanced():
     env = started(wrapped_pole())
     simulator = simulator_of(env, **POLE)
     search(simulator, 3, 60)
+    assert simulator.deterministic
     assert (env.env.episode_lengths, env.env.episode_count, simulator.steps_left) == (0, 0, 500)
     assert ahead(simulator, [1] * 20) == really(env, [1] * 20)
     assert episode(wrapped_pole(), 5, planning=True, **POLE) == episode(wrapped_pole(), 5, planning=False)

@@ -314,6 +314,13 @@ def test_a_watched_environment_draws_no_frame_for_planning(env_id, monkeypatch):
     env.close()
 
 
+def test_an_unstable_simulation_writes_no_log(tmp_path, capfd):
+    simulator = simulator_of(started(make("Hopper-v5")))
+    assert ahead(simulator, [np.full(3, np.nan)])
+    assert not list(tmp_path.iterdir())
+    assert capfd.readouterr() == ("", "")
+
+
 def test_hidden_state_is_mentioned_once(caplog):
     notify.cache_clear()
     with caplog.at_level(logging.WARNING, "mctsplan"):

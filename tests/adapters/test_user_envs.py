@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+import weakref
 from collections import defaultdict, deque
 from dataclasses import dataclass
 from pathlib import Path
@@ -262,7 +263,7 @@ class Tangled(Walk):
             calls += 1
             return calls
 
-        self.count = count
+        self.count, self.weakly = count, weakref.proxy(self)
         return super().reset(**kwargs)
 
     def step(self, action):
@@ -273,7 +274,7 @@ class Tangled(Walk):
         self.seen.add(self.count())
         self.late = getattr(self, "late", 0) + 1
         facts = (self.board.sum(), self.same_purse["purse"].coins, sum(self.recent), len(self.counts))
-        return (*facts, len(self.seen), self.late), 0.0, False, False, {}
+        return (*facts, len(self.seen), self.weakly.late), 0.0, False, False, {}
 
 
 class Ticking(Walk):

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,10 @@ class Engine(ABC):
     @abstractmethod
     def follow(self, core: Any) -> dict[int, Any]:
         """Take on the live state. Return the private objects by the ids of those they stand in for."""
+
+    def isolated(self) -> AbstractContextManager[None]:
+        """Keep simulations from having any effect outside the engine."""
+        return nullcontext()
 
     def is_random(self) -> bool:
         """Whether it is known to draw numbers of its own."""

@@ -1,7 +1,8 @@
 """MuJoCo: a private model and data, saved by the engine's own functions."""
 
 import copy
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -98,6 +99,16 @@ class Physics(Engine):
             self._renderer = copy.copy(live)
             vars(self._renderer).update(model=self._model, data=self._data, viewer=None, _viewers={})
         return self._renderer
+
+    @contextmanager
+    def isolated(self) -> Iterator[None]:
+        """MuJoCo would print, and log to a file, each simulation that a wild action makes unstable."""
+        handler = self._mujoco.get_mju_user_warning()
+        self._mujoco.set_mju_user_warning(lambda message: None)
+        try:
+            yield
+        finally:
+            self._mujoco.set_mju_user_warning(handler)
 
     def _state(self) -> Any:
         state = np.empty(self._size)

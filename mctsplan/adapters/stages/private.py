@@ -1,7 +1,8 @@
 """Simulation in a private copy, made afresh at each decision and rewound in place."""
 
 from collections import deque
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -199,8 +200,11 @@ class PrivateStage(Stage):
         self._top = self.engine.recorder if alone and isinstance(self.engine, Replay) else cast.layers[0]
         self.step = self._top.step
 
-    def isolated(self) -> AbstractContextManager[None]:
-        return self.streams.borrowing(self.ambient or GLOBAL_GENERATORS, self.ambient)
+    @contextmanager
+    def isolated(self) -> Iterator[None]:
+        engine = self.engine.isolated() if self.engine else nullcontext()
+        with self.streams.borrowing(self.ambient or GLOBAL_GENERATORS, self.ambient), engine:
+            yield
 
     def is_random(self) -> bool:
         return self.streams.drawn or (self.engine is not None and self.engine.is_random())

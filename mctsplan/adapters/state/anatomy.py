@@ -25,6 +25,7 @@ SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes})
 GENERATORS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random)
 MAPPINGS = (dict, OrderedDict, defaultdict)
 COLLECTIONS = (list, set, deque)
+WEAK = (weakref.ref, *weakref.ProxyTypes)
 
 _IMMUTABLE = (
     *SCALARS,
@@ -101,7 +102,7 @@ def _kind(cls: type, base: type) -> Kind:
         return Kind.FROZEN
     if cls is types.FunctionType:
         return Kind.FUNCTION
-    if cls in (types.MethodType, types.BuiltinMethodType, types.MethodWrapperType, partial, weakref.ref):
+    if cls in (types.MethodType, types.BuiltinMethodType, types.MethodWrapperType, partial, *WEAK):
         return Kind.BINDING
     if cls.__name__ == "cython_function_or_method":
         return Kind.ATOM
@@ -187,13 +188,21 @@ def parts(value: Any) -> Iterable[Any]:
         closed = [cell.cell_contents for cell in filled_cells(value)]
         own = [*(value.__kwdefaults__ or {}).values(), *vars(value).values()]
         return [*closed, *(value.__defaults__ or ()), *own, *held_globals(value).values()]
+    if type(value) in WEAK:
+        return [referent(value)]
     if isinstance(value, partial):
         return [value.func, *value.args, *value.keywords.values()]
-    if isinstance(value, weakref.ref):
-        return [value()]
     if isinstance(value, types.MethodType) and not hasattr(type(value.__self__), value.__name__):
         return [value.__self__, value.__func__]
     return [value.__self__] if kind is Kind.BINDING else ()
+
+
+def referent(weak: Any) -> Any:
+    """The object behind a weak reference or proxy, or `None` if it is gone."""
+    try:
+        return weak() if type(weak) is weakref.ref else weak.__reduce_ex__.__self__
+    except ReferenceError:
+        return None
 
 
 def subspaces(space: Any) -> list[Any]:

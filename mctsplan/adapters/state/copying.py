@@ -21,6 +21,7 @@ from gymnasium.utils import EzPickle
 from mctsplan.adapters.state.anatomy import (
     MAPPINGS,
     SCALARS,
+    WEAK,
     Kind,
     anatomy,
     attributes,
@@ -29,6 +30,7 @@ from mctsplan.adapters.state.anatomy import (
     held_globals,
     module_of,
     parts,
+    referent,
 )
 
 RECORDS = frozenset({"_saved_kwargs", "_ezpickle_args", "_ezpickle_kwargs"})
@@ -145,10 +147,12 @@ class Copier:
         return twin
 
     def _binding(self, value: Any) -> Any:
+        if type(value) in WEAK:
+            target = self.copy(referent(value))
+            weaken = weakref.ref if type(value) is weakref.ref else weakref.proxy
+            return value if target is None else weaken(target)
         if isinstance(value, partial):
             return partial(self.copy(value.func), *self._all(value.args), **self.copy(value.keywords))
-        if isinstance(value, weakref.ref):
-            return value if value() is None else weakref.ref(self.copy(value()))
         owner = self.copy(value.__self__)
         if owner is value.__self__ or owner is None:
             return value

@@ -49,7 +49,6 @@ class Streams:
         branch = np.random.SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, _BRANCH))
         self.generator, self.unwatched, self.probing = map(np.random.default_rng, branch.spawn(3))
         self._substitutes: dict[type, Any] = {np.random.Generator: self.generator}
-        self._borrowed: list[Any] = []
         self._positions: dict[int, bytes] = {}
         self._watched: list[Any] = []
         self.drawn = False
@@ -86,9 +85,8 @@ class Streams:
     def borrowing(self, generators: Iterable[Any], watched: Iterable[Any]) -> Iterator[None]:
         """Lend real generators to simulations: reseeded now, put back afterwards."""
         real = [(generator, state_of(generator)) for generator in generators]
-        self._borrowed = [generator for generator, _ in real]
         try:
-            for generator in () if self.foresight else self._borrowed:
+            for generator, _ in () if self.foresight else real:
                 self.reseed(generator)
             self._watched = [*self._substitutes.values(), *watched]
             self._watch()
@@ -99,7 +97,7 @@ class Streams:
             finally:
                 for generator, state in real:
                     set_state(generator, state)
-                self._borrowed, self._watched = [], []
+                self._watched = []
 
     def _watch(self) -> None:
         if not self.drawn:
@@ -116,7 +114,7 @@ class Streams:
 
     def mark(self) -> list[tuple[Any, Any]]:
         """Note where every stream stands, to have the same randomness again."""
-        generators = (*self._substitutes.values(), self.unwatched, *self._borrowed)
+        generators = (*self._watched, self.unwatched)
         return [(generator, state_of(generator)) for generator in generators]
 
     def return_to(self, mark: list[tuple[Any, Any]]) -> None:
