@@ -1,0 +1,76 @@
+"""Monte-Carlo tree search for Gymnasium environments and compiled models."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mctsplan.adapters.replay import Replayable
+    from mctsplan.algorithms.options import Algorithm, Rollout, Widening
+    from mctsplan.algorithms.presets import auto, dpw, flat, open_loop, random, uct
+    from mctsplan.budget import Budget
+    from mctsplan.check import check_model
+    from mctsplan.errors import MctsplanError, ProblemError, SettingError, SnapshotError
+    from mctsplan.model.definition import State, compiled
+    from mctsplan.model.environment import ModelEnv
+    from mctsplan.native.random import Random
+    from mctsplan.planner import Planner
+    from mctsplan.plots import plot_convergence, plot_root_values, plot_tree
+    from mctsplan.result import SearchResult
+
+# Each name loads on first use: numba and matplotlib take a second to import, and `--help` needs neither.
+_HOMES = {
+    "adapters.replay": ["Replayable"],
+    "algorithms.options": ["Algorithm", "Rollout", "Widening"],
+    "algorithms.presets": ["auto", "dpw", "flat", "open_loop", "random", "uct"],
+    "budget": ["Budget"],
+    "check": ["check_model"],
+    "errors": ["MctsplanError", "ProblemError", "SettingError", "SnapshotError"],
+    "model.definition": ["State", "compiled"],
+    "model.environment": ["ModelEnv"],
+    "native.random": ["Random"],
+    "planner": ["Planner"],
+    "plots": ["plot_convergence", "plot_root_values", "plot_tree"],
+    "result": ["SearchResult"],
+}
+
+__all__ = [
+    "Algorithm",
+    "Budget",
+    "MctsplanError",
+    "ModelEnv",
+    "Planner",
+    "ProblemError",
+    "Random",
+    "Replayable",
+    "Rollout",
+    "SearchResult",
+    "SettingError",
+    "SnapshotError",
+    "State",
+    "Widening",
+    "auto",
+    "check_model",
+    "compiled",
+    "dpw",
+    "flat",
+    "open_loop",
+    "plot_convergence",
+    "plot_root_values",
+    "plot_tree",
+    "random",
+    "uct",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("mctsplan")
+    for module, names in _HOMES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"mctsplan.{module}"), name)
+            return globals()[name]
+    raise AttributeError(f"module 'mctsplan' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

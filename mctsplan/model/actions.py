@@ -31,6 +31,12 @@ class Actions(ABC):
         self.low: Vector = np.concatenate([low for low, _, _ in bounds]).astype(np.float64)
         self.high: Vector = np.concatenate([high for _, high, _ in bounds]).astype(np.float64)
         self.whole = np.concatenate([np.full(len(low), whole) for low, _, whole in bounds])
+        self.single = np.concatenate(
+            [
+                np.full(len(low), leaf.dtype == np.float32)
+                for leaf, (low, _, _) in zip(_leaves(space), bounds, strict=True)
+            ]
+        )
         self.bounded = bool(np.isfinite(self.high - self.low).all())
 
     @abstractmethod
@@ -40,6 +46,17 @@ class Actions(ABC):
     @abstractmethod
     def encode(self, action: Any) -> Any:
         """The code or the vector of one of the space's actions."""
+
+    def decode_each(self, codes: Any) -> Iterator[Any]:
+        """Decode a sequence of codes or vectors, lazily."""
+        return map(self.decode, codes)
+
+    def spread(self, fractions: list[float]) -> Vector:
+        """The vector that lies these fractions of the way between the bounds."""
+        vector = self.low + np.multiply(fractions, self.high - self.low + self.whole)
+        return np.where(
+            self.whole, np.floor(vector), np.where(self.single, vector.astype(np.float32), vector)
+        )
 
     def _flatten(self, action: Any) -> Vector:
         try:
@@ -69,6 +86,9 @@ class ListedActions(Actions):
             return self._start + code
         return _build(self.space, self.low + np.unravel_index(code, self.sizes), 0)[0]
 
+    def decode_each(self, codes: Any) -> Iterator[Any]:
+        return iter(codes) if self._start == 0 else super().decode_each(codes)
+
     def encode(self, action: Any) -> int:
         if self._start is not None and type(action) is int and 0 <= action - self._start < self.count:
             return action - self._start
@@ -83,6 +103,11 @@ class VectorActions(Actions):
 
     def decode(self, code: Vector) -> Any:
         return _build(self.space, code, 0)[0]
+
+    def decode_each(self, codes: Any) -> Iterator[Any]:
+        if isinstance(self.space, spaces.Box):
+            return iter(codes.astype(self.space.dtype).reshape(-1, *self.space.shape))
+        return super().decode_each(codes)
 
     def encode(self, action: Any) -> Vector:
         return self._flatten(action)

@@ -1,0 +1,125 @@
+"""Choosing how a problem is simulated: as a model, through a compiled twin, or as it is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from mctsplan.adapters.environment import open_simulator
+from mctsplan.adapters.inspection import bare_env, env_name, require_running, steps_left
+from mctsplan.adapters.twins import twin_of
+from mctsplan.errors import ProblemError
+from mctsplan.model.binding import Binding
+from mctsplan.model.compiled_binding import CompiledBinding
+from mctsplan.model.definition import copy_state, is_compiled
+from mctsplan.model.environment import ModelEnv
+from mctsplan.model.interpreter import ModelSimulator, Rules, Source
+from mctsplan.model.port import Port
+from mctsplan.model.python_binding import Hooks, PythonBinding
+from mctsplan.model.simulator import UNKNOWN, Simulator
+from mctsplan.native.random import seeded
+
+HOOKS = ("rollout_policy", "leaf_value", "propose_action")
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """The planner's arguments that bear on how the problem is simulated."""
+
+    discount: float | None
+    hooks: dict[str, Callable[..., Any]]
+    access: dict[str, Callable[..., Any]]
+    """Those of `clone`, `restore` and `mask` that were given."""
+    foresight: bool
+    fast_lane: bool
+
+
+class HeldModel(Source):
+    """A model with no environment around it: the planner holds its state."""
+
+    def __init__(self, model: Any, seed: np.random.SeedSequence) -> None:
+        self.model, self.name, self._rules = model, type(model).__name__, Rules(model)
+        self._rng = seeded(seed)
+        self.restart()
+
+    def restart(self) -> None:
+        self.move_to(self.model.initial_state(self._rng))
+
+    def move_to(self, state: Any) -> None:
+        self._state, self._over = copy_state(state), False
+
+    def advance(self, action: Any, state: Any) -> None:
+        rules = self._rules
+        code = rules.actions.encode(action)
+        if state is not UNKNOWN and state is not None:
+            return self.move_to(state)
+        if not rules.deterministic:
+            raise ProblemError(
+                f"{self.name} has chance, so advance() needs the new state as its observation."
+            )
+        if rules.masked and code not in (legal := rules.legal(self.read())):
+            raise ProblemError(f"{action!r} is not legal in {self.name} now. Choose from {legal.tolist()}.")
+        after = copy_state(self.read())
+        _, self._over = rules.step(after, code, self._rng)
+        self._state = after
+        return None
+
+    def read(self) -> Any:
+        if self._over:
+            raise ProblemError(f"The episode of {self.name} is already finished. Call planner.reset() first.")
+        return self._state
+
+
+class _EnvironmentsModel(Source):
+    def __init__(self, env: Any, core: ModelEnv) -> None:
+        self._env, self._core = env, core
+        self.model, self.name = core.model, env_name(env)
+
+    def read(self) -> Any:
+        require_running(self._env)
+        self.steps_left = steps_left(self._env)
+        return self._core.state
+
+
+def bind_model(port: Port, source: Source, wishes: Wishes, seed: np.random.SeedSequence) -> Binding:
+    model = source.model
+    if is_compiled(model) and wishes.fast_lane and not wishes.hooks:
+        return CompiledBinding(port, source, wishes.discount)
+    simulator = ModelSimulator(source, seed)
+    own = {name: getattr(model, name) for name in HOOKS if hasattr(model, name)}
+    return PythonBinding(
+        port, simulator, _hooks(own | wishes.hooks, simulator, lambda: simulator.rng), wishes.discount
+    )
+
+
+def bind_environment(
+    port: Port, env: Any, wishes: Wishes, seed: np.random.SeedSequence, observation: Any, info: Any
+) -> Binding:
+    require_running(env)
+    as_it_is = wishes.hooks or wishes.access or wishes.foresight or not wishes.fast_lane
+    core = None if as_it_is else bare_env(env)
+    if type(core) is ModelEnv and (steps_left(env) is None or getattr(core.model, "players", 1) == 1):
+        return bind_model(port, _EnvironmentsModel(env, core), wishes, seed)
+    if core is not None and (twin := twin_of(env, core)):
+        return CompiledBinding(port, twin, wishes.discount)
+
+    simulator = open_simulator(
+        env, seed=seed, foresight=wishes.foresight, observation=observation, info=info, **wishes.access
+    )
+    rng = np.random.default_rng(seed.spawn(1)[0])
+    return PythonBinding(port, simulator, _hooks(wishes.hooks, simulator, lambda: rng), wishes.discount)
+
+
+def _hooks(functions: dict[str, Callable[..., Any]], simulator: Simulator, rng: Callable[[], Any]) -> Hooks:
+    def call(name: str) -> Any:
+        observation = simulator.observation
+        if observation is UNKNOWN:
+            raise ProblemError(
+                f"{name} needs the present observation of {simulator.name}, which cannot be read from it. "
+                "Pass it in: planner.plan(observation=observation)."
+            )
+        return functions[name](observation) if name == "leaf_value" else functions[name](observation, rng())
+
+    return Hooks(**{name: partial(call, name) for name in functions})

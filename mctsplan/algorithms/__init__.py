@@ -1,0 +1,1 @@
+"""Algorithms: named settings of the one search loop, their text form, and the choice that `auto` makes."""

@@ -1,0 +1,83 @@
+"""What an algorithm can set."""
+
+from dataclasses import dataclass, field
+
+from mctsplan.checks import require_choice, require_count, require_flag, require_number
+from mctsplan.errors import SettingError
+
+SELECTIONS = ("even", "ucb1", "ucb1-tuned")
+BACKUPS = ("mean", "bellman", "best")
+FINAL_MOVES = ("max", "robust", "max-robust", "secure")
+
+
+@dataclass(frozen=True)
+class Widening:
+    """Progressive widening: after n visits, a node has at most k·n^alpha children."""
+
+    k: float = 2.0
+    alpha: float = 0.5
+
+    def __post_init__(self) -> None:
+        require_number("k", self.k, 0, above=True)
+        require_number("alpha", self.alpha, 0, 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rollout:
+    """How a simulation goes on below the tree."""
+
+    steps: int | None = None
+    """The most steps. By default it plays to the end, or takes none if a leaf value stands in for it."""
+    hold: float = 1.0
+    """Each rollout repeats its actions for a mean time between 1 and this."""
+
+    def __post_init__(self) -> None:
+        if self.steps is not None:
+            require_count("steps", self.steps, least=0)
+        require_number("hold", self.hold, 1)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Algorithm:
+    """A setting of the search loop. Presets such as `uct()` make one; `str()` gives its text form."""
+
+    name: str
+    exploration: float = 0.7
+    selection: str = "ucb1"
+    backup: str = "mean"
+    transpositions: bool = False
+    final: str | None = None
+    depth: int | None = None
+    rollout: Rollout = field(default_factory=Rollout)
+    actions: Widening | None = None
+    outcomes: Widening | None = None
+    reuse: bool = True
+
+    def __post_init__(self) -> None:
+        require_number("exploration", self.exploration, 0)
+        require_choice("selection", self.selection, SELECTIONS)
+        require_choice("backup", self.backup, BACKUPS)
+        require_flag("transpositions", self.transpositions)
+        require_flag("reuse", self.reuse)
+        if self.final is not None:
+            require_choice("final move", self.final, FINAL_MOVES)
+        if self.depth is not None:
+            require_count("depth", self.depth)
+        for name, group in GROUPS.items():
+            value = getattr(self, name)
+            if not isinstance(value, group) and (value is not None or group is Rollout):
+                raise SettingError(f"{name}={value!r} is not valid. Give a mctsplan.{group.__name__}(...).")
+        if self.backup == "bellman" and self.selection != "ucb1":
+            raise SettingError(
+                f"selection={self.selection!r} needs sampled returns. Leave it out, or backup=bellman."
+            )
+        if self.backup == "best" and self.transpositions:
+            raise SettingError("backup=best follows sequences, not states. Leave out transpositions=true.")
+
+    def __repr__(self) -> str:
+        from mctsplan.algorithms.text import to_text
+
+        return to_text(self)
+
+
+GROUPS: dict[str, type] = {"rollout": Rollout, "actions": Widening, "outcomes": Widening}

@@ -1,0 +1,107 @@
+"""The named algorithms. Each is a few settings of the search loop."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+from mctsplan.algorithms.options import Algorithm, Rollout, Widening
+from mctsplan.errors import SettingError, unknown_name
+
+F = TypeVar("F", bound=Callable[..., Algorithm])
+
+PRESETS: dict[str, Callable[..., Algorithm]] = {}
+
+_ROLLOUT = Rollout()
+_ACTIONS = Widening(k=2.0, alpha=0.5)
+_OUTCOMES = Widening(k=1.0, alpha=0.3)
+
+
+def preset(function: F) -> F:
+    """List a preset under its name, and let it answer an unknown option with the valid ones."""
+    name, options = function.__name__.replace("_", "-"), inspect.signature(function).parameters
+
+    @wraps(function)
+    def checked(*args: Any, **given: Any) -> Algorithm:
+        for option in given.keys() - options.keys():
+            raise unknown_name(f"option of {name}", option, options)
+        return function(*args, **given)
+
+    PRESETS[name] = checked
+    return cast(F, checked)
+
+
+@preset
+def auto() -> Algorithm:
+    """Chooses from the problem's traits and the budget; the result says what it chose."""
+    return Algorithm(name="auto")
+
+
+@preset
+def uct(
+    exploration: float = 0.7,
+    *,
+    selection: str = "ucb1",
+    backup: str = "mean",
+    transpositions: bool = False,
+    final: str | None = None,
+    depth: int | None = None,
+    rollout: Rollout = _ROLLOUT,
+    reuse: bool = True,
+) -> Algorithm:
+    """Upper confidence bounds on a tree, or a graph, of states."""
+    return Algorithm(name="uct", **locals())
+
+
+@preset
+def open_loop(
+    exploration: float = 0.7,
+    *,
+    selection: str = "ucb1",
+    backup: str = "mean",
+    final: str | None = None,
+    depth: int | None = None,
+    rollout: Rollout = _ROLLOUT,
+    actions: Widening | None = None,
+    reuse: bool = True,
+) -> Algorithm:
+    """A tree of action sequences, for states that never recur."""
+    if backup == "bellman":
+        raise SettingError("backup=bellman needs states, and open-loop keeps none. Use uct:backup=bellman.")
+    return Algorithm(name="open-loop", **locals())
+
+
+@preset
+def dpw(
+    exploration: float = 0.7,
+    *,
+    selection: str = "ucb1",
+    final: str | None = None,
+    depth: int | None = None,
+    rollout: Rollout = _ROLLOUT,
+    actions: Widening | None = _ACTIONS,
+    outcomes: Widening | None = _OUTCOMES,
+    reuse: bool = True,
+) -> Algorithm:
+    """UCT with progressive widening of actions and of outcomes."""
+    return Algorithm(name="dpw", **locals())
+
+
+@preset
+def flat(
+    exploration: float = 0.7,
+    *,
+    selection: str = "even",
+    final: str | None = "max",
+    depth: int | None = None,
+    rollout: Rollout = _ROLLOUT,
+    actions: Widening | None = None,
+) -> Algorithm:
+    """Rollouts from each of the root's actions, and no tree."""
+    return Algorithm(name="flat", reuse=False, **locals())
+
+
+@preset
+def random() -> Algorithm:
+    """A random legal action, with no search: the baseline."""
+    return Algorithm(name="random", reuse=False)

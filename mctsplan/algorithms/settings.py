@@ -1,0 +1,90 @@
+"""From an algorithm and a problem's traits to the core's settings, or to a refusal."""
+
+import math
+
+from mctsplan.algorithms.options import BACKUPS, FINAL_MOVES, SELECTIONS, Algorithm, Widening
+from mctsplan.errors import ProblemError
+from mctsplan.model.binding import Traits
+from mctsplan.search.data import BY_ACTION, BY_PLAYER, BY_STATE, UNLIMITED, Settings
+
+ENDLESS_ROLLOUT = 1_000
+"""Steps after which a rollout is given up where nothing is known to end it."""
+_LONGEST_ROLLOUT = 100_000
+_NEGLIGIBLE = 1e-4
+_REFINED_SHARE = 0.8
+
+
+def refuse_mismatch(algorithm: Algorithm, traits: Traits) -> None:
+    """Raise if the problem lacks a trait that the algorithm needs."""
+    actions, name = traits.actions, traits.name
+    if not actions.bounded and not traits.has_proposal:
+        raise ProblemError(
+            f"The action space of {name}, {actions.space}, is unbounded, so actions cannot be drawn from it. "
+            "Give it finite bounds, or supply a proposal: propose_action=."
+        )
+    if algorithm.name == "uct" and not actions.count:
+        raise ProblemError(
+            f"uct needs discrete actions that can be listed, and those of {name} are {actions.space}. "
+            "Use auto, dpw or open-loop, which sample continuous actions."
+        )
+    if algorithm.backup == "best" and traits.players > 1:
+        raise ProblemError(
+            f"backup=best needs a single player, and {name} has {traits.players}. Leave it out."
+        )
+    if algorithm.backup == "best" and algorithm.name == "uct" and not traits.deterministic:
+        raise ProblemError(f"uct:backup=best needs a deterministic problem; {name} is not. Use open-loop.")
+
+
+def natural_horizon(traits: Traits, steps_left: int | None) -> int:
+    """The steps beyond which rewards cannot count: the time limit, or where the discount has eaten them."""
+    fading = math.log(_NEGLIGIBLE) / math.log(traits.discount) if traits.discount < 1 else UNLIMITED
+    return min(steps_left or UNLIMITED, math.ceil(fading))
+
+
+def settings_for(algorithm: Algorithm, traits: Traits, steps_left: int | None) -> Settings:
+    bellman, best = algorithm.backup == "bellman", algorithm.backup == "best"
+    open_loop = algorithm.name in ("open-loop", "flat")
+    if open_loop and traits.players > 1 and not traits.deterministic:
+        children = BY_PLAYER
+    elif open_loop or (traits.deterministic and not bellman and not algorithm.transpositions):
+        children = BY_ACTION
+    else:
+        children = BY_STATE
+
+    horizon = min(algorithm.depth or natural_horizon(traits, steps_left), steps_left or UNLIMITED)
+    if best:
+        horizon = ENDLESS_ROLLOUT if horizon == UNLIMITED else min(horizon, _LONGEST_ROLLOUT)
+    rollout_steps = algorithm.rollout.steps
+    if rollout_steps is None and traits.has_leaf_value and not traits.has_rollout_policy and not best:
+        rollout_steps = 0
+    elif rollout_steps is None:
+        rollout_steps = ENDLESS_ROLLOUT if horizon == UNLIMITED else min(horizon, _LONGEST_ROLLOUT)
+    estimates = bellman and (
+        traits.has_leaf_value or traits.has_rollout_policy or bool(algorithm.rollout.steps)
+    )
+
+    actions = algorithm.actions or (None if traits.actions.count else Widening())
+    outcomes = None if traits.deterministic else algorithm.outcomes
+    return Settings(
+        selection=SELECTIONS.index(algorithm.selection),
+        exploration=algorithm.exploration,
+        backup=BACKUPS.index(algorithm.backup),
+        final=FINAL_MOVES.index(algorithm.final or ("max" if bellman or best else "robust")),
+        children=children,
+        transpositions=algorithm.transpositions,
+        deterministic=traits.deterministic,
+        recheck=open_loop and traits.masked and not traits.deterministic and traits.actions.count > 0,
+        action_k=actions.k if actions else 0.0,
+        action_alpha=actions.alpha if actions else 0.0,
+        outcome_k=outcomes.k if outcomes else 0.0,
+        outcome_alpha=outcomes.alpha if outcomes else 0.0,
+        # With nothing to evaluate a leaf by, a graph keeps the whole walk: no sampled step is wasted.
+        new_nodes=max(min(1_000, 50_000 // traits.actions.count), 1) if bellman and not estimates else 1,
+        tree_depth=1 if algorithm.name == "flat" else UNLIMITED,
+        horizon=horizon,
+        rollout_steps=horizon if best else min(rollout_steps, horizon),
+        hold=algorithm.rollout.hold,
+        refine=_REFINED_SHARE,
+        estimates=estimates,
+        guide_discount=min(traits.discount, 1 - 1 / (min(horizon, 100 * ENDLESS_ROLLOUT) + 1)),
+    )

@@ -1,0 +1,35 @@
+"""How much one decision may cost."""
+
+from dataclasses import dataclass
+
+from mctsplan.checks import require_count, require_number
+from mctsplan.errors import SettingError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Budget:
+    """Limits on one decision; the first that is reached ends it. `steps` counts model steps."""
+
+    simulations: int | None = None
+    steps: int | None = None
+    seconds: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.simulations is None and self.steps is None and self.seconds is None:
+            raise SettingError("Budget() has no limit. Give simulations=, steps= or seconds=.")
+        for name in ("simulations", "steps"):
+            value = getattr(self, name)
+            if value is not None:
+                value = int(value) if isinstance(value, float) and value.is_integer() else value  # 1e6
+                require_count(name, value)
+                object.__setattr__(self, name, int(value))
+        if self.seconds is not None:
+            require_number("seconds", self.seconds, 0, above=True)
+
+    def __repr__(self) -> str:
+        return f"Budget({', '.join(f'{name}={value}' for name, value in vars(self).items() if value)})"
+
+
+def default_budget(compiled: bool) -> Budget:
+    """A few milliseconds of a compiled model or a fraction of a second of Python, and never over a second."""
+    return Budget(steps=200_000 if compiled else 5_000, seconds=1.0)

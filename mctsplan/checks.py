@@ -1,0 +1,33 @@
+"""Checks on the numbers and names that users pass."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+
+from mctsplan.errors import SettingError, unknown_name
+
+
+def require_count(name: str, value: object, least: int = 1) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise SettingError(f"{name}={value!r} is not valid. Give a whole number, {least} or more.")
+
+
+def require_number(
+    name: str, value: object, low: float, high: float = math.inf, *, above: bool = False
+) -> None:
+    """Require a finite number from `low` to `high`; with `above`, not `low` itself."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    if not (math.isfinite(number) and low <= number <= high) or (above and number == low):
+        start = f"above {low:g}" if above else f"of at least {low:g}"
+        end = f" and at most {high:g}" if high < math.inf else ""
+        raise SettingError(f"{name}={value!r} is not valid. Give a number {start}{end}.")
+
+
+def require_flag(name: str, value: object) -> None:
+    if not isinstance(value, bool):
+        raise SettingError(f"{name}={value!r} is not valid. Give true or false.")
+
+
+def require_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise unknown_name(name, value, choices)

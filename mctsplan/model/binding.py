@@ -1,0 +1,116 @@
+"""A binding joins a problem to a port, and keeps the port's root in step with the live state."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctsplan.model.actions import Actions
+from mctsplan.model.port import DOUBLE, SINGLE, WHOLE, Port, serve
+from mctsplan.model.simulator import UNKNOWN
+
+
+class Outgrown(Exception):
+    """The problem is not, or no longer, what a binding took it for. It needs another."""
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What algorithms are chosen and refused by."""
+
+    name: str
+    actions: Actions
+    players: int
+    discount: float
+    deterministic: bool
+    masked: bool
+    compiled: bool
+    has_rollout_policy: bool
+    has_leaf_value: bool
+    has_proposal: bool
+
+
+class Binding(ABC):
+    traits: Traits
+    method: str
+    """How the problem is simulated, in a few words."""
+    repeats: bool | None = None
+    probe_steps: int = 2_000
+    snapshot_bytes: int = 0
+    steps_left: int | None = None
+    rules: int = 0
+    """A digest of all that shapes the future besides the state."""
+
+    def __init__(self, port: Port, traits: Traits) -> None:
+        self.port, self.traits = port, traits
+        actions = traits.actions
+        port.players, port.discount = traits.players, traits.discount
+        port.action_count, port.dimensions = actions.count, 0 if actions.count else len(actions.low)
+        port.proposes, port.values_leaves = traits.has_proposal, traits.has_leaf_value
+        port.blind = not (traits.masked or traits.has_rollout_policy or traits.has_proposal)
+        self.arrays: dict[str, NDArray[Any]] = {}
+        self.provide("low", actions.low)
+        self.provide("high", actions.high)
+        self.provide(
+            "grain", np.select([actions.whole, actions.single], [WHOLE, SINGLE], DOUBLE).astype(np.int64)
+        )
+        self.provide("legal", np.arange(actions.count, dtype=np.int64))
+        self.provide("vector", np.zeros(port.dimensions))
+        self.provide("rewards", np.zeros(traits.players))
+        self.provide("returns", np.zeros(traits.players))
+
+    def provide(self, field: str, array: NDArray[Any]) -> None:
+        """Point one of the port's arrays at `array`, and keep it alive."""
+        self.arrays[field] = array
+        self.port.point(field, array)
+
+    @abstractmethod
+    def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
+        """Make the live state the port's root."""
+
+    def isolated(self, deadline: float | None = None) -> AbstractContextManager[None]:
+        """The context in which the port may be used. Python simulations halt at `deadline`."""
+        return nullcontext()
+
+    def keep_states(self, handles: NDArray[np.int64]) -> None:  # noqa: B027
+        """Hear which of the saved states the tree still holds."""
+
+    # Driving the port from Python, one call at a time.
+
+    def rewind(self) -> None:
+        self._serve(0)
+
+    def step(self, code: Any) -> NDArray[np.float64]:
+        """Play an action's code or vector, and return the rewards; the port has the status."""
+        if self.port.dimensions:
+            self.arrays["vector"][:] = code
+        else:
+            self.port.action = code
+        self._serve(self.port.step)
+        return self.arrays["rewards"].copy()
+
+    def legal(self) -> list[int]:
+        self._serve(self.port.list_legal)
+        return self.arrays["legal"][: self.port.legal_count].tolist()
+
+    def key(self) -> int:
+        self._serve(self.port.find_key)
+        return self.port.key
+
+    def any_action(self) -> Any:
+        """The code or vector of a random legal action."""
+        port, actions = self.port, self.traits.actions
+        if actions.count:
+            legal = self.legal()
+            return legal[port.rng.integers(len(legal))]
+        if port.proposes:
+            self._serve(port.propose)
+            return self.arrays["vector"].copy()
+        return actions.spread([port.rng.random() for _ in actions.low])
+
+    def _serve(self, function: int) -> None:
+        self.port.requested = function
+        serve.call(self.port.address)

@@ -1,0 +1,128 @@
+"""Binding a compiled model."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from mctsplan.errors import ProblemError
+from mctsplan.model.binding import Binding, Traits
+from mctsplan.model.compiler import fill_port
+from mctsplan.model.definition import State
+from mctsplan.model.interpreter import Rules, Source
+from mctsplan.model.layout import Packed, is_numeric_array, number_type, pack
+from mctsplan.model.port import Port
+from mctsplan.model.simulator import UNKNOWN
+from mctsplan.model.sources import Sources
+from mctsplan.native.random import Random
+
+_REHEARSED_STEPS = 30
+
+
+class CompiledBinding(Binding):
+    def __init__(self, port: Port, source: Source, discount: float | None, checked: bool = False) -> None:
+        model = source.model
+        self._source, self._rules, self._checked = source, Rules(model), checked
+        self._sources = Sources(type(model))
+        self._parameter_names = [name for name in self._sources.attributes if hasattr(model, name)]
+        self._layouts: Any = None
+        self.method = source.method or "compiled model"
+        rules = self._rules
+        traits = Traits(
+            source.name,
+            rules.actions,
+            rules.players,
+            discount or float(getattr(model, "discount", 1.0)),
+            rules.deterministic,
+            rules.masked,
+            compiled=True,
+            has_rollout_policy=hasattr(model, "rollout_policy"),
+            has_leaf_value=hasattr(model, "leaf_value"),
+            has_proposal=hasattr(model, "propose_action"),
+        )
+        super().__init__(port, traits)
+        port.in_python = False
+
+    def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
+        source, port = self._source, self.port
+        state = source.read()
+        self.steps_left, self.repeats = source.steps_left, source.repeats
+        if source.deterministic not in (None, self.traits.deterministic):
+            self.traits = replace(self.traits, deterministic=bool(source.deterministic))
+
+        parameters, root = pack(self._parameters(), "self"), self._pack_state(state)
+        if (parameters.layout, root.layout) != self._layouts:
+            self._rehearse(state, root)
+            fill_port(port, self._rules.name, self._sources, parameters.layout, root.layout, self._checked)
+            self._layouts = parameters.layout, root.layout
+        self.root = root
+        self.provide("parameters", parameters.words)
+        self.provide("parameter_shapes", parameters.shapes)
+        self.provide("root", root.words)
+        self.provide("state", root.words.copy())
+        self.provide("state_shapes", root.shapes)
+        port.state_words, port.root_player = len(root.words), self._rules.player(state)
+        port.root_key = self.key()
+        shape = repr((self._layouts, parameters.shapes.tobytes(), root.shapes.tobytes())).encode()
+        self.rules = xxhash.xxh3_64_intdigest(parameters.words.data, xxhash.xxh3_64_intdigest(shape))
+
+    def _parameters(self) -> dict[str, Any]:
+        """What the code may read from `self` and compiled code can hold. numba reports any other."""
+        parameters = {}
+        for name in self._parameter_names:
+            value = getattr(self._source.model, name)
+            if isinstance(value, tuple | list):
+                value = _as_array(value)
+            if number_type(value) or is_numeric_array(value):
+                parameters[name] = value
+        return parameters
+
+    def _pack_state(self, state: Any) -> Packed:
+        if not isinstance(state, State):
+            raise ProblemError(
+                f"{self._rules.name}'s state is {state!r}. A compiled model needs a mctsplan.State: "
+                "return State(name=value, ...) from initial_state."
+            )
+        return pack(vars(state), "state")
+
+    def _rehearse(self, root: State, packed: Packed) -> None:
+        """Play a few steps in Python first, where a mistake gives a traceback and not a wrong number."""
+        rules, state, rng = self._rules, root.copy(), Random(0)
+        if not (rules.actions.bounded or self.traits.has_proposal):
+            return
+        for _ in range(_REHEARSED_STEPS):
+            action = rules.any_action(state, rng)
+            _, done = rules.step(state, action, rng)
+            require_same_layout(rules.name, root, packed, state)
+            if done:
+                return
+            rules.player(state)
+
+
+def require_same_layout(name: str, first: State, packed: Packed, later: State) -> None:
+    """Compiled code would silently round a fraction that is stored where a whole number was."""
+    now = pack(vars(later), "state")
+    if now.layout == packed.layout and np.array_equal(now.shapes, packed.shapes):
+        return
+    for field, value in vars(later).items():
+        if not hasattr(first, field):
+            raise ProblemError(f"{name}.step adds state.{field}. Give it a value in initial_state.")
+        start = getattr(first, field)
+        if np.shape(value) != np.shape(start):
+            raise ProblemError(
+                f"{name}.step changes the shape of state.{field} from {np.shape(start)} to {np.shape(value)}. "
+                "Give it its largest shape in initial_state, and count the used part in another field."
+            )
+        if not np.can_cast(np.asarray(value).dtype, np.asarray(start).dtype, "same_kind"):
+            raise ProblemError(
+                f"{name}.step stores {value!r} in state.{field}, which starts as {start!r}. "
+                "A field keeps its first type: start a fraction as 0.0, not 0."
+            )
+
+
+def _as_array(items: Any) -> Any:
+    try:
+        return np.array(items)
+    except ValueError:  # ragged
+        return items

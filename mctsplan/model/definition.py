@@ -1,0 +1,113 @@
+"""What a model is: a class with `initial_state` and `step`, perhaps marked as compiled."""
+
+import copy
+import inspect
+from numbers import Integral, Real
+from types import SimpleNamespace
+from typing import Any, TypeVar
+
+import numpy as np
+from gymnasium import spaces
+
+from mctsplan.errors import ProblemError
+
+C = TypeVar("C", bound=type)
+
+METHODS = {
+    "initial_state": ["rng"],
+    "step": ["state", "action", "rng"],
+    "legal_actions": ["state", "out"],
+    "player": ["state"],
+    "key": ["state"],
+    "rollout_policy": ["state", "rng"],
+    "leaf_value": ["state"],
+    "propose_action": ["state", "rng"],
+}
+"""The methods that the search calls, and their parameters. A deterministic `step` leaves out `rng`."""
+
+_IMMUTABLE = (int, float, np.generic, str, type(None))
+
+
+class State(SimpleNamespace):
+    """A model's state: named numbers and NumPy arrays, which `step` changes in place."""
+
+    def copy(self) -> "State":
+        return State(**{name: _copied(value) for name, value in vars(self).items()})
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, State) or vars(self).keys() != vars(other).keys():
+            return False
+        return all(np.array_equal(value, getattr(other, name)) for name, value in vars(self).items())
+
+
+def _copied(value: Any) -> Any:
+    if isinstance(value, _IMMUTABLE):
+        return value
+    return value.copy() if type(value) is np.ndarray and not value.dtype.hasobject else copy.deepcopy(value)
+
+
+def copy_state(state: Any) -> Any:
+    return state.copy() if type(state) is State else copy.deepcopy(state)
+
+
+def compiled(cls: C) -> C:
+    """Mark a model's class, and its subclasses, to be compiled when a planner first uses it.
+
+    The class is otherwise unchanged: called from Python, its methods run as Python.
+    """
+    if not isinstance(cls, type):
+        raise ProblemError(f"@compiled got {cls!r}, which is not a class. Put it above the model's class.")
+    cls._mctsplan_compiled = True  # type: ignore[attr-defined]
+    return cls
+
+
+def is_model(problem: Any) -> bool:
+    return (hasattr(problem, "initial_state") and not hasattr(problem, "reset")) or is_compiled(problem)
+
+
+def is_compiled(model: Any) -> bool:
+    return getattr(type(model), "_mctsplan_compiled", False)
+
+
+def is_deterministic(model: Any) -> bool:
+    return len(inspect.signature(model.step).parameters) == 2
+
+
+def players_of(model: Any) -> int:
+    return int(getattr(model, "players", 1))
+
+
+def require_model(model: Any) -> None:
+    """Refuse a model whose parts are missing or misdeclared."""
+    if isinstance(model, type):
+        raise ProblemError(f"{model.__name__} is a class. Give an instance of it: {model.__name__}().")
+    name = type(model).__name__
+    players, discount = getattr(model, "players", 1), getattr(model, "discount", 1.0)
+    if not isinstance(players, Integral) or players < 1:
+        raise ProblemError(f"{name}.players is {players!r}. It must be a whole number, 1 or more.")
+    if not isinstance(discount, Real) or not 0 < float(discount) <= 1:
+        raise ProblemError(f"{name}.discount is {discount!r}. It must be above 0 and at most 1.")
+
+    required = ["initial_state", "step", *(["player"] if players > 1 else [])]
+    for method, parameters in METHODS.items():
+        usage = f"def {method}(self, {', '.join(parameters)})"
+        if not hasattr(model, method):
+            if method in required:
+                raise ProblemError(f"{name} has no method {method}. Add it: {usage}.")
+            continue
+        found = getattr(model, method)
+        count = len(inspect.signature(found).parameters) if callable(found) else None
+        if count != len(parameters) and not (method == "step" and count == 2):
+            raise ProblemError(f"{name}.{method} does not take the right arguments. Declare it as: {usage}.")
+
+    space = getattr(model, "action_space", None)
+    listed = isinstance(space, spaces.Discrete) and space.start == 0
+    if not listed and not (isinstance(space, spaces.Box) and len(space.shape) == 1):
+        raise ProblemError(
+            f"{name}.action_space is {space!r}. A model's actions are numbered from 0 or are vectors: "
+            "set it to gymnasium.spaces.Discrete(n) or to a one-dimensional Box."
+        )
+    if not listed and hasattr(model, "legal_actions"):
+        raise ProblemError(
+            f"{name} has legal_actions, but a Box cannot be listed. Use propose_action instead."
+        )

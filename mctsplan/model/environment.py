@@ -1,0 +1,121 @@
+"""Any model as a Gymnasium environment."""
+
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+
+from mctsplan.errors import ProblemError, SettingError, unknown_name
+from mctsplan.model.definition import State, copy_state, require_model
+from mctsplan.model.interpreter import Rules
+from mctsplan.native.random import Random
+
+_DRAWINGS = {"ansi": "describe", "rgb_array": "draw"}
+
+
+class ModelEnv(gym.Env[Any, Any]):
+    """A Gymnasium environment that plays by a model's rules.
+
+    The observation is `model.observe(state)` in `model.observation_space`, or else the state's numbers in one
+    vector. It renders with `model.describe(state)` (text) or `model.draw(state)` (an RGB array). In a game the
+    agent is player `seat`, and `opponent(state)` moves for the others; by default they move at random.
+    """
+
+    metadata = {"render_modes": list(_DRAWINGS), "render_fps": 4}  # noqa: RUF012
+
+    def __init__(
+        self,
+        model: Any,
+        *,
+        opponent: Callable[[Any], Any] | None = None,
+        seat: int = 0,
+        render_mode: str | None = None,
+    ) -> None:
+        require_model(model)
+        self.model, self._rules = model, Rules(model)
+        modes = [mode for mode, method in _DRAWINGS.items() if hasattr(model, method)]
+        if render_mode is not None and render_mode not in modes:
+            raise unknown_name("render mode", render_mode, modes)
+        if seat not in range(self._rules.players):
+            raise SettingError(f"seat={seat!r} is not a player. Count from 0 to {self._rules.players - 1}.")
+        if opponent is not None and not callable(opponent):
+            raise SettingError(
+                f"opponent={opponent!r} cannot be called. Give a function from a state to an action."
+            )
+        self.metadata = {**self.metadata, "render_modes": modes}
+        self.render_mode, self._opponent, self._seat = render_mode, opponent, seat
+        self.action_space = copy_state(model.action_space)
+        self.observation_space = self._observation_space()
+        self.state: Any = None
+        self.terminated = False
+        if self._rules.masked:
+            self.action_masks = self._action_masks
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Start an episode, from `options["state"]` if that is given."""
+        super().reset(seed=seed)
+        rng, given = self._fresh_rng(), (options or {}).get("state")
+        self.state = self.model.initial_state(rng) if given is None else copy_state(given)
+        self.terminated = False
+        self._let_others_move(rng)
+        return self._observe(self.state), self._info()
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if self.state is None or self.terminated:
+            raise ProblemError(f"{self._rules.name} has no episode under way. Call reset() first.")
+        rng = self._fresh_rng()
+        reward = self._play(action, rng) + self._let_others_move(rng)
+        return self._observe(self.state), reward, self.terminated, False, self._info()
+
+    def _action_masks(self) -> NDArray[np.bool_]:
+        mask = np.zeros(self._rules.actions.count, bool)
+        if not self.terminated:
+            mask[self._rules.legal(self.state)] = True
+        return mask
+
+    def render(self) -> Any:
+        return getattr(self.model, _DRAWINGS[self.render_mode])(self.state) if self.render_mode else None
+
+    def _fresh_rng(self) -> Random:
+        """Seeded at every step, so that `np_random` alone holds the future."""
+        return Random(int(self.np_random.integers(2**63)))
+
+    def _play(self, action: Any, rng: Random) -> float:
+        rules = self._rules
+        code = rules.actions.encode(action)
+        if rules.masked and code not in (legal := rules.legal(self.state)):
+            raise ProblemError(f"{action!r} is not legal in {rules.name} now. Choose from {legal.tolist()}.")
+        reward, self.terminated = rules.step(self.state, code, rng)
+        return float(reward if rules.players == 1 else reward[self._seat])
+
+    def _let_others_move(self, rng: Random) -> float:
+        total = 0.0
+        while not self.terminated and self._rules.player(self.state) != self._seat:
+            if self._opponent:
+                total += self._play(self._opponent(copy_state(self.state)), rng)
+            else:
+                total += self._play(self._rules.any_action(self.state, rng), rng)
+        return total
+
+    def _info(self) -> dict[str, Any]:
+        return {"action_mask": self._action_masks().astype(np.int8)} if self._rules.masked else {}
+
+    def _observe(self, state: Any) -> Any:
+        if hasattr(self.model, "observe"):
+            return self.model.observe(state)
+        return np.concatenate([np.ravel(value) for value in vars(state).values()], dtype=np.float64)
+
+    def _observation_space(self) -> gym.Space[Any]:
+        if hasattr(self.model, "observe") and hasattr(self.model, "observation_space"):
+            return copy_state(self.model.observation_space)
+        state = self.model.initial_state(Random(0))
+        if hasattr(self.model, "observe") or not isinstance(state, State):
+            raise ProblemError(
+                f"{self._rules.name} needs both observe(self, state) and observation_space to be an environment, "
+                "unless it has neither and its state is a mctsplan.State."
+            )
+        return gym.spaces.Box(-np.inf, np.inf, self._observe(state).shape, np.float64)

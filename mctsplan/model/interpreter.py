@@ -1,0 +1,167 @@
+"""Running a model as plain Python, with its answers checked."""
+
+import pickle
+from abc import ABC, abstractmethod
+from typing import Any
+
+import cloudpickle
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from mctsplan.errors import ProblemError
+from mctsplan.model.actions import actions_of
+from mctsplan.model.definition import State, copy_state, is_deterministic, players_of
+from mctsplan.model.simulator import UNKNOWN, Simulator
+from mctsplan.native.random import Random, seeded
+
+
+class Rules:
+    """A model's methods, with the optional ones filled in."""
+
+    def __init__(self, model: Any) -> None:
+        self.model, self.name = model, type(model).__name__
+        self.actions = actions_of(model.action_space)
+        self.players = players_of(model)
+        self.deterministic = is_deterministic(model)
+        self.masked = hasattr(model, "legal_actions")
+
+    def step(self, state: Any, action: Any, rng: Random) -> tuple[Any, bool]:
+        if not self.actions.count:
+            action = np.array(action, np.float64)
+        answer = self.model.step(state, action) if self.deterministic else self.model.step(state, action, rng)
+        if not isinstance(answer, tuple) or len(answer) != 2:
+            raise ProblemError(f"{self.name}.step returned {answer!r}. It must return (reward, done).")
+        return self.per_player(answer[0], "step's reward"), bool(answer[1])
+
+    def per_player(self, value: Any, what: str) -> Any:
+        """`value`, once it is seen to be a number, or with several players a number for each."""
+        if self.players == 1 and isinstance(value, float | int):
+            return value
+        numbers = np.asarray(value)
+        if numbers.dtype.kind not in "fiub" or numbers.shape != (
+            () if self.players == 1 else (self.players,)
+        ):
+            wanted = "one number" if self.players == 1 else f"a tuple of {self.players} numbers, one a player"
+            raise ProblemError(f"{self.name}.{what} was {value!r}. It must be {wanted}.")
+        return value
+
+    def legal(self, state: Any) -> NDArray[np.intp]:
+        total = self.actions.count
+        if not self.masked:
+            return np.arange(total)
+        out = np.full(total, -1, np.int64)
+        count = self.model.legal_actions(state, out)
+        if not isinstance(count, int | np.integer) or not 0 <= count <= total:
+            raise ProblemError(
+                f"{self.name}.legal_actions returned {count!r}. "
+                "It must write the legal actions into `out` and return how many they are."
+            )
+        if count == 0:
+            raise ProblemError(
+                f"{self.name} has no legal action in {state}. If the episode is over there, `step` must have "
+                "returned done=True and nothing is left to plan; if not, add an action that passes."
+            )
+        legal = out[:count]
+        if legal.min() < 0 or legal.max() >= total:
+            raise ProblemError(f"{self.name}.legal_actions gave {legal}. Each must be from 0 to {total - 1}.")
+        return legal
+
+    def player(self, state: Any) -> int:
+        player = self.model.player(state) if self.players > 1 else 0
+        if not 0 <= player < self.players:
+            raise ProblemError(f"{self.name}.player returned {player!r}. Count from 0 to {self.players - 1}.")
+        return int(player)
+
+    def any_action(self, state: Any, rng: Random) -> Any:
+        """A random legal action."""
+        if self.actions.count:
+            legal = self.legal(state)
+            return int(legal[rng.integers(len(legal))])
+        if hasattr(self.model, "propose_action"):
+            vector = np.array(self.model.propose_action(state, rng), np.float64)
+        else:
+            bounds = zip(self.actions.low, self.actions.high, strict=True)
+            vector = np.array([rng.uniform(low, high) for low, high in bounds])
+        vector = np.where(self.actions.whole, np.rint(vector), vector)
+        return self.actions.decode(np.clip(vector, self.actions.low, self.actions.high))
+
+
+class Source(ABC):
+    """A model, and where its live state comes from."""
+
+    model: Any
+    name: str
+    method: str = ""
+    """How the problem is simulated, if there is more to say than whether the model is compiled."""
+    deterministic: bool | None = None
+    """`None` leaves it to the signature of `step`."""
+    repeats: bool | None = None
+    steps_left: int | None = None
+
+    @abstractmethod
+    def read(self) -> Any:
+        """The live state, which the caller must not change. Also brings the other attributes up to date."""
+
+
+class ModelSimulator(Simulator):
+    """A Python model as the planner sees it. Policies and leaf values observe its state."""
+
+    method = "Python model"
+
+    def __init__(self, source: Source, seed: np.random.SeedSequence) -> None:
+        self._source, self._rules = source, Rules(source.model)
+        self.name, self.actions, self.players = source.name, self._rules.actions, self._rules.players
+        self.deterministic, self.masked = self._rules.deterministic, self._rules.masked
+        self.discount = float(getattr(source.model, "discount", 1.0))
+        self.rng = seeded(seed)
+        self.sync()
+        self.snapshot_bytes = 4 * len(_pickled(self._root))
+
+    def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
+        self._root = copy_state(self._source.read())
+        self.steps_left = self._source.steps_left
+        self.rules = _digest(getattr(self._source.model, "__dict__", None))
+        self.rewind()
+
+    def rewind(self) -> None:
+        self.load(self._root)
+
+    def step(self, action: Any) -> tuple[Any, bool, bool]:
+        return *self._rules.step(self.observation, action, self.rng), False
+
+    def legal(self) -> NDArray[np.intp]:
+        return self._rules.legal(self.observation)
+
+    def player(self) -> int:
+        return self._rules.player(self.observation)
+
+    def key(self) -> int:
+        model = self._source.model
+        return _digest(int(model.key(self.observation)) if hasattr(model, "key") else self.observation)
+
+    def save(self) -> Any:
+        return copy_state(self.observation)
+
+    def load(self, snapshot: Any) -> None:
+        self.observation = copy_state(snapshot)
+
+
+def _pickled(value: Any) -> bytes:
+    if isinstance(value, State):
+        value = [_plain(field) for field in vars(value).values()]
+    try:
+        return pickle.dumps(value, 5)
+    except (pickle.PicklingError, AttributeError):  # a local class, or a lambda
+        return cloudpickle.dumps(value, 5)
+
+
+def _plain(field: Any) -> Any:
+    """Equal numbers must give equal keys, whether NumPy or Python made them."""
+    if isinstance(field, np.ndarray) and not field.dtype.hasobject:
+        return field.shape, field.tobytes()
+    return field.item() if isinstance(field, np.generic) else field
+
+
+def _digest(value: Any) -> int:
+    return xxhash.xxh3_64_intdigest(_pickled(value)) - 2**63

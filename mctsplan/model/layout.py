@@ -1,0 +1,88 @@
+"""Packing named numbers and arrays into one block of words, which compiled code reads in place.
+
+Sizes are kept beside the block, not in its layout, so one compilation serves a model of any size.
+"""
+
+import struct
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctsplan.errors import ProblemError
+
+_FORMATS = {"bool": "q", "int64": "q", "uint64": "Q", "float64": "d"}
+
+
+class Field(NamedTuple):
+    name: str
+    dtype: str
+    dimensions: int
+    """0 for a number."""
+    place: int
+    """A number's word in the block; for an array, where its first word and its shape stand in `shapes`."""
+
+
+class Packed(NamedTuple):
+    layout: tuple[Field, ...]
+    words: NDArray[np.int64]
+    shapes: NDArray[np.int64]
+
+
+def number_type(value: Any) -> str | None:
+    if isinstance(value, float | np.floating):
+        return "float64"
+    if isinstance(value, bool | np.bool_):
+        return "bool"
+    if isinstance(value, int | np.integer):
+        return "uint64" if isinstance(value, np.uint64) else "int64"
+    return None
+
+
+def is_numeric_array(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.ndim > 0 and value.dtype.kind in "fiub"
+
+
+def pack(values: dict[str, Any], owner: str) -> Packed:
+    """Numbers come first, a word each; then the arrays, each padded to whole words."""
+    layout, numbers, formats, arrays = [], [], "", []
+    for name in sorted(values):
+        value = values[name]
+        dtype = number_type(value)
+        if dtype:
+            layout.append(Field(name, dtype, 0, len(numbers)))
+            numbers.append(bool(value) if dtype == "bool" else value)
+            formats += _FORMATS[dtype]
+        elif is_numeric_array(value):
+            arrays.append((name, value))
+        else:
+            raise ProblemError(
+                f"{owner}.{name} is {value!r}. A compiled model's state holds only numbers and NumPy arrays of "
+                "numbers: store it as one of those, or remove @compiled."
+            )
+    try:
+        blocks = [struct.pack(f"={formats}", *numbers)]
+    except struct.error:
+        raise ProblemError(
+            f"{owner} holds a whole number beyond 64 bits: {values}. Split it in two."
+        ) from None
+    shapes: list[int] = []
+    offset = len(numbers)
+    for name, array in arrays:
+        layout.append(Field(name, array.dtype.name, array.ndim, len(shapes)))
+        shapes += [offset, *array.shape]
+        blocks += [array.astype(array.dtype.name, copy=False).tobytes(), bytes(-array.nbytes % 8)]
+        offset += -(-array.nbytes // 8)
+    words = np.frombuffer(b"".join(blocks) or bytes(8), np.int64)
+    return Packed(tuple(layout), words, np.array(shapes, np.int64))
+
+
+def unpack(packed: Packed) -> dict[str, Any]:
+    values = {}
+    for name, dtype, dimensions, place in packed.layout:
+        if dimensions:
+            offset, *shape = packed.shapes[place : place + 1 + dimensions]
+            values[name] = packed.words[offset:].view(dtype)[: np.prod(shape)].reshape(shape).copy()
+        else:
+            values[name] = packed.words[place : place + 1].view(dtype)[0].item()
+    return values

@@ -1,0 +1,141 @@
+"""The port: the table of functions, and their inputs and outputs, through which the core reaches a model."""
+
+import numpy as np
+
+from mctsplan.native.intrinsics import call, call_python, copy
+from mctsplan.native.jit import entry, inlined, kernel
+from mctsplan.native.random import Random
+from mctsplan.native.structs import Array, Struct, i32, struct
+
+# How the last step ended.
+GOING = 0
+TERMINATED = 1
+TRUNCATED = 2
+HALTED = 3  # the clock ran out during a Python model's simulation
+
+# What a script can hold besides an action's code.
+ASK = -1  # the rollout policy chooses
+HOLD = -2  # repeat the last action if it is legal
+GIVEN = 0  # where actions are vectors: play the script's vector
+
+
+@struct
+class Port(Struct):
+    # Each function is a compiled one's address or, `in_python`, a Python callable's id.
+    in_python: bool
+    step: int  # plays `action` or `vector`; sets rewards, status and player
+    list_legal: int  # sets legal and legal_count
+    propose: int  # sets vector
+    roll_out: int  # plays from depth `start` to at most `stop`; sets returns, weight, status and stop
+    value_leaf: int  # sets rewards to the state's estimated value
+    find_key: int  # sets key
+    rewind: int  # these three only in Python: the core itself copies a compiled model's states
+    save: int  # sets key to a snapshot's handle
+    load: int  # returns to the snapshot whose handle is in key
+
+    players: int
+    action_count: int  # 0 where actions are vectors
+    dimensions: int  # 0 where actions are listed
+    low: Array[float]  # [dimensions]
+    high: Array[float]  # [dimensions]
+    grain: Array[int]  # [dimensions]: DOUBLE, SINGLE or WHOLE
+    blind: bool  # no mask, policy or proposal: any action may be drawn without seeing the state
+    proposes: bool
+    values_leaves: bool
+    discount: float
+
+    action: int
+    vector: Array[float]  # [dimensions]
+    rewards: Array[float]  # [players]
+    status: int
+    player: int
+    root_player: int
+    key: int
+    root_key: int
+    legal: Array[int]  # [action_count]
+    legal_count: int
+
+    scripted: bool  # whether a rollout follows the script, and writes back what it played
+    script: Array[i32]  # [depth]
+    script_vectors: Array[float]  # [depth, dimensions]
+    start: int
+    stop: int
+    returns: Array[float]  # [players]
+    weight: float  # the discount over the whole rollout
+
+    rng: Random
+    state_words: int
+    root: Array[int]  # [state_words]
+    state: Array[int]  # [state_words]
+    state_shapes: Array[int]
+    parameters: Array[int]
+    parameter_shapes: Array[int]
+
+    requested: int  # the function that `serve` calls
+
+
+# The values that a part of a vector can take.
+DOUBLE, SINGLE, WHOLE = range(3)
+
+
+@inlined
+def invoke(port: Port, function: int) -> None:
+    if port.in_python:
+        call_python(function)
+    else:
+        call(function, port)
+
+
+@inlined
+def rewind(port: Port) -> None:
+    if port.in_python:
+        call_python(port.rewind)
+    else:
+        copy(port.state, port.root, port.state_words)
+    port.status = GOING
+    port.player = port.root_player
+
+
+@kernel
+def save_state(port: Port, slot: Array[int]) -> None:
+    if port.in_python:
+        call_python(port.save)
+        slot[0] = port.key
+    else:
+        copy(slot, port.state, port.state_words)
+
+
+@kernel
+def load_state(port: Port, slot: Array[int]) -> None:
+    if port.in_python:
+        port.key = slot[0]
+        call_python(port.load)
+    else:
+        copy(port.state, slot, port.state_words)
+
+
+@kernel
+def snap(port: Port, part: int, value: float) -> float:
+    """The nearest value that this part of an action can take, so that a plan replays exactly."""
+    value = min(max(value, port.low[part]), port.high[part])
+    if port.grain[part] == WHOLE:
+        return np.rint(value)
+    return float(np.float32(value)) if port.grain[part] == SINGLE else value
+
+
+@kernel
+def draw_vector(port: Port, vector: Array[float]) -> None:
+    """Draw an action between the bounds. Optimal controls often lie on a bound, so a fifth land there."""
+    for part in range(port.dimensions):
+        low, high = port.low[part], port.high[part]
+        margin = 0.5 if port.grain[part] == WHOLE else (high - low) / 8
+        vector[part] = snap(port, part, port.rng.uniform(low - margin, high + margin))
+
+
+@entry
+def serve(port: Port) -> None:
+    """Let Python call one of the port's functions, or with 0, rewind."""
+    if port.requested:
+        invoke(port, port.requested)
+    else:
+        rewind(port)

@@ -1,0 +1,95 @@
+"""Measuring, by random play, the traits that a problem does not declare."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mctsplan.model.binding import Binding
+from mctsplan.model.port import GOING
+
+_LONGEST_WALK = 40
+
+
+@dataclass(frozen=True)
+class Findings:
+    repeats: bool = False
+    """Different paths often meet in one state, or there are few paths."""
+    noise: float = 0.0
+    """The share of the returns' variance that chance causes, and not the actions."""
+    few_outcomes: bool = True
+    """An action taken twice in one state often leads to the same state."""
+
+
+@dataclass
+class _Walk:
+    codes: list[Any]
+    keys: list[int]
+    total: float = 0.0
+    ended: bool = False
+
+
+def probe(binding: Binding) -> Findings:
+    traits = binding.traits
+    repeats = binding.repeats if traits.actions.count else False
+    if repeats or (traits.deterministic and (repeats is False or traits.players > 1)):
+        return Findings(repeats=bool(repeats))
+
+    length = min(_LONGEST_WALK, max(binding.probe_steps // 16, 2), binding.steps_left or _LONGEST_WALK)
+    firsts: list[_Walk] = []
+    seconds: list[_Walk] = []
+    spent = 0
+    with binding.isolated():
+        while spent < binding.probe_steps and len(firsts) < 200:
+            firsts.append(_walk(binding, length, [], hold=len(firsts) % 2 == 1))
+            spent += len(firsts[-1].codes)
+            if not traits.deterministic:
+                seconds.append(_walk(binding, length, firsts[-1].codes, hold=False))
+                spent += len(seconds[-1].codes)
+    if repeats is None:
+        repeats = _paths_meet(firsts + seconds) or _few_paths(firsts)
+    if traits.deterministic:
+        return Findings(repeats)
+
+    returns = np.array([[walk.total for walk in walks] for walks in (firsts, seconds)])
+    by_chance, in_all = np.mean((returns[0] - returns[1]) ** 2) / 2, returns.var()
+    alike = np.mean(
+        [first.keys[:1] == second.keys[:1] for first, second in zip(firsts, seconds, strict=True)]
+    )
+    return Findings(repeats, min(float(by_chance / in_all), 1.0) if in_all else 0.0, bool(alike > 0.02))
+
+
+def _walk(binding: Binding, length: int, script: list[Any], hold: bool) -> _Walk:
+    """Play the script as far as it is legal, and random actions elsewhere; `hold` plays them in runs."""
+    walk, port = _Walk([], []), binding.port
+    binding.rewind()
+    while len(walk.codes) < length and not walk.ended:
+        code = script[len(walk.codes)] if len(walk.codes) < len(script) else None
+        if hold and walk.codes and port.rng.random() < 0.7:
+            code = walk.codes[-1]
+        if code is None or (binding.traits.masked and port.action_count and code not in binding.legal()):
+            code = binding.any_action()
+        walk.total += binding.step(code)[0]
+        walk.codes.append(code)
+        walk.ended = port.status != GOING
+        if not walk.ended:
+            walk.keys.append(binding.key())
+    return walk
+
+
+def _paths_meet(walks: list[_Walk]) -> bool:
+    """Whether a good share of the steps that no walk had taken before led to a state that one had seen."""
+    histories, states, met = set(), set(), 0
+    for walk in walks:
+        history = 0
+        for code, key in zip(walk.codes, walk.keys, strict=False):
+            history = hash((history, code, key))
+            if history not in histories:
+                histories.add(history)
+                met += key in states
+                states.add(key)
+    return met > 0.25 * len(histories)
+
+
+def _few_paths(walks: list[_Walk]) -> bool:
+    return len({(tuple(walk.codes), tuple(walk.keys)) for walk in walks}) < 0.4 * len(walks)

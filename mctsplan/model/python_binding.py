@@ -1,0 +1,210 @@
+"""Binding a simulator that runs in Python: the port's functions are callbacks."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctsplan.errors import ProblemError
+from mctsplan.model.binding import Binding, Outgrown, Traits
+from mctsplan.model.port import GIVEN, GOING, HALTED, HOLD, TERMINATED, TRUNCATED, Port
+from mctsplan.model.simulator import UNKNOWN, Simulator
+
+
+@dataclass(frozen=True)
+class Hooks:
+    """The user's knowledge, as functions of the simulator's present state."""
+
+    rollout_policy: Callable[[], Any] | None = None
+    leaf_value: Callable[[], Any] | None = None
+    propose_action: Callable[[], Any] | None = None
+
+
+class PythonBinding(Binding):
+    def __init__(self, port: Port, simulator: Simulator, hooks: Hooks, discount: float | None) -> None:
+        self.simulator, self._hooks = simulator, hooks
+        actions = simulator.actions
+        traits = Traits(
+            simulator.name,
+            actions,
+            simulator.players,
+            discount or simulator.discount,
+            simulator.deterministic,
+            simulator.masked,
+            compiled=False,
+            has_rollout_policy=hooks.rollout_policy is not None,
+            has_leaf_value=hooks.leaf_value is not None,
+            has_proposal=hooks.propose_action is not None,
+        )
+        super().__init__(port, traits)
+        self.method, self.repeats = simulator.method, simulator.repeats
+        self.probe_steps, self.snapshot_bytes = simulator.probe_steps, simulator.snapshot_bytes
+        self._decode = actions.decode
+        self._rewards = self.arrays["rewards"].data
+        self._deadline: float | None = None
+        self._saved: dict[int, Any] = {}
+        self._handles = itertools.count()
+        self._callbacks = {
+            "rewind": simulator.rewind,
+            "step": self._step,
+            "list_legal": self._list_legal,
+            "propose": self._propose,
+            "roll_out": self._roll_out,
+            "value_leaf": self._value_leaf,
+            "find_key": self._find_key,
+            "save": self._save,
+            "load": self._load,
+        }
+        for field, callback in self._callbacks.items():
+            setattr(port, field, id(callback))
+        port.in_python, port.state_words = True, 1
+
+    def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
+        simulator = self.simulator
+        simulator.sync(observation, info)
+        if simulator.actions is not self.traits.actions or simulator.masked != self.traits.masked:
+            raise Outgrown
+        self.steps_left, self.rules = simulator.steps_left, simulator.rules
+        if simulator.deterministic != self.traits.deterministic:
+            self.traits = replace(self.traits, deterministic=simulator.deterministic)
+        with simulator.isolated():
+            simulator.rewind()
+            self.port.root_key, self.port.root_player = simulator.key(), simulator.player()
+
+    @contextmanager
+    def isolated(self, deadline: float | None = None) -> Iterator[None]:
+        self._deadline = deadline
+        with self.simulator.isolated():
+            yield
+
+    def keep_states(self, handles: NDArray[np.int64]) -> None:
+        self._saved = {handle: self._saved[handle] for handle in handles.tolist()}
+
+    def _step(self) -> None:
+        port, simulator = self.port, self.simulator
+        action = self._decode(self.arrays["vector"] if port.dimensions else port.action)
+        if port.dimensions and simulator.masked:
+            action = simulator.nearest_legal(action)
+        reward, terminated, truncated = simulator.step(action)
+        if port.players > 1:
+            self.arrays["rewards"][:] = reward
+            port.player = 0 if terminated else simulator.player()
+        else:
+            self._rewards[0] = (
+                reward if type(reward) is float and not reward - reward else self._number(reward)
+            )
+        if terminated or truncated:
+            port.status = TERMINATED if terminated else TRUNCATED
+        else:
+            port.status = HALTED if self._deadline and perf_counter() > self._deadline else GOING
+
+    def _roll_out(self) -> None:
+        port, step, deadline = self.port, self.simulator.step, self._deadline
+        alone, discount = port.players == 1, port.discount
+        total, weight, steps, status = 0.0, 1.0, 0, GOING
+        for action in self._blind_actions() if port.blind else self._chosen_actions():
+            reward, terminated, truncated = step(action)
+            if type(reward) is not float or reward - reward:
+                reward = self._number(reward) if alone else np.asarray(reward, np.float64)
+            total += weight * reward
+            weight *= discount
+            steps += 1
+            if terminated or truncated:
+                status = TERMINATED if terminated else TRUNCATED
+                break
+            if deadline and perf_counter() > deadline:
+                status = HALTED
+                break
+        self.arrays["returns"][:] = total
+        port.stop, port.weight, port.status = port.start + steps, weight, status
+
+    def _blind_actions(self) -> Iterator[Any]:
+        port = self.port
+        if port.dimensions:
+            return self.traits.actions.decode_each(self.arrays["script_vectors"][port.start : port.stop])
+        return self.traits.actions.decode_each(self.arrays["script"].data[port.start : port.stop])
+
+    def _chosen_actions(self) -> Iterator[Any]:
+        """Follow the script where it gives a legal action, ask elsewhere, and write down what was played."""
+        port, script, vectors = self.port, self.arrays["script"].data, self.arrays["script_vectors"]
+        for depth in range(port.start, port.stop):
+            code, held = script[depth], script[depth] == HOLD and depth > 0
+            if port.dimensions:
+                if code != GIVEN:
+                    vectors[depth] = vectors[depth - 1] if held else self._ask_vector()
+                script[depth] = GIVEN
+                action = self._decode(vectors[depth])
+                yield self.simulator.nearest_legal(action) if self.traits.masked else action
+            else:
+                script[depth] = code = self._choose_code(script[depth - 1] if held else code)
+                yield self._decode(code)
+
+    def _choose_code(self, wished: int) -> int:
+        legal = self.simulator.legal().tolist() if self.traits.masked else range(self.port.action_count)
+        if wished in legal:
+            return wished
+        if not self._hooks.rollout_policy:
+            return int(legal[self.port.rng.integers(len(legal))])
+        action = self._hooks.rollout_policy()
+        code = self.traits.actions.encode(action)
+        if code not in legal:
+            raise ProblemError(
+                f"rollout_policy chose {action!r}, which is masked. It must choose a legal action."
+            )
+        return int(code)
+
+    def _ask_vector(self) -> Any:
+        actions, choose = self.traits.actions, self._hooks.rollout_policy or self._hooks.propose_action
+        if choose:
+            return np.clip(actions.encode(choose()), actions.low, actions.high)
+        return actions.spread([self.port.rng.random() for _ in actions.low])
+
+    def _list_legal(self) -> None:
+        count = self.port.action_count
+        if self.traits.masked:
+            legal = self.simulator.legal()
+            count = len(legal)
+            self.arrays["legal"][:count] = legal
+        self.port.legal_count = count
+
+    def _propose(self) -> None:
+        actions, propose = self.traits.actions, self._hooks.propose_action
+        assert propose
+        self.arrays["vector"][:] = np.clip(actions.encode(propose()), actions.low, actions.high)
+
+    def _value_leaf(self) -> None:
+        assert self._hooks.leaf_value
+        value = self._hooks.leaf_value()
+        players = self.port.players
+        if players > 1 and np.shape(value) != (players,):
+            raise ProblemError(
+                f"leaf_value returned {value!r}. It must give {players} numbers, one a player."
+            )
+        self.arrays["rewards"][:] = value if players > 1 else self._number(value, "leaf value")
+
+    def _find_key(self) -> None:
+        self.port.key = self.simulator.key()
+
+    def _save(self) -> None:
+        self.port.key = handle = next(self._handles)
+        self._saved[handle] = self.simulator.save()
+
+    def _load(self) -> None:
+        self.simulator.load(self._saved[self.port.key])
+
+    def _number(self, value: Any, what: str = "reward") -> float:
+        try:
+            number = float(value.item() if isinstance(value, np.ndarray) else value)
+        except (TypeError, ValueError):
+            number = np.nan
+        if number - number:
+            raise ProblemError(
+                f"{self.traits.name} gave the {what} {value!r} in a simulation. It must be one finite number, "
+                "never NaN: correct the code that computes it."
+            )
+        return number

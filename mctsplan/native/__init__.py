@@ -1,0 +1,1 @@
+"""The plumbing between Python and compiled code. It knows nothing of search."""

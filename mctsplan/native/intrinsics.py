@@ -1,0 +1,89 @@
+"""Operations that compiled code needs and numba lacks: calls by address, raw memory, bit mixing."""
+
+import ctypes
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from mctsplan.native.lowering import ArrayType
+from mctsplan.native.structs import c_type
+
+
+@intrinsic
+def address_of(typing: Any, function: Any, argument: Any) -> Any:
+    """The address at which `call` finds `function`, compiled for this one argument."""
+    typing.resolve_function_type(function, (argument,), {})
+
+    def generate(context: Any, builder: Any, *_: Any) -> Any:
+        compiled = function.dispatcher.overloads[(argument,)]
+        context.add_linking_libs([compiled.library])
+        return builder.ptrtoint(context.declare_function(builder.module, compiled.fndesc), cgutils.intp_t)
+
+    return types.int64(function, argument), generate
+
+
+@intrinsic
+def call(_: Any, address: Any, argument: Any) -> Any:
+    """Call a compiled function that returns nothing. Unlike a C call, this lets its exceptions through."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        convention = context.call_conv
+        pointer = builder.inttoptr(
+            args[0], convention.get_function_type(types.none, (argument,)).as_pointer()
+        )
+        status, nothing = convention.call_function(builder, pointer, types.none, (argument,), args[1:])
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return nothing
+
+    return types.none(types.int64, argument), generate
+
+
+@intrinsic
+def call_python(_: Any, identity: Any) -> Any:
+    """Call the Python object with this `id()`. What it raises unwinds the compiled callers, intact."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        python = context.get_python_api(builder)
+        lock = python.gil_ensure()
+        result = python.call_function_objargs(builder.inttoptr(args[0], python.pyobj), [])
+        python.decref(result)
+        python.gil_release(lock)
+        with cgutils.if_unlikely(builder, cgutils.is_null(builder, result)):
+            context.call_conv.return_exc(builder)
+        return context.get_dummy_value()
+
+    return types.none(types.int64), generate
+
+
+@intrinsic
+def copy(_: Any, target: ArrayType, source: ArrayType, count: Any) -> Any:
+    """Copy `count` items; the ranges may overlap."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        cgutils.raw_memmove(builder, *args, ctypes.sizeof(c_type(target.item)))
+        return context.get_dummy_value()
+
+    return types.none(target, target, types.int64), generate
+
+
+@intrinsic
+def scramble(_: Any, bits: Any) -> Any:
+    """SplitMix64's finaliser: a bijection of 64-bit words in which every bit affects every other."""
+
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        word, value = ir.IntType(64), args[0]
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+            value = builder.mul(builder.xor(value, builder.lshr(value, word(shift))), word(factor))
+        return builder.xor(value, builder.lshr(value, word(31)))
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
+def wrapping_add(_: Any, left: Any, right: Any) -> Any:
+    """Addition modulo 2**64; numba's own lets the optimiser assume that it never overflows."""
+    return types.int64(types.int64, types.int64), lambda _, builder, __, args: builder.add(*args)

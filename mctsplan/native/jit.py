@@ -1,0 +1,77 @@
+"""The two ways to compile a function: for other compiled code, and for Python to call."""
+
+from collections.abc import Callable
+from functools import cached_property, wraps
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.compiler_lock import global_compiler_lock
+from numba.extending import overload, overload_method
+
+from mctsplan.native import cache
+from mctsplan.native.intrinsics import scramble, wrapping_add
+from mctsplan.native.lowering import StructType, numba_type
+from mctsplan.native.random import FRACTION_BITS, GOLDEN_GAMMA, Random, next_bits
+from mctsplan.notices import notify
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_BARE = {**INNER, "_nrt": False, "error_model": "numpy"}
+
+
+def kernel(function: F) -> F:
+    """Compile for compiled callers only. A kernel allocates nothing."""
+    return cast(F, numba.njit(**_BARE)(function))
+
+
+def inlined(function: F) -> F:
+    """A kernel that is always merged into its callers."""
+    return cast(F, numba.njit(forceinline=True, **_BARE)(function))
+
+
+class Entry:
+    """A compiled function that Python calls, without the GIL, giving the address of its one `Struct`."""
+
+    def __init__(self, build: Callable[[], Callable[[Any], Any]], key: str, title: str) -> None:
+        """`build` makes the function, and is called only if the cache has nothing under `key`."""
+        self._build, self._key, self._title = build, key, title
+
+    @cached_property
+    def call(self) -> Callable[[int], Any]:
+        """The machine code, from the cache if it is there."""
+        with global_compiler_lock:
+            compiled = cache.load(self._key)
+            if compiled is None:
+                notify(f"compiling {self._title}; later runs load it from {cache.folder()}")
+                function = self._build()
+                signature = (numba_type(next(iter(function.__annotations__.values()))),)
+                dispatcher = numba.njit(signature, nogil=True, no_cfunc_wrapper=True)(function)
+                compiled = dispatcher.overloads[signature]
+                cache.save(self._key, compiled)
+        self._keep_alive = compiled
+        return cast(Callable[[int], Any], compiled.entry_point)
+
+
+def entry(function: Callable[[Any], Any]) -> Entry:
+    """Make one of the core's functions callable from Python."""
+    return Entry(lambda: function, f"{function.__module__}.{function.__name__}", "the search core")
+
+
+def bind_method(owner: type, name: str, function: Callable[..., Any], **options: Any) -> None:
+    """Let compiled code call `function` as a method of the numba type `owner`."""
+    choose = wraps(function)(lambda *_, **__: function)
+    overload_method(owner, name, strict=False, jit_options={**INNER, **options})(choose)
+
+
+@overload(next_bits, strict=False, jit_options={**_BARE, "forceinline": True})
+def _next_bits(rng: StructType) -> Any:
+    def advance(rng: Random) -> int:
+        rng._state = wrapping_add(rng._state, GOLDEN_GAMMA)
+        return (scramble(rng._state) >> 11) & FRACTION_BITS
+
+    return advance
+
+
+for _name in ("random", "integers", "uniform", "normal", "outcome"):
+    bind_method(StructType, _name, getattr(Random, _name), error_model="numpy", _nrt=False)

@@ -1,0 +1,83 @@
+"""A random generator that gives the same numbers in Python and in compiled code."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from mctsplan.native.structs import Struct, struct
+
+GOLDEN_GAMMA = 0x9E3779B97F4A7C15 - 2**64
+FRACTION_BITS = 2**53 - 1
+_WORD = 2**64 - 1
+
+
+@struct
+class Random(Struct):
+    """The `rng` that a model's methods receive: SplitMix64, with a few of NumPy's method names.
+
+    `Random(seed)` makes one.
+    """
+
+    _state: int
+    # What the draws of the present step were, so that the search can tell explicit chance from sampled.
+    _chance: float  # the probability of its `outcome` draws; 0 after a draw of any other kind
+    _trace: int  # a digest of those outcomes
+    _steered: bool  # draw outcomes evenly, to find the rare ones
+    _weight: float  # true probability over steered probability
+
+    def random(self) -> float:
+        """A number in [0, 1)."""
+        self._chance = 0.0
+        return next_bits(self) * 2.0**-53
+
+    def integers(self, low: int, high: int | None = None) -> int:
+        """A whole number in [0, low), or in [low, high)."""
+        if high is None:
+            return int(self.random() * low)
+        return low + int(self.random() * (high - low))
+
+    def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
+        """A number in [low, high)."""
+        return low + (high - low) * self.random()
+
+    def normal(self, loc: float = 0.0, scale: float = 1.0) -> float:
+        """A Gaussian number (Box and Muller)."""
+        radius = math.sqrt(-2.0 * math.log(1.0 - self.random()))
+        return loc + scale * radius * math.cos(2.0 * math.pi * self.random())
+
+    def outcome(self, probabilities: Any) -> int:
+        """An index, drawn with these probabilities. The search uses them exactly: an explicit chance node."""
+        total, possible = 0.0, 0
+        for probability in probabilities:
+            if not probability >= 0:
+                raise ValueError("rng.outcome got a negative or NaN probability. Give numbers from 0 to 1.")
+            total += probability
+            possible += probability > 0
+        if abs(total - 1.0) > 1e-6:
+            raise ValueError("rng.outcome got probabilities that do not sum to 1. Divide them by their sum.")
+        rest, index = next_bits(self) * 2.0**-53, 0
+        for candidate in range(len(probabilities)):
+            if probabilities[candidate] > 0:
+                index = candidate
+                rest -= 1.0 / possible if self._steered else probabilities[candidate]
+                if rest < 0:
+                    break
+        self._chance *= probabilities[index]
+        self._trace = (self._trace * 1_000_003 + index + 1) & 0x7FFFFFFF
+        if self._steered:
+            self._weight *= probabilities[index] * possible
+        return index
+
+
+def seeded(seed: np.random.SeedSequence) -> Random:
+    return Random(int(seed.generate_state(1, np.uint64)[0]))
+
+
+def next_bits(rng: Random) -> int:
+    """Advance the generator and return 53 random bits."""
+    rng._state += GOLDEN_GAMMA
+    bits = rng._state & _WORD
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9 & _WORD
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB & _WORD
+    return (bits ^ bits >> 31) >> 11

@@ -1,0 +1,245 @@
+"""The planner: one problem, one algorithm, a decision at a time."""
+
+import math
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from mctsplan.adapters.inspection import refuse_unsupported, require_running, was_reset
+from mctsplan.adapters.problem import HeldModel, Wishes, bind_environment, bind_model
+from mctsplan.algorithms.auto import Chooser
+from mctsplan.algorithms.options import Algorithm
+from mctsplan.algorithms.settings import natural_horizon, refuse_mismatch, settings_for
+from mctsplan.algorithms.text import as_algorithm
+from mctsplan.budget import Budget, default_budget
+from mctsplan.checks import require_count, require_flag, require_number
+from mctsplan.errors import SettingError
+from mctsplan.model.binding import Binding, Outgrown
+from mctsplan.model.definition import is_model, require_model
+from mctsplan.model.probe import Findings, probe
+from mctsplan.model.simulator import UNKNOWN
+from mctsplan.native.random import seeded
+from mctsplan.result import SearchResult
+from mctsplan.search.data import Search
+from mctsplan.search.engine import Engine, load_core
+from mctsplan.search.report import report, report_unsearched
+
+_OWN_STREAM = 0x6D637473
+"""Mixed into the seed: `default_rng(seed)` is the very stream that `env.reset(seed=seed)` starts."""
+_STEPS_A_SIMULATION = 100
+"""What `auto` reckons with under a budget of simulations."""
+
+
+class Planner:
+    """Plans in `problem`: a Gymnasium environment, an object with clone and restore, or a model.
+
+    Args:
+        algorithm: A preset such as `uct(exploration=1.4)`, or its text, `"uct:exploration=1.4"`.
+        budget: For each decision. The default is modest and never takes more than a second.
+        seed: With a budget of simulations or steps, the same seed gives the same results.
+        discount: Replaces the model's own; an environment's is 1.
+        rollout_policy: `f(observation, rng) -> action`, in place of random rollouts.
+        leaf_value: `f(observation) -> value`, where a simulation stops before the episode terminates.
+        propose_action: `f(observation, rng) -> action`, in place of uniform draws from a continuous space.
+        clone, restore: Save and restore the problem's state, where it cannot be copied.
+        mask: Gives the legal actions, where the environment does not.
+        foresight: Let the search see the environment's future random numbers. The result records it.
+        fast_lane: Use a compiled model or twin where there is one. Python functions above rule it out.
+        memory: The most bytes that the tree may take. At the cap, the search goes on within it.
+    """
+
+    def __init__(
+        self,
+        problem: Any,
+        algorithm: Algorithm | str = "auto",
+        *,
+        budget: Budget | None = None,
+        seed: int | None = None,
+        workers: int = 1,
+        discount: float | None = None,
+        rollout_policy: Callable[[Any, Any], Any] | None = None,
+        leaf_value: Callable[[Any], Any] | None = None,
+        propose_action: Callable[[Any, Any], Any] | None = None,
+        clone: Callable[..., Any] | None = None,
+        restore: Callable[..., Any] | None = None,
+        mask: Callable[..., Any] | None = None,
+        foresight: bool = False,
+        fast_lane: bool = True,
+        memory: int = 2**30,
+    ) -> None:
+        self._problem, self._algorithm, self._budget = problem, as_algorithm(algorithm), _checked(budget)
+        require_count("workers", workers)
+        if workers > 1:
+            raise SettingError(
+                f"workers={workers} is not available: one search runs on one core. Leave it at 1."
+            )
+        require_count("memory", memory)
+        require_flag("foresight", foresight)
+        require_flag("fast_lane", fast_lane)
+        if discount is not None:
+            require_number("discount", discount, 0, 1, above=True)
+        hooks = _given(rollout_policy=rollout_policy, leaf_value=leaf_value, propose_action=propose_action)
+        access = _given(clone=clone, restore=restore, mask=mask)
+        self._wishes, self._memory = Wishes(discount, hooks, access, foresight, fast_lane), memory
+        self._seeds = _seeds(seed)
+        self._search = Search()
+        self._binding: Binding | None = None
+        self._held: HeldModel | None = None
+        self._moves, self._seen = 0, UNKNOWN
+
+        if is_model(problem):
+            require_model(problem)
+            if access or foresight:
+                raise SettingError(
+                    f"{next(iter(access), 'foresight')}= is for environments. Leave it out for a model."
+                )
+            self._held = HeldModel(problem, self._next_seed())
+        else:
+            refuse_unsupported(problem)
+        if self._held or was_reset(problem):
+            self._bind(UNKNOWN, None)
+
+    def plan(
+        self,
+        budget: Budget | None = None,
+        *,
+        state: Any = None,
+        observation: Any = UNKNOWN,
+        info: dict[str, Any] | None = None,
+    ) -> SearchResult:
+        """Search from the problem's present state, and leave it as it was.
+
+        For a model, `state` says where to search from. For an environment whose mask or observation cannot be
+        read from it, `observation` and `info` are those of its last `reset` or `step`.
+        """
+        budget = _checked(budget) or self._budget
+        if state is not None:
+            if not self._held:
+                raise SettingError(
+                    "state= is for models. An environment is searched from the state it is in."
+                )
+            self._held.move_to(state)
+        binding, started = self._sync(observation, info)
+        budget = budget or default_budget(binding.traits.compiled)
+        algorithm = self._algorithm
+        if algorithm.name == "random":
+            with binding.isolated():
+                binding.rewind()
+                legal = binding.legal() if binding.port.action_count else []
+                found, reason = (
+                    report_unsearched(binding.any_action(), legal, binding.traits.actions),
+                    "no search",
+                )
+        else:
+            algorithm, reason = self._search_within(budget, binding, started)
+            found = report(self._engine, binding.traits.actions)
+        return SearchResult(
+            **found,
+            seconds=perf_counter() - started,
+            stop_reason=reason,
+            algorithm=str(algorithm),
+            simulator=binding.method,
+            foresight=self._wishes.foresight,
+        )
+
+    def advance(self, action: Any, observation: Any = UNKNOWN) -> None:
+        """Say which action was played and what followed, so that the next search can start from this one.
+
+        For a model, `observation` is the new state; a deterministic model needs none.
+        """
+        if self._held:
+            self._held.advance(action, observation)
+        elif self._binding:
+            self._binding.traits.actions.encode(action)
+        self._moves, self._seen = self._moves + 1, observation
+
+    def reset(self) -> None:
+        """Forget what was searched, for a new episode. A model goes back to an initial state."""
+        if self._held:
+            self._held.restart()
+        self._moves, self._seen = 0, UNKNOWN
+        if self._binding:
+            self._engine.forget()
+            self._chooser.reset()
+
+    def _bind(self, observation: Any, info: Any) -> Binding:
+        load_core()
+        self._binding, port, seed = None, self._search.port, self._next_seed()
+        if self._held:
+            binding = bind_model(port, self._held, self._wishes, seed)
+        else:
+            binding = bind_environment(port, self._problem, self._wishes, seed, observation, info)
+        refuse_mismatch(self._algorithm, binding.traits)
+        port.rng = seeded(self._next_seed())
+        binding.sync(observation, info)
+        self._chooser = Chooser(probe(binding) if self._algorithm.name == "auto" else Findings())
+        self._engine = Engine(self._search, binding, self._memory)
+        self._binding = binding
+        return binding
+
+    def _sync(self, observation: Any, info: Any) -> tuple[Binding, float]:
+        """Bring the search's root up to date; also return when the decision began, set-up apart."""
+        if observation is UNKNOWN:
+            observation = self._seen
+        self._seen = UNKNOWN
+        if not self._held:
+            require_running(self._problem)
+        started = perf_counter()
+        if self._binding:
+            try:
+                self._binding.sync(observation, info)
+                return self._binding, started
+            except Outgrown:
+                pass
+        return self._bind(observation, info), perf_counter()
+
+    def _search_within(self, budget: Budget, binding: Binding, started: float) -> tuple[Algorithm, str]:
+        algorithm, engine, traits = self._algorithm, self._engine, binding.traits
+        if algorithm.name == "auto":
+            horizon = natural_horizon(traits, binding.steps_left)
+            algorithm = self._chooser.choose(traits, self._expected_steps(budget, binding), horizon)
+        refuse_mismatch(algorithm, traits)
+        moves, self._moves = self._moves or None, 0
+        if not algorithm.reuse:
+            engine.forget()
+        try:
+            engine.prepare(settings_for(algorithm, traits, binding.steps_left), moves)
+            reason = engine.run(budget, started)
+        except BaseException:
+            engine.forget()  # a simulation may have been left half entered
+            raise
+        low, high = engine.arrays["low"][0], engine.arrays["high"][0]
+        self._chooser.learn(flat=self._search.progress.bounded and high - low <= 1e-7 * abs(high))
+        return algorithm, reason
+
+    def _expected_steps(self, budget: Budget, binding: Binding) -> float:
+        by_count = min(budget.steps or math.inf, (budget.simulations or math.inf) * _STEPS_A_SIMULATION)
+        # Before anything has been timed, a guess: a low one, unless the count must decide.
+        guess = math.inf if by_count < math.inf else 1e6 if binding.traits.compiled else 2e3
+        return min(by_count, (budget.seconds or math.inf) * (self._engine.steps_a_second or guess))
+
+    def _next_seed(self) -> np.random.SeedSequence:
+        return self._seeds.spawn(1)[0]
+
+
+def _seeds(seed: int | None) -> np.random.SeedSequence:
+    if seed is not None:
+        require_count("seed", seed, least=0)
+    return np.random.SeedSequence(seed, spawn_key=(_OWN_STREAM,))
+
+
+def _checked(budget: Any) -> Budget | None:
+    if budget is not None and not isinstance(budget, Budget):
+        raise SettingError(
+            f"budget={budget!r} is not a Budget. Say what it counts: mctsplan.Budget(steps=5_000)."
+        )
+    return budget
+
+
+def _given(**functions: Any) -> dict[str, Callable[..., Any]]:
+    for name, function in functions.items():
+        if function is not None and not callable(function):
+            raise SettingError(f"{name}={function!r} cannot be called. Give a function.")
+    return {name: function for name, function in functions.items() if function is not None}

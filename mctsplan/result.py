@@ -1,0 +1,110 @@
+"""What a search returns."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+_PRINTED_ACTIONS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Branch:
+    """An action in the tree, with the actions that were tried after it."""
+
+    action: Any
+    player: int
+    visits: int
+    value: float
+    """For the player who takes the action."""
+    outcome: int
+    """Which chance outcome of the action above it is played after, counted from 0."""
+    probability: float
+    """Of that outcome."""
+    children: tuple["Branch", ...] = field(repr=False)
+
+
+class Leader(NamedTuple):
+    """The action that led after this many simulations, as its place in `SearchResult.actions`."""
+
+    simulations: int
+    place: int
+    value: float
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """The size of the search's tree, and a copy of its most visited part that later searches leave alone."""
+
+    nodes: int
+    edges: int
+    """Actions, and the outcomes of actions."""
+    depth: int
+    nbytes: int
+    _grow: Callable[[], tuple[Branch, ...]] = field(repr=False)
+
+    @cached_property
+    def branches(self) -> tuple[Branch, ...]:
+        """The root's actions, in the order of `SearchResult.actions`."""
+        return self._grow()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class SearchResult:
+    action: Any
+    """The action to play, in the action space's own form."""
+    value: float
+    """Its estimated return, for the player to move."""
+    actions: tuple[Any, ...]
+    """The legal actions or, where they are vectors, those that were tried."""
+    visits: NDArray[np.int64]
+    """For each action, those kept from earlier searches included."""
+    q_values: NDArray[np.float64]
+    """For each action; NaN where it was never tried."""
+    principal_variation: tuple[Any, ...]
+    simulations: int
+    steps: int
+    seconds: float
+    stop_reason: str
+    """The budget's limit that was reached; or "agreed" under max-robust, or "no search"."""
+    algorithm: str
+    """What ran, as text that `Planner` accepts."""
+    simulator: str
+    """How the problem was simulated."""
+    foresight: bool
+    """Whether the search was shown the environment's future random numbers."""
+    history: tuple[Leader, ...]
+    tree: Tree
+
+    def __repr__(self) -> str:
+        order = np.argsort(-self.visits, kind="stable")[:_PRINTED_ACTIONS]
+        rows = [("action", "visits", "value")]
+        rows += [
+            (label(self.actions[at]), f"{self.visits[at]:,}", _number(self.q_values[at])) for at in order
+        ]
+        widths = [max(len(row[column]) for row in rows) for column in range(3)]
+        lines = [
+            f"action {label(self.action)}, value {_number(self.value)}{' (with foresight)' * self.foresight}",
+            f"{self.algorithm}: {self.simulations:,} simulations, {self.steps:,} steps, {self.seconds:.3g} s",
+            *("  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)) for row in rows),
+        ]
+        if len(self.actions) > len(order):
+            lines.append(f"... and {len(self.actions) - len(order):,} more")
+        return "\n".join(lines)
+
+
+def label(action: Any) -> str:
+    """An action in a few characters."""
+    if isinstance(action, np.ndarray):
+        return np.array2string(action.ravel(), precision=2, suppress_small=True, threshold=6, edgeitems=2)
+    if isinstance(action, dict):
+        return "{" + ", ".join(f"{name}: {label(part)}" for name, part in action.items()) + "}"
+    return f"({', '.join(map(label, action))})" if isinstance(action, tuple) else str(action)
+
+
+def _number(value: float) -> str:
+    return "-" if math.isnan(value) else f"{value:.4g}"

@@ -1,0 +1,240 @@
+"""Everything that a search reads and writes."""
+
+from mctsplan.model.port import Port
+from mctsplan.native.structs import Array, Struct, f32, i32, struct
+
+NONE = -1
+"""No node, edge or outcome."""
+ENDED = -2
+"""The child of an outcome that terminates the episode."""
+UNLIMITED = 2**62
+
+# Settings.selection
+EVEN, UCB1, UCB1_TUNED = range(3)
+# Settings.backup
+MEAN, BELLMAN, BEST = range(3)
+# Settings.children: what tells an action's children apart
+BY_ACTION, BY_STATE, BY_PLAYER = range(3)
+# Settings.final
+MAX, ROBUST, MAX_ROBUST, SECURE = range(4)
+# Walk.kind: down the tree, or along the best sequence as it is, varied, or as last varied
+DESCENT, REPLAY, VARIATION, CONFIRMATION = range(4)
+
+SOONER = 1.0 - 1e-11
+"""A discount too small to see. Among equal plans it prefers the sooner gain, so that none is put off."""
+
+
+@struct
+class Settings(Struct):
+    selection: int
+    exploration: float
+    backup: int
+    final: int
+    children: int
+    transpositions: bool
+    deterministic: bool
+    recheck: bool  # a node stands for many states, whose legal actions differ
+    action_k: float  # a node with n visits has at most k·n^alpha actions; k = 0: all of them
+    action_alpha: float
+    outcome_k: float  # likewise for an action's outcomes
+    outcome_alpha: float
+    new_nodes: int  # the most that one simulation adds
+    tree_depth: int
+    horizon: int  # the most steps in one simulation
+    rollout_steps: int
+    hold: float  # the longest mean time for which a rollout repeats an action
+    refine: float  # the share of simulations that vary the best sequence
+    estimates: bool  # Bellman backups value a node's untried actions by its evaluation
+    guide_discount: float  # below 1, so that Bellman backups converge on cycles
+
+
+@struct
+class Node(Struct):
+    key: int
+    visits: float
+    first_edge: i32  # its edges are adjacent, the tried ones first
+    edge_count: i32  # 0 until a simulation leaves the node
+    tried: i32
+    player: i32
+
+
+@struct
+class Edge(Struct):
+    action: i32
+    child: i32  # a node where children go BY_ACTION, else the first of its outcomes
+    visits: float
+    value: float  # for the player who moves: the mean, expected or best return
+    squares: f32  # the sum of squared deviations of the returns
+    radius: f32  # 1/√visits; under Bellman backups, 0 once its outcomes are known exactly
+
+
+@struct
+class Outcome(Struct):
+    child: i32
+    next: i32
+    weight: float  # how often it was drawn
+    probability: float  # the estimate that Bellman backups use
+    chance: f32  # the probability that the model stated, or 0
+    trace: i32  # which explicit outcomes led to it
+
+
+@struct
+class Tree(Struct):
+    root: int
+    nodes: Array[Node]
+    edges: Array[Edge]
+    outcomes: Array[Outcome]
+    node_count: int
+    edge_count: int
+    outcome_count: int
+    node_room: int
+    edge_room: int
+    outcome_room: int
+    widest: int  # the most edges that one node can ask for
+    deepest: int
+
+    # Columns that exist only where the settings use them.
+    vectors: Array[float]  # [edge, dimensions]
+    rewards: Array[float]  # [outcome, players], means
+    states: Array[int]  # [node, state_words]
+    values: Array[float]  # [node, players]
+    estimates: Array[float]  # [node, players]
+    novelty: Array[float]  # [node]: how near it is to something little known, from 0 to 1
+    marks: Array[int]  # [node]: the last `mark` under which it was seen
+    mark: int
+    slots: Array[i32]  # open addressing from a key to its node
+    slot_mask: int
+
+
+@struct
+class Step(Struct):
+    node: i32
+    edge: i32
+
+
+@struct
+class Walk(Struct):
+    """The simulation under way."""
+
+    kind: int
+    seeking: bool  # it heads for novelty and ignores values
+    path: Array[Step]  # [depth]
+    rewards: Array[float]  # [depth, players]
+    room: int
+    depth: int
+    length: int  # its depth at the end of the rollout
+    limit: int  # the depth at which it ends
+    leaf: int
+    added: int
+    cut: bool  # the budget ended before it did
+    allowed: Array[bool]  # [action_count]
+
+
+@struct
+class Sequence(Struct):
+    """The best sequence of actions found."""
+
+    actions: Array[i32]  # [length]
+    vectors: Array[float]  # [length, dimensions]
+    length: int
+    value: float
+    trials: int  # how many returns from this root `value` averages
+    edge: int  # its first action's place among the root's edges
+    challenged: bool  # the script beat it once, which under noise may have been luck
+
+
+@struct
+class Mark(Struct):
+    """The leading action at one moment of the search."""
+
+    simulations: int
+    place: int
+    value: float
+
+
+@struct
+class Progress(Struct):
+    simulations: int
+    steps: int
+    simulation_limit: int
+    step_limit: int
+    pause_at: int  # steps at which `run` returns to Python
+    agree_simulations: int  # from here on, stop once the most visited action is also the best
+    agree_steps: int
+    full: bool  # the memory cap is reached
+    bounded: bool  # some simulation ran into the horizon
+    low: Array[float]  # [players]: the range of the returns from this root
+    high: Array[float]
+    history: Array[Mark]
+    history_count: int
+    next_mark: int
+
+
+@struct
+class Sweep(Struct):
+    """Value iteration over the graph."""
+
+    order: Array[i32]  # [count]: the nodes near the root, nearest first
+    count: int
+    depth: int  # of the last of them
+    cost: int  # their edges and outcomes
+    cost_limit: int
+    older: Array[float]  # [node, players]: the values with one step fewer to go
+    newer: Array[float]  # [node, players]
+    floor: Array[float]  # [players]: what a node with untried actions is taken to be worth
+    toll: Array[float]  # [players]: the mean reward, where it is negative
+    rounds: int  # still to do in this call
+
+
+@struct
+class Move(Struct):
+    """Re-rooting."""
+
+    key: int  # of the new root
+    nearest: int  # the depths between which to look for it
+    farthest: int
+    edge_limit: int  # the most edges and outcomes to keep
+    queue: Array[i32]  # [node]
+    nodes: Array[i32]  # [node]: its new index, or NONE
+    edges: Array[i32]  # [edge]
+    outcomes: Array[i32]  # [outcome]
+
+
+@struct
+class Row(Struct):
+    """An edge in the outline of the tree."""
+
+    parent: int  # the row above it, or NONE under the root
+    edge: int
+    action: int
+    player: int
+    visits: float
+    value: float
+    outcome: int  # which of its parent's outcomes it is played in
+    probability: float  # of that outcome
+
+
+@struct
+class Outline(Struct):
+    """The part of the tree that a result keeps."""
+
+    rows: Array[Row]
+    row_count: int
+    row_room: int
+    leader: int  # the row of the action to play
+    line: Array[i32]  # the edges of the principal variation
+    line_length: int
+    line_room: int
+
+
+@struct
+class Search(Struct):
+    port: Port
+    settings: Settings
+    tree: Tree
+    walk: Walk
+    sequence: Sequence
+    progress: Progress
+    sweep: Sweep
+    move: Move
+    outline: Outline

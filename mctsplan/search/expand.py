@@ -1,0 +1,86 @@
+"""Expansion: giving a node its actions, all at once or by progressive widening."""
+
+from mctsplan.model.port import draw_vector, invoke
+from mctsplan.native.intrinsics import copy
+from mctsplan.native.jit import inlined, kernel
+from mctsplan.search.data import NONE, Node, Search
+from mctsplan.search.tree import append_edge, clear_edge, try_edge
+
+
+@inlined
+def expand(search: Search, node: Node) -> int:
+    """The edge of an action that the node has not tried, if one is due; else NONE."""
+    settings = search.settings
+    if node.tried == node.edge_count > 0 and not search.port.dimensions:
+        return NONE
+    if settings.action_k and node.tried >= settings.action_k * (node.visits + 1) ** settings.action_alpha:
+        return NONE
+    return add_vector(search, node) if search.port.dimensions else pick_untried(search, node)
+
+
+@kernel
+def list_actions(search: Search, node: Node) -> None:
+    tree, port = search.tree, search.port
+    every = search.settings.recheck and search.walk.depth > 0
+    if not every:
+        invoke(port, port.list_legal)
+    count = port.action_count if every else port.legal_count
+    if tree.edge_count + count > tree.edge_room:
+        return
+    node.first_edge, node.edge_count = tree.edge_count, count
+    tree.edge_count += count
+    for place in range(count):
+        clear_edge(tree.edges[node.first_edge + place], place if every else port.legal[place])
+
+
+@kernel
+def pick_untried(search: Search, node: Node) -> int:
+    if node.edge_count == 0:
+        list_actions(search, node)
+    untried = node.edge_count - node.tried
+    offset = search.port.rng.integers(untried)
+    for _ in range(untried):
+        index = node.first_edge + node.tried + offset
+        if not search.settings.recheck or search.walk.allowed[search.tree.edges[index].action]:
+            return try_edge(search.tree, node, index)
+        offset = (offset + 1) % untried
+    return NONE
+
+
+@kernel
+def add_vector(search: Search, node: Node) -> int:
+    tree, port = search.tree, search.port
+    if port.proposes:
+        invoke(port, port.propose)
+    else:
+        draw_vector(port, port.vector)
+    index = find_vector(search, node)
+    if index == NONE:
+        index = append_edge(search, node)
+        if index != NONE:
+            copy(tree.vectors + index * port.dimensions, port.vector, port.dimensions)
+    return index
+
+
+@kernel
+def find_vector(search: Search, node: Node) -> int:
+    """The node's edge for the port's vector, or NONE."""
+    port = search.port
+    for index in range(node.first_edge, node.first_edge + node.tried):
+        vector, part = search.tree.vectors + index * port.dimensions, 0
+        while part < port.dimensions and vector[part] == port.vector[part]:
+            part += 1
+        if part == port.dimensions:
+            return index
+    return NONE
+
+
+@kernel
+def mark_allowed(search: Search) -> None:
+    """Note which actions are legal in the model's present state."""
+    port, allowed = search.port, search.walk.allowed
+    invoke(port, port.list_legal)
+    for action in range(port.action_count):
+        allowed[action] = False
+    for place in range(port.legal_count):
+        allowed[port.legal[place]] = True

@@ -1,0 +1,157 @@
+"""Following an edge: playing its action, and finding or adding the node that it leads to."""
+
+import math
+
+from mctsplan.errors import ProblemError
+from mctsplan.model.port import GIVEN, GOING, TERMINATED, invoke, load_state
+from mctsplan.native.intrinsics import copy
+from mctsplan.native.jit import inlined, kernel
+from mctsplan.search.bellman import weigh_outcomes
+from mctsplan.search.data import BELLMAN, BY_ACTION, BY_PLAYER, ENDED, NONE, Edge, Search
+from mctsplan.search.tree import add_node, find_slot, present_key
+
+NOT_FINITE = "A reward or a leaf value was NaN or infinite. Each must be a finite number: check the model."
+
+_LONGEST_SCAN = 64
+"""Outcomes that never repeat would make the search quadratic. Past this many, a tree takes one as new."""
+
+
+@inlined
+def follow(search: Search, node: int, index: int) -> int:
+    """Take an edge; return the node reached, or NONE where the tree or the episode ends."""
+    walk, edge = search.walk, search.tree.edges[index]
+    step = walk.path[walk.depth]
+    step.node, step.edge = node, index
+    if search.settings.children != BY_ACTION:
+        return follow_chance(search, index)
+    play(search, index)
+    if search.port.status == TERMINATED:
+        return NONE
+    if edge.child == NONE:
+        edge.child = add_node(search, present_key(search))
+    return edge.child
+
+
+@inlined
+def play(search: Search, index: int) -> None:
+    port, walk = search.port, search.walk
+    port.action = search.tree.edges[index].action
+    if port.dimensions:
+        copy(port.vector, search.tree.vectors + index * port.dimensions, port.dimensions)
+    invoke(port, port.step)
+    search.progress.steps += 1
+    if port.scripted:
+        port.script[walk.depth] = GIVEN if port.dimensions else port.action
+        copy(port.script_vectors + walk.depth * port.dimensions, port.vector, port.dimensions)
+    rewards = walk.rewards + walk.depth * port.players
+    for player in range(port.players):
+        rewards[player] = port.rewards[player]
+    walk.depth += 1
+
+
+@kernel
+def follow_chance(search: Search, index: int) -> int:
+    tree, port, settings = search.tree, search.port, search.settings
+    edge, rng = tree.edges[index], port.rng
+    if settings.outcome_k and has_outcomes_enough(search, edge):
+        return revisit(search, edge)
+
+    # Where the model states probabilities, every other draw is even, so that rare outcomes are met.
+    rng._steered = is_stated(search, edge) and edge.radius > 0 and edge.visits % 2 == 1
+    rng._chance, rng._weight, rng._trace = 0.0 if port.in_python else 1.0, 1.0, 0
+    play(search, index)
+    rng._steered = False
+
+    found = find_outcome(search, edge)
+    if found != NONE:
+        outcome = tree.outcomes[found]
+        outcome.weight += rng._weight
+        for player in range(port.players):
+            if not math.isfinite(port.rewards[player]):
+                raise ProblemError(NOT_FINITE)
+            cell = found * port.players + player
+            tree.rewards[cell] += (port.rewards[player] - tree.rewards[cell]) * rng._weight / outcome.weight
+    if settings.backup == BELLMAN:
+        tree.nodes[search.walk.path[search.walk.depth - 1].node].visits += 1
+        edge.visits += 1
+        weigh_outcomes(search, edge)
+    return NONE if found == NONE else max(tree.outcomes[found].child, NONE)
+
+
+@inlined
+def is_stated(search: Search, edge: Edge) -> bool:
+    """Whether the edge's chance may be explicit, and the backups would use that."""
+    return search.settings.backup == BELLMAN and (
+        edge.child == NONE or search.tree.outcomes[edge.child].chance > 0
+    )
+
+
+@kernel
+def find_outcome(search: Search, edge: Edge) -> int:
+    """The outcome that the last step had, added if it is new; NONE if there is no room."""
+    tree, port, settings = search.tree, search.port, search.settings
+    ended = port.status == TERMINATED
+    key = 0 if ended else port.player if settings.children == BY_PLAYER else present_key(search)
+    exact = port.rng._chance > 0 and is_stated(search, edge)
+    trace = port.rng._trace if exact else NONE
+
+    last, index, scanned = NONE, edge.child, 0
+    while index != NONE and (scanned < _LONGEST_SCAN or settings.backup == BELLMAN or settings.outcome_k > 0):
+        outcome = tree.outcomes[index]
+        same = (
+            outcome.child == ENDED if ended else outcome.child >= 0 and tree.nodes[outcome.child].key == key
+        )
+        if same and (outcome.trace == trace or not exact):
+            return index
+        last, index, scanned = index, outcome.next, scanned + 1
+
+    if tree.outcome_count == tree.outcome_room:
+        return NONE
+    child = ENDED if ended else tree.slots[find_slot(tree, key)] if settings.transpositions else NONE
+    if child == NONE:
+        child = add_node(search, key)
+        if child == NONE:
+            return NONE
+    new = tree.outcome_count
+    tree.outcome_count += 1
+    outcome = tree.outcomes[new]
+    outcome.child, outcome.next, outcome.trace = child, index, trace
+    outcome.weight, outcome.chance = 0.0, port.rng._chance if exact else 0.0
+    for player in range(port.players):
+        tree.rewards[new * port.players + player] = 0.0
+    if last == NONE:
+        edge.child = new
+    else:
+        tree.outcomes[last].next = new
+    return new
+
+
+@kernel
+def has_outcomes_enough(search: Search, edge: Edge) -> bool:
+    """Progressive widening of outcomes (Couëtoux et al. 2011)."""
+    count, index = 0, edge.child
+    while index != NONE:
+        count, index = count + 1, search.tree.outcomes[index].next
+    return count >= search.settings.outcome_k * (edge.visits + 1) ** search.settings.outcome_alpha
+
+
+@kernel
+def revisit(search: Search, edge: Edge) -> int:
+    """Return to a stored outcome, each as likely as it has been drawn."""
+    tree, port, walk = search.tree, search.port, search.walk
+    total, chosen, index = 0.0, edge.child, edge.child
+    while index != NONE:
+        outcome = tree.outcomes[index]
+        total += outcome.weight
+        if port.rng.random() * total < outcome.weight:
+            chosen = index
+        index = outcome.next
+    copy(walk.rewards + walk.depth * port.players, tree.rewards + chosen * port.players, port.players)
+    walk.depth += 1
+    child = tree.outcomes[chosen].child
+    if child == ENDED:
+        port.status = TERMINATED
+        return NONE
+    load_state(port, tree.states + child * port.state_words)
+    port.status, port.player = GOING, tree.nodes[child].player
+    return child

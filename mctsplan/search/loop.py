@@ -1,0 +1,150 @@
+"""The search loop. Every algorithm is a setting of it."""
+
+from mctsplan.model.port import GOING, rewind
+from mctsplan.native.jit import entry, inlined, kernel
+from mctsplan.search.backup import back_up
+from mctsplan.search.data import BELLMAN, BEST, DESCENT, MAX, NONE, ROBUST, Search
+from mctsplan.search.evaluate import evaluate
+from mctsplan.search.expand import expand, list_actions, mark_allowed
+from mctsplan.search.follow import follow
+from mctsplan.search.select import best_edge, leader, select
+from mctsplan.search.sequence import write_script
+from mctsplan.search.tree import add_node
+
+# Why `run` returned.
+PAUSED, SPENT, CRAMPED, AGREED = range(4)
+
+HISTORY_ROOM = 192
+SHORTEST_WALK = 8
+SPARE_DEPTH = 1024
+
+
+@inlined
+def simulate(search: Search) -> None:
+    """Run one simulation from the root."""
+    start(search)
+    if search.walk.kind == DESCENT:
+        descend(search)
+    evaluate(search)
+    if counts(search):
+        back_up(search)
+        search.progress.simulations += 1
+
+
+@inlined
+def descend(search: Search) -> None:
+    """Walk down from the root until the tree has grown, or it or the simulation ends."""
+    tree, walk, settings = search.tree, search.walk, search.settings
+    while goes_on(search):
+        node = tree.nodes[walk.leaf]
+        if settings.recheck:
+            mark_allowed(search)
+        edge = expand(search, node)
+        if edge == NONE:
+            edge = select(search, walk.leaf, node)
+        if edge == NONE:
+            return
+        walk.leaf = follow(search, walk.leaf, edge)
+
+
+@inlined
+def start(search: Search) -> None:
+    walk, settings, rng = search.walk, search.settings, search.port.rng
+    rewind(search.port)
+    search.tree.mark += 1
+    walk.leaf, walk.depth, walk.added, walk.cut = search.tree.root, 0, 0, False
+    walk.limit = settings.horizon
+    if settings.backup == BELLMAN:
+        # Lengths fall off as 1/length: many walks sample what is near, and a few go far.
+        walk.seeking = rng.random() < 0.5
+        if not (settings.estimates or (walk.seeking and settings.deterministic)):
+            walk.limit = min(walk.limit, int(SHORTEST_WALK / (1.0 - rng.random())))
+    walk.kind = write_script(search) if settings.backup == BEST else DESCENT
+
+
+@inlined
+def goes_on(search: Search) -> bool:
+    tree, walk, settings = search.tree, search.walk, search.settings
+    if walk.leaf == NONE or search.port.status != GOING or walk.added >= settings.new_nodes:
+        return False
+    if walk.depth >= min(walk.limit, settings.tree_depth, walk.room):
+        return False
+    if search.progress.steps >= search.progress.step_limit:
+        walk.cut = True
+        return False
+    if settings.transpositions and settings.backup != BELLMAN:
+        # Means change only after the simulation, so it would go round a cycle for ever.
+        if tree.marks[walk.leaf] == tree.mark:
+            return False
+        tree.marks[walk.leaf] = tree.mark
+    return True
+
+
+@inlined
+def counts(search: Search) -> bool:
+    """A simulation that the budget cut short would bias the returns, but it is better than none."""
+    settings, walk = search.settings, search.walk
+    if walk.length >= settings.horizon and search.port.status == GOING:
+        search.progress.bounded = True
+    return not walk.cut or settings.backup == BELLMAN or search.progress.simulations == 0
+
+
+@inlined
+def has_room(search: Search) -> bool:
+    """Whether the next simulation is sure to fit, so that results never depend on when arrays grow."""
+    tree, walk, settings = search.tree, search.walk, search.settings
+    if walk.room < min(settings.horizon, 2 * tree.deepest + SPARE_DEPTH):
+        return False
+    nodes = settings.new_nodes
+    return search.progress.full or (
+        tree.node_count + nodes <= tree.node_room
+        and tree.edge_count + (nodes + 1) * tree.widest <= tree.edge_room
+        and (tree.outcome_room == 0 or tree.outcome_count + nodes + walk.room <= tree.outcome_room)
+    )
+
+
+@kernel
+def note_leader(search: Search) -> None:
+    """Record the leading action, at intervals that grow by a quarter."""
+    progress, index = search.progress, leader(search)
+    progress.next_mark = progress.simulations + progress.simulations // 4 + 1
+    if index != NONE and progress.history_count < HISTORY_ROOM:
+        mark = progress.history[progress.history_count]
+        mark.simulations, mark.value = progress.simulations, search.tree.edges[index].value
+        mark.place = index - search.tree.nodes[search.tree.root].first_edge
+        progress.history_count += 1
+
+
+@kernel
+def plant(search: Search) -> None:
+    """Make sure of a root, and of its actions, which scripted simulations do not list."""
+    tree, port = search.tree, search.port
+    if tree.root == NONE or (port.action_count and tree.nodes[tree.root].edge_count == 0):
+        rewind(port)
+        search.walk.depth = 0
+        if tree.root == NONE:
+            tree.root = add_node(search, port.root_key)
+        if port.action_count:
+            list_actions(search, tree.nodes[tree.root])
+
+
+@entry
+def run(search: Search) -> int:
+    """Simulate until the budget is spent or Python is needed."""
+    progress = search.progress
+    plant(search)
+    while progress.simulations < progress.simulation_limit and progress.steps < progress.step_limit:
+        if not has_room(search):
+            return CRAMPED
+        before = progress.steps
+        simulate(search)
+        progress.steps = max(progress.steps, before + 1)  # even one among stored outcomes spends a step
+        if progress.simulations >= progress.next_mark:
+            note_leader(search)
+        if progress.simulations >= progress.agree_simulations or progress.steps >= progress.agree_steps:
+            root = search.tree.nodes[search.tree.root]
+            if best_edge(search, root, MAX) == best_edge(search, root, ROBUST):
+                return AGREED
+        if progress.steps >= progress.pause_at or search.walk.cut:
+            return PAUSED
+    return SPENT

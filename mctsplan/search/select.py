@@ -1,0 +1,99 @@
+"""Selection: which of a node's tried actions to follow, and which to play in the end."""
+
+import math
+
+import numpy as np
+
+from mctsplan.native.jit import inlined, kernel
+from mctsplan.search.bellman import select_in_graph
+from mctsplan.search.data import BELLMAN, BEST, EVEN, MAX, NONE, SECURE, UCB1, Edge, Node, Search
+
+_ROOT_LOGS = np.sqrt(np.log(np.maximum(np.arange(4096), 1.001)))
+
+
+@inlined
+def select(search: Search, index: int, node: Node) -> int:
+    settings = search.settings
+    if settings.backup == BELLMAN:
+        return select_in_graph(search, index, node)
+    if settings.selection == UCB1 and not settings.recheck:
+        return select_by_ucb1(search, node)
+    return select_by_any_rule(search, node)
+
+
+@inlined
+def value_range(search: Search, player: int) -> float:
+    """The width of the returns seen. Bonuses are scaled by it, which is to normalise the values."""
+    width = search.progress.high[player] - search.progress.low[player]
+    return width if width > 0 else 1.0
+
+
+@inlined
+def root_log(visits: float) -> float:
+    """√ln(visits), never quite 0: an unvisited edge's infinite radius must stay infinite."""
+    return _ROOT_LOGS[np.uint32(visits)] if visits < len(_ROOT_LOGS) else math.sqrt(math.log(visits))
+
+
+@inlined
+def select_by_ucb1(search: Search, node: Node) -> int:
+    """Q + c·√(ln N / n). The usual case, kept free of every other."""
+    reach = search.settings.exploration * value_range(search, node.player) * root_log(node.visits)
+    chosen, top = NONE, -math.inf
+    for index in range(node.first_edge, node.first_edge + node.tried):
+        edge = search.tree.edges[index]
+        score = edge.value + reach * edge.radius
+        chosen = index if score > top else chosen
+        top = score if score > top else top
+    return chosen
+
+
+@kernel
+def select_by_any_rule(search: Search, node: Node) -> int:
+    chosen, top = NONE, -math.inf
+    for index in range(node.first_edge, node.first_edge + node.tried):
+        edge = search.tree.edges[index]
+        if not search.settings.recheck or search.walk.allowed[edge.action]:
+            score = upper_bound(search, node, edge)
+            if score > top:
+                chosen, top = index, score
+    return chosen
+
+
+@inlined
+def upper_bound(search: Search, node: Node, edge: Edge) -> float:
+    settings = search.settings
+    if settings.selection == EVEN or edge.visits == 0:
+        return edge.radius
+    width, bonus = value_range(search, node.player), root_log(node.visits) * edge.radius
+    if settings.selection != UCB1:  # UCB1-Tuned (Auer, Cesa-Bianchi and Fischer 2002)
+        variance = edge.squares / edge.visits / width**2
+        bonus *= math.sqrt(min(0.25, variance + math.sqrt(2.0) * bonus))
+    return edge.value + settings.exploration * width * bonus
+
+
+@kernel
+def best_edge(search: Search, node: Node, final: int) -> int:
+    """The edge to play under a final-move rule, or NONE if none has been visited."""
+    caution = value_range(search, node.player) if final == SECURE else 0.0
+    chosen, top, runner = NONE, -math.inf, -math.inf
+    for index in range(node.first_edge, node.first_edge + node.tried):
+        edge = search.tree.edges[index]
+        if edge.visits:
+            value = edge.value - caution * edge.radius
+            score, second = (value, edge.visits) if final in (MAX, SECURE) else (edge.visits, value)
+            if score > top or (score == top and second > runner):
+                chosen, top, runner = index, score, second
+    return chosen
+
+
+@kernel
+def leader(search: Search) -> int:
+    """The root's edge that would be played now."""
+    root, settings = search.tree.nodes[search.tree.root], search.settings
+    best, sequence = best_edge(search, root, settings.final), search.sequence
+    if settings.backup == BEST and settings.final == MAX and sequence.trials:
+        # A kept tree can know better than the sequence, if the last action played was not the sequence's.
+        margin = search.tree.edges[best].value - sequence.value
+        if not settings.deterministic or margin <= 1e-9 * abs(sequence.value):
+            return root.first_edge + sequence.edge
+    return best

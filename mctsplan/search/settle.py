@@ -1,0 +1,103 @@
+"""Settling a graph: value iteration over what the search has learned, before the action is chosen.
+
+The backups along a walk leave the rest of the graph stale, and a node's one value cannot tell how many steps
+remain. Round k here gives the values with exactly k steps to go, so a time limit keeps its meaning.
+"""
+
+import math
+
+from mctsplan.native.intrinsics import copy
+from mctsplan.native.jit import entry, kernel
+from mctsplan.search.bellman import back_up_node
+from mctsplan.search.data import NONE, SOONER, Search
+
+
+@entry
+def gather(search: Search) -> None:
+    """List the nodes nearest to the root, as many as the cost limit allows."""
+    tree, sweep, players = search.tree, search.sweep, search.port.players
+    tree.mark += 1
+    tree.marks[tree.root], sweep.order[0] = tree.mark, tree.root
+    sweep.count = sweep.depth = sweep.cost = 0
+    for player in range(players):
+        sweep.toll[player] = sweep.floor[player] = 0.0
+    queued, level_end, edges = 1, 1, 0
+    while sweep.count < queued and sweep.cost < sweep.cost_limit:
+        if sweep.count == level_end:
+            sweep.depth, level_end = sweep.depth + 1, queued
+        node = tree.nodes[sweep.order[sweep.count]]
+        sweep.count += 1
+        sweep.cost += 1 + node.tried
+        edges += node.tried
+        for place in range(node.first_edge, node.first_edge + node.tried):
+            index = tree.edges[place].child
+            while index != NONE:
+                outcome = tree.outcomes[index]
+                for player in range(players):
+                    sweep.toll[player] += outcome.probability * tree.rewards[index * players + player]
+                if outcome.child >= 0 and tree.marks[outcome.child] != tree.mark:
+                    tree.marks[outcome.child], sweep.order[queued] = tree.mark, outcome.child
+                    queued += 1
+                sweep.cost += 1
+                index = outcome.next
+    for player in range(players):
+        sweep.toll[player] = min(sweep.toll[player] / max(edges, 1), 0.0)
+
+    # Nodes beyond the list keep the search's values. So do all at first, if too few rounds are to come.
+    exact = search.settings.horizon <= sweep.rounds or (
+        sweep.count == queued and sweep.rounds > 4 * sweep.depth
+    )
+    for place in range(queued):
+        cell = sweep.order[place] * players
+        copy(sweep.older + cell, tree.values + cell, players)
+        copy(sweep.newer + cell, tree.values + cell, players)
+        if exact and place < sweep.count:
+            for player in range(cell, cell + players):
+                sweep.older[player] = tree.estimates[player] if search.port.values_leaves else 0.0
+
+
+@entry
+def iterate(search: Search) -> bool:
+    """Do the rounds asked for; return whether the values have stopped changing."""
+    sweep = search.sweep
+    for _ in range(sweep.rounds):
+        changed = do_round(search)
+        sweep.older, sweep.newer = sweep.newer, sweep.older
+        if not changed:
+            return True
+    return False
+
+
+@kernel
+def do_round(search: Search) -> bool:
+    tree, sweep, players = search.tree, search.sweep, search.port.players
+    for place in range(sweep.count):
+        back_up_node(search, sweep.order[place], sweep.older, sweep.newer, search.port.discount * SOONER)
+    changed = False
+    for player in range(players):
+        if not search.settings.estimates:
+            value_unknown(search, player)
+        for place in range(sweep.count):
+            cell = sweep.order[place] * players + player
+            changed = changed or abs(sweep.newer[cell] - sweep.older[cell]) > 1e-14 * abs(sweep.newer[cell])
+    return changed and tree.nodes[tree.root].tried > 0
+
+
+@kernel
+def value_unknown(search: Search, player: int) -> None:
+    """Take an untried action to be as bad as the worst known state, so that it neither lures nor scares."""
+    tree, sweep, players = search.tree, search.sweep, search.port.players
+    worst = math.inf
+    for place in range(sweep.count):
+        node = tree.nodes[sweep.order[place]]
+        if node.tried == node.edge_count > 0:
+            worst = min(worst, sweep.newer[sweep.order[place] * players + player])
+    if worst == math.inf:
+        worst = sweep.toll[player] + search.port.discount * sweep.floor[player]
+    floor = sweep.floor[player] = min(worst, 0.0)
+    for place in range(sweep.count):
+        node, cell = tree.nodes[sweep.order[place]], sweep.order[place] * players + player
+        if node.tried == 0:
+            sweep.newer[cell] = floor
+        elif node.tried < node.edge_count and node.player == player:
+            sweep.newer[cell] = max(sweep.newer[cell], floor)
