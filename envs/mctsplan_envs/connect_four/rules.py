@@ -1,0 +1,116 @@
+"""Connect Four on bitboards.
+
+A board is one word. Above each column is a bit that stays empty, so that no line wraps into the next:
+
+     .  .  .  .  .  .  .
+     5 12 19 26 33 40 47
+     4 11 18 25 32 39 46
+     3 10 17 24 31 38 45
+     2  9 16 23 30 37 44
+     1  8 15 22 29 36 43
+     0  7 14 21 28 35 42
+"""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from mctsplan import SettingError, State, compiled
+from mctsplan_envs.connect_four import drawing
+from mctsplan_envs.notation import actions_named
+from mctsplan_envs.settings import whole_number
+
+if TYPE_CHECKING:
+    from mctsplan import Random
+
+_WORD_BITS = 64
+
+
+@compiled
+class ConnectFour:
+    """Two players drop discs into columns; `connect` in a line win. An action is a column, from 0."""
+
+    players = 2
+
+    def __init__(self, *, rows: int = 6, columns: int = 7, connect: int = 4) -> None:
+        self.rows, self.columns = whole_number("rows", rows, 2), whole_number("columns", columns, 2)
+        self._height = self.rows + 1
+        if self._height * self.columns > _WORD_BITS:
+            raise SettingError(
+                f"rows={rows}, columns={columns} is too large: (rows + 1) × columns may be at most "
+                f"{_WORD_BITS}. Choose a smaller board, such as rows=7, columns=8 or rows=6, columns=9."
+            )
+        self.connect = whole_number("connect", connect, 2, max(self.rows, self.columns))
+        self.action_space = spaces.Discrete(self.columns)
+        self.observation_space = spaces.Box(0, 2, (self.rows, self.columns), np.int8)
+
+    def initial_state(self, rng: Random) -> State:
+        """`taken` holds all discs, and `last` those of the player who moved last."""
+        return State(taken=0, last=0, moves=0)
+
+    def player(self, state: State) -> int:
+        return state.moves & 1
+
+    def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
+        if self._has_line(state.last):
+            return 0
+        count = 0
+        for column in range(self.columns):
+            out[count] = column
+            count += 1 - self._top_cell(state.taken, column)
+        return count
+
+    def step(self, state: State, action: int) -> tuple[tuple[float, float], bool]:
+        # Adding a column's bottom bit carries up to its first empty cell.
+        state.taken |= state.taken + (1 << int(action) * self._height)
+        state.last ^= state.taken
+        state.moves += 1
+        if self._has_line(state.last):
+            return ((1.0, -1.0) if state.moves & 1 else (-1.0, 1.0)), True
+        return (0.0, 0.0), state.moves == self.rows * self.columns
+
+    def rollout_policy(self, state: State, rng: Random) -> int:
+        """Uniform over the legal columns. Few are full, so drawing again is faster than listing them."""
+        column = rng.integers(self.columns)
+        while self._top_cell(state.taken, column):
+            column = rng.integers(self.columns)
+        return column
+
+    def _top_cell(self, discs: int, column: int) -> int:
+        return discs >> (column * self._height + self.rows - 1) & 1
+
+    def _has_line(self, discs: int) -> bool:
+        """Each pass keeps the discs that start a line one longer."""
+        up = across = rising = falling = discs
+        for _ in range(self.connect - 1):
+            up &= up >> 1
+            across &= across >> self._height
+            rising &= rising >> (self._height + 1)
+            falling &= falling >> (self._height - 1)
+        return (up | across | rising | falling) != 0
+
+    def observe(self, state: State) -> NDArray[np.int8]:
+        """The board, top row first: 0 is empty, 1 the first player's disc and 2 the second's."""
+        bits = np.arange(self.rows)[::-1, None] + np.arange(self.columns) * self._height
+        seconds = state.last ^ state.taken if state.moves & 1 else state.last
+        return ((state.taken >> bits & 1) + (seconds >> bits & 1)).astype(np.int8)
+
+    def describe(self, state: State) -> str:
+        return drawing.describe(self.observe(state))
+
+    def draw(self, state: State) -> NDArray[np.uint8]:
+        return drawing.draw(self.observe(state))
+
+    def move_name(self, action: int) -> str:
+        return str(action + 1)
+
+    def parse_moves(self, text: str) -> list[int]:
+        """Read columns counted from 1, as in "4453". Beyond nine columns, spaces or commas must part them."""
+        moves = re.findall(r"[^\s,]" if self.columns <= 9 else r"[^\s,]+", text)
+        names = [self.move_name(column) for column in range(self.columns)]
+        return actions_named(moves, names, "Connect Four")
