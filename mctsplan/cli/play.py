@@ -1,0 +1,112 @@
+"""`mctsplan play`."""
+
+import sys
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from mctsplan.checks import require_count
+from mctsplan.cli import options
+from mctsplan.cli.output import INTERRUPTED, as_json, results_stream, say
+
+if TYPE_CHECKING:
+    from mctsplan.cli.episodes import Episode, Series
+
+
+def play(
+    env_id: Annotated[
+        str, Argument(metavar="ENV_ID", help="Such as CartPole-v1, or module:Id for one of your own.")
+    ],
+    episodes: Annotated[int, Option(metavar="N", help="Episode i is reset with seed + i.")] = 1,
+    env_args: options.EnvArgs = None,
+    algorithm: options.AlgorithmText = "auto",
+    simulations: options.Simulations = None,
+    steps: options.Steps = None,
+    seconds: options.Seconds = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = 1,
+    discount: Annotated[
+        float | None, Option(metavar="X", help="For the search and the discounted returns.")
+    ] = None,
+    max_steps: Annotated[int | None, Option(metavar="N", help="Stop each episode after N steps.")] = None,
+    no_fast_lane: Annotated[
+        bool, Option("--no-fast-lane", help="Simulate the environment itself, never compiled code.")
+    ] = False,
+    foresight: Annotated[
+        bool, Option("--foresight", help="Let the search see the future random numbers.")
+    ] = False,
+    render: Annotated[bool, Option("--render", help="Show the episodes in a window, or as text.")] = False,
+    video: Annotated[Path | None, Option(metavar="FILE", help="Film the episodes: .mp4 or .gif.")] = None,
+    json: options.Json = False,
+) -> None:
+    """Play episodes of a Gymnasium environment, planning at every step."""
+    require_count("--episodes", episodes)
+    require_count("--seed", seed, least=0)
+    require_count("--workers", workers)
+    if max_steps is not None:
+        require_count("--max-steps", max_steps)
+    keywords, budget = options.keywords_of(env_args), options.budget_of(simulations, steps, seconds)
+
+    from mctsplan.algorithms.text import as_algorithm
+    from mctsplan.cli import summary
+    from mctsplan.cli.audiences import audience_for
+    from mctsplan.cli.episodes import Series
+
+    settings = {
+        "algorithm": as_algorithm(algorithm),
+        "budget": budget,
+        "discount": discount,
+        "foresight": foresight,
+        "fast_lane": not no_fast_lane,
+    }
+    if workers > 1 and (render or video):
+        say("mctsplan: episodes that are shown or filmed are played one after another, in one process.")
+        workers = 1
+    finished: list[Episode] = []
+    with results_stream() as out:
+        try:
+            with audience_for(env_id, keywords, render, video, sys.stderr if json else out) as audience:
+                series = Series(env_id, keywords, seed, max_steps, settings, audience)
+                _collect(series, episodes, workers, finished, with_bar=not render)
+            interrupted = False
+        except KeyboardInterrupt:
+            interrupted = True
+        finished.sort(key=lambda episode: episode.seed)
+        record = summary.as_record(finished, seed, foresight)
+        if json or finished:
+            print(as_json(record) if json else summary.as_text(env_id, record), file=out)
+    if interrupted:
+        say(_interruption([episode.seed for episode in finished], seed, episodes))
+        raise Exit(INTERRUPTED)
+
+
+def _collect(series: "Series", count: int, workers: int, finished: "list[Episode]", with_bar: bool) -> None:
+    """Add to `finished` as episodes end, so that Ctrl-C loses none."""
+    from mctsplan.cli.progress import progress_bar
+    from mctsplan.cli.workers import share
+
+    with progress_bar("episodes", count, with_bar) as show:
+
+        def show_step(episode: "Episode") -> None:
+            show(len(finished), f"step {episode.length:,}, return {episode.total:.5g}")
+
+        if min(workers, count) == 1:
+            series = replace(series, on_step=show_step)
+        with closing(share(series.play, count, workers, series.warm_up)) as episodes:
+            for episode in episodes:
+                finished.append(episode)
+                show_step(episode)
+
+
+def _interruption(seeds: list[int], first: int, count: int) -> str:
+    message = f"Interrupted after {len(seeds):,} of {count:,} episodes."
+    if seeds == list(range(first, first + len(seeds))):
+        return message
+    present = set(seeds)
+    starts = [seed for seed in seeds if seed - 1 not in present]
+    ends = [seed for seed in seeds if seed + 1 not in present]
+    runs = (f"{start}-{end}" if end > start else str(start) for start, end in zip(starts, ends, strict=True))
+    return f"{message} Their seeds are {', '.join(runs)}."

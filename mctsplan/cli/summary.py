@@ -1,0 +1,63 @@
+"""What `play` reports about its episodes."""
+
+import math
+from statistics import fmean
+from typing import Any
+
+from mctsplan.cli.episodes import Episode
+from mctsplan.cli.output import as_table
+
+_T_QUANTILES = (12.706, 4.303, 3.182, 2.776, 2.571)
+_Z = 1.959964
+
+
+def as_record(episodes: list[Episode], seed: int, foresight: bool) -> dict[str, Any]:
+    return {
+        "returns": [episode.total for episode in episodes],
+        "discounted_returns": [episode.discounted for episode in episodes],
+        "lengths": [episode.length for episode in episodes],
+        "simulations": sum(episode.simulations for episode in episodes),
+        "steps": sum(episode.steps for episode in episodes),
+        "search_seconds": math.fsum(episode.seconds for episode in episodes),
+        "algorithm": episodes[0].algorithm if episodes else None,
+        "simulator": episodes[0].simulator if episodes else None,
+        "foresight": foresight,
+        "seed": seed,
+    }
+
+
+def as_text(env_id: str, record: dict[str, Any]) -> str:
+    returns, discounted = record["returns"], record["discounted_returns"]
+    effort = f"{record['simulations']:,} simulations, {record['steps']:,} steps"
+    rows = [
+        ("return", _estimate(returns)),
+        *([("discounted", _estimate(discounted))] if discounted != returns else []),
+        ("length", f"{fmean(record['lengths']):.6g}"),
+        ("algorithm", record["algorithm"]),
+        ("simulator", record["simulator"] + ", with foresight" * record["foresight"]),
+        ("search", f"{effort}, {record['search_seconds']:.3g} s"),
+    ]
+    return f"{env_id}, {len(returns):,} episode{'s' * (len(returns) > 1)}\n{as_table(rows)}"
+
+
+def _estimate(values: list[float]) -> str:
+    if len(values) == 1:
+        return f"{values[0]:.6g}"
+    return (
+        f"{fmean(values):.5g} ± {margin_of(values):.3g} (mean and 95% interval), "
+        f"from {min(values):.5g} to {max(values):.5g}"
+    )
+
+
+def margin_of(values: list[float]) -> float:
+    """Half the width of Student's 95% interval for the mean."""
+    mean, freedom = fmean(values), len(values) - 1
+    variance = sum((value - mean) ** 2 for value in values) / freedom
+    return _t_quantile(freedom) * math.sqrt(variance / len(values))
+
+
+def _t_quantile(freedom: int) -> float:
+    if freedom <= len(_T_QUANTILES):
+        return _T_QUANTILES[freedom - 1]
+    # The Cornish-Fisher expansion about the normal quantile.
+    return _Z + (_Z**3 + _Z) / (4 * freedom) + (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / (96 * freedom**2)
