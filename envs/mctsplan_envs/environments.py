@@ -11,6 +11,9 @@ from mctsplan_envs.tic_tac_toe import TicTacToe
 F = TypeVar("F", bound=Callable[..., Any])
 Opponent = Callable[[State], int]
 
+_WASTED_LEG = -10.0
+"""For tools that ignore masks, as `check_env` does: most of the headings at the start are illegal."""
+
 
 def entry_point(function: F) -> F:
     """Gymnasium reads the render modes from the entry point, and only then offers "human" on top of them."""
@@ -34,7 +37,7 @@ def connect_four(
 
 @entry_point
 def sailing(*, size: int = 10, render_mode: str | None = None) -> ModelEnv:
-    return ModelEnv(Sailing(size=size), render_mode=render_mode)
+    return ModelEnv(Sailing(size=size), illegal_reward=_WASTED_LEG, render_mode=render_mode)
 
 
 @entry_point

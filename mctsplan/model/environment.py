@@ -21,6 +21,7 @@ class ModelEnv(gym.Env[Any, Any]):
     The observation is `model.observe(state)` in `model.observation_space`, or else the state's numbers in one
     vector. It renders with `model.describe(state)` (text) or `model.draw(state)` (an RGB array). In a game the
     agent is player `seat`, and `opponent(state)` moves for the others; by default they move at random.
+    An illegal action is an error; or, given `illegal_reward`, it earns that and changes nothing.
     """
 
     metadata = {"render_modes": list(_DRAWINGS), "render_fps": 4}  # noqa: RUF012
@@ -31,6 +32,7 @@ class ModelEnv(gym.Env[Any, Any]):
         *,
         opponent: Callable[[Any], Any] | None = None,
         seat: int = 0,
+        illegal_reward: float | None = None,
         render_mode: str | None = None,
     ) -> None:
         require_model(model)
@@ -46,6 +48,7 @@ class ModelEnv(gym.Env[Any, Any]):
             )
         self.metadata = {**self.metadata, "render_modes": modes}
         self.render_mode, self._opponent, self._seat = render_mode, opponent, seat
+        self._illegal_reward = illegal_reward
         self.action_space = copy_state(model.action_space)
         self.observation_space = self._observation_space()
         self.state: Any = None
@@ -67,9 +70,14 @@ class ModelEnv(gym.Env[Any, Any]):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if self.state is None or self.terminated:
             raise ProblemError(f"{self._rules.name} has no episode under way. Call reset() first.")
+        if self._illegal_reward is not None and self._is_illegal(action):
+            return self._observe(self.state), float(self._illegal_reward), False, False, self._info()
         rng = self._fresh_rng()
         reward = self._play(action, rng) + self._let_others_move(rng)
         return self._observe(self.state), reward, self.terminated, False, self._info()
+
+    def _is_illegal(self, action: Any) -> bool:
+        return self._rules.masked and self._rules.actions.encode(action) not in self._rules.legal(self.state)
 
     def _action_masks(self) -> NDArray[np.bool_]:
         mask = np.zeros(self._rules.actions.count, bool)

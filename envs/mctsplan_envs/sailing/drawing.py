@@ -7,7 +7,7 @@ from mctsplan import State
 from mctsplan_envs.canvas import Canvas
 from mctsplan_envs.sailing.compass import DIRECTIONS, EAST, NORTH, TACKS
 
-_WATER, _WIND, _GOAL = (214, 234, 246), (140, 180, 208), (46, 150, 90)
+_WATER, _WIND, _GOAL = (214, 234, 246), (140, 180, 208), (236, 160, 30)
 _HULL, _SAIL = (30, 48, 80), (255, 255, 255)
 _LIGHTS = [_HULL, (30, 140, 70), (205, 50, 45)]  # by tack: green for starboard, red for port
 _LAKE_PIXELS = 480

@@ -53,7 +53,7 @@ def plot_policy(
     lake = ax.imshow(-values.T, origin="lower", cmap=ListedColormap(pale))
     ax.figure.colorbar(lake, ax=ax, label="least expected time to the goal", shrink=0.85)
     _draw_arrows(ax, x, y, headings, [_WORSE if loses else _BEST for loses in loses_time])
-    ax.plot(model.size - 1, model.size - 1, marker="*", markersize=min(160 / model.size, 24), color="#2e965a")
+    ax.plot(model.size - 1, model.size - 1, marker="*", markersize=min(160 / model.size, 24), color="#eca01e")
     ax.locator_params(integer=True)
     ax.set(
         xlabel="x (east)", ylabel="y (north)", title=f"wind towards {DIRECTIONS[wind]}, {TACKS[tack]} tack"

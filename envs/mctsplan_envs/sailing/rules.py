@@ -40,6 +40,8 @@ class Sailing:
         return State(x=0, y=0, wind=rng.integers(8), tack=NEUTRAL)
 
     def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
+        if state.x == state.y == self.size - 1:
+            return 0
         count = 0
         for heading in range(8):
             x, y = state.x + EAST[heading], state.y + NORTH[heading]

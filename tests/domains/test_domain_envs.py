@@ -1,0 +1,103 @@
+"""The bundled domains as Gymnasium environments."""
+
+import subprocess
+import sys
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+import mctsplan
+import mctsplan_envs
+
+IDS = ["mctsplan/ConnectFour-v0", "mctsplan/Sailing-v0", "mctsplan/TicTacToe-v0"]
+
+
+def test_importing_registers_and_loads_nothing_heavy():
+    code = (
+        "import sys, gymnasium, mctsplan_envs;"
+        "print(sorted(name for name in gymnasium.registry if name.startswith('mctsplan/')),"
+        "{'numba', 'matplotlib'} & set(sys.modules))"
+    )
+    output = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert output.strip() == f"{IDS} set()"
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", IDS)
+def test_gymnasium_accepts_it(name):
+    env = gym.make(name).unwrapped
+    assert type(env) is mctsplan.ModelEnv
+    check_env(env)
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_a_frame_shows_the_move(name):
+    env = gym.make(name, render_mode="rgb_array")
+    _, info = env.reset(seed=0)
+    before = env.render()
+    env.step(info["action_mask"].argmax())
+    after = env.render()
+    assert (after.dtype, after.shape) == (np.uint8, before.shape)
+    assert 0 < (after != before).any(axis=-1).mean() < 0.5
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_a_window_leaves_the_model_in_the_planners_reach(name, monkeypatch):
+    pytest.importorskip("pygame")
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
+    with pytest.warns(UserWarning, match="HumanRendering"):
+        env = gym.make(name, render_mode="human")
+    with env:
+        env.reset(seed=0)
+        assert env.window is not None
+        assert "compiled" in mctsplan.Planner(env).plan(mctsplan.Budget(simulations=10)).simulator
+
+
+@pytest.mark.parametrize("seat", [0, 1])
+def test_the_planner_beats_a_random_opponent_from_either_seat(seat):
+    env = gym.make("mctsplan/ConnectFour-v0", seat=seat)
+    for seed in range(3):
+        env.reset(seed=seed)
+        planner, done = mctsplan.Planner(env, budget=mctsplan.Budget(simulations=2_000), seed=0), False
+        while not done:
+            _, reward, done, _, _ = env.step(planner.plan().action)
+        assert reward == 1
+
+
+def test_sizes_and_opponents_are_keyword_arguments():
+    env = gym.make("mctsplan/ConnectFour-v0", rows=2, columns=np.int8(3), connect=3, opponent=lambda state: 2)
+    env.reset(seed=0)
+    assert env.step(0)[0].tolist() == [[0, 0, 0], [1, 0, 2]]
+    assert gym.make("mctsplan/Sailing-v0", size=4).observation_space.nvec.tolist() == [4, 4, 8, 3]
+
+
+@pytest.mark.parametrize(
+    ("model", "sizes", "message"),
+    [
+        (mctsplan_envs.Sailing, {"size": 1}, "size=1 .* 2 or more"),
+        (mctsplan_envs.Sailing, {"size": "10"}, "size='10' .* whole number"),
+        (mctsplan_envs.ConnectFour, {"rows": 6.5}, "rows=6.5 .* whole number"),
+        (mctsplan_envs.ConnectFour, {"columns": True}, "columns=True"),
+        (mctsplan_envs.ConnectFour, {"connect": 8}, "connect=8 .* from 2 to 7"),
+        (mctsplan_envs.ConnectFour, {"rows": 8, "columns": 8}, "too large.* 64.* smaller"),
+    ],
+)
+def test_a_bad_size_is_refused(model, sizes, message):
+    with pytest.raises(mctsplan.SettingError, match=message):
+        model(**sizes)
+
+
+def test_an_illegal_heading_wastes_time_and_an_illegal_move_is_an_error():
+    env = gym.make("mctsplan/Sailing-v0")
+    start, _ = env.reset(seed=0)
+    observation, reward, terminated, _, _ = env.step(4)
+    assert (observation.tolist(), reward, terminated) == (start.tolist(), -10, False)
+
+    env = gym.make("mctsplan/TicTacToe-v0")
+    env.reset(seed=0)
+    env.step(4)
+    with pytest.raises(mctsplan.ProblemError, match="4 is not legal"):
+        env.step(4)
