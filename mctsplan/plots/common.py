@@ -1,0 +1,56 @@
+"""What the plots share: colours, axes, and the names of actions."""
+
+from collections.abc import Callable
+from typing import Any
+
+from gymnasium.utils.env_checker import data_equivalence
+from matplotlib.axes import Axes
+
+from mctsplan.errors import SettingError
+from mctsplan.result import SearchResult
+from mctsplan.result import label as default_label
+
+Label = Callable[[Any], object]
+
+CHOSEN, OTHER, FAINT, INK = "#d95f02", "#3b75af", "#b8bec7", "#30343b"
+
+
+def require_result(result: object) -> None:
+    if not isinstance(result, SearchResult):
+        raise SettingError(f"A {type(result).__name__} cannot be plotted. Give the result of planner.plan().")
+
+
+def namer(label: Label | None) -> Callable[[Any], str]:
+    if label is not None and not callable(label):
+        raise SettingError(f"label={label!r} cannot be called. Give a function from an action to its name.")
+
+    def name(action: Any) -> str:
+        text = " ".join(str((label or default_label)(action)).split())
+        return text.replace("$", r"\$")  # between two of them, matplotlib would read a formula
+
+    return name
+
+
+def same_action(one: Any, other: Any) -> bool:
+    return data_equivalence(one, other, exact=True)
+
+
+def new_axes(width: float, height: float) -> Axes:
+    import matplotlib.pyplot as plt  # here: a server that brings its own axes has no use for pyplot
+
+    figure, ax = plt.subplots(figsize=(width, height), layout="constrained")
+    figure.draw_without_rendering()  # settles the layout, so that the axes know their size
+    return ax
+
+
+def say_no_search(ax: Axes | None) -> Axes:
+    ax = ax or new_axes(4, 1.5)
+    ax.text(0.5, 0.5, "no search", ha="center", va="center", color=INK, transform=ax.transAxes)
+    ax.set_axis_off()
+    return ax
+
+
+def tidy(ax: Axes) -> None:
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(color=FAINT, alpha=0.4, linewidth=0.6)
+    ax.set_axisbelow(True)

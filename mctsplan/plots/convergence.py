@@ -1,0 +1,52 @@
+"""How the leading action and its value changed during a search."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from mctsplan.plots.common import (
+    CHOSEN,
+    FAINT,
+    OTHER,
+    Label,
+    namer,
+    new_axes,
+    require_result,
+    say_no_search,
+    tidy,
+)
+from mctsplan.result import SearchResult
+
+_COLOURS = (CHOSEN, OTHER, "#1b9e77", "#8e6bbf", "#d4a017")
+
+
+def plot_convergence(result: SearchResult, *, ax: Axes | None = None, label: Label | None = None) -> Axes:
+    """Plot the leading action's value against the simulations made, coloured by which action led.
+
+    `label(action)` names the actions. The last five to lead get a colour each.
+    """
+    require_result(result)
+    name, history = namer(label), result.history
+    if not history:
+        return say_no_search(ax)
+    ax = ax or new_axes(6.4, 3.6)
+
+    simulations, leaders, values = np.array(
+        [(mark.simulations, mark.place, mark.value) for mark in history]
+    ).T
+    ax.plot(simulations, values, color=FAINT)
+    latest_first = list(dict.fromkeys(mark.place for mark in reversed(history)))
+    groups = [
+        ([place], colour, name(result.actions[place]))
+        for place, colour in zip(latest_first, _COLOURS, strict=False)
+    ]
+    if earlier := latest_first[len(_COLOURS) :]:
+        groups.append((earlier, FAINT, "others"))
+    dots = []
+    for places, colour, _ in groups:
+        led = np.isin(leaders, places)
+        dots.append(ax.scatter(simulations[led], values[led], s=22, color=colour, zorder=3))
+
+    ax.legend(dots, [text for *_, text in groups], title="leader", fontsize="small", title_fontsize="small")
+    ax.set(xscale="log", xlabel="simulations", ylabel="value of the leading action")
+    tidy(ax)
+    return ax
