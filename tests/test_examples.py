@@ -1,0 +1,75 @@
+"""The examples, and the code in the pages that teach from them, run and give what they promise."""
+
+import re
+import runpy
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pytest
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
+
+
+@pytest.fixture(autouse=True)
+def _elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(EXAMPLES)
+    plt.switch_backend("agg")
+    yield
+    plt.close("all")
+
+
+def figure(output, name):
+    return float(re.search(rf"^{name}: (\S+)$", output, re.MULTILINE)[1])
+
+
+PROMISES = {
+    "cartpole": lambda output: figure(output, "return") >= 490,
+    "clone_restore": lambda output: figure(output, "moves") == 6 and "(3, 4)" in output,
+    "connect_four": lambda output: "moves: 4" in output,
+    "hooks": lambda output: figure(output, "with hooks") > figure(output, "without hooks"),
+    "own_environment": lambda output: figure(output, "profit") > 20,
+    "pair": lambda output: re.match("action [12],", output) and "box 0 is box 1" in output,
+    "pair_phases": lambda output: output.count("simulation") == 6,
+    "sailing": lambda output: figure(output, "mean regret") < 0.5,
+}
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("*.py")))
+def test_example(name, capsys, tmp_path):
+    # In this process: a new one for each would spend most of its time on imports.
+    runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
+    output = capsys.readouterr().out
+    assert PROMISES[name](output), output
+    for picture in tmp_path.iterdir():
+        assert (ROOT / "docs" / "images" / picture.name).exists()
+        assert plt.imread(picture).std() > 0
+
+
+def test_the_phases_that_are_drawn_account_for_the_whole_tree():
+    simulations = list(runpy.run_path(str(EXAMPLES / "pair_phases.py"))["watch"](12, seed=0))
+    for simulation in simulations:
+        before, after = simulation.before, simulation.after
+        path = {simulation.moves[: depth + 1] for depth in range(simulation.depth_in(after))}
+        assert {moves for moves in after if after[moves] != before.get(moves)} == path
+        assert len(after) - len(before) == simulation.depth_in(after) - simulation.depth_in(before) <= 1
+        for moves in path:
+            visits, value = before.get(moves, (0, 0.0))
+            reward = simulation.reward if len(moves) % 2 else -simulation.reward
+            assert after[moves] == pytest.approx((visits + 1, (visits * value + reward) / (visits + 1)))
+
+
+def code_blocks(page):
+    return re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+
+
+def test_the_tutorial_shows_the_examples_model():
+    assert code_blocks("tutorial.md")[0] in (EXAMPLES / "pair.py").read_text("utf-8")
+
+
+@pytest.mark.parametrize("page", ["tutorial.md", "domains.md", "plots.md"])
+def test_a_pages_code_runs(page, tmp_path):
+    script = tmp_path / "page.py"
+    script.write_text("\n".join(code_blocks(page)), "utf-8")
+    assert "mctsplan" in runpy.run_path(str(script))
