@@ -9,6 +9,9 @@ from typing import Annotated
 import typer
 
 import mctsplan
+from mctsplan.cli.analyse import analyse
+from mctsplan.cli.check import check
+from mctsplan.cli.listing import list_all
 from mctsplan.cli.output import reserve_stdout, say
 from mctsplan.cli.play import play
 from mctsplan.errors import MctsplanError
@@ -23,6 +26,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 app.command()(play)
+app.command()(analyse)
+app.command()(check)
+app.command("list")(list_all)
 
 
 def _show_version(asked: bool) -> None:

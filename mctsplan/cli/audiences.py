@@ -77,6 +77,6 @@ def _viewing(env_id: str, modes: list[str], text: TextIO) -> Audience:
     if "ansi" in modes:
         return _Watching("ansi", lambda env: print(env.render(), end="\n\n", file=text, flush=True))
     raise ProblemError(
-        f"{env_id} cannot be shown: its render modes are {modes}, and none is 'human', 'rgb_array' or 'ansi'. "
-        "Leave out --render."
+        f"{env_id} cannot be shown: its render modes are {modes}, and none is 'human', 'rgb_array' or "
+        "'ansi'. Leave out --render."
     )

@@ -93,7 +93,7 @@ class Series:
 
 
 def seed_global_generators(seed: int) -> None:
-    """An environment that draws from these would otherwise differ from run to run, and from worker to worker."""
+    """An environment that draws from these would otherwise differ between runs and between workers."""
     random.seed(seed)
     np.random.seed(seed % 2**32)
 

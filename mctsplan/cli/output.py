@@ -1,4 +1,4 @@
-"""Standard output holds a command's results. All else, a user's own printing included, goes to standard error."""
+"""Standard output holds a command's results. All else, even a user's `print`, goes to standard error."""
 
 import json
 import math

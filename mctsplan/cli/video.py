@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,9 @@ from typing import Any
 import numpy as np
 
 from mctsplan.errors import ProblemError, SettingError
+
+_UNWRITTEN = "ffmpeg could not write the video. Check that its disk has room, or leave out --video."
+_OWN_PALETTE = "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1"
 
 # Frames stream through imageio's ffmpeg, since its own gif writer keeps them all in memory.
 _ENCODINGS: dict[str, dict[str, Any]] = {
@@ -21,7 +24,8 @@ _ENCODINGS: dict[str, dict[str, Any]] = {
         "codec": "gif",
         "pix_fmt_out": "pal8",
         "quality": None,
-        "output_params": ["-vf", "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1"],
+        # Whole frames: ffmpeg would take equal palette indices for equal colours, and drop changes.
+        "output_params": ["-vf", _OWN_PALETTE, "-gifflags", "0"],
     },
 }
 
@@ -30,6 +34,7 @@ class Video:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._writer: Any = None
+        self._frames = 0
         self._shape: tuple[int, ...] = ()
 
     def add(self, picture: Any, fps: float) -> None:
@@ -48,7 +53,20 @@ class Video:
                 self._path, size, fps=fps, macro_block_size=1, ffmpeg_log_level="error", **encoding
             )
             self._writer.send(None)
-        self._writer.send(np.ascontiguousarray(frame))
+        try:
+            self._writer.send(np.ascontiguousarray(frame))
+        except OSError:
+            raise ProblemError(_UNWRITTEN) from None
+        self._frames += 1
+
+    def require_whole(self) -> None:
+        """imageio does not say whether ffmpeg succeeded."""
+        import imageio_ffmpeg
+
+        with suppress(RuntimeError):
+            if imageio_ffmpeg.count_frames_and_secs(self._path)[0] == self._frames:
+                return
+        raise ProblemError(_UNWRITTEN)
 
     def close(self) -> None:
         if self._writer:
@@ -78,4 +96,5 @@ def recording(path: Path) -> Iterator[Video]:
             yield video
         finally:
             video.close()
+        video.require_whole()
         draft.replace(path)

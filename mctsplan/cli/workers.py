@@ -41,7 +41,8 @@ def share(
     waiting = iter(blocks)
     with _started(work, workers) as busy:
         while busy:
-            for pipe in wait(list(busy)):
+            ready: list[Any] = wait(list(busy))
+            for pipe in ready:
                 kind, content = _receive(pipe, busy[pipe])
                 if kind == "result":
                     yield content
@@ -50,7 +51,7 @@ def share(
                 elif kind == "failure":
                     raise content
                 elif next_block := next(waiting, None):
-                    pipe.send(next_block)  # type: ignore[union-attr]
+                    pipe.send(next_block)
                 else:
                     del busy[pipe]
 

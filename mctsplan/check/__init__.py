@@ -1,0 +1,115 @@
+"""`check_model`: finds the mistakes that a search would turn into poor decisions without a word."""
+
+import copy
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mctsplan.adapters.inspection import refuse_unsupported, require_running
+from mctsplan.adapters.problem import HeldModel, Wishes, bind_environment, bind_model
+from mctsplan.algorithms.presets import auto
+from mctsplan.algorithms.settings import refuse_mismatch
+from mctsplan.check.environment import EnvironmentTrial
+from mctsplan.check.lockstep import LockstepTrial
+from mctsplan.check.model import ModelTrial
+from mctsplan.check.report import Report, report_on
+from mctsplan.check.trial import run_trial
+from mctsplan.checks import require_count
+from mctsplan.errors import ProblemError, SettingError
+from mctsplan.model.binding import Traits
+from mctsplan.model.definition import is_compiled, is_model, require_model
+from mctsplan.model.environment import ModelEnv
+from mctsplan.model.port import Port
+from mctsplan.model.python_binding import PythonBinding
+from mctsplan.model.simulator import UNKNOWN
+from mctsplan.planner import Planner
+
+_MODEL_STEPS = 3_000
+
+
+def check_model(
+    problem: Any,
+    *,
+    seed: int = 0,
+    steps: int | None = None,
+    clone: Callable[..., Any] | None = None,
+    restore: Callable[..., Any] | None = None,
+    mask: Callable[..., Any] | None = None,
+    propose_action: Callable[[Any, Any], Any] | None = None,
+) -> Report:
+    """Test a model, an environment that has been reset, or an object with clone and restore, by random play.
+
+    Raises a `MctsplanError` for the first fault. An exception from the problem's own code passes through,
+    with a note of the actions that led to it. The problem is left as it was.
+
+    Args:
+        steps: How many random steps to play. The default is a few thousand, and fewer in slow environments.
+        clone, restore, mask, propose_action: For an environment, as `Planner` takes them.
+    """
+    require_count("seed", seed, least=0)
+    if steps is not None:
+        require_count("steps", steps)
+    given = {"clone": clone, "restore": restore, "mask": mask, "propose_action": propose_action}
+    functions: dict[str, Any] = {name: function for name, function in given.items() if function is not None}
+    for name, function in functions.items():
+        if not callable(function):
+            raise SettingError(f"{name}={function!r} cannot be called. Give a function.")
+
+    if is_model(problem) or _steps_like_a_model(problem):
+        for name in functions:
+            raise SettingError(f"{name}= is for environments. Leave it out for a model.")
+        warnings = _try_model(problem, seed, steps)
+        traits = _traits_of(problem)
+    else:
+        refuse_unsupported(problem)
+        require_running(problem)
+        core = getattr(problem, "unwrapped", None)
+        warnings = _try_model(core.model, seed, steps) if isinstance(core, ModelEnv) else []
+        binding = _as_it_is(problem, seed, functions)
+        trial = EnvironmentTrial(binding, getattr(problem, "observation_space", None))
+        warnings += run_trial(trial, seed, steps or binding.probe_steps)
+        traits = binding.traits
+    return report_on(traits, Planner(problem, seed=seed, **functions).plan(), warnings)
+
+
+def _steps_like_a_model(problem: Any) -> bool:
+    """Without `initial_state`, a model would be taken for an environment, and get the wrong advice."""
+    step = getattr(problem, "step", None)
+    return inspect.ismethod(step) and next(iter(inspect.signature(step).parameters), "") == "state"
+
+
+def _try_model(model: Any, seed: int, steps: int | None) -> list[str]:
+    require_model(model)
+    try:
+        model = copy.deepcopy(model)  # a faulty one changes itself
+    except TypeError as error:
+        raise ProblemError(
+            f"{type(model).__name__} cannot be copied ({error}). Keep locks and open files out of a model."
+        ) from None
+    # Python goes first, since there a mistake has a traceback.
+    warnings = run_trial(ModelTrial(model), seed, steps or _MODEL_STEPS)
+    if is_compiled(model):
+        run_trial(LockstepTrial(model), seed, steps or _MODEL_STEPS)
+    return warnings
+
+
+def _traits_of(model: Any) -> Traits:
+    seed = np.random.SeedSequence(0)
+    wishes = Wishes(None, {}, {}, foresight=False, fast_lane=False)
+    return bind_model(Port(), HeldModel(model, seed), wishes, seed).traits
+
+
+def _as_it_is(env: Any, seed: int, functions: dict[str, Any]) -> PythonBinding:
+    """The environment's own code, even where a planner would use a compiled twin."""
+    hooks = {name: function for name, function in functions.items() if name == "propose_action"}
+    access = {name: function for name, function in functions.items() if name not in hooks}
+    wishes = Wishes(None, hooks, access, foresight=False, fast_lane=False)
+    binding = bind_environment(
+        Port(), env, wishes, np.random.SeedSequence(seed, spawn_key=(1,)), UNKNOWN, None
+    )
+    assert isinstance(binding, PythonBinding)
+    refuse_mismatch(auto(), binding.traits)
+    binding.sync()
+    return binding

@@ -1,0 +1,134 @@
+"""A compiled model, with bounds checks, played beside the same model as Python."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from mctsplan.adapters.problem import HeldModel
+from mctsplan.check.keys import KeyAudit
+from mctsplan.check.trial import Trial
+from mctsplan.errors import ProblemError
+from mctsplan.model.compiled_binding import CompiledBinding
+from mctsplan.model.interpreter import Rules
+from mctsplan.model.layout import unpack
+from mctsplan.model.port import ASK, GOING, Port, serve
+from mctsplan.native.random import Random
+
+_CAUSES = (
+    "In compiled code, whole numbers wrap around at 64 bits, a field or an array keeps its first type, and a "
+    "global variable keeps the value that it had when the model was compiled. Keep numbers within their "
+    "types, and put what varies on self or in the state."
+)
+_KEY_REMEDY = "A compiled key wraps around at 64 bits. Fit it into those, or remove it."
+
+
+class LockstepTrial(Trial):
+    def __init__(self, model: Any) -> None:
+        self._model, self._rules = model, Rules(model)
+        self._source, self._port = HeldModel(model, np.random.SeedSequence(0)), Port()
+        self._binding = CompiledBinding(self._port, self._source, None, checked=True)
+        self._keys = KeyAudit(self._rules, _KEY_REMEDY)
+        # A rollout writes down what it played, which shows what the policy chose.
+        self._port.scripted = True
+        self._binding.provide("script", np.zeros(1, np.int32))
+        self._binding.provide("script_vectors", np.zeros((1, self._port.dimensions)))
+
+    def origin(self, seed: int) -> str:
+        return f"initial_state(Random({seed}))"
+
+    def start(self, seed: int) -> None:
+        self._rng, self._choices = Random(seed), Random(~seed)
+        self._guided = seed % 2 == 1
+        self._state = self._model.initial_state(self._rng)
+        self._source.move_to(self._state)
+        with self._compiled("key"):
+            self._binding.sync()
+        self._binding.rewind()
+
+    def choose(self) -> Any:
+        rules, model, state, binding = self._rules, self._model, self._state, self._binding
+        if rules.masked:
+            with self._compiled("legal_actions"):
+                legal = binding.legal()
+            self._compare("the legal actions", rules.legal(state).tolist(), legal)
+        if hasattr(model, "key"):
+            with self._compiled("key"):
+                key = binding.key()
+            self._keys.meet(key, state, self.trail)
+        if hasattr(model, "leaf_value"):
+            self._serve("leaf_value", self._port.value_leaf)
+            self._compare("leaf_value", np.atleast_1d(model.leaf_value(state)), binding.arrays["rewards"])
+        if hasattr(model, "propose_action") and not rules.actions.count:
+            expected = self._suggestion("propose_action")
+            self._serve("propose_action", self._port.propose)
+            self._compare("propose_action", expected, binding.arrays["vector"])
+        if hasattr(model, "rollout_policy"):
+            expected, action = self._suggestion("rollout_policy"), self._policy_action()
+            self._compare("rollout_policy", expected, action)
+            if self._guided:
+                return action
+        return rules.any_action(state, self._choices)
+
+    def _suggestion(self, method: str) -> Any:
+        """What the method chooses in Python. The port is left with the same random numbers."""
+        seed, actions = self._choices.integers(2**53), self._rules.actions
+        self._port.rng = Random(seed)
+        action = getattr(self._model, method)(self._state, Random(seed))
+        return action if actions.count else np.where(actions.whole, np.rint(action), action)
+
+    def _policy_action(self) -> Any:
+        port, arrays = self._port, self._binding.arrays
+        before = arrays["state"].copy()
+        arrays["script"][0], port.start, port.stop = ASK, 0, 1
+        self._serve("rollout_policy, or the step after it,", port.roll_out)
+        arrays["state"][:] = before
+        return arrays["script_vectors"][0].copy() if port.dimensions else int(arrays["script"][0])
+
+    def step(self, action: Any) -> tuple[Any, bool]:
+        rules, state, port, binding = self._rules, self._state, self._port, self._binding
+        port.rng = self._rng
+        reward, done = rules.step(state, action, self._rng)
+        with self._compiled("step"):
+            rewards = binding.step(action)
+        for field, value in unpack(binding.root._replace(words=binding.arrays["state"])).items():
+            self._compare(f"state.{field}", getattr(state, field), value)
+            if np.asarray(value).dtype.kind == "f":
+                setattr(state, field, value)  # or a chaotic system would grow a last bit into a false alarm
+        self._compare("the reward", np.atleast_1d(reward), rewards)
+        self._compare("done", done, port.status != GOING)
+        if not done:
+            self._compare("the player", rules.player(state), port.player)
+        return reward, done
+
+    def _serve(self, method: str, function: int) -> None:
+        self._port.requested = function
+        with self._compiled(method):
+            serve.call(self._port.address)
+
+    @contextmanager
+    def _compiled(self, method: str) -> Iterator[None]:
+        try:
+            yield
+        except (IndexError, ZeroDivisionError) as error:
+            raise ProblemError(
+                f"{self._rules.name}.{method} fails once it is compiled ({error}), but not as Python. "
+                f"{_CAUSES}"
+            ) from None
+
+    def _compare(self, what: str, in_python: Any, compiled: Any) -> None:
+        if not _agree(np.asarray(in_python), np.asarray(compiled)):
+            raise ProblemError(
+                f"{self._rules.name} has {in_python} for {what} as Python, but {compiled} once it is "
+                f"compiled. {_CAUSES}"
+            )
+
+
+def _agree(in_python: Any, compiled: Any) -> bool:
+    if in_python.shape != compiled.shape:
+        return False
+    if compiled.dtype.kind != "f":
+        return bool(in_python.tolist() == compiled.tolist())
+    # NumPy keeps float32 where numba widens it, and their libraries round differently.
+    return np.allclose(in_python.astype(np.float64), compiled, rtol=1e-5, atol=1e-6, equal_nan=True)

@@ -1,0 +1,84 @@
+"""`mctsplan analyse`."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from mctsplan.checks import require_count
+from mctsplan.cli import options
+from mctsplan.cli.output import INTERRUPTED, as_json, results_stream, say
+from mctsplan.errors import SettingError
+
+if TYPE_CHECKING:
+    from mctsplan.cli.analysis import Analysis, Verdict
+
+
+def analyse(
+    game_name: Annotated[str, Argument(metavar="GAME", help="Such as connect-four; see `list`.")],
+    moves: Annotated[
+        str | None, Option(metavar="TEXT", help="The moves so far, such as 4453. By default, none.")
+    ] = None,
+    file: Annotated[
+        Path | None, Option("--positions", metavar="FILE", help="The moves of one position on each line.")
+    ] = None,
+    env_args: options.EnvArgs = None,
+    algorithm: options.AlgorithmText = "auto",
+    simulations: options.Simulations = None,
+    steps: options.Steps = None,
+    seconds: options.Seconds = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = 1,
+    json: options.Json = False,
+) -> None:
+    """Find the best move in a game's position, or in many."""
+    if moves is not None and file is not None:
+        raise SettingError("--moves and --positions cannot be combined. Give one of them.")
+    require_count("--seed", seed, least=0)
+    require_count("--workers", workers)
+    keywords, budget = options.keywords_of(env_args), options.budget_of(simulations, steps, seconds)
+
+    from mctsplan.algorithms.text import as_algorithm
+    from mctsplan.cli.analysis import Analysis
+    from mctsplan.cli.positions import position_after, read_positions
+    from mctsplan.cli.problems import make_game
+
+    with results_stream() as out:
+        game = make_game(game_name, keywords)
+        positions = read_positions(game, file) if file else [position_after(game, moves or "")]
+        analysis = Analysis(game, positions, as_algorithm(algorithm), budget, seed)
+        as_text = analysis.as_line if file else analysis.as_page
+
+        def write(verdict: "Verdict") -> None:
+            print(as_json(verdict.record) if json else as_text(verdict), file=out, flush=True)
+
+        # On a terminal, the lines themselves show the progress.
+        _write_in_order(analysis, workers, write, with_bar=not out.isatty())
+
+
+def _write_in_order(
+    analysis: "Analysis", workers: int, write: Callable[["Verdict"], None], with_bar: bool
+) -> None:
+    from mctsplan.cli.progress import progress_bar
+    from mctsplan.cli.workers import share
+
+    count, written = len(analysis.positions), 0
+    early: dict[int, Verdict] = {}
+    try:
+        with (
+            progress_bar("positions", count, with_bar) as show,
+            closing(share(analysis.search, count, workers, analysis.planner)) as verdicts,
+        ):
+            for verdict in verdicts:
+                early[verdict.place] = verdict
+                while written in early:
+                    write(early.pop(written))
+                    written += 1
+                show(written + len(early), "")
+    except KeyboardInterrupt:
+        for place in sorted(early):
+            write(early[place])
+        say(f"Interrupted after {written + len(early):,} of {count:,} positions.")
+        raise Exit(INTERRUPTED) from None

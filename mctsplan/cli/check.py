@@ -1,0 +1,41 @@
+"""`mctsplan check`."""
+
+import inspect
+from contextlib import ExitStack
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument
+
+from mctsplan.checks import require_count
+from mctsplan.cli import options
+from mctsplan.cli.output import as_json, results_stream
+
+
+def check(
+    name: Annotated[
+        str, Argument(metavar="PROBLEM", help="An environment's id, a game, file.py:Class or module:Class.")
+    ],
+    env_args: options.EnvArgs = None,
+    seed: options.Seed = 0,
+    json: options.Json = False,
+) -> None:
+    """Test an environment or a model, and say what is wrong with it."""
+    require_count("--seed", seed, least=0)
+    keywords = options.keywords_of(env_args)
+
+    from mctsplan.adapters.inspection import refuse_unsupported
+    from mctsplan.check import check_model
+    from mctsplan.cli.episodes import seed_global_generators
+    from mctsplan.cli.problems import make_problem
+
+    with results_stream() as out, ExitStack() as cleanup:
+        seed_global_generators(seed)
+        problem = make_problem(name, keywords)
+        if hasattr(problem, "reset"):
+            refuse_unsupported(problem)
+            cleanup.callback(getattr(problem, "close", lambda: None))
+            # An object with clone and restore need not take a seed.
+            problem.reset(**{"seed": seed} if inspect.signature(problem.reset).parameters else {})
+        report = check_model(problem, seed=seed)
+        print(as_json(asdict(report)) if json else report, file=out)

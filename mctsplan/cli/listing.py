@@ -1,0 +1,76 @@
+"""`mctsplan list`."""
+
+import inspect
+import textwrap
+from importlib.util import find_spec
+from typing import Any
+
+from mctsplan.cli import options
+from mctsplan.cli.output import as_json, as_table, results_stream
+
+# The name, an id to try, the extra, and the module that shows it is installed.
+_FAMILIES = (
+    ("classic control", "CartPole-v1", None, "gymnasium"),
+    ("toy text", "FrozenLake-v1", None, "gymnasium"),
+    ("MuJoCo", "InvertedPendulum-v5", "mujoco", "mujoco"),
+    ("Atari", "ALE/Pong-v5", "atari", "ale_py"),
+    ("MiniGrid", "MiniGrid-Empty-5x5-v0", "minigrid", "minigrid"),
+    ("highway-env", "highway-fast-v0", "highway", "highway_env"),
+    ("Box2D", "LunarLander-v3", "box2d", "Box2D"),
+)
+
+
+def list_all(json: options.Json = False) -> None:
+    """Show the algorithms, the games and the environments."""
+    with results_stream() as out:
+        catalogue = _catalogue()
+        print(as_json(catalogue) if json else _as_text(catalogue), file=out)
+
+
+def _catalogue() -> dict[str, Any]:
+    import gymnasium
+
+    from mctsplan.algorithms.presets import PRESETS
+    from mctsplan.algorithms.text import options_of
+    from mctsplan_envs import GAMES
+
+    return {
+        "algorithms": [
+            {"name": name, "summary": _summary(preset), "options": options_of(name)}
+            for name, preset in PRESETS.items()
+        ],
+        "games": list(GAMES),
+        "environments": sorted(name for name in gymnasium.registry if name.startswith("mctsplan/")),
+        "families": [
+            {"name": name, "example": example, "extra": extra, "installed": find_spec(module) is not None}
+            for name, example, extra, module in _FAMILIES
+        ],
+    }
+
+
+def _summary(preset: Any) -> str:
+    return (inspect.getdoc(preset) or "").partition("\n")[0]
+
+
+def _as_text(catalogue: dict[str, Any]) -> str:
+    algorithms = []
+    for algorithm in catalogue["algorithms"]:
+        defaults = " ".join(f"{name}={str(value).lower()}" for name, value in algorithm["options"].items())
+        algorithms.append((algorithm["name"], algorithm["summary"]))
+        algorithms += [("", f"  {line}") for line in textwrap.wrap(defaults, 64, break_on_hyphens=False)]
+    families = [
+        (family["name"], family["example"], _availability(family)) for family in catalogue["families"]
+    ]
+    sections = {
+        "Algorithms and their defaults, for --algorithm NAME:OPTION=VALUE,...": as_table(algorithms),
+        "Games, for analyse and check": "\n".join(catalogue["games"]),
+        "Bundled environments, for play and check": "\n".join(catalogue["environments"]),
+        "Other environments, with an example of each family": as_table(families),
+    }
+    return "\n\n".join(f"{title}\n{textwrap.indent(body, '  ')}" for title, body in sections.items())
+
+
+def _availability(family: dict[str, Any]) -> str:
+    if family["installed"]:
+        return f"installed (extra: {family['extra']})" if family["extra"] else "installed"
+    return f"needs: pip install 'mctsplan[{family['extra']}]'"
