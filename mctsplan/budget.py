@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from mctsplan.checks import require_count, require_number
 from mctsplan.errors import SettingError
+from mctsplan.validation import require_count, require_number
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from time import perf_counter
 from typing import Any
 
@@ -14,17 +15,17 @@ from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.settings import natural_horizon, refuse_mismatch, settings_for
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.budget import Budget, default_budget
-from mctsplan.checks import require_count, require_flag, require_number
 from mctsplan.errors import SettingError
 from mctsplan.model.binding import Binding, Outgrown
 from mctsplan.model.definition import is_model, require_model
 from mctsplan.model.probe import Findings, probe
-from mctsplan.model.simulator import UNKNOWN
+from mctsplan.model.simulator import UNKNOWN, Unobserved
 from mctsplan.native.random import seeded
 from mctsplan.result import SearchResult
 from mctsplan.search.data import Search
 from mctsplan.search.engine import Engine, load_core
 from mctsplan.search.report import report, report_unsearched
+from mctsplan.validation import require_count, require_flag, require_number
 
 _OWN_STREAM = 0x6D637473
 """Mixed into the seed: `default_rng(seed)` is the very stream that `env.reset(seed=seed)` starts."""
@@ -87,7 +88,8 @@ class Planner:
         self._search = Search()
         self._binding: Binding | None = None
         self._held: HeldModel | None = None
-        self._moves, self._seen = 0, UNKNOWN
+        self._moves = 0
+        self._seen: tuple[Any, int | None] | None = None
 
         if is_model(problem):
             require_model(problem)
@@ -99,7 +101,8 @@ class Planner:
         else:
             refuse_unsupported(problem)
         if self._held or was_reset(problem):
-            self._bind(UNKNOWN, None)
+            with suppress(Unobserved):  # `plan` can be given what is missing
+                self._bind(UNKNOWN, None)
 
     def plan(
         self,
@@ -153,13 +156,14 @@ class Planner:
             self._held.advance(action, observation)
         elif self._binding:
             self._binding.traits.actions.encode(action)
-        self._moves, self._seen = self._moves + 1, observation
+            self._seen = observation, self._binding.witness()
+        self._moves += 1
 
     def reset(self) -> None:
         """Forget what was searched, for a new episode. A model goes back to an initial state."""
         if self._held:
             self._held.restart()
-        self._moves, self._seen = 0, UNKNOWN
+        self._moves, self._seen = 0, None
         if self._binding:
             self._engine.forget()
             self._chooser.reset()
@@ -181,13 +185,14 @@ class Planner:
 
     def _sync(self, observation: Any, info: Any) -> tuple[Binding, float]:
         """Bring the search's root up to date; also return when the decision began, set-up apart."""
-        if observation is UNKNOWN:
-            observation = self._seen
-        self._seen = UNKNOWN
+        started = perf_counter()
+        seen, self._seen = self._seen, None
         if not self._held:
             require_running(self._problem)
-        started = perf_counter()
         if self._binding:
+            # What `advance` saw is stale if the environment has been stepped or reset since.
+            if observation is UNKNOWN and seen and seen[1] == self._binding.witness():
+                observation = seen[0]
             try:
                 self._binding.sync(observation, info)
                 return self._binding, started
@@ -210,8 +215,7 @@ class Planner:
         except BaseException:
             engine.forget()  # a simulation may have been left half entered
             raise
-        low, high = engine.arrays["low"][0], engine.arrays["high"][0]
-        self._chooser.learn(flat=self._search.progress.bounded and high - low <= 1e-7 * abs(high))
+        self._chooser.learn(engine.saw_no_difference)
         return algorithm, reason
 
     def _expected_steps(self, budget: Budget, binding: Binding) -> float:

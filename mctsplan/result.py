@@ -107,4 +107,4 @@ def label(action: Any) -> str:
 
 
 def _number(value: float) -> str:
-    return "-" if math.isnan(value) else f"{value:.4g}"
+    return "-" if math.isnan(value) else f"{round(value, 12) + 0.0:.4g}"

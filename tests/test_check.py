@@ -170,7 +170,7 @@ LAYOUT_FAULTS = {
     "needs a mctsplan.State": {"initial_state": lambda self, rng: {"place": 0}},
     "holds only numbers": {"initial_state": lambda self, rng: State(place=0, visits=[0] * 12)},
     "adds state.extra": {"step": stepping(lambda self, state: setattr(state, "extra", 1))},
-    "changes the shape of state.visits": {
+    "reshapes state.visits": {
         "step": stepping(lambda self, state: setattr(state, "visits", np.zeros(13, np.int64)))
     },
     "start a fraction as 0.0": {
@@ -335,7 +335,7 @@ class Overflowing:
         (LEGAL, r"has \[0, 1\] for the legal actions as Python, but \[0\]"),
         (POLICY, "for rollout_policy as Python"),
         (LEAF, "for leaf_value as Python"),
-        (KEY, "A compiled key wraps around"),
+        (KEY, "A compiled key has 64 bits"),
         (GLOBAL, "for state.mark as Python.*global variable"),
     ],
 )

@@ -13,12 +13,12 @@ from mctsplan.adapters.twins import twin_of
 from mctsplan.errors import ProblemError
 from mctsplan.model.binding import Binding
 from mctsplan.model.compiled_binding import CompiledBinding
-from mctsplan.model.definition import copy_state, is_compiled
+from mctsplan.model.definition import State, copy_state, is_compiled, players_of
 from mctsplan.model.environment import ModelEnv
 from mctsplan.model.interpreter import ModelSimulator, Rules, Source
 from mctsplan.model.port import Port
 from mctsplan.model.python_binding import Hooks, PythonBinding
-from mctsplan.model.simulator import UNKNOWN, Simulator
+from mctsplan.model.simulator import UNKNOWN, Simulator, Unobserved
 from mctsplan.native.random import seeded
 
 HOOKS = ("rollout_policy", "leaf_value", "propose_action")
@@ -45,9 +45,19 @@ class HeldModel(Source):
         self.restart()
 
     def restart(self) -> None:
-        self.move_to(self.model.initial_state(self._rng))
+        self._state, self._over = self.model.initial_state(self._rng), False
 
     def move_to(self, state: Any) -> None:
+        fields = sorted(vars(self._state)) if isinstance(self._state, State) else None
+        if not isinstance(state, type(self._state)) or (fields and sorted(vars(state)) != fields):
+            kind = (
+                f"a State with the fields {', '.join(fields)}"
+                if fields
+                else f"a {type(self._state).__name__}"
+            )
+            raise ProblemError(
+                f"{state!r} is not a state of {self.name}. Give {kind}, as initial_state does."
+            )
         self._state, self._over = copy_state(state), False
 
     def advance(self, action: Any, state: Any) -> None:
@@ -78,8 +88,8 @@ class _EnvironmentsModel(Source):
         self.model, self.name = core.model, env_name(env)
 
     def read(self) -> Any:
-        require_running(self._env)
-        self.steps_left = steps_left(self._env)
+        left = steps_left(self._env)
+        self.steps_left = left and left * players_of(self.model)  # the limit counts the agent's moves alone
         return self._core.state
 
 
@@ -100,7 +110,7 @@ def bind_environment(
     require_running(env)
     as_it_is = wishes.hooks or wishes.access or wishes.foresight or not wishes.fast_lane
     core = None if as_it_is else bare_env(env)
-    if type(core) is ModelEnv and (steps_left(env) is None or getattr(core.model, "players", 1) == 1):
+    if type(core) is ModelEnv:
         return bind_model(port, _EnvironmentsModel(env, core), wishes, seed)
     if core is not None and (twin := twin_of(env, core)):
         return CompiledBinding(port, twin, wishes.discount)
@@ -116,7 +126,7 @@ def _hooks(functions: dict[str, Callable[..., Any]], simulator: Simulator, rng: 
     def call(name: str) -> Any:
         observation = simulator.observation
         if observation is UNKNOWN:
-            raise ProblemError(
+            raise Unobserved(
                 f"{name} needs the present observation of {simulator.name}, which cannot be read from it. "
                 "Pass it in: planner.plan(observation=observation)."
             )

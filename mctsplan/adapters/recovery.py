@@ -20,8 +20,7 @@ from mctsplan.adapters.probing import random_action
 from mctsplan.adapters.stages.private import PrivateStage
 from mctsplan.adapters.state.digests import digest
 from mctsplan.adapters.wrappers import known_sight
-from mctsplan.errors import ProblemError
-from mctsplan.model.simulator import UNKNOWN
+from mctsplan.model.simulator import UNKNOWN, Unobserved
 
 if TYPE_CHECKING:
     from mctsplan.adapters.simulation import EnvSimulator
@@ -51,7 +50,7 @@ class Recovery:
             if mask is None:
                 mask = self._find_root(arrive())
         if mask is None:
-            raise ProblemError(
+            raise Unobserved(
                 f'{self._simulator.name} gives its "{KEY}" only with each observation or info, and the '
                 "present ones are not known. Pass them, as plan(observation=..., info=...), or pass mask=."
             )

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from difflib import get_close_matches
+from types import ModuleType
 from typing import Any
 
 import gymnasium
@@ -70,7 +71,7 @@ def _banners_to_stderr() -> Iterator[None]:
 def _find(env_id: str) -> EnvSpec:
     module, _, name = env_id.rpartition(":")
     if module:
-        _import_users(module, env_id)
+        import_users_module(module)
     for package, prefixes in _PACKAGES.items():
         if name not in gymnasium.registry and f"{name}-".startswith(prefixes):
             try:
@@ -87,17 +88,16 @@ def _find(env_id: str) -> EnvSpec:
     return spec
 
 
-def _import_users(module: str, env_id: str) -> None:
+def import_users_module(module: str) -> ModuleType:
     if os.getcwd() not in sys.path and "" not in sys.path:
         sys.path.append(os.getcwd())  # as `python -m` would have it; a console script leaves it out
     try:
-        importlib.import_module(module)
+        return importlib.import_module(module)
     except ModuleNotFoundError as error:
         if not f"{module}.".startswith(f"{error.name}."):
             raise
         raise SettingError(
-            f"{env_id!r} names the module {module!r}, which cannot be found. "
-            "Install it, or run from the folder that holds it."
+            f"The module {module!r} cannot be found. Install it, or run from the folder that holds it."
         ) from None
 
 

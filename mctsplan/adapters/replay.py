@@ -70,7 +70,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
         return {**vars(self), "last": None}  # a chain of events is too deep to pickle
 
     @property
-    def spec(self) -> Any:
+    def spec(self) -> Any:  # type: ignore[override]
         return self.env.spec
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:

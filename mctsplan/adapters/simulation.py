@@ -49,6 +49,12 @@ class EnvSimulator(Simulator):
                 raise
         self._follow(observation, info)
 
+    def live_key(self) -> int | None:
+        if self.layout is None or not self.layout.is_current():
+            return None
+        self.stage.follow()
+        return self.key()
+
     def _set_up(self, observation: Any, info: Any) -> None:
         self.layout = layout = Layout(self._env, self._mask)
         self.name, self.repeats, self.probe_steps = (

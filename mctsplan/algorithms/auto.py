@@ -8,14 +8,16 @@ from mctsplan.algorithms.presets import dpw, open_loop, uct
 from mctsplan.model.binding import Traits
 from mctsplan.model.probe import Findings
 
-_BEARABLE_NOISE = 0.15
-"""Up to this share of the returns' variance, one sequence's return says much about its next."""
+_BEARABLE_NOISE = 0.02
+"""Up to this share of the returns' variance, one return of a sequence says much about its next."""
+
+_GRAPH, _UCT, _DPW = uct(backup="bellman", transpositions=True), uct(), dpw()
 
 
 class Chooser:
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
-        self._stretched = 0
+        self._depth = self._stretched = 0
 
     def choose(self, traits: Traits, steps: float, horizon: int) -> Algorithm:
         """The algorithm for a decision of about `steps` model steps, where rewards count up to `horizon`."""
@@ -26,29 +28,26 @@ class Chooser:
         if traits.players > 1 or (traits.has_leaf_value and not traits.has_rollout_policy):
             return _UCT if closed_loop else _DPW
 
-        # Depth and the number of simulations share the budget about evenly.
-        depth = min(max(round(1.3 * math.sqrt(steps)), min(self._stretched, int(steps) // 4), 1), horizon)
-        self._depth = depth
-        if traits.deterministic or findings.noise <= _BEARABLE_NOISE:
-            return _looking_ahead("best", depth, traits.has_rollout_policy)
-        return _looking_ahead("uct" if closed_loop else "open-loop", depth, traits.has_rollout_policy)
+        # Depth and the number of simulations share the budget. Steady rewards need less depth, noise more
+        # simulations, and so does each further dimension of the action.
+        climbs = traits.deterministic or findings.noise <= _BEARABLE_NOISE
+        share = 0.7 / len(traits.actions.low) ** 0.25 if findings.steady else 1.3
+        depth = round(share * math.sqrt(steps) * (1 if climbs else 0.5))
+        self._depth = min(max(depth, min(self._stretched, int(steps) // 4), 1), horizon)
+        return _looking_ahead(self._depth, climbs, closed_loop, traits.has_rollout_policy)
 
-    def learn(self, flat: bool) -> None:
-        """Hear whether all of the last search's returns were equal. If so, it did not look far enough."""
-        self._stretched = 2 * self._depth if flat else max(self._stretched - 1, 0)
+    def learn(self, saw_no_difference: bool) -> None:
+        """A search whose returns were all equal did not look far enough."""
+        self._stretched = 2 * self._depth if saw_no_difference else max(self._stretched - 1, 0)
 
     def reset(self) -> None:
         self._stretched = 0
 
-    _depth = 0
-
-
-_GRAPH, _UCT, _DPW = uct(backup="bellman", transpositions=True), uct(), dpw()
-
 
 @lru_cache(maxsize=1024)
-def _looking_ahead(kind: str, depth: int, has_policy: bool) -> Algorithm:
-    rollout = Rollout(hold=1 if has_policy else max(depth // 4, 1))
-    if kind == "best":
-        return open_loop(backup="best", depth=depth, rollout=rollout)
-    return (uct if kind == "uct" else open_loop)(depth=depth, rollout=rollout)
+def _looking_ahead(depth: int, climbs: bool, closed_loop: bool, has_policy: bool) -> Algorithm:
+    if climbs:
+        return open_loop(
+            backup="best", depth=depth, rollout=Rollout(hold=1 if has_policy else max(depth // 4, 1))
+        )
+    return uct(depth=depth) if closed_loop else open_loop(depth=depth)

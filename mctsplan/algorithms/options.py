@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from mctsplan.checks import require_choice, require_count, require_flag, require_number
 from mctsplan.errors import SettingError
+from mctsplan.validation import require_choice, require_count, require_flag, require_number
 
 SELECTIONS = ("even", "ucb1", "ucb1-tuned")
 BACKUPS = ("mean", "bellman", "best")

@@ -11,7 +11,6 @@ ENDLESS_ROLLOUT = 1_000
 """Steps after which a rollout is given up where nothing is known to end it."""
 _LONGEST_ROLLOUT = 100_000
 _NEGLIGIBLE = 1e-4
-_REFINED_SHARE = 0.8
 
 
 def refuse_mismatch(algorithm: Algorithm, traits: Traits) -> None:
@@ -84,7 +83,6 @@ def settings_for(algorithm: Algorithm, traits: Traits, steps_left: int | None) -
         horizon=horizon,
         rollout_steps=horizon if best else min(rollout_steps, horizon),
         hold=algorithm.rollout.hold,
-        refine=_REFINED_SHARE,
         estimates=estimates,
         guide_discount=min(traits.discount, 1 - 1 / (min(horizon, 100 * ENDLESS_ROLLOUT) + 1)),
     )

@@ -1,7 +1,7 @@
 """Algorithms as text: `uct:exploration=1.4,rollout.steps=20`."""
 
 import inspect
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import fields, replace
 from functools import cache
 from typing import Any
 
@@ -48,7 +48,7 @@ def from_text(text: str) -> Algorithm:
     seen = set()
     for item in filter(str.strip, rest.split(",")):
         option, equals, word = (part.strip() for part in item.partition("="))
-        if option not in options_of(name) and option not in defaults:
+        if option not in options_of(name) and not (option in defaults and word.lower() == "none"):
             raise unknown_name(f"option of {name}", option, options_of(name))
         if not equals or not word or option in seen:
             raise SettingError(
@@ -57,8 +57,8 @@ def from_text(text: str) -> Algorithm:
         seen.add(option)
         group, _, part = option.partition(".")
         if part:
-            base = given.get(group, defaults[group].default)
-            given[group] = replace(base if is_dataclass(base) else GROUPS[group](), **{part: _value(word)})
+            base: Any = given.get(group, defaults[group].default)
+            given[group] = replace(base or GROUPS[group](), **{part: _value(word)})
         else:
             given[option] = _value(word)
     return PRESETS[name](**given)
@@ -66,7 +66,7 @@ def from_text(text: str) -> Algorithm:
 
 def to_text(algorithm: Algorithm) -> str:
     """The name, and the options that differ from the preset's defaults."""
-    items = {}
+    items: dict[str, Any] = {}
     for option, default in options_of(algorithm.name).items():
         group, _, part = option.partition(".")
         value = getattr(algorithm, group)

@@ -16,7 +16,6 @@ from mctsplan.check.lockstep import LockstepTrial
 from mctsplan.check.model import ModelTrial
 from mctsplan.check.report import Report, report_on
 from mctsplan.check.trial import run_trial
-from mctsplan.checks import require_count
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.binding import Traits
 from mctsplan.model.definition import is_compiled, is_model, require_model
@@ -25,6 +24,7 @@ from mctsplan.model.port import Port
 from mctsplan.model.python_binding import PythonBinding
 from mctsplan.model.simulator import UNKNOWN
 from mctsplan.planner import Planner
+from mctsplan.validation import require_count
 
 _MODEL_STEPS = 3_000
 

@@ -17,11 +17,11 @@ from mctsplan.model.port import ASK, GOING, Port, serve
 from mctsplan.native.random import Random
 
 _CAUSES = (
-    "In compiled code, whole numbers wrap around at 64 bits, a field or an array keeps its first type, and a "
+    "In compiled code, whole numbers overflow at 64 bits, a field or an array keeps its first type, and a "
     "global variable keeps the value that it had when the model was compiled. Keep numbers within their "
     "types, and put what varies on self or in the state."
 )
-_KEY_REMEDY = "A compiled key wraps around at 64 bits. Fit it into those, or remove it."
+_KEY_REMEDY = "A compiled key has 64 bits. Fit it into those, or remove it."
 
 
 class LockstepTrial(Trial):

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from typer import Argument
 
-from mctsplan.checks import require_count
 from mctsplan.cli import options
 from mctsplan.cli.output import as_json, results_stream
+from mctsplan.validation import require_count
 
 
 def check(

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from mctsplan.checks import require_count
 from mctsplan.cli import options
 from mctsplan.cli.output import INTERRUPTED, as_json, results_stream, say
+from mctsplan.validation import require_count
 
 if TYPE_CHECKING:
     from mctsplan.cli.episodes import Episode, Series

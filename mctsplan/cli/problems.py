@@ -3,7 +3,6 @@
 import importlib
 import importlib.util
 import inspect
-import os
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -80,16 +79,10 @@ def _is_elsewhere(name: str, path: Path) -> bool:
 
 
 def _load_module(name: str) -> ModuleType:
+    from mctsplan.adapters.registry import import_users_module
+
     if not all(map(str.isidentifier, name.split("."))):
         raise SettingError(
             f"{name!r} is neither a module nor a .py file. Write module:Class or file.py:Class."
         )
-    sys.path.append(os.getcwd())  # as `python -m` would have it; a console script leaves it out
-    try:
-        return importlib.import_module(name)
-    except ModuleNotFoundError as error:
-        if not f"{name}.".startswith(f"{error.name}."):
-            raise
-        raise SettingError(
-            f"The module {name!r} cannot be found. Install it, or run from the folder that holds it."
-        ) from None
+    return import_users_module(name)

@@ -71,6 +71,10 @@ class Binding(ABC):
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
         """Make the live state the port's root."""
 
+    def witness(self) -> int | None:
+        """Something that changes with the live state, if searches depend on the live observation."""
+        return None
+
     def isolated(self, deadline: float | None = None) -> AbstractContextManager[None]:
         """The context in which the port may be used. Python simulations halt at `deadline`."""
         return nullcontext()

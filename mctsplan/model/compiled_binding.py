@@ -11,7 +11,7 @@ from mctsplan.model.binding import Binding, Traits
 from mctsplan.model.compiler import fill_port
 from mctsplan.model.definition import State
 from mctsplan.model.interpreter import Rules, Source
-from mctsplan.model.layout import Packed, is_numeric_array, number_type, pack
+from mctsplan.model.layout import Field, Packed, is_numeric_array, number_type, pack
 from mctsplan.model.port import Port
 from mctsplan.model.simulator import UNKNOWN
 from mctsplan.model.sources import Sources
@@ -27,6 +27,9 @@ class CompiledBinding(Binding):
         self._sources = Sources(type(model))
         self._parameter_names = [name for name in self._sources.attributes if hasattr(model, name)]
         self._layouts: Any = None
+        self._declared: tuple[Field, ...] = ()
+        if hasattr(model, "initial_state"):  # a twin has none
+            self._declared = self._pack_state(model.initial_state(Random(0))).layout
         self.method = source.method or "compiled model"
         rules = self._rules
         traits = Traits(
@@ -84,7 +87,7 @@ class CompiledBinding(Binding):
                 f"{self._rules.name}'s state is {state!r}. A compiled model needs a mctsplan.State: "
                 "return State(name=value, ...) from initial_state."
             )
-        return pack(vars(state), "state")
+        return pack(vars(state), "state", self._declared)
 
     def _rehearse(self, root: State, packed: Packed) -> None:
         """Play a few steps in Python first, where a mistake gives a traceback and not a wrong number."""
@@ -102,19 +105,20 @@ class CompiledBinding(Binding):
 
 def require_same_layout(name: str, first: State, packed: Packed, later: State) -> None:
     """Compiled code would silently round a fraction that is stored where a whole number was."""
-    now = pack(vars(later), "state")
+    now = pack(vars(later), "state", packed.layout)
     if now.layout == packed.layout and np.array_equal(now.shapes, packed.shapes):
         return
+    kinds = {field.name: field.dtype for field in packed.layout}
     for field, value in vars(later).items():
         if not hasattr(first, field):
             raise ProblemError(f"{name}.step adds state.{field}. Give it a value in initial_state.")
         start = getattr(first, field)
         if np.shape(value) != np.shape(start):
             raise ProblemError(
-                f"{name}.step changes the shape of state.{field} from {np.shape(start)} to {np.shape(value)}. "
+                f"{name}.step reshapes state.{field} from {np.shape(start)} to {np.shape(value)}. "
                 "Give it its largest shape in initial_state, and count the used part in another field."
             )
-        if not np.can_cast(np.asarray(value).dtype, np.asarray(start).dtype, "same_kind"):
+        if not np.can_cast(np.asarray(value).dtype, kinds[field], "same_kind"):
             raise ProblemError(
                 f"{name}.step stores {value!r} in state.{field}, which starts as {start!r}. "
                 "A field keeps its first type: start a fraction as 0.0, not 0."

@@ -8,7 +8,7 @@ from numba.core.errors import NumbaError
 from mctsplan.errors import ProblemError
 from mctsplan.model.definition import METHODS
 from mctsplan.model.layout import Field
-from mctsplan.model.port import GIVEN, GOING, HOLD, TERMINATED, Port, draw_vector, snap
+from mctsplan.model.port import ASK, GIVEN, GOING, TERMINATED, Port, draw_vector, snap
 from mctsplan.model.returned import accumulate, store
 from mctsplan.model.sources import Copier, Sources
 from mctsplan.model.views import as_array, view, view_type
@@ -37,7 +37,7 @@ def fill_port(
         _entries[tag].call(port.address)
     except NumbaError as error:
         raise ProblemError(
-            f"{name} cannot be compiled. Keep its methods to numbers, NumPy arrays and functions of those, or "
+            f"{name} cannot be compiled. Keep its methods to numbers and NumPy arrays, or "
             f"remove @compiled to run it as Python. numba says:\n\n{_gist(error)}"
         ) from None
 
@@ -89,7 +89,7 @@ def _build(
 
     def roll_out(port: Port) -> None:
         model, state = views(port)
-        depth, stop, weight, done = port.start, port.stop, 1.0, False
+        depth, stop, weight, done = port.start, port.stop, port.weight, False
         while depth < stop and not done:
             reward, ended = advance(model, state, choose(port, model, state, depth), port.rng)
             accumulate(port.returns, reward, port.players, weight)
@@ -169,9 +169,9 @@ def _for_lists(own: dict[str, Any], inline: Any, views: Any) -> tuple[Any, Any, 
 
     @inline
     def choose(port: Port, model: Any, state: Any, depth: int) -> int:
-        action = port.script[depth] if port.scripted else -1
-        if action == HOLD and depth > 0:
-            action = port.script[depth - 1]
+        action = port.script[depth] if port.scripted else ASK
+        if action < ASK:
+            action = port.script[depth + action - ASK]
         if action < 0 or not is_legal(port, model, state, action):
             action = ask(port, model, state)
         if port.scripted:
@@ -204,8 +204,12 @@ def _for_vectors(own: dict[str, Any], inline: Any, views: Any) -> tuple[Any, Any
     @inline
     def choose(port: Port, model: Any, state: Any, depth: int) -> Any:
         size, code = port.dimensions, port.script[depth]
-        if code == GIVEN or (code == HOLD and depth > 0):
-            copy(port.vector, port.script_vectors + (depth if code == GIVEN else depth - 1) * size, size)
+        if code != ASK:
+            copy(
+                port.vector,
+                port.script_vectors + (depth if code == GIVEN else depth + code - ASK) * size,
+                size,
+            )
         else:
             ask(port, model, state)
         port.script[depth] = GIVEN

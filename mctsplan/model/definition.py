@@ -62,7 +62,11 @@ def compiled(cls: C) -> C:
 
 
 def is_model(problem: Any) -> bool:
-    return (hasattr(problem, "initial_state") and not hasattr(problem, "reset")) or is_compiled(problem)
+    """Whether `step` takes the state to change, as a model's does, or holds its own."""
+    if hasattr(problem, "reset") or is_compiled(problem):
+        return is_compiled(problem)
+    code = getattr(getattr(problem, "step", None), "__code__", None)
+    return hasattr(problem, "initial_state") or (code is not None and code.co_varnames[1:2] == ("state",))
 
 
 def is_compiled(model: Any) -> bool:
@@ -83,12 +87,12 @@ def require_model(model: Any) -> None:
         raise ProblemError(f"{model.__name__} is a class. Give an instance of it: {model.__name__}().")
     name = type(model).__name__
     players, discount = getattr(model, "players", 1), getattr(model, "discount", 1.0)
-    if not isinstance(players, Integral) or players < 1:
+    if not isinstance(players, Integral) or int(players) < 1:
         raise ProblemError(f"{name}.players is {players!r}. It must be a whole number, 1 or more.")
     if not isinstance(discount, Real) or not 0 < float(discount) <= 1:
         raise ProblemError(f"{name}.discount is {discount!r}. It must be above 0 and at most 1.")
 
-    required = ["initial_state", "step", *(["player"] if players > 1 else [])]
+    required = ["initial_state", "step", *(["player"] if players_of(model) > 1 else [])]
     for method, parameters in METHODS.items():
         usage = f"def {method}(self, {', '.join(parameters)})"
         if not hasattr(model, method):

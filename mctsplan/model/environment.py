@@ -19,7 +19,7 @@ class ModelEnv(gym.Env[Any, Any]):
     """A Gymnasium environment that plays by a model's rules.
 
     The observation is `model.observe(state)` in `model.observation_space`, or else the state's numbers in one
-    vector. It renders with `model.describe(state)` (text) or `model.draw(state)` (an RGB array). In a game the
+    vector. It renders with `model.describe(state)` (text) or `model.draw(state)` (RGB). In a game the
     agent is player `seat`, and `opponent(state)` moves for the others; by default they move at random.
     An illegal action is an error; or, given `illegal_reward`, it earns that and changes nothing.
     """
@@ -123,7 +123,7 @@ class ModelEnv(gym.Env[Any, Any]):
         state = self.model.initial_state(Random(0))
         if hasattr(self.model, "observe") or not isinstance(state, State):
             raise ProblemError(
-                f"{self._rules.name} needs both observe(self, state) and observation_space to be an environment, "
+                f"{self._rules.name} needs both observe(self, state) and observation_space, "
                 "unless it has neither and its state is a mctsplan.State."
             )
         return gym.spaces.Box(-np.inf, np.inf, self._observe(state).shape, np.float64)

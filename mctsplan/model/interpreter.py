@@ -2,6 +2,8 @@
 
 import pickle
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import cloudpickle
@@ -30,7 +32,7 @@ class Rules:
         if not self.actions.count:
             action = np.array(action, np.float64)
         answer = self.model.step(state, action) if self.deterministic else self.model.step(state, action, rng)
-        if not isinstance(answer, tuple) or len(answer) != 2:
+        if not isinstance(answer, tuple) or len(answer) != 2 or isinstance(answer[1], float | tuple):
             raise ProblemError(f"{self.name}.step returned {answer!r}. It must return (reward, done).")
         return self.per_player(answer[0], "step's reward"), bool(answer[1])
 
@@ -69,7 +71,7 @@ class Rules:
 
     def player(self, state: Any) -> int:
         player = self.model.player(state) if self.players > 1 else 0
-        if not 0 <= player < self.players:
+        if player not in range(self.players):
             raise ProblemError(f"{self.name}.player returned {player!r}. Count from 0 to {self.players - 1}.")
         return int(player)
 
@@ -115,14 +117,31 @@ class ModelSimulator(Simulator):
         self.deterministic, self.masked = self._rules.deterministic, self._rules.masked
         self.discount = float(getattr(source.model, "discount", 1.0))
         self.rng = seeded(seed)
+        self._left_as: list[int] | None = None
         self.sync()
         self.snapshot_bytes = 4 * len(_pickled(self._root))
 
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
         self._root = copy_state(self._source.read())
         self.steps_left = self._source.steps_left
-        self.rules = _digest(getattr(self._source.model, "__dict__", None))
+        if self._left_as != (found := self._attributes()):
+            self.rules, self._left_as = self.rules + 1, found
         self.rewind()
+
+    @contextmanager
+    def isolated(self) -> Iterator[None]:
+        """What the model does to itself in a search, such as filling a cache, is no change of rules."""
+        yield
+        self._left_as = self._attributes()
+
+    def _attributes(self) -> list[int]:
+        digests = []
+        for value in getattr(self._source.model, "__dict__", {}).values():
+            try:
+                digests.append(_digest(value))
+            except TypeError:  # a file, a lock
+                digests.append(id(value))
+        return digests
 
     def rewind(self) -> None:
         self.load(self._root)

@@ -43,13 +43,19 @@ def is_numeric_array(value: Any) -> bool:
     return isinstance(value, np.ndarray) and value.ndim > 0 and value.dtype.kind in "fiub"
 
 
-def pack(values: dict[str, Any], owner: str) -> Packed:
-    """Numbers come first, a word each; then the arrays, each padded to whole words."""
-    layout, numbers, formats, arrays = [], [], "", []
+def pack(values: dict[str, Any], owner: str, like: tuple[Field, ...] = ()) -> Packed:
+    """Numbers come first, a word each; then the arrays, each padded to whole words.
+
+    A number takes its type in `like` if that is the wider: Python code may write 0 where 0.5 was.
+    """
+    declared = {field.name: field.dtype for field in like if not field.dimensions}
+    numbers: list[Any] = []
+    layout, formats, arrays = [], "", []
     for name in sorted(values):
         value = values[name]
         dtype = number_type(value)
         if dtype:
+            dtype = max(dtype, declared.get(name, dtype), key=list(_FORMATS).index)
             layout.append(Field(name, dtype, 0, len(numbers)))
             numbers.append(bool(value) if dtype == "bool" else value)
             formats += _FORMATS[dtype]
@@ -57,7 +63,7 @@ def pack(values: dict[str, Any], owner: str) -> Packed:
             arrays.append((name, value))
         else:
             raise ProblemError(
-                f"{owner}.{name} is {value!r}. A compiled model's state holds only numbers and NumPy arrays of "
+                f"{owner}.{name} is {value!r}. A compiled model's state holds only numbers and arrays of "
                 "numbers: store it as one of those, or remove @compiled."
             )
     try:

@@ -15,7 +15,7 @@ HALTED = 3  # the clock ran out during a Python model's simulation
 
 # What a script can hold besides an action's code.
 ASK = -1  # the rollout policy chooses
-HOLD = -2  # repeat the last action if it is legal
+HOLD = -2  # repeat the last action if it is legal; ASK − n repeats the one n steps back
 GIVEN = 0  # where actions are vectors: play the script's vector
 
 
@@ -26,11 +26,11 @@ class Port(Struct):
     step: int  # plays `action` or `vector`; sets rewards, status and player
     list_legal: int  # sets legal and legal_count
     propose: int  # sets vector
-    roll_out: int  # plays from depth `start` to at most `stop`; sets returns, weight, status and stop
+    roll_out: int  # plays from depth `start` to at most `stop`; adds to returns; sets weight, status, stop
     value_leaf: int  # sets rewards to the state's estimated value
     find_key: int  # sets key
     rewind: int  # these three only in Python: the core itself copies a compiled model's states
-    save: int  # sets key to a snapshot's handle
+    save: int  # keeps a snapshot under the handle in key
     load: int  # returns to the snapshot whose handle is in key
 
     players: int
@@ -61,7 +61,7 @@ class Port(Struct):
     start: int
     stop: int
     returns: Array[float]  # [players]
-    weight: float  # the discount over the whole rollout
+    weight: float  # the discount so far
 
     rng: Random
     state_words: int
@@ -97,10 +97,11 @@ def rewind(port: Port) -> None:
 
 
 @kernel
-def save_state(port: Port, slot: Array[int]) -> None:
+def save_state(port: Port, slot: Array[int], handle: int) -> None:
+    """A Python model keeps its own snapshots, and the slot only the handle: a number not otherwise in use."""
     if port.in_python:
+        slot[0] = port.key = handle
         call_python(port.save)
-        slot[0] = port.key
     else:
         copy(slot, port.state, port.state_words)
 

@@ -1,6 +1,7 @@
 """Measuring, by random play, the traits that a problem does not declare."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ class Findings:
     """Different paths often meet in one state, or there are few paths."""
     noise: float = 0.0
     """The share of the returns' variance that chance causes, and not the actions."""
+    steady: bool = False
+    """No walk ended, and rewards varied with the state: each step tells how things are going."""
     few_outcomes: bool = True
     """An action taken twice in one state often leads to the same state."""
 
@@ -25,14 +28,14 @@ class Findings:
 class _Walk:
     codes: list[Any]
     keys: list[int]
-    total: float = 0.0
+    rewards: list[float]
     ended: bool = False
 
 
 def probe(binding: Binding) -> Findings:
     traits = binding.traits
     repeats = binding.repeats if traits.actions.count else False
-    if repeats or (traits.deterministic and (repeats is False or traits.players > 1)):
+    if (repeats and traits.players == 1) or (traits.deterministic and traits.players > 1):
         return Findings(repeats=bool(repeats))
 
     length = min(_LONGEST_WALK, max(binding.probe_steps // 16, 2), binding.steps_left or _LONGEST_WALK)
@@ -48,20 +51,22 @@ def probe(binding: Binding) -> Findings:
                 spent += len(seconds[-1].codes)
     if repeats is None:
         repeats = _paths_meet(firsts + seconds) or _few_paths(firsts)
+    steady = not any(walk.ended for walk in firsts) and any(map(_rewards_follow_state, firsts))
     if traits.deterministic:
-        return Findings(repeats)
+        return Findings(repeats, steady=steady)
 
-    returns = np.array([[walk.total for walk in walks] for walks in (firsts, seconds)])
+    returns = np.array([[sum(walk.rewards) for walk in walks] for walks in (firsts, seconds)])
     by_chance, in_all = np.mean((returns[0] - returns[1]) ** 2) / 2, returns.var()
     alike = np.mean(
         [first.keys[:1] == second.keys[:1] for first, second in zip(firsts, seconds, strict=True)]
     )
-    return Findings(repeats, min(float(by_chance / in_all), 1.0) if in_all else 0.0, bool(alike > 0.02))
+    noise = min(float(by_chance / in_all), 1.0) if in_all else 0.0
+    return Findings(repeats, noise, steady, bool(alike > 0.02))
 
 
 def _walk(binding: Binding, length: int, script: list[Any], hold: bool) -> _Walk:
     """Play the script as far as it is legal, and random actions elsewhere; `hold` plays them in runs."""
-    walk, port = _Walk([], []), binding.port
+    walk, port = _Walk([], [], []), binding.port
     binding.rewind()
     while len(walk.codes) < length and not walk.ended:
         code = script[len(walk.codes)] if len(walk.codes) < len(script) else None
@@ -69,12 +74,19 @@ def _walk(binding: Binding, length: int, script: list[Any], hold: bool) -> _Walk
             code = walk.codes[-1]
         if code is None or (binding.traits.masked and port.action_count and code not in binding.legal()):
             code = binding.any_action()
-        walk.total += binding.step(code)[0]
+        walk.rewards.append(binding.step(code)[0])
         walk.codes.append(code)
         walk.ended = port.status != GOING
         if not walk.ended:
             walk.keys.append(binding.key())
     return walk
+
+
+def _rewards_follow_state(walk: _Walk) -> bool:
+    """Whether an action that was repeated mostly earned another reward the second time."""
+    steps = list(zip(walk.codes, walk.rewards, strict=True))
+    changes = [now[1] != then[1] for then, now in pairwise(steps) if np.array_equal(then[0], now[0])]
+    return 2 * sum(changes) > len(changes)
 
 
 def _paths_meet(walks: list[_Walk]) -> bool:

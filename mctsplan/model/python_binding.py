@@ -1,6 +1,5 @@
 """Binding a simulator that runs in Python: the port's functions are callbacks."""
 
-import itertools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from mctsplan.errors import ProblemError
 from mctsplan.model.binding import Binding, Outgrown, Traits
-from mctsplan.model.port import GIVEN, GOING, HALTED, HOLD, TERMINATED, TRUNCATED, Port
+from mctsplan.model.port import ASK, GIVEN, GOING, HALTED, TERMINATED, TRUNCATED, Port
 from mctsplan.model.simulator import UNKNOWN, Simulator
 
 
@@ -45,10 +44,9 @@ class PythonBinding(Binding):
         self.method, self.repeats = simulator.method, simulator.repeats
         self.probe_steps, self.snapshot_bytes = simulator.probe_steps, simulator.snapshot_bytes
         self._decode = actions.decode
-        self._rewards = self.arrays["rewards"].data
+        self._rewards: Any = self.arrays["rewards"].data
         self._deadline: float | None = None
         self._saved: dict[int, Any] = {}
-        self._handles = itertools.count()
         self._callbacks = {
             "rewind": simulator.rewind,
             "step": self._step,
@@ -75,6 +73,9 @@ class PythonBinding(Binding):
         with simulator.isolated():
             simulator.rewind()
             self.port.root_key, self.port.root_player = simulator.key(), simulator.player()
+
+    def witness(self) -> int | None:
+        return self.simulator.live_key() if self.traits.masked or self._hooks != Hooks() else None
 
     @contextmanager
     def isolated(self, deadline: float | None = None) -> Iterator[None]:
@@ -106,7 +107,7 @@ class PythonBinding(Binding):
     def _roll_out(self) -> None:
         port, step, deadline = self.port, self.simulator.step, self._deadline
         alone, discount = port.players == 1, port.discount
-        total, weight, steps, status = 0.0, 1.0, 0, GOING
+        total, weight, steps, status = 0.0, port.weight, 0, GOING
         for action in self._blind_actions() if port.blind else self._chosen_actions():
             reward, terminated, truncated = step(action)
             if type(reward) is not float or reward - reward:
@@ -120,7 +121,7 @@ class PythonBinding(Binding):
             if deadline and perf_counter() > deadline:
                 status = HALTED
                 break
-        self.arrays["returns"][:] = total
+        self.arrays["returns"] += total
         port.stop, port.weight, port.status = port.start + steps, weight, status
 
     def _blind_actions(self) -> Iterator[Any]:
@@ -133,15 +134,16 @@ class PythonBinding(Binding):
         """Follow the script where it gives a legal action, ask elsewhere, and write down what was played."""
         port, script, vectors = self.port, self.arrays["script"].data, self.arrays["script_vectors"]
         for depth in range(port.start, port.stop):
-            code, held = script[depth], script[depth] == HOLD and depth > 0
+            code = script[depth]
+            earlier = depth + code - ASK
             if port.dimensions:
                 if code != GIVEN:
-                    vectors[depth] = vectors[depth - 1] if held else self._ask_vector()
+                    vectors[depth] = self._ask_vector() if code == ASK else vectors[earlier]
                 script[depth] = GIVEN
                 action = self._decode(vectors[depth])
                 yield self.simulator.nearest_legal(action) if self.traits.masked else action
             else:
-                script[depth] = code = self._choose_code(script[depth - 1] if held else code)
+                script[depth] = code = self._choose_code(script[earlier] if code < ASK else code)
                 yield self._decode(code)
 
     def _choose_code(self, wished: int) -> int:
@@ -191,8 +193,7 @@ class PythonBinding(Binding):
         self.port.key = self.simulator.key()
 
     def _save(self) -> None:
-        self.port.key = handle = next(self._handles)
-        self._saved[handle] = self.simulator.save()
+        self._saved[self.port.key] = self.simulator.save()
 
     def _load(self) -> None:
         self.simulator.load(self._saved[self.port.key])
@@ -204,7 +205,7 @@ class PythonBinding(Binding):
             number = np.nan
         if number - number:
             raise ProblemError(
-                f"{self.traits.name} gave the {what} {value!r} in a simulation. It must be one finite number, "
-                "never NaN: correct the code that computes it."
+                f"{self.traits.name} gave the {what} {value!r} in a simulation. It must be one finite "
+                "number, never NaN: correct the code that computes it."
             )
         return number

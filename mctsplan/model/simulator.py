@@ -7,10 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan.errors import ProblemError
 from mctsplan.model.actions import Actions
 
 UNKNOWN: Any = object()
 """Stands for an observation that nobody has supplied; `None` can be a real one."""
+
+
+class Unobserved(ProblemError):
+    """The live mask or observation is needed, and only the caller has it."""
 
 
 class Simulator(ABC):
@@ -47,6 +52,10 @@ class Simulator(ABC):
     @abstractmethod
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
         """Take the live state as the root. `observation` and `info` are the live ones, if known."""
+
+    def live_key(self) -> int | None:
+        """The key of the live state, where that can be had without taking it as the root."""
+        return None
 
     def isolated(self) -> AbstractContextManager[None]:
         """Shield the live problem and the global generators while simulations run."""

@@ -13,6 +13,7 @@ import numpy as np
 import xxhash
 from numba.extending import is_jitted
 
+from mctsplan.errors import ProblemError
 from mctsplan.model.definition import METHODS
 from mctsplan.native.jit import INNER
 
@@ -49,6 +50,12 @@ class Sources:
         if function in self._seen:
             return
         self._seen.add(function)
+        if "__class__" in function.__code__.co_freevars:
+            parent = self._cls.__mro__[1].__name__
+            raise ProblemError(
+                f"{function.__qualname__} uses super(), which cannot be compiled. "
+                f"Name the class instead: {parent}.{function.__name__}(self, ...)."
+            )
         names = _attribute_names(function.__code__)
         for code in _codes(function.__code__):
             constants = [item for item in code.co_consts if not isinstance(item, types.CodeType)]
@@ -63,12 +70,13 @@ class Sources:
         if function := _python_function(value):
             self._digest.update(function.__qualname__.encode())
             self._add_function(function)
+        elif _is_namespace(value):
+            if (value, tuple(names)) not in self._seen:
+                self._seen.add((value, tuple(names)))
+                for member in _members(value, names).values():
+                    self._add_value(member, names)
         elif isinstance(value, types.ModuleType):
             self._digest.update(value.__name__.encode())
-            if _is_users(value.__name__) and (value, tuple(names)) not in self._seen:
-                self._seen.add((value, tuple(names)))
-                for name in names:
-                    self._add_value(vars(value).get(name), names)
         elif isinstance(value, np.ndarray):
             self._digest.update(repr((value.dtype, value.shape)).encode() + value.tobytes())
         elif isinstance(value, tuple):
@@ -112,10 +120,10 @@ class Copier:
             return value
         if function := _python_function(value):
             return self.jit(function)
-        if isinstance(value, types.ModuleType) and _is_users(value.__name__) and value not in within:
+        if _is_namespace(value) and value not in within:
             module = types.ModuleType(value.__name__)
-            for name in vars(value).keys() & names:
-                setattr(module, name, self._stand_in(vars(value)[name], names, (*within, value)))
+            for name, member in _members(value, names).items():
+                setattr(module, name, self._stand_in(member, names, (*within, value)))
             return module
         return value
 
@@ -123,6 +131,18 @@ class Copier:
 def _is_users(module: str | None) -> bool:
     module = module or ""
     return module.partition(".")[0] not in _NUMBA_COMPILES and not module.startswith(_TOOLKIT)
+
+
+def _is_namespace(value: Any) -> bool:
+    """Whether `value` is a user's module or a model's class, whose members compiled code may name."""
+    if isinstance(value, types.ModuleType):
+        return _is_users(value.__name__)
+    return isinstance(value, type) and hasattr(value, "step")
+
+
+def _members(namespace: Any, names: list[str]) -> dict[str, Any]:
+    members = {name: inspect.getattr_static(namespace, name, None) for name in names}
+    return {name: member for name, member in members.items() if member is not None}
 
 
 def _python_function(value: Any) -> Any:

@@ -3,7 +3,6 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from mctsplan.checks import require_count
 from mctsplan.plots.common import (
     CHOSEN,
     OTHER,
@@ -16,6 +15,7 @@ from mctsplan.plots.common import (
     tidy,
 )
 from mctsplan.result import SearchResult
+from mctsplan.validation import require_count
 
 _LEAST_AREA, _MOST_AREA = 14, 190
 

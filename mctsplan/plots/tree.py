@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from mctsplan.checks import require_count
 from mctsplan.plots.common import CHOSEN, FAINT, INK, Label, namer, new_axes, require_result, say_no_search
 from mctsplan.plots.tree_layout import Box, lay_out
 from mctsplan.result import Branch, SearchResult
+from mctsplan.validation import require_count
 
 Point = tuple[float, float]
 

@@ -6,9 +6,9 @@ from mctsplan.errors import ProblemError
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.bellman import refresh
+from mctsplan.search.climb import judge, scripted_edge
 from mctsplan.search.data import BELLMAN, BEST, DESCENT, NONE, Edge, Node, Search
 from mctsplan.search.follow import NOT_FINITE
-from mctsplan.search.sequence import judge, scripted_edge
 
 
 @inlined
@@ -63,13 +63,13 @@ def keep_estimate(search: Search) -> None:
 
 @kernel
 def keep_if_best(search: Search, value: float) -> None:
-    tree, sequence = search.tree, search.sequence
+    tree = search.tree
     root = tree.nodes[tree.root]
-    adopted = judge(search, value)
+    best = judge(search, value)
     if search.walk.kind == DESCENT:
         index = search.walk.path[0].edge
     else:
-        index = scripted_edge(search, root, adopted)
+        index = scripted_edge(search, root, best)
         count(root, tree.edges[index], value, BEST)
-    if adopted:
-        sequence.edge = index - root.first_edge
+    if best:
+        search.climb.edge = index - root.first_edge

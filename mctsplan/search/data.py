@@ -8,6 +8,7 @@ NONE = -1
 ENDED = -2
 """The child of an outcome that terminates the episode."""
 UNLIMITED = 2**62
+CHECKPOINTS = 24
 
 # Settings.selection
 EVEN, UCB1, UCB1_TUNED = range(3)
@@ -17,8 +18,8 @@ MEAN, BELLMAN, BEST = range(3)
 BY_ACTION, BY_STATE, BY_PLAYER = range(3)
 # Settings.final
 MAX, ROBUST, MAX_ROBUST, SECURE = range(4)
-# Walk.kind: down the tree, or along the best sequence as it is, varied, or as last varied
-DESCENT, REPLAY, VARIATION, CONFIRMATION = range(4)
+# Walk.kind: down the tree; or along a sequence as it is, varied, as last varied, or with a new ending
+DESCENT, REPLAY, VARIATION, CONFIRMATION, RESTART = range(5)
 
 SOONER = 1.0 - 1e-11
 """A discount too small to see. Among equal plans it prefers the sooner gain, so that none is put off."""
@@ -43,7 +44,6 @@ class Settings(Struct):
     horizon: int  # the most steps in one simulation
     rollout_steps: int
     hold: float  # the longest mean time for which a rollout repeats an action
-    refine: float  # the share of simulations that vary the best sequence
     estimates: bool  # Bellman backups value a node's untried actions by its evaluation
     guide_discount: float  # below 1, so that Bellman backups converge on cycles
 
@@ -124,6 +124,7 @@ class Walk(Struct):
     depth: int
     length: int  # its depth at the end of the rollout
     limit: int  # the depth at which it ends
+    shared: int  # how many of its first actions are the current sequence's
     leaf: int
     added: int
     cut: bool  # the budget ended before it did
@@ -132,15 +133,31 @@ class Walk(Struct):
 
 @struct
 class Sequence(Struct):
-    """The best sequence of actions found."""
-
     actions: Array[i32]  # [length]
     vectors: Array[float]  # [length, dimensions]
     length: int
     value: float
-    trials: int  # how many returns from this root `value` averages
+    ends: bool  # it terminates the episode
+
+
+@struct
+class Climb(Struct):
+    """Local search among sequences of actions."""
+
+    best: Sequence
     edge: int  # its first action's place among the root's edges
+    trials: int  # how many returns from this root its value averages
+    current: Sequence  # the one being varied
+    stalled: int  # simulations since that improved
+    patience: int
     challenged: bool  # the script beat it once, which under noise may have been luck
+
+    # Checkpoints along the current sequence spare a variation the steps that it shares.
+    stride: int
+    saved: int
+    states: Array[int]  # [CHECKPOINTS, state_words]
+    returns: Array[float]  # [CHECKPOINTS]: up to each
+    weights: Array[float]  # [CHECKPOINTS]: the discount there
 
 
 @struct
@@ -233,7 +250,7 @@ class Search(Struct):
     settings: Settings
     tree: Tree
     walk: Walk
-    sequence: Sequence
+    climb: Climb
     progress: Progress
     sweep: Sweep
     move: Move

@@ -1,7 +1,7 @@
 """Evaluation: what the rest of a simulation is worth, by a rollout, a leaf value or both."""
 
-from mctsplan.model.port import GOING, HALTED, TERMINATED, invoke
-from mctsplan.native.jit import inlined
+from mctsplan.model.port import GOING, HALTED, TERMINATED, invoke, load_state, save_state
+from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.data import BELLMAN, DESCENT, NONE, Search
 from mctsplan.search.script import complete_script, improvise
 
@@ -9,28 +9,56 @@ from mctsplan.search.script import complete_script, improvise
 @inlined
 def evaluate(search: Search) -> None:
     """Set the port's returns to those from the end of the path."""
-    port, walk, settings, progress = search.port, search.walk, search.settings, search.progress
+    port, walk, settings = search.port, search.walk, search.settings
     for player in range(port.players):
         port.returns[player] = 0.0
-    port.weight = 1.0
-    port.start = port.stop = walk.depth
+    port.weight, port.stop = 1.0, walk.depth
 
-    wanted = min(walk.limit - walk.depth, settings.rollout_steps)
+    end = min(walk.limit, walk.depth + settings.rollout_steps)
     if settings.backup == BELLMAN and walk.leaf != NONE and not (settings.estimates and walk.added):
-        wanted = 0  # the graph has a value for this state
-    allowed = min(wanted, progress.step_limit - progress.steps)
-    if port.status == GOING and allowed > 0:
-        port.stop += allowed
-        if port.scripted:
-            if walk.kind == DESCENT:
-                improvise(search, port.start, port.stop)
-            complete_script(port)
-        invoke(port, port.roll_out)
-        progress.steps += port.stop - port.start
+        end = walk.depth  # the graph has a value for this state
+    if port.scripted and port.status == GOING:
+        if walk.kind == DESCENT:
+            improvise(search, walk.depth, end)
+        else:
+            skip_shared_steps(search)
+    roll_out(search, end)
 
     walk.length = port.stop
-    walk.cut = walk.cut or port.status == HALTED or (port.status == GOING and allowed < wanted)
+    walk.cut = walk.cut or port.status == HALTED or (port.status == GOING and port.stop < end)
     if port.status != TERMINATED and port.values_leaves:
         invoke(port, port.value_leaf)
         for player in range(port.players):
             port.returns[player] += port.weight * port.rewards[player]
+
+
+@inlined
+def roll_out(search: Search, end: int) -> None:
+    """Play on from where the last stretch stopped to depth `end`, as far as the budget allows."""
+    port, progress = search.port, search.progress
+    steps = min(end - port.stop, progress.step_limit - progress.steps)
+    if port.status == GOING and steps > 0:
+        port.start, port.stop = port.stop, port.stop + steps
+        if port.scripted:
+            complete_script(port)
+        invoke(port, port.roll_out)
+        progress.steps += port.stop - port.start
+
+
+@kernel
+def skip_shared_steps(search: Search) -> None:
+    """Start a variation at the last checkpoint that it shares, saving any that are due on the way."""
+    port, climb = search.port, search.climb
+    wanted = search.walk.shared // climb.stride
+    reached = min(wanted, climb.saved)
+    if reached:
+        load_state(port, climb.states + reached * port.state_words)
+        port.returns[0], port.weight = climb.returns[reached], climb.weights[reached]
+        port.stop = reached * climb.stride
+    for checkpoint in range(reached + 1, wanted + 1):
+        roll_out(search, checkpoint * climb.stride)
+        if port.status != GOING or port.stop < checkpoint * climb.stride:
+            return
+        save_state(port, climb.states + checkpoint * port.state_words, -checkpoint)
+        climb.returns[checkpoint], climb.weights[checkpoint] = port.returns[0], port.weight
+        climb.saved = checkpoint

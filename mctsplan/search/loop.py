@@ -1,14 +1,14 @@
 """The search loop. Every algorithm is a setting of it."""
 
-from mctsplan.model.port import GOING, rewind
+from mctsplan.model.port import GOING, TERMINATED, rewind
 from mctsplan.native.jit import entry, inlined, kernel
 from mctsplan.search.backup import back_up
+from mctsplan.search.climb import write_script
 from mctsplan.search.data import BELLMAN, BEST, DESCENT, MAX, NONE, ROBUST, Search
 from mctsplan.search.evaluate import evaluate
 from mctsplan.search.expand import expand, list_actions, mark_allowed
 from mctsplan.search.follow import follow
 from mctsplan.search.select import best_edge, leader, select
-from mctsplan.search.sequence import write_script
 from mctsplan.search.tree import add_node
 
 # Why `run` returned.
@@ -86,6 +86,8 @@ def counts(search: Search) -> bool:
     settings, walk = search.settings, search.walk
     if walk.length >= settings.horizon and search.port.status == GOING:
         search.progress.bounded = True
+    if settings.backup == BEST and walk.limit < settings.horizon and search.port.status != TERMINATED:
+        return False  # it was given up
     return not walk.cut or settings.backup == BELLMAN or search.progress.simulations == 0
 
 

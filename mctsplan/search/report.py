@@ -43,14 +43,14 @@ def report(engine: Engine, actions: Actions) -> dict[str, Any]:
     value = float(values[chosen])
 
     variation = edges["action"][line, 0] if vectors is None else vectors[line]
-    sequence = search.sequence
-    if search.settings.backup == BEST and outline.leader == sequence.edge:
-        variation = engine.arrays["actions" if vectors is None else "vectors"][: sequence.length]
+    sequence = search.climb.best
+    if search.settings.backup == BEST and outline.leader == search.climb.edge:
+        variation = engine.scratch.best["actions" if vectors is None else "vectors"][: sequence.length]
         value = values[chosen] = float(f"{sequence.value:.8g}")
 
     visits.flags.writeable = values.flags.writeable = False
     options = _decoded(actions, codes[order])
-    marks = engine.arrays["history"][: search.progress.history_count].tolist()
+    marks = engine.scratch.history[: search.progress.history_count].tolist()
     history = [
         Leader(count, places[place], mean)
         for count, place, mean in marks

@@ -9,14 +9,33 @@ from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import kernel
 from mctsplan.search.data import Search
 
+_RHYTHMIC_SHARE = 0.6
+
 
 @kernel
 def improvise(search: Search, start: int, stop: int) -> None:
     """Fill this stretch of the script with runs of one action."""
-    port = search.port
-    change = search.settings.hold ** -max(port.rng.uniform(-0.25, 1.0), 0.0)
+    port, rng, hold = search.port, search.port.rng, search.settings.hold
+    if hold > 1 and rng.random() < _RHYTHMIC_SHARE:
+        alternate(port, start, stop, hold ** rng.random() + rng.random())
+        return
+    change = hold ** -max(rng.uniform(-0.25, 1.0), 0.0)
     for depth in range(start, stop):
-        port.script[depth] = ASK if change >= 1 or depth == 0 or port.rng.random() < change else HOLD
+        port.script[depth] = ASK if change >= 1 or depth == 0 or rng.random() < change else HOLD
+
+
+@kernel
+def alternate(port: Port, start: int, stop: int, beat: float) -> None:
+    """Two actions in turn, `beat` steps each: what pumps a swing, or drives a gait."""
+    phase = port.rng.random()
+    run, began, began_before = -1, start, start
+    for depth in range(start, stop):
+        if int((depth - start) / beat + phase) == run:
+            port.script[depth] = HOLD
+        else:
+            run += 1
+            port.script[depth] = ASK if run < 2 else ASK - (depth - began_before)
+            began, began_before = depth, began
 
 
 @kernel
@@ -27,12 +46,12 @@ def complete_script(port: Port) -> None:
     size = port.dimensions
     for depth in range(port.start, port.stop):
         code, vector = port.script[depth], port.script_vectors + depth * size
-        if code == HOLD and depth > 0:
-            port.script[depth] = port.script[depth - 1]
+        if code < ASK:
+            port.script[depth] = port.script[depth + code - ASK]
             if size:
-                copy(vector, vector + -size, size)
-        elif code < 0 and size:
+                copy(vector, vector + (code - ASK) * size, size)
+        elif code == ASK and size:
             port.script[depth] = GIVEN
             draw_vector(port, vector)
-        elif code < 0:
+        elif code == ASK:
             port.script[depth] = port.rng.integers(port.action_count)

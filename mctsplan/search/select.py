@@ -90,10 +90,10 @@ def best_edge(search: Search, node: Node, final: int) -> int:
 def leader(search: Search) -> int:
     """The root's edge that would be played now."""
     root, settings = search.tree.nodes[search.tree.root], search.settings
-    best, sequence = best_edge(search, root, settings.final), search.sequence
-    if settings.backup == BEST and settings.final == MAX and sequence.trials:
+    best, climb = best_edge(search, root, settings.final), search.climb
+    if settings.backup == BEST and settings.final == MAX and climb.trials:
         # A kept tree can know better than the sequence, if the last action played was not the sequence's.
-        margin = search.tree.edges[best].value - sequence.value
-        if not settings.deterministic or margin <= 1e-9 * abs(sequence.value):
-            return root.first_edge + sequence.edge
+        margin = search.tree.edges[best].value - climb.best.value
+        if not settings.deterministic or margin <= 1e-9 * abs(climb.best.value):
+            return root.first_edge + climb.edge
     return best

@@ -5,11 +5,54 @@ remain. Round k here gives the values with exactly k steps to go, so a time limi
 """
 
 import math
+from time import perf_counter
+from typing import Any
+
+import numpy as np
 
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import entry, kernel
 from mctsplan.search.bellman import back_up_node
 from mctsplan.search.data import NONE, SOONER, Search
+
+# Cost counts the nodes, edges and outcomes that a round visits.
+_SECONDS_A_COST = 5e-9
+_LEAST_COST = 2_000_000
+_COST_A_STEP = 20
+_COST_A_CALL = 250_000
+_LARGEST_ROUND = 2_000_000
+
+
+def time_needed(search: Search, seconds: float) -> float:
+    """How much of a budget in seconds to keep back."""
+    return min(_size(search) * min(search.settings.horizon, 300) * _SECONDS_A_COST, 0.15 * seconds)
+
+
+def settle(search: Search, deadline: float) -> None:
+    """Do a round for each step of the horizon, within a cost in keeping with the search's."""
+    sweep, nodes, players = search.sweep, search.tree.node_count, search.port.players
+    allowance = _LEAST_COST + _COST_A_STEP * search.progress.steps
+    allowance = int(min(allowance, max((deadline - perf_counter()) / _SECONDS_A_COST, _LEAST_COST / 100)))
+    buffers: dict[str, Any] = {
+        "order": np.empty(nodes, np.int32),
+        "floor": np.empty(players),
+        "toll": np.empty(players),
+    }
+    buffers |= {"older": np.empty(nodes * players), "newer": np.empty(nodes * players)}
+    for field, array in buffers.items():
+        sweep.point(field, array)
+    sweep.cost_limit = min(allowance // 16, _LARGEST_ROUND)
+    left = sweep.rounds = min(allowance // min(_size(search), sweep.cost_limit), search.walk.room)
+    gather.call(search.address)
+    while left > 0:
+        sweep.rounds = min(left, max(_COST_A_CALL // sweep.cost, 1))
+        left -= sweep.rounds
+        if iterate.call(search.address) or perf_counter() > deadline:
+            return
+
+
+def _size(search: Search) -> int:
+    return search.tree.node_count + search.tree.edge_count + search.tree.outcome_count
 
 
 @entry

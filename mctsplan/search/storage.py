@@ -78,8 +78,8 @@ class Storage:
     def used_bytes(self) -> int:
         return sum(self._count(table) * table.row_bytes for table in self._tables)
 
-    def make_room(self) -> None:
-        """Grow whatever the next simulation might overflow; if the cap forbids, mark the tree as full."""
+    def make_room(self) -> bool:
+        """Grow whatever the next simulation might overflow; return whether the cap allowed it."""
         tree, nodes = self._tree, self._search.settings.new_nodes
         spare = {"node": nodes, "edge": (nodes + 1) * tree.widest, "outcome": nodes + self._search.walk.room}
         for table in self._tables:
@@ -93,13 +93,14 @@ class Storage:
             self._resize(table, room)
             if room < needed:
                 self._search.progress.full = True
+        return not self._search.progress.full
 
     def release(self) -> bool:
         """Free what the root cannot reach, if that is worth a pass; return whether it was."""
         search, tree = self._search, self._tree
         rows = tree.edge_count + tree.outcome_count
         crowded = self.used_bytes > self._memory // 2
-        # A graph keeps most of its nodes from move to move, so a pass at each would cost more than the search.
+        # A graph keeps most of its nodes from move to move: a pass at each could outweigh the search.
         if search.settings.transpositions and rows <= 1.5 * self._rows_after_compaction and not crowded:
             return False
         maps = {f"{table.name}s": np.full(self._count(table), NONE, np.int32) for table in self._tables}

@@ -36,7 +36,7 @@ def add_node(search: Search, key: int) -> int:
     node.edge_count = node.tried = 0
     node.player = port.player
     if settings.outcome_k:
-        save_state(port, tree.states + index * port.state_words)
+        save_state(port, tree.states + index * port.state_words, tree.mark)
     if settings.transpositions:
         tree.slots[find_slot(tree, key)] = index
     if settings.transpositions or settings.backup == BELLMAN:

@@ -127,6 +127,7 @@ def _is_store(node: ast.AST) -> bool:
 
 def _tick(statement: ast.stmt) -> tuple[str, int] | None:
     """The name and direction in `self.name += 1` and its like."""
+    target: ast.expr
     if isinstance(statement, ast.AugAssign):
         target, operator, amount = statement.target, statement.op, statement.value
     elif isinstance(statement, ast.Assign) and isinstance(statement.value, ast.BinOp):

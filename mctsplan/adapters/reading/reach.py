@@ -14,6 +14,7 @@ from mctsplan.adapters.state.anatomy import (
     is_library,
     kind_of,
     module_of,
+    once_a_class,
     walk,
 )
 
@@ -54,7 +55,7 @@ def is_users(function: FunctionType) -> bool:
     return not is_library(function.__globals__.get("__name__"))
 
 
-@lru_cache(maxsize=256)
+@once_a_class
 def library_names(cls: Any) -> frozenset[str]:
     """What the library classes among the bases of `cls` define or mention."""
     names: set[str] = set()

@@ -31,6 +31,7 @@ class Replay(Engine):
             if second is core:
                 raise SnapshotError(f"`make` returned {self._name} itself. It must build a new environment.")
         else:
+            build: Any
             build, arguments, keywords = type(core), (), {}
             if hasattr(core, "_ezpickle_args") and type(core).__init__.__module__.startswith("gymnasium."):
                 arguments, keywords = core._ezpickle_args, core._ezpickle_kwargs

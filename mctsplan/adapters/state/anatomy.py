@@ -11,15 +11,17 @@ import sys
 import types
 import weakref
 from collections import OrderedDict, defaultdict, deque
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, lru_cache, partial
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
+
+T = TypeVar("T")
 
 SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes})
 GENERATORS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random)
@@ -67,7 +69,12 @@ class Anatomy(NamedTuple):
     slots: tuple[Any, ...]
 
 
-@lru_cache(maxsize=4096)
+def once_a_class(function: Callable[[Any], T]) -> Callable[[Any], T]:
+    """`lru_cache`, whose own signature makes mypy refuse a class as the argument."""
+    return lru_cache(maxsize=4096)(function)
+
+
+@once_a_class
 def anatomy(cls: Any) -> Anatomy:
     """Classify a type."""
     base = next(parent for parent in cls.__mro__ if _is_native(parent))

@@ -222,7 +222,8 @@ class Copier:
             raise UncopyableError(value) from error
         if isinstance(recipe, str):
             return value
-        build, arguments, state, items, pairs = (*recipe, None, None, None)[:5]
+        parts: list[Any] = [*recipe, None, None, None]
+        build, arguments, state, items, pairs = parts[:5]
         twin = self.memo[id(value)] = build(*self._all(arguments))
         if state is not None and hasattr(twin, "__setstate__"):
             twin.__setstate__(self.copy(state))

@@ -76,7 +76,7 @@ class Streams:
             mersenne = isinstance(bits, np.random.MT19937)  # its seeds are cheap, but of 32 bits
             generator.seed([word & 0xFFFFFFFF for word in words] if mersenne else seed)
         elif type(bits) is np.random.PCG64:
-            stream = {"state": seed, "inc": 2 * _BRANCH + 1}
+            stream: Any = {"state": seed, "inc": 2 * _BRANCH + 1}
             bits.state = {"bit_generator": "PCG64", "state": stream, "has_uint32": 0, "uinteger": 0}
         else:
             bits.state = type(bits)(seed).state

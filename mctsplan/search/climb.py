@@ -1,0 +1,166 @@
+"""Keeping the best sequence of actions, and improving it by iterated local search.
+
+Most simulations vary the current sequence, and one that does no worse takes its place. When that stalls on a
+sequence that terminates, the best one gets a new ending, however bad, and the climb starts again from there.
+"""
+
+from mctsplan.model.port import TERMINATED
+from mctsplan.native.intrinsics import copy
+from mctsplan.native.jit import kernel
+from mctsplan.search.data import (
+    CONFIRMATION,
+    DESCENT,
+    NONE,
+    REPLAY,
+    RESTART,
+    VARIATION,
+    Node,
+    Search,
+    Sequence,
+)
+from mctsplan.search.expand import find_vector
+from mctsplan.search.script import improvise
+from mctsplan.search.tree import append_edge, try_edge
+from mctsplan.search.variation import drop_ending, extend, splice, vary
+
+_DESCENT_SHARE = 0.2
+_REPLAY_SHARE = 0.1
+"""Under noise, the share of the other simulations that measure the sequence again."""
+_HURRIED_SHARE = 0.75
+"""Where ending the episode pays, the share of simulations that are given up once they are later."""
+_LEAST_PATIENCE, _MOST_PATIENCE = 12, 180
+
+
+@kernel
+def write_script(search: Search) -> int:
+    """Choose the kind of the next simulation, and script it unless it is a descent."""
+    climb, walk, rng = search.climb, search.walk, search.port.rng
+    kind = choose_kind(search)
+    walk.shared = 0
+    if kind == RESTART:
+        climb.stalled = 0
+        climb.patience = int(_LEAST_PATIENCE * (_MOST_PATIENCE / _LEAST_PATIENCE) ** rng.random())
+        if climb.current.value < climb.best.value:
+            assign(search, climb.current, climb.best)
+            climb.saved = 0
+    elif kind in (DESCENT, VARIATION) and pays_to_end(search) and rng.random() < _HURRIED_SHARE:
+        walk.limit = climb.current.length
+
+    if kind == CONFIRMATION:
+        improvise(search, walk.length, walk.limit)
+    elif kind != DESCENT:
+        length = splice(search, 0, 0, climb.current.length)
+        kept = (
+            length
+            if kind == REPLAY
+            else vary(search, length)
+            if kind == VARIATION
+            else drop_ending(rng, length)
+        )
+        extend(search, kept)
+        if kind != REPLAY and search.settings.deterministic:
+            walk.shared = shared_length(search, length - 1)
+    return kind
+
+
+@kernel
+def choose_kind(search: Search) -> int:
+    climb, rng, deterministic = search.climb, search.port.rng, search.settings.deterministic
+    if climb.trials == 0:  # a new root
+        climb.stalled, climb.patience, climb.saved = 0, _LEAST_PATIENCE, 0
+        assign(search, climb.current, climb.best)
+        return REPLAY if climb.best.length else DESCENT
+    if climb.challenged:
+        return CONFIRMATION
+    climb.stalled += 1
+    if deterministic and climb.best.ends and climb.stalled > climb.patience:
+        return RESTART
+    if rng.random() < _DESCENT_SHARE:
+        return DESCENT
+    return VARIATION if deterministic or rng.random() >= _REPLAY_SHARE else REPLAY
+
+
+@kernel
+def pays_to_end(search: Search) -> bool:
+    """Whether a sequence that terminates has done better than those that went on to the horizon."""
+    climb = search.climb
+    return climb.trials > 0 and climb.current.ends and climb.best.ends and search.progress.bounded
+
+
+@kernel
+def assign(search: Search, target: Sequence, source: Sequence) -> None:
+    target.length, target.value, target.ends = source.length, source.value, source.ends
+    copy(target.actions, source.actions, source.length)
+    copy(target.vectors, source.vectors, source.length * search.port.dimensions)
+
+
+@kernel
+def shared_length(search: Search, most: int) -> int:
+    """For how many steps, up to `most`, the script follows the current sequence."""
+    port, sequence, size = search.port, search.climb.current, search.port.dimensions
+    for depth in range(most):
+        if port.script[depth] != sequence.actions[depth]:
+            return depth
+        for cell in range(depth * size, (depth + 1) * size):
+            if port.script_vectors[cell] != sequence.vectors[cell]:
+                return depth
+    return most
+
+
+@kernel
+def judge(search: Search, value: float) -> bool:
+    """Let the simulation just played replace the sequences that it matches; return whether it is the best."""
+    climb, port, walk, current = search.climb, search.port, search.walk, search.climb.current
+    first, ends = climb.trials == 0, port.status == TERMINATED
+    climb.challenged = False
+    if walk.kind == REPLAY and not first:
+        climb.trials += 1
+        current.value = climb.best.value = current.value + (value - current.value) / climb.trials
+        return False
+    if not first and walk.kind != RESTART:
+        gain = compare(value, ends, walk.length, current)
+        if not search.settings.deterministic and walk.kind != CONFIRMATION:
+            climb.challenged = gain > 0
+            return False
+        if gain < 0:
+            return False
+        climb.stalled *= gain == 0
+
+    current.length, current.value, current.ends = walk.length, value, ends
+    copy(current.actions, port.script, walk.length)
+    copy(current.vectors, port.script_vectors, walk.length * port.dimensions)
+    climb.trials, climb.saved = 1, min(climb.saved, walk.shared // climb.stride)
+    best = first or compare(value, ends, walk.length, climb.best) >= 0
+    if best:
+        assign(search, climb.best, current)
+    return best
+
+
+@kernel
+def compare(value: float, ends: bool, length: int, other: Sequence) -> int:
+    """1 if better, −1 if worse. Equals drift across a plateau, but not into an earlier, barren end."""
+    if abs(value - other.value) > 1e-14 * abs(value):
+        return 1 if value > other.value else -1
+    return -1 if ends and value <= 0 and length < other.length else 0
+
+
+@kernel
+def scripted_edge(search: Search, root: Node, best: bool) -> int:
+    """The root's edge for the script's first action. A varied vector gets its own only if it is the best."""
+    tree, port = search.tree, search.port
+    if not port.dimensions:
+        index, last = root.first_edge, root.first_edge + root.edge_count - 1
+        while index < last and tree.edges[index].action != port.script[0]:
+            index += 1
+        return index if index < root.first_edge + root.tried else try_edge(tree, root, index)
+    if not best:
+        return root.first_edge + search.climb.edge
+    copy(port.vector, port.script_vectors, port.dimensions)
+    index = find_vector(search, root)
+    if index == NONE:
+        index = append_edge(search, root)
+    if index == NONE:  # at the memory cap the last edge makes way
+        index = root.first_edge + root.edge_count - 1
+        tree.edges[index].child = NONE
+    copy(tree.vectors + index * port.dimensions, port.vector, port.dimensions)
+    return index

@@ -1,0 +1,82 @@
+"""The arrays that a search works in besides its tree: the path, the script and the sequences."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctsplan.model.binding import Binding
+from mctsplan.search.data import BEST, CHECKPOINTS, Mark, Search, Step
+from mctsplan.search.loop import HISTORY_ROOM, SPARE_DEPTH
+
+_STEP, _MARK = np.dtype(Step), np.dtype(Mark)
+
+
+class Scratch:
+    def __init__(self, search: Search, binding: Binding) -> None:
+        self._search, self._binding = search, binding
+        self._held: dict[tuple[int, str], NDArray[Any]] = {}
+        port, progress = search.port, search.progress
+        self.low = self._provide(progress, "low", np.zeros(port.players))
+        self.high = self._provide(progress, "high", np.zeros(port.players))
+        self.history = self._provide(progress, "history", np.zeros(HISTORY_ROOM, _MARK))
+        self._provide(search.walk, "allowed", np.zeros(port.action_count, bool))
+        self._provide(search.climb, "returns", np.zeros(CHECKPOINTS))
+        self._provide(search.climb, "weights", np.zeros(CHECKPOINTS))
+        self.best: dict[str, NDArray[Any]] = {
+            "actions": np.zeros(0, np.int32),
+            "vectors": np.zeros((0, port.dimensions)),
+        }
+        """The arrays of the best sequence."""
+        self._path_room = 0
+
+    def clear_range(self) -> None:
+        self.low[:], self.high[:] = math.inf, -math.inf
+
+    def fit(self) -> None:
+        """Make room for the deepest simulation that can come next."""
+        search, walk, port, settings = (
+            self._search,
+            self._search.walk,
+            self._search.port,
+            self._search.settings,
+        )
+        needed = min(settings.horizon, 2 * search.tree.deepest + SPARE_DEPTH)
+        walk.room = min(settings.horizon, 1 << (needed - 1).bit_length())
+        if walk.room > self._path_room:
+            self._path_room = walk.room
+            self._provide(walk, "path", np.zeros(walk.room, _STEP))
+            self._provide(walk, "rewards", np.zeros((walk.room, port.players)))
+        length = min(settings.horizon, walk.room + settings.rollout_steps)
+        if length > len(self.best["actions"]):
+            for field, script in (("actions", "script"), ("vectors", "script_vectors")):
+                old = self.best[field]
+                self._binding.provide(script, _lengthened(self._binding.arrays.get(script, old), length))
+                self.best[field] = self._provide(search.climb.best, field, _lengthened(old, length))
+                current = self._held.get((search.climb.current.address, field), old)
+                self._provide(search.climb.current, field, _lengthened(current, length))
+
+    def shift_sequence(self, moves: int) -> None:
+        """Drop the first actions of the best sequence, which have been played or passed over."""
+        search, climb, best = self._search, self._search.climb, self._search.climb.best
+        climb.trials, climb.challenged = 0, False
+        length = best.length - moves if moves >= 0 and search.settings.backup == BEST else 0
+        if length > 0:
+            for array in self.best.values():
+                array[:length] = array[moves : best.length]
+        best.length = max(length, 0)
+        if search.settings.backup == BEST:
+            climb.stride = max(search.settings.horizon // CHECKPOINTS + 1, 4)
+            self._provide(climb, "states", np.empty((CHECKPOINTS, search.port.state_words), np.int64))
+
+    def _provide(self, owner: Any, field: str, array: NDArray[Any]) -> NDArray[Any]:
+        self._held[owner.address, field] = array
+        owner.point(field, array)
+        return array
+
+
+def _lengthened(old: NDArray[Any], length: int) -> NDArray[Any]:
+    new = np.zeros((length, *old.shape[1:]), old.dtype)
+    new[: len(old)] = old
+    return new

@@ -1,0 +1,107 @@
+"""The ways to vary a sequence of actions. Each writes the script."""
+
+import math
+
+from mctsplan.model.port import ASK, HOLD, Port, snap
+from mctsplan.native.intrinsics import copy
+from mctsplan.native.jit import kernel
+from mctsplan.native.random import Random
+from mctsplan.search.data import Search
+from mctsplan.search.script import improvise
+
+
+@kernel
+def any_scale(rng: Random, most: int) -> int:
+    """A number from 1 to `most`, each order of magnitude equally likely."""
+    return min(int((most + 1.0) ** rng.random()), most)
+
+
+@kernel
+def any_place(rng: Random, length: int, near_start: float) -> int:
+    """A place in a sequence: with this probability one near its start, else any."""
+    return any_scale(rng, length) - 1 if rng.random() < near_start else rng.integers(length)
+
+
+@kernel
+def splice(search: Search, target: int, source: int, count: int) -> int:
+    """Copy a stretch of the current sequence into the script; return where it ends there."""
+    port, sequence, size = search.port, search.climb.current, search.port.dimensions
+    count = max(min(count, search.walk.limit - target), 0)
+    copy(port.script + target, sequence.actions + source, count)
+    copy(port.script_vectors + target * size, sequence.vectors + source * size, count * size)
+    return target + count
+
+
+@kernel
+def extend(search: Search, start: int) -> None:
+    """Script the rest of the simulation: afresh, or by repeating what came just before."""
+    port = search.port
+    if start > 1 and port.rng.random() < 0.2:
+        period = any_scale(port.rng, start)
+        for depth in range(start, search.walk.limit):
+            port.script[depth] = ASK - period
+    else:
+        improvise(search, start, search.walk.limit)
+
+
+@kernel
+def drop_ending(rng: Random, length: int) -> int:
+    return length - 1 - any_place(rng, length, 0.6)
+
+
+@kernel
+def vary(search: Search, length: int) -> int:
+    """Change the script, a copy of the current sequence, in one random way; return its new length."""
+    port, rng = search.port, search.port.rng
+    if port.dimensions and not port.proposes and rng.random() < 0.5:
+        nudge(port, length)
+        return length
+    way = rng.random()
+    if way < 0.45:
+        return drop_ending(rng, length)
+    start = any_place(rng, length, 0.3)
+    span = any_scale(rng, max((length - start) // 4, 1))
+    if way < 0.57:  # leave a stretch out
+        return splice(search, start, start + span, length - start - span)
+    if way < 0.69:  # swap it with the next
+        other = min(any_scale(rng, span), length - start - span)
+        splice(search, splice(search, start, start + span, other), start, span)
+    elif way < 0.73:  # play it twice
+        return splice(search, start + span, start, length - start)
+    elif way < 0.81:  # copy another over it
+        shift = any_scale(rng, length) * (1 if rng.random() < 0.5 else -1)
+        splice(search, start, min(max(start + shift, 0), length - span), span)
+    else:  # hold a new action, in its place or before it
+        if way < 0.85:
+            length = splice(search, start + span, start, length - start)
+        for depth in range(start, start + span):
+            port.script[depth] = ASK if depth == start else HOLD
+    return length
+
+
+@kernel
+def nudge(port: Port, length: int) -> None:
+    """Add a smooth wave to a stretch of vectors, or draw it towards the middle of the bounds."""
+    rng = port.rng
+    centre, width = any_place(rng, length, 0.3), any_scale(rng, length)
+    size, shrink = 0.5 * 0.05 ** rng.random(), rng.random() < 0.15
+    order = 0 if shrink else max(rng.integers(4) - 1, 0)
+    first = rng.integers(port.dimensions)
+    for part in range(first, first + 1) if rng.random() < 0.5 else range(port.dimensions):
+        low, high = port.low[part], port.high[part]
+        push = rng.normal() * size * (high - low)
+        for depth in range(max(centre - width + 1, 0), min(centre + width, length)):
+            cell = depth * port.dimensions + part
+            value = port.script_vectors[cell]
+            change = 2 * size * ((low + high) / 2 - value) if shrink else push
+            port.script_vectors[cell] = snap(
+                port, part, value + change * wave(order, (depth - centre) / width)
+            )
+
+
+@kernel
+def wave(order: int, x: float) -> float:
+    """On (−1, 1). As a force, order 1 leaves the later velocity as it was, and order 2 the position too."""
+    if order == 0:
+        return 1 - abs(x)
+    return math.sin(math.pi * x) if order == 1 else (math.cos(math.pi * x) + math.cos(2 * math.pi * x)) / 2
