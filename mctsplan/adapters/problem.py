@@ -124,7 +124,7 @@ def bind_environment(
 
 def _hooks(functions: dict[str, Callable[..., Any]], simulator: Simulator, rng: Callable[[], Any]) -> Hooks:
     def call(name: str) -> Any:
-        observation = simulator.observation
+        observation = simulator.observe()
         if observation is UNKNOWN:
             raise Unobserved(
                 f"{name} needs the present observation of {simulator.name}, which cannot be read from it. "

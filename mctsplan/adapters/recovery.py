@@ -43,12 +43,16 @@ class Recovery:
         """The root's observation, or `UNKNOWN`."""
         return self._recover("observation", self._observation_guesses(), lambda seen, _: seen, UNKNOWN)
 
+    def first_observation(self) -> Any:
+        """The root's observation if a reset leads there, or `UNKNOWN`."""
+        return self._find_root(self._by_reset(), lambda seen, _: seen, UNKNOWN)
+
     def mask(self, previous_root: Any) -> Any:
         """The mask that came with the step or the reset that led to the root."""
         mask = self._recover("mask", self._mask_guesses(), mask_in, None)
         for arrive in (lambda: self._by_step(previous_root), self._by_reset):
             if mask is None:
-                mask = self._find_root(arrive())
+                mask = self._find_root(arrive(), mask_in, None)
         if mask is None:
             raise Unobserved(
                 f'{self._simulator.name} gives its "{KEY}" only with each observation or info, and the '
@@ -131,18 +135,18 @@ class Recovery:
             for member in self._members(index, _MASKING):
                 yield lambda member=member: _as_mask(member())  # type: ignore[misc]
 
-    def _find_root(self, arrivals: Iterator[None]) -> Any:
-        """The mask after the first of `arrivals` that ends in the root's state."""
+    def _find_root(self, arrivals: Iterator[None], pick: Callable[[Any, Any], Any], missing: Any) -> Any:
+        """What `pick` takes from the observation and info after the first arrival in the root's state."""
         simulator = self._simulator
         with simulator.isolated(), simulator.streams.rehearsal():
             simulator.rewind()
-            root, mask = simulator.key(), None
+            root, found = simulator.key(), missing
             for _ in arrivals:
                 if simulator.key() == root:
-                    mask = copy.deepcopy(mask_in(simulator.observation, simulator.info))
+                    found = copy.deepcopy(pick(simulator.observation, simulator.info))
                     break
             simulator.rewind()
-        return mask
+        return found
 
     def _by_step(self, previous_root: Any) -> Iterator[None]:
         simulator = self._simulator

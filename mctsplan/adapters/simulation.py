@@ -104,6 +104,11 @@ class EnvSimulator(Simulator):
             self.rewind()
         self._note_randomness()
 
+    def observe(self) -> Any:
+        if self.observation is UNKNOWN:  # so this is the root
+            self.take_root(self._recovery.first_observation(), self.info)
+        return self.observation
+
     def follow_again(self) -> None:
         """Take the same live state once more, after learning something about how to simulate it."""
         self._root = None

@@ -53,6 +53,10 @@ class Simulator(ABC):
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
         """Take the live state as the root. `observation` and `info` are the live ones, if known."""
 
+    def observe(self) -> Any:
+        """`observation`, after any further effort that finding an unknown one may take."""
+        return self.observation
+
     def live_key(self) -> int | None:
         """The key of the live state, where that can be had without taking it as the root."""
         return None

@@ -2,7 +2,7 @@
 
 import math
 
-from mctsplan.model.port import ASK, HOLD, Port, snap
+from mctsplan.model.port import ASK, HOLD, WHOLE, Port, snap
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import kernel
 from mctsplan.native.random import Random
@@ -87,9 +87,14 @@ def nudge(port: Port, length: int) -> None:
     size, shrink = 0.5 * 0.05 ** rng.random(), rng.random() < 0.15
     order = 0 if shrink else max(rng.integers(4) - 1, 0)
     first = rng.integers(port.dimensions)
-    for part in range(first, first + 1) if rng.random() < 0.5 else range(port.dimensions):
+    parts = range(first, first + 1) if rng.random() < 0.5 else range(port.dimensions)
+    for part in parts:
         low, high = port.low[part], port.high[part]
         push = rng.normal() * size * (high - low)
+        if (
+            port.grain[part] == WHOLE and rng.random() * len(parts) < 1.5
+        ):  # less than 1 would round to nothing
+            push += math.copysign(1.0, push)
         for depth in range(max(centre - width + 1, 0), min(centre + width, length)):
             cell = depth * port.dimensions + part
             value = port.script_vectors[cell]
