@@ -23,7 +23,7 @@ GIVEN = 0  # where actions are vectors: play the script's vector
 class Port(Struct):
     # Each function is a compiled one's address or, `in_python`, a Python callable's id.
     in_python: bool
-    step: int  # plays `action` or `vector`; sets rewards, status and player
+    step: int  # plays `action` or `vector` in a state that is GOING; sets rewards, status and player
     list_legal: int  # sets legal and legal_count
     propose: int  # sets vector
     roll_out: int  # plays from depth `start` to at most `stop`; adds to returns; sets weight, status, stop

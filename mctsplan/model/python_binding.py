@@ -7,11 +7,12 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
 from mctsplan.errors import ProblemError
 from mctsplan.model.binding import Binding, Outgrown, Traits
-from mctsplan.model.port import ASK, GIVEN, GOING, HALTED, TERMINATED, TRUNCATED, Port
+from mctsplan.model.port import ASK, GIVEN, HALTED, TERMINATED, TRUNCATED, Port
 from mctsplan.model.simulator import UNKNOWN, Simulator
 
 
@@ -43,8 +44,10 @@ class PythonBinding(Binding):
         super().__init__(port, traits)
         self.method, self.repeats = simulator.method, simulator.repeats
         self.probe_steps, self.snapshot_bytes = simulator.probe_steps, simulator.snapshot_bytes
-        self._decode = actions.decode
+        self._decode, self._play, self._takes_turns = actions.decode, simulator.step, simulator.players > 1
+        self._plain = isinstance(actions.space, Discrete) and bool(actions.space.start == 0)
         self._rewards: Any = self.arrays["rewards"].data
+        self._returns: Any = self.arrays["returns"].data
         self._deadline: float | None = None
         self._saved: dict[int, Any] = {}
         self._callbacks = {
@@ -70,9 +73,7 @@ class PythonBinding(Binding):
         self.steps_left, self.rules = simulator.steps_left, simulator.rules
         if simulator.deterministic != self.traits.deterministic:
             self.traits = replace(self.traits, deterministic=simulator.deterministic)
-        with simulator.isolated():
-            simulator.rewind()
-            self.port.root_key, self.port.root_player = simulator.key(), simulator.player()
+        self.port.root_key, self.port.root_player = simulator.key(), simulator.player()
 
     def witness(self) -> int | None:
         return self.simulator.live_key() if self.traits.masked or self._hooks != Hooks() else None
@@ -86,49 +87,58 @@ class PythonBinding(Binding):
     def keep_states(self, handles: NDArray[np.int64]) -> None:
         self._saved = {handle: self._saved[handle] for handle in handles.tolist()}
 
+    # The next two run for every step of a search, so they spare each lookup that they can.
+
     def _step(self) -> None:
-        port, simulator = self.port, self.simulator
-        action = self._decode(self.arrays["vector"] if port.dimensions else port.action)
-        if port.dimensions and simulator.masked:
-            action = simulator.nearest_legal(action)
-        reward, terminated, truncated = simulator.step(action)
-        if port.players > 1:
-            self.arrays["rewards"][:] = reward
-            port.player = 0 if terminated else simulator.player()
+        port = self.port
+        reward, terminated, truncated = self._play(port.action if self._plain else self._present_action())
+        if type(reward) is float and not reward - reward:
+            self._rewards[0] = reward
         else:
-            self._rewards[0] = (
-                reward if type(reward) is float and not reward - reward else self._number(reward)
-            )
+            self.arrays["rewards"][:] = self._numbers(reward)
         if terminated or truncated:
             port.status = TERMINATED if terminated else TRUNCATED
-        else:
-            port.status = HALTED if self._deadline and perf_counter() > self._deadline else GOING
+        elif self._deadline and perf_counter() > self._deadline:
+            port.status = HALTED
+        if self._takes_turns and not terminated:
+            port.player = self.simulator.player()
 
     def _roll_out(self) -> None:
-        port, step, deadline = self.port, self.simulator.step, self._deadline
-        alone, discount = port.players == 1, port.discount
-        total, weight, steps, status = 0.0, port.weight, 0, GOING
-        for action in self._blind_actions() if port.blind else self._chosen_actions():
-            reward, terminated, truncated = step(action)
+        port, play, deadline = self.port, self._play, self._deadline
+        depth, weight, discount, total = port.start, port.weight, port.discount, 0.0
+        if self._plain and port.blind:
+            actions = self.arrays["script"].data[depth : port.stop]
+        else:
+            actions = self._blind_actions() if port.blind else self._chosen_actions()
+        for action in actions:
+            reward, terminated, truncated = play(action)
             if type(reward) is not float or reward - reward:
-                reward = self._number(reward) if alone else np.asarray(reward, np.float64)
+                reward = self._numbers(reward)
             total += weight * reward
             weight *= discount
-            steps += 1
+            depth += 1
             if terminated or truncated:
-                status = TERMINATED if terminated else TRUNCATED
+                port.status = TERMINATED if terminated else TRUNCATED
                 break
             if deadline and perf_counter() > deadline:
-                status = HALTED
+                port.status = HALTED
                 break
-        self.arrays["returns"] += total
-        port.stop, port.weight, port.status = port.start + steps, weight, status
+        if self._takes_turns:
+            self.arrays["returns"] += total
+        else:
+            self._returns[0] += total
+        port.stop, port.weight = depth, weight
+
+    def _present_action(self) -> Any:
+        if not self.port.dimensions:
+            return self._decode(self.port.action)
+        action = self._decode(self.arrays["vector"])
+        return self.simulator.nearest_legal(action) if self.traits.masked else action
 
     def _blind_actions(self) -> Iterator[Any]:
         port = self.port
-        if port.dimensions:
-            return self.traits.actions.decode_each(self.arrays["script_vectors"][port.start : port.stop])
-        return self.traits.actions.decode_each(self.arrays["script"].data[port.start : port.stop])
+        codes = self.arrays["script_vectors" if port.dimensions else "script"][port.start : port.stop]
+        return self.traits.actions.decode_each(codes if port.dimensions else codes.data)
 
     def _chosen_actions(self) -> Iterator[Any]:
         """Follow the script where it gives a legal action, ask elsewhere, and write down what was played."""
@@ -181,13 +191,7 @@ class PythonBinding(Binding):
 
     def _value_leaf(self) -> None:
         assert self._hooks.leaf_value
-        value = self._hooks.leaf_value()
-        players = self.port.players
-        if players > 1 and np.shape(value) != (players,):
-            raise ProblemError(
-                f"leaf_value returned {value!r}. It must give {players} numbers, one a player."
-            )
-        self.arrays["rewards"][:] = value if players > 1 else self._number(value, "leaf value")
+        self.arrays["rewards"][:] = self._numbers(self._hooks.leaf_value(), "leaf value")
 
     def _find_key(self) -> None:
         self.port.key = self.simulator.key()
@@ -198,14 +202,19 @@ class PythonBinding(Binding):
     def _load(self) -> None:
         self.simulator.load(self._saved[self.port.key])
 
-    def _number(self, value: Any, what: str = "reward") -> float:
+    def _numbers(self, value: Any, what: str = "reward") -> Any:
+        """A finite float or, with several players, an array of them."""
         try:
-            number = float(value.item() if isinstance(value, np.ndarray) else value)
+            if not self._takes_turns:
+                number = float(value.item() if isinstance(value, np.ndarray) else value)
+                if not number - number:
+                    return number
+            elif np.shape(value) == (self.traits.players,) and np.isfinite(value).all():
+                return np.asarray(value, np.float64)
         except (TypeError, ValueError):
-            number = np.nan
-        if number - number:
-            raise ProblemError(
-                f"{self.traits.name} gave the {what} {value!r} in a simulation. It must be one finite "
-                "number, never NaN: correct the code that computes it."
-            )
-        return number
+            pass
+        rule = "a finite number for each player" if self._takes_turns else "one finite number"
+        raise ProblemError(
+            f"{self.traits.name} gave the {what} {value!r} in a simulation. "
+            f"It must be {rule}, never NaN: correct the code that computes it."
+        )

@@ -51,7 +51,7 @@ class Simulator(ABC):
 
     @abstractmethod
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
-        """Take the live state as the root. `observation` and `info` are the live ones, if known."""
+        """Take the live state as the root, and stand there. `observation` and `info` are its own, if known."""
 
     def observe(self) -> Any:
         """`observation`, after any further effort that finding an unknown one may take."""
