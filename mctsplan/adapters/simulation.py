@@ -18,7 +18,7 @@ from mctsplan.adapters.stages.stage import Stage
 from mctsplan.adapters.state.digests import digest, seal
 from mctsplan.adapters.state.randomness import Streams
 from mctsplan.adapters.verification import verify
-from mctsplan.adapters.wrappers import planning_space
+from mctsplan.adapters.wrappers import is_transparent, planning_space
 from mctsplan.errors import ProblemError
 from mctsplan.model.actions import actions_of
 from mctsplan.model.simulator import UNKNOWN, Simulator
@@ -67,6 +67,10 @@ class EnvSimulator(Simulator):
             if self._hooks
             else PrivateStage(layout, self.streams)
         )
+        # A reward that shrinks with a clock that keys leave out would differ between visits to one edge.
+        # It is paid in full instead, and a discount does the shrinking.
+        plain = all(map(is_transparent, layout.layers[:-1]))
+        self.discount = 1.0 - (layout.family.impatience(layout.core) if plain else 0.0)
         self._recovery = Recovery(self)
         self._root = None
         self.look_for_masks(observation, info)
@@ -157,6 +161,8 @@ class EnvSimulator(Simulator):
         # A clock that keys leave out must not mark this step as the last wherever else it is met.
         if truncated and self.layout.clock_has_run_out(self.stage.layers):
             truncated = False
+        if terminated and self.discount < 1 and reward > 0:
+            reward = 1.0
         return reward, terminated, truncated
 
     def key(self) -> int:

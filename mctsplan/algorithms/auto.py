@@ -28,13 +28,20 @@ class Chooser:
         if traits.players > 1 or (traits.has_leaf_value and not traits.has_rollout_policy):
             return _UCT if closed_loop else _DPW
 
-        # Depth and the number of simulations share the budget. Steady rewards need less depth, noise more
-        # simulations, and so does each further dimension of the action.
         climbs = traits.deterministic or findings.noise <= _BEARABLE_NOISE
-        share = 0.7 / len(traits.actions.low) ** 0.25 if findings.steady else 1.3
-        depth = round(share * math.sqrt(steps) * (1 if climbs else 0.5))
+        depth = round(self._affordable_depth(traits, steps) * (1 if climbs else 0.5))
         self._depth = min(max(depth, min(self._stretched, int(steps) // 4), 1), horizon)
         return _looking_ahead(self._depth, climbs, closed_loop, traits.has_rollout_policy)
+
+    def _affordable_depth(self, traits: Traits, steps: float) -> float:
+        """Depth and the number of simulations share the budget. Shaped rewards need less of the first."""
+        findings, full = self._findings, 1.3 * math.sqrt(steps)
+        if not findings.shaped:
+            return full
+        if findings.lifetime == math.inf:
+            return 0.54 * full / len(traits.actions.low) ** 0.25
+        # Far beyond a random life, all effort would go into putting off a fall that is already certain.
+        return min(full, 0.4 * findings.lifetime * steps**0.25)
 
     def learn(self, saw_no_difference: bool) -> None:
         """A search whose returns were all equal did not look far enough."""

@@ -39,6 +39,7 @@ class Port(Struct):
     low: Array[float]  # [dimensions]
     high: Array[float]  # [dimensions]
     grain: Array[int]  # [dimensions]: DOUBLE, SINGLE or WHOLE
+    restraint: float  # draws fill the bounds at 0, and close in on the middle towards 1
     blind: bool  # no mask, policy or proposal: any action may be drawn without seeing the state
     proposes: bool
     values_leaves: bool
@@ -129,7 +130,7 @@ def draw_vector(port: Port, vector: Array[float]) -> None:
     """Draw an action between the bounds. Optimal controls often lie on a bound, so a fifth land there."""
     for part in range(port.dimensions):
         low, high = port.low[part], port.high[part]
-        margin = 0.5 if port.grain[part] == WHOLE else (high - low) / 8
+        margin = 0.5 if port.grain[part] == WHOLE else (high - low) * (0.125 - 0.625 * port.restraint)
         vector[part] = snap(port, part, port.rng.uniform(low - margin, high + margin))
 
 

@@ -1,5 +1,6 @@
 """Measuring, by random play, the traits that a problem does not declare."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -18,8 +19,10 @@ class Findings:
     """Different paths often meet in one state, or there are few paths."""
     noise: float = 0.0
     """The share of the returns' variance that chance causes, and not the actions."""
-    steady: bool = False
-    """No walk ended, and rewards varied with the state: each step tells how things are going."""
+    shaped: bool = False
+    """Rewards vary with the state, so each step tells how things are going."""
+    lifetime: float = math.inf
+    """The steps that random play takes to end the episode, if it was seen to."""
     few_outcomes: bool = True
     """An action taken twice in one state often leads to the same state."""
 
@@ -51,9 +54,11 @@ def probe(binding: Binding) -> Findings:
                 spent += len(seconds[-1].codes)
     if repeats is None:
         repeats = _paths_meet(firsts + seconds) or _few_paths(firsts)
-    steady = not any(walk.ended for walk in firsts) and any(map(_rewards_follow_state, firsts))
+    shaped = any(map(_rewards_follow_state, firsts))
+    endings = sum(walk.ended for walk in firsts)
+    lifetime = sum(len(walk.codes) for walk in firsts) / endings if endings else math.inf
     if traits.deterministic:
-        return Findings(repeats, steady=steady)
+        return Findings(repeats, shaped=shaped, lifetime=lifetime)
 
     returns = np.array([[sum(walk.rewards) for walk in walks] for walks in (firsts, seconds)])
     by_chance, in_all = np.mean((returns[0] - returns[1]) ** 2) / 2, returns.var()
@@ -61,7 +66,7 @@ def probe(binding: Binding) -> Findings:
         [first.keys[:1] == second.keys[:1] for first, second in zip(firsts, seconds, strict=True)]
     )
     noise = min(float(by_chance / in_all), 1.0) if in_all else 0.0
-    return Findings(repeats, noise, steady, bool(alike > 0.02))
+    return Findings(repeats, noise, shaped, lifetime, bool(alike > 0.02))
 
 
 def _walk(binding: Binding, length: int, script: list[Any], hold: bool) -> _Walk:

@@ -28,6 +28,7 @@ _REPLAY_SHARE = 0.1
 """Under noise, the share of the other simulations that measure the sequence again."""
 _HURRIED_SHARE = 0.75
 """Where ending the episode pays, the share of simulations that are given up once they are later."""
+_GENTLEST = 0.03
 _LEAST_PATIENCE, _MOST_PATIENCE = 12, 180
 
 
@@ -37,6 +38,8 @@ def write_script(search: Search) -> int:
     climb, walk, rng = search.climb, search.walk, search.port.rng
     kind = choose_kind(search)
     walk.shared = 0
+    # A delicate system survives only small actions, and a sluggish one needs large ones.
+    search.port.restraint = 1 - _GENTLEST ** max(rng.uniform(-1, 1), 0.0)
     if kind == RESTART:
         climb.stalled = 0
         climb.patience = int(_LEAST_PATIENCE * (_MOST_PATIENCE / _LEAST_PATIENCE) ** rng.random())

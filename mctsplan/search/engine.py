@@ -80,6 +80,7 @@ class Engine:
         search.settings, self._shape = settings, shape
         self._steps_left, self._root_key = binding.steps_left, port.root_key
         port.scripted = port.in_python or port.dimensions > 0 or settings.hold > 1 or settings.backup == BEST
+        port.restraint = 0.0
         port.discount = binding.traits.discount * (SOONER if settings.backup == BEST else 1.0)
         if self.storage is None:
             binding.keep_states(_NO_STATES)

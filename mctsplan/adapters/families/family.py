@@ -77,6 +77,10 @@ class Family:
         """Steps until the environment truncates of its own accord."""
         return None
 
+    def impatience(self, core: Any) -> float:
+        """The share of the reward for success that each step costs, where only the clock decides that reward."""
+        return 0.0
+
     def observe(self, core: Any) -> Any:
         return UNKNOWN
 

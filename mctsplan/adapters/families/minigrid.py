@@ -25,5 +25,9 @@ class MiniGrid(Family):
     def steps_left(self, core: Any) -> int | None:
         return int(core.max_steps - core.step_count)
 
+    def impatience(self, core: Any) -> float:
+        own = type(core)._reward.__qualname__ == "MiniGridEnv._reward" and "_reward" not in vars(core)
+        return 0.9 / core.max_steps if own and type(core).step.__module__.startswith("minigrid.") else 0.0
+
     def observe(self, core: Any) -> Any:
         return core.gen_obs()

@@ -1,0 +1,60 @@
+"""Start-up time, memory, and how promptly a search stops."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from time import perf_counter
+
+import numpy as np
+from measure import machine, mean_with_interval
+
+from mctsplan import Budget, Planner
+from mctsplan_envs import ConnectFour, Sailing
+
+FIRST_DECISION = [sys.executable, "-m", "mctsplan", "play", "CartPole-v1", "--max-steps", "1", "--json"]
+
+
+def seconds_to_first_decision(cache: str) -> float:
+    started = perf_counter()
+    subprocess.run(
+        FIRST_DECISION, env={**os.environ, "MCTSPLAN_CACHE": cache}, capture_output=True, check=True
+    )
+    return perf_counter() - started
+
+
+def seconds_to_stop(planner: Planner, after: float) -> float:
+    """The alarm stands in for Ctrl-C: Python handles both between two of the core's chunks."""
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    started = perf_counter()
+    signal.setitimer(signal.ITIMER_REAL, after)
+    try:
+        planner.plan(Budget(seconds=60))
+    except KeyboardInterrupt:
+        return perf_counter() - started - after
+    raise AssertionError("The search was not interrupted.")
+
+
+def main() -> None:
+    print(f"{machine()}\n\n| | measured | samples |\n| --- | --- | --- |")
+    cold, warm = [], []
+    for _ in range(4):
+        with tempfile.TemporaryDirectory() as cache:
+            cold.append(seconds_to_first_decision(cache))
+            warm += [seconds_to_first_decision(cache) for _ in range(3)]
+    print(f"| first decision in CartPole, compiling | {mean_with_interval(cold, 1)} s | {len(cold)} |")
+    print(f"| first decision in a later run | {mean_with_interval(warm, 2)} s | {len(warm)} |")
+
+    for name, model in (("Connect Four", ConnectFour()), ("Sailing 60×60", Sailing(size=60))):
+        planner = Planner(model, seed=0)
+        tree = planner.plan(Budget(steps=5_000_000)).tree
+        print(
+            f"| bytes an edge, nodes included, {name} | {tree.nbytes / tree.edges:.1f} | {tree.edges:,} edges |"
+        )
+        delays = [seconds_to_stop(planner, after) for after in np.linspace(0.05, 3, 20)]
+        print(f"| longest delay of Ctrl-C, {name} | {max(delays) * 1e3:.0f} ms | {len(delays)} |")
+
+
+if __name__ == "__main__":
+    main()
