@@ -8,10 +8,10 @@ import tempfile
 from time import perf_counter
 
 import numpy as np
-from measure import machine, mean_with_interval
 
 from mctsplan import Budget, Planner
 from mctsplan_envs import ConnectFour, Sailing
+from measure import machine, mean_with_interval
 
 FIRST_DECISION = [sys.executable, "-m", "mctsplan", "play", "CartPole-v1", "--max-steps", "1", "--json"]
 
@@ -49,9 +49,7 @@ def main() -> None:
     for name, model in (("Connect Four", ConnectFour()), ("Sailing 60×60", Sailing(size=60))):
         planner = Planner(model, seed=0)
         tree = planner.plan(Budget(steps=5_000_000)).tree
-        print(
-            f"| bytes an edge, nodes included, {name} | {tree.nbytes / tree.edges:.1f} | {tree.edges:,} edges |"
-        )
+        print(f"| bytes an edge, {name} | {tree.nbytes / tree.edges:.1f} | {tree.edges:,} edges |")
         delays = [seconds_to_stop(planner, after) for after in np.linspace(0.05, 3, 20)]
         print(f"| longest delay of Ctrl-C, {name} | {max(delays) * 1e3:.0f} ms | {len(delays)} |")
 

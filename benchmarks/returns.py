@@ -11,15 +11,15 @@ from measure import machine, mean_with_interval
 CASES = {
     "CartPole-v1": (5_000, 200, 10),
     "Pendulum-v1": (1_000, 10, 10),
-    "Acrobot-v1": (20_000, 100, 10),
+    "Acrobot-v1": (20_000, 100, 8),
     "MountainCar-v0": (20_000, 100, 10),
     "MountainCarContinuous-v0": (20_000, 100, 6),
-    "FrozenLake-v1": (5_000, 4_000, 200),
-    "FrozenLake8x8-v1": (5_000, 2_000, 60),
-    "Taxi-v4": (20_000, 2_000, 100),
+    "FrozenLake-v1": (5_000, 3_000, 150),
+    "FrozenLake8x8-v1": (5_000, 1_000, 50),
+    "Taxi-v4": (20_000, 2_000, 60),
     "CliffWalking-v1": (20_000, 10, 4),
-    "Blackjack-v1": (3_000, 150_000, 5_000),
-    "InvertedPendulum-v5": (2_000, 0, 10),
+    "Blackjack-v1": (3_000, 100_000, 2_000),
+    "InvertedPendulum-v5": (2_000, 0, 6),
 }
 
 

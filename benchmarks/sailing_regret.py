@@ -4,10 +4,10 @@ import argparse
 
 import gymnasium as gym
 import numpy as np
-from measure import machine, mean_with_interval
 
 import mctsplan
 from mctsplan_envs.sailing import optimal_q_values
+from measure import machine, mean_with_interval
 
 
 def main() -> None:

@@ -12,10 +12,10 @@ import numpy as np
 import pyspiel
 from gymcts.gymcts_agent import GymctsAgent
 from gymcts.gymcts_deepcopy_wrapper import DeepCopyMCTSGymEnvWrapper
-from measure import machine, race
 
 from mctsplan import Budget, Planner
 from mctsplan_envs import ConnectFour
+from measure import machine, race
 
 
 def cartpole(seed: int) -> gym.Env:

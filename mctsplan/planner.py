@@ -85,7 +85,6 @@ class Planner:
         access = _given(clone=clone, restore=restore, mask=mask)
         self._wishes, self._memory = Wishes(discount, hooks, access, foresight, fast_lane), memory
         self._seeds = _seeds(seed)
-        self._search = Search()
         self._binding: Binding | None = None
         self._held: HeldModel | None = None
         self._moves = 0
@@ -170,16 +169,17 @@ class Planner:
 
     def _bind(self, observation: Any, info: Any) -> Binding:
         load_core()
-        self._binding, port, seed = None, self._search.port, self._next_seed()
+        self._binding, search = None, Search()
+        port, seed = search.port, self._next_seed()
         if self._held:
-            binding = bind_model(port, self._held, self._wishes, seed)
+            binding = bind_model(port, self._held, self._wishes)
         else:
             binding = bind_environment(port, self._problem, self._wishes, seed, observation, info)
         refuse_mismatch(self._algorithm, binding.traits)
-        port.rng = seeded(self._next_seed())
+        port.rng, port.luck = seeded(self._next_seed()), seeded(self._next_seed())
         binding.sync(observation, info)
         self._chooser = Chooser(probe(binding) if self._algorithm.name == "auto" else Findings())
-        self._engine = Engine(self._search, binding, self._memory)
+        self._engine = Engine(search, binding, self._memory)
         self._binding = binding
         return binding
 
@@ -215,7 +215,7 @@ class Planner:
         except BaseException:
             engine.forget()  # a simulation may have been left half entered
             raise
-        self._chooser.learn(engine.saw_no_difference)
+        self._chooser.learn(engine.saw_no_difference, engine.steps_to_end)
         return algorithm, reason
 
     def _expected_steps(self, budget: Budget, binding: Binding) -> float:

@@ -93,15 +93,13 @@ class _EnvironmentsModel(Source):
         return self._core.state
 
 
-def bind_model(port: Port, source: Source, wishes: Wishes, seed: np.random.SeedSequence) -> Binding:
-    model = source.model
+def bind_model(port: Port, source: Source, wishes: Wishes) -> Binding:
+    model, port.states_chance = source.model, True
     if is_compiled(model) and wishes.fast_lane and not wishes.hooks:
         return CompiledBinding(port, source, wishes.discount)
-    simulator = ModelSimulator(source, seed)
+    simulator = ModelSimulator(source, port.luck)
     own = {name: getattr(model, name) for name in HOOKS if hasattr(model, name)}
-    return PythonBinding(
-        port, simulator, _hooks(own | wishes.hooks, simulator, lambda: simulator.rng), wishes.discount
-    )
+    return PythonBinding(port, simulator, _hooks(own | wishes.hooks, simulator, port.rng), wishes.discount)
 
 
 def bind_environment(
@@ -111,18 +109,18 @@ def bind_environment(
     as_it_is = wishes.hooks or wishes.access or wishes.foresight or not wishes.fast_lane
     core = None if as_it_is else bare_env(env)
     if type(core) is ModelEnv:
-        return bind_model(port, _EnvironmentsModel(env, core), wishes, seed)
+        return bind_model(port, _EnvironmentsModel(env, core), wishes)
     if core is not None and (twin := twin_of(env, core)):
-        return CompiledBinding(port, twin, wishes.discount)
+        return bind_model(port, twin, wishes)
 
     simulator = open_simulator(
         env, seed=seed, foresight=wishes.foresight, observation=observation, info=info, **wishes.access
     )
     rng = np.random.default_rng(seed.spawn(1)[0])
-    return PythonBinding(port, simulator, _hooks(wishes.hooks, simulator, lambda: rng), wishes.discount)
+    return PythonBinding(port, simulator, _hooks(wishes.hooks, simulator, rng), wishes.discount)
 
 
-def _hooks(functions: dict[str, Callable[..., Any]], simulator: Simulator, rng: Callable[[], Any]) -> Hooks:
+def _hooks(functions: dict[str, Callable[..., Any]], simulator: Simulator, rng: Any) -> Hooks:
     def call(name: str) -> Any:
         observation = simulator.observe()
         if observation is UNKNOWN:
@@ -130,6 +128,6 @@ def _hooks(functions: dict[str, Callable[..., Any]], simulator: Simulator, rng: 
                 f"{name} needs the present observation of {simulator.name}, which cannot be read from it. "
                 "Pass it in: planner.plan(observation=observation)."
             )
-        return functions[name](observation) if name == "leaf_value" else functions[name](observation, rng())
+        return functions[name](observation) if name == "leaf_value" else functions[name](observation, rng)
 
     return Hooks(**{name: partial(call, name) for name in functions})

@@ -14,6 +14,7 @@ from mctsplan.adapters.masks import MaskReader
 from mctsplan.adapters.recovery import Recovery
 from mctsplan.adapters.stages.borrowed import BorrowedStage
 from mctsplan.adapters.stages.private import PrivateStage
+from mctsplan.adapters.stages.replaying import Replay
 from mctsplan.adapters.stages.stage import Stage
 from mctsplan.adapters.state.digests import digest, seal
 from mctsplan.adapters.state.randomness import Streams
@@ -76,7 +77,7 @@ class EnvSimulator(Simulator):
         self.look_for_masks(observation, info)
         self._follow(observation, info)
         verify(self)
-        self.method = self.stage.method
+        self.method, self.replays = self.stage.method, self.stage.method == Replay.method
         self.snapshot_bytes = self.stage.nbytes(self._root)
         if layout.family.reveals:
             notify(
@@ -152,6 +153,12 @@ class EnvSimulator(Simulator):
         self._step = stage.step
         if stage.conceals and (self._depth or self._hooks is None):
             self.layout.family.redraw(stage.layers[-1], self.streams.unwatched)
+
+    def luck(self) -> Any:
+        return self.streams.mark()
+
+    def repeat_luck(self, luck: Any) -> None:
+        self.streams.return_to(luck)
 
     def save(self) -> Any:
         return self.stage.save((self.observation, self.info))

@@ -88,7 +88,7 @@ class LockstepTrial(Trial):
 
     def step(self, action: Any) -> tuple[Any, bool]:
         rules, state, port, binding = self._rules, self._state, self._port, self._binding
-        port.rng = self._rng
+        port.luck = self._rng
         reward, done = rules.step(state, action, self._rng)
         with self._compiled("step"):
             rewards = binding.step(action)

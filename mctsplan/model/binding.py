@@ -31,6 +31,7 @@ class Traits:
     has_rollout_policy: bool
     has_leaf_value: bool
     has_proposal: bool
+    replays: bool = False
 
 
 class Binding(ABC):

@@ -79,7 +79,7 @@ def _build(
 
     def play(port: Port) -> None:
         model, state = views(port)
-        reward, done = advance(model, state, action_of(port), port.rng)
+        reward, done = advance(model, state, action_of(port), port.luck)
         store(port.rewards, reward, port.players)
         port.status = TERMINATED if done else GOING
         if not done:
@@ -91,7 +91,7 @@ def _build(
         model, state = views(port)
         depth, stop, weight, done = port.start, port.stop, port.weight, False
         while depth < stop and not done:
-            reward, ended = advance(model, state, choose(port, model, state, depth), port.rng)
+            reward, ended = advance(model, state, choose(port, model, state, depth), port.luck)
             accumulate(port.returns, reward, port.players, weight)
             depth, weight, done = depth + 1, weight * port.discount, bool(ended)
         port.stop, port.weight, port.status = depth, weight, TERMINATED if done else GOING

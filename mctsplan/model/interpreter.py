@@ -15,7 +15,7 @@ from mctsplan.errors import ProblemError
 from mctsplan.model.actions import actions_of
 from mctsplan.model.definition import State, copy_state, is_deterministic, players_of
 from mctsplan.model.simulator import UNKNOWN, Simulator
-from mctsplan.native.random import Random, seeded
+from mctsplan.native.random import Random
 
 
 class Rules:
@@ -111,12 +111,12 @@ class ModelSimulator(Simulator):
 
     method = "Python model"
 
-    def __init__(self, source: Source, seed: np.random.SeedSequence) -> None:
+    def __init__(self, source: Source, luck: Random) -> None:
         self._source, self._rules = source, Rules(source.model)
         self.name, self.actions, self.players = source.name, self._rules.actions, self._rules.players
         self.deterministic, self.masked = self._rules.deterministic, self._rules.masked
         self.discount = float(getattr(source.model, "discount", 1.0))
-        self.rng = seeded(seed)
+        self._luck = luck
         self._left_as: list[int] | None = None
         self.sync()
         self.snapshot_bytes = 4 * len(_pickled(self._root))
@@ -147,7 +147,7 @@ class ModelSimulator(Simulator):
         self.load(self._root)
 
     def step(self, action: Any) -> tuple[Any, bool, bool]:
-        return *self._rules.step(self.observation, action, self.rng), False
+        return *self._rules.step(self.observation, action, self._luck), False
 
     def legal(self) -> NDArray[np.intp]:
         return self._rules.legal(self.observation)
@@ -158,6 +158,12 @@ class ModelSimulator(Simulator):
     def key(self) -> int:
         model = self._source.model
         return _digest(int(model.key(self.observation)) if hasattr(model, "key") else self.observation)
+
+    def luck(self) -> Any:
+        return self._luck._state
+
+    def repeat_luck(self, luck: Any) -> None:
+        self._luck._state = luck
 
     def save(self) -> Any:
         return copy_state(self.observation)

@@ -64,7 +64,11 @@ class Port(Struct):
     returns: Array[float]  # [players]
     weight: float  # the discount so far
 
-    rng: Random
+    rng: Random  # for the search's choices and the model's policy
+    luck: Random  # for a model's steps
+    states_chance: bool  # steps draw from `luck` alone, so its record of their chance is whole
+    one_future: bool  # every simulation meets the same luck, and saved states include it
+    future: int  # the state of `luck` at the root, then
     state_words: int
     root: Array[int]  # [state_words]
     state: Array[int]  # [state_words]
@@ -93,6 +97,8 @@ def rewind(port: Port) -> None:
         call_python(port.rewind)
     else:
         copy(port.state, port.root, port.state_words)
+        if port.one_future:
+            port.luck._state = port.future
     port.status = GOING
     port.player = port.root_player
 

@@ -40,6 +40,7 @@ class PythonBinding(Binding):
             has_rollout_policy=hooks.rollout_policy is not None,
             has_leaf_value=hooks.leaf_value is not None,
             has_proposal=hooks.propose_action is not None,
+            replays=simulator.replays,
         )
         super().__init__(port, traits)
         self.method, self.repeats = simulator.method, simulator.repeats
@@ -49,9 +50,10 @@ class PythonBinding(Binding):
         self._rewards: Any = self.arrays["rewards"].data
         self._returns: Any = self.arrays["returns"].data
         self._deadline: float | None = None
+        self._future: Any = None
         self._saved: dict[int, Any] = {}
         self._callbacks = {
-            "rewind": simulator.rewind,
+            "rewind": self._rewind,
             "step": self._step,
             "list_legal": self._list_legal,
             "propose": self._propose,
@@ -80,8 +82,8 @@ class PythonBinding(Binding):
 
     @contextmanager
     def isolated(self, deadline: float | None = None) -> Iterator[None]:
-        self._deadline = deadline
         with self.simulator.isolated():
+            self._deadline, self._future = deadline, self._luck()
             yield
 
     def keep_states(self, handles: NDArray[np.int64]) -> None:
@@ -196,11 +198,22 @@ class PythonBinding(Binding):
     def _find_key(self) -> None:
         self.port.key = self.simulator.key()
 
+    def _luck(self) -> Any:
+        return self.simulator.luck() if self.port.one_future else None
+
+    def _rewind(self) -> None:
+        if self._future is not None:
+            self.simulator.repeat_luck(self._future)
+        self.simulator.rewind()
+
     def _save(self) -> None:
-        self._saved[self.port.key] = self.simulator.save()
+        self._saved[self.port.key] = self.simulator.save(), self._luck()
 
     def _load(self) -> None:
-        self.simulator.load(self._saved[self.port.key])
+        snapshot, luck = self._saved[self.port.key]
+        if luck is not None:
+            self.simulator.repeat_luck(luck)
+        self.simulator.load(snapshot)
 
     def _numbers(self, value: Any, what: str = "reward") -> Any:
         """A finite float or, with several players, an array of them."""

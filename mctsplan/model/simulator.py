@@ -39,6 +39,8 @@ class Simulator(ABC):
     """Whether different paths often meet in one state. `None` leaves it to be measured."""
     probe_steps: int = 2_000
     """The most steps worth spending on measuring the problem's traits."""
+    replays: bool = False
+    """Whether each rewind or load plays the whole episode again, and so costs more than many steps."""
     snapshot_bytes: int = 0
     """About how much memory one result of `save()` holds."""
 
@@ -51,7 +53,7 @@ class Simulator(ABC):
 
     @abstractmethod
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
-        """Take the live state as the root, and stand there. `observation` and `info` are its own, if known."""
+        """Take the live state as the root, and stand there. Pass its observation and info, if known."""
 
     def observe(self) -> Any:
         """`observation`, after any further effort that finding an unknown one may take."""
@@ -88,6 +90,14 @@ class Simulator(ABC):
     @abstractmethod
     def key(self) -> int:
         """A signed 64-bit digest of the simulated state: equal keys promise equal futures."""
+
+    @abstractmethod
+    def luck(self) -> Any:
+        """Where the simulations' generators stand. Only inside `isolated()`."""
+
+    @abstractmethod
+    def repeat_luck(self, luck: Any) -> None:
+        """Put them back there, so that the next rewind or load meets the same random numbers."""
 
     @abstractmethod
     def save(self) -> Any:

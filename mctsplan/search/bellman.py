@@ -25,7 +25,7 @@ def weigh_outcomes(search: Search, edge: Edge) -> None:
         outcome = outcomes[index]
         weight, chance, count = weight + outcome.weight, chance + outcome.chance, count + 1
         index = outcome.next
-    stated = chance > 1 - 2e-7
+    stated = abs(chance - 1) < 2e-7
     if count > _MOST_STATED and not stated:
         outcomes[edge.child].chance = 0.0
     index = edge.child

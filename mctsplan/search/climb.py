@@ -8,7 +8,6 @@ from mctsplan.model.port import TERMINATED
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import kernel
 from mctsplan.search.data import (
-    CONFIRMATION,
     DESCENT,
     NONE,
     REPLAY,
@@ -19,13 +18,10 @@ from mctsplan.search.data import (
     Sequence,
 )
 from mctsplan.search.expand import find_vector
-from mctsplan.search.script import improvise
 from mctsplan.search.tree import append_edge, try_edge
 from mctsplan.search.variation import drop_ending, extend, splice, vary
 
 _DESCENT_SHARE = 0.2
-_REPLAY_SHARE = 0.1
-"""Under noise, the share of the other simulations that measure the sequence again."""
 _HURRIED_SHARE = 0.75
 """Where ending the episode pays, the share of simulations that are given up once they are later."""
 _GENTLEST = 0.03
@@ -49,9 +45,7 @@ def write_script(search: Search) -> int:
     elif kind in (DESCENT, VARIATION) and pays_to_end(search) and rng.random() < _HURRIED_SHARE:
         walk.limit = climb.current.length
 
-    if kind == CONFIRMATION:
-        improvise(search, walk.length, walk.limit)
-    elif kind != DESCENT:
+    if kind != DESCENT:
         length = splice(search, 0, 0, climb.current.length)
         kept = (
             length
@@ -61,33 +55,29 @@ def write_script(search: Search) -> int:
             else drop_ending(rng, length)
         )
         extend(search, kept)
-        if kind != REPLAY and search.settings.deterministic:
+        if kind != REPLAY:
             walk.shared = shared_length(search, length - 1)
     return kind
 
 
 @kernel
 def choose_kind(search: Search) -> int:
-    climb, rng, deterministic = search.climb, search.port.rng, search.settings.deterministic
-    if climb.trials == 0:  # a new root
+    climb = search.climb
+    if not climb.valued:
         climb.stalled, climb.patience, climb.saved = 0, _LEAST_PATIENCE, 0
         assign(search, climb.current, climb.best)
         return REPLAY if climb.best.length else DESCENT
-    if climb.challenged:
-        return CONFIRMATION
     climb.stalled += 1
-    if deterministic and climb.best.ends and climb.stalled > climb.patience:
+    if climb.best.ends and climb.stalled > climb.patience:
         return RESTART
-    if rng.random() < _DESCENT_SHARE:
-        return DESCENT
-    return VARIATION if deterministic or rng.random() >= _REPLAY_SHARE else REPLAY
+    return DESCENT if search.port.rng.random() < _DESCENT_SHARE else VARIATION
 
 
 @kernel
 def pays_to_end(search: Search) -> bool:
     """Whether a sequence that terminates has done better than those that went on to the horizon."""
     climb = search.climb
-    return climb.trials > 0 and climb.current.ends and climb.best.ends and search.progress.bounded
+    return climb.valued and climb.current.ends and climb.best.ends and search.progress.bounded
 
 
 @kernel
@@ -114,17 +104,9 @@ def shared_length(search: Search, most: int) -> int:
 def judge(search: Search, value: float) -> bool:
     """Let the simulation just played replace the sequences that it matches; return whether it is the best."""
     climb, port, walk, current = search.climb, search.port, search.walk, search.climb.current
-    first, ends = climb.trials == 0, port.status == TERMINATED
-    climb.challenged = False
-    if walk.kind == REPLAY and not first:
-        climb.trials += 1
-        current.value = climb.best.value = current.value + (value - current.value) / climb.trials
-        return False
+    first, ends = not climb.valued, port.status == TERMINATED
     if not first and walk.kind != RESTART:
         gain = compare(value, ends, walk.length, current)
-        if not search.settings.deterministic and walk.kind != CONFIRMATION:
-            climb.challenged = gain > 0
-            return False
         if gain < 0:
             return False
         climb.stalled *= gain == 0
@@ -132,7 +114,7 @@ def judge(search: Search, value: float) -> bool:
     current.length, current.value, current.ends = walk.length, value, ends
     copy(current.actions, port.script, walk.length)
     copy(current.vectors, port.script_vectors, walk.length * port.dimensions)
-    climb.trials, climb.saved = 1, min(climb.saved, walk.shared // climb.stride)
+    climb.valued, climb.saved = True, min(climb.saved, walk.shared // climb.stride)
     best = first or compare(value, ends, walk.length, climb.best) >= 0
     if best:
         assign(search, climb.best, current)

@@ -18,8 +18,8 @@ MEAN, BELLMAN, BEST = range(3)
 BY_ACTION, BY_STATE, BY_PLAYER = range(3)
 # Settings.final
 MAX, ROBUST, MAX_ROBUST, SECURE = range(4)
-# Walk.kind: down the tree; or along a sequence as it is, varied, as last varied, or with a new ending
-DESCENT, REPLAY, VARIATION, CONFIRMATION, RESTART = range(5)
+# Walk.kind: down the tree; or along a sequence as it is, varied, or with a new ending
+DESCENT, REPLAY, VARIATION, RESTART = range(4)
 
 SOONER = 1.0 - 1e-11
 """A discount too small to see. Among equal plans it prefers the sooner gain, so that none is put off."""
@@ -146,11 +146,10 @@ class Climb(Struct):
 
     best: Sequence
     edge: int  # its first action's place among the root's edges
-    trials: int  # how many returns from this root its value averages
+    valued: bool  # its value is from this root
     current: Sequence  # the one being varied
     stalled: int  # simulations since that improved
     patience: int
-    challenged: bool  # the script beat it once, which under noise may have been luck
 
     # Checkpoints along the current sequence spare a variation the steps that it shares.
     stride: int
@@ -158,6 +157,7 @@ class Climb(Struct):
     states: Array[int]  # [CHECKPOINTS, state_words]
     returns: Array[float]  # [CHECKPOINTS]: up to each
     weights: Array[float]  # [CHECKPOINTS]: the discount there
+    luck: Array[int]  # [CHECKPOINTS]: the state of a compiled model's generator
 
 
 @struct

@@ -54,14 +54,19 @@ class Engine:
 
     def forget(self) -> None:
         self.storage = None
-        self.search.climb.best.length, self.search.climb.best.ends = 0, False
+        self.search.climb.best.length = 0
 
     @property
     def saw_no_difference(self) -> bool:
         """Whether the last search's returns were all equal, with the horizon in the way of more."""
         low, high = self.scratch.low[0], self.scratch.high[0]
-        endless = self.search.progress.bounded and not self.search.climb.best.ends
-        return endless and bool(high - low <= 1e-7 * abs(high))
+        return self.search.progress.bounded and bool(high - low <= 1e-7 * abs(high))
+
+    @property
+    def steps_to_end(self) -> int | None:
+        """The length of the best sequence, if it terminates the episode."""
+        best = self.search.climb.best
+        return best.length if best.ends and best.length else None
 
     def prepare(self, settings: Settings, moves: int | None) -> None:
         """Take new settings and the binding's root, `moves` steps after the last one if that is known."""
@@ -81,6 +86,8 @@ class Engine:
         self._steps_left, self._root_key = binding.steps_left, port.root_key
         port.scripted = port.in_python or port.dimensions > 0 or settings.hold > 1 or settings.backup == BEST
         port.restraint = 0.0
+        port.one_future = settings.backup == BEST and not settings.deterministic
+        port.future = port.rng.integers(2**53)
         port.discount = binding.traits.discount * (SOONER if settings.backup == BEST else 1.0)
         if self.storage is None:
             binding.keep_states(_NO_STATES)
@@ -163,6 +170,8 @@ class Engine:
     def _values_carry_over(self, settings: Settings, moves: int | None) -> bool:
         old = self.search.settings
         if moves is not None and moves < 0:  # another episode
+            return False
+        if self.search.port.one_future:
             return False
         if moves != 0 and not old.deterministic and old.children != BY_STATE:
             return False  # they average over outcomes that did not happen

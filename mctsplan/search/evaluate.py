@@ -54,11 +54,11 @@ def skip_shared_steps(search: Search) -> None:
     if reached:
         load_state(port, climb.states + reached * port.state_words)
         port.returns[0], port.weight = climb.returns[reached], climb.weights[reached]
-        port.stop = reached * climb.stride
+        port.stop, port.luck._state = reached * climb.stride, climb.luck[reached]
     for checkpoint in range(reached + 1, wanted + 1):
         roll_out(search, checkpoint * climb.stride)
         if port.status != GOING or port.stop < checkpoint * climb.stride:
             return
         save_state(port, climb.states + checkpoint * port.state_words, -checkpoint)
         climb.returns[checkpoint], climb.weights[checkpoint] = port.returns[0], port.weight
-        climb.saved = checkpoint
+        climb.saved, climb.luck[checkpoint] = checkpoint, port.luck._state

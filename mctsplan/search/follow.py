@@ -52,13 +52,13 @@ def play(search: Search, index: int) -> None:
 @kernel
 def follow_chance(search: Search, index: int) -> int:
     tree, port, settings = search.tree, search.port, search.settings
-    edge, rng = tree.edges[index], port.rng
+    edge, rng = tree.edges[index], port.luck
     if settings.outcome_k and has_outcomes_enough(search, edge):
         return revisit(search, edge)
 
     # Where the model states probabilities, every other draw is even, so that rare outcomes are met.
     rng._steered = is_stated(search, edge) and edge.radius > 0 and edge.visits % 2 == 1
-    rng._chance, rng._weight, rng._trace = 0.0 if port.in_python else 1.0, 1.0, 0
+    rng._chance, rng._weight, rng._trace = 1.0 * port.states_chance, 1.0, 0
     play(search, index)
     rng._steered = False
 
@@ -92,8 +92,8 @@ def find_outcome(search: Search, edge: Edge) -> int:
     tree, port, settings = search.tree, search.port, search.settings
     ended = port.status == TERMINATED
     key = 0 if ended else port.player if settings.children == BY_PLAYER else present_key(search)
-    exact = port.rng._chance > 0 and is_stated(search, edge)
-    trace = port.rng._trace if exact else NONE
+    exact = port.luck._chance > 0 and is_stated(search, edge)
+    trace = port.luck._trace if exact else NONE
 
     last, index, scanned = NONE, edge.child, 0
     while index != NONE and (scanned < _LONGEST_SCAN or settings.backup == BELLMAN or settings.outcome_k > 0):
@@ -116,7 +116,7 @@ def find_outcome(search: Search, edge: Edge) -> int:
     tree.outcome_count += 1
     outcome = tree.outcomes[new]
     outcome.child, outcome.next, outcome.trace = child, index, trace
-    outcome.weight, outcome.chance = 0.0, port.rng._chance if exact else 0.0
+    outcome.weight, outcome.chance = 0.0, port.luck._chance if exact else 0.0
     for player in range(port.players):
         tree.rewards[new * port.players + player] = 0.0
     if last == NONE:

@@ -24,6 +24,7 @@ class Scratch:
         self._provide(search.walk, "allowed", np.zeros(port.action_count, bool))
         self._provide(search.climb, "returns", np.zeros(CHECKPOINTS))
         self._provide(search.climb, "weights", np.zeros(CHECKPOINTS))
+        self._provide(search.climb, "luck", np.zeros(CHECKPOINTS, np.int64))
         self.best: dict[str, NDArray[Any]] = {
             "actions": np.zeros(0, np.int32),
             "vectors": np.zeros((0, port.dimensions)),
@@ -60,14 +61,15 @@ class Scratch:
     def shift_sequence(self, moves: int) -> None:
         """Drop the first actions of the best sequence, which have been played or passed over."""
         search, climb, best = self._search, self._search.climb, self._search.climb.best
-        climb.trials, climb.challenged = 0, False
+        climb.valued = False
         length = best.length - moves if moves >= 0 and search.settings.backup == BEST else 0
         if length > 0:
             for array in self.best.values():
                 array[:length] = array[moves : best.length]
         best.length = max(length, 0)
         if search.settings.backup == BEST:
-            climb.stride = max(search.settings.horizon // CHECKPOINTS + 1, 4)
+            checkpoints = 1 if self._binding.traits.replays else CHECKPOINTS  # the first is the root
+            climb.stride = max(search.settings.horizon // checkpoints + 1, 4)
             self._provide(climb, "states", np.empty((CHECKPOINTS, search.port.state_words), np.int64))
 
     def _provide(self, owner: Any, field: str, array: NDArray[Any]) -> NDArray[Any]:

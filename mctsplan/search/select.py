@@ -91,9 +91,9 @@ def leader(search: Search) -> int:
     """The root's edge that would be played now."""
     root, settings = search.tree.nodes[search.tree.root], search.settings
     best, climb = best_edge(search, root, settings.final), search.climb
-    if settings.backup == BEST and settings.final == MAX and climb.trials:
+    if settings.backup == BEST and settings.final == MAX and climb.valued:
         # A kept tree can know better than the sequence, if the last action played was not the sequence's.
         margin = search.tree.edges[best].value - climb.best.value
-        if not settings.deterministic or margin <= 1e-9 * abs(climb.best.value):
+        if margin <= 1e-9 * abs(climb.best.value):
             return root.first_edge + climb.edge
     return best

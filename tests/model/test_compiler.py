@@ -11,13 +11,13 @@ from gymnasium import spaces
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
-from toy_problems import Chain
 
 import mctsplan
 from mctsplan import Budget, Planner, ProblemError, Random, State
 from mctsplan.model.layout import pack, unpack
 from mctsplan.native import cache
 from mctsplan.search.engine import load_core
+from toy_problems import Chain
 
 numbers = st.booleans() | st.integers(-(2**63), 2**63 - 1) | st.floats(allow_nan=False)
 tables = arrays.arrays(

@@ -10,12 +10,12 @@ from gymnasium import spaces
 from gymnasium.wrappers import TransformReward
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from toy_problems import Chain, CompiledTable, Corridor, TableGame, Walker, started
 
 import mctsplan
 from mctsplan import Budget, MctsplanError, Planner, ProblemError, SettingError
 from mctsplan.algorithms.presets import PRESETS
 from mctsplan.algorithms.text import from_text, options_of
+from toy_problems import Chain, CompiledTable, Corridor, TableGame, Walker, started
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_a_vector_environment():
 def test_an_unbounded_box_with_no_proposal():
     env = started("Pendulum-v1")
     env.unwrapped.action_space = spaces.Box(-np.inf, np.inf, (1,))
-    with pytest.raises(ProblemError, match="unbounded.*propose_action"):
+    with pytest.raises(ProblemError, match=r"unbounded.*propose_action"):
         Planner(env)
 
 

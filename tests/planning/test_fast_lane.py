@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from gymnasium.envs.classic_control import CartPoleEnv
 from gymnasium.wrappers import RecordEpisodeStatistics, TimeLimit, TransformReward
-from toy_problems import play, started
 
 from mctsplan import Budget, Planner
+from toy_problems import play, started
 
 TWIN = "compiled twin"
 

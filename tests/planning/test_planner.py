@@ -8,11 +8,10 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from gymnasium.wrappers import TimeLimit
-from toy_problems import Coin, Corridor, Walker, play, started
 
-import mctsplan
 from mctsplan import Budget, Planner
 from mctsplan_envs import ConnectFour
+from toy_problems import Coin, Corridor, Walker, play, started
 
 
 @pytest.mark.parametrize(

@@ -8,12 +8,12 @@ import pytest
 from gymnasium.wrappers import TimeLimit
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from toy_problems import CertainTable, Chain, CompiledTable, Corridor, Table, TableGame, Walker, play, started
 
 import mctsplan
 from mctsplan import Budget, Planner, State
 from mctsplan.search import engine
 from mctsplan_envs import ConnectFour
+from toy_problems import CertainTable, Chain, CompiledTable, Corridor, Table, TableGame, Walker, play, started
 
 GRAPH = "uct:backup=bellman,transpositions=true"
 ALGORITHMS = [

@@ -8,6 +8,9 @@ from gymnasium import spaces
 from gymnasium.wrappers import TimeLimit
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import mctsplan
+from mctsplan import Budget, Planner, State
 from toy_problems import (
     CertainTable,
     Chain,
@@ -19,9 +22,6 @@ from toy_problems import (
     Walker,
     started,
 )
-
-import mctsplan
-from mctsplan import Budget, Planner, State
 
 quick = settings(max_examples=25, derandomize=True, deadline=None)
 seeds = st.integers(0, 10_000)
@@ -53,14 +53,20 @@ def test_each_player_in_a_graph_serves_their_own_return(seed, players):
 
 
 def test_sampled_chance_converges_to_the_exact_values():
-    model = Table(3, discount=0.8)
+    class Sampled(Table):
+        def step(self, state, action, rng):
+            rewards, done = self.move(state, action, int(rng.random() > self.chances[state.at, action, 0]))
+            return rewards[0], done
+
+    model = Sampled(3, discount=0.8)
     result = search(model, graph(), steps=40_000)
     assert result.simulator == "Python model"
     assert result.q_values == pytest.approx(model.q_values(100)[0], abs=0.15)
 
 
-def test_a_rare_explicit_outcome_is_weighed_though_sampling_would_miss_it():
-    model = CompiledTable(states=2, actions=2)
+@pytest.mark.parametrize("kind", [CompiledTable, Table])
+def test_a_rare_explicit_outcome_is_weighed_though_sampling_would_miss_it(kind):
+    model = kind(states=2, actions=2)
     model.targets[:], model.chances[0] = 1, [1 - 1e-6, 1e-6]
     model.rewards[0, :, :, 0] = [[1.0, -1e7], [0.0, 0.0]]
     result = search(model, graph(), steps=100)
@@ -143,6 +149,16 @@ def test_the_best_sequence_is_the_one_that_brute_force_finds(seed, algorithm):
     best = max(map(total, itertools.product(range(3), repeat=5)))
     assert (result.value, total(result.principal_variation)) == pytest.approx((best, best))
     assert result.principal_variation[0] == result.action
+
+
+@pytest.mark.parametrize("fast_lane", [True, False])
+def test_under_chance_the_best_sequence_is_planned_for_one_future_at_a_time(fast_lane):
+    model = Walker(noise=0.1, length=8)
+    planner = Planner(model, "open-loop:backup=best", seed=0, fast_lane=fast_lane)
+    results = [planner.plan(Budget(steps=30_000)) for _ in range(3)]
+    # Only if its noise stays put can a plan cancel it: eight steps of fresh noise cost 0.36 on average.
+    assert min(result.value for result in results) > -0.02
+    assert np.ptp([result.action for result in results]) > 0.02
 
 
 @pytest.mark.parametrize("algorithm", ["dpw", "open-loop", "flat:selection=ucb1", "auto"])

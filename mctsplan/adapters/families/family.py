@@ -78,7 +78,7 @@ class Family:
         return None
 
     def impatience(self, core: Any) -> float:
-        """The share of the reward for success that each step costs, where only the clock decides that reward."""
+        """The share of the reward for success that each step costs, where only the clock sets it."""
         return 0.0
 
     def observe(self, core: Any) -> Any:
