@@ -122,7 +122,7 @@ def draw_phase(ax: Axes, simulation: Simulation, phase: str) -> None:
 
 
 def main() -> None:
-    simulations = list(watch(6, seed=1))
+    simulations = list(watch(6, seed=1591))  # a seed whose first simulations are easy to tell
     for number, simulation in enumerate(simulations, 1):
         print(f"simulation {number}: boxes {simulation.moves}, reward {simulation.reward:+g} for blue")
 

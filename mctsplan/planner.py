@@ -24,8 +24,8 @@ from mctsplan.native.random import seeded
 from mctsplan.result import SearchResult
 from mctsplan.search.data import Search
 from mctsplan.search.engine import Engine, load_core
-from mctsplan.search.report import report, report_unsearched
-from mctsplan.validation import require_count, require_flag, require_number
+from mctsplan.search.report import report, report_random
+from mctsplan.validation import given_functions, require_count, require_flag, require_number
 
 _OWN_STREAM = 0x6D637473
 """Mixed into the seed: `default_rng(seed)` is the very stream that `env.reset(seed=seed)` starts."""
@@ -81,8 +81,10 @@ class Planner:
         require_flag("fast_lane", fast_lane)
         if discount is not None:
             require_number("discount", discount, 0, 1, above=True)
-        hooks = _given(rollout_policy=rollout_policy, leaf_value=leaf_value, propose_action=propose_action)
-        access = _given(clone=clone, restore=restore, mask=mask)
+        hooks = given_functions(
+            rollout_policy=rollout_policy, leaf_value=leaf_value, propose_action=propose_action
+        )
+        access = given_functions(clone=clone, restore=restore, mask=mask)
         self._wishes, self._memory = Wishes(discount, hooks, access, foresight, fast_lane), memory
         self._seeds = _seeds(seed)
         self._binding: Binding | None = None
@@ -127,13 +129,7 @@ class Planner:
         budget = budget or default_budget(binding.traits.compiled)
         algorithm = self._algorithm
         if algorithm.name == "random":
-            with binding.isolated():
-                binding.rewind()
-                legal = binding.legal() if binding.port.action_count else []
-                found, reason = (
-                    report_unsearched(binding.any_action(), legal, binding.traits.actions),
-                    "no search",
-                )
+            found, reason = report_random(binding), "no search"
         else:
             algorithm, reason = self._search_within(budget, binding, started)
             found = report(self._engine, binding.traits.actions)
@@ -240,10 +236,3 @@ def _checked(budget: Any) -> Budget | None:
             f"budget={budget!r} is not a Budget. Say what it counts: mctsplan.Budget(steps=5_000)."
         )
     return budget
-
-
-def _given(**functions: Any) -> dict[str, Callable[..., Any]]:
-    for name, function in functions.items():
-        if function is not None and not callable(function):
-            raise SettingError(f"{name}={function!r} cannot be called. Give a function.")
-    return {name: function for name, function in functions.items() if function is not None}

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
+from typing import Any
 
 from mctsplan.errors import SettingError, unknown_name
 
@@ -31,3 +32,11 @@ def require_flag(name: str, value: object) -> None:
 def require_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise unknown_name(name, value, choices)
+
+
+def given_functions(**functions: Any) -> dict[str, Any]:
+    """The optional functions that were given."""
+    for name, function in functions.items():
+        if function is not None and not callable(function):
+            raise SettingError(f"{name}={function!r} cannot be called. Give a function.")
+    return {name: function for name, function in functions.items() if function is not None}

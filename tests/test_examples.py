@@ -24,14 +24,15 @@ def figure(output, name):
     return float(re.search(rf"^{name}: (\S+)$", output, re.MULTILINE)[1])
 
 
+# The tutorial quotes the two seeded searches of Pair. If they change, so must its text and pictures.
 PROMISES = {
     "cartpole": lambda output: figure(output, "return") >= 490,
     "clone_restore": lambda output: figure(output, "moves") == 6 and "(3, 4)" in output,
     "connect_four": lambda output: "moves: 4" in output,
     "hooks": lambda output: figure(output, "with hooks") > figure(output, "without hooks"),
     "own_environment": lambda output: figure(output, "profit") > 20,
-    "pair": lambda output: re.match("action [12],", output) and "box 0 is box 1" in output,
-    "pair_phases": lambda output: output.count("simulation") == 6,
+    "pair": lambda output: output.startswith("action 2, value 0.972") and "box 0 is box 1" in output,
+    "pair_phases": lambda output: "simulation 6: boxes (3, 2, 0, 1), reward -1" in output,
     "sailing": lambda output: figure(output, "mean regret") < 0.5,
 }
 
@@ -68,7 +69,9 @@ def test_the_tutorial_shows_the_examples_model():
     assert code_blocks("tutorial.md")[0] in (EXAMPLES / "pair.py").read_text("utf-8")
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "domains.md", "plots.md"])
+@pytest.mark.parametrize(
+    "page", ["../README.md", "tutorial.md", "planner.md", "algorithms.md", "domains.md", "plots.md"]
+)
 def test_a_pages_code_runs(page, tmp_path):
     script = tmp_path / "page.py"
     script.write_text("\n".join(code_blocks(page)), "utf-8")

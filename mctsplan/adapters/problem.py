@@ -62,19 +62,17 @@ class HeldModel(Source):
 
     def advance(self, action: Any, state: Any) -> None:
         rules = self._rules
-        code = rules.actions.encode(action)
         if state is not UNKNOWN and state is not None:
-            return self.move_to(state)
-        if not rules.deterministic:
+            rules.actions.encode(action)
+            self.move_to(state)
+        elif rules.deterministic:
+            after = copy_state(self.read())
+            _, self._over = rules.step(after, rules.require_legal(after, action), self._rng)
+            self._state = after
+        else:
             raise ProblemError(
                 f"{self.name} has chance, so advance() needs the new state as its observation."
             )
-        if rules.masked and code not in (legal := rules.legal(self.read())):
-            raise ProblemError(f"{action!r} is not legal in {self.name} now. Choose from {legal.tolist()}.")
-        after = copy_state(self.read())
-        _, self._over = rules.step(after, code, self._rng)
-        self._state = after
-        return None
 
     def read(self) -> Any:
         if self._over:

@@ -1,7 +1,6 @@
 """`check_model`: finds the mistakes that a search would turn into poor decisions without a word."""
 
 import copy
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -24,7 +23,7 @@ from mctsplan.model.port import Port
 from mctsplan.model.python_binding import PythonBinding
 from mctsplan.model.simulator import UNKNOWN
 from mctsplan.planner import Planner
-from mctsplan.validation import require_count
+from mctsplan.validation import given_functions, require_count
 
 _MODEL_STEPS = 3_000
 
@@ -51,13 +50,9 @@ def check_model(
     require_count("seed", seed, least=0)
     if steps is not None:
         require_count("steps", steps)
-    given = {"clone": clone, "restore": restore, "mask": mask, "propose_action": propose_action}
-    functions: dict[str, Any] = {name: function for name, function in given.items() if function is not None}
-    for name, function in functions.items():
-        if not callable(function):
-            raise SettingError(f"{name}={function!r} cannot be called. Give a function.")
+    functions = given_functions(clone=clone, restore=restore, mask=mask, propose_action=propose_action)
 
-    if is_model(problem) or _steps_like_a_model(problem):
+    if is_model(problem):
         for name in functions:
             raise SettingError(f"{name}= is for environments. Leave it out for a model.")
         warnings = _try_model(problem, seed, steps)
@@ -72,12 +67,6 @@ def check_model(
         warnings += run_trial(trial, seed, steps or binding.probe_steps)
         traits = binding.traits
     return report_on(traits, Planner(problem, seed=seed, **functions).plan(), warnings)
-
-
-def _steps_like_a_model(problem: Any) -> bool:
-    """Without `initial_state`, a model would be taken for an environment, and get the wrong advice."""
-    step = getattr(problem, "step", None)
-    return inspect.ismethod(step) and next(iter(inspect.signature(step).parameters), "") == "state"
 
 
 def _try_model(model: Any, seed: int, steps: int | None) -> list[str]:
@@ -98,7 +87,7 @@ def _try_model(model: Any, seed: int, steps: int | None) -> list[str]:
 def _traits_of(model: Any) -> Traits:
     seed = np.random.SeedSequence(0)
     wishes = Wishes(None, {}, {}, foresight=False, fast_lane=False)
-    return bind_model(Port(), HeldModel(model, seed), wishes, seed).traits
+    return bind_model(Port(), HeldModel(model, seed), wishes).traits
 
 
 def _as_it_is(env: Any, seed: int, functions: dict[str, Any]) -> PythonBinding:

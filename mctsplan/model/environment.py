@@ -94,10 +94,7 @@ class ModelEnv(gym.Env[Any, Any]):
 
     def _play(self, action: Any, rng: Random) -> float:
         rules = self._rules
-        code = rules.actions.encode(action)
-        if rules.masked and code not in (legal := rules.legal(self.state)):
-            raise ProblemError(f"{action!r} is not legal in {rules.name} now. Choose from {legal.tolist()}.")
-        reward, self.terminated = rules.step(self.state, code, rng)
+        reward, self.terminated = rules.step(self.state, rules.require_legal(self.state, action), rng)
         return float(reward if rules.players == 1 else reward[self._seat])
 
     def _let_others_move(self, rng: Random) -> float:

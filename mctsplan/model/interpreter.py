@@ -69,6 +69,13 @@ class Rules:
             raise ProblemError(f"{self.name}.legal_actions gave {legal}. Each must be from 0 to {total - 1}.")
         return legal
 
+    def require_legal(self, state: Any, action: Any) -> Any:
+        """The code or vector of an action that a user wants to play."""
+        code = self.actions.encode(action)
+        if self.masked and code not in (legal := self.legal(state)):
+            raise ProblemError(f"{action!r} is not legal in {self.name} now. Choose from {legal.tolist()}.")
+        return code
+
     def player(self, state: Any) -> int:
         player = self.model.player(state) if self.players > 1 else 0
         if player not in range(self.players):

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.model.actions import Actions
+from mctsplan.model.binding import Binding
 from mctsplan.result import Branch, Leader, Tree
 from mctsplan.search.data import BEST, MEAN, NONE, Row
 from mctsplan.search.engine import Engine
@@ -78,9 +79,12 @@ def report(engine: Engine, actions: Actions) -> dict[str, Any]:
     }
 
 
-def report_unsearched(action: Any, legal: list[int], actions: Actions) -> dict[str, Any]:
-    """The same fields for an action that was drawn at random."""
-    chosen = actions.decode(action)
+def report_random(binding: Binding) -> dict[str, Any]:
+    """The same fields for a random legal action."""
+    actions = binding.traits.actions
+    with binding.isolated():
+        binding.rewind()
+        legal, chosen = binding.legal() if actions.count else [], actions.decode(binding.any_action())
     options = _decoded(actions, np.array(sorted(legal))) if legal else (chosen,)
     visits, values = np.zeros(len(options), np.int64), np.full(len(options), math.nan)
     visits.flags.writeable = values.flags.writeable = False
