@@ -198,16 +198,18 @@ class Planner:
 
     def _search_within(self, budget: Budget, binding: Binding, started: float) -> tuple[Algorithm, str]:
         algorithm, engine, traits = self._algorithm, self._engine, binding.traits
+        spent = 0
         if algorithm.name == "auto":
-            horizon = natural_horizon(traits, binding.steps_left)
-            algorithm = self._chooser.choose(traits, self._expected_steps(budget, binding), horizon)
+            steps = self._expected_steps(budget, binding)
+            spent = self._chooser.watch_for_gambles(binding, engine.planned_actions, steps)
+            algorithm = self._chooser.choose(traits, steps, natural_horizon(traits, binding.steps_left))
         refuse_mismatch(algorithm, traits)
         moves, self._moves = self._moves or None, 0
         if not algorithm.reuse:
             engine.forget()
         try:
             engine.prepare(settings_for(algorithm, traits, binding.steps_left), moves)
-            reason = engine.run(budget, started)
+            reason = engine.run(budget, started, spent)
         except BaseException:
             engine.forget()  # a simulation may have been left half entered
             raise

@@ -1,15 +1,19 @@
 """What `auto` chooses, from a problem's traits and the budget. docs/algorithms.md gives the reasons."""
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 from mctsplan.algorithms.options import Algorithm, Rollout
-from mctsplan.algorithms.presets import dpw, open_loop, uct
-from mctsplan.model.binding import Traits
-from mctsplan.model.probe import Findings
+from mctsplan.algorithms.presets import PRESETS, dpw, open_loop, uct
+from mctsplan.model.binding import Binding, Traits
+from mctsplan.model.probe import Findings, luck_matters
 
 _BEARABLE_NOISE = 0.2
-"""Up to this share of the returns' variance, a plan for one sampled future is a good plan."""
+"""The share of the returns' variance up to which one sampled future must do, where means cost too much."""
+_WATCHED_STEPS = 16
+_FEWEST_SIMULATIONS = 25
 
 _GRAPH, _UCT, _DPW = uct(backup="bellman", transpositions=True), uct(), dpw()
 
@@ -17,21 +21,41 @@ _GRAPH, _UCT, _DPW = uct(backup="bellman", transpositions=True), uct(), dpw()
 class Chooser:
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
-        self._depth = self._stretched = 0
+        self._depth = 0
+        self.reset()
+
+    def reset(self) -> None:
+        self._stretched, self._end_in_sight, self._gambling = 0, False, False
+
+    def watch_for_gambles(self, binding: Binding, planned: Callable[[int], list[Any]], steps: float) -> int:
+        """A plan for one sampled future takes any bet that it wins there. Return the steps spent looking."""
+        script = planned(int(min(_WATCHED_STEPS, steps // 20)))
+        if not script or binding.traits.deterministic or binding.traits.replays:
+            return 0
+        self._gambling, spent = luck_matters(binding, script[: binding.steps_left])
+        return spent
 
     def choose(self, traits: Traits, steps: float, horizon: int) -> Algorithm:
         """The algorithm for a decision of about `steps` model steps, where rewards count up to `horizon`."""
         findings, listed = self._findings, traits.actions.count > 0
-        closed_loop = listed and (traits.deterministic or findings.few_outcomes)
+        recurring = listed and (traits.deterministic or findings.few_outcomes)
         if listed and findings.repeats and traits.players == 1:
             return _GRAPH
         if traits.players > 1 or (traits.has_leaf_value and not traits.has_rollout_policy):
-            return _UCT if closed_loop else _DPW
+            return _UCT if recurring else _DPW
 
-        climbs = traits.deterministic or findings.noise <= _BEARABLE_NOISE
-        depth = round(self._affordable_depth(traits, steps, climbs))
-        self._depth = min(max(depth, min(self._stretched, int(steps) // 4), 1), horizon)
-        return _looking_ahead(self._depth, climbs, closed_loop, traits.has_rollout_policy)
+        calm = findings.noise <= _BEARABLE_NOISE * traits.replays and not self._gambling
+        climbs = traits.deterministic or calm
+        depth = max(
+            round(self._affordable_depth(traits, steps, climbs)), min(self._stretched, int(steps) // 4), 1
+        )
+        # Where nothing nearer gives guidance, the reward may lie at the very end.
+        unguided = not findings.shaped and findings.lifetime == math.inf and not self._end_in_sight
+        if unguided and horizon <= (steps / _FEWEST_SIMULATIONS if climbs else 2 * depth):
+            depth = horizon
+        self._depth = min(depth, horizon)
+        kind = "best" if climbs else "uct" if recurring else "open-loop" if traits.replays else "dpw"
+        return _looking_ahead(kind, self._depth, traits.has_rollout_policy)
 
     def _affordable_depth(self, traits: Traits, steps: float, climbs: bool) -> float:
         """Depth and the number of simulations share the budget."""
@@ -48,19 +72,18 @@ class Chooser:
 
     def learn(self, saw_no_difference: bool, steps_to_end: int | None) -> None:
         """A search whose returns were all equal did not look far enough; none need look far past the end."""
+        self._end_in_sight = steps_to_end is not None
+        self._gambling = self._gambling and not saw_no_difference
         if steps_to_end:
-            self._stretched = min(self._stretched, steps_to_end * 5 // 4)
+            self._stretched = min(self._depth, steps_to_end * 5 // 4)
         else:
             self._stretched = 2 * self._depth if saw_no_difference else max(self._stretched - 1, 0)
 
-    def reset(self) -> None:
-        self._stretched = 0
-
 
 @lru_cache(maxsize=1024)
-def _looking_ahead(depth: int, climbs: bool, closed_loop: bool, has_policy: bool) -> Algorithm:
-    if climbs:
+def _looking_ahead(kind: str, depth: int, has_policy: bool) -> Algorithm:
+    if kind == "best":
         return open_loop(
             backup="best", depth=depth, rollout=Rollout(hold=1 if has_policy else max(depth // 4, 1))
         )
-    return uct(depth=depth) if closed_loop else open_loop(depth=depth)
+    return PRESETS[kind](depth=depth)

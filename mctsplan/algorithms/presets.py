@@ -13,8 +13,7 @@ F = TypeVar("F", bound=Callable[..., Algorithm])
 PRESETS: dict[str, Callable[..., Algorithm]] = {}
 
 _ROLLOUT = Rollout()
-_ACTIONS = Widening(k=2.0, alpha=0.5)
-_OUTCOMES = Widening(k=1.0, alpha=0.3)
+_ACTIONS, _OUTCOMES = Widening(), Widening(k=1.0)
 
 
 def preset(function: F) -> F:

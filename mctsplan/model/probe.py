@@ -54,7 +54,7 @@ def probe(binding: Binding) -> Findings:
                 spent += len(seconds[-1].codes)
     if repeats is None:
         repeats = _paths_meet(firsts + seconds) or _few_paths(firsts)
-    shaped = any(map(_rewards_follow_state, firsts))
+    shaped = _rewards_follow_state(firsts)
     endings = sum(walk.ended for walk in firsts)
     lifetime = sum(len(walk.codes) for walk in firsts) / endings if endings else math.inf
     if traits.deterministic:
@@ -62,11 +62,21 @@ def probe(binding: Binding) -> Findings:
 
     returns = np.array([[sum(walk.rewards) for walk in walks] for walks in (firsts, seconds)])
     by_chance, in_all = np.mean((returns[0] - returns[1]) ** 2) / 2, returns.var()
-    alike = np.mean(
-        [first.keys[:1] == second.keys[:1] for first, second in zip(firsts, seconds, strict=True)]
-    )
+    pairs = [
+        (first, second) for first, second in zip(firsts, seconds, strict=True) if first.keys and second.keys
+    ]
+    alike = np.mean([first.keys[0] == second.keys[0] for first, second in pairs]) if pairs else 1.0
     noise = min(float(by_chance / in_all), 1.0) if in_all else 0.0
     return Findings(repeats, noise, shaped, lifetime, bool(alike > 0.02))
+
+
+def luck_matters(binding: Binding, script: list[Any]) -> tuple[bool, int]:
+    """Whether playing the script twice earns different rewards; also the steps that this took."""
+    binding.port.one_future = False
+    with binding.isolated():
+        first = _walk(binding, len(script), script, hold=False)
+        second = _walk(binding, len(first.codes), first.codes, hold=False)
+    return first.rewards != second.rewards, len(first.codes) + len(second.codes)
 
 
 def _walk(binding: Binding, length: int, script: list[Any], hold: bool) -> _Walk:
@@ -79,7 +89,7 @@ def _walk(binding: Binding, length: int, script: list[Any], hold: bool) -> _Walk
             code = walk.codes[-1]
         if code is None or (binding.traits.masked and port.action_count and code not in binding.legal()):
             code = binding.any_action()
-        walk.rewards.append(binding.step(code)[0])
+        walk.rewards.append(float(binding.step(code)[0]))
         walk.codes.append(code)
         walk.ended = port.status != GOING
         if not walk.ended:
@@ -87,11 +97,13 @@ def _walk(binding: Binding, length: int, script: list[Any], hold: bool) -> _Walk
     return walk
 
 
-def _rewards_follow_state(walk: _Walk) -> bool:
-    """Whether an action that was repeated mostly earned another reward the second time."""
-    steps = list(zip(walk.codes, walk.rewards, strict=True))
-    changes = [now[1] != then[1] for then, now in pairwise(steps) if np.array_equal(then[0], now[0])]
-    return 2 * sum(changes) > len(changes)
+def _rewards_follow_state(walks: list[_Walk]) -> bool:
+    """Whether an action that was repeated often earned another reward, the episode's last step apart."""
+    changes = []
+    for walk in walks:
+        steps = list(zip(walk.codes, walk.rewards, strict=True))[: len(walk.keys)]
+        changes += [now[1] != then[1] for then, now in pairwise(steps) if np.array_equal(then[0], now[0])]
+    return 4 * sum(changes) > len(changes)
 
 
 def _paths_meet(walks: list[_Walk]) -> bool:

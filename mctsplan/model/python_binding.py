@@ -109,7 +109,7 @@ class PythonBinding(Binding):
         port, play, deadline = self.port, self._play, self._deadline
         depth, weight, discount, total = port.start, port.weight, port.discount, 0.0
         if self._plain and port.blind:
-            actions = self.arrays["script"].data[depth : port.stop]
+            actions: Any = self.arrays["script"].data[depth : port.stop]
         else:
             actions = self._blind_actions() if port.blind else self._chosen_actions()
         for action in actions:

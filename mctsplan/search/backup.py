@@ -5,7 +5,7 @@ import math
 from mctsplan.errors import ProblemError
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
-from mctsplan.search.bellman import refresh
+from mctsplan.search.bellman import count_lost, refresh
 from mctsplan.search.climb import judge, scripted_edge
 from mctsplan.search.data import BELLMAN, BEST, DESCENT, NONE, Edge, Node, Search
 from mctsplan.search.follow import NOT_FINITE
@@ -26,8 +26,8 @@ def back_up(search: Search) -> None:
         if backup != BELLMAN:
             count(node, edge, returns[node.player], backup)
         else:
-            if edge.child == NONE:
-                edge.value += (returns[node.player] - edge.value) / edge.visits
+            if walk.lost and depth == walk.depth - 1:
+                count_lost(search, edge, returns[node.player])
             refresh(search, step.node)
 
     for player in range(players):

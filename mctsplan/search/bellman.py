@@ -11,6 +11,8 @@ from mctsplan.native.structs import Array
 from mctsplan.search.data import ENDED, NONE, Edge, Node, Search
 
 _NOVELTY_DISCOUNT = 0.97
+NEARLY_NOTHING = 1e-30
+"""Stands for a mean reward of 0, where 0 itself means that no outcome was lost."""
 _MOST_STATED = 64
 """An action with more explicit outcomes than this is sampled: listing them all would cost more."""
 
@@ -28,6 +30,9 @@ def weigh_outcomes(search: Search, edge: Edge) -> None:
     stated = abs(chance - 1) < 2e-7
     if count > _MOST_STATED and not stated:
         outcomes[edge.child].chance = 0.0
+    if edge.squares:  # leave their share to the outcomes that found no room
+        stated = stated or (0 < chance < 1 and outcomes[edge.child].chance > 0)
+        weight, chance = max(weight, edge.visits), 1.0
     index = edge.child
     while index != NONE:
         outcome = outcomes[index]
@@ -39,15 +44,28 @@ def weigh_outcomes(search: Search, edge: Edge) -> None:
 @inlined
 def expectation(search: Search, edge: Edge, player: int, values: Array[float], discount: float) -> float:
     tree, players = search.tree, search.port.players
-    if edge.child == NONE:  # the memory cap left it without outcomes; it holds a plain return
-        return edge.value
-    total, index = 0.0, edge.child
+    total, rest, index = 0.0, 1.0, edge.child
     while index != NONE:
         outcome = tree.outcomes[index]
         later = 0.0 if outcome.child == ENDED else values[outcome.child * players + player]
         total += outcome.probability * (tree.rewards[index * players + player] + discount * later)
-        index = outcome.next
+        rest, index = rest - outcome.probability, outcome.next
+    if edge.squares:
+        total += rest * (edge.squares + discount * search.sweep.floor[player])
     return total
+
+
+@kernel
+def count_lost(search: Search, edge: Edge, value: float) -> None:
+    """At the memory cap, the outcomes that find no room share one mean reward, kept in `squares`.
+
+    What follows them counts as the worst known state does, unless a leaf value or a policy has valued it.
+    """
+    rest, index = 1.0, edge.child
+    while index != NONE:
+        rest, index = rest - search.tree.outcomes[index].probability, search.tree.outcomes[index].next
+    edge.squares += (value - edge.squares) / max(rest * edge.visits, 1.0)
+    edge.squares = edge.squares or NEARLY_NOTHING
 
 
 @inlined

@@ -7,6 +7,8 @@ NONE = -1
 """No node, edge or outcome."""
 ENDED = -2
 """The child of an outcome that terminates the episode."""
+SAMPLED, CUT_OFF = -1, -2
+"""The traces of an outcome without stated chance, and of a stored one that truncates the episode."""
 UNLIMITED = 2**62
 CHECKPOINTS = 24
 
@@ -64,7 +66,7 @@ class Edge(Struct):
     child: i32  # a node where children go BY_ACTION, else the first of its outcomes
     visits: float
     value: float  # for the player who moves: the mean, expected or best return
-    squares: f32  # the sum of squared deviations of the returns
+    squares: f32  # the sum of squared deviations of the returns; under Bellman backups, see `count_lost`
     radius: f32  # 1/√visits; under Bellman backups, 0 once its outcomes are known exactly
 
 
@@ -75,7 +77,7 @@ class Outcome(Struct):
     weight: float  # how often it was drawn
     probability: float  # the estimate that Bellman backups use
     chance: f32  # the probability that the model stated, or 0
-    trace: i32  # which explicit outcomes led to it
+    trace: i32  # which explicit outcomes led to it; or SAMPLED, or CUT_OFF
 
 
 @struct
@@ -127,6 +129,7 @@ class Walk(Struct):
     shared: int  # how many of its first actions are the current sequence's
     leaf: int
     added: int
+    lost: bool  # its last step had an outcome for which the graph has no room
     cut: bool  # the budget ended before it did
     allowed: Array[bool]  # [action_count]
 

@@ -68,6 +68,11 @@ class Engine:
         best = self.search.climb.best
         return best.length if best.ends and best.length else None
 
+    def planned_actions(self, count: int) -> list[Any]:
+        """The codes or vectors that the best sequence holds after its first."""
+        best = self.scratch.best["vectors" if self.search.port.dimensions else "actions"]
+        return best[1 : self.search.climb.best.length][:count].tolist()
+
     def prepare(self, settings: Settings, moves: int | None) -> None:
         """Take new settings and the binding's root, `moves` steps after the last one if that is known."""
         search, binding, port = self.search, self._binding, self.search.port
@@ -90,16 +95,14 @@ class Engine:
         port.future = port.rng.integers(2**53)
         port.discount = binding.traits.discount * (SOONER if settings.backup == BEST else 1.0)
         if self.storage is None:
-            binding.keep_states(_NO_STATES)
-            self.storage = Storage(search, self._memory, binding.snapshot_bytes)
-            self.scratch.clear_range()
+            self._clear_tree()
         self.scratch.fit()
         self.scratch.shift_sequence(1 if moves is None else moves)
 
-    def run(self, budget: Budget, started: float) -> str:
-        """Search until the budget, counted from `started`, is spent; return the limit that ended it."""
+    def run(self, budget: Budget, started: float, spent: int) -> str:
+        """Search until a limit is reached, and return it. `spent` steps have gone since `started`."""
         search, progress = self.search, self.search.progress
-        progress.simulations = progress.steps = progress.history_count = 0
+        progress.simulations, progress.steps, progress.history_count = 0, spent, 0
         progress.next_mark, progress.bounded = 1, False
         progress.simulation_limit = min(budget.simulations or UNLIMITED, UNLIMITED)
         progress.step_limit = min(budget.steps or UNLIMITED, UNLIMITED)
@@ -112,11 +115,29 @@ class Engine:
             agree_at = started + _AGREEMENT_SHARE * seconds
 
         with self._binding.isolated(budget.seconds and started + seconds):
+            if self._mask_has_changed():
+                self._clear_tree()
             reason = self._simulate(agree_at, started + seconds, seconds)
         self.steps_a_second = progress.steps / (perf_counter() - started)
         if search.settings.backup == BELLMAN:
             settle.settle(search, started + seconds)
         return reason
+
+    def _clear_tree(self) -> None:
+        self._binding.keep_states(_NO_STATES)
+        self.storage = Storage(self.search, self._memory, self._binding.snapshot_bytes)
+        self.scratch.clear_range()
+
+    def _mask_has_changed(self) -> bool:
+        """A user's mask can depend on something outside the state, which no key shows."""
+        port, root = self.search.port, self.search.tree.root
+        if not (port.in_python and self._binding.traits.masked and port.action_count and root != NONE):
+            return False
+        assert self.storage
+        node = self.storage.arrays["nodes"][root, 0]
+        listed = self.storage.arrays["edges"]["action"][node["first_edge"] :, 0][: node["edge_count"]]
+        self._binding.rewind()
+        return len(listed) > 0 and set(listed.tolist()) != set(self._binding.legal())
 
     def _simulate(self, agree_at: float, deadline: float, seconds: float) -> str:
         search, progress, run = self.search, self.search.progress, loop.run.call

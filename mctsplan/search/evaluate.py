@@ -2,7 +2,7 @@
 
 from mctsplan.model.port import GOING, HALTED, TERMINATED, invoke, load_state, save_state
 from mctsplan.native.jit import inlined, kernel
-from mctsplan.search.data import BELLMAN, DESCENT, NONE, Search
+from mctsplan.search.data import BELLMAN, DESCENT, Search
 from mctsplan.search.script import complete_script, improvise
 
 
@@ -15,8 +15,8 @@ def evaluate(search: Search) -> None:
     port.weight, port.stop = 1.0, walk.depth
 
     end = min(walk.limit, walk.depth + settings.rollout_steps)
-    if settings.backup == BELLMAN and walk.leaf != NONE and not (settings.estimates and walk.added):
-        end = walk.depth  # the graph has a value for this state
+    if settings.backup == BELLMAN and not (settings.estimates and (walk.added > 0 or walk.lost)):
+        end = walk.depth  # the graph values this state
     if port.scripted and port.status == GOING:
         if walk.kind == DESCENT:
             improvise(search, walk.depth, end)

@@ -3,11 +3,11 @@
 import math
 
 from mctsplan.errors import ProblemError
-from mctsplan.model.port import GIVEN, GOING, TERMINATED, invoke, load_state
+from mctsplan.model.port import GIVEN, GOING, TERMINATED, TRUNCATED, invoke, load_state
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
-from mctsplan.search.bellman import weigh_outcomes
-from mctsplan.search.data import BELLMAN, BY_ACTION, BY_PLAYER, ENDED, NONE, Edge, Search
+from mctsplan.search.bellman import NEARLY_NOTHING, weigh_outcomes
+from mctsplan.search.data import BELLMAN, BY_ACTION, BY_PLAYER, CUT_OFF, ENDED, NONE, SAMPLED, Edge, Search
 from mctsplan.search.tree import add_node, find_slot, present_key
 
 NOT_FINITE = "A reward or a leaf value was NaN or infinite. Each must be a finite number: check the model."
@@ -74,6 +74,9 @@ def follow_chance(search: Search, index: int) -> int:
     if settings.backup == BELLMAN:
         tree.nodes[search.walk.path[search.walk.depth - 1].node].visits += 1
         edge.visits += 1
+        if found == NONE and edge.squares == 0:
+            edge.squares = NEARLY_NOTHING
+        search.walk.lost = found == NONE
         weigh_outcomes(search, edge)
     return NONE if found == NONE else max(tree.outcomes[found].child, NONE)
 
@@ -93,7 +96,9 @@ def find_outcome(search: Search, edge: Edge) -> int:
     ended = port.status == TERMINATED
     key = 0 if ended else port.player if settings.children == BY_PLAYER else present_key(search)
     exact = port.luck._chance > 0 and is_stated(search, edge)
-    trace = port.luck._trace if exact else NONE
+    trace = port.luck._trace if exact else SAMPLED
+    if settings.outcome_k > 0 and port.status == TRUNCATED:
+        trace = CUT_OFF
 
     last, index, scanned = NONE, edge.child, 0
     while index != NONE and (scanned < _LONGEST_SCAN or settings.backup == BELLMAN or settings.outcome_k > 0):
@@ -101,7 +106,7 @@ def find_outcome(search: Search, edge: Edge) -> int:
         same = (
             outcome.child == ENDED if ended else outcome.child >= 0 and tree.nodes[outcome.child].key == key
         )
-        if same and (outcome.trace == trace or not exact):
+        if same and (outcome.trace == trace or not (exact or settings.outcome_k > 0)):
             return index
         last, index, scanned = index, outcome.next, scanned + 1
 
@@ -153,5 +158,6 @@ def revisit(search: Search, edge: Edge) -> int:
         port.status = TERMINATED
         return NONE
     load_state(port, tree.states + child * port.state_words)
-    port.status, port.player = GOING, tree.nodes[child].player
+    port.status = TRUNCATED if tree.outcomes[chosen].trace == CUT_OFF else GOING
+    port.player = tree.nodes[child].player
     return child

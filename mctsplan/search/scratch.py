@@ -21,6 +21,7 @@ class Scratch:
         self.low = self._provide(progress, "low", np.zeros(port.players))
         self.high = self._provide(progress, "high", np.zeros(port.players))
         self.history = self._provide(progress, "history", np.zeros(HISTORY_ROOM, _MARK))
+        self._provide(search.sweep, "floor", np.zeros(port.players))
         self._provide(search.walk, "allowed", np.zeros(port.action_count, bool))
         self._provide(search.climb, "returns", np.zeros(CHECKPOINTS))
         self._provide(search.climb, "weights", np.zeros(CHECKPOINTS))

@@ -8,7 +8,7 @@ from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.bellman import select_in_graph
 from mctsplan.search.data import BELLMAN, BEST, EVEN, MAX, NONE, SECURE, UCB1, Edge, Node, Search
 
-_ROOT_LOGS = np.sqrt(np.log(np.maximum(np.arange(4096), 1.001)))
+_ROOT_LOGS = np.sqrt(np.log(np.maximum(np.arange(4096), 1)))
 
 
 @inlined
@@ -30,7 +30,7 @@ def value_range(search: Search, player: int) -> float:
 
 @inlined
 def root_log(visits: float) -> float:
-    """√ln(visits), never quite 0: an unvisited edge's infinite radius must stay infinite."""
+    """√ln(visits), or 0 for none."""
     return _ROOT_LOGS[np.uint32(visits)] if visits < len(_ROOT_LOGS) else math.sqrt(math.log(visits))
 
 
@@ -38,6 +38,7 @@ def root_log(visits: float) -> float:
 def select_by_ucb1(search: Search, node: Node) -> int:
     """Q + c·√(ln N / n). The usual case, kept free of every other."""
     reach = search.settings.exploration * value_range(search, node.player) * root_log(node.visits)
+    reach += 1e-300  # never 0, so that an unvisited edge's infinite radius wins
     chosen, top = NONE, -math.inf
     for index in range(node.first_edge, node.first_edge + node.tried):
         edge = search.tree.edges[index]

@@ -35,7 +35,6 @@ def settle(search: Search, deadline: float) -> None:
     allowance = int(min(allowance, max((deadline - perf_counter()) / _SECONDS_A_COST, _LEAST_COST / 100)))
     buffers: dict[str, Any] = {
         "order": np.empty(nodes, np.int32),
-        "floor": np.empty(players),
         "toll": np.empty(players),
     }
     buffers |= {"older": np.empty(nodes * players), "newer": np.empty(nodes * players)}

@@ -197,3 +197,20 @@ def test_ctrl_c_stops_a_search_that_would_not_end_and_the_planner_goes_on(proble
     finally:
         signal.signal(signal.SIGALRM, before)
     assert planner.plan(Budget(simulations=50)).visits.sum() == 50
+
+
+@pytest.mark.parametrize("memory", [4_000, 30_000])
+def test_a_capped_graph_never_promises_more_than_the_optimum(memory):
+    for seed in range(10):
+        model = CompiledTable(seed, states=400, branching=4)
+        model.rewards = np.abs(model.rewards)
+        result = Planner(model, f"{GRAPH},depth=6", seed=0, memory=memory).plan(Budget(steps=100_000))
+        assert np.all(result.q_values <= model.q_values(6)[0] + 0.1)
+        assert np.all(result.q_values >= model.q_values(1)[0] - 0.1)
+
+
+def test_an_edge_that_a_cut_simulation_left_unvisited_is_taken_up_without_exploration():
+    planner = Planner(Chain(30), "uct:exploration=0", seed=0)
+    planner.plan(Budget(steps=40))
+    planner.advance(0)
+    assert planner.plan(Budget(simulations=3)).visits.tolist() == [3]

@@ -169,7 +169,9 @@ def test_widening_finds_a_continuous_optimum(algorithm):
 
 
 def test_widening_keeps_to_its_law():
-    result = search(Walker(noise=0.3, length=2), "dpw:actions.k=1,outcomes.alpha=0.25", simulations=10_000)
+    result = search(
+        Walker(noise=0.3, length=2), "dpw:actions.k=1,outcomes.k=1,outcomes.alpha=0.25", simulations=10_000
+    )
     assert len(result.actions) == 100
     for branch in result.tree.branches:
         assert max((child.outcome for child in branch.children), default=0) < branch.visits**0.25

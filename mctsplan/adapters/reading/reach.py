@@ -143,7 +143,20 @@ class Reach:
         """The generators kept in global variables and class attributes."""
         holders = [value for value in self.outside_values() if kind_of(value) is not Kind.ATOM]
         holders = [value for value in holders if not hasattr(value, "action_space")]
-        return [value for value in walk(holders) if kind_of(value) is Kind.GENERATOR]
+        found = [value for value in walk(holders) if kind_of(value) is Kind.GENERATOR]
+        spaces = [
+            value
+            for value in self.outside_values()
+            if "sample" in self.names and kind_of(value) is Kind.SPACE
+        ]
+        return found + [part.np_random for space in spaces for part in _with_parts(space)]
+
+
+def _with_parts(space: Any) -> Iterator[Any]:
+    yield space
+    parts = getattr(space, "spaces", ())
+    for part in parts.values() if isinstance(parts, dict) else parts:
+        yield from _with_parts(part)
 
 
 def _users_members(cls: type) -> Iterator[tuple[str, Any]]:

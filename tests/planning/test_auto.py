@@ -1,0 +1,110 @@
+"""Problems that a careless choice of algorithm or depth would get wrong."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium import spaces
+from gymnasium.wrappers import TimeLimit
+
+from mctsplan import Budget, Planner
+from toy_problems import Coin, play, started
+
+
+class Drifting(gym.Env):
+    """A base whose state never recurs."""
+
+    action_space = spaces.Discrete(2)
+    observation_space = spaces.Box(-np.inf, np.inf, ())
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.time, self.x = 0, 0.6
+        return np.float32(self.x), {}
+
+    def step(self, action):
+        self.time += 1
+        reward, terminated, truncated = self.move(action)
+        return np.float32(self.x), reward, terminated, truncated, {}
+
+
+class LateBet(Drifting):
+    """From step 51, action 1 is a bet that loses 2 on average."""
+
+    def move(self, action):
+        self.x += self.np_random.normal()
+        stake = self.np_random.choice([1.0, -5.0])
+        return stake * action * (self.time > 50), self.time == 56, False
+
+
+def test_a_losing_bet_is_declined_though_it_starts_after_all_probing():
+    env = started(LateBet())
+    results, rewards = play(env, Planner(env, budget=Budget(steps=1_500), seed=0))
+    assert results[0].algorithm.startswith("open-loop:backup=best")
+    assert rewards == [0] * 56
+
+
+class Offers(Drifting):
+    """Take this offer, or see the next of ten. Waiting is worth 0.85."""
+
+    def move(self, action):
+        offer, self.x = self.x, self.np_random.random()
+        taken = bool(action) or self.time == 10
+        return offer * taken, taken, False
+
+
+def test_a_poor_offer_is_passed_over():
+    assert Planner(started(Offers()), seed=0).plan(Budget(steps=20_000)).action == 0
+
+
+class Investment(Drifting):
+    """Paying 1 at once earns 100 at step 100."""
+
+    def move(self, action):
+        self.x = 100.0 * action if self.time == 1 else self.x
+        self.trail = hash((getattr(self, "trail", 0), action))
+        return -action * (self.time == 1) + self.x * (self.time == 100) + 0 * self.trail, False, False
+
+
+def test_a_reward_at_the_time_limit_is_seen():
+    result = Planner(started(TimeLimit(Investment(), 100)), seed=0).plan(Budget(steps=5_000))
+    assert (result.action, result.value) == (1, 99)
+
+
+class CutOff(Drifting):
+    """Action 1 pays 1 and ends. Action 0 is truncated just before it would pay 10."""
+
+    def move(self, action):
+        self.x += self.np_random.normal()
+        if self.time > 1:
+            return 10.0, True, False
+        return float(action), bool(action), not action
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "dpw", "uct", "open-loop"])
+def test_nothing_is_played_after_the_environments_own_truncation(algorithm):
+    result = Planner(started(CutOff()), algorithm, seed=0).plan(Budget(simulations=500))
+    assert result.q_values.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "uct"])
+def test_a_mask_that_changes_while_the_state_does_not_is_obeyed(algorithm):
+    allowed = np.ones(2, bool)
+    planner = Planner(started(TimeLimit(Coin(lambda _: 1), 3)), algorithm, mask=lambda: allowed.copy())
+    assert planner.plan(Budget(steps=200)).action == 1
+    allowed[1] = False
+    assert planner.plan(Budget(steps=200)).actions == (0,)
+
+
+def test_an_environment_may_draw_from_its_class_level_space():
+    env = started(TimeLimit(Coin(lambda env: env.action_space.sample()), 1))
+    Coin.action_space.seed(0)
+    before = Coin.action_space.np_random.bit_generator.state
+    assert Planner(env, seed=0).plan(Budget(steps=2_000)).q_values == pytest.approx([0.5, 0.5], abs=0.1)
+    assert Coin.action_space.np_random.bit_generator.state == before
+
+
+def test_a_reward_that_only_stops_at_the_fall_does_not_shorten_the_horizon():
+    pytest.importorskip("mujoco")
+    env = started("InvertedPendulum-v5")
+    results, rewards = play(env, Planner(env, budget=Budget(steps=2_000), seed=0), limit=3)
+    assert (rewards, "depth=58" in results[0].algorithm) == ([1, 1, 1], True)
