@@ -44,11 +44,10 @@ class Chooser:
         if traits.players > 1 or (traits.has_leaf_value and not traits.has_rollout_policy):
             return _UCT if recurring else _DPW
 
-        calm = findings.noise <= _BEARABLE_NOISE * traits.replays and not self._gambling
+        calm = findings.noise <= (_BEARABLE_NOISE if traits.replays else 0) and not self._gambling
         climbs = traits.deterministic or calm
-        depth = max(
-            round(self._affordable_depth(traits, steps, climbs)), min(self._stretched, int(steps) // 4), 1
-        )
+        stretched = min(self._stretched, int(steps) // 4)
+        depth = max(round(self._affordable_depth(traits, steps, climbs)), stretched, 1)
         # Where nothing nearer gives guidance, the reward may lie at the very end.
         unguided = not findings.shaped and findings.lifetime == math.inf and not self._end_in_sight
         if unguided and horizon <= (steps / _FEWEST_SIMULATIONS if climbs else 2 * depth):
@@ -83,7 +82,6 @@ class Chooser:
 @lru_cache(maxsize=1024)
 def _looking_ahead(kind: str, depth: int, has_policy: bool) -> Algorithm:
     if kind == "best":
-        return open_loop(
-            backup="best", depth=depth, rollout=Rollout(hold=1 if has_policy else max(depth // 4, 1))
-        )
+        rollout = Rollout(hold=1 if has_policy else max(depth // 4, 1))
+        return open_loop(backup="best", depth=depth, rollout=rollout)
     return PRESETS[kind](depth=depth)

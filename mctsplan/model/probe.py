@@ -62,12 +62,10 @@ def probe(binding: Binding) -> Findings:
 
     returns = np.array([[sum(walk.rewards) for walk in walks] for walks in (firsts, seconds)])
     by_chance, in_all = np.mean((returns[0] - returns[1]) ** 2) / 2, returns.var()
-    pairs = [
-        (first, second) for first, second in zip(firsts, seconds, strict=True) if first.keys and second.keys
-    ]
-    alike = np.mean([first.keys[0] == second.keys[0] for first, second in pairs]) if pairs else 1.0
+    pairs = zip(firsts, seconds, strict=True)
+    alike = [first.keys[0] == second.keys[0] for first, second in pairs if first.keys and second.keys]
     noise = min(float(by_chance / in_all), 1.0) if in_all else 0.0
-    return Findings(repeats, noise, shaped, lifetime, bool(alike > 0.02))
+    return Findings(repeats, noise, shaped, lifetime, sum(alike) >= 0.02 * len(alike))
 
 
 def luck_matters(binding: Binding, script: list[Any]) -> tuple[bool, int]:

@@ -226,7 +226,6 @@ class Row(Struct):
 
     parent: int  # the row above it, or NONE under the root
     edge: int
-    action: int
     player: int
     visits: float
     value: float

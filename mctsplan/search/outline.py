@@ -100,7 +100,7 @@ def add_rows(search: Search, index: int, parent: int, outcome: int, probability:
         edge = tree.edges[place]
         if edge.visits >= least and outline.row_count < outline.row_room:
             row = outline.rows[outline.row_count]
-            row.parent, row.edge, row.action, row.player = parent, place, edge.action, node.player
+            row.parent, row.edge, row.player = parent, place, node.player
             row.visits, row.value, row.outcome, row.probability = (
                 edge.visits,
                 edge.value,

@@ -1,5 +1,6 @@
 """Turning a finished search into a result."""
 
+import copy
 import math
 from functools import partial
 from typing import Any
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from mctsplan.model.actions import Actions
 from mctsplan.model.binding import Binding
 from mctsplan.result import Branch, Leader, Tree
-from mctsplan.search.data import BEST, MEAN, NONE, Row
+from mctsplan.search.data import BEST, MEAN, NONE, Row, Search
 from mctsplan.search.engine import Engine
 from mctsplan.search.outline import take_outline
 
@@ -21,62 +22,53 @@ _LONGEST_LINE = 1_000
 
 def report(engine: Engine, actions: Actions) -> dict[str, Any]:
     """The fields of a `SearchResult` that come from the tree."""
-    search, storage, outline = engine.search, engine.storage, engine.search.outline
+    search, storage = engine.search, engine.storage
     assert storage
-    tree, edges = search.tree, storage.arrays["edges"]
+    tree, progress, outline = search.tree, search.progress, search.outline
     width = int(storage.arrays["nodes"]["edge_count"][tree.root, 0])
-    rows, line = np.empty(width + _ROWS_BELOW_ROOT, _ROW), np.empty(_LONGEST_LINE, np.int32)
-    outline.point("rows", rows)
-    outline.point("line", line)
-    outline.row_room, outline.line_room = len(rows), len(line)
-    take_outline.call(search.address)
-    rows, line = rows[: outline.row_count], line[: outline.line_length]
+    rows, line = _outline(search, width)
+    by_edge = storage.arrays["edges"]["action"][:, 0] if actions.count else storage.arrays["vectors"]
+    codes, variation = by_edge[rows["edge"]], by_edge[line]
 
-    vectors = None if actions.count else storage.arrays["vectors"]
-    codes = rows["action"] if vectors is None else vectors[rows["edge"]]
-    order = np.argsort(codes[:width]) if vectors is None else np.arange(width)
-    visits = rows["visits"][order].astype(np.int64)
-    exact = search.settings.backup == MEAN
-    values = rows["value"][order] if exact else _rounded(rows["value"][order])
-    values[visits == 0] = math.nan
+    # The root's rows come first, in the order in which they were tried. Listed actions are shown in theirs.
+    order = np.argsort(codes[:width]) if actions.count else np.arange(width)
     places = np.argsort(order).tolist()
     chosen = places[outline.leader]
-    value = float(values[chosen])
-
-    variation = edges["action"][line, 0] if vectors is None else vectors[line]
-    sequence = search.climb.best
+    visits, values = rows["visits"][order].astype(np.int64), rows["value"][order]
     if search.settings.backup == BEST and outline.leader == search.climb.edge:
-        variation = engine.scratch.best["actions" if vectors is None else "vectors"][: sequence.length]
-        value = values[chosen] = float(f"{sequence.value:.8g}")
-
+        variation = engine.scratch.best["actions" if actions.count else "vectors"][: search.climb.best.length]
+    if search.settings.backup != MEAN:
+        values = _rounded(values)
+    values[visits == 0] = math.nan
     visits.flags.writeable = values.flags.writeable = False
-    options = _decoded(actions, codes[order])
-    marks = engine.scratch.history[: search.progress.history_count].tolist()
-    history = [
-        Leader(count, places[place], mean)
-        for count, place, mean in marks
-        if count < search.progress.simulations
-    ]
+
+    options, value = _decoded(actions, codes[order]), float(values[chosen])
+    marks = engine.scratch.history[: progress.history_count].tolist()
+    history = [Leader(count, places[at], mean) for count, at, mean in marks if count < progress.simulations]
+    size = tree.node_count, tree.edge_count + tree.outcome_count, tree.deepest, storage.used_bytes
     return {
-        "action": actions.decode(
-            codes[outline.leader] if vectors is not None else int(codes[outline.leader])
-        ),
+        "action": copy.deepcopy(options[chosen]),  # an environment may change the action that it is given
         "value": value,
         "actions": options,
         "visits": visits,
         "q_values": values,
         "principal_variation": _decoded(actions, variation),
-        "simulations": search.progress.simulations,
-        "steps": search.progress.steps,
-        "history": (*history, Leader(search.progress.simulations, chosen, value)),
-        "tree": Tree(
-            tree.node_count,
-            tree.edge_count + tree.outcome_count,
-            tree.deepest,
-            storage.used_bytes,
-            partial(_branches, rows, codes, actions),
-        ),
+        "simulations": progress.simulations,
+        "steps": progress.steps,
+        "history": (*history, Leader(progress.simulations, chosen, value)),
+        "tree": Tree(*size, partial(_branches, rows, codes, actions)),
     }
+
+
+def _outline(search: Search, width: int) -> tuple[NDArray[Any], NDArray[np.int32]]:
+    """The rows of the top of the tree, and the edges of the principal variation."""
+    outline = search.outline
+    rows, line = np.empty(width + _ROWS_BELOW_ROOT, _ROW), np.empty(_LONGEST_LINE, np.int32)
+    outline.point("rows", rows)
+    outline.point("line", line)
+    outline.row_room, outline.line_room = len(rows), len(line)
+    take_outline.call(search.address)
+    return rows[: outline.row_count], line[: outline.line_length]
 
 
 def report_random(binding: Binding) -> dict[str, Any]:
@@ -119,17 +111,9 @@ def _branches(rows: NDArray[Any], codes: NDArray[Any], actions: Actions) -> tupl
     def children(parent: int) -> tuple[Branch, ...]:
         return tuple(branch for *_, branch in sorted(below.pop(parent, []), key=lambda item: item[:2]))
 
-    for at, (parent, _, code, player, visits, value, outcome, probability) in reversed(
-        list(enumerate(rows.tolist()))
-    ):
-        branch = Branch(
-            decoded[at],
-            player,
-            int(visits),
-            value if visits else math.nan,
-            outcome,
-            probability,
-            children(at),
-        )
-        below.setdefault(parent, []).append((outcome, code if actions.count else at, branch))
+    for at, row in reversed(list(enumerate(rows.tolist()))):
+        parent, _, player, visits, value, outcome, probability = row
+        value = value if visits else math.nan
+        branch = Branch(decoded[at], player, int(visits), value, outcome, probability, children(at))
+        below.setdefault(parent, []).append((outcome, codes[at] if actions.count else at, branch))
     return children(NONE)

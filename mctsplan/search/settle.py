@@ -33,10 +33,7 @@ def settle(search: Search, deadline: float) -> None:
     sweep, nodes, players = search.sweep, search.tree.node_count, search.port.players
     allowance = _LEAST_COST + _COST_A_STEP * search.progress.steps
     allowance = int(min(allowance, max((deadline - perf_counter()) / _SECONDS_A_COST, _LEAST_COST / 100)))
-    buffers: dict[str, Any] = {
-        "order": np.empty(nodes, np.int32),
-        "toll": np.empty(players),
-    }
+    buffers: dict[str, Any] = {"order": np.empty(nodes, np.int32), "toll": np.empty(players)}
     buffers |= {"older": np.empty(nodes * players), "newer": np.empty(nodes * players)}
     for field, array in buffers.items():
         sweep.point(field, array)
