@@ -1,6 +1,6 @@
 """Evaluation: what the rest of a simulation is worth, by a rollout, a leaf value or both."""
 
-from mctsplan.model.port import GOING, HALTED, TERMINATED, invoke, load_state, save_state
+from mctsplan.model.port import GOING, HALTED, TERMINATED, invoke, load_state, rewind, save_state
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.data import BELLMAN, DESCENT, Search
 from mctsplan.search.script import complete_script, improvise
@@ -17,11 +17,10 @@ def evaluate(search: Search) -> None:
     end = min(walk.limit, walk.depth + settings.rollout_steps)
     if settings.backup == BELLMAN and not (settings.estimates and (walk.added > 0 or walk.lost)):
         end = walk.depth  # the graph values this state
-    if port.scripted and port.status == GOING:
-        if walk.kind == DESCENT:
-            improvise(search, walk.depth, end)
-        else:
-            skip_shared_steps(search)
+    if walk.kind != DESCENT:
+        skip_shared_steps(search)
+    elif port.scripted and port.status == GOING:
+        improvise(search, walk.depth, end)
     roll_out(search, end)
 
     walk.length = port.stop
@@ -55,6 +54,9 @@ def skip_shared_steps(search: Search) -> None:
         load_state(port, climb.states + reached * port.state_words)
         port.returns[0], port.weight = climb.returns[reached], climb.weights[reached]
         port.stop, port.luck._state = reached * climb.stride, climb.luck[reached]
+        port.status = GOING
+    else:
+        rewind(port)
     for checkpoint in range(reached + 1, wanted + 1):
         roll_out(search, checkpoint * climb.stride)
         if port.status != GOING or port.stop < checkpoint * climb.stride:

@@ -50,7 +50,6 @@ def descend(search: Search) -> None:
 @inlined
 def start(search: Search) -> None:
     walk, settings, rng = search.walk, search.settings, search.port.rng
-    rewind(search.port)
     search.tree.mark += 1
     walk.leaf, walk.depth, walk.added, walk.cut = search.tree.root, 0, 0, False
     walk.limit = settings.horizon
@@ -60,6 +59,8 @@ def start(search: Search) -> None:
         if not (settings.estimates or (walk.seeking and settings.deterministic)):
             walk.limit = min(walk.limit, int(SHORTEST_WALK / (1.0 - rng.random())))
     walk.kind = write_script(search) if settings.backup == BEST else DESCENT
+    if walk.kind == DESCENT:  # any other starts from a checkpoint
+        rewind(search.port)
 
 
 @inlined

@@ -5,9 +5,12 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from mctsplan.adapters.state.anatomy import (
     COLLECTIONS,
     MAPPINGS,
+    SCALARS,
     Kind,
     anatomy,
     attributes,
@@ -30,7 +33,15 @@ class Snapshot:
         self._calls: list[tuple[Callable[[Any, Any], None], Any, Any]] = []
         self.opaque = False
         """Whether some state was out of reach, and will not be restored."""
-        for value in walk(roots, skip):
+        nested = []
+        for root in roots:  # most states are a few numbers and arrays, which are not worth a walk
+            cls = type(root)
+            if cls is np.ndarray and root.base is None and root.flags.writeable and not root.dtype.hasobject:
+                if id(root) not in skip:
+                    self._arrays.append((root, root.copy()))
+            elif cls not in SCALARS and (generators or cls is not np.random.Generator):
+                nested.append(root)
+        for value in walk(nested, skip) if nested else ():
             kind = anatomy(type(value)).kind
             if kind is Kind.OBJECT:
                 self.add_shell(value)
