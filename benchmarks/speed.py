@@ -85,7 +85,7 @@ def main() -> None:
     print(
         "\n| work | mctsplan, a second | peer, a second | ratio | rounds |\n| --- | --- | --- | --- | --- |"
     )
-    for simulations, rounds in ((1_000, 30), (10_000, 30), (1_000_000, 4)):
+    for simulations, rounds in ((1_000, 60), (10_000, 60), (1_000_000, 4)):
         title = f"Connect Four, {simulations:,} simulations; OpenSpiel's C++ bot"
         race(
             title,
@@ -95,7 +95,7 @@ def main() -> None:
         )
     for algorithm in ("auto", "uct"):
         title = f"CartPole steps, fast lane off, `{algorithm}`; a bare `env.step` loop"
-        race(title, partial(our_python_steps, algorithm), bare_steps, 40)
+        race(title, partial(our_python_steps, algorithm), bare_steps, 80)
     for simulations in (200, 1_000):
         title = f"CartPole, {simulations:,} simulations; gymcts"
         race(title, partial(our_cartpole, simulations), partial(gymcts_cartpole, simulations), 10)
