@@ -12,7 +12,7 @@ from mctsplan.search.select import best_edge, leader, select
 from mctsplan.search.tree import add_node
 
 # Why `run` returned.
-PAUSED, SPENT, CRAMPED, AGREED = range(4)
+PAUSED, CRAMPED, AGREED = range(3)
 
 HISTORY_ROOM = 192
 SHORTEST_WALK = 8
@@ -149,5 +149,5 @@ def run(search: Search) -> int:
             if best_edge(search, root, MAX) == best_edge(search, root, ROBUST):
                 return AGREED
         if progress.steps >= progress.pause_at or search.walk.cut:
-            return PAUSED
-    return SPENT
+            break
+    return PAUSED

@@ -1,7 +1,10 @@
 """Re-rooting: finding the new state in the tree, keeping what lies under it and freeing the rest."""
 
+from typing import Any
+
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import entry, kernel
+from mctsplan.native.structs import Array, i32
 from mctsplan.search.data import BELLMAN, BY_ACTION, NONE, Node, Search
 from mctsplan.search.tree import block_size, find_slot
 
@@ -53,10 +56,11 @@ def queue_children(search: Search, node: Node, queued: int, keep: bool) -> int:
 @entry
 def compact(search: Search) -> None:
     """Slide what the root can reach to the front of the arrays. The move's maps start as NONE."""
+    tree, move, port = search.tree, search.move, search.port
     mark_reachable(search)
     slide_nodes(search)
-    slide_edges(search)
-    slide_outcomes(search)
+    tree.edge_count = slide(tree.edges, tree.edge_count, move.edges, tree.vectors, port.dimensions)
+    tree.outcome_count = slide(tree.outcomes, tree.outcome_count, move.outcomes, tree.rewards, port.players)
     relink(search)
 
 
@@ -104,28 +108,17 @@ def slide_nodes(search: Search) -> None:
 
 
 @kernel
-def slide_edges(search: Search) -> None:
-    tree, size, count = search.tree, search.port.dimensions, 0
-    for old in range(tree.edge_count):
-        if search.move.edges[old] == KEPT:
-            search.move.edges[old] = count
-            copy(tree.edges + count, tree.edges + old, 1)
-            if size:
-                copy(tree.vectors + count * size, tree.vectors + old * size, size)
-            count += 1
-    tree.edge_count = count
-
-
-@kernel
-def slide_outcomes(search: Search) -> None:
-    tree, players, count = search.tree, search.port.players, 0
-    for old in range(tree.outcome_count):
-        if search.move.outcomes[old] == KEPT:
-            search.move.outcomes[old] = count
-            copy(tree.outcomes + count, tree.outcomes + old, 1)
-            copy(tree.rewards + count * players, tree.rewards + old * players, players)
-            count += 1
-    tree.outcome_count = count
+def slide(rows: Array[Any], count: int, places: Array[i32], column: Array[float], width: int) -> int:
+    """Move the kept rows and their column to the front, noting each new place; return how many they are."""
+    kept = 0
+    for old in range(count):
+        if places[old] == KEPT:
+            places[old] = kept
+            copy(rows + kept, rows + old, 1)
+            if width:
+                copy(column + kept * width, column + old * width, width)
+            kept += 1
+    return kept
 
 
 @kernel
