@@ -1,0 +1,130 @@
+"""The places of an instance, as the user gave them, checked."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctsplan_envs.errors import InstanceError
+from mctsplan_envs.places.metrics import FRACTIONAL, METRICS
+
+MOST_POINTS, MOST_MATRIX_NODES = 20_000, 5_000
+_LARGEST = 1e15
+"""Beyond this a float no longer holds every whole number."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Places:
+    """Made by `checked_places`. The arrays are read-only copies."""
+
+    size: int
+    points: NDArray[np.float64] | None
+    """[node, 2]. Beside `distances` they only serve the map."""
+    distances: NDArray[np.float64] | None
+    """[from, to], with zeros on the diagonal."""
+    metric: str
+    names: tuple[str, ...] | None
+    symmetric: bool
+    whole: bool
+    """Whether every distance is a whole number."""
+
+    def label(self, node: int) -> str | int:
+        """What an answer calls the node: its name, or else its position."""
+        return int(node) if self.names is None else self.names[node]
+
+
+def checked_places(points: Any, distances: Any, metric: str, names: Iterable[Any] | None) -> Places:
+    if not isinstance(metric, str) or metric not in METRICS:
+        raise InstanceError(f"metric={metric!r} is not known. Choose one of {', '.join(METRICS)}.")
+    if points is None and distances is None:
+        raise InstanceError("There are no places. Give points, as rows of x and y, or a matrix of distances.")
+    points = None if points is None else _checked_points(points, metric)
+    if distances is None:
+        size, symmetric, whole = len(points), True, metric not in FRACTIONAL
+    else:
+        distances = _checked_distances(distances)
+        size, symmetric = len(distances), np.array_equal(distances, distances.T)
+        whole = all(np.array_equal(row, np.floor(row)) for row in distances)
+    if points is not None and len(points) != size:
+        raise InstanceError(
+            f"There are {len(points):,} points but distances for {size:,} nodes. Give a point for each node."
+        )
+    names = None if names is None else _checked_names(names, size)
+    return Places(size, points, distances, metric, names, symmetric, whole)
+
+
+def _checked_points(given: Any, metric: str) -> NDArray[np.float64]:
+    points = _table("points", given, MOST_POINTS, "two numbers a row, such as [[0, 0], [3, 4]]")
+    if points.shape[1] != 2:
+        raise InstanceError(f"points has the shape {points.shape}. Give two numbers a row: x and y.")
+    for node, axis in np.argwhere(~(np.abs(points) <= _LARGEST))[:1].tolist():
+        raise InstanceError(
+            f"Point {node} has the coordinate {points[node, axis]:g}. Give a number within ±{_LARGEST:g}.",
+            node,
+        )
+    if metric == "haversine":
+        for node, axis in np.argwhere(np.abs(points) > (90, 360))[:1].tolist():
+            angle, limit = (("latitude", 90), ("longitude", 360))[axis]
+            raise InstanceError(
+                f"Point {node} has the {angle} {points[node, axis]:g}, beyond ±{limit}. "
+                "Give the latitude, then the longitude, in degrees.",
+                node,
+            )
+    points.flags.writeable = False
+    return points
+
+
+def _checked_distances(given: Any) -> NDArray[np.float64]:
+    distances = _table("distances", given, MOST_MATRIX_NODES, "a row and a column of numbers for each node")
+    rows, columns = distances.shape
+    if rows != columns:
+        raise InstanceError(
+            f"distances has {rows:,} rows of {columns:,} numbers. Give a row and a column for each node."
+        )
+    np.fill_diagonal(distances, 0)
+    for node, row in enumerate(distances):
+        for other in np.flatnonzero(~((row >= 0) & (row <= _LARGEST)))[:1]:
+            raise InstanceError(
+                f"The distance from node {node} to node {other} is {row[other]:g}. Give a number from 0 to "
+                f"{_LARGEST:g}: a large one where there is no way.",
+                node,
+            )
+    distances.flags.writeable = False
+    return distances
+
+
+def _table(name: str, given: Any, most_rows: int, form: str) -> NDArray[np.float64]:
+    """A copy of `given` as a two-dimensional array with at least one row."""
+    try:
+        rows = len(given)
+        table = np.array(given, np.float64, order="C") if rows <= most_rows else None
+    except (TypeError, ValueError, OverflowError):
+        raise InstanceError(
+            f"{name} is not a table of numbers with rows of one length. Give {form}."
+        ) from None
+    if table is None:
+        remedy = "Split the problem" + (", or give points in its place." if name == "distances" else ".")
+        raise InstanceError(f"{name} has {rows:,} rows, and the limit is {most_rows:,}. {remedy}")
+    if rows == 0:
+        raise InstanceError(f"{name} is empty. Give {form}.")
+    if table.ndim != 2:
+        raise InstanceError(f"{name} has the shape {table.shape}. Give {form}.")
+    return table
+
+
+def _checked_names(given: Iterable[Any], size: int) -> tuple[str, ...]:
+    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+        raise InstanceError(f"names={given!r} is not a list. Give a name for each node.")
+    names = tuple(str(name) for name in given)
+    if len(names) != size:
+        raise InstanceError(f"There are {len(names):,} names for {size:,} nodes. Give a name for each node.")
+    seen: set[str] = set()
+    for node, name in enumerate(names):
+        if not name.strip():
+            raise InstanceError(f"Node {node} has a blank name. Give every node a name.", node)
+        if name in seen:
+            raise InstanceError(f"The name {name!r} is used twice. Give each node a name of its own.", node)
+        seen.add(name)
+    return names
