@@ -1,0 +1,37 @@
+"""The tile puzzles as Gymnasium environments."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mctsplan import ModelEnv, SettingError
+from mctsplan_envs.environments import entry_point
+from mctsplan_envs.settings import whole_number
+from mctsplan_envs.tiles.instance import MOST_COLOURS, MOST_SIDE
+from mctsplan_envs.tiles.rules import BubbleBreaker, Clickomania, SameGame, Tiles
+
+_WASTED_MOVE = -1.0
+"""For tools that ignore masks, as `check_env` does: most cells are illegal."""
+
+
+def random_board(*, rows: int = 8, columns: int = 8, colours: int = 4, instance_seed: int = 0) -> Any:
+    shape = whole_number("rows", rows, 1, MOST_SIDE), whole_number("columns", columns, 1, MOST_SIDE)
+    rng = np.random.default_rng(whole_number("instance_seed", instance_seed, 0))
+    return 1 + rng.integers(whole_number("colours", colours, 1, MOST_COLOURS), size=shape)
+
+
+def _entry_point_of(game: type[Tiles]) -> Callable[..., ModelEnv]:
+    @entry_point
+    def make(*, board: Any = None, render_mode: str | None = None, **sizes: int) -> ModelEnv:
+        if board is not None and sizes:
+            raise SettingError(f"board and {', '.join(sizes)} were both given. Give a board or its sizes.")
+        model = game(random_board(**sizes) if board is None else board)
+        return ModelEnv(model, illegal_reward=_WASTED_MOVE, render_mode=render_mode)
+
+    return make
+
+
+same_game = _entry_point_of(SameGame)
+clickomania = _entry_point_of(Clickomania)
+bubble_breaker = _entry_point_of(BubbleBreaker)

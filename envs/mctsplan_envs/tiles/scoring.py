@@ -1,0 +1,20 @@
+"""What sets the three games apart."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Scoring(NamedTuple):
+    game: str
+    points: Callable[[int], int]
+    """For a group of this size. Splitting a group never earns more, on which the bound relies."""
+    penalty: Callable[[int], int] = lambda count: 0
+    """For a colour of which this many tiles are left at the end."""
+    bonus: int = 0
+    """For clearing the board."""
+
+
+# As in Baier, "Monte-Carlo Tree Search Enhancements for One-Player and Two-Player Domains" (2015), §3.1.
+SAME_GAME = Scoring("SameGame", lambda size: (size - 2) ** 2, lambda count: (count - 2) ** 2, 1000)
+CLICKOMANIA = Scoring("Clickomania", lambda size: size)
+BUBBLE_BREAKER = Scoring("Bubble Breaker", lambda size: size * (size - 1))
