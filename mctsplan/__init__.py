@@ -6,36 +6,52 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mctsplan.adapters.replay import Replayable
     from mctsplan.algorithms.options import Algorithm, Rollout, Widening
-    from mctsplan.algorithms.presets import auto, dpw, flat, open_loop, random, uct
+    from mctsplan.algorithms.presets import auto, beam, dpw, flat, nmcs, nmcts, nrpa, open_loop, random, uct
     from mctsplan.budget import Budget
     from mctsplan.check import check_model
     from mctsplan.errors import MctsplanError, ProblemError, SettingError, SnapshotError
     from mctsplan.model.definition import State, compiled
     from mctsplan.model.environment import ModelEnv
+    from mctsplan.native.effort import Effort
     from mctsplan.native.random import Random
     from mctsplan.planner import Planner
     from mctsplan.plots import plot_convergence, plot_root_values, plot_tree
-    from mctsplan.result import SearchResult
+    from mctsplan.result import SearchResult, SolveResult
+    from mctsplan.solver import solve
 
 # Each name loads on first use: numba and matplotlib take a second to import, and `--help` needs neither.
 _HOMES = {
     "adapters.replay": ["Replayable"],
     "algorithms.options": ["Algorithm", "Rollout", "Widening"],
-    "algorithms.presets": ["auto", "dpw", "flat", "open_loop", "random", "uct"],
+    "algorithms.presets": [
+        "auto",
+        "beam",
+        "dpw",
+        "flat",
+        "nmcs",
+        "nmcts",
+        "nrpa",
+        "open_loop",
+        "random",
+        "uct",
+    ],
     "budget": ["Budget"],
     "check": ["check_model"],
     "errors": ["MctsplanError", "ProblemError", "SettingError", "SnapshotError"],
     "model.definition": ["State", "compiled"],
     "model.environment": ["ModelEnv"],
+    "native.effort": ["Effort"],
     "native.random": ["Random"],
     "planner": ["Planner"],
     "plots": ["plot_convergence", "plot_root_values", "plot_tree"],
-    "result": ["SearchResult"],
+    "result": ["SearchResult", "SolveResult"],
+    "solver": ["solve"],
 }
 
 __all__ = [
     "Algorithm",
     "Budget",
+    "Effort",
     "MctsplanError",
     "ModelEnv",
     "Planner",
@@ -46,18 +62,24 @@ __all__ = [
     "SearchResult",
     "SettingError",
     "SnapshotError",
+    "SolveResult",
     "State",
     "Widening",
     "auto",
+    "beam",
     "check_model",
     "compiled",
     "dpw",
     "flat",
+    "nmcs",
+    "nmcts",
+    "nrpa",
     "open_loop",
     "plot_convergence",
     "plot_root_values",
     "plot_tree",
     "random",
+    "solve",
     "uct",
 ]
 

@@ -8,7 +8,7 @@ from mctsplan.validation import require_count, require_number
 
 @dataclass(frozen=True, kw_only=True)
 class Budget:
-    """Limits on one decision; the first that is reached ends it. `steps` counts model steps."""
+    """Limits on one decision, or on a whole solve; the first reached ends it. `steps` counts model steps."""
 
     simulations: int | None = None
     steps: int | None = None
@@ -28,6 +28,14 @@ class Budget:
 
     def __repr__(self) -> str:
         return f"Budget({', '.join(f'{name}={value}' for name, value in vars(self).items() if value)})"
+
+
+def checked_budget(budget: object) -> Budget | None:
+    if budget is not None and not isinstance(budget, Budget):
+        raise SettingError(
+            f"budget={budget!r} is not a Budget. Say what it counts: mctsplan.Budget(steps=5_000)."
+        )
+    return budget
 
 
 def default_budget(compiled: bool) -> Budget:

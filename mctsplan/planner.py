@@ -10,25 +10,23 @@ import numpy as np
 
 from mctsplan.adapters.inspection import refuse_unsupported, require_running, was_reset
 from mctsplan.adapters.problem import HeldModel, Wishes, bind_environment, bind_model
-from mctsplan.algorithms.auto import Chooser
+from mctsplan.algorithms.auto import Chooser, choose_for_solving, is_made_for_solving
 from mctsplan.algorithms.options import Algorithm
-from mctsplan.algorithms.settings import natural_horizon, refuse_mismatch, settings_for
+from mctsplan.algorithms.settings import family_of, natural_horizon, refuse_mismatch, settings_for
 from mctsplan.algorithms.text import as_algorithm
-from mctsplan.budget import Budget, default_budget
+from mctsplan.budget import Budget, checked_budget, default_budget
 from mctsplan.errors import SettingError
 from mctsplan.model.binding import Binding, Outgrown
 from mctsplan.model.definition import is_model, require_model
 from mctsplan.model.probe import Findings, probe
 from mctsplan.model.simulator import UNKNOWN, Unobserved
-from mctsplan.native.random import seeded
+from mctsplan.native.random import seed_sequence, seeded
 from mctsplan.result import SearchResult
 from mctsplan.search.data import Search
-from mctsplan.search.engine import Engine, load_core
+from mctsplan.search.engine import Engine, load_core, load_family
 from mctsplan.search.report import report, report_random
 from mctsplan.validation import given_functions, require_count, require_flag, require_number
 
-_OWN_STREAM = 0x6D637473
-"""Mixed into the seed: `default_rng(seed)` is the very stream that `env.reset(seed=seed)` starts."""
 _STEPS_A_SIMULATION = 100
 """What `auto` reckons with under a budget of simulations."""
 
@@ -70,7 +68,8 @@ class Planner:
         fast_lane: bool = True,
         memory: int = 2**30,
     ) -> None:
-        self._problem, self._algorithm, self._budget = problem, as_algorithm(algorithm), _checked(budget)
+        self._problem, self._algorithm = problem, as_algorithm(algorithm)
+        self._budget = checked_budget(budget)
         require_count("workers", workers)
         if workers > 1:
             raise SettingError(
@@ -86,7 +85,7 @@ class Planner:
         )
         access = given_functions(clone=clone, restore=restore, mask=mask)
         self._wishes, self._memory = Wishes(discount, hooks, access, foresight, fast_lane), memory
-        self._seeds = _seeds(seed)
+        self._seeds = seed_sequence(seed)
         self._binding: Binding | None = None
         self._held: HeldModel | None = None
         self._moves = 0
@@ -118,7 +117,7 @@ class Planner:
         For a model, `state` says where to search from. For an environment whose mask or observation cannot be
         read from it, `observation` and `info` are those of its last `reset` or `step`.
         """
-        budget = _checked(budget) or self._budget
+        budget = checked_budget(budget) or self._budget
         if state is not None:
             if not self._held:
                 raise SettingError(
@@ -174,7 +173,10 @@ class Planner:
         refuse_mismatch(self._algorithm, binding.traits)
         port.rng, port.luck = seeded(self._next_seed()), seeded(self._next_seed())
         binding.sync(observation, info)
+        if self._algorithm.name == "auto" and is_made_for_solving(binding.traits):
+            self._algorithm = choose_for_solving(binding.traits)
         self._chooser = Chooser(probe(binding) if self._algorithm.name == "auto" else Findings())
+        load_family(family_of(self._algorithm))
         self._engine = Engine(search, binding, self._memory)
         self._binding = binding
         return binding
@@ -224,17 +226,3 @@ class Planner:
 
     def _next_seed(self) -> np.random.SeedSequence:
         return self._seeds.spawn(1)[0]
-
-
-def _seeds(seed: int | None) -> np.random.SeedSequence:
-    if seed is not None:
-        require_count("seed", seed, least=0)
-    return np.random.SeedSequence(seed, spawn_key=(_OWN_STREAM,))
-
-
-def _checked(budget: Any) -> Budget | None:
-    if budget is not None and not isinstance(budget, Budget):
-        raise SettingError(
-            f"budget={budget!r} is not a Budget. Say what it counts: mctsplan.Budget(steps=5_000)."
-        )
-    return budget

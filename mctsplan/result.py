@@ -70,7 +70,7 @@ class SearchResult:
     steps: int
     seconds: float
     stop_reason: str
-    """The budget's limit that was reached; or "agreed" under max-robust, or "no search"."""
+    """The budget's limit that was reached; or "agreed" under max-robust, "optimal", or "no search"."""
     algorithm: str
     """What ran, as text that `Planner` accepts."""
     simulator: str
@@ -95,6 +95,34 @@ class SearchResult:
         if len(self.actions) > len(order):
             lines.append(f"... and {len(self.actions) - len(order):,} more")
         return "\n".join(lines)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class SolveResult:
+    """The best that `solve` found."""
+
+    solution: Any
+    """What the model's `solution` made of the actions, such as a checked schedule; or None."""
+    actions: tuple[int, ...]
+    value: float
+    """Their return. Where the model minimises a cost, it is minus that cost."""
+    optimal: bool
+    """Whether it is proven that nothing earns more."""
+    history: tuple[tuple[float, float], ...]
+    """The seconds and the value at each improvement."""
+    simulations: int
+    steps: int
+    seconds: float
+    stop_reason: str
+    """The budget's limit that was reached; or "optimal", or "interrupted"."""
+    algorithm: str
+
+    def __repr__(self) -> str:
+        found = self.solution
+        if found is None:
+            found = f"value {self.value:.10g} in {len(self.actions):,} actions"
+        cost = f"{self.simulations:,} simulations, {self.steps:,} steps, {self.seconds:.3g} s"
+        return f"{found}\n{self.algorithm}: {cost}{', proven optimal' * self.optimal}"
 
 
 def label(action: Any) -> str:

@@ -16,7 +16,7 @@ FLOORS = [
     {"model"},
     {"search", "adapters", "plots"},
     {"algorithms"},
-    {"planner"},
+    {"planner", "solver"},
     {"check"},
     {"cli", "__main__"},
 ]

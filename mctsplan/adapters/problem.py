@@ -1,7 +1,7 @@
 """Choosing how a problem is simulated: as a model, through a compiled twin, or as it is."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any
 
@@ -21,7 +21,8 @@ from mctsplan.model.python_binding import Hooks, PythonBinding
 from mctsplan.model.simulator import UNKNOWN, Simulator, Unobserved
 from mctsplan.native.random import seeded
 
-HOOKS = ("rollout_policy", "leaf_value", "propose_action")
+HOOKS = [field.name for field in fields(Hooks)]
+_DRAWING = ("rollout_policy", "propose_action")
 
 
 @dataclass(frozen=True)
@@ -119,13 +120,13 @@ def bind_environment(
 
 
 def _hooks(functions: dict[str, Callable[..., Any]], simulator: Simulator, rng: Any) -> Hooks:
-    def call(name: str) -> Any:
+    def call(name: str, *arguments: Any) -> Any:
         observation = simulator.observe()
         if observation is UNKNOWN:
             raise Unobserved(
                 f"{name} needs the present observation of {simulator.name}, which cannot be read from it. "
                 "Pass it in: planner.plan(observation=observation)."
             )
-        return functions[name](observation) if name == "leaf_value" else functions[name](observation, rng)
+        return functions[name](observation, *((rng,) if name in _DRAWING else arguments))
 
     return Hooks(**{name: partial(call, name) for name in functions})

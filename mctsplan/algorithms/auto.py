@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from mctsplan.algorithms.options import Algorithm, Rollout
-from mctsplan.algorithms.presets import PRESETS, dpw, open_loop, uct
+from mctsplan.algorithms.presets import PRESETS, beam, dpw, nrpa, open_loop, uct
 from mctsplan.model.binding import Binding, Traits
 from mctsplan.model.probe import Findings, luck_matters
 
@@ -16,6 +16,16 @@ _WATCHED_STEPS = 16
 _FEWEST_SIMULATIONS = 25
 
 _GRAPH, _UCT, _DPW = uct(backup="bellman", transpositions=True), uct(), dpw()
+
+
+def is_made_for_solving(traits: Traits) -> bool:
+    """Whether the model offers what only a search for the best sequence uses."""
+    offers = traits.has_improve or traits.has_codes or traits.has_bound
+    return offers and traits.deterministic and traits.players == 1 and traits.actions.count > 0
+
+
+def choose_for_solving(traits: Traits) -> Algorithm:
+    return nrpa() if traits.has_improve or traits.has_codes else beam()
 
 
 class Chooser:

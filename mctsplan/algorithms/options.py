@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from mctsplan.errors import SettingError
 from mctsplan.validation import require_choice, require_count, require_flag, require_number
 
-SELECTIONS = ("even", "ucb1", "ucb1-tuned")
+SELECTIONS = ("even", "ucb1", "ucb1-tuned", "sp-mcts")
 BACKUPS = ("mean", "bellman", "best")
-FINAL_MOVES = ("max", "robust", "max-robust", "secure")
+FINAL_MOVES = ("max", "robust", "max-robust", "secure", "sequence")
+EFFORT = 200.0
+_WIDEST_BEAM = 10_000
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,12 @@ class Algorithm:
     actions: Widening | None = None
     outcomes: Widening | None = None
     reuse: bool = True
+    effort: float = EFFORT
+    level: int | None = None
+    iterations: int | None = None
+    width: int | None = None
+    rate: float = 1.0
+    deviations: float | None = None
 
     def __post_init__(self) -> None:
         require_number("exploration", self.exploration, 0)
@@ -61,8 +69,14 @@ class Algorithm:
         require_flag("reuse", self.reuse)
         if self.final is not None:
             require_choice("final move", self.final, FINAL_MOVES)
-        if self.depth is not None:
-            require_count("depth", self.depth)
+        require_number("effort", self.effort, 0)
+        require_number("rate", self.rate, 0)
+        if self.deviations is not None:
+            require_number("deviations", self.deviations, 0)
+        for name in ("depth", "level", "iterations", "width"):
+            if getattr(self, name) is not None:
+                require_count(name, getattr(self, name))
+        require_number("width", self.width or 1, 1, _WIDEST_BEAM)
         for name, group in GROUPS.items():
             value = getattr(self, name)
             if not isinstance(value, group) and (value is not None or group is Rollout):
@@ -73,6 +87,10 @@ class Algorithm:
             )
         if self.backup == "best" and self.transpositions:
             raise SettingError("backup=best follows sequences, not states. Leave out transpositions=true.")
+        if self.final == "sequence" and (self.backup != "mean" or self.rollout != Rollout()):
+            raise SettingError(
+                "The best sequence is kept from whole, plain rollouts. Leave out backup= and rollout options."
+            )
 
     def __repr__(self) -> str:
         from mctsplan.algorithms.text import to_text

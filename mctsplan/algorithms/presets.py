@@ -5,8 +5,9 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from mctsplan.algorithms.options import Algorithm, Rollout, Widening
+from mctsplan.algorithms.options import EFFORT, Algorithm, Rollout, Widening
 from mctsplan.errors import SettingError, unknown_name
+from mctsplan.validation import require_count
 
 F = TypeVar("F", bound=Callable[..., Algorithm])
 
@@ -47,6 +48,7 @@ def uct(
     depth: int | None = None,
     rollout: Rollout = _ROLLOUT,
     reuse: bool = True,
+    effort: float = EFFORT,
 ) -> Algorithm:
     """Upper confidence bounds on a tree, or a graph, of states."""
     return Algorithm(name="uct", **locals())
@@ -98,6 +100,56 @@ def flat(
 ) -> Algorithm:
     """Rollouts from each of the root's actions, and no tree."""
     return Algorithm(name="flat", reuse=False, **locals())
+
+
+@preset
+def beam(
+    exploration: float = 0.05,
+    *,
+    width: int = 16,
+    selection: str = "ucb1",
+    depth: int | None = None,
+    effort: float = EFFORT,
+) -> Algorithm:
+    """Tree search that keeps only the best few nodes at each depth in turn."""
+    return Algorithm(name="beam", final="sequence", **locals())
+
+
+@preset
+def nmcts(
+    exploration: float = 0.05,
+    *,
+    level: int = 2,
+    iterations: int = 16,
+    width: int | None = 1,
+    selection: str = "ucb1",
+    depth: int | None = None,
+    effort: float = EFFORT,
+) -> Algorithm:
+    """Nested tree search: the rollouts of each level are searches of the level below."""
+    require_count("level", level)
+    require_count("iterations", iterations)
+    return Algorithm(name="nmcts", final="sequence", **locals())
+
+
+@preset
+def nmcs(level: int | None = None, *, depth: int | None = None, effort: float = EFFORT) -> Algorithm:
+    """Nested Monte-Carlo search: each level tries every action with the level below."""
+    return Algorithm(name="nmcs", final="sequence", **locals())
+
+
+@preset
+def nrpa(
+    level: int | None = None,
+    *,
+    iterations: int | None = None,
+    rate: float = 1.0,
+    deviations: float | None = None,
+    depth: int | None = None,
+    effort: float = EFFORT,
+) -> Algorithm:
+    """Nested rollout policy adaptation: rollouts learn to resemble the best sequence."""
+    return Algorithm(name="nrpa", final="sequence", **locals())
 
 
 @preset

@@ -5,17 +5,40 @@ import math
 from mctsplan.algorithms.options import BACKUPS, FINAL_MOVES, SELECTIONS, Algorithm, Widening
 from mctsplan.errors import ProblemError
 from mctsplan.model.binding import Traits
-from mctsplan.search.data import BY_ACTION, BY_PLAYER, BY_STATE, UNLIMITED, Settings
+from mctsplan.search.data import (
+    BY_ACTION,
+    BY_PLAYER,
+    BY_STATE,
+    DEEPEST_NESTING,
+    NMCS,
+    NRPA,
+    PLAIN,
+    TREES,
+    UNLIMITED,
+    Settings,
+)
+from mctsplan.validation import require_number
 
 ENDLESS_ROLLOUT = 1_000
 """Steps after which a rollout is given up where nothing is known to end it."""
 _LONGEST_ROLLOUT = 100_000
 _NEGLIGIBLE = 1e-4
+_RIPENESS = 8
+_DEVIATIONS = 4.0
 
 
-def refuse_mismatch(algorithm: Algorithm, traits: Traits) -> None:
-    """Raise if the problem lacks a trait that the algorithm needs."""
+def refuse_mismatch(algorithm: Algorithm, traits: Traits, who: str | None = None) -> None:
+    """Raise if the problem lacks a trait that the algorithm needs. Messages call the algorithm `who`."""
     actions, name = traits.actions, traits.name
+    if algorithm.final == "sequence":
+        require_number("level", algorithm.level or 1, 1, DEEPEST_NESTING)
+        needs = {
+            f"a single player, and {name} has {traits.players}": traits.players == 1,
+            f"a deterministic problem, and {name} has chance": traits.deterministic,
+            f"discrete actions that can be listed, and those of {name} are {actions.space}": actions.count,
+        }
+        for need in (need for need, met in needs.items() if not met):
+            raise ProblemError(f"{who or algorithm} needs {need}. Plan in it with Planner and auto.")
     if not actions.bounded and not traits.has_proposal:
         raise ProblemError(
             f"The action space of {name}, {actions.space}, is unbounded, so actions cannot be drawn from it. "
@@ -40,7 +63,14 @@ def natural_horizon(traits: Traits, steps_left: int | None) -> int:
     return min(steps_left or UNLIMITED, math.ceil(fading))
 
 
-def settings_for(algorithm: Algorithm, traits: Traits, steps_left: int | None) -> Settings:
+def family_of(algorithm: Algorithm) -> int:
+    return {"nmcs": NMCS, "nrpa": NRPA}.get(algorithm.name, TREES if algorithm.final == "sequence" else PLAIN)
+
+
+def settings_for(
+    algorithm: Algorithm, traits: Traits, steps_left: int | None, must_end: bool = False
+) -> Settings:
+    family = family_of(algorithm)
     bellman, best = algorithm.backup == "bellman", algorithm.backup == "best"
     open_loop = algorithm.name in ("open-loop", "flat")
     if open_loop and traits.players > 1 and not traits.deterministic:
@@ -51,7 +81,9 @@ def settings_for(algorithm: Algorithm, traits: Traits, steps_left: int | None) -
         children = BY_STATE
 
     horizon = min(algorithm.depth or natural_horizon(traits, steps_left), steps_left or UNLIMITED)
-    if best:
+    if must_end or (family != PLAIN and traits.has_improve and horizon == UNLIMITED):
+        horizon = _LONGEST_ROLLOUT
+    elif best or family != PLAIN:
         horizon = ENDLESS_ROLLOUT if horizon == UNLIMITED else min(horizon, _LONGEST_ROLLOUT)
     rollout_steps = algorithm.rollout.steps
     if rollout_steps is None and traits.has_leaf_value and not traits.has_rollout_policy and not best:
@@ -64,6 +96,9 @@ def settings_for(algorithm: Algorithm, traits: Traits, steps_left: int | None) -
 
     actions = algorithm.actions or (None if traits.actions.count else Widening())
     outcomes = None if traits.deterministic else algorithm.outcomes
+    effort = algorithm.effort if traits.has_improve and family != PLAIN else 0.0
+    deviations = _DEVIATIONS * (effort > 0) if algorithm.deviations is None else algorithm.deviations
+    ripens = algorithm.selection == "sp-mcts" or algorithm.name in ("beam", "nmcts")
     return Settings(
         selection=SELECTIONS.index(algorithm.selection),
         exploration=algorithm.exploration,
@@ -81,8 +116,17 @@ def settings_for(algorithm: Algorithm, traits: Traits, steps_left: int | None) -
         new_nodes=max(min(1_000, 50_000 // traits.actions.count), 1) if bellman and not estimates else 1,
         tree_depth=1 if algorithm.name == "flat" else UNLIMITED,
         horizon=horizon,
-        rollout_steps=horizon if best else min(rollout_steps, horizon),
+        rollout_steps=horizon if best or family != PLAIN else min(rollout_steps, horizon),
         hold=algorithm.rollout.hold,
         estimates=estimates,
         guide_discount=min(traits.discount, 1 - 1 / (min(horizon, 100 * ENDLESS_ROLLOUT) + 1)),
+        ripeness=_RIPENESS if ripens and not effort else 0,
+        family=family,
+        must_end=must_end,
+        effort=effort,
+        levels=algorithm.level or int(family == TREES),
+        iterations=algorithm.iterations or 0,
+        width=algorithm.width or 0,
+        rate=algorithm.rate,
+        deviations=deviations if algorithm.rate else 0.0,
     )

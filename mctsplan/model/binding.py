@@ -32,6 +32,9 @@ class Traits:
     has_leaf_value: bool
     has_proposal: bool
     replays: bool = False
+    has_codes: bool = False
+    has_bound: bool = False
+    has_improve: bool = False
 
 
 class Binding(ABC):
@@ -51,6 +54,7 @@ class Binding(ABC):
         port.players, port.discount = traits.players, traits.discount
         port.action_count, port.dimensions = actions.count, 0 if actions.count else len(actions.low)
         port.proposes, port.values_leaves = traits.has_proposal, traits.has_leaf_value
+        port.names_actions = traits.has_codes
         port.blind = not (traits.masked or traits.has_rollout_policy or traits.has_proposal)
         self.arrays: dict[str, NDArray[Any]] = {}
         self.provide("low", actions.low)
@@ -59,6 +63,8 @@ class Binding(ABC):
             "grain", np.select([actions.whole, actions.single], [WHOLE, SINGLE], DOUBLE).astype(np.int64)
         )
         self.provide("legal", np.arange(actions.count, dtype=np.int64))
+        self.provide("scores", np.zeros(actions.count))
+        self.provide("codes", np.zeros(actions.count, np.int64))
         self.provide("vector", np.zeros(port.dimensions))
         self.provide("rewards", np.zeros(traits.players))
         self.provide("returns", np.zeros(traits.players))

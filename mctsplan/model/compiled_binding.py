@@ -1,5 +1,7 @@
 """Binding a compiled model."""
 
+import copy
+import ctypes
 from dataclasses import replace
 from typing import Any
 
@@ -40,9 +42,12 @@ class CompiledBinding(Binding):
             rules.deterministic,
             rules.masked,
             compiled=True,
-            has_rollout_policy=hasattr(model, "rollout_policy"),
+            has_rollout_policy=hasattr(model, "rollout_policy") or hasattr(model, "prior"),
             has_leaf_value=hasattr(model, "leaf_value"),
             has_proposal=hasattr(model, "propose_action"),
+            has_codes=hasattr(model, "action_code"),
+            has_bound=hasattr(model, "bound"),
+            has_improve=hasattr(model, "improve"),
         )
         super().__init__(port, traits)
         port.in_python = False
@@ -69,6 +74,15 @@ class CompiledBinding(Binding):
         port.root_key = self.key()
         shape = repr((self._layouts, parameters.shapes.tobytes(), root.shapes.tobytes())).encode()
         self.rules = xxhash.xxh3_64_intdigest(parameters.words.data, xxhash.xxh3_64_intdigest(shape))
+
+    def replica(self, port: Port) -> "CompiledBinding":
+        """The same model and root behind another port, for another thread. The parameters are shared."""
+        other = copy.copy(self)
+        other.port, other.arrays = port, {}
+        ctypes.memmove(port.address, self.port.address, ctypes.sizeof(Port))
+        for field, array in self.arrays.items():
+            other.provide(field, array if field == "parameters" else array.copy())
+        return other
 
     def _parameters(self) -> dict[str, Any]:
         """What the code may read from `self` and compiled code can hold. numba reports any other."""

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+import numpy as np
 import xxhash
 from numba.core.errors import NumbaError
 
 from mctsplan.errors import ProblemError
 from mctsplan.model.definition import METHODS
 from mctsplan.model.layout import Field
-from mctsplan.model.port import ASK, GIVEN, GOING, TERMINATED, Port, draw_vector, snap
+from mctsplan.model.port import ASK, GIVEN, GOING, TERMINATED, Port, draw_place, draw_vector, snap, to_odds
 from mctsplan.model.returned import accumulate, store
 from mctsplan.model.sources import Copier, Sources
 from mctsplan.model.views import as_array, view, view_type
@@ -18,6 +19,8 @@ from mctsplan.native.jit import Entry, bind_method
 NO_ACTION = "A state that is not terminal has no legal action. Return done=True there, or add a pass."
 BAD_ACTION = "The model named an action outside its action_space. mctsplan.check_model(model) shows where."
 BAD_PLAYER = "The model's player() is not from 0 to players − 1. mctsplan.check_model(model) shows where."
+BAD_PRIOR = "The model's prior() was NaN or infinite. Give a finite log-weight to every legal action."
+TOO_LONG = "The model's improve() gave more actions than a simulation may have. Raise depth, or shorten them."
 
 Layout = tuple[Field, ...]
 _entries: dict[str, Entry] = {}
@@ -76,6 +79,7 @@ def _build(
     value = own.get("leaf_value") or inline(lambda model, state: 0.0)
     key = own.get("key")
     prepare, action_of, choose = (_for_vectors if vectors else _for_lists)(own, inline, views)
+    weigh, find_bound, improve = (_address(copier, one) for one in _for_solving(own, inline, views))
 
     def play(port: Port) -> None:
         model, state = views(port)
@@ -113,9 +117,22 @@ def _build(
         port.roll_out = address_of(third, port)
         port.value_leaf = address_of(fourth, port)
         port.find_key = address_of(fifth, port)
+        port.weigh, port.find_bound, port.improve = weigh(port), find_bound(port), improve(port)
 
     fill.__qualname__ += tag
     return fill
+
+
+def _address(copier: Copier, function: Any) -> Any:
+    """Compiled code that gives the function's address, or 0 for None."""
+    if function is None:
+        return copier.jit(_no_address)
+    compiled = copier.jit(function)
+    return copier.jit(lambda port: address_of(compiled, port))
+
+
+def _no_address(port: Port) -> int:
+    return 0
 
 
 def _digest_state(port: Port) -> None:
@@ -165,7 +182,16 @@ def _for_lists(own: dict[str, Any], inline: Any, views: Any) -> tuple[Any, Any, 
         return action in as_array(port.legal, count_legal(port, model, state))
 
     is_legal = inline(is_listed if legal_actions else lambda port, model, state, action: True)
-    ask = guided if policy else uniform
+    prior: Any = own.get("prior")
+
+    @inline
+    def weighted(port: Port, model: Any, state: Any) -> int:
+        port.legal_count = count_legal(port, model, state)
+        for place in range(port.legal_count):
+            port.scores[place] = prior(model, state, port.legal[place])
+        return port.legal[draw_place(port, to_odds(port))]
+
+    ask = guided if policy else weighted if prior else uniform
 
     @inline
     def choose(port: Port, model: Any, state: Any, depth: int) -> int:
@@ -179,6 +205,43 @@ def _for_lists(own: dict[str, Any], inline: Any, views: Any) -> tuple[Any, Any, 
         return action
 
     return list_legal, inline(lambda port: port.action), choose
+
+
+def _for_solving(own: dict[str, Any], inline: Any, views: Any) -> tuple[Any, Any, Any]:
+    """How actions are weighed, the return bounded and a sequence improved; None for what the model lacks."""
+    prior = own.get("prior") or inline(lambda model, state, action: 0.0)
+    code = own.get("action_code") or inline(lambda model, state, action: 0)
+    bound: Any = own.get("bound")
+    polish: Any = own.get("improve")
+
+    def weigh(port: Port) -> None:
+        model, state = views(port)
+        scores, codes, legal, total = port.scores, port.codes, port.legal, 0.0
+        for place in range(port.legal_count):
+            score = scores[place] = prior(model, state, legal[place])
+            codes[place] = code(model, state, legal[place])
+            total += score
+        if not np.isfinite(total):
+            raise ProblemError(BAD_PRIOR)
+
+    def find_bound(port: Port) -> None:
+        model, state = views(port)
+        port.rewards[0] = bound(model, state)
+
+    def improve(port: Port) -> None:
+        model, state = views(port)
+        actions = np.empty(port.improved_length, np.int64)
+        for depth in range(len(actions)):
+            actions[depth] = port.improved[depth]
+        better = polish(model, state, actions, port.rng, port.effort)
+        if len(better) > port.improved_room:
+            raise ProblemError(TOO_LONG)
+        port.improved_length = len(better)
+        for depth in range(len(better)):
+            port.improved[depth] = better[depth]
+
+    weighs = "prior" in own or "action_code" in own
+    return weigh if weighs else None, bound and find_bound, polish and improve
 
 
 def _for_vectors(own: dict[str, Any], inline: Any, views: Any) -> tuple[Any, Any, Any]:

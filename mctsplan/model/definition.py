@@ -22,6 +22,10 @@ METHODS = {
     "rollout_policy": ["state", "rng"],
     "leaf_value": ["state"],
     "propose_action": ["state", "rng"],
+    "prior": ["state", "action"],
+    "action_code": ["state", "action"],
+    "bound": ["state"],
+    "improve": ["state", "actions", "rng", "effort"],
 }
 """The methods that the search calls, and their parameters. A deterministic `step` leaves out `rng`."""
 

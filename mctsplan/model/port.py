@@ -1,7 +1,10 @@
 """The port: the table of functions, and their inputs and outputs, through which the core reaches a model."""
 
+import math
+
 import numpy as np
 
+from mctsplan.native.effort import Effort
 from mctsplan.native.intrinsics import call, call_python, copy
 from mctsplan.native.jit import entry, inlined, kernel
 from mctsplan.native.random import Random
@@ -29,6 +32,10 @@ class Port(Struct):
     roll_out: int  # plays from depth `start` to at most `stop`; adds to returns; sets weight, status, stop
     value_leaf: int  # sets rewards to the state's estimated value
     find_key: int  # sets key
+    # The next three are 0 where the model lacks the methods.
+    weigh: int  # sets scores to the priors of the actions in legal, and codes if it `names_actions`
+    find_bound: int  # sets rewards to the most that is still to be earned
+    improve: int  # rewrites improved and improved_length, which start from the present state
     rewind: int  # these three only in Python: the core itself copies a compiled model's states
     save: int  # keeps a snapshot under the handle in key
     load: int  # returns to the snapshot whose handle is in key
@@ -43,6 +50,7 @@ class Port(Struct):
     blind: bool  # no mask, policy or proposal: any action may be drawn without seeing the state
     proposes: bool
     values_leaves: bool
+    names_actions: bool
     discount: float
 
     action: int
@@ -55,6 +63,12 @@ class Port(Struct):
     root_key: int
     legal: Array[int]  # [action_count]
     legal_count: int
+    scores: Array[float]  # [action_count], by place in legal
+    codes: Array[int]  # [action_count], likewise
+    improved: Array[i32]  # [improved_room]
+    improved_length: int
+    improved_room: int
+    effort: Effort
 
     scripted: bool  # whether a rollout follows the script, and writes back what it played
     script: Array[i32]  # [depth]
@@ -81,6 +95,8 @@ class Port(Struct):
 
 # The values that a part of a vector can take.
 DOUBLE, SINGLE, WHOLE = range(3)
+
+_NEGLIGIBLE_LAG = -20.0
 
 
 @inlined
@@ -138,6 +154,31 @@ def draw_vector(port: Port, vector: Array[float]) -> None:
         low, high = port.low[part], port.high[part]
         margin = 0.5 if port.grain[part] == WHOLE else (high - low) * (0.125 - 0.625 * port.restraint)
         vector[part] = snap(port, part, port.rng.uniform(low - margin, high + margin))
+
+
+@kernel
+def to_odds(port: Port) -> float:
+    """Turn the legal actions' scores into exp(score − highest), and return the sum of those."""
+    top, total = -math.inf, 0.0
+    for place in range(port.legal_count):
+        top = max(top, port.scores[place])
+    for place in range(port.legal_count):
+        lag = port.scores[place] - top
+        port.scores[place] = math.exp(lag) if lag > _NEGLIGIBLE_LAG else 0.0
+        total += port.scores[place]
+    return total
+
+
+@kernel
+def draw_place(port: Port, total: float) -> int:
+    """A place among the legal actions, each as likely as its odds."""
+    rest, chosen = port.rng.random() * total, 0
+    for place in range(port.legal_count):
+        if port.scores[place] > 0:
+            rest, chosen = rest - port.scores[place], place
+            if rest < 0:
+                break
+    return chosen
 
 
 @entry

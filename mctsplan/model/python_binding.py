@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from mctsplan.errors import ProblemError
 from mctsplan.model.binding import Binding, Outgrown, Traits
+from mctsplan.model.compiler import BAD_PRIOR, TOO_LONG
 from mctsplan.model.port import ASK, GIVEN, HALTED, TERMINATED, TRUNCATED, Port
 from mctsplan.model.simulator import UNKNOWN, Simulator
 
@@ -23,6 +24,10 @@ class Hooks:
     rollout_policy: Callable[[], Any] | None = None
     leaf_value: Callable[[], Any] | None = None
     propose_action: Callable[[], Any] | None = None
+    prior: Callable[[int], Any] | None = None
+    action_code: Callable[[int], Any] | None = None
+    bound: Callable[[], Any] | None = None
+    improve: Callable[..., Any] | None = None
 
 
 class PythonBinding(Binding):
@@ -37,10 +42,13 @@ class PythonBinding(Binding):
             simulator.deterministic,
             simulator.masked,
             compiled=False,
-            has_rollout_policy=hooks.rollout_policy is not None,
+            has_rollout_policy=hooks.rollout_policy is not None or hooks.prior is not None,
             has_leaf_value=hooks.leaf_value is not None,
             has_proposal=hooks.propose_action is not None,
             replays=simulator.replays,
+            has_codes=hooks.action_code is not None,
+            has_bound=hooks.bound is not None,
+            has_improve=hooks.improve is not None,
         )
         super().__init__(port, traits)
         self.method, self.repeats = simulator.method, simulator.repeats
@@ -62,9 +70,12 @@ class PythonBinding(Binding):
             "find_key": self._find_key,
             "save": self._save,
             "load": self._load,
+            "weigh": (hooks.prior or hooks.action_code) and self._weigh,
+            "find_bound": hooks.bound and self._find_bound,
+            "improve": hooks.improve and self._improve,
         }
         for field, callback in self._callbacks.items():
-            setattr(port, field, id(callback))
+            setattr(port, field, id(callback) if callback else 0)
         port.in_python, port.state_words = True, 1
 
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
@@ -162,6 +173,10 @@ class PythonBinding(Binding):
         legal = self.simulator.legal().tolist() if self.traits.masked else range(self.port.action_count)
         if wished in legal:
             return wished
+        if self._hooks.prior and not self._hooks.rollout_policy:
+            scores = self._priors(legal)
+            odds = np.cumsum(np.exp(scores - scores.max()))
+            return int(legal[np.searchsorted(odds, self.port.rng.random() * odds[-1], "right")])
         if not self._hooks.rollout_policy:
             return int(legal[self.port.rng.integers(len(legal))])
         action = self._hooks.rollout_policy()
@@ -194,6 +209,33 @@ class PythonBinding(Binding):
     def _value_leaf(self) -> None:
         assert self._hooks.leaf_value
         self.arrays["rewards"][:] = self._numbers(self._hooks.leaf_value(), "leaf value")
+
+    def _priors(self, legal: Any) -> NDArray[np.float64]:
+        prior = self._hooks.prior
+        scores = np.array([prior(action) if prior else 0.0 for action in legal], np.float64)
+        if not np.isfinite(scores).all():
+            raise ProblemError(BAD_PRIOR)
+        return scores
+
+    def _weigh(self) -> None:
+        legal, code = self.arrays["legal"][: self.port.legal_count].tolist(), self._hooks.action_code
+        self.arrays["scores"][: len(legal)] = self._priors(legal)
+        if code:
+            self.arrays["codes"][: len(legal)] = [int(code(action)) % 2**64 - 2**63 for action in legal]
+
+    def _find_bound(self) -> None:
+        assert self._hooks.bound
+        self._rewards[0] = float(self._hooks.bound())
+
+    def _improve(self) -> None:
+        port, improved = self.port, self.arrays["improved"]
+        assert self._hooks.improve
+        better = self._hooks.improve(improved[: port.improved_length].astype(np.int64), port.rng, port.effort)
+        if np.ndim(better) != 1 or np.asarray(better).dtype.kind not in "iu":
+            raise ProblemError(f"{self.traits.name}.improve returned {better!r}. Return an array of actions.")
+        if len(better) > len(improved):
+            raise ProblemError(TOO_LONG)
+        improved[: len(better)], port.improved_length = better, len(better)
 
     def _find_key(self) -> None:
         self.port.key = self.simulator.key()

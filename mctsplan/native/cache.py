@@ -38,7 +38,7 @@ def _toolchain() -> str:
     checked = numba.config.BOUNDSCHECK
     digest = xxhash.xxh3_64(repr((sys.version, numba.__version__, np.__version__, target, checked)).encode())
     for package in _COMPILED_PACKAGES:
-        for source in sorted((Path(__file__).parents[1] / package).glob("*.py")):
+        for source in sorted((Path(__file__).parents[1] / package).rglob("*.py")):
             digest.update(source.read_bytes())
     return digest.hexdigest()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, wraps
+from time import perf_counter
 from typing import Any, TypeVar, cast
 
 import numba
@@ -9,7 +10,8 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import overload, overload_method
 
 from mctsplan.native import cache
-from mctsplan.native.intrinsics import scramble, wrapping_add
+from mctsplan.native.effort import Effort, watch
+from mctsplan.native.intrinsics import call_python, scramble, wrapping_add
 from mctsplan.native.lowering import StructType, numba_type
 from mctsplan.native.random import FRACTION_BITS, GOLDEN_GAMMA, Random, next_bits
 from mctsplan.notices import notify
@@ -33,6 +35,9 @@ def inlined(function: F) -> F:
 class Entry:
     """A compiled function that Python calls, without the GIL, giving the address of its one `Struct`."""
 
+    compiling_seconds = 0.0
+    """The time that this process has spent compiling."""
+
     def __init__(self, build: Callable[[], Callable[[Any], Any]], key: str, title: str) -> None:
         """`build` makes the function, and is called only if the cache has nothing under `key`."""
         self._build, self._key, self._title = build, key, title
@@ -44,11 +49,12 @@ class Entry:
             compiled = cache.load(self._key)
             if compiled is None:
                 notify(f"compiling {self._title}; later runs load it from {cache.folder()}")
-                function = self._build()
+                began, function = perf_counter(), self._build()
                 signature = (numba_type(next(iter(function.__annotations__.values()))),)
                 dispatcher = numba.njit(signature, nogil=True, no_cfunc_wrapper=True)(function)
                 compiled = dispatcher.overloads[signature]
                 cache.save(self._key, compiled)
+                Entry.compiling_seconds += perf_counter() - began
         self._keep_alive = compiled
         return cast(Callable[[int], Any], compiled.entry_point)
 
@@ -73,5 +79,11 @@ def _next_bits(rng: StructType) -> Any:
     return advance
 
 
+@overload(watch, strict=False, jit_options=_BARE)
+def _watch(effort: StructType) -> Any:
+    return lambda effort: call_python(effort._watcher)
+
+
+bind_method(StructType, "spend", Effort.spend, error_model="numpy", _nrt=False)
 for _name in ("random", "integers", "uniform", "normal", "outcome"):
     bind_method(StructType, _name, getattr(Random, _name), error_model="numpy", _nrt=False)

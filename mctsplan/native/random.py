@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 
 from mctsplan.native.structs import Struct, struct
+from mctsplan.validation import require_count
 
 GOLDEN_GAMMA = 0x9E3779B97F4A7C15 - 2**64
 FRACTION_BITS = 2**53 - 1
 _WORD = 2**64 - 1
+_OWN_STREAM = 0x6D637473
+"""Mixed into the seed: `default_rng(seed)` is the very stream that `env.reset(seed=seed)` starts."""
 
 
 @struct
@@ -68,6 +71,12 @@ class Random(Struct):
         if self._steered:
             self._weight *= probabilities[index] * possible
         return index
+
+
+def seed_sequence(seed: int | None) -> np.random.SeedSequence:
+    if seed is not None:
+        require_count("seed", seed, least=0)
+    return np.random.SeedSequence(seed, spawn_key=(_OWN_STREAM,))
 
 
 def seeded(seed: np.random.SeedSequence) -> Random:

@@ -1,4 +1,6 @@
-"""How the leading action and its value changed during a search."""
+"""How the leading action and its value, or the best solution, changed during a search."""
+
+import math
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,16 +16,21 @@ from mctsplan.plots.common import (
     say_no_search,
     tidy,
 )
-from mctsplan.result import SearchResult
+from mctsplan.result import SearchResult, SolveResult
 
 _COLOURS = (CHOSEN, OTHER, "#1b9e77", "#8e6bbf", "#d4a017")
 
 
-def plot_convergence(result: SearchResult, *, ax: Axes | None = None, label: Label | None = None) -> Axes:
+def plot_convergence(
+    result: SearchResult | SolveResult, *, ax: Axes | None = None, label: Label | None = None
+) -> Axes:
     """Plot the leading action's value against the simulations made, coloured by which action led.
 
     `label(action)` names the actions. The last five to lead get a colour each.
+    For the result of `solve`, plot the best objective against time.
     """
+    if isinstance(result, SolveResult):
+        return _plot_records(result, ax or new_axes(6.4, 3.6))
     require_result(result)
     name, history = namer(label), result.history
     if not history:
@@ -48,5 +55,22 @@ def plot_convergence(result: SearchResult, *, ax: Axes | None = None, label: Lab
 
     ax.legend(dots, [text for *_, text in groups], title="leader", fontsize="small", title_fontsize="small")
     ax.set(xscale="log", xlabel="simulations", ylabel="value of the leading action")
+    tidy(ax)
+    return ax
+
+
+def _plot_records(result: SolveResult, ax: Axes) -> Axes:
+    objective = getattr(result.solution, "objective", result.value)
+    is_cost = result.value < 0 and math.isclose(objective, -result.value, rel_tol=1e-6)
+    seconds, values = np.array([*result.history, (result.seconds, result.value)]).T
+    values = np.abs(values) if is_cost else values
+    ax.step(seconds, values, where="post", color=OTHER)
+    ax.scatter(seconds[:-1], values[:-1], s=12, color=OTHER, zorder=3)
+    ax.axhline(values[-1], color=CHOSEN, linewidth=0.8, linestyle="--", label=f"best: {objective:,.10g}")
+    # The first sequences can be many times worse than the rest, and would flatten the curve.
+    if is_cost and values[0] > 1.5 * values[-1]:
+        ax.set_ylim(0.98 * values[-1], 1.5 * values[-1])
+    ax.legend(fontsize="small")
+    ax.set(xscale="log", xlabel="seconds", ylabel="best objective so far")
     tidy(ax)
     return ax

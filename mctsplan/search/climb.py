@@ -16,6 +16,7 @@ from mctsplan.search.data import (
     Node,
     Search,
     Sequence,
+    Tree,
 )
 from mctsplan.search.expand import find_vector
 from mctsplan.search.tree import append_edge, try_edge
@@ -130,14 +131,20 @@ def compare(value: float, ends: bool, length: int, other: Sequence) -> int:
 
 
 @kernel
+def root_edge(tree: Tree, root: Node, action: int) -> int:
+    """The root's edge for a listed action, which counts as tried from now on."""
+    index, last = root.first_edge, root.first_edge + root.edge_count - 1
+    while index < last and tree.edges[index].action != action:
+        index += 1
+    return index if index < root.first_edge + root.tried else try_edge(tree, root, index)
+
+
+@kernel
 def scripted_edge(search: Search, root: Node, best: bool) -> int:
     """The root's edge for the script's first action. A varied vector gets its own only if it is the best."""
     tree, port = search.tree, search.port
     if not port.dimensions:
-        index, last = root.first_edge, root.first_edge + root.edge_count - 1
-        while index < last and tree.edges[index].action != port.script[0]:
-            index += 1
-        return index if index < root.first_edge + root.tried else try_edge(tree, root, index)
+        return root_edge(tree, root, port.script[0])
     if not best:
         return root.first_edge + search.climb.edge
     copy(port.vector, port.script_vectors, port.dimensions)

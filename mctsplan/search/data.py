@@ -11,17 +11,20 @@ SAMPLED, CUT_OFF = -1, -2
 """The traces of an outcome without stated chance, and of a stored one that truncates the episode."""
 UNLIMITED = 2**62
 CHECKPOINTS = 24
+DEEPEST_NESTING = 6
 
 # Settings.selection
-EVEN, UCB1, UCB1_TUNED = range(3)
+EVEN, UCB1, UCB1_TUNED, SP_MCTS = range(4)
 # Settings.backup
 MEAN, BELLMAN, BEST = range(3)
 # Settings.children: what tells an action's children apart
 BY_ACTION, BY_STATE, BY_PLAYER = range(3)
 # Settings.final
-MAX, ROBUST, MAX_ROBUST, SECURE = range(4)
-# Walk.kind: down the tree; or along a sequence as it is, varied, or with a new ending
-DESCENT, REPLAY, VARIATION, RESTART = range(4)
+MAX, ROBUST, MAX_ROBUST, SECURE, SEQUENCE = range(5)
+# Settings.family: what fills the loop's slots
+PLAIN, TREES, NMCS, NRPA = range(4)
+# Walk.kind: down the tree; or along a sequence as it is, varied, or with a new ending; or by a policy
+DESCENT, REPLAY, VARIATION, RESTART, ROLLOUT = range(5)
 
 SOONER = 1.0 - 1e-11
 """A discount too small to see. Among equal plans it prefers the sooner gain, so that none is put off."""
@@ -48,6 +51,17 @@ class Settings(Struct):
     hold: float  # the longest mean time for which a rollout repeats an action
     estimates: bool  # Bellman backups value a node's untried actions by its evaluation
     guide_discount: float  # below 1, so that Bellman backups converge on cycles
+    ripeness: int  # the visits that an edge needs before it gets a node
+
+    # Searches for the best sequence.
+    family: int
+    must_end: bool  # a sequence is an answer only if it terminates, so the first may overrun the budget
+    effort: float  # the steps that `improve` may take for each action; 0: it is not called
+    levels: int  # 0: as many as the budget allows
+    iterations: int  # of a level; 0: from the budget
+    width: int  # of the beam; 0: no narrowing
+    rate: float
+    deviations: float
 
 
 @struct
@@ -102,6 +116,8 @@ class Tree(Struct):
     values: Array[float]  # [node, players]
     estimates: Array[float]  # [node, players]
     novelty: Array[float]  # [node]: how near it is to something little known, from 0 to 1
+    ceilings: Array[float]  # [node]: the most that a sequence through it can earn
+    queue: Array[i32]  # [node]
     marks: Array[int]  # [node]: the last `mark` under which it was seen
     mark: int
     slots: Array[i32]  # open addressing from a key to its node
@@ -164,6 +180,51 @@ class Climb(Struct):
 
 
 @struct
+class Level(Struct):
+    """One of the searches that are nested in each other. The lowest is number 0."""
+
+    best: Sequence  # of length 0 until there is one
+    depth: int  # where it stands
+    done: int  # the searches that it has started below it
+    count: int  # NMCS: the actions to try at its depth; NRPA: the codes known when it began
+    gain: float  # NMCS: the return up to its depth
+    weight: float  # and the discount there
+    since: float  # trees: the share of the budget that was used when it began, or was last narrowed
+    end: float  # and that at which it ends
+    narrowed: int  # the depths that have been
+
+
+@struct
+class Policy(Struct):
+    slots: Array[i32]  # [2·room]: open addressing from a code to its number
+    slot_mask: int
+    codes: Array[int]  # [room]
+    weights: Array[f32]  # [level, room]
+    before: Array[f32]  # [room]: the weights as they were when the present adaptation began
+    count: int
+    room: int
+
+
+@struct
+class Nest(Struct):
+    levels: Array[Level]  # [DEEPEST_NESTING]
+    top: int
+    active: int  # the lowest level under way
+    ceiling: float  # the model's bound at the root
+
+    pinned: Array[i32]  # [depth]: the path to the active level's root, as places among each node's edges
+    chosen: Array[i32]  # [width]: the nodes that the beam keeps
+    chosen_count: int
+    litter: bool  # nodes have been cut off since the last compaction
+    exploration: float  # the lowest level's settings
+    ripeness: int
+
+    states: Array[int]  # [level, state_words]: where each level of NMCS stands
+    moves: Array[int]  # [level, action_count]: its legal actions there
+    policy: Policy
+
+
+@struct
 class Mark(Struct):
     """The leading action at one moment of the search."""
 
@@ -182,6 +243,7 @@ class Progress(Struct):
     agree_simulations: int  # from here on, stop once the most visited action is also the best
     agree_steps: int
     full: bool  # the memory cap is reached
+    proven: bool  # no sequence is better than the best
     bounded: bool  # some simulation ran into the horizon
     low: Array[float]  # [players]: the range of the returns from this root
     high: Array[float]
@@ -253,7 +315,11 @@ class Search(Struct):
     tree: Tree
     walk: Walk
     climb: Climb
+    nest: Nest
     progress: Progress
     sweep: Sweep
     move: Move
     outline: Outline
+    # The loop's slots: the addresses of functions that replace its phases, or 0.
+    begin: int  # before the descent
+    conclude: int  # after it

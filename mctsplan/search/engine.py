@@ -4,6 +4,7 @@ The loop runs in chunks of about a millisecond. The clock, growth and Ctrl-C are
 """
 
 import math
+from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
@@ -19,12 +20,15 @@ from mctsplan.search.data import (
     BY_STATE,
     MAX_ROBUST,
     NONE,
+    PLAIN,
     SOONER,
     UNLIMITED,
     Search,
     Settings,
 )
 from mctsplan.search.scratch import Scratch
+from mctsplan.search.single.clock import Clock
+from mctsplan.search.single.workspace import FAMILIES, Workspace
 from mctsplan.search.storage import Storage
 
 CHUNK_SECONDS = 1e-3
@@ -40,12 +44,18 @@ def load_core() -> None:
         entry.call  # noqa: B018
 
 
+def load_family(family: int) -> None:
+    if family != PLAIN:
+        FAMILIES[family].call  # noqa: B018
+
+
 class Engine:
     def __init__(self, search: Search, binding: Binding, memory: int) -> None:
         self.search, self._binding, self._memory = search, binding, memory
         self.scratch = Scratch(search, binding)
         self.storage: Storage | None = None
         self.steps_a_second = 0.0
+        self._workspace: Workspace | None = None
         self._shape: Any = None
         self._steps_left: int | None = None
         self._root_key = 0
@@ -78,7 +88,7 @@ class Engine:
         search, binding, port = self.search, self._binding, self.search.port
         shape: Any = (binding.rules, settings.backup, settings.children, settings.transpositions)
         shape += (settings.deterministic, settings.outcome_k > 0, settings.recheck, settings.estimates)
-        if shape != self._shape:
+        if shape != self._shape or settings.family != PLAIN:  # its closed edges hold for one best sequence
             self.storage = None
         if binding.steps_left is not None and self._steps_left is not None:
             moves = self._steps_left - binding.steps_left
@@ -90,6 +100,7 @@ class Engine:
         search.settings, self._shape = settings, shape
         self._steps_left, self._root_key = binding.steps_left, port.root_key
         port.scripted = port.in_python or port.dimensions > 0 or settings.hold > 1 or settings.backup == BEST
+        port.scripted |= settings.family != PLAIN
         port.restraint = 0.0
         port.one_future = settings.backup == BEST and not settings.deterministic
         port.future = port.rng.integers(2**53)
@@ -98,12 +109,19 @@ class Engine:
             self._clear_tree()
         self.scratch.fit()
         self.scratch.shift_sequence(1 if moves is None else moves)
+        search.begin = search.conclude = 0
+        self._workspace = None if settings.family == PLAIN else Workspace(search, binding)
 
-    def run(self, budget: Budget, started: float, spent: int) -> str:
-        """Search until a limit is reached, and return it. `spent` steps have gone since `started`."""
+    def run(
+        self, budget: Budget, started: float, spent: int, deadline: Callable[[], float] | None = None
+    ) -> str:
+        """Search until a limit is reached, and return it. `spent` steps have gone since `started`.
+
+        A search for the best sequence keeps asking `deadline`, if given, for the time at which to stop.
+        """
         search, progress = self.search, self.search.progress
         progress.simulations, progress.steps, progress.history_count = 0, spent, 0
-        progress.next_mark, progress.bounded = 1, False
+        progress.next_mark, progress.bounded, progress.proven = 1, False, False
         progress.simulation_limit = min(budget.simulations or UNLIMITED, UNLIMITED)
         progress.step_limit = min(budget.steps or UNLIMITED, UNLIMITED)
         seconds = budget.seconds or math.inf
@@ -114,10 +132,12 @@ class Engine:
             progress.agree_steps = math.ceil(_AGREEMENT_SHARE * progress.step_limit)
             agree_at = started + _AGREEMENT_SHARE * seconds
 
-        with self._binding.isolated(budget.seconds and started + seconds):
+        clock = Clock(search, started, deadline or (lambda: started + seconds)) if self._workspace else None
+        halts = budget.seconds and not (search.settings.must_end or search.settings.effort)
+        with self._binding.isolated(started + seconds if halts else None):
             if self._mask_has_changed():
                 self._clear_tree()
-            reason = self._simulate(agree_at, started + seconds, seconds)
+            reason = self._simulate(agree_at, started + seconds, seconds, clock)
         self.steps_a_second = progress.steps / (perf_counter() - started)
         if search.settings.backup == BELLMAN:
             settle.settle(search, started + seconds)
@@ -139,7 +159,7 @@ class Engine:
         self._binding.rewind()
         return len(listed) > 0 and set(listed.tolist()) != set(self._binding.legal())
 
-    def _simulate(self, agree_at: float, deadline: float, seconds: float) -> str:
+    def _simulate(self, agree_at: float, deadline: float, seconds: float, clock: Clock | None) -> str:
         search, progress, run = self.search, self.search.progress, loop.run.call
         assert self.storage
         settles_in_time = search.settings.backup == BELLMAN and seconds < math.inf
@@ -148,7 +168,9 @@ class Engine:
             before, steps = now, progress.steps
             progress.pause_at = steps + (self._chunk if now + CHUNK_SECONDS < deadline else self._chunk // 16)
             status = run(search.address)
-            now = perf_counter()
+            deadline, now = clock.tick() if clock else deadline, perf_counter()
+            if progress.proven:
+                return "optimal"
             if status == loop.AGREED:
                 return "agreed"
             if progress.simulations >= progress.simulation_limit:
@@ -157,6 +179,7 @@ class Engine:
                 return "steps"
             if status == loop.CRAMPED:
                 self.scratch.fit()
+                self.storage.clear_litter()
                 self.storage.make_room()
             else:
                 self._chunk = int((progress.steps - steps) * CHUNK_SECONDS / (now - before + 1e-7))

@@ -27,7 +27,7 @@ def follow(search: Search, node: int, index: int) -> int:
     play(search, index)
     if search.port.status == TERMINATED:
         return NONE
-    if edge.child == NONE:
+    if edge.child == NONE and edge.visits >= search.settings.ripeness:
         edge.child = add_node(search, present_key(search))
     return edge.child
 

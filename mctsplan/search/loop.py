@@ -1,10 +1,11 @@
 """The search loop. Every algorithm is a setting of it."""
 
 from mctsplan.model.port import GOING, TERMINATED, rewind
+from mctsplan.native.intrinsics import call
 from mctsplan.native.jit import entry, inlined, kernel
 from mctsplan.search.backup import back_up
 from mctsplan.search.climb import write_script
-from mctsplan.search.data import BELLMAN, BEST, DESCENT, MAX, NONE, ROBUST, Search
+from mctsplan.search.data import BELLMAN, BEST, DESCENT, MAX, NONE, ROBUST, SEQUENCE, Search
 from mctsplan.search.evaluate import evaluate
 from mctsplan.search.expand import expand, list_actions, mark_allowed
 from mctsplan.search.follow import follow
@@ -25,6 +26,9 @@ def simulate(search: Search) -> None:
     start(search)
     if search.walk.kind == DESCENT:
         descend(search)
+    if search.conclude:
+        call(search.conclude, search)
+        return
     evaluate(search)
     if counts(search):
         back_up(search)
@@ -53,6 +57,9 @@ def start(search: Search) -> None:
     search.tree.mark += 1
     walk.leaf, walk.depth, walk.added, walk.cut = search.tree.root, 0, 0, False
     walk.limit = settings.horizon
+    if search.begin:
+        call(search.begin, search)
+        return
     if settings.backup == BELLMAN:
         # Lengths fall off as 1/length: many walks sample what is near, and a few go far.
         walk.seeking = rng.random() < 0.5
@@ -114,6 +121,8 @@ def note_leader(search: Search) -> None:
     if index != NONE and progress.history_count < HISTORY_ROOM:
         mark = progress.history[progress.history_count]
         mark.simulations, mark.value = progress.simulations, search.tree.edges[index].value
+        if search.settings.final == SEQUENCE:
+            mark.value = search.climb.best.value
         mark.place = index - search.tree.nodes[search.tree.root].first_edge
         progress.history_count += 1
 
@@ -148,6 +157,6 @@ def run(search: Search) -> int:
             root = search.tree.nodes[search.tree.root]
             if best_edge(search, root, MAX) == best_edge(search, root, ROBUST):
                 return AGREED
-        if progress.steps >= progress.pause_at or search.walk.cut:
+        if progress.steps >= progress.pause_at or search.walk.cut or progress.proven:
             break
     return PAUSED

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from mctsplan.model.actions import Actions
 from mctsplan.model.binding import Binding
 from mctsplan.result import Branch, Leader, Tree
-from mctsplan.search.data import BEST, MEAN, NONE, Row, Search
+from mctsplan.search.data import BEST, MEAN, NONE, SEQUENCE, Row, Search
 from mctsplan.search.engine import Engine
 from mctsplan.search.outline import take_outline
 
@@ -35,14 +35,16 @@ def report(engine: Engine, actions: Actions) -> dict[str, Any]:
     places = np.argsort(order).tolist()
     chosen = places[outline.leader]
     visits, values = rows["visits"][order].astype(np.int64), rows["value"][order]
-    if search.settings.backup == BEST and outline.leader == search.climb.edge:
+    by_sequence = search.settings.final == SEQUENCE
+    if by_sequence or (search.settings.backup == BEST and outline.leader == search.climb.edge):
         variation = engine.scratch.best["actions" if actions.count else "vectors"][: search.climb.best.length]
     if search.settings.backup != MEAN:
         values = _rounded(values)
     values[visits == 0] = math.nan
     visits.flags.writeable = values.flags.writeable = False
 
-    options, value = _decoded(actions, codes[order]), float(values[chosen])
+    options = _decoded(actions, codes[order])
+    value = search.climb.best.value if by_sequence else float(values[chosen])
     marks = engine.scratch.history[: progress.history_count].tolist()
     history = [Leader(count, places[at], mean) for count, at, mean in marks if count < progress.simulations]
     size = tree.node_count, tree.edge_count + tree.outcome_count, tree.deepest, storage.used_bytes

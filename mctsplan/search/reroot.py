@@ -5,7 +5,7 @@ from typing import Any
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import entry, kernel
 from mctsplan.native.structs import Array, i32
-from mctsplan.search.data import BELLMAN, BY_ACTION, NONE, Node, Search
+from mctsplan.search.data import BELLMAN, BY_ACTION, NONE, TREES, Node, Search
 from mctsplan.search.tree import block_size, find_slot
 
 KEPT = 0
@@ -99,6 +99,8 @@ def slide_nodes(search: Search) -> None:
             copy(tree.nodes + count, tree.nodes + old, 1)
             if settings.outcome_k:
                 copy(tree.states + count * words, tree.states + old * words, words)
+            if settings.family == TREES and search.port.find_bound:
+                tree.ceilings[count] = tree.ceilings[old]
             if settings.backup == BELLMAN:
                 tree.novelty[count] = tree.novelty[old]
                 copy(tree.values + count * players, tree.values + old * players, players)

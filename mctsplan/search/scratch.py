@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.model.binding import Binding
-from mctsplan.search.data import BEST, CHECKPOINTS, Mark, Search, Step
+from mctsplan.search.data import BEST, CHECKPOINTS, SEQUENCE, Mark, Search, Step
 from mctsplan.search.loop import HISTORY_ROOM, SPARE_DEPTH
 
 _STEP, _MARK = np.dtype(Step), np.dtype(Mark)
@@ -63,7 +63,8 @@ class Scratch:
         """Drop the first actions of the best sequence, which have been played or passed over."""
         search, climb, best = self._search, self._search.climb, self._search.climb.best
         climb.valued = False
-        length = best.length - moves if moves >= 0 and search.settings.backup == BEST else 0
+        keeps = search.settings.backup == BEST or search.settings.final == SEQUENCE
+        length = best.length - moves if moves >= 0 and keeps else 0
         if length > 0:
             for array in self.best.values():
                 array[:length] = array[moves : best.length]

@@ -6,9 +6,24 @@ import numpy as np
 
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.bellman import select_in_graph
-from mctsplan.search.data import BELLMAN, BEST, EVEN, MAX, NONE, SECURE, UCB1, Edge, Node, Search
+from mctsplan.search.data import (
+    BELLMAN,
+    BEST,
+    EVEN,
+    MAX,
+    NONE,
+    SECURE,
+    SEQUENCE,
+    SP_MCTS,
+    UCB1,
+    Edge,
+    Node,
+    Search,
+)
 
 _ROOT_LOGS = np.sqrt(np.log(np.maximum(np.arange(4096), 1)))
+_DOUBT = 0.03
+"""SP-MCTS's √D, as a share of the range of returns: the deviation that a single visit is granted."""
 
 
 @inlined
@@ -66,6 +81,9 @@ def upper_bound(search: Search, node: Node, edge: Edge) -> float:
     if settings.selection == EVEN or edge.visits == 0:
         return edge.radius
     width, bonus = value_range(search, node.player), root_log(node.visits) * edge.radius
+    if settings.selection == SP_MCTS:  # Schadd et al. 2012
+        deviation = math.sqrt(max(edge.squares, 0.0) + (_DOUBT * width) ** 2) * edge.radius
+        return edge.value + settings.exploration * width * bonus + deviation
     if settings.selection != UCB1:  # UCB1-Tuned (Auer, Cesa-Bianchi and Fischer 2002)
         variance = edge.squares / edge.visits / width**2
         bonus *= math.sqrt(min(0.25, variance + math.sqrt(2.0) * bonus))
@@ -92,6 +110,8 @@ def leader(search: Search) -> int:
     """The root's edge that would be played now."""
     root, settings = search.tree.nodes[search.tree.root], search.settings
     best, climb = best_edge(search, root, settings.final), search.climb
+    if settings.final == SEQUENCE and climb.valued:
+        return root.first_edge + climb.edge
     if settings.backup == BEST and settings.final == MAX and climb.valued:
         # A kept tree can know better than the sequence, if the last action played was not the sequence's.
         margin = search.tree.edges[best].value - climb.best.value

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.errors import SettingError
-from mctsplan.search.data import BELLMAN, BY_ACTION, NONE, Edge, Node, Outcome, Search
+from mctsplan.search.data import BELLMAN, BY_ACTION, NONE, TREES, UNLIMITED, Edge, Node, Outcome, Search
 from mctsplan.search.reroot import compact, index_nodes
 
 _LARGEST_GROWTH = 32 << 20
@@ -50,6 +50,8 @@ class Storage:
             "estimates": (np.float64, players * bellman),
             "novelty": (np.float64, int(bellman)),
             "marks": (np.int64, int(bellman or graph)),
+            "ceilings": (np.float64, int(settings.family == TREES and port.find_bound != 0)),
+            "queue": (np.int32, int(settings.width > 0)),
         }
         outside = _SLOT_BYTES * graph + (snapshot_bytes if settings.outcome_k else 0)
         self._tables = [
@@ -95,6 +97,13 @@ class Storage:
                 self._search.progress.full = True
         return not self._search.progress.full
 
+    def clear_litter(self) -> None:
+        """Free what a narrowing or nested search has cut off, and no more."""
+        nest = self._search.nest
+        if nest.litter:
+            nest.litter = False
+            self._compact(UNLIMITED)
+
     def release(self) -> bool:
         """Free what the root cannot reach, if that is worth a pass; return whether it was."""
         search, tree = self._search, self._tree
@@ -103,18 +112,20 @@ class Storage:
         # A graph keeps most of its nodes from move to move: a pass at each could outweigh the search.
         if search.settings.transpositions and rows <= 1.5 * self._rows_after_compaction and not crowded:
             return False
+        self._compact(max(rows * (self._memory // 2) // self.used_bytes, 1) if crowded else UNLIMITED)
+        return True
+
+    def _compact(self, edge_limit: int) -> None:
+        search, tree = self._search, self._tree
         maps = {f"{table.name}s": np.full(self._count(table), NONE, np.int32) for table in self._tables}
         maps["queue"] = np.empty(tree.node_count, np.int32)
         for field, array in maps.items():
             search.move.point(field, array)
-        search.move.edge_limit = (
-            max(rows * (self._memory // 2) // self.used_bytes, 1) if crowded else 2 * rows + 1
-        )
+        search.move.edge_limit = edge_limit
         compact.call(search.address)
         self._index()
         self._rows_after_compaction = tree.edge_count + tree.outcome_count
         search.progress.full = False
-        return True
 
     def _count(self, table: Table) -> int:
         return int(getattr(self._tree, f"{table.name}_count"))

@@ -1,0 +1,142 @@
+"""What happens to a sequence once it is played: the model improves it, and the best is kept."""
+
+import math
+
+from mctsplan.errors import ProblemError
+from mctsplan.model.port import GOING, TERMINATED, invoke, rewind
+from mctsplan.native.effort import watch
+from mctsplan.native.intrinsics import copy
+from mctsplan.native.jit import inlined, kernel
+from mctsplan.search.backup import count
+from mctsplan.search.climb import assign, root_edge
+from mctsplan.search.data import BEST, Search, Sequence
+from mctsplan.search.follow import NOT_FINITE
+from mctsplan.search.single.play import budget_used, set_out, take
+
+NO_END = "A sequence of actions did not end. To be solved, a model must return done=True after finitely many."
+ILLEGAL = "The model's improve() gave an action that is not legal. mctsplan.check_model(model) shows where."
+UNFINISHED = "The model's improve() gave actions that do not end where the episode does. Correct its length."
+FALSE_BOUND = "A sequence earned more than the model's bound(). A bound must never be below the best return."
+
+_NOISE = 1e-9
+"""The share of a value within which sums taken in different orders can differ."""
+
+
+@inlined
+def reaches(value: float, ceiling: float) -> bool:
+    return value >= ceiling - _NOISE * abs(value)
+
+
+@kernel
+def find_ceiling(search: Search) -> float:
+    """The most that the sequence played so far can come to."""
+    port = search.port
+    if not port.find_bound:
+        return math.inf
+    invoke(port, port.find_bound)
+    return port.returns[0] + port.weight * port.rewards[0]
+
+
+@kernel
+def finish(search: Search) -> bool:
+    """Make the script, improved, the current sequence. Return False if the budget cut it short."""
+    port, climb, progress, current = search.port, search.climb, search.progress, search.climb.current
+    if search.walk.cut and climb.valued:
+        return False
+    current.length, current.ends = port.stop, port.status == TERMINATED
+    if search.settings.must_end and not current.ends:
+        raise ProblemError(NO_END)
+    if port.values_leaves and not current.ends:
+        invoke(port, port.value_leaf)
+        port.returns[0] += port.weight * port.rewards[0]
+    current.value = port.returns[0]
+    copy(current.actions, port.script, current.length)
+    keep_if_best(search)
+    if search.settings.effort and current.ends and not progress.proven:
+        polish(search)
+    progress.low[0] = min(progress.low[0], current.value)
+    progress.high[0] = max(progress.high[0], current.value)
+    progress.simulations += 1
+    return True
+
+
+@kernel
+def keep_if_best(search: Search) -> None:
+    climb, current, ceiling = search.climb, search.climb.current, search.nest.ceiling
+    if not math.isfinite(current.value):
+        raise ProblemError(NOT_FINITE)
+    if climb.valued and current.value <= climb.best.value:
+        return
+    if current.ends and not reaches(ceiling + _NOISE, current.value):
+        raise ProblemError(FALSE_BOUND)
+    root = search.tree.nodes[search.tree.root]
+    assign(search, climb.best, current)
+    climb.valued, climb.edge = True, root_edge(search.tree, root, current.actions[0]) - root.first_edge
+    search.progress.proven = current.ends and reaches(current.value, ceiling)
+
+
+@kernel
+def polish(search: Search) -> None:
+    """Let the model improve the current sequence. Its value is then found by playing it."""
+    port, progress, effort, current = search.port, search.progress, search.port.effort, search.climb.current
+    spare = progress.step_limit - progress.steps - current.length
+    effort._allowed = int(min(search.settings.effort * current.length, spare))
+    effort._spent, effort.used = 0, 0.0
+    watch(effort)
+    if effort._allowed < 1 or effort._late >= 1:
+        return
+    effort._before = effort.overall = budget_used(search)
+    effort._pace = max(1 / progress.step_limit, 1 / progress.simulation_limit / effort._allowed)
+
+    rewind(port)
+    port.improved_length = current.length
+    copy(port.improved, current.actions, current.length)
+    invoke(port, port.improve)
+    progress.steps += min(effort._spent, effort._allowed)
+    if is_changed(search):
+        play_improved(search)
+        if port.returns[0] >= current.value:
+            current.length, current.value = port.improved_length, port.returns[0]
+            copy(current.actions, port.improved, current.length)
+            keep_if_best(search)
+
+
+@kernel
+def is_changed(search: Search) -> bool:
+    port, current, depth = search.port, search.climb.current, 0
+    while depth < current.length and port.improved[depth] == current.actions[depth]:
+        depth += 1
+    return not depth == current.length == port.improved_length
+
+
+@kernel
+def play_improved(search: Search) -> None:
+    port = search.port
+    set_out(port)
+    while port.stop < port.improved_length and port.status == GOING:
+        invoke(port, port.list_legal)
+        action, listed = port.improved[port.stop], False
+        for place in range(port.legal_count):
+            listed |= port.legal[place] == action
+        if not listed:
+            raise ProblemError(ILLEGAL)
+        take(search, action)
+    if port.stop < port.improved_length or port.status != TERMINATED:
+        raise ProblemError(UNFINISHED)
+
+
+@kernel
+def credit_first_action(search: Search) -> None:
+    """A search that grows no tree still reports the best return after each of the root's actions."""
+    tree, current = search.tree, search.climb.current
+    root = tree.nodes[tree.root]
+    count(root, tree.edges[root_edge(tree, root, current.actions[0])], current.value, BEST)
+
+
+@kernel
+def offer_script(search: Search, best: Sequence, length: int) -> None:
+    """Keep the script as it was played, under the value that it was improved to, unless `best` is better."""
+    value = search.climb.current.value
+    if best.length == 0 or value > best.value:
+        best.length, best.value = length, value
+        copy(best.actions, search.port.script, length)

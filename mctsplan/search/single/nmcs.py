@@ -1,0 +1,126 @@
+"""Nested Monte-Carlo search (Cazenave 2009).
+
+A level tries each legal action with a search of the level below, plays the next action of the best sequence
+that it has seen, and repeats. Below the lowest level is a rollout.
+"""
+
+from mctsplan.model.port import GOING, HALTED, invoke, load_state, save_state
+from mctsplan.native.intrinsics import address_of, copy
+from mctsplan.native.jit import entry, kernel
+from mctsplan.search.climb import assign
+from mctsplan.search.data import DEEPEST_NESTING, REPLAY, ROLLOUT, Search
+from mctsplan.search.single.finish import credit_first_action, find_ceiling, finish, offer_script, reaches
+from mctsplan.search.single.play import is_open, play_carried, play_out, set_out, steps_allowed, take
+
+
+@kernel
+def begin(search: Search) -> None:
+    """Play the action that is next to be tried, and the first of each level below."""
+    nest, walk = search.nest, search.walk
+    walk.kind = REPLAY if search.climb.best.length and not search.climb.valued else ROLLOUT
+    if not search.climb.valued:
+        nest.top = max(search.settings.levels, 1) - 1
+        restart(search)
+        nest.ceiling = find_ceiling(search)
+    if walk.kind == REPLAY:
+        return
+    resume(search)
+    while steps_allowed(search):
+        play(search, nest.moves[nest.active * search.port.action_count + nest.levels[nest.active].done])
+        if nest.active == 0 or not is_open(search) or is_hopeless(search):
+            return
+        nest.active -= 1
+        nest.levels[nest.active].best.length = 0
+        halt_here(search)
+
+
+@kernel
+def conclude(search: Search) -> None:
+    port, nest, replays = search.port, search.nest, search.walk.kind == REPLAY
+    if replays:
+        play_carried(search)
+    elif not search.walk.cut and is_open(search) and is_hopeless(search):
+        search.progress.simulations += 1
+        move_on(search)
+        return
+    else:
+        play_out(search, 0)
+    length = port.stop
+    if finish(search):
+        credit_first_action(search)
+        offer_script(search, nest.levels[nest.active].best, length)
+        if not replays:
+            move_on(search)
+
+
+@kernel
+def move_on(search: Search) -> None:
+    """Once a level has tried every action it plays one, and once it reaches the end it reports upwards."""
+    nest = search.nest
+    while True:
+        level = nest.levels[nest.active]
+        level.done += 1
+        if level.done < level.count:
+            return
+        if level.depth + 1 < level.best.length:
+            resume(search)
+            if steps_allowed(search):
+                play(search, level.best.actions[level.depth])
+                if search.port.status != HALTED:
+                    halt_here(search)
+            level.done = 0
+            return
+        if nest.active == nest.top:
+            nest.top = nest.top if search.settings.levels else min(nest.top + 1, DEEPEST_NESTING - 1)
+            restart(search)
+            return
+        nest.active += 1
+        above = nest.levels[nest.active].best
+        if above.length == 0 or level.best.value > above.value:
+            assign(search, above, level.best)
+
+
+@kernel
+def restart(search: Search) -> None:
+    nest = search.nest
+    nest.active = nest.top
+    nest.levels[nest.top].best.length = 0
+    set_out(search.port)
+    halt_here(search)
+
+
+@kernel
+def halt_here(search: Search) -> None:
+    """Make the present state the one whose actions the active level tries."""
+    port, nest = search.port, search.nest
+    level = nest.levels[nest.active]
+    save_state(port, nest.states + nest.active * port.state_words, -1 - nest.active)
+    invoke(port, port.list_legal)
+    copy(nest.moves + nest.active * port.action_count, port.legal, port.legal_count)
+    level.count, level.done = port.legal_count, 0
+    level.depth, level.gain, level.weight = port.stop, port.returns[0], port.weight
+
+
+@kernel
+def resume(search: Search) -> None:
+    port, nest = search.port, search.nest
+    level = nest.levels[nest.active]
+    load_state(port, nest.states + nest.active * port.state_words)
+    port.stop, port.returns[0], port.weight, port.status = level.depth, level.gain, level.weight, GOING
+
+
+@kernel
+def play(search: Search, action: int) -> None:
+    search.port.script[search.port.stop] = action
+    take(search, action)
+
+
+@kernel
+def is_hopeless(search: Search) -> bool:
+    best = search.nest.levels[search.nest.active].best
+    return best.length > 0 and reaches(best.value, find_ceiling(search))
+
+
+@entry
+def fill_slots(search: Search) -> None:
+    search.begin, search.conclude = address_of(begin, search), address_of(conclude, search)

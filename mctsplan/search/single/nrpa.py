@@ -1,0 +1,150 @@
+"""Nested rollout policy adaptation (Rosin 2011), with priors (Cazenave 2020).
+
+A level runs searches of the level below, each from a copy of its policy, and after each moves the policy
+towards the best sequence that it has seen. Below the lowest level is a rollout.
+"""
+
+import math
+
+from mctsplan.model.port import Port, draw_place, to_odds
+from mctsplan.native.intrinsics import address_of, copy
+from mctsplan.native.jit import entry, kernel
+from mctsplan.native.structs import Array, f32
+from mctsplan.search.climb import assign
+from mctsplan.search.data import DEEPEST_NESTING, REPLAY, ROLLOUT, Search, Sequence
+from mctsplan.search.single.finish import credit_first_action, find_ceiling, finish
+from mctsplan.search.single.play import budget_used, play_carried, set_out, steps_allowed, take
+from mctsplan.search.single.policy import UNKNOWN, clear, forget, number_of, score_actions
+
+_USUAL_ITERATIONS = 100
+_SMALLEST_STEP = 1e-3
+"""Smaller changes would give a number to every code ever seen, to no effect."""
+_MOST_STRAYING = 0.25
+_MARGIN = 1.0
+
+
+@kernel
+def begin(search: Search) -> None:
+    set_out(search.port)
+    search.walk.kind = REPLAY if search.climb.best.length and not search.climb.valued else ROLLOUT
+    if not search.climb.valued:
+        search.nest.ceiling = find_ceiling(search)
+        search.nest.top = (search.settings.levels or DEEPEST_NESTING) - 1
+        restart(search)
+
+
+@kernel
+def conclude(search: Search) -> None:
+    if search.walk.kind == REPLAY:
+        play_carried(search)
+    else:
+        roll_out(search)
+    if finish(search):
+        credit_first_action(search)
+        if search.settings.rate and not search.progress.proven and budget_used(search) < 1:
+            learn(search)
+
+
+@kernel
+def roll_out(search: Search) -> None:
+    """Draw each action from the policy; or, under `deviations`, take its favourite at all but a few steps."""
+    port, rng, deviations = search.port, search.port.rng, search.settings.deviations
+    straying = 0.0
+    if deviations and search.climb.valued:
+        straying = min(deviations * 4 ** rng.uniform(-1, 1) / search.climb.best.length, _MOST_STRAYING)
+    while steps_allowed(search):
+        place = score_actions(search, search.nest.policy.weights)
+        if port.legal_count > 1 and (not deviations or rng.random() < straying):
+            if deviations:
+                port.scores[place] = -math.inf
+            place = draw_place(port, to_odds(port))
+        port.script[port.stop] = port.legal[place]
+        take(search, port.legal[place])
+
+
+@kernel
+def learn(search: Search) -> None:
+    """Hand the current sequence to the lowest level, and each level that ends its best to the one above."""
+    nest, policy, iterations = search.nest, search.nest.policy, iterations_a_level(search)
+    found, height = search.climb.current, 0
+    while True:
+        level = nest.levels[height]
+        if level.best.length == 0 or found.value >= level.best.value:
+            assign(search, level.best, found)
+        level.done += 1
+        if level.done < iterations:
+            break
+        if height == nest.top:
+            restart(search)
+            return
+        forget(policy, level.count)
+        found, height = level.best, height + 1
+
+    weights = policy.weights + height * policy.room
+    adapt(search, weights, level.best)
+    for below in range(height):
+        copy(policy.weights + below * policy.room, weights, policy.count)
+        open_level(search, below)
+
+
+@kernel
+def iterations_a_level(search: Search) -> float:
+    """Unless it is set: such that a whole number of levels ends just as the budget does."""
+    settings, used = search.settings, budget_used(search)
+    if settings.iterations or used < 1e-12:
+        return settings.iterations or _USUAL_ITERATIONS
+    expected = search.progress.simulations / used
+    levels = settings.levels or max(round(math.log(expected) / math.log(_USUAL_ITERATIONS)), 1)
+    return max(expected ** (1 / levels), 2.0)
+
+
+@kernel
+def adapt(search: Search, weights: Array[f32], sequence: Sequence) -> None:
+    """A gradient step on the log-probability of the sequence."""
+    port, policy, rate = search.port, search.nest.policy, search.settings.rate
+    copy(policy.before, weights, policy.count)
+    set_out(port)
+    while port.stop < sequence.length and steps_allowed(search):
+        action = sequence.actions[port.stop]
+        score_actions(search, policy.before)
+        if port.legal_count > 1:
+            lag = lag_of(port, action) + _MARGIN if search.settings.deviations else 0.0
+            total = to_odds(port)
+            for place in range(port.legal_count):
+                chosen = port.legal[place] == action
+                change = rate * (chosen - port.scores[place] / total)
+                change = max(change, lag) if chosen else change
+                if abs(change) > _SMALLEST_STEP * rate:
+                    number = number_of(policy, port.codes[place], weights)
+                    weights[number] += change if number != UNKNOWN else 0.0
+        take(search, action)
+
+
+@kernel
+def lag_of(port: Port, action: int) -> float:
+    """How far the action's score is behind the highest of the others."""
+    own, top = -math.inf, -math.inf
+    for place in range(port.legal_count):
+        if port.legal[place] == action:
+            own = port.scores[place]
+        else:
+            top = max(top, port.scores[place])
+    return top - own
+
+
+@kernel
+def restart(search: Search) -> None:
+    clear(search.nest.policy)
+    for height in range(search.nest.top + 1):
+        open_level(search, height)
+
+
+@kernel
+def open_level(search: Search, height: int) -> None:
+    level = search.nest.levels[height]
+    level.best.length, level.done, level.count = 0, 0, search.nest.policy.count
+
+
+@entry
+def fill_slots(search: Search) -> None:
+    search.begin, search.conclude = address_of(begin, search), address_of(conclude, search)

@@ -1,0 +1,36 @@
+"""The arrays and the slots of a search for the best sequence."""
+
+import numpy as np
+
+from mctsplan.model.binding import Binding
+from mctsplan.search.data import DEEPEST_NESTING, NMCS, NONE, NRPA, TREES, Level, Search
+from mctsplan.search.single import nmcs, nrpa, trees
+
+FAMILIES = {TREES: trees.fill_slots, NMCS: nmcs.fill_slots, NRPA: nrpa.fill_slots}
+_CODES = 2**20
+"""The most that NRPA learns weights for. Memory is taken only as they come."""
+
+
+class Workspace:
+    def __init__(self, search: Search, binding: Binding) -> None:
+        settings, port, nest, policy = search.settings, search.port, search.nest, search.nest.policy
+        self._levels = (Level * DEEPEST_NESTING)()
+        nest.levels = self._levels[0].address  # type: ignore[assignment]
+        length, codes = settings.horizon, _CODES if settings.family == NRPA else 0
+        wanted = [
+            *((level.best, "actions", length, np.int32) for level in self._levels),
+            (nest, "pinned", length, np.int32),
+            (nest, "chosen", settings.width, np.int32),
+            (nest, "states", DEEPEST_NESTING * port.state_words, np.int64),
+            (nest, "moves", DEEPEST_NESTING * port.action_count, np.int64),
+            (policy, "slots", 2 * codes, np.int32),
+            (policy, "codes", codes, np.int64),
+            (policy, "weights", DEEPEST_NESTING * codes, np.float32),
+            (policy, "before", codes, np.float32),
+        ]
+        self._arrays = [np.zeros(size, kind) for *_, size, kind in wanted]
+        for (owner, field, *_), array in zip(wanted, self._arrays, strict=True):
+            owner.point(field, array)
+        binding.provide("improved", np.zeros(length, np.int32))
+        port.improved_room, nest.active, policy.room, policy.count = length, NONE, codes, 1
+        FAMILIES[settings.family].call(search.address)
