@@ -1,0 +1,82 @@
+"""Writing files so that each is either complete or untouched."""
+
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from mctsplan import SettingError
+
+
+def require_writable(paths: Sequence[Path], source: Path) -> None:
+    """Refuse, before any work is done, what `save` would fail at or must not do."""
+    for place, path in enumerate(paths):
+        with _explained(path):
+            if _same(path, source):
+                raise SettingError(
+                    f"{path} is the input file, which is never overwritten. Give another name."
+                )
+            if any(_same(path, other) for other in paths[:place]):
+                raise SettingError(f"{path} is named as an output twice. Give each output its own file.")
+            _probe(path, _target(path))
+
+
+def save(contents: Mapping[Path, bytes]) -> None:
+    """Write every file beside its target first, so that a full disk leaves all the targets as they were."""
+    drafts = {path: _target(path).with_name(f".mctsplan-{secrets.token_hex(8)}.tmp") for path in contents}
+    try:
+        for path, draft in drafts.items():
+            with _explained(path):
+                _write(draft, contents[path], like=path)
+        for path, draft in drafts.items():
+            with _explained(path):
+                draft.replace(_target(path))
+    finally:
+        for draft in drafts.values():
+            if os.path.lexists(draft):
+                draft.unlink()
+
+
+def _target(path: Path) -> Path:
+    """A link stays a link: the file behind it is replaced."""
+    return Path(os.path.realpath(path))
+
+
+def _same(path: Path, other: Path) -> bool:
+    if os.path.exists(path) and os.path.exists(other):
+        return path.samefile(other)
+    return _target(path) == _target(other)
+
+
+def _probe(path: Path, target: Path) -> None:
+    if not target.parent.is_dir():
+        raise SettingError(f"{path} cannot be written: there is no folder {target.parent}. Create it first.")
+    if target.exists() and not target.is_file():
+        raise SettingError(f"{path} exists and is not a file. Give another name.")
+    tempfile.TemporaryFile(dir=target.parent).close()
+    try:
+        target.open("r+b").close()  # fails if it is read-only, open in Excel, or its name is too long
+    except FileNotFoundError:
+        return
+
+
+def _write(draft: Path, content: bytes, like: Path) -> None:
+    with draft.open("xb") as file:
+        if like.exists():
+            shutil.copymode(like, draft)
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SettingError(
+            f"{path} cannot be written ({error.strerror}). Close it in other programs, or give another place."
+        ) from None

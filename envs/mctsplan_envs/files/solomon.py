@@ -1,0 +1,93 @@
+"""Solomon's routing problems with time windows, and Gehring and Homberger's in the same layout."""
+
+import re
+from itertools import islice
+from typing import Any
+
+from mctsplan_envs.files.source import IF_CUT_OFF, NUMBER, Line, Source, accept_only, counted, locating
+from mctsplan_envs.places.instance import MOST_POINTS
+from mctsplan_envs.routing import Routing
+
+_FLEET = re.compile(r"vehicles?\s+number\s+([0-9]+\s+)?capacity\s", re.IGNORECASE)
+_AMOUNTS = ("demand", "ready time", "due date", "service time")
+
+
+def recognise(source: Source) -> bool:
+    start = _fleet_start(source.head)
+    if start is None:
+        return False
+    rest = source.head[start : start + 4]
+    return len(rest) < 3 or bool(_FLEET.match(" ".join(line.text for line in rest)))
+
+
+def read(source: Source, options: dict[str, Any]) -> Routing:
+    accept_only(source.path, options, "a Solomon file", "capacity", "vehicles", "speed")
+    lines = list(islice(source, MOST_POINTS + 100))[_fleet_start(source.head) :]
+    middle = next((place for place, line in enumerate(lines) if line.text.upper().startswith("CUST")), None)
+    rows = lines[middle:] if middle else []
+    while rows and not rows[0].holds_data:
+        del rows[0]
+    if rows and rows[-1].text.upper() == "EOF":
+        rows.pop()
+    if len(rows) < 2:
+        raise source.end.error(f"the file lists no customers. Add them below the depot, {IF_CUT_OFF}.")
+    if len(rows) > MOST_POINTS:
+        raise rows[MOST_POINTS].error(
+            f"the limit is {MOST_POINTS:,} stops. Split the problem into smaller ones."
+        )
+    fleet = _fleet(lines[:middle])
+    first = int(rows[0].words[0] == "1")
+    stops = [_stop(row, number) for number, row in enumerate(rows, first)]
+    _require_whole_end(source)
+    with locating(rows):
+        return Routing(
+            [stop[:2] for stop in stops],
+            metric="truncated",
+            demands=[stop[2] for stop in stops],
+            windows=[stop[3:5] for stop in stops],
+            service=[stop[5] for stop in stops],
+            **(fleet | options),
+        )
+
+
+def _fleet_start(lines: list[Line]) -> int | None:
+    openings = [
+        line.words[0].upper() in ("VEHICLE", "VEHICLES") and len(line.words) < 4 for line in lines[:8]
+    ]
+    return openings.index(True) if any(openings) else None
+
+
+def _fleet(lines: list[Line]) -> dict[str, Any]:
+    labels = ("VEHICLE", "VEHICLES", "NUMBER", "CAPACITY")
+    values = [(line, word) for line in lines for word in line.words if word.upper() not in labels]
+    if len(values) != 2:
+        raise lines[-1].error(
+            f"the fleet has {counted(len(values), 'value')}. Give the number of vehicles and their capacity."
+        )
+    (above, vehicles), (line, capacity) = values
+    return {
+        "vehicles": above.whole(vehicles, "the number of vehicles", 1),
+        "capacity": line.positive(capacity, "capacity"),
+    }
+
+
+def _stop(row: Line, number: int) -> list[float]:
+    if len(row.words) != 7:
+        raise row.error(
+            f"this customer has {counted(len(row.words), 'value')}, not 7. Give its number, x, y, "
+            f"{', '.join(_AMOUNTS)}; {IF_CUT_OFF}."
+        )
+    label, x, y, *amounts = row.words
+    if row.whole(label, "customer") != number:
+        raise row.error(
+            f"customer {label} stands where {number} should. Number the lines in order, from 0 for the depot."
+        )
+    return [row.value(x, "x"), row.value(y, "y"), *map(row.amount, amounts, _AMOUNTS)]
+
+
+def _require_whole_end(source: Source) -> None:
+    """The format has no count or end mark, but a cut within the last number shows in fixed columns."""
+    *above, last = [[match.end() for match in NUMBER.finditer(row)] for row in source.text.split("\n")[-10:]]
+    padded = len(last) == 7 and last[6] - last[5] > 4
+    if padded and all(ends[:6] == last[:6] and ends > last for ends in above):
+        raise source.end.error(f"the file ends within a number. Complete the line, {IF_CUT_OFF}.")

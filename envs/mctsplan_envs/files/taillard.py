@@ -1,0 +1,90 @@
+"""Taillard's job shops: a title, the sizes, a block of `Times` and a block of `Machines`; ten a file."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from mctsplan_envs.files.shops import from_zero, make_shop, read_size, require_rows
+from mctsplan_envs.files.source import IF_CUT_OFF, RESTORE, Line, Source, accept_only, choose, counted
+from mctsplan_envs.shop import JobShop
+from mctsplan_envs.shop.instance import MOST_OPERATIONS
+
+_TITLE = re.compile(r"(nb|number) of jobs[,\s]+(nb|number) of machines", re.IGNORECASE)
+
+
+def recognise(source: Source) -> bool:
+    lines = source.head[:10]
+    return any(_TITLE.match(line.text) for line in lines) or any(
+        _label(line) == "times" and above.holds_data and len(above.words) > 1
+        for above, line in pairwise(lines)
+    )
+
+
+def read(source: Source, options: dict[str, Any]) -> JobShop:
+    accept_only(source.path, options, "a job shop", "instance", "objective")
+    instances = _instances(source)
+    lines = instances[choose(source.path, [""] * len(instances), options.get("instance"))]
+    labels = [_label(line) for line in lines]
+    if "processing times" in labels:
+        raise lines[labels.index("processing times")].error(
+            '"processing times" marks a flow shop or an open shop, which cannot be solved here. '
+            'If this is a job shop, call the block "Times".'
+        )
+    times = _place_of("times", lines, labels, 1)
+    header = lines[times - 1]
+    count, machine_count = read_size(header)
+    header.require_at_most(count * machine_count, MOST_OPERATIONS, "operations")
+    machines = _place_of("machines", lines, labels, times)
+    return read_blocks(header, lines[times + 1 : machines], lines[machines + 1 :], options)
+
+
+def is_bare(header: Line, rows: Sequence[Line]) -> bool:
+    """The same two blocks without their labels, as some collections have them."""
+    jobs, machines = header.words[:2]
+    return (
+        jobs == str(len(rows) // 2)
+        and len(rows) % 2 == 0
+        and all(str(len(row.words)) == machines for row in rows)
+    )
+
+
+def read_blocks(
+    header: Line, times: Sequence[Line], machines: Sequence[Line], options: dict[str, Any]
+) -> JobShop:
+    count, width = read_size(header)
+    for rows, what in (times, "times"), (machines, "machines"):
+        for row in rows[:count]:
+            if len(row.words) != width:
+                raise row.error(
+                    f"the header on line {header.number} gives {counted(width, 'machine')}, but this line "
+                    f"has {counted(len(row.words), 'value')}. {RESTORE}"
+                )
+        require_rows(header, rows, count, what)
+    jobs = [
+        [
+            {machine_row.whole(machine, "machine"): time_row.amount(time, "duration")}
+            for time, machine in zip(time_row.words, machine_row.words, strict=True)
+        ]
+        for time_row, machine_row in zip(times, machines, strict=True)
+    ]
+    return make_shop(times, from_zero(jobs, machines, width, usual=1), options)
+
+
+def _label(line: Line) -> str:
+    return " ".join(line.text.rstrip(": ").lower().split())
+
+
+def _instances(source: Source) -> list[list[Line]]:
+    instances: list[list[Line]] = [[]]
+    for line in source:
+        if _TITLE.match(line.text):
+            instances.append([])
+        instances[-1].append(line)
+    return instances[1:] or instances
+
+
+def _place_of(label: str, lines: list[Line], labels: list[str], start: int) -> int:
+    if label not in labels[start:]:
+        raise lines[-1].error(f'the instance ends without its block "{label.title()}". Add it, {IF_CUT_OFF}.')
+    return labels.index(label, start)

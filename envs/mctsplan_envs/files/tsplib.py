@@ -1,0 +1,43 @@
+"""TSPLIB's travelling salesman problems. Its routing problems go on to `vrplib`."""
+
+from typing import Any
+
+from mctsplan_envs.files import vrplib
+from mctsplan_envs.files.keywords import key_on, parse
+from mctsplan_envs.files.source import Source, accept_only, locating, quoted
+from mctsplan_envs.files.weights import KEYWORDS, read_places
+from mctsplan_envs.routing import Routing
+from mctsplan_envs.tsp import TSP
+
+_TYPES = ("TSP", "ATSP")
+_OPENING = {"NAME", "COMMENT", "TYPE", "CAPACITY"}
+
+
+def recognise(source: Source) -> bool:
+    """One of the format's own keywords; or, in a file cut off early, nothing but its everyday ones."""
+    keys = [key_on(line) for line in source.head[:30]]
+    if not (KEYWORDS - _OPENING).isdisjoint(keys):
+        return True
+    return bool(keys) and keys[0] in _OPENING and _OPENING.issuperset(keys[:-1])
+
+
+def read(source: Source, options: dict[str, Any]) -> TSP | Routing:
+    document = parse(source)
+    if "TYPE" in document:
+        kind = document.word("TYPE")
+    else:
+        kind = "VRP" if any(key in document for key in vrplib.KEYWORDS) else "TSP"
+    if kind in vrplib.TYPES:
+        return vrplib.read(document, kind, options)
+    if kind == "TOUR":
+        raise document.line("TYPE").error("this is a tour, not an instance. Give the file that it solves.")
+    if kind not in _TYPES:
+        raise document.line("TYPE").error(
+            f"TYPE {quoted(kind)} cannot be solved here. Give one of: {', '.join(_TYPES + vrplib.TYPES)}."
+        )
+    name = "a travelling salesman problem"
+    accept_only(source.path, options, name)
+    document.allow_only(KEYWORDS, name)
+    places, lines = read_places(document)
+    with locating(lines):
+        return TSP(**places)

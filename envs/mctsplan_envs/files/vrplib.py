@@ -1,0 +1,97 @@
+"""VRPLIB's routing problems: TSPLIB's syntax, with demands, a depot, and perhaps a fleet and time windows."""
+
+from typing import Any
+
+from mctsplan_envs.errors import InstanceError
+from mctsplan_envs.files import weights
+from mctsplan_envs.files.keywords import Document
+from mctsplan_envs.files.source import IF_CUT_OFF, Line, accept_only, locating
+from mctsplan_envs.routing import Routing
+
+TYPES = ("CVRP", "ACVRP", "DCVRP", "VRP", "VRPTW", "CVRPTW")
+KEYWORDS = {
+    "CAPACITY",
+    "VEHICLES",
+    "DISTANCE",
+    "SERVICE_TIME",
+    "DEMAND_SECTION",
+    "DEPOT_SECTION",
+    "TIME_WINDOW_SECTION",
+    "SERVICE_TIME_SECTION",
+}
+
+
+def read(document: Document, kind: str, options: dict[str, Any]) -> Routing:
+    timed = kind.endswith("TW") or "TIME_WINDOW_SECTION" in document
+    name = f"a VRPLIB file {'with' if timed else 'without'} time windows"
+    accept_only(document.end.path, options, name, "capacity", "vehicles", *["speed"] * timed)
+    document.allow_only(weights.KEYWORDS | KEYWORDS, "a routing problem")
+    arguments, lines = weights.read_places(document)
+    size = len(lines)
+    if "CVRP" in kind or "CAPACITY" in document or "DEMAND_SECTION" in document:
+        rows = document.rows("DEMAND_SECTION", ("demand",))
+        arguments["demands"], lines = [row.values[0] for row in rows], [row.line for row in rows]
+        if "capacity" not in options:
+            line = document.line("CAPACITY")
+            arguments["capacity"] = line.positive(line.text, "CAPACITY")
+    if "VEHICLES" in document:
+        arguments["vehicles"] = document.count("VEHICLES")
+    arguments.update(options, depot=_depot(document, size, lines))
+    limited = "DISTANCE" in document and document.number("DISTANCE") > 0
+    if not (timed or limited):
+        return _without_times(arguments, lines)
+    windows, window_lines = _windows(document, limited) if timed else _length_limit(document, size)
+    service = _service(document, size, arguments["depot"])
+    with locating(window_lines):
+        try:
+            return Routing(**arguments, windows=windows, service=service)
+        except InstanceError:
+            _without_times(arguments, lines)  # a stop has a line in each section: is its demand at fault?
+            raise
+
+
+def _without_times(arguments: dict[str, Any], lines: list[Line]) -> Routing:
+    with locating(lines):
+        return Routing(**{name: value for name, value in arguments.items() if name != "speed"})
+
+
+def _depot(document: Document, size: int, lines: list[Line]) -> int:
+    if "EOF" in document and "DEPOT_SECTION" not in document:
+        return 0
+    section = document.entry("DEPOT_SECTION")
+    listed = [(line, word) for line in section.body for word in line.words if word != "-1"]
+    if not listed:
+        raise section.line.error(f"no depot is listed. Give its node, {IF_CUT_OFF}.")
+    if len(listed) > 1:
+        raise listed[1][0].error("a second depot cannot be honoured. List one node, and then -1.")
+    line, word = listed[0]
+    first = 0 if lines[0].words[:1] == ["0"] else 1
+    depot = line.whole(word, "depot") - first
+    if not 0 <= depot < size:
+        raise line.error(f"depot {word} is not a node. Give one from {first} to {first + size - 1}.")
+    return depot
+
+
+def _windows(document: Document, limited: bool) -> tuple[list[list[float]], list[Line]]:
+    if limited:
+        raise document.line("DISTANCE").error(
+            "DISTANCE cannot be honoured together with time windows. Remove it, and close the depot earlier."
+        )
+    rows = document.rows("TIME_WINDOW_SECTION", ("earliest time", "latest time"))
+    return [row.values for row in rows], [row.line for row in rows]
+
+
+def _length_limit(document: Document, size: int) -> tuple[list[list[float]], list[Line]]:
+    """A limit on a route's length with its service times is a working day in which nobody waits."""
+    return [[0, document.number("DISTANCE")]] * size, [document.line("DISTANCE")] * size
+
+
+def _service(document: Document, size: int, depot: int) -> list[float] | None:
+    if "SERVICE_TIME_SECTION" in document:
+        if "SERVICE_TIME" in document:
+            raise document.line("SERVICE_TIME").error("service times have a section too. Give them once.")
+        return [row.values[0] for row in document.rows("SERVICE_TIME_SECTION", ("service time",))]
+    if "SERVICE_TIME" in document:
+        time = document.number("SERVICE_TIME")
+        return [0 if node == depot else time for node in range(size)]
+    return None

@@ -1,0 +1,160 @@
+"""The distances of a TSPLIB or VRPLIB file, after Reinelt's "TSPLIB 95"."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctsplan_envs.files.keywords import Document, Entry
+from mctsplan_envs.files.source import NUMBER, RESTORE, Line, Source, quoted
+from mctsplan_envs.places.instance import MOST_MATRIX_NODES, MOST_POINTS
+
+KEYWORDS = {
+    "TYPE",
+    "DIMENSION",
+    "EDGE_WEIGHT_TYPE",
+    "EDGE_WEIGHT_FORMAT",
+    "EDGE_WEIGHT_SECTION",
+    "NODE_COORD_TYPE",
+    "NODE_COORD_SECTION",
+    "DISPLAY_DATA_TYPE",
+    "DISPLAY_DATA_SECTION",
+}
+
+Array = NDArray[np.float64]
+
+_METRICS = {name: name.lower() for name in ("EUC_2D", "CEIL_2D", "ATT", "GEO", "MAN_2D", "MAX_2D")}
+_METRICS["EXACT_2D"] = "euclidean"
+
+# The models have no metric for these, so they become a matrix. Each takes the absolute differences.
+_FORMULAS: dict[str, Callable[[Array], Array]] = {
+    "FLOOR_2D": lambda gaps: np.floor(np.sqrt((gaps**2).sum(axis=1))),
+    "EUC_3D": lambda gaps: np.floor(np.sqrt((gaps**2).sum(axis=1)) + 0.5),
+    "MAN_3D": lambda gaps: np.floor(gaps.sum(axis=1) + 0.5),
+    "MAX_3D": lambda gaps: np.floor(gaps.max(axis=1) + 0.5),
+}
+
+# The columns that a layout lists for each row. A triangle by columns is the other triangle by rows.
+_LAYOUTS: dict[str, Callable[[int, int], range]] = {
+    "FULL_MATRIX": lambda row, size: range(size),
+    **dict.fromkeys(["UPPER_ROW", "LOWER_COL"], lambda row, size: range(row + 1, size)),
+    **dict.fromkeys(["LOWER_ROW", "UPPER_COL"], lambda row, size: range(row)),
+    **dict.fromkeys(["UPPER_DIAG_ROW", "LOWER_DIAG_COL"], lambda row, size: range(row, size)),
+    **dict.fromkeys(["LOWER_DIAG_ROW", "UPPER_DIAG_COL"], lambda row, size: range(row + 1)),
+}
+
+_CHUNK = 1 << 18
+
+
+def read_places(document: Document) -> tuple[dict[str, Any], list[Line]]:
+    """The arguments that tell a model its distances, and the line of each node."""
+    size = document.count("DIMENSION")
+    document.line("DIMENSION").require_at_most(size, MOST_POINTS, "nodes")
+    kind = _one_of(document, "EDGE_WEIGHT_TYPE", [*_METRICS, *_FORMULAS, "EXPLICIT"])
+    if kind not in _METRICS:
+        document.line("DIMENSION").require_at_most(size, MOST_MATRIX_NODES, f"nodes with {kind} weights")
+    if kind == "EXPLICIT":
+        places = {"distances": _matrix(document, size), "points": _map_points(document)}
+        return places, [document.line("EDGE_WEIGHT_SECTION")] * size
+    if "EDGE_WEIGHT_SECTION" in document:
+        raise document.line("EDGE_WEIGHT_SECTION").error(
+            f"weights are listed, but their type is {kind}. Make the type EXPLICIT, or remove them."
+        )
+    axes = ("x", "y", "z") if kind.endswith("3D") else ("x", "y")
+    rows = document.rows("NODE_COORD_SECTION", axes, Line.value)
+    points, lines = np.array([row.values for row in rows], float), [row.line for row in rows]
+    if kind in _METRICS:
+        return {"points": points, "metric": _METRICS[kind]}, lines
+    distances = np.empty((size, size))
+    for node, point in enumerate(points):
+        distances[node] = _FORMULAS[kind](np.abs(points - point))
+    return {"points": points[:, :2], "distances": distances}, lines
+
+
+def _one_of(document: Document, key: str, choices: list[str]) -> str:
+    word = document.word(key)
+    if word not in choices:
+        raise document.line(key).error(
+            f"{key} {quoted(word)} is not known. Use one of: {', '.join(choices)}."
+        )
+    return word
+
+
+def _map_points(document: Document) -> list[list[float]] | None:
+    for key in "DISPLAY_DATA_SECTION", "NODE_COORD_SECTION":
+        if key in document:
+            solid = any(len(line.words) == 4 for line in document.entry(key).body.head[:1])
+            return [row.values[:2] for row in document.rows(key, ("x", "y", "z")[: 2 + solid], Line.value)]
+    return None
+
+
+def _matrix(document: Document, size: int) -> Array:
+    layout = _one_of(document, "EDGE_WEIGHT_FORMAT", list(_LAYOUTS))
+    spans = [_LAYOUTS[layout](row, size) for row in range(size)]
+    section = document.entry("EDGE_WEIGHT_SECTION")
+    weights = _weights(section, sum(map(len, spans)), f"{layout} for DIMENSION {size}")
+    full = layout == "FULL_MATRIX"
+    matrix = weights.reshape(size, size) if full else np.zeros((size, size))
+    start = 0
+    for row, span in enumerate(spans):
+        listed = weights[start : start + len(span)]
+        if row in span:
+            listed[row - span.start] = 0  # files put any sentinel on the diagonal
+        if (faults := np.flatnonzero(~(np.isfinite(listed) & (listed >= 0)))).size:
+            line, word = _find(section, start + int(faults[0]))
+            line.amount(word, "distance")
+        if not full:
+            matrix[row, span.start : span.stop] = matrix[span.start : span.stop, row] = listed
+        start += len(span)
+    return matrix
+
+
+def _weights(section: Entry, count: int, shape: str) -> Array:
+    weights, filled = np.empty(count), 0
+    for chunk in _chunks(section.body):
+        numbers = _numbers(chunk)
+        if filled + len(numbers) > count:
+            raise _find(section, count)[0].error(
+                f"{shape} takes {count:,} distances, but more follow. Correct DIMENSION or the format."
+            )
+        weights[filled : filled + len(numbers)] = numbers
+        filled += len(numbers)
+    if filled < count:
+        raise section.body.end.error(
+            f"{shape} takes {count:,} distances, but the section ends after {filled:,}. {RESTORE}"
+        )
+    return weights
+
+
+def _chunks(body: Source) -> Iterator[Source]:
+    """Runs of whole lines. The words of a whole matrix would take ten times its memory."""
+    start, number = 0, body.start
+    while start < len(body.text):
+        stop = body.text.find("\n", start + _CHUNK) + 1 or len(body.text)
+        yield Source(body.path, body.text[start:stop], number)
+        start, number = stop, number + body.text.count("\n", start, stop)
+
+
+def _numbers(chunk: Source) -> Array:
+    try:
+        if chunk.text.isascii() and "_" not in chunk.text:
+            return np.array(chunk.text.split(), float)
+    except ValueError:
+        pass  # a comment or a fault, which the slow way tells apart
+    return np.array(
+        [
+            float(word) if NUMBER.fullmatch(word) else line.value(word, "distance")
+            for line in chunk
+            for word in line.words
+        ]
+    )
+
+
+def _find(section: Entry, place: int) -> tuple[Line, str]:
+    """The section's word at `place`, and its line."""
+    for line in section.body:
+        if place < len(line.words):
+            return line, line.words[place]
+        place -= len(line.words)
+    raise IndexError(place)
