@@ -14,6 +14,7 @@ from mctsplan.cli.check import check
 from mctsplan.cli.listing import list_all
 from mctsplan.cli.output import reserve_stdout, say
 from mctsplan.cli.play import play
+from mctsplan.cli.solve import solve
 from mctsplan.errors import MctsplanError
 
 _BAD_INPUT = 2
@@ -26,6 +27,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 app.command()(play)
+app.command()(solve)
 app.command()(analyse)
 app.command()(check)
 app.command("list")(list_all)

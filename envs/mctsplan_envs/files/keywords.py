@@ -76,7 +76,8 @@ class Document:
         for line in entry.body:
             if len(line.words) != 1 + len(columns):
                 raise line.error(
-                    f"{quoted(line.text)} is not a line of {key}. Give: node, {', '.join(columns)}; {IF_CUT_OFF}."
+                    f"{quoted(line.text)} is not a line of {key}. Give: node, {', '.join(columns)}; "
+                    f"{IF_CUT_OFF}."
                 )
             node = line.whole(line.words[0], "node")
             if node in rows:

@@ -1,0 +1,125 @@
+"""`mctsplan solve`."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+import mctsplan
+from mctsplan.budget import Budget
+from mctsplan.cli import options
+from mctsplan.cli.output import INTERRUPTED, as_json, results_stream, say
+from mctsplan.cli.solve_clock import Clock
+from mctsplan.validation import require_count
+
+if TYPE_CHECKING:
+    from mctsplan.cli.solve_outputs import Outputs
+
+_DEFAULT_SECONDS = 10.0
+_MOST_DEFAULT_WORKERS = 8
+
+
+def solve(
+    file: Annotated[
+        Path,
+        Argument(metavar="FILE", help="A spreadsheet (CSV or xlsx) or a benchmark file.", readable=False),
+    ],
+    output: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="PATH",
+            help="Write .csv, .json, .sol, .tour, or a picture: .png, .svg, .pdf. Repeat it for more.",
+            readable=False,
+        ),
+    ] = None,
+    convergence: Annotated[
+        Path | None, Option(metavar="PATH", help="Plot the best objective over time: .png, .svg or .pdf.")
+    ] = None,
+    seconds: Annotated[
+        float | None, Option(metavar="S", help="Seconds for the whole command; 10 if no limit is given.")
+    ] = None,
+    steps: Annotated[float | None, Option(metavar="N", help="Steps for the whole search.")] = None,
+    simulations: Annotated[
+        float | None, Option(metavar="N", help="Simulations for the whole search.")
+    ] = None,
+    algorithm: options.AlgorithmText = "auto",
+    seed: options.Seed = 0,
+    workers: Annotated[
+        int | None, Option(metavar="N", help="Searches at once. By default one a core, at most 8.")
+    ] = None,
+    instance: Annotated[
+        str | None, Option(metavar="NAME", help="Which instance or sheet, by name or by number from 1.")
+    ] = None,
+    objective: Annotated[str | None, Option(metavar="NAME", help="Shops: makespan or tardiness.")] = None,
+    capacity: Annotated[float | None, Option(metavar="X", help="Routing: what a vehicle carries.")] = None,
+    vehicles: Annotated[int | None, Option(metavar="N", help="Routing: the most vehicles to use.")] = None,
+    depot: Annotated[str | None, Option(metavar="NAME", help="Routing: the stop where routes begin.")] = None,
+    speed: Annotated[float | None, Option(metavar="X", help="Routing: distance in a unit of time.")] = None,
+    decimal: Annotated[
+        str | None, Option(metavar="MARK", help='Spreadsheets: the decimal mark, "." or ",".')
+    ] = None,
+    game: Annotated[
+        str | None, Option(metavar="NAME", help="Boards: samegame, clickomania or bubble-breaker.")
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """Schedule a shop, route vehicles or clear a board, from a file."""
+    clock = Clock()
+    workers = _available_cores() if workers is None else workers
+    require_count("--seed", seed, least=0)
+    require_count("--workers", workers)
+    budget = options.budget_of(simulations, steps, seconds) or Budget(seconds=_DEFAULT_SECONDS)
+    try:
+        from mctsplan.cli import solve_report
+        from mctsplan.cli.solve_outputs import Outputs
+        from mctsplan_envs.files import read
+
+        outputs = Outputs(file, output or [], convergence, decimal)
+        model = read(
+            file,
+            instance=instance,
+            objective=objective,
+            capacity=capacity,
+            vehicles=vehicles,
+            depot=depot,
+            speed=speed,
+            decimal=decimal,
+            game=game,
+        )
+        outputs.require_fit(model)
+        with results_stream():
+            result = _search(model, algorithm, budget, seed, workers, clock, outputs)
+    except KeyboardInterrupt:
+        say("Interrupted before a solution was found.")
+        raise Exit(INTERRUPTED) from None
+    record = solve_report.as_record(result, seed, workers)
+    try:
+        outputs.write(model, result, record)
+    finally:  # a full disk must not lose the answer
+        print(as_json(record) if json else solve_report.as_text(file, model, result), flush=True)
+    for path in outputs.paths:
+        say(f"Wrote {path}")
+    if result.stop_reason == "interrupted":
+        say("Interrupted. This is the best solution so far.")
+        raise Exit(INTERRUPTED)
+
+
+def _available_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, _MOST_DEFAULT_WORKERS)
+
+
+def _search(
+    model: Any, algorithm: str, budget: Budget, seed: int, workers: int, clock: Clock, outputs: "Outputs"
+) -> "mctsplan.SolveResult":
+    from mctsplan.cli.solve_progress import showing_progress
+
+    # Both load their libraries now, so that the clock sees what that takes.
+    search = mctsplan.solve
+    outputs.prepare()
+    if budget.seconds is not None:
+        budget = replace(budget, seconds=clock.search_seconds(budget.seconds, outputs.pictures))
+    with showing_progress(model.minimises, budget.seconds) as progress:
+        return search(model, algorithm, budget=budget, seed=seed, workers=workers, progress=progress)

@@ -1,0 +1,18 @@
+"""Fitting the whole of `mctsplan solve`, from the interpreter's start to its exit, into `--seconds`."""
+
+import time
+
+_LONGEST_START = 0.5
+_EXIT_SECONDS = 0.15
+_PICTURE_SECONDS = 0.4
+
+
+class Clock:
+    def __init__(self) -> None:
+        # A new interpreter has computed ever since it began, so its CPU time dates its start.
+        self._start = time.monotonic() - min(time.process_time(), _LONGEST_START)
+
+    def search_seconds(self, total: float, pictures: int) -> float:
+        """What is left of `total` once the ending is provided for, but at least half of it."""
+        left = total - (time.monotonic() - self._start) - _EXIT_SECONDS - pictures * _PICTURE_SECONDS
+        return max(left, total / 2)

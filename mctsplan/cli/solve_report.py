@@ -1,0 +1,87 @@
+"""The result of `mctsplan solve`, as JSON and as text."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from rich.cells import cell_len
+
+import mctsplan
+
+FORMAT_VERSION = 1
+"""Rises only if a key changes its meaning. New keys may appear at any time."""
+
+_ROWS_ON_A_TERMINAL = 200
+
+
+def as_record(result: "mctsplan.SolveResult", seed: int, workers: int) -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        **result.solution.as_dict(),
+        "optimal": result.optimal,
+        "seconds": round(result.seconds, 3),
+        "simulations": result.simulations,
+        "steps": result.steps,
+        "stop_reason": result.stop_reason,
+        "algorithm": result.algorithm,
+        "seed": seed,
+        "workers": workers,
+    }
+
+
+def as_text(file: Path, model: Any, result: "mctsplan.SolveResult") -> str:
+    """The verdict comes last, where a long table cannot push it off the screen."""
+    answer = result.solution
+    header, rows = answer.table()
+    shown = rows[:_ROWS_ON_A_TERMINAL] if sys.stdout.isatty() else rows
+    table = _table(header, shown)
+    if len(shown) < len(rows):
+        table.append(f"... and {len(rows) - len(shown):,} more rows; --output FILE.csv writes them all")
+    proof = "proven optimal" if result.optimal else "the best found; not proven optimal"
+    return "\n".join(
+        [
+            f"{file}: {model.summary}",
+            "",
+            *table,
+            "",
+            _printable(str(answer).partition("\n")[0]),
+            f"objective  {answer.objective} ({proof})",
+            "checked    every constraint and the objective, by an independent checker",
+            f"search     {result.algorithm}, {result.seconds:.1f} s, {result.simulations:,} simulations",
+        ]
+    )
+
+
+def _table(header: Any, rows: list[Any]) -> list[str]:
+    columns = [_column(name, [row[place] for row in rows]) for place, name in enumerate(header)]
+    return ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
+
+
+def _column(name: str, values: list[Any]) -> list[str]:
+    """Text to the left; numbers to the right, with the same number of decimals."""
+    decimals = max((_decimals(value) for value in values if isinstance(value, float)), default=0)
+    cells = [name, *(_cell(value, decimals) for value in values)]
+    width = max(map(cell_len, cells))
+    numeric = any(isinstance(value, int | float) for value in values)
+    gaps = [" " * (width - cell_len(cell)) for cell in cells]
+    return [gap + cell if numeric else cell + gap for cell, gap in zip(cells, gaps, strict=True)]
+
+
+def _decimals(value: float) -> int:
+    """Up to three, or up to three significant digits of a small number."""
+    return len(
+        (f"{value:.3f}" if abs(value) >= 0.1 else f"{float(f'{value:.3g}'):.9f}")
+        .rstrip("0")
+        .partition(".")[2]
+    )
+
+
+def _cell(value: Any, decimals: int) -> str:
+    if isinstance(value, int | float):
+        return f"{value:.{decimals}f}"
+    return "" if value is None else _printable(str(value))
+
+
+def _printable(text: str) -> str:
+    """A name may hold a line break, or a code that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
