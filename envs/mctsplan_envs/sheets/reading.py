@@ -1,11 +1,178 @@
-"""From a file's content to a model."""
+"""From a file's content to a model: which sheet, which separator, which kind of problem."""
 
+from __future__ import annotations
+
+import logging
+import re
+from collections.abc import Iterable
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mctsplan import SettingError
+from mctsplan_envs.places.instance import MOST_POINTS
+from mctsplan_envs.sheets.columns import Header, find_header, missing_columns
+from mctsplan_envs.sheets.delimited import text_grids
+from mctsplan_envs.sheets.grid import Grid, listed, quoted
+from mctsplan_envs.sheets.headers import meaning
+from mctsplan_envs.sheets.layout import Layout, find_layout
+from mctsplan_envs.sheets.matrix import read_matrix
+from mctsplan_envs.sheets.routes import read_routes
+from mctsplan_envs.sheets.shops import read_shop
+from mctsplan_envs.sheets.stops import read_names, read_points
+from mctsplan_envs.sheets.table import read_table
+from mctsplan_envs.sheets.workbook import Workbook
+from mctsplan_envs.shop.instance import MOST_OPERATIONS
+
+if TYPE_CHECKING:
+    from mctsplan_envs.routing import Routing
+    from mctsplan_envs.shop import JobShop
+    from mctsplan_envs.tsp import TSP
+
+MOST_FLEXIBLE_ROWS = 250_000
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old .xls workbook, or has a password. Save it as .xlsx or CSV, without one",
+    b"%PDF": "a PDF file. Save the table that it was made from as .xlsx or CSV",
+    b"\x1f\x8b": "compressed with gzip. Unpack it",
+}
+_MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\ufffd]")
+_FORMS = (
+    "Give a header with job, machine and duration; or with x and y, or latitude and longitude; "
+    "or a square matrix of distances with zeros on its diagonal."
+)
+
+Found = tuple[Grid, Header | Layout]
 
 
-def read_sheet(path: str | PathLike[str], data: bytes, text: str | None, **options: Any) -> Any:
-    """The model that a CSV file or a workbook describes. `text` is None for a workbook."""
-    raise SettingError(f"{path}: no table was found.")
+def read_sheet(
+    path: str | PathLike[str],
+    data: bytes,
+    text: str | None,
+    *,
+    instance: str | int | None = None,
+    decimal: str | None = None,
+    **options: Any,
+) -> JobShop | TSP | Routing:
+    """The model that a CSV file or a workbook describes. `text` is None for a workbook.
+
+    The options are those of `mctsplan_envs.files.read`. What was assumed is told to the `mctsplan` logger.
+    """
+    source = str(path)
+    if decimal not in (None, ".", ","):
+        raise SettingError(f'--decimal {decimal} is not valid. Give "." or ",".')
+    _refuse_other_formats(source, data, text)
+    if text is None:
+        grid, form = _find_in_workbook(source, Workbook(source, data), instance)
+    elif instance in (None, 1, "1"):
+        grid, form = _find(source, text_grids(source, text))
+    else:
+        raise SettingError(f"{source}: --instance does not apply, as the file holds one table. Leave it out.")
+    model = _build(grid, form, decimal, {name: value for name, value in options.items() if value is not None})
+    for notice in dict.fromkeys(grid.notices):
+        logging.getLogger("mctsplan").warning("mctsplan: %s", notice)
+    return model
+
+
+def _refuse_other_formats(source: str, data: bytes, text: str | None) -> None:
+    for signature, description in _OTHER_FORMATS.items():
+        if data.startswith(signature):
+            raise SettingError(f"{source}: this is {description}.")
+    start = (text or "")[:4096]
+    if _MARKUP.match(start):
+        raise SettingError(
+            f"{source}: this is HTML or XML. Open it in a spreadsheet program and save it as .xlsx or CSV."
+        )
+    if len(_CONTROL.findall(start)) > max(len(start) / 20, 4) or (text is None and data[:2] != b"PK"):
+        raise SettingError(
+            f"{source}: this is neither text nor an .xlsx workbook. Save the table as .xlsx or CSV."
+        )
+
+
+def _find(source: str, grids: Iterable[Grid]) -> Found:
+    """The first grid with a full header or a matrix. Without one, the error of the grid that came nearest."""
+    misses: list[tuple[tuple[int, int], SettingError]] = []
+    for grid in grids:
+        try:
+            header = find_header(grid)
+        except SettingError as fault:  # quotes that do not pair up under this separator may under another
+            misses.append(((3, 0), fault))
+            continue
+        if header and not header.missing:
+            return grid, header
+        if layout := find_layout(grid):
+            return grid, layout
+        if header:
+            misses.append(((2, -len(header.missing)), missing_columns(grid, header)))
+        elif grid.head:
+            first = grid.head[0]
+            start = quoted((grid.separator or ", ").join(first.cells), 60)
+            misses.append(
+                ((1, 0), grid.error(first.line, f"{start} begins no table that can be solved. {_FORMS}"))
+            )
+    if not misses:
+        raise SettingError(f"{source}: it is empty. {_FORMS}")
+    raise max(misses, key=lambda miss: miss[0])[1]
+
+
+def _find_in_workbook(source: str, book: Workbook, instance: str | int | None) -> Found:
+    if instance is not None:
+        grid = book.grid(_sheet_title(source, book.titles, str(instance)))
+        return _find(grid.source, [grid])
+    grids = {title: book.grid(title) for title in book.visible}
+    found = {}
+    for title, grid in grids.items():
+        header = find_header(grid)
+        if form := header if header and not header.missing else find_layout(grid):
+            found[title] = grid, form
+    if len(found) > 1:
+        raise SettingError(
+            f"{source}: the sheets {listed(list(found))} each hold a problem. Choose one with --instance."
+        )
+    if not found:
+        return _find(source, grids.values())
+    ((title, (grid, form)),) = found.items()
+    if others := [other for other in grids if other != title and grids[other].head]:
+        grid.notice(None, f"sheets that are not used: {listed(others)}.")
+    return grid, form
+
+
+def _sheet_title(source: str, titles: list[str], wanted: str) -> str:
+    numbered = {str(number): title for number, title in enumerate(titles, 1)}
+    known = numbered | {title.casefold().strip(): title for title in titles}
+    if wanted.casefold().strip() not in known:
+        raise SettingError(
+            f"{source}: --instance {quoted(wanted)} names no sheet. "
+            f"Choose from {listed(titles)}, or give a number from 1 to {len(titles)}."
+        )
+    return known[wanted.casefold().strip()]
+
+
+def _build(
+    grid: Grid, form: Header | Layout, decimal: str | None, options: dict[str, Any]
+) -> JobShop | TSP | Routing:
+    model: JobShop | TSP | Routing
+    if isinstance(form, Header) and form.kind == "shop":
+        _refuse_options(grid, options, ("objective",), "a shop")
+        flexible = any(
+            known and known.role == "operation" for known in (meaning("shop", c) for c in form.row.cells)
+        )
+        table = read_table(grid, form, decimal, MOST_FLEXIBLE_ROWS if flexible else MOST_OPERATIONS)
+        model = read_shop(table, options.get("objective"))
+    else:
+        _refuse_options(grid, options, ("capacity", "vehicles", "depot", "speed"), "stops to visit")
+        if isinstance(form, Header):
+            table = read_table(grid, form, decimal, MOST_POINTS)
+            points, metric = read_points(table)
+            places = {"points": points, "metric": metric, "names": read_names(table)}
+        else:
+            distances, names, table = read_matrix(grid, form, decimal)
+            places = {"distances": distances, "names": names}
+        model = read_routes(table, places, **options)
+    table.report_unread()
+    return model
+
+
+def _refuse_options(grid: Grid, options: dict[str, Any], allowed: tuple[str, ...], holds: str) -> None:
+    for name in options:
+        if name not in allowed:
+            raise grid.error(None, f"--{name} does not apply, as the file holds {holds}. Leave it out.")

@@ -1,0 +1,35 @@
+"""Rows that stand among the data and are none: comments, rules, totals and notes."""
+
+import re
+
+from mctsplan_envs.sheets.grid import Row
+from mctsplan_envs.sheets.headers import plain
+from mctsplan_envs.sheets.numbers import is_number
+
+_RULE = re.compile(r"```\w*|:?[-=+]{3,}:?")
+_COMMENT = re.compile(r"#(\s|#|$)|#[^\W\d]+:? ")
+_TOTAL = re.compile(
+    r"(.+ |sub-?)?totals?|total (time|hours|minutes|duration|demand|load|general)|totale|sum|summe|"
+    r"somme|suma|gesamt(summe|ergebnis)?|average|mean|итого|合计|合計"
+)
+
+
+def is_decoration(row: Row) -> bool:
+    """A comment, a line of dashes or a code fence."""
+    first = next(cell for cell in row.cells if cell)
+    if _COMMENT.match(first):
+        return not any(map(is_number, row.cells))
+    return bool(_RULE.fullmatch(first)) and all(_RULE.fullmatch(cell) for cell in row.cells if cell)
+
+
+def says_total(cell: str) -> bool:
+    return bool(_TOTAL.fullmatch(plain(cell).strip(" :*")))
+
+
+def is_note(row: Row, previous_line: int, *, spaced: bool) -> bool:
+    """A sentence that stands alone, below an empty row. Where spaces separate, its words are cells."""
+    cells = [cell for cell in row.cells if cell]
+    sentence = (
+        len(cells) > 1 and not any(map(is_number, cells)) if spaced else len(cells) == 1 and " " in cells[0]
+    )
+    return sentence and row.line > previous_line + 1

@@ -1,0 +1,115 @@
+"""What a column's header says: its role, and its unit."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+SECONDS = {
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds", "sek", "mm:ss"), 1),
+    **dict.fromkeys(("min", "mins", "minute", "minutes", "minuten", "minutos"), 60),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours", "std", "stunden", "heures", "horas"), 3600),
+    **dict.fromkeys(("d", "day", "days", "tage"), 86_400),
+    **dict.fromkeys(("week", "weeks"), 604_800),
+}
+KILOMETRES = {"km": 1.0, "m": 0.001, "mi": 1.609344, "miles": 1.609344}
+KILOMETRES_AN_HOUR = {"km/h": 1.0, "kmh": 1.0, "kph": 1.0, "mph": 1.609344, "m/s": 3.6}
+KILOGRAMS = {"g": 0.001, "kg": 1.0, "t": 1000.0, "tonnes": 1000.0, "lb": 0.45359237, "lbs": 0.45359237}
+UNITS = {*SECONDS, *KILOMETRES, *KILOMETRES_AN_HOUR, *KILOGRAMS}
+UNITS |= {"deg", "degrees", "°", "hh:mm", "units", "pcs", "pallets", "l", "m3"}
+
+_BRACKETS = re.compile(r"[(\[]([^)\]]*)[)\]]")
+_LAST_WORD = re.compile(r"(.+?)(?:[\s_]+in)?[\s_/,-]+(km/h|m/s|[^\s_/,-]+)")
+
+Vocabulary = dict[str, str]
+"""For each role, its headers without spaces, the best first. Those after a bar could mean something else."""
+
+SHOP: Vocabulary = {
+    "job": "job jobid jobname jobno jobnumber jobnr workorder workorderid auftrag trabajo | order orderid "
+    "orderno ordernumber commande pedido part partno partnumber product item batch lot project task",
+    "machine": "machine machineid machinename machineno machinenumber machinenr maschine maquina macchina "
+    "workcenter workcentre workstation | resource station equipment",
+    "duration": "duration processingtime processtime proctime operationtime optime runtime dauer duree "
+    "duracion durata duracao bearbeitungszeit dur | time processing hours minutes seconds days min mins hrs "
+    "zeit temps tiempo",
+    "operation": "operation operationid operationno operationnumber operationindex op opid opno step stepno "
+    "stepnumber sequence seq seqno opseq arbeitsgang vorgang operacion",
+    "release": "release releasedate releasetime earlieststart freigabe | ready readytime arrival "
+    "arrivaltime available availablefrom",
+    "due": "due duedate duetime dueby deadline liefertermin",
+    "weight": "weight jobweight tardinessweight priorityweight",
+}
+STOPS: Vocabulary = {
+    "name": "name stop stopname id stopid node nodeid customer customername customerid customerno custno "
+    "client location locationname locationid place site city town store label point kunde ort nom nombre no "
+    "nr address",
+    "x": "x xcoord xcoordinate coordx xpos posx easting",
+    "y": "y ycoord ycoordinate coordy ypos posy northing",
+    "latitude": "latitude lat breitengrad breite latitud latitudine",
+    "longitude": "longitude lon lng long langengrad lange longitud longitudine",
+    "demand": "demand demands bedarf demande demanda | quantity qty load amount weight volume pallets "
+    "parcels boxes units kg menge",
+    "earliest": "earliest earliesttime earlieststart earliestarrival ready readytime open opens opening "
+    "opentime openingtime windowstart windowopen windowfrom twstart twopen twearly twfrom timewindowstart "
+    "timewindowfrom | start starttime from timefrom early begin von",
+    "latest": "latest latesttime lateststart latestarrival due duedate duetime deadline close closes "
+    "closing closetime closingtime windowend windowclose windowto twend twclose twlate twto timewindowend "
+    "timewindowto | end endtime to timeto until late bis",
+    "window": "window timewindow deliverywindow tw openinghours timeslot zeitfenster",
+    "service": "service servicetime serviceduration stoptime unloadtime unloadingtime dwelltime servicezeit "
+    "| duration",
+    "capacity": "capacity vehiclecapacity truckcapacity vancapacity kapazitat capacite capacidad",
+    "vehicles": "vehicles numberofvehicles numvehicles vehiclecount maxvehicles fleet fleetsize trucks vans",
+    "speed": "speed averagespeed avgspeed vehiclespeed",
+    "depot": "depot isdepot type kind role",
+}
+
+
+class Meaning(NamedTuple):
+    role: str
+    rank: int
+    """0 for the role's own name."""
+    certain: bool
+
+
+def _index(vocabulary: Vocabulary) -> Iterator[tuple[str, Meaning]]:
+    for role, headers in vocabulary.items():
+        certain = headers.partition("|")[0].split()
+        for rank, header in enumerate(headers.replace("|", " ").split()):
+            yield header, Meaning(role, rank, header in certain)
+
+
+MEANINGS = {"shop": dict(_index(SHOP)), "stops": dict(_index(STOPS))}
+
+
+def plain(text: str) -> str:
+    """Without case and accents."""
+    if text.isascii():
+        return text.lower()
+    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c)).casefold()
+
+
+def squeezed(text: str) -> str:
+    """Letters and digits only."""
+    return re.sub(r"[\W_]", "", plain(text))
+
+
+def as_unit(text: str) -> str | None:
+    unit = plain(text).strip("()[]. ").removeprefix("in ")
+    return unit if unit in UNITS else None
+
+
+def split_header(header: str) -> tuple[str, str | None]:
+    """ "Duration (min)", "duration_min" and "Duration in min" all give ("duration", "min")."""
+    text = plain(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", header)).strip(" .:*")
+    if bracketed := _BRACKETS.search(text):
+        return squeezed(_BRACKETS.sub("", text)), as_unit(bracketed[1])
+    if (last := _LAST_WORD.fullmatch(text)) and (unit := as_unit(last[2])):
+        return squeezed(last[1]), unit
+    return squeezed(text), as_unit(text)
+
+
+def meaning(kind: str, header: str) -> Meaning | None:
+    if len(header) > 80:
+        return None
+    return MEANINGS[kind].get(split_header(header)[0])

@@ -1,0 +1,141 @@
+"""Recognising a distance matrix, and where its names and numbers stand."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from mctsplan_envs.sheets.clutter import is_decoration, says_total
+from mctsplan_envs.sheets.grid import Grid, Row, as_name
+from mctsplan_envs.sheets.headers import meaning, plain
+from mctsplan_envs.sheets.numbers import is_number, readings
+from mctsplan_envs.sheets.table import is_nothing
+
+_SAMPLE = 12  # rows and columns
+
+
+class Layout(NamedTuple):
+    first_line: int
+    """Of the first row of distances."""
+    positions: list[int]
+    """Of the columns of distances."""
+    header: Row | None
+    label: int | None
+    """The position of the rows' names."""
+
+
+def find_layout(grid: Grid) -> Layout | None:
+    rows = [row for row in grid.head if not is_decoration(row)]
+    for start, top in enumerate(rows[:-1]):
+        below = rows[start + 1 :]
+        if len(top.filled()) > 1:
+            layout = _named_both_ways(top, below) or _named_above(top, below) or _headless([top, *below])
+            if layout:
+                return layout
+        if sum(map(is_number, top.cells)) > 1:  # no title, so not to be passed over
+            break
+    return None
+
+
+def is_void(cell: str) -> bool:
+    """What people put on a diagonal."""
+    return is_nothing(cell) or cell.lower() in ("x", "inf", "∞", "nan") or 0 in readings(cell).values()
+
+
+def key(cell: str) -> str:
+    return plain(as_name(cell))
+
+
+def _named_both_ways(top: Row, below: list[Row]) -> Layout | None:
+    sample = below[:_SAMPLE]
+    label = min(row.filled()[0] for row in [top, *sample])
+    if top.cell(label) and key(top.cell(label)) == key(sample[0].cell(label)) and _is_text(top.cell(label)):
+        top = Row(top.line, ["", *top.cells])  # the header has no corner cell
+    names = {key(cell) for cell in top.cells if cell}
+    for position in (label, *(row.filled()[-1] for row in sample[:1])):
+        labels = [row.cell(position) for row in sample]
+        if position != label and not any(map(_is_text, labels)):
+            continue
+        positions = _node_columns(top, below, position)
+        if len(positions) < 2 or not _holds_numbers(sample, positions):
+            continue
+        matching = 2 * sum(key(cell) in names for cell in labels) > len(labels)
+        if any(_is_text(top.cells[at]) for at in positions):
+            fits = matching or (_is_text(labels[0]) and _has_diagonal(sample, positions))
+        else:
+            fits = matching and _numbers_are_names(top, sample, positions, position)
+        if fits:
+            return Layout(below[0].line, positions, top, position)
+    return None
+
+
+def _node_columns(top: Row, below: list[Row], label: int) -> list[int]:
+    """The header's columns, less those of totals, of remarks and of what stops have, such as a demand."""
+    labels = {key(row.cell(label)) for row in below}
+
+    def is_node(position: int) -> bool:
+        header = top.cells[position]
+        if key(header) in labels:
+            return True
+        cells = [row.cell(position) for row in below[:_SAMPLE]]
+        remarks = any(map(_is_text, cells)) and not any(map(is_number, cells))
+        known = meaning("stops", header)
+        return not (
+            remarks or says_total(header) or (known and known.role not in ("name", "depot", "x", "y"))
+        )
+
+    return [position for position in top.filled() if position != label and is_node(position)]
+
+
+def _numbers_are_names(top: Row, sample: list[Row], positions: list[int], label: int) -> bool:
+    """A symmetric matrix without names also has a first row that equals its first column."""
+    corner = top.cell(label)
+    if _is_text(corner):
+        return True
+    if is_number(corner):
+        return False
+    return corner != sample[0].cell(positions[0]) or _counts([top.cells[at] for at in positions])
+
+
+def _named_above(top: Row, below: list[Row]) -> Layout | None:
+    positions = top.filled()
+    names = [top.cells[position] for position in positions]
+    if not (any(map(_is_text, names[1:])) or _counts(names)):
+        return None
+    fits = _holds_numbers(below, positions) and _has_diagonal(below, positions)
+    return Layout(below[0].line, positions, top, None) if fits else None
+
+
+def _headless(rows: list[Row]) -> Layout | None:
+    sample = rows[:_SAMPLE]
+    filled = Counter(position for row in sample for position in row.filled())
+    positions = sorted(position for position, count in filled.items() if 2 * count >= len(sample))
+    if not positions or not any(map(is_number, rows[0].cells)):
+        return None
+    label = positions.pop(0) if _is_text(rows[0].cell(positions[0])) else None
+    fits = _holds_numbers(rows[:1], positions) and _holds_numbers(sample, positions)
+    return Layout(rows[0].line, positions, None, label) if fits and _has_diagonal(sample, positions) else None
+
+
+def _is_text(cell: str) -> bool:
+    return not is_void(cell) and not is_number(cell)
+
+
+def _counts(cells: list[str]) -> bool:
+    return any(
+        [cell.lstrip("0") or "0" for cell in cells] == [str(first + n) for n in range(len(cells))]
+        for first in (0, 1)
+    )
+
+
+def _holds_numbers(rows: list[Row], positions: list[int]) -> bool:
+    cells = [row.cell(position) for row in rows[:_SAMPLE] for position in positions[:_SAMPLE]]
+    return sum(map(is_number, cells)) > 2 * sum(map(_is_text, cells))
+
+
+def _has_diagonal(rows: list[Row], positions: list[int]) -> bool:
+    """Whether it is empty, zero or one large number: without names, nothing else marks a matrix."""
+    diagonal = [row.cell(position) for row, position in zip(rows[:_SAMPLE], positions, strict=False)]
+    if len(diagonal) < 2:
+        return False
+    first_row = [value for at in positions[:_SAMPLE] for value in readings(rows[0].cell(at)).values()]
+    sentinel = len(set(diagonal)) == 1 and max(first_row, default=None) in readings(diagonal[0]).values()
+    return sentinel or all(map(is_void, diagonal))

@@ -1,0 +1,148 @@
+"""Stops, with their positions or distances, as a tour or as routes for a fleet."""
+
+from __future__ import annotations
+
+import math
+import re
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mctsplan_envs.sheets.columns import Column, candidates
+from mctsplan_envs.sheets.grid import quoted
+from mctsplan_envs.sheets.headers import KILOGRAMS, meaning, plain
+from mctsplan_envs.sheets.stops import find_depot
+from mctsplan_envs.sheets.table import Table
+from mctsplan_envs.sheets.windows import read_windows
+
+if TYPE_CHECKING:
+    from mctsplan_envs.routing import Routing
+    from mctsplan_envs.tsp import TSP
+
+_SOUNDS_LIKE_A_DEPOT = re.compile(r"depot|warehouse|\bhub\b|\bbase\b|\blager\b")
+
+
+def read_routes(
+    table: Table,
+    places: dict[str, Any],
+    *,
+    capacity: float | None = None,
+    vehicles: int | None = None,
+    depot: str | int | None = None,
+    speed: float | None = None,
+) -> TSP | Routing:
+    """`places` holds the arguments that both models share: the names, and points or distances."""
+    from mctsplan_envs.routing import Routing
+
+    if speed is not None and not (isinstance(speed, Real) and 0 < speed < math.inf):
+        raise table.grid.error(None, f"--speed {speed} is not valid. Give a number above 0.")
+    start = find_depot(table, places["names"], depot)
+    times, remark = read_windows(table, speed, geographic=places.get("metric") == "haversine")
+    if speed is not None and not times:
+        raise table.grid.error(
+            None, "--speed does not apply, as the stops have no time windows. Leave it out."
+        )
+    fleet = _loads(table, capacity, start) | _vehicles(table, vehicles)
+    _report_settings_above(table, {"capacity": capacity, "vehicles": vehicles, "speed": speed})
+    if not times and not fleet:
+        return _tour(table, places, start or 0)
+    if start is None:
+        _report_first_as_depot(table, places["names"])
+    with table.grid.locating(lambda stop: table.rows[stop].line, remark):
+        return Routing(**places, depot=start or 0, **fleet, **times)
+
+
+def _tour(table: Table, places: dict[str, Any], start: int) -> TSP:
+    """A tour begins at its first node, so the depot moves there."""
+    from mctsplan_envs.tsp import TSP
+
+    order = [start, *range(start), *range(start + 1, len(table.rows))]
+    if start:
+        names = places["names"] or range(len(order))
+        places = places | {"names": [str(names[stop]) for stop in order]}
+        if "points" in places:
+            places["points"] = [places["points"][stop] for stop in order]
+        else:
+            places["distances"] = places["distances"][np.ix_(order, order)]
+    with table.grid.locating(lambda stop: table.rows[order[stop]].line):
+        return TSP(**places)
+
+
+def _loads(table: Table, capacity: float | None, depot: int | None) -> dict[str, Any]:
+    limit = table.column("capacity") if capacity is None else None
+    found = candidates(table.columns, "demand")
+    if capacity is None and limit is None and not any(c.meaning and c.meaning.certain for c in found):
+        for column in found[:1]:
+            table.grid.notice(None, f"to plan with {quoted(column.header)} as the demand, pass --capacity.")
+        return {}
+    column = table.column("demand")
+    if column is None and (capacity is not None or limit):
+        raise table.grid.error(
+            table.line,
+            "there is a capacity, but the stops have no demands. Add a demand column, or leave it out.",
+        )
+    if column is None:
+        return {}
+    demands = _demands(table, column, depot)
+    if limit:
+        capacity = table.one_value(limit, "capacity") * _conversion(table, limit, column)
+    if capacity is None and any(demands):
+        raise table.grid.error(
+            table.line,
+            f"the stops have demands ({quoted(column.header)}), but a vehicle's capacity is not given. "
+            "Pass --capacity, or add a capacity column.",
+        )
+    return {} if capacity is None else {"demands": demands, "capacity": capacity}
+
+
+def _demands(table: Table, column: Column, depot: int | None) -> list[float]:
+    demands = table.optional_numbers(column, "demand")
+    if own := demands[depot or 0]:
+        which = (
+            "no stop is called depot, so this first one is the depot, but it"
+            if depot is None
+            else "the depot"
+        )
+        raise table.grid.error(
+            table.rows[depot or 0].line,
+            f"{which} has a demand of {own:g}. Make it 0, add a row for the depot, or name it with --depot.",
+        )
+    for stop, demand in enumerate(demands):
+        if demand is None and stop != (depot or 0):
+            raise table.grid.error(table.rows[stop].line, "demand is blank. Give a number, or 0 for none.")
+    return [demand or 0.0 for demand in demands]
+
+
+def _conversion(table: Table, capacity: Column, demand: Column) -> float:
+    if not capacity.unit or not demand.unit or capacity.unit == demand.unit:
+        return 1.0
+    if capacity.unit in KILOGRAMS and demand.unit in KILOGRAMS:
+        return KILOGRAMS[capacity.unit] / KILOGRAMS[demand.unit]
+    raise table.grid.error(
+        table.line,
+        f"{quoted(capacity.header)} and {quoted(demand.header)} have different units. Give both in one.",
+    )
+
+
+def _vehicles(table: Table, vehicles: float | None) -> dict[str, Any]:
+    if vehicles is None and (column := table.column("vehicles")):
+        vehicles = table.one_value(column, "vehicles")
+        vehicles = int(vehicles) if vehicles.is_integer() else vehicles
+    return {} if vehicles is None else {"vehicles": vehicles}
+
+
+def _report_settings_above(table: Table, options: dict[str, Any]) -> None:
+    for row in table.grid.head:
+        if row.line < table.line:
+            words = [word for cell in row.cells for word in re.split(r"[:=]", cell)]
+            for role in (known.role for word in words if (known := meaning("stops", word))):
+                if role in options and options[role] is None and table.column(role) is None:
+                    table.grid.notice(
+                        row.line, f"what stands above the header is not read. To set this, pass --{role}."
+                    )
+
+
+def _report_first_as_depot(table: Table, names: list[str] | None) -> None:
+    if names and not _SOUNDS_LIKE_A_DEPOT.search(plain(names[0])) and names[0] != "0":
+        table.grid.notice(None, f"the first stop, {quoted(names[0])}, is the depot. --depot names another.")

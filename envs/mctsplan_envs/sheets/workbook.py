@@ -1,0 +1,173 @@
+"""The sheets of an xlsx workbook, as grids of the values that they show."""
+
+from __future__ import annotations
+
+import datetime as dt
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from mctsplan import SettingError
+from mctsplan_envs.sheets.grid import Grid, Number, Row, Uncalculated
+
+MOST_UNPACKED_BYTES = 100_000_000
+_LAST_ROW = 1_048_576
+_SAVE_AS = "Save it as .xlsx or CSV."
+
+# openpyxl's streaming mode, which alone reads a sheet in bounded memory, reports none of these.
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]{1,3})(\d+):[A-Z]{1,3}(\d+)"')
+_HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row r="(\d+)"[^>]* hidden="(?:1|true)"')
+_FORMULA = re.compile(
+    rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d+)"([^>]*)><(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</(?:\w+:)?f>)'
+    rb"(?:<(?:\w+:)?v>([^<]*))?"
+)
+_PADDED = re.compile(r'((?:"[^"]*"|\\.)*)(0+)(?:\.(0+))?')
+
+
+class Workbook:
+    def __init__(self, source: str, data: bytes) -> None:
+        import openpyxl  # here, so that `import mctsplan_envs` stays quick
+
+        self._source = source
+        with _reading(source), zipfile.ZipFile(io.BytesIO(data)) as archive:
+            _check_parts(source, archive)
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+            self._sheets = {sheet.title: sheet for sheet in book.worksheets}
+        self.titles = list(self._sheets)
+        self.visible = [title for title, sheet in self._sheets.items() if sheet.sheet_state == "visible"]
+
+    def grid(self, title: str) -> Grid:
+        source = f'{self._source}, sheet "{title}"' if len(self.titles) > 1 else self._source
+        sheet = self._sheets[title]
+        with _reading(source), sheet._get_source() as part:
+            xml = part.read()
+            merged, uncalculated = _merged_downwards(xml), _uncalculated(xml)
+        grid = Grid(source, lambda: _rows(source, sheet, merged, uncalculated))
+        if hidden := _HIDDEN_ROW.search(xml):
+            grid.notice(
+                int(hidden[1]), "hidden rows, such as this, are read too. Delete them to leave them out."
+            )
+        return grid
+
+
+@contextmanager
+def _reading(source: str) -> Iterator[None]:
+    """openpyxl warns of styles that it drops, and meets a damaged file with errors of every type."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except SettingError:
+        raise
+    except Exception as fault:
+        raise SettingError(
+            f"{source}: the workbook is damaged or cut off. "
+            "Open it in a spreadsheet program and save it again."
+        ) from fault
+
+
+def _check_parts(source: str, archive: zipfile.ZipFile) -> None:
+    names = archive.namelist()
+    if "content.xml" in names:
+        raise SettingError(f"{source}: this is an OpenDocument file, which cannot be read. {_SAVE_AS}")
+    if "xl/workbook.bin" in names:
+        raise SettingError(f"{source}: this is a binary .xlsb workbook, which cannot be read. {_SAVE_AS}")
+    if not any(name.startswith("xl/") for name in names):
+        raise SettingError(
+            f"{source}: this is a zip archive or a document, not an Excel workbook. "
+            "Unpack it, or save its table as .xlsx or CSV."
+        )
+    size = sum(part.file_size for part in archive.infolist() if not part.filename.startswith("xl/media/"))
+    if size > MOST_UNPACKED_BYTES:
+        raise SettingError(
+            f"{source}: the workbook unpacks to {size / 1e6:,.0f} MB, and the limit is "
+            f"{MOST_UNPACKED_BYTES / 1e6:,.0f} MB. Save the one sheet as CSV."
+        )
+
+
+def _position(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters))) - 1
+
+
+def _merged_downwards(xml: bytes) -> dict[int, list[tuple[int, int]]]:
+    """For each row where merged cells begin: their positions and last rows."""
+    merged: dict[int, list[tuple[int, int]]] = {}
+    for letters, top, bottom in _MERGED.findall(xml):
+        merged.setdefault(int(top), []).append((_position(letters), int(bottom)))
+    return merged
+
+
+def _uncalculated(xml: bytes) -> dict[int, list[int]]:
+    """For each row, the positions of the formulas that were saved without a result."""
+    formulas = [formula for formula in _FORMULA.findall(xml) if b't="str"' not in formula[2]]
+    # Libraries that write formulas and cannot calculate them store nothing, or 0 for every one.
+    all_zero = len(formulas) > 1 and all(value == b"0" for *_, value in formulas)
+    positions: dict[int, list[int]] = {}
+    for letters, line, _, value in formulas:
+        if all_zero or not value:
+            positions.setdefault(int(line), []).append(_position(letters))
+    return positions
+
+
+def _rows(
+    source: str, sheet: Any, merged: dict[int, list[tuple[int, int]]], uncalculated: dict[int, list[int]]
+) -> Iterator[Row]:
+    sheet.reset_dimensions()  # some programs state a size that is too small
+    stored = sheet.iter_rows()
+    above: dict[int, tuple[str, int]] = {}
+    for line in range(1, _LAST_ROW + 1):
+        with _reading(source):
+            cells = next(stored, None)
+            if cells is None:
+                return
+            shown = {at: _shown(cell) for at, cell in enumerate(cells) if cell.value is not None}
+        shown |= dict.fromkeys(uncalculated.get(line, ()), Uncalculated("=..."))
+        above = {at: (text, last) for at, (text, last) in above.items() if line <= last}
+        above |= {at: (shown.get(at, ""), last) for at, last in merged.get(line, ())}
+        if any(shown.values()):
+            shown |= {at: text for at, (text, _) in above.items()}
+            yield Row(line, [shown.get(at, "") for at in range(max(shown) + 1)])
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float):
+        return _number(value, cell.number_format)
+    if isinstance(value, dt.time):
+        return _clock(dt.datetime.combine(dt.date.min, value) - dt.datetime.min)
+    if isinstance(value, dt.timedelta):
+        return _clock(value)
+    if isinstance(value, dt.datetime):
+        return _moment(value, cell.parent.parent.epoch)
+    return str(value).strip()
+
+
+def _number(value: float, number_format: str) -> Number:
+    text = f"{value:.15g}"  # the digits that a spreadsheet keeps
+    shown = str(value) if isinstance(value, int) else text
+    if padded := _PADDED.fullmatch(number_format):
+        prefix, digits, decimals = re.sub(r'["\\]', "", padded[1]), len(padded[2]), len(padded[3] or "")
+        if value == round(value, decimals):
+            shown = f"{prefix}{value:0{digits + decimals + bool(decimals)}.{decimals}f}"
+    number = Number(shown)
+    number.value = float(text)
+    return number
+
+
+def _clock(span: dt.timedelta) -> str:
+    minutes, seconds = divmod(round(abs(span.total_seconds()), 3), 60)
+    text = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
+    return f"-{text}" if span < dt.timedelta() else text
+
+
+def _moment(value: dt.datetime, epoch: dt.datetime) -> str:
+    from openpyxl.utils.datetime import to_excel
+
+    if value.year <= epoch.year + 1:  # a time of 24 hours or more is stored as one of the first dates
+        return _clock(dt.timedelta(days=to_excel(value, epoch)))
+    return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
