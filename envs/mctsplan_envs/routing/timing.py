@@ -17,6 +17,7 @@ class Timing(NamedTuple):
     """Each has an entry for every node."""
 
     opens: Times
+    """The earliest start of service that a vehicle can make."""
     closes: Times
     """The latest start of service from which the depot can still be reached in time."""
     service: Times
@@ -36,7 +37,7 @@ def checked_timing(instance: Instance, matrix: NDArray[np.float64]) -> Timing:
     earliest, latest = _earliest_starts(instance, given, matrix), _latest_starts(instance, given, matrix)
     _require_reach(instance, given, earliest, latest)
     _require_working_hours(instance, given)
-    return given._replace(closes=latest)
+    return given._replace(opens=earliest, closes=latest)
 
 
 def _grace(windows: Times, depot: int) -> Times:

@@ -1,0 +1,76 @@
+"""The ruin of Christiaens and Vanden Berghe's SISR (2020): remove strings of stops that lie side by side."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctsplan_envs.routing.plan import Plan, insert, remove, retime_touched
+
+if TYPE_CHECKING:
+    from mctsplan import Random
+    from mctsplan_envs.routing.rules import Routing
+
+Log = NDArray[Any]
+ENTRY = np.dtype(
+    (np.record, [("stop", np.uint32), ("anchor", np.uint32), ("queued", np.uint32), ("urgency", np.float32)])
+)
+"""A removed stop and the record that it followed. `queued` holds the same stops in their order of return."""
+
+MOST_REMOVED = 128
+
+
+def ruin(model: Routing, plan: Plan, log: Log, seed: int, rng: Random) -> tuple[int, float]:
+    """Remove strings near the stop `seed`. Returns the number of entries logged, and the change in distance."""
+    longest = min(model.knobs[1], (model.size - 1) / max(plan[model.depot].count, 1))
+    strings = int(rng.uniform(1.0, 4 * model.knobs[0] / (1 + longest)))
+    count, change = 0, 0.0
+    for rank in range(-1, model.neighbours.shape[1]):
+        stop = plan[seed if rank < 0 else model.neighbours[seed, rank]].place
+        head = plan[plan[stop].route]
+        if plan[stop].route == model.depot or (head.touched and head.count < model.knobs[2]):
+            continue
+        length = min(int(rng.uniform(1.0, min(head.count, longest) + 1)), head.count)
+        change += _remove_string(model, plan, log, count, stop, length, rng)
+        count, strings = count + length, strings - 1
+        if strings <= 0:
+            break
+    retime_touched(model, plan)
+    return count, change
+
+
+def _remove_string(
+    model: Routing, plan: Plan, log: Log, first_entry: int, stop: int, length: int, rng: Random
+) -> float:
+    """Remove `length` stops around `stop`. Half the time some stops in their midst are spared."""
+    route, spared, gap_at = plan[stop].route, 0, length
+    if 1 < length < plan[route].count and rng.random() < model.knobs[3]:
+        spared, gap_at = 1, rng.integers(1, length)
+        while length + spared < plan[route].count and rng.random() > model.knobs[4]:
+            spared += 1
+    for _ in range(rng.integers(0, length + spared)):
+        stop = plan[stop].previous
+    change = 0.0
+    for position in range(length + spared):
+        if stop == route:
+            stop = plan[stop].next
+        following = plan[stop].next
+        if not gap_at <= position < gap_at + spared:
+            entry = log[first_entry + (position if position < gap_at else position - spared)]
+            entry.stop, entry.anchor = stop, plan[stop].previous
+            change += remove(model, plan, stop)
+        stop = following
+    return change
+
+
+def undo(model: Routing, plan: Plan, log: Log, count: int) -> None:
+    """Put the logged stops back where they were, wherever they are now."""
+    for index in range(count):
+        if plan[log[index].stop].route != model.depot:
+            remove(model, plan, log[index].stop)
+    for index in range(count - 1, -1, -1):
+        if log[index].anchor != model.depot:
+            insert(model, plan, log[index].stop, log[index].anchor)
+    retime_touched(model, plan)
