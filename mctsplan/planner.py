@@ -170,9 +170,9 @@ class Planner:
             binding = bind_model(port, self._held, self._wishes)
         else:
             binding = bind_environment(port, self._problem, self._wishes, seed, observation, info)
-        refuse_mismatch(self._algorithm, binding.traits)
         port.rng, port.luck = seeded(self._next_seed()), seeded(self._next_seed())
         binding.sync(observation, info)
+        refuse_mismatch(self._algorithm, binding.traits)
         if self._algorithm.name == "auto" and is_made_for_solving(binding.traits):
             self._algorithm = choose_for_solving(binding.traits)
         self._chooser = Chooser(probe(binding) if self._algorithm.name == "auto" else Findings())

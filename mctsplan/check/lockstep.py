@@ -8,12 +8,14 @@ import numpy as np
 
 from mctsplan.adapters.problem import HeldModel
 from mctsplan.check.keys import KeyAudit
+from mctsplan.check.sequences import IMPROVED_EPISODES, IMPROVING_STEPS, is_audited
 from mctsplan.check.trial import Trial
 from mctsplan.errors import ProblemError
 from mctsplan.model.compiled_binding import CompiledBinding
 from mctsplan.model.interpreter import Rules
 from mctsplan.model.layout import unpack
 from mctsplan.model.port import ASK, GOING, Port, serve
+from mctsplan.native.effort import Effort
 from mctsplan.native.random import Random
 
 _CAUSES = (
@@ -22,6 +24,7 @@ _CAUSES = (
     "types, and put what varies on self or in the state."
 )
 _KEY_REMEDY = "A compiled key has 64 bits. Fit it into those, or remove it."
+_IMPROVED_ROOM = 100_000
 
 
 class LockstepTrial(Trial):
@@ -34,6 +37,9 @@ class LockstepTrial(Trial):
         self._port.scripted = True
         self._binding.provide("script", np.zeros(1, np.int32))
         self._binding.provide("script_vectors", np.zeros((1, self._port.dimensions)))
+        self._binding.provide("improved", np.zeros(_IMPROVED_ROOM, np.int32))
+        self._port.improved_room = _IMPROVED_ROOM
+        self._improvements_left = IMPROVED_EPISODES * (hasattr(model, "improve") and is_audited(self._rules))
 
     def origin(self, seed: int) -> str:
         return f"initial_state(Random({seed}))"
@@ -60,6 +66,11 @@ class LockstepTrial(Trial):
         if hasattr(model, "leaf_value"):
             self._serve("leaf_value", self._port.value_leaf)
             self._compare("leaf_value", np.atleast_1d(model.leaf_value(state)), binding.arrays["rewards"])
+        if hasattr(model, "bound") and is_audited(rules):
+            self._serve("bound", self._port.find_bound)
+            self._compare("bound", np.atleast_1d(float(model.bound(state))), binding.arrays["rewards"])
+        if self._port.weigh:
+            self._compare_weights()
         if hasattr(model, "propose_action") and not rules.actions.count:
             expected = self._suggestion("propose_action")
             self._serve("propose_action", self._port.propose)
@@ -70,6 +81,23 @@ class LockstepTrial(Trial):
             if self._guided:
                 return action
         return rules.any_action(state, self._choices)
+
+    def _compare_weights(self) -> None:
+        model, arrays, legal = self._model, self._binding.arrays, self._binding.legal()
+        self._serve("prior or action_code", self._port.weigh)
+        place = self._choices.integers(len(legal))
+        if hasattr(model, "prior"):
+            self._compare("prior", float(model.prior(self._state, legal[place])), arrays["scores"][place])
+        if hasattr(model, "action_code"):
+            self._compare("action_code", model.action_code(self._state, legal[place]), arrays["codes"][place])
+
+    def _try_improve(self) -> None:
+        """Only for its indexes: rounding may lead a local search elsewhere than in Python, and do no harm."""
+        port, actions = self._port, self.trail.actions
+        self._binding.arrays["improved"][: len(actions)], port.improved_length = actions, len(actions)
+        port.effort = Effort(IMPROVING_STEPS * len(actions))
+        self._binding.rewind()
+        self._serve("improve", port.improve)
 
     def _suggestion(self, method: str) -> Any:
         """What the method chooses in Python. The port is left with the same random numbers."""
@@ -100,6 +128,9 @@ class LockstepTrial(Trial):
         self._compare("done", done, port.status != GOING)
         if not done:
             self._compare("the player", rules.player(state), port.player)
+        elif self._improvements_left:
+            self._improvements_left -= 1
+            self._try_improve()
         return reward, done
 
     def _serve(self, method: str, function: int) -> None:

@@ -1,14 +1,16 @@
 """Random play in a model that runs as Python, with every answer examined."""
 
 import copy
+import math
 from collections.abc import Callable
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 from mctsplan.adapters.state.digests import digest
 from mctsplan.check import answers
 from mctsplan.check.attributes import AttributeWatch
 from mctsplan.check.keys import KeyAudit
+from mctsplan.check.sequences import SequenceAudit, is_audited
 from mctsplan.check.states import fingerprints, first_difference, shared_between, shared_within
 from mctsplan.check.trial import Trial
 from mctsplan.errors import ProblemError
@@ -26,6 +28,7 @@ class ModelTrial(Trial):
         self._model, self._rules, self._name = model, Rules(model), type(model).__name__
         self._keys = KeyAudit(self._rules, "Let it cover all that bears on the future, or remove it.")
         self._attributes = AttributeWatch(model)
+        self._sequences = SequenceAudit(self._rules) if is_audited(self._rules) else None
         self._moved = self._drew = False
         answers.require_declarations(self._rules)
 
@@ -43,6 +46,8 @@ class ModelTrial(Trial):
         self._first = copy_state(state)
         self._packed = pack(vars(state), "state") if is_compiled(self._model) else None
         self._examine_observation()
+        if self._sequences:
+            self._sequences.start(state)
 
     def _examine_start(self, state: Any, twin: Any) -> None:
         method = f"{self._name}.initial_state"
@@ -77,6 +82,10 @@ class ModelTrial(Trial):
             answers.require_finite(
                 rules, self._ask("leaf_value", lambda: model.leaf_value(state)), "leaf_value"
             )
+        if hasattr(model, "bound") and self._sequences:
+            self._sequences.note_bound(self._ask("bound", lambda: model.bound(state)))
+        if rules.actions.count and (hasattr(model, "prior") or hasattr(model, "action_code")):
+            self._examine_weights(rules.any_action(state, self._choices))
         if hasattr(model, "propose_action") and not rules.actions.count:
             self._suggestion("propose_action", legal)
         if hasattr(model, "rollout_policy"):
@@ -84,6 +93,21 @@ class ModelTrial(Trial):
             if self._guided:  # a policy reaches states that random play does not
                 return action
         return rules.any_action(state, self._choices)
+
+    def _examine_weights(self, action: int) -> None:
+        model, state = self._model, self._state
+        if hasattr(model, "prior"):
+            prior = self._ask("prior", lambda: model.prior(state, action))
+            if not (isinstance(prior, Real) and math.isfinite(prior)):
+                raise ProblemError(
+                    f"{self._name}.prior gave {prior!r} for {action}. It must be a finite number."
+                )
+        if hasattr(model, "action_code"):
+            code = self._ask("action_code", lambda: model.action_code(state, action))
+            if not isinstance(code, Integral):
+                raise ProblemError(
+                    f"{self._name}.action_code returned {code!r}. It must be one whole number."
+                )
 
     def _suggestion(self, method: str, legal: Any) -> Any:
         seed = self._choices.integers(2**53)
@@ -127,6 +151,8 @@ class ModelTrial(Trial):
         if self._packed:
             require_same_layout(self._name, self._first, self._packed, state)
         self._examine_observation()
+        if self._sequences:
+            self._sequences.note_step(action, reward, done)
         return reward, done
 
     def finish(self) -> None:
@@ -151,5 +177,9 @@ class ModelTrial(Trial):
             found.append(
                 "No step drew from `rng`. If none ever does, leave that parameter out: "
                 "a deterministic model is searched better."
+            )
+        if self._sequences and self._sequences.worsens:
+            found.append(
+                "`improve` made a sequence worse. The search ignores that: return the best one seen."
             )
         return found

@@ -115,7 +115,8 @@ def require_model(model: Any) -> None:
             f"{name}.action_space is {space!r}. A model's actions are numbered from 0 or are vectors: "
             "set it to gymnasium.spaces.Discrete(n) or to a one-dimensional Box."
         )
-    if not listed and hasattr(model, "legal_actions"):
-        raise ProblemError(
-            f"{name} has legal_actions, but a Box cannot be listed. Use propose_action instead."
-        )
+    for method in ("legal_actions", "prior", "action_code", "improve"):
+        if not listed and hasattr(model, method):
+            raise ProblemError(
+                f"{name} has {method}, but a Box cannot be listed. Use propose_action instead."
+            )
