@@ -32,14 +32,12 @@ def recognise(source: Source) -> bool:
     if start is None:
         return False
     header, rows = lines[start], [line for line in lines[start + 1 :] if not _RULE.fullmatch(line.text)]
-    if header.words == [row.words[0] for row in rows]:  # the labels of a small distance matrix
+    if _is_labelled_matrix(header, rows):
         return False
+    fitting = 2 * max(_fits(header, rows)) > len(rows) or taillard.is_bare(header, rows)
     if start > 0 and not _name_on(lines[0]):  # a title, or the header of a table
-        return not any(line.holds_data and len(line.words) > 2 for line in lines[:start]) and (
-            2 * max(_fits(header, rows)) > len(rows) or taillard.is_bare(header, rows)
-        )
-    longer = sum(len(row.words) > 3 for row in rows)
-    return 2 * longer >= len(rows) or 2 * max(_fits(header, rows)) > len(rows)
+        return fitting and not any(line.holds_data and len(line.words) > 2 for line in lines[:start])
+    return fitting or 2 * sum(len(row.words) > 3 for row in rows) >= len(rows)
 
 
 def read(source: Source, options: dict[str, Any]) -> JobShop:
@@ -60,6 +58,12 @@ def read(source: Source, options: dict[str, Any]) -> JobShop:
 
 def _is_header(line: Line) -> bool:
     return bool(_HEADER.fullmatch(line.text))
+
+
+def _is_labelled_matrix(header: Line, rows: list[Line]) -> bool:
+    return [(row.words[0], len(row.words) - 1) for row in rows] == [
+        (label, len(rows)) for label in header.words
+    ]
 
 
 def _name_on(line: Line) -> str:

@@ -9,10 +9,10 @@ from mctsplan import SettingError
 from mctsplan_envs.files.source import IF_CUT_OFF, RESTORE, Line, Source, counted, quoted
 
 _KEYWORD = re.compile(
-    r"^[^\S\n]*(?:(?P<section>[A-Z]\w*_SECTION|EOF)\b[^\S\n]*:?"
-    r"|(?P<key>[A-Z]\w*)[^\S\n]*[:=](?P<value>.*)"
-    r"|(?P<bare>(?-i:[A-Z][A-Z_]{3,}))[^\S\n]+(?P<word>\S+)[^\S\n]*$)",
-    re.MULTILINE | re.IGNORECASE | re.ASCII,
+    r"^[^\S\n]*(?:(?P<section>[A-Z]\w{0,60}_SECTION|EOF)\b[^\S\n]*:?"
+    r"|(?P<key>[A-Z]\w{0,60})[^\S\n]*[:=](?P<value>.*)"
+    r"|(?P<bare>(?-i:[A-Z][A-Z_]{3,60}))[^\S\n]+(?P<word>\S+)[^\S\n]*$)",
+    re.MULTILINE | re.IGNORECASE,
 )
 _REMARKS = {"NAME", "COMMENT", "AUTHOR", "SOURCE", "DATE", "BEST_KNOWN", "OPTIMUM", "OPTIMAL_VALUE"}
 

@@ -1,6 +1,7 @@
 """From a path to a model: load the file, recognise its format, and hand it to that format's reader."""
 
 import gzip
+import io
 import os
 import re
 import zlib
@@ -78,9 +79,12 @@ def _load(path: str) -> bytes:
         raise SettingError(f"{path} is a folder. Give one of the files in it.")
     try:
         with open(path, "rb") as file:
-            too_large = os.fstat(file.fileno()).st_size > MOST_BYTES
+            _require_size(path, os.fstat(file.fileno()).st_size)
             stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
-            data = b"" if too_large else stream.read(MOST_BYTES + 1)
+            data = io.BytesIO()
+            while data.write(stream.read(1 << 20)):  # a pipe or an archive does not tell its size
+                _require_size(path, data.tell())
+            return data.getvalue()
     except FileNotFoundError:
         raise SettingError(f"{path} does not exist. Give its path from the working directory.") from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
@@ -89,15 +93,19 @@ def _load(path: str) -> bytes:
         raise SettingError(
             f"{path} cannot be read ({error.strerror}). Check its permissions, or close it elsewhere."
         ) from None
-    if too_large or len(data) > MOST_BYTES:
+
+
+def _require_size(path: str, size: int) -> None:
+    if size > MOST_BYTES:
         raise SettingError(
-            f"{path} is beyond the limit of {MOST_BYTES // 10**6} MB. Split the problem into smaller ones."
+            f"{path} is beyond the limit of {MOST_BYTES // 10**6} MB. Solve the problem in parts."
         )
-    return data
 
 
 def _require_instance(source: Source) -> None:
     if not source.text or source.text.isspace():
         raise source.end.error("the file is empty. Save or copy it again.")
+    if not source.head and source.text.startswith(("#+", "# ")):
+        raise source.end.error("the file holds only comments. If it was cut off, copy it again.")
     if re.match(r"\s*Route #1 ?:", source.text):
         raise source.head[0].error("this is a solution, not an instance. Give the file that it solves.")

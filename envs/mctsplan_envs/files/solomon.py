@@ -9,10 +9,14 @@ from mctsplan_envs.places.instance import MOST_POINTS
 from mctsplan_envs.routing import Routing
 
 _FLEET = re.compile(r"vehicles?\s+number\s+([0-9]+\s+)?capacity\s", re.IGNORECASE)
+_CUSTOMERS = re.compile(r"^customer\ncust no\.\s+xcoord", re.IGNORECASE | re.MULTILINE)
 _AMOUNTS = ("demand", "ready time", "due date", "service time")
 
 
 def recognise(source: Source) -> bool:
+    """The labels of the customers or those of the fleet, so that a fault in either is reported as such."""
+    if _CUSTOMERS.search("\n".join(line.text for line in source.head[:12])):
+        return True
     start = _fleet_start(source.head)
     if start is None:
         return False
@@ -24,7 +28,7 @@ def read(source: Source, options: dict[str, Any]) -> Routing:
     accept_only(source.path, options, "a Solomon file", "capacity", "vehicles", "speed")
     lines = list(islice(source, MOST_POINTS + 100))[_fleet_start(source.head) :]
     middle = next((place for place, line in enumerate(lines) if line.text.upper().startswith("CUST")), None)
-    rows = lines[middle:] if middle else []
+    rows = [] if middle is None else lines[middle:]
     while rows and not rows[0].holds_data:
         del rows[0]
     if rows and rows[-1].text.upper() == "EOF":
@@ -35,7 +39,7 @@ def read(source: Source, options: dict[str, Any]) -> Routing:
         raise rows[MOST_POINTS].error(
             f"the limit is {MOST_POINTS:,} stops. Split the problem into smaller ones."
         )
-    fleet = _fleet(lines[:middle])
+    fleet = _fleet(lines[:middle] or source.head[:1])
     first = int(rows[0].words[0] == "1")
     stops = [_stop(row, number) for number, row in enumerate(rows, first)]
     _require_whole_end(source)

@@ -10,7 +10,7 @@ from mctsplan_envs.routing import Routing
 from mctsplan_envs.tsp import TSP
 
 _TYPES = ("TSP", "ATSP")
-_OPENING = {"NAME", "COMMENT", "TYPE", "CAPACITY"}
+_OPENING = {"NAME", "COMMENT", "TYPE", "DIMENSION", "CAPACITY"}
 
 
 def recognise(source: Source) -> bool:
