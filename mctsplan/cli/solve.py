@@ -72,10 +72,12 @@ def solve(
     require_count("--workers", workers)
     budget = options.budget_of(simulations, steps, seconds) or Budget(seconds=_DEFAULT_SECONDS)
     try:
+        from mctsplan.algorithms.text import as_algorithm
         from mctsplan.cli import solve_report
         from mctsplan.cli.solve_outputs import Outputs
         from mctsplan_envs.files import read
 
+        preset = as_algorithm(algorithm)
         outputs = Outputs(file, output or [], convergence, decimal)
         model = read(
             file,
@@ -90,7 +92,7 @@ def solve(
         )
         outputs.require_fit(model)
         with results_stream():
-            result = _search(model, algorithm, budget, seed, workers, clock, outputs)
+            result = _search(model, preset, budget, seed, workers, clock, outputs)
     except KeyboardInterrupt:
         say("Interrupted before a solution was found.")
         raise Exit(INTERRUPTED) from None
@@ -112,7 +114,13 @@ def _available_cores() -> int:
 
 
 def _search(
-    model: Any, algorithm: str, budget: Budget, seed: int, workers: int, clock: Clock, outputs: "Outputs"
+    model: Any,
+    algorithm: "mctsplan.Algorithm",
+    budget: Budget,
+    seed: int,
+    workers: int,
+    clock: Clock,
+    outputs: "Outputs",
 ) -> "mctsplan.SolveResult":
     from mctsplan.cli.solve_progress import showing_progress
 

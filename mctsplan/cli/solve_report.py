@@ -1,5 +1,6 @@
 """The result of `mctsplan solve`, as JSON and as text."""
 
+import math
 import sys
 from pathlib import Path
 from typing import Any
@@ -69,11 +70,8 @@ def _column(name: str, values: list[Any]) -> list[str]:
 
 def _decimals(value: float) -> int:
     """Up to three, or up to three significant digits of a small number."""
-    return len(
-        (f"{value:.3f}" if abs(value) >= 0.1 else f"{float(f'{value:.3g}'):.9f}")
-        .rstrip("0")
-        .partition(".")[2]
-    )
+    places = 2 - math.floor(math.log10(abs(value))) if 1e-9 < abs(value) < 0.1 else 3
+    return len(f"{value:.{places}f}".rstrip("0").partition(".")[2])
 
 
 def _cell(value: Any, decimals: int) -> str:

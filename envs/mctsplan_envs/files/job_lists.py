@@ -20,6 +20,7 @@ _HEADER = re.compile(r"[+-]?[0-9]+\s+[+-]?[0-9]+(\s+[0-9]+([.,][0-9]*)?)?")
 _INSTANCE = re.compile(r"instance\s+(\S+)", re.IGNORECASE)
 _RULE = re.compile(r"\+{3}.*|EOF")
 _END_OF_JOB = ["-1", "-1"]
+_SAMPLED = 9
 _MOST_LINES = 2 * MOST_OPERATIONS + 1000
 
 
@@ -34,7 +35,8 @@ def recognise(source: Source) -> bool:
     header, rows = lines[start], [line for line in lines[start + 1 :] if not _RULE.fullmatch(line.text)]
     if _is_labelled_matrix(header, rows):
         return False
-    fitting = 2 * max(_fits(header, rows)) > len(rows) or taillard.is_bare(header, rows)
+    sample = rows[:_SAMPLED]
+    fitting = 2 * max(_fits(header, sample)) > len(sample) or taillard.is_bare(header, rows)
     if start > 0 and not _name_on(lines[0]):  # a title, or the header of a table
         return fitting and not any(line.holds_data and len(line.words) > 2 for line in lines[:start])
     return fitting or 2 * sum(len(row.words) > 3 for row in rows) >= len(rows)
@@ -99,7 +101,7 @@ def _header_and_rows(lines: list[Line]) -> tuple[Line, list[Line]]:
 
 def _is_flexible(header: Line, rows: Sequence[Line]) -> bool:
     """A third number in the header says so. Otherwise, the format that more of the lines fit."""
-    plain, flexible = _fits(header, rows[:200])
+    plain, flexible = _fits(header, rows[:_SAMPLED])
     if plain != flexible:
         return flexible > plain
     if len(header.words) == 3:
