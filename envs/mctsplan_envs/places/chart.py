@@ -30,7 +30,7 @@ _FRAME_PIXELS = 400
 
 
 def plot_map(places: Places, paths: Paths, *, home: int, title: str, ax: Axes | None = None) -> Axes:
-    """Draw each path in a colour, and mark the node `home`. Several paths are labelled "route 1" and so on."""
+    """Draw each path in a colour, and mark the node `home`. Several are labelled "route 1" and so on."""
     import matplotlib.pyplot as plt  # here, so that `import mctsplan_envs` stays quick
 
     if ax is None:
@@ -94,7 +94,7 @@ def positions(places: Places) -> NDArray[np.float64]:
 
 
 def _classical_scaling(distances: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Torgerson's scaling of some landmarks, from which the rest are placed (de Silva and Tenenbaum, 2004)."""
+    """Torgerson's scaling of some landmarks, which then place the rest (de Silva and Tenenbaum, 2004)."""
     landmarks = np.linspace(0, len(distances) - 1, min(len(distances), _LANDMARKS)).astype(int)
     lengths = (distances[:, landmarks] + distances[landmarks].T) / 2
     usual = np.median(lengths[lengths > 0]) if lengths.any() else 0.0

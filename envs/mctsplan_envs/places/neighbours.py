@@ -26,7 +26,7 @@ def nearest_neighbours(places: Places, count: int, *, incoming: bool = False) ->
 
 
 def embedded(places: Places) -> NDArray[np.float64]:
-    """The points in a space whose straight lines rank as their distances do: on a globe, if they are angles."""
+    """The points, placed so that straight lines rank as their distances do: on a globe, for angles."""
     assert places.points is not None
     if places.metric not in SPHERICAL:
         return places.points

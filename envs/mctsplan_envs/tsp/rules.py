@@ -1,0 +1,228 @@
+"""The travelling salesman problem, as a choice of the next city."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike, NDArray
+
+from mctsplan import State, compiled
+from mctsplan_envs.places.chart import draw_frame, in_unit_square, positions
+from mctsplan_envs.places.distances import between, distance, distance_tables
+from mctsplan_envs.places.instance import checked_places
+from mctsplan_envs.tsp.bounds import MOST_EXACT, shortest_length, tolls
+from mctsplan_envs.tsp.candidates import candidate_edges
+from mctsplan_envs.tsp.checker import check_tour, rejected
+from mctsplan_envs.tsp.kicks import shorten
+from mctsplan_envs.tsp.lin_kernighan import NO_CITY, chain_length, cost
+from mctsplan_envs.tsp.tour import Tour, make_tour
+from mctsplan_envs.tsp.twins import find_twins, only
+
+if TYPE_CHECKING:
+    from mctsplan import Effort, Random
+
+HOME = 0
+MOST_LISTED = 500
+"""With more cities, listing them all at each step would cost more than shortening the tour does."""
+_GREED, _LEAST_LEG = 8.0, 0.1
+"""An edge's prior weight falls with this power of its cost, to which this share of a usual leg is added."""
+
+
+@compiled
+class TSP:
+    """Leave city 0, visit every other city once and come back, by the shortest way.
+
+    An action is the next city, and its reward is minus the distance. Beyond 500 cities only those nearby are
+    offered, with the action `size`, which goes nowhere and offers all the others.
+    """
+
+    minimises = True
+
+    def __init__(
+        self,
+        points: ArrayLike | None = None,
+        *,
+        distances: ArrayLike | None = None,
+        metric: str = "euclidean",
+        names: Iterable[Any] | None = None,
+    ) -> None:
+        self.places = places = checked_places(points, distances, metric, names)
+        self.size, self.symmetric = places.size, places.symmetric
+        kind = "travelling salesman" if self.symmetric else "asymmetric travelling salesman"
+        self.summary = f"{kind}, {self.size:,} {'city' if self.size == 1 else 'cities'}"
+        self.action_space = spaces.Discrete(self.size + (self.size > MOST_LISTED))
+        self.observation_space = spaces.Box(0, 1, (self.size, 4), np.float32)
+        self.matrix, self.coordinates, self.formula = distance_tables(places)
+        self.leaving, self.entering, self.passing = tolls(places)
+        self.least_length = self._least_length()
+        self.city_keys = np.random.default_rng(0).integers(2**63, size=self.size)
+        self.eldest, self.younger = find_twins(places)
+        self.candidates, self.candidate_costs = self._candidates()
+        self.chain_length = chain_length(self.size, self.symmetric)
+        legs = self.candidate_costs[:, :3]
+        self.usual_leg = float(np.median(legs[legs > 0])) if (legs > 0).any() else 1.0
+        self.noise = 1e-7 * self.usual_leg  # a smaller gain may be a rounding error
+
+    def _least_length(self) -> float:
+        if self.size <= MOST_EXACT:
+            return shortest_length(self.matrix)
+        length = float(self.passing.sum())
+        return float(math.ceil(length)) if self.places.whole else length
+
+    def _candidates(self) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+        """Only an eldest twin is a candidate, and twins have the same ones."""
+        spots, spot_of = np.unique(self.eldest, return_inverse=True)
+        ends, costs = candidate_edges(only(self.places, spots, self.matrix), self.leaving, self.entering)
+        return spots[ends[spot_of]].astype(np.int32), costs[spot_of]
+
+    def initial_state(self, rng: Random) -> State:
+        """`came_from` is NO_CITY for a city yet to be entered. `ahead` sums `passing` over those but HOME."""
+        return State(
+            here=HOME,
+            left=self.size,
+            came_from=np.full(self.size, NO_CITY, np.int16),
+            ahead=float(self.passing[1:].sum()),
+            visited=0,
+            looking_far=False,
+        )
+
+    def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
+        if state.left <= 1:
+            out[0] = HOME
+            return state.left
+        if self.size > MOST_LISTED and not state.looking_far:
+            return self._nearby(state, out)
+        count = 0
+        for city in range(1, self.size):
+            out[count] = city
+            count += int(state.came_from[city] == NO_CITY)
+        return count
+
+    def _nearby(self, state: State, out: NDArray[np.int64]) -> int:
+        count = 0
+        for rank in range(-1, self.candidates.shape[1]):
+            city = self.younger[state.here] if rank < 0 else self.candidates[state.here, rank]
+            if city > HOME and state.came_from[city] == NO_CITY:
+                out[count] = city
+                count += 1
+        out[count] = self.size
+        return count + 1
+
+    def step(self, state: State, action: int) -> tuple[float, bool]:
+        state.looking_far = bool(action == self.size)
+        if state.looking_far:
+            return 0.0, False
+        leg = distance(self, state.here, action)
+        state.came_from[action] = state.here
+        state.here = int(action)
+        state.left -= 1
+        state.visited ^= int(self.city_keys[action])
+        if action != HOME:
+            state.ahead -= self.passing[action]
+        return -leg, state.left == 0
+
+    def key(self, state: State) -> int:
+        """Zobrist's key of the cities visited, whose order does not change the future."""
+        return state.visited ^ (2 * state.here + int(state.looking_far))
+
+    def prior(self, state: State, action: int) -> float:
+        if action == self.size:  # less likely than any city that is offered
+            length = 2 * self.candidate_costs[state.here, -1] if self.candidates.shape[1] else 1.0
+        else:
+            length = max(cost(self, state.here, action), 0.0)
+        return -_GREED * math.log(length / self.usual_leg + _LEAST_LEG)
+
+    def action_code(self, state: State, action: int) -> int:
+        """The edge: without its direction if that is free, so that a rollout can follow a tour backwards."""
+        a, b = state.here, action
+        return min(a, b) << 32 | max(a, b) if self.symmetric else a << 32 | b
+
+    def bound(self, state: State) -> float:
+        if state.left == self.size:
+            return -self.least_length
+        if state.left == 0:
+            return 0.0
+        return -(self.leaving[state.here] + state.ahead + self.entering[HOME])
+
+    def improve(
+        self, state: State, actions: NDArray[np.int64], rng: Random, effort: Effort
+    ) -> NDArray[np.int64]:
+        if state.left < self.size or state.looking_far:
+            return actions
+        order, count = np.empty(self.size, np.int32), 0
+        for action in actions:
+            if action < self.size and self.eldest[action] == action:
+                order[count] = action
+                count += 1
+        better = self._actions_along(shorten(self, order[:count], rng, effort))
+        return better if self._length(better) <= self._length(actions) else actions
+
+    def _actions_along(self, order: NDArray[np.int32]) -> NDArray[np.int64]:
+        """The actions that go round `order` from HOME, and visit each city's twins straight after it."""
+        actions, count = np.empty(2 * self.size, np.int64), 0
+        start = 0
+        while order[start] != HOME:
+            start += 1
+        here = HOME
+        for place in range(start, start + len(order)):
+            city = np.int64(order[place % len(order)])
+            if city != HOME and self.size > MOST_LISTED and not self._is_candidate(here, city):
+                actions[count] = self.size
+                count += 1
+            while city != NO_CITY:
+                actions[count] = here = city
+                count += int(city != HOME)
+                city = self.younger[city]
+        actions[count] = HOME
+        return actions[: count + 1]
+
+    def _is_candidate(self, here: int, city: int) -> bool:
+        found = False
+        for rank in range(self.candidates.shape[1]):
+            found |= self.candidates[here, rank] == city
+        return found
+
+    def _length(self, actions: NDArray[np.int64]) -> float:
+        here, length = HOME, 0.0
+        for action in actions:
+            if action < self.size:
+                here, length = action, length + distance(self, here, action)
+        return length
+
+    def solution(self, actions: Sequence[int]) -> Tour:
+        """The tour that the actions make, once the checker has passed it."""
+        stops = np.array([HOME, *(action for action in actions if action != self.size)])
+        if len(stops) < 2 or stops[-1] != HOME or not 0 <= stops.min() <= stops.max() < self.size:
+            raise rejected(f"it does not go by cities from 0 to {self.size - 1} and back to {HOME}")
+        legs = between(self.places, stops[:-1], stops[1:]).tolist()
+        tour = make_tour(self.places, stops[:-1].tolist(), legs)
+        check_tour(self.places, tour.order, tour.objective)
+        return tour
+
+    @cached_property
+    def _positions(self) -> NDArray[np.float64]:
+        return in_unit_square(positions(self.places))
+
+    def observe(self, state: State) -> NDArray[np.float32]:
+        """[city, 4]: x and y, scaled from 0 to 1; whether it is yet to be entered; whether we are there."""
+        flags = [state.came_from == NO_CITY, np.arange(self.size) == state.here]
+        return np.column_stack([self._positions, *flags]).astype(np.float32)
+
+    def describe(self, state: State) -> str:
+        path = self._path(state)
+        stops = " → ".join(str(self.places.label(city)) for city in path)
+        return f"{stops}\nlength {self._length(np.array(path)):.10g}, {state.left} legs to go"
+
+    def draw(self, state: State) -> NDArray[np.uint8]:
+        return draw_frame(self._positions, [self._path(state)], home=HOME)
+
+    def _path(self, state: State) -> list[int]:
+        path = [int(state.here)]
+        for _ in range(self.size - state.left):
+            path.append(int(state.came_from[path[-1]]))
+        return path[::-1]

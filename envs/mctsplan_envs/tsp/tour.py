@@ -1,0 +1,68 @@
+"""The answer to a travelling salesman problem."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
+
+from mctsplan_envs.places.chart import plot_map
+from mctsplan_envs.places.instance import Places
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_SHOWN = 40
+
+
+@dataclass(frozen=True)
+class Tour:
+    """A round trip that the checker has passed."""
+
+    objective: int | float
+    """Its length."""
+    order: tuple[int, ...] = field(repr=False)
+    """Every city once, as positions from 0. It begins with 0, and returns there at the end."""
+    _legs: tuple[float, ...] = field(repr=False)
+    """From each city of `order` to the next."""
+    _places: Places = field(repr=False, compare=False)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"objective": self.objective, "tour": [self._places.label(city) for city in self.order]}
+
+    def table(self) -> tuple[tuple[str, ...], list[tuple[Any, ...]]]:
+        """A header, and a row a visit, with the distance from the one before. The return comes last."""
+        places, legs = self._places, (0.0, *self._legs)
+        visits = zip((*self.order, self.order[0]), legs, accumulate(legs), strict=True)
+        return ("visit", "city", "distance", "total"), [
+            (visit, places.label(city), _tidy(leg, places), _tidy(total, places))
+            for visit, (city, leg, total) in enumerate(visits)
+        ]
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """The tour on a map."""
+        path = (*self.order, self.order[0])
+        return plot_map(self._places, [path], home=path[0], title=self._headline(), ax=ax)
+
+    def __str__(self) -> str:
+        stops = [str(self._places.label(city)) for city in (*self.order, self.order[0])]
+        if len(stops) > _MOST_SHOWN:
+            stops[_MOST_SHOWN - 10 : -5] = [f"({len(stops) - _MOST_SHOWN + 5:,} more)"]
+        return f"{self._headline()}\n{' → '.join(stops)}"
+
+    def _headline(self) -> str:
+        cities = "1 city" if len(self.order) == 1 else f"{len(self.order):,} cities"
+        length = f"{self.objective:,}" if self._places.whole else f"{self.objective:,.8g}"
+        unit = " km" if self._places.distances is None and self._places.metric == "haversine" else ""
+        return f"tour of {cities}, length {length}{unit}"
+
+
+def make_tour(places: Places, order: Sequence[int], legs: Sequence[float]) -> Tour:
+    return Tour(_tidy(math.fsum(legs), places), tuple(order), tuple(legs), places)
+
+
+def _tidy(length: float, places: Places) -> int | float:
+    """Without the noise of binary fractions: 0.1 + 0.2 is 0.3."""
+    return round(length) if places.whole else float(f"{length:.13g}")
