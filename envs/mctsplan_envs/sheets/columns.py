@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import NamedTuple
 
 from mctsplan import SettingError
@@ -12,9 +13,10 @@ from mctsplan_envs.sheets.numbers import is_number
 
 _NEEDED = [
     ("shop", ("job", "machine", "duration")),
-    ("stops", ("latitude", "longitude")),
     ("stops", ("x", "y")),
+    ("stops", ("latitude", "longitude")),
 ]
+_MOST_COLUMNS = 1000
 LABELS = ("job", "machine", "name", "depot")
 """Roles that several columns may fill at once, as an id and a name do."""
 
@@ -24,6 +26,7 @@ class Header(NamedTuple):
     kind: str
     needed: tuple[str, ...]
     missing: tuple[str, ...]
+    evidence: int
 
 
 @dataclass(frozen=True)
@@ -36,22 +39,28 @@ class Column:
 
 def find_header(grid: Grid) -> Header | None:
     """The first row that has all the columns of a shop or of stops; failing that, the nearest miss."""
-    best, best_score = None, (False, 0)
-    for row in grid.head:
-        complete = best is not None and not best.missing
-        for kind, needed in _NEEDED:
-            found = [known for cell in row.cells[:200] if cell and (known := meaning(kind, cell))]
-            roles = {known.role for known in found}
-            missing = tuple(role for role in needed if role not in roles)
-            score = (
-                not missing,
-                len(roles) + 2 * sum(known.certain for known in found if known.role in needed),
-            )
-            if score > best_score and (len(roles) > 1 or len(missing) < len(needed)):
-                best, best_score = Header(row, kind, needed, missing), score
-        if complete:  # the row after it was tried too, as a header of two rows says more in its second
-            break
-    return best
+    nearest = None
+    for row, below in zip_longest(grid.head, grid.head[1:]):
+        header = _as_header(row)
+        if header and not header.missing:
+            # Cells merged down a header of two rows appear in both, and the second says more.
+            second = _as_header(below) if below else None
+            return second if second and second.needed == header.needed and not second.missing else header
+        if header and (nearest is None or header.evidence > nearest.evidence):
+            nearest = header
+    return nearest
+
+
+def _as_header(row: Row) -> Header | None:
+    readings = []
+    for kind, needed in _NEEDED:
+        found = {known for cell in row.cells[:_MOST_COLUMNS] if cell and (known := meaning(kind, cell))}
+        roles = {known.role for known in found}
+        missing = tuple(role for role in needed if role not in roles)
+        if len(roles) > 1 or missing != needed:
+            evidence = len(roles) + 2 * sum(known.certain for known in found if known.role in needed)
+            readings.append(Header(row, kind, needed, missing, evidence))
+    return max(readings, key=lambda header: (not header.missing, header.evidence), default=None)
 
 
 def missing_columns(grid: Grid, header: Header) -> SettingError:

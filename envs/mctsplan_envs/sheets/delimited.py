@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 from mctsplan import SettingError
 from mctsplan_envs.sheets.grid import Grid, Row
+from mctsplan_envs.sheets.numbers import is_number
 
 # The comma comes late, since it also occurs in the numbers of files with other separators.
 _SEPARATORS = ";\t|,"
@@ -53,15 +54,31 @@ def _separated_rows(source: str, text: str, separator: str, skipped: int) -> Ite
         for record in reader:
             if record and skipped + reader.line_num > last:
                 raise csv.Error
+            if skipped + reader.line_num > line and _swallows_a_row(record, separator):
+                raise csv.Error
             cells = [cell.strip() for cell in record]
             if any(cells):
                 yield Row(line, cells)
             line = skipped + reader.line_num + 1
     except csv.Error:
         raise SettingError(
-            f'{source}, line {line}: a quote (") opens here and is not closed. '
+            f'{source}, line {line}: a quote (") opens here and is not closed in its row. '
             "Close or remove it; if the file was cut off, save it again."
         ) from None
+
+
+def _swallows_a_row(record: list[str], separator: str) -> bool:
+    """Two stray quotes in a column, such as ditto marks, make one cell of the rows between them."""
+    for position, cell in enumerate(record):
+        for inner in cell.split("\n")[1:]:
+            parts = inner.split(separator)
+            if (
+                len(parts) > 2
+                and len(parts) in (position + 1, len(record))
+                and any(map(is_number, parts[1:]))
+            ):
+                return True
+    return False
 
 
 def _spaced_rows(text: str, cell: re.Pattern[str], skipped: int) -> Iterator[Row]:

@@ -110,6 +110,6 @@ def split_header(header: str) -> tuple[str, str | None]:
 
 
 def meaning(kind: str, header: str) -> Meaning | None:
-    if len(header) > 80:
+    if len(header) > 80 or header[:1].isdigit():
         return None
     return MEANINGS[kind].get(split_header(header)[0])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mctsplan_envs.sheets.clutter import is_decoration, says_total
 from mctsplan_envs.sheets.grid import Grid, Row, as_name
-from mctsplan_envs.sheets.headers import meaning, plain
+from mctsplan_envs.sheets.headers import as_unit, meaning, plain
 from mctsplan_envs.sheets.numbers import is_number, readings
 from mctsplan_envs.sheets.table import is_nothing
 
@@ -26,22 +26,40 @@ def find_layout(grid: Grid) -> Layout | None:
     rows = [row for row in grid.head if not is_decoration(row)]
     for start, top in enumerate(rows[:-1]):
         below = rows[start + 1 :]
+        if len(below) > 2 and all(is_nothing(cell) or as_unit(cell) for cell in below[0].cells):
+            del below[0]
         if len(top.filled()) > 1:
-            layout = _named_both_ways(top, below) or _named_above(top, below) or _headless([top, *below])
-            if layout:
+            named = _spans(top, below) and (_named_both_ways(top, below) or _named_above(top, below))
+            if layout := named or _headless([top, *below]):
                 return layout
         if sum(map(is_number, top.cells)) > 1:  # no title, so not to be passed over
             break
     return None
 
 
-def is_void(cell: str) -> bool:
+def is_unmistakable(grid: Grid, layout: Layout) -> bool:
+    """Whether this is a matrix even though its header reads as another table's, as with stops X and Y."""
+    if layout.header is None:
+        return False
+    names = {key(layout.header.cells[position]) for position in layout.positions}
+    if layout.label is None:
+        return sum(meaning("stops", name) is None and meaning("shop", name) is None for name in names) > 5
+    labels = [key(row.cell(layout.label)) for row in grid.head if row.line >= layout.first_line]
+    return len(names.intersection(labels)) > 2 and labels[0] in names
+
+
+def _is_void(cell: str) -> bool:
     """What people put on a diagonal."""
     return is_nothing(cell) or cell.lower() in ("x", "inf", "∞", "nan") or 0 in readings(cell).values()
 
 
 def key(cell: str) -> str:
     return plain(as_name(cell))
+
+
+def _spans(top: Row, below: list[Row]) -> bool:
+    """A title is narrower than what follows it; a header at most by a corner cell."""
+    return below[0].filled()[-1] <= top.filled()[-1] + _is_text(below[0].cells[0])
 
 
 def _named_both_ways(top: Row, below: list[Row]) -> Layout | None:
@@ -69,17 +87,19 @@ def _named_both_ways(top: Row, below: list[Row]) -> Layout | None:
 
 def _node_columns(top: Row, below: list[Row], label: int) -> list[int]:
     """The header's columns, less those of totals, of remarks and of what stops have, such as a demand."""
-    labels = {key(row.cell(label)) for row in below}
+    rows = {key(row.cell(label)): row for row in below}
 
     def is_node(position: int) -> bool:
         header = top.cells[position]
-        if key(header) in labels:
-            return True
+        if key(header) in rows:
+            return not says_total(header) or _is_void(rows[key(header)].cell(position))
         cells = [row.cell(position) for row in below[:_SAMPLE]]
         remarks = any(map(_is_text, cells)) and not any(map(is_number, cells))
         known = meaning("stops", header)
         return not (
-            remarks or says_total(header) or (known and known.role not in ("name", "depot", "x", "y"))
+            remarks
+            or says_total(header)
+            or (known and known.certain and known.role not in ("name", "depot", "x", "y"))
         )
 
     return [position for position in top.filled() if position != label and is_node(position)]
@@ -100,8 +120,11 @@ def _named_above(top: Row, below: list[Row]) -> Layout | None:
     names = [top.cells[position] for position in positions]
     if not (any(map(_is_text, names[1:])) or _counts(names)):
         return None
-    fits = _holds_numbers(below, positions) and _has_diagonal(below, positions)
-    return Layout(below[0].line, positions, top, None) if fits else None
+    corner_alone = not any(row.cell(positions[0]) for row in below)
+    for nodes in (positions[1:], positions) if corner_alone else (positions,):
+        if _holds_numbers(below, nodes) and _has_diagonal(below, nodes):
+            return Layout(below[0].line, nodes, top, None)
+    return None
 
 
 def _headless(rows: list[Row]) -> Layout | None:
@@ -116,7 +139,7 @@ def _headless(rows: list[Row]) -> Layout | None:
 
 
 def _is_text(cell: str) -> bool:
-    return not is_void(cell) and not is_number(cell)
+    return not _is_void(cell) and not is_number(cell)
 
 
 def _counts(cells: list[str]) -> bool:
@@ -136,6 +159,6 @@ def _has_diagonal(rows: list[Row], positions: list[int]) -> bool:
     diagonal = [row.cell(position) for row, position in zip(rows[:_SAMPLE], positions, strict=False)]
     if len(diagonal) < 2:
         return False
-    first_row = [value for at in positions[:_SAMPLE] for value in readings(rows[0].cell(at)).values()]
-    sentinel = len(set(diagonal)) == 1 and max(first_row, default=None) in readings(diagonal[0]).values()
-    return sentinel or all(map(is_void, diagonal))
+    largest = [max(readings(rows[0].cell(at)).values(), default=0) for at in positions[:_SAMPLE]]
+    sentinel = len(set(diagonal)) == 1 and largest[0] > max(largest[1:])
+    return sentinel or all(map(_is_void, diagonal))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import re
 from collections.abc import Iterable
 from os import PathLike
@@ -14,7 +15,7 @@ from mctsplan_envs.sheets.columns import Header, find_header, missing_columns
 from mctsplan_envs.sheets.delimited import text_grids
 from mctsplan_envs.sheets.grid import Grid, listed, quoted
 from mctsplan_envs.sheets.headers import meaning
-from mctsplan_envs.sheets.layout import Layout, find_layout
+from mctsplan_envs.sheets.layout import Layout, find_layout, is_unmistakable
 from mctsplan_envs.sheets.matrix import read_matrix
 from mctsplan_envs.sheets.routes import read_routes
 from mctsplan_envs.sheets.shops import read_shop
@@ -88,26 +89,40 @@ def _refuse_other_formats(source: str, data: bytes, text: str | None) -> None:
         )
 
 
+def _recognise(grid: Grid) -> Header | Layout | None:
+    """A matrix, or else the best header, which may lack columns."""
+    header, layout = find_header(grid), find_layout(grid)
+    if layout is None or header is None:
+        return layout or header
+    if not header.missing:
+        return layout if layout.header == header.row and is_unmistakable(grid, layout) else header
+    # A title or a corner such as "City" or "Time" makes a weak header, and no reason to doubt a matrix.
+    weak = len(header.missing) > 1 or len(layout.positions) > 3
+    return layout if weak or is_unmistakable(grid, layout) else header
+
+
+def _is_complete(form: Header | Layout) -> bool:
+    return isinstance(form, Layout) or not form.missing
+
+
 def _find(source: str, grids: Iterable[Grid]) -> Found:
     """The first grid with a full header or a matrix. Without one, the error of the grid that came nearest."""
-    misses: list[tuple[tuple[int, int], SettingError]] = []
+    misses: list[tuple[float, SettingError]] = []
     for grid in grids:
         try:
-            header = find_header(grid)
+            form = _recognise(grid)
         except SettingError as fault:  # quotes that do not pair up under this separator may under another
-            misses.append(((3, 0), fault))
+            misses.append((math.inf, fault))
             continue
-        if header and not header.missing:
-            return grid, header
-        if layout := find_layout(grid):
-            return grid, layout
-        if header:
-            misses.append(((2, -len(header.missing)), missing_columns(grid, header)))
+        if form and _is_complete(form):
+            return grid, form
+        if isinstance(form, Header):
+            misses.append((form.evidence, missing_columns(grid, form)))
         elif grid.head:
             first = grid.head[0]
             start = quoted((grid.separator or ", ").join(first.cells), 60)
             misses.append(
-                ((1, 0), grid.error(first.line, f"{start} begins no table that can be solved. {_FORMS}"))
+                (0, grid.error(first.line, f"{start} begins no table that can be solved. {_FORMS}"))
             )
     if not misses:
         raise SettingError(f"{source}: it is empty. {_FORMS}")
@@ -121,8 +136,7 @@ def _find_in_workbook(source: str, book: Workbook, instance: str | int | None) -
     grids = {title: book.grid(title) for title in book.visible}
     found = {}
     for title, grid in grids.items():
-        header = find_header(grid)
-        if form := header if header and not header.missing else find_layout(grid):
+        if (form := _recognise(grid)) and _is_complete(form):
             found[title] = grid, form
     if len(found) > 1:
         raise SettingError(

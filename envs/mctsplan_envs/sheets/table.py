@@ -111,7 +111,6 @@ def read_table(grid: Grid, header: Header, decimal: str | None, most_rows: int) 
     if grid.separator:
         _check_ending(grid, header.row, rows)
         _check_widths(grid, header.row, columns, rows)
-        _check_quotes(grid, rows)
     return Table(grid, header.row.line, columns, rows, decimal)
 
 
@@ -205,16 +204,3 @@ def _check_widths(grid: Grid, header: Row, columns: list[Column], rows: list[Row
                 f"the row has {len(row.cells)} cells and the header {width}. Put quotes around a cell that "
                 f"contains the separator{example}, or give every column a header.",
             )
-
-
-def _check_quotes(grid: Grid, rows: list[Row]) -> None:
-    """Two stray quotes, such as ditto marks, make one cell of all the rows between them."""
-    for row in rows:
-        for position, cell in enumerate(row.cells):
-            for inner in cell.split("\n")[1:]:
-                parts = inner.split(grid.separator)
-                if len(parts) > max(position, 2) and any(map(is_number, parts[1:])):
-                    raise grid.error(
-                        row.line,
-                        f'a quote (") opens here and takes in the row {quoted(inner)}. Close or remove it.',
-                    )

@@ -143,7 +143,8 @@ def _shown(cell: Any) -> str:
     if isinstance(value, dt.timedelta):
         return _clock(value)
     if isinstance(value, dt.datetime):
-        return _moment(value, cell.parent.parent.epoch)
+        moment = _moment(value, cell.parent.parent.epoch)
+        return moment if "h" in cell.number_format.lower() else moment.removesuffix(" 00:00:00")
     return str(value).strip()
 
 
@@ -170,4 +171,4 @@ def _moment(value: dt.datetime, epoch: dt.datetime) -> str:
 
     if value.year <= epoch.year + 1:  # a time of 24 hours or more is stored as one of the first dates
         return _clock(dt.timedelta(days=to_excel(value, epoch)))
-    return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
+    return value.isoformat(" ", "seconds")

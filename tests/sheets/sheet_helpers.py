@@ -1,0 +1,46 @@
+"""Writing sheets, reading them, and taking a model's data out as plain values."""
+
+import io
+
+import openpyxl
+
+from mctsplan_envs.routing import Routing
+from mctsplan_envs.sheets import decode, read_sheet
+from mctsplan_envs.shop import JobShop
+
+
+def read(content, **options):
+    """What the reader makes of text or bytes, as plain values."""
+    data = content.encode() if isinstance(content, str) else content
+    if data.startswith(b"PK"):
+        return facts(read_sheet("plan.xlsx", data, None, **options))
+    return facts(read_sheet("plan.csv", data, decode(data), **options))
+
+
+def facts(model):
+    if isinstance(model, JobShop):
+        shop = model.instance
+        return {"jobs": shop.jobs, "order": shop.job_names} | _take(shop, "objective release due weights")
+    if isinstance(model, Routing):
+        fleet = _take(model.instance, "depot demands capacity windows service vehicles speed")
+        return _take(model.instance.places, "names points distances metric") | fleet
+    return _take(model.places, "names points distances metric")
+
+
+def _take(holder, names):
+    values = {name: getattr(holder, name) for name in names.split()}
+    return {name: value.tolist() if hasattr(value, "tolist") else value for name, value in values.items()}
+
+
+def workbook(*, edit=None, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    if edit:
+        edit(book.worksheets[0])
+    stream = io.BytesIO()
+    book.save(stream)
+    return stream.getvalue()
