@@ -1,16 +1,19 @@
 """Fitting the whole of `mctsplan solve`, from the interpreter's start to its exit, into `--seconds`."""
 
+import atexit
+import gc
 import time
 
 _LONGEST_START = 0.5
-_EXIT_SECONDS = 0.15
-_PICTURE_SECONDS = 0.4
+_EXIT_SECONDS = 0.1
+_PICTURE_SECONDS = 0.5
 
 
 class Clock:
     def __init__(self) -> None:
         # A new interpreter has computed ever since it began, so its CPU time dates its start.
         self._start = time.monotonic() - min(time.process_time(), _LONGEST_START)
+        atexit.register(gc.freeze)  # or the exit spends half a second on collecting numba's objects
 
     def search_seconds(self, total: float, pictures: int) -> float:
         """What is left of `total` once the ending is provided for, but at least half of it."""

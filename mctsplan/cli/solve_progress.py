@@ -36,7 +36,7 @@ def _bar(describe: Callable[[float], str], total_seconds: float | None) -> Itera
     with progress.Progress(
         *columns, console=Console(file=sys.stderr), transient=True, refresh_per_second=4
     ) as bar:
-        task = bar.add_task("starting; the first run of a kind compiles", total=total_seconds)
+        task = bar.add_task("starting", total=total_seconds)
         yield lambda seconds, value: bar.update(
             task, completed=seconds, description=f"{seconds:.0f} s, {describe(value)}"
         )

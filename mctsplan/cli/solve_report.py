@@ -38,6 +38,7 @@ def as_text(file: Path, model: Any, result: "mctsplan.SolveResult") -> str:
     table = _table(header, shown)
     if len(shown) < len(rows):
         table.append(f"... and {len(rows) - len(shown):,} more rows; --output FILE.csv writes them all")
+    objective = f"{answer.objective:.10g}" if isinstance(answer.objective, float) else answer.objective
     proof = "proven optimal" if result.optimal else "the best found; not proven optimal"
     return "\n".join(
         [
@@ -46,9 +47,9 @@ def as_text(file: Path, model: Any, result: "mctsplan.SolveResult") -> str:
             *table,
             "",
             _printable(str(answer).partition("\n")[0]),
-            f"objective  {answer.objective} ({proof})",
+            f"objective  {objective} ({proof})",
             "checked    every constraint and the objective, by an independent checker",
-            f"search     {result.algorithm}, {result.seconds:.1f} s, {result.simulations:,} simulations",
+            f"search     {result.algorithm}, {result.seconds:.1f} s, {result.steps:,} steps",
         ]
     )
 

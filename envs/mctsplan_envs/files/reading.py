@@ -47,7 +47,7 @@ def read(
     """
     if not isinstance(path, str | os.PathLike):
         raise SettingError(f"A {type(path).__name__} cannot be read. Give the path of a file.")
-    given = {
+    given: dict[str, Any] = {
         "instance": instance,
         "objective": objective,
         "capacity": capacity,
