@@ -165,6 +165,7 @@ def _build(
     grid: Grid, form: Header | Layout, decimal: str | None, options: dict[str, Any]
 ) -> JobShop | TSP | Routing:
     model: JobShop | TSP | Routing
+    places: dict[str, Any]
     if isinstance(form, Header) and form.kind == "shop":
         _refuse_options(grid, options, ("objective",), "a shop")
         flexible = any(

@@ -73,8 +73,8 @@ def _loads(table: Table, capacity: float | None, depot: int | None) -> dict[str,
     limit = table.column("capacity") if capacity is None else None
     found = candidates(table.columns, "demand")
     if capacity is None and limit is None and not any(c.meaning and c.meaning.certain for c in found):
-        for column in found[:1]:
-            table.grid.notice(None, f"to plan with {quoted(column.header)} as the demand, pass --capacity.")
+        if found:
+            table.grid.notice(None, f"to plan with {quoted(found[0].header)} as the demand, pass --capacity.")
         return {}
     column = table.column("demand")
     if column is None and (capacity is not None or limit):
