@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan_envs.places.distances import distance
-from mctsplan_envs.tsp.lin_kernighan import MOST_MOVES, NO_CITY, chain_moves
+from mctsplan_envs.tsp.lin_kernighan import MOST_MOVES, NO_CITY, candidate, chain_moves
 from mctsplan_envs.tsp.ring import (
     BACKWARDS,
     FORWARDS,
@@ -112,7 +112,7 @@ def _choose_cuts(model: TSP, ring: Ring, cuts: NDArray[np.int64], rng: Random) -
 def _walk(model: TSP, city: int, rng: Random) -> int:
     """A random walk along candidate edges (Applegate, Cook and Rohe, 2003)."""
     for _ in range(_WALK):
-        city = np.int64(model.candidates[city, rng.integers(model.candidates.shape[1])])
+        city = candidate(model, city, rng.integers(model.candidates.shape[1]))
     return city
 
 

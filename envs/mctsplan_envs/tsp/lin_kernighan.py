@@ -8,7 +8,7 @@ the one kind of move that turns no piece round is made.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +41,11 @@ Move = tuple[int, int, int, int]
 def chain_length(size: int, symmetric: bool) -> int:
     """Long chains find more at once. Where there is time for many kicks, they mostly undo them."""
     return min(max(size // 400, 6), MOST_MOVES) if symmetric else MOST_MOVES
+
+
+def candidate(model: TSP, city: int, rank: int) -> Any:
+    """As an int64, like every other city: each further type would be compiled for again."""
+    return np.int64(model.candidates[city, rank])
 
 
 def cost(model: TSP, a: int, b: int) -> float:
@@ -79,7 +84,7 @@ def _best_move(
     way = FORWARDS if beside(ring, t1, FORWARDS) == t2 else BACKWARDS
     most, best = -np.inf, (NO_CITY, NO_CITY, NO_CITY, NO_CITY)
     for rank in range(model.candidates.shape[1]):
-        t3, g1 = np.int64(model.candidates[t2, rank]), gain - model.candidate_costs[t2, rank]
+        t3, g1 = candidate(model, t2, rank), gain - model.candidate_costs[t2, rank]
         if g1 <= model.noise:
             break
         to_t3 = steps(ring, t2, t3, way)
@@ -91,7 +96,7 @@ def _best_move(
             if side4 < 0 and g2 - cost(model, t4, t1) > model.noise:
                 return g2, (t3, t4, NO_CITY, t4)
             for next_rank in range(model.candidates.shape[1]):
-                t5 = np.int64(model.candidates[t4, next_rank])
+                t5 = candidate(model, t4, next_rank)
                 g3 = g2 - model.candidate_costs[t4, next_rank]
                 if g3 <= model.noise:
                     break

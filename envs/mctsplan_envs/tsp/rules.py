@@ -170,7 +170,7 @@ class TSP:
             start += 1
         here = HOME
         for place in range(start, start + len(order)):
-            city = np.int64(order[place % len(order)])
+            city: Any = np.int64(order[place % len(order)])
             if city != HOME and self.size > MOST_LISTED and not self._is_candidate(here, city):
                 actions[count] = self.size
                 count += 1
