@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mctsplan_envs.places.distances import distance
-from mctsplan_envs.routing.plan import Plan, any_late, insert, remove, retime_touched
+from mctsplan_envs.routing.plan import Plan, insert, remove, retime_touched
 
 if TYPE_CHECKING:
     from mctsplan_envs.routing.rules import Routing
@@ -52,12 +52,11 @@ def _join_heads(model: Routing, plan: Plan, a: int, b: int) -> bool:
     """2-opt* reversed: one route runs out to `a` and back from `b`, and the other takes both tails."""
     first, second = plan[a].route, plan[b].route
     count_a, load_a = _tail(model, plan, a)
-    count_b, load_b = _tail(model, plan, b)
+    _, load_b = _tail(model, plan, b)
     if max(load_a + load_b, (plan[first].load - load_a) + (plan[second].load - load_b)) > model.room:
         return False
     for _ in range(count_a):
         _move(model, plan, plan[a].next, b)
-    count_b = 0
     while plan[b].route == second:
         _move(model, plan, plan[second].next, a)
     return True

@@ -47,7 +47,7 @@ def checked_instance(
         raise InstanceError(f"depot={depot!r} is not a node. Give its position, from 0 to {places.size - 1}.")
     if vehicles is not None and not (_is_whole(vehicles) and vehicles >= 1):
         raise InstanceError(
-            f"vehicles={vehicles!r} is not valid. Give a whole number, 1 or more, or leave it out for no limit."
+            f"vehicles={vehicles!r} is not valid. Give a whole number, 1 or more, or leave it out."
         )
     depot = int(depot)
     unlimited = capacity is None or (isinstance(capacity, Real) and capacity == math.inf)
@@ -79,9 +79,10 @@ def _is_whole(value: Any) -> bool:
 
 
 def _positive(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 1 / _LARGEST <= value <= _LARGEST:  # type: ignore[operator]
+    number: Any = value if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    if not 1 / _LARGEST <= number <= _LARGEST:
         raise InstanceError(f"{name}={value!r} is not valid. Give a number above 0, up to {_LARGEST:g}.")
-    return float(value)
+    return float(number)
 
 
 def _array(name: str, given: Any, shape: tuple[int, ...], entry: str) -> NDArray[np.float64]:
@@ -134,8 +135,8 @@ def _require_loads_that_fit(instance: Instance) -> None:
         return
     if demands[depot]:
         raise InstanceError(
-            f"{called(places, depot, depot)} has the demand {shown(demands[depot])}, but nothing is delivered "
-            "to the depot. Make it 0, or choose another depot.",
+            f"{called(places, depot, depot)} has the demand {shown(demands[depot])}, but nothing is "
+            "delivered to the depot. Make it 0, or choose another depot.",
             depot,
         )
     if capacity is None:
@@ -161,6 +162,6 @@ def _require_a_fleet_that_carries(demands: NDArray[np.float64], capacity: float,
         )
     if by_halves > vehicles:
         raise InstanceError(
-            f"{by_halves:,} stops each take over half the capacity of {shown(capacity)}, so they cannot share "
-            f"a fleet of {vehicles:,}. {remedy}"
+            f"{by_halves:,} stops each take over half the capacity of {shown(capacity)}, "
+            f"so they cannot share a fleet of {vehicles:,}. {remedy}"
         )

@@ -54,13 +54,18 @@ def empty_plan(model: Routing) -> Plan:
         head = plan[route]
         head.place = depot
         head.next = head.previous = head.best_next = head.route = head.ahead = head.behind = route
-        head.leave, head.due = model.opens[depot] + model.service[depot], model.closes[depot]
+        head.leave, head.due = model.departure, model.closes[depot]
         _queue_behind(plan, head.route, plan[depot].ahead)
     return plan
 
 
 def spare_route(model: Routing, plan: Plan) -> int:
     return plan[model.depot].ahead
+
+
+def steps_a_round(model: Routing, plan: Plan) -> int:
+    """What a round of moves counts for in the effort: retiming takes as long as the routes are."""
+    return 1 + model.size // (100 * max(plan[model.depot].count, 1)) if model.timed else 1
 
 
 def insert(model: Routing, plan: Plan, stop: int, anchor: int) -> float:

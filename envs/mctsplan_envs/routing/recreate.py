@@ -13,6 +13,12 @@ if TYPE_CHECKING:
     from mctsplan import Random
     from mctsplan_envs.routing.rules import Routing
 
+_BLINK = 0.01
+_NEW_ROUTE = 0.02
+"""How often the first stop opens a route regardless of cost, which pays only once others have joined it."""
+_ENOUGH_NEIGHBOURS = 8
+_MOST_LOOKS = 120
+
 
 def recreate(model: Routing, plan: Plan, log: Log, count: int, allowed: float, rng: Random) -> float:
     """Insert the logged stops, and return the distance that this adds.
@@ -21,10 +27,10 @@ def recreate(model: Routing, plan: Plan, log: Log, count: int, allowed: float, r
     Otherwise it leaves such stops out.
     """
     _queue(model, log, count, rng)
-    added, new_route = 0.0, rng.random() < model.knobs[5]
+    added = 0.0
     for index in range(count):
         stop = log[index].queued
-        if new_route and index == 0 and plan[model.depot].count < model.fleet:
+        if index == 0 and plan[model.depot].count < model.fleet and rng.random() < _NEW_ROUTE:
             anchor = spare_route(model, plan)
         else:
             anchor = _cheapest_anchor(model, plan, stop, rng)
@@ -32,7 +38,8 @@ def recreate(model: Routing, plan: Plan, log: Log, count: int, allowed: float, r
             added += insert(model, plan, stop, anchor)
             if model.timed:
                 retime(model, plan, plan[stop].route)
-        if allowed < math.inf and (anchor == model.depot or (added > allowed and model.triangular)):
+        # In a matrix that breaks the triangle inequality, a later stop may still shorten a route.
+        if allowed < math.inf and (anchor == model.depot or (added > allowed and model.from_points)):
             return math.inf
     return added
 
@@ -59,37 +66,50 @@ def _queue(model: Routing, log: Log, count: int, rng: Random) -> None:
 
 def _cheapest_anchor(model: Routing, plan: Plan, stop: int, rng: Random) -> int:
     """The record after which the stop adds the least distance; the depot if it fits nowhere."""
-    depot, free = plan[model.depot].place, model.room - model.demands[stop]
-    least, best = math.inf, depot
-    tried = 0
-    for rank in range(min(model.neighbours.shape[1], int(model.knobs[6]))):
-        near = plan[model.neighbours[stop, rank]]
-        if near.route != depot and plan[near.route].load <= free:
-            for anchor in (near.previous, near.place):
-                cost = _detour(model, plan, stop, anchor, least)
-                if cost < least and rng.random() > model.knobs[7]:
-                    least, best = cost, anchor
-            tried += 1
-            if tried >= model.knobs[8] and best != depot:
-                break
-    # Neighbours miss the long legs to and from the depot, and the routes that only pass by.
-    route, budget = plan[depot].behind, int(model.knobs[9] if best == depot else model.knobs[10])
-    while plan[route].count and route != depot and (plan[route].touched or budget > 0):
-        head = plan[route]
-        if head.load <= free:
-            anchor, whole = head.previous, head.count < budget
-            for _ in range(head.count + 1 if whole else 2):
-                cost = _detour(model, plan, stop, anchor, least)
-                if cost < least and rng.random() > model.knobs[7]:
-                    least, best = cost, anchor
-                anchor, budget = plan[anchor].next, budget - 1
-        route, budget = head.behind, budget - 1
-    if plan[depot].count < model.fleet and _detour(model, plan, stop, spare_route(model, plan), least) < least:
-        best = spare_route(model, plan)
+    least, best = _beside_neighbours(model, plan, stop, rng)
+    least, best = _along_routes(model, plan, stop, least, best, rng)
+    spare = spare_route(model, plan)
+    if plan[model.depot].count < model.fleet and _detour(model, plan, stop, spare) < least:
+        return spare
     return best
 
 
-def _detour(model: Routing, plan: Plan, stop: int, anchor: int, least: float) -> float:
+def _beside_neighbours(model: Routing, plan: Plan, stop: int, rng: Random) -> tuple[float, int]:
+    depot, free = plan[model.depot].place, model.room - model.demands[stop]
+    least, best, tried = math.inf, depot, 0
+    for rank in range(model.neighbours.shape[1]):
+        near = plan[model.neighbours[stop, rank]]
+        if near.route != depot and plan[near.route].load <= free:
+            for anchor in (near.previous, near.place):
+                cost = _detour(model, plan, stop, anchor)
+                if cost < least and rng.random() > _BLINK:
+                    least, best = cost, anchor
+            tried += 1
+            if tried >= _ENOUGH_NEIGHBOURS and best != depot:
+                break
+    return least, best
+
+
+def _along_routes(
+    model: Routing, plan: Plan, stop: int, least: float, best: int, rng: Random
+) -> tuple[float, int]:
+    """Try the touched routes' legs to and from the depot; and whole routes, if the neighbours had no room."""
+    depot, free = plan[model.depot].place, model.room - model.demands[stop]
+    route, looks = plan[depot].behind, _MOST_LOOKS if best == depot else 0
+    while plan[route].touched or (looks > 0 and plan[route].count):
+        head = plan[route]
+        if head.load <= free:
+            anchor = head.previous
+            for _ in range(head.count + 1 if head.count < looks else 2):
+                cost = _detour(model, plan, stop, anchor)
+                if cost < least and rng.random() > _BLINK:
+                    least, best = cost, anchor
+                anchor, looks = plan[anchor].next, looks - 1
+        route, looks = head.behind, looks - 1
+    return least, best
+
+
+def _detour(model: Routing, plan: Plan, stop: int, anchor: int) -> float:
     """The distance added by serving a stop after `anchor`; infinity if that misses a window."""
     before = plan[anchor]
     after = plan[before.next]

@@ -19,18 +19,27 @@ ENTRY = np.dtype(
 )
 """A removed stop and the record that it followed. `queued` holds the same stops in their order of return."""
 
-MOST_REMOVED = 128
+_MEAN_REMOVED, _LONGEST_STRING = 10, 10.0
+MOST_REMOVED = 4 * _MEAN_REMOVED
+_LONG_ROUTE = 40
+"""A route with this many stops may lose several strings at once, as it can pass the same spot twice."""
+_SPARE_ANOTHER = 0.9
+
+
+def any_stop(model: Routing, rng: Random) -> int:
+    node = rng.integers(0, model.size - 1)
+    return node + 1 if node >= model.depot else node
 
 
 def ruin(model: Routing, plan: Plan, log: Log, seed: int, rng: Random) -> tuple[int, float]:
-    """Remove strings near the stop `seed`. Returns the number of entries logged, and the change in distance."""
-    longest = min(model.knobs[1], (model.size - 1) / max(plan[model.depot].count, 1))
-    strings = int(rng.uniform(1.0, 4 * model.knobs[0] / (1 + longest)))
+    """Remove strings near the stop `seed`. Returns how many stops it logged, and the change in distance."""
+    longest = min(_LONGEST_STRING, (model.size - 1) / max(plan[model.depot].count, 1))
+    strings = int(rng.uniform(1.0, 4 * _MEAN_REMOVED / (1 + longest)))
     count, change = 0, 0.0
     for rank in range(-1, model.neighbours.shape[1]):
         stop = plan[seed if rank < 0 else model.neighbours[seed, rank]].place
         head = plan[plan[stop].route]
-        if plan[stop].route == model.depot or (head.touched and head.count < model.knobs[2]):
+        if plan[stop].route == model.depot or (head.touched and head.count < _LONG_ROUTE):
             continue
         length = min(int(rng.uniform(1.0, min(head.count, longest) + 1)), head.count)
         change += _remove_string(model, plan, log, count, stop, length, rng)
@@ -46,9 +55,9 @@ def _remove_string(
 ) -> float:
     """Remove `length` stops around `stop`. Half the time some stops in their midst are spared."""
     route, spared, gap_at = plan[stop].route, 0, length
-    if 1 < length < plan[route].count and rng.random() < model.knobs[3]:
+    if 1 < length < plan[route].count and rng.random() < 0.5:
         spared, gap_at = 1, rng.integers(1, length)
-        while length + spared < plan[route].count and rng.random() > model.knobs[4]:
+        while length + spared < plan[route].count and rng.random() < _SPARE_ANOTHER:
             spared += 1
     for _ in range(rng.integers(0, length + spared)):
         stop = plan[stop].previous

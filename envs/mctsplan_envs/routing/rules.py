@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
 from mctsplan import ProblemError, State, compiled
-from mctsplan_envs.places.chart import positions
+from mctsplan_envs.places.chart import in_unit_square, positions
 from mctsplan_envs.places.distances import between, distance, distance_tables
 from mctsplan_envs.places.instance import Places, checked_places
 from mctsplan_envs.places.neighbours import nearest_neighbours
+from mctsplan_envs.routing import drawing
 from mctsplan_envs.routing.annealing import improved
-from mctsplan_envs.routing.savings import savings_routes
 from mctsplan_envs.routing.checker import find_fault
 from mctsplan_envs.routing.instance import LOAD_NOISE, Instance, checked_instance
 from mctsplan_envs.routing.routes import Routes, total_distance
@@ -27,10 +27,13 @@ from mctsplan_envs.routing.timing import checked_timing
 if TYPE_CHECKING:
     from mctsplan import Effort, Random
 
-KNOBS = [10,10,40,.5,.1, .02,48,.01,12,200, 0,1,.02,1,0, .5,.5,4,8,0]
-_NEIGHBOURS = 48
+_NEIGHBOURS = 32
 _MOST_LISTED = 500
-"""With more nodes, listing every stop at every step would make one rollout take seconds."""
+"""With more nodes, listing them all at each step would cost more than improving the routes does."""
+_GREED = 10.0
+"""A leg's prior weight falls with this power of its length."""
+_DEPOT_HANDICAP = 8.0
+"""In spacings. It keeps a vehicle that passes the depot from turning in half empty."""
 
 
 @compiled
@@ -42,7 +45,8 @@ class Routing:
     included. `vehicles` limits the number of routes. Travel takes distance / `speed`.
 
     An action is the node to drive to: a stop that fits, or the depot, where the next vehicle takes over.
-    A reward is minus the distance driven.
+    Beyond 500 nodes only nearby stops are offered, with the action `size`, which offers all the others.
+    A reward is minus the distance driven, and a penalty for a late arrival or for a stop beyond the fleet.
     """
 
     minimises = True
@@ -66,19 +70,19 @@ class Routing:
         instance = checked_instance(places, depot, demands, capacity, windows, service, vehicles, speed)
         self.instance, self.size, self.depot = instance, places.size, instance.depot
         self.matrix, self.coordinates, self.formula = distance_tables(places)
-        self.opens, closes, self.service, self.grace = checked_timing(instance, self.matrix)
-        self.closes, self.pace = closes + self.grace, 1 / instance.speed
+        self.opens, closes, self.service, grace = checked_timing(instance, self.matrix)
+        self.closes, self.pace = closes + grace, 1 / instance.speed
+        self.departure = float(self.opens[self.depot] + self.service[self.depot])
         self.timed = bool(np.isfinite(closes).any())
         self.demands = _summable(instance)
         self.room = math.inf if instance.capacity is None else instance.capacity * (1 + LOAD_NOISE)
         self.fleet = min(instance.vehicles or self.size, self.size - 1)
-        self.symmetric, self.triangular = places.symmetric, places.distances is None
+        self.symmetric, self.from_points = places.symmetric, places.distances is None
         self.neighbours = nearest_neighbours(places, _NEIGHBOURS).astype(np.uint32)
         self.near_first = self.size > _MOST_LISTED
         self.spacing, self.penalty = _spacing(places, self.neighbours), _penalty(places, self.depot)
-        self.knobs = np.array(KNOBS, float)
-        self.suggested, self.leads = _successors(savings_routes(self), self.size, self.depot)
         self.action_space = spaces.Discrete(self.size + self.near_first)
+        self.observation_space = spaces.Box(0, 1, (self.size, drawing.COLUMNS), np.float32)
 
     @property
     def summary(self) -> str:
@@ -93,33 +97,35 @@ class Routing:
         return ", ".join(parts)
 
     def initial_state(self, rng: Random) -> State:
-        served = np.arange(self.size) == self.depot
-        clock = float(self.opens[self.depot] + self.service[self.depot])
-        return State(here=self.depot, load=0.0, clock=clock, vehicle=0, remaining=self.size - 1, served=served, looking_far=False)
+        """`turn` numbers the leg that reached each stop, from 1. It is 0 for a stop yet to be served."""
+        turn = np.zeros(self.size, np.int32)
+        turn[self.depot] = -1
+        return State(
+            here=self.depot,
+            vehicle=0,
+            load=0.0,
+            clock=self.departure,
+            remaining=self.size - 1,
+            turn=turn,
+            looking_far=False,
+        )
 
     def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
+        """From the depot any stop is legal, if need be at a penalty, so there is no dead end."""
         count, at_depot = 0, state.here == self.depot
-        if self.near_first and not (at_depot or state.looking_far):
-            for stop in self.neighbours[state.here]:
-                if not state.served[stop] and self._fits(state, stop):
-                    out[count] = stop
-                    count += 1
+        nearby = self.near_first and not (at_depot or state.looking_far)
+        for index in range(self.neighbours.shape[1] if nearby else self.size):
+            stop = self.neighbours[state.here, index] if nearby else index
+            if state.turn[stop] == 0 and (at_depot or _fits(self, state, stop)):
+                out[count] = stop
+                count += 1
+        if nearby:
             out[count] = self.size
             count += 1
-        else:
-            for stop in range(self.size):
-                if not state.served[stop] and (at_depot or self._fits(state, stop)):
-                    out[count] = stop
-                    count += 1
         if not at_depot:
             out[count] = self.depot
             count += 1
         return count
-
-    def _fits(self, state: State, stop: int) -> bool:
-        if state.load + self.demands[stop] > self.room:
-            return False
-        return not self.timed or state.clock + distance(self, state.here, stop) * self.pace <= self.closes[stop]
 
     def step(self, state: State, action: int) -> tuple[float, bool]:
         state.looking_far = bool(action == self.size)
@@ -129,46 +135,69 @@ class Routing:
         arrival = state.clock + cost * self.pace
         if arrival > self.closes[action] or (action != self.depot and state.vehicle >= self.fleet):
             cost += self.penalty
-        state.here = action
+        state.here = int(action)
         if action == self.depot:
-            state.load, state.clock = 0.0, float(self.opens[action] + self.service[action])
-            state.vehicle += 1
+            state.vehicle, state.load, state.clock = state.vehicle + 1, 0.0, self.departure
             return -cost, state.remaining == 0
         state.load += float(self.demands[action])
         state.clock = float(max(arrival, self.opens[action]) + self.service[action])
-        state.served[action] = True
+        state.turn[action] = self.size - state.remaining + state.vehicle
         state.remaining -= 1
         return -cost, False
 
     def prior(self, state: State, action: int) -> float:
-        here = state.here
-        if here == self.depot:
-            return self.knobs[18] if self.leads[action] else 0.0
-        if action == self.suggested[here]:
-            return self.knobs[18]
-        if action == self.depot or action == self.size:
-            return -2 * self.knobs[17]
-        length = distance(self, here, action)
-        if self.timed:
-            length = max(length, 0.5 * (length + (self.opens[action] - state.clock) / self.pace))
-        return -self.knobs[17] * math.log(1 + length / self.spacing)
+        """Nearest first. A wait counts half as much as a drive, and the depot as further than it is."""
+        if action == self.size:
+            length = distance(self, state.here, self.neighbours[state.here, -1])
+        elif action == self.depot:
+            length = 2 * distance(self, state.here, action) + _DEPOT_HANDICAP * self.spacing
+        else:
+            length = distance(self, state.here, action)
+            if self.timed:
+                length += max((self.opens[action] - state.clock) / self.pace - length, 0.0) / 2
+        return -_GREED * math.log(1 + length / self.spacing)
 
     def action_code(self, state: State, action: int) -> int:
+        """The leg, so that a rollout that has strayed can pick up any learned route again."""
         return state.here << 32 | action
 
-    def improve(self, state: State, actions: NDArray[np.int64], rng: Random, effort: Effort) -> NDArray[np.int64]:
+    def improve(
+        self, state: State, actions: NDArray[np.int64], rng: Random, effort: Effort
+    ) -> NDArray[np.int64]:
         return improved(self, actions, rng, effort) if state.remaining == self.size - 1 else actions
 
     def solution(self, actions: Iterable[int]) -> Routes:
-        """The routes that the actions drive, verified."""
+        """The routes that the actions drive, once the checker has passed them."""
         runs = groupby((int(node) for node in actions if node != self.size), lambda node: node == self.depot)
         routes = tuple(tuple(run) for at_depot, run in runs if not at_depot)
         objective = total_distance(self.instance, routes)
         if fault := find_fault(self.instance, routes, objective):
             raise ProblemError(
-                f"No feasible solution was found: {fault}. Search for longer, or relax the fleet limit or the windows."
+                f"No feasible solution was found: {fault}. "
+                "Search for longer, allow more vehicles or widen the windows."
             )
         return Routes(objective, routes, self.instance)
+
+    @cached_property
+    def _positions(self) -> NDArray[np.float64]:
+        return in_unit_square(positions(self.instance.places))
+
+    def observe(self, state: State) -> NDArray[np.float32]:
+        return drawing.observe(self, state, self._positions)
+
+    def describe(self, state: State) -> str:
+        return drawing.describe(self, state)
+
+    def draw(self, state: State) -> NDArray[np.uint8]:
+        return drawing.draw(self, state, self._positions)
+
+
+def _fits(model: Routing, state: State, stop: int) -> bool:
+    if state.load + model.demands[stop] > model.room:
+        return False
+    return (
+        not model.timed or state.clock + distance(model, state.here, stop) * model.pace <= model.closes[stop]
+    )
 
 
 def _summable(instance: Instance) -> NDArray[np.float64]:
@@ -181,8 +210,15 @@ def _summable(instance: Instance) -> NDArray[np.float64]:
 
 def _spacing(places: Places, neighbours: NDArray[np.uint32]) -> float:
     """The usual distance to a close neighbour: the scale of the prior and of temperatures."""
-    lengths = between(places, np.arange(places.size)[:, None], neighbours[:, :8])
-    return float(np.exp(np.log(lengths[lengths > 0]).mean())) if lengths.any() else 1.0
+    nodes = np.arange(places.size)
+    lengths = between(places, nodes[:, None], neighbours[:, :8])
+    if np.count_nonzero(lengths) < lengths.size / 4:  # the stops crowd at a few addresses
+        lengths = between(places, nodes[:, None], nodes[:: max(places.size // 32, 1)]) / 4
+    lengths = lengths[lengths > 0]
+    if not lengths.size:
+        return 1.0
+    # A huge number for "no way" must not set the scale.
+    return float(np.median(lengths[lengths < 1e3 * np.quantile(lengths, 0.1)]))
 
 
 def _penalty(places: Places, depot: int) -> float:
@@ -192,11 +228,3 @@ def _penalty(places: Places, depot: int) -> float:
     else:
         longest = 2 * between(places, depot, np.arange(places.size)).max() + 2
     return float(2 * places.size * longest) or 1.0
-
-
-def _successors(routes: list[list[int]], size: int, depot: int) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-    """The node that follows each stop, and whether the stop leads its route."""
-    following, leads = np.full(size, depot), np.zeros(size, bool)
-    for route in routes:
-        following[route[:-1]], leads[route[0]] = route[1:], True
-    return following, leads

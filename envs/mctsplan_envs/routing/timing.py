@@ -93,7 +93,8 @@ def _require_reach(instance: Instance, given: Timing, earliest: Times, latest: T
             )
         raise InstanceError(
             f"{stop} cannot be served before {first}, too late to be back when the depot closes at "
-            f"{shown(given.closes[depot])}. Widen its window or the depot's, or check the speed and the units of time.",
+            f"{shown(given.closes[depot])}. Widen its window or the depot's, "
+            "or check the speed and the units of time.",
             node,
         )
 
