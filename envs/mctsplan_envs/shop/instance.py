@@ -47,6 +47,11 @@ class Instance:
         return len(self.machine) > len(self.job)
 
     @property
+    def horizon(self) -> float:
+        """No schedule without needless waiting ends later."""
+        return float(self.release.max() + np.maximum.reduceat(self.duration, self.first_option[:-1]).sum())
+
+    @property
     def summary(self) -> str:
         kind = "flexible job shop" if self.flexible else "job shop"
         goal = "makespan" if self.objective == "makespan" else "weighted tardiness"
@@ -73,7 +78,7 @@ def make_instance(
     machines = (*sorted(m for m in met if isinstance(m, int)), *(m for m in met if isinstance(m, str)))
     position = {machine: index for index, machine in enumerate(machines)}
     lengths = [len(job) for job in checked.values()]
-    return Instance(
+    instance = Instance(
         objective=objective,
         jobs=checked,
         job_names=names,
@@ -87,6 +92,11 @@ def make_instance(
         due=due_dates,
         weights=_per_job("weights", "weight", weights, names, default=1.0),
     )
+    if instance.horizon > LARGEST_NUMBER:
+        raise InstanceError(
+            f"The durations add up to more than {LARGEST_NUMBER:g}, the limit. Give them in a larger unit."
+        )
+    return instance
 
 
 def _jobs(jobs: Any) -> dict[Name, list[Operation]]:

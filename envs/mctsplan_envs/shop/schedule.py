@@ -50,19 +50,13 @@ class Schedule:
         return plot_gantt(self._instance, self.operations, self._headline(), ax)
 
     def __str__(self) -> str:
-        queues: dict[Name, list[str]] = {machine: [] for machine in self._instance.machine_names}
-        for entry in sorted(self.operations, key=lambda entry: (entry.start, entry.end)):
-            queues[entry.machine].append(f"{entry.job} ({entry.start:.10g}-{entry.end:.10g})")
-        lines = [_line(machine, queue) for machine, queue in list(queues.items())[:_MOST_LINES]]
-        if len(queues) > _MOST_LINES:
-            lines.append(f"... and {len(queues) - _MOST_LINES:,} more")
-        return "\n".join([self._headline(), "machine: job (start-end), ...", *lines])
+        return f"{self._headline()}\n{list_by_machine(self._instance, self.operations)}"
 
     def _headline(self) -> str:
         instance = self._instance
-        parts = [f"makespan {self.makespan:,.12g}"]
+        parts = [f"makespan {self.makespan:,.15g}"]
         if instance.objective == "tardiness":
-            parts.insert(0, f"weighted tardiness {self.objective:,.12g}")
+            parts.insert(0, f"weighted tardiness {self.objective:,.15g}")
         if instance.due.min() < math.inf:
             ends = [self.operations[after - 1].end for after in instance.first_operation[1:]]
             parts.append(f"{(instance.due < ends).sum():,} of {len(ends):,} jobs late")
@@ -100,6 +94,16 @@ def checked_schedule(
         weights=instance.weights.tolist(),
     )
     return Schedule(objective, entries, instance)
+
+
+def list_by_machine(instance: Instance, entries: Sequence[Entry]) -> str:
+    queues: dict[Name, list[str]] = {machine: [] for machine in instance.machine_names}
+    for entry in sorted(entries, key=lambda entry: (entry.start, entry.end)):
+        queues[entry.machine].append(f"{entry.job} ({entry.start:.13g}-{entry.end:.13g})")
+    lines = [_line(machine, queue) for machine, queue in list(queues.items())[:_MOST_LINES]]
+    if len(queues) > _MOST_LINES:
+        lines.append(f"... and {len(queues) - _MOST_LINES:,} more")
+    return "\n".join(["machine: job (start-end), ...", *lines])
 
 
 def _line(machine: Name, queue: list[str]) -> str:

@@ -1,0 +1,80 @@
+"""What `gymnasium.make` calls for the shops."""
+
+from typing import Any
+
+import numpy as np
+
+from mctsplan import ModelEnv, SettingError
+from mctsplan_envs.environments import entry_point
+from mctsplan_envs.settings import whole_number
+from mctsplan_envs.shop.instance import MOST_OPERATIONS, MOST_OPTIONS, Operation
+from mctsplan_envs.shop.rules import JobShop
+
+_SIZE = 6
+_ALTERNATIVES = 3
+_ILLEGAL_REWARD = -1.0
+"""For tools that ignore masks, as `check_env` does."""
+
+
+@entry_point
+def job_shop(
+    jobs: Any = _SIZE,
+    *,
+    machines: int | None = None,
+    instance_seed: int | None = None,
+    render_mode: str | None = None,
+    **arguments: Any,
+) -> ModelEnv:
+    """`jobs` and `arguments` are those of `JobShop`; or `jobs` is the size of a random shop."""
+    if _is_size(jobs, machines=machines, instance_seed=instance_seed):
+        jobs = random_jobs(jobs, _or(machines, _SIZE), 1, _or(instance_seed, 0))
+    return ModelEnv(JobShop(jobs, **arguments), illegal_reward=_ILLEGAL_REWARD, render_mode=render_mode)
+
+
+@entry_point
+def flexible_job_shop(
+    jobs: Any = _SIZE,
+    *,
+    machines: int | None = None,
+    alternatives: int | None = None,
+    instance_seed: int | None = None,
+    render_mode: str | None = None,
+    **arguments: Any,
+) -> ModelEnv:
+    """The same, but in a random shop each operation has a choice of `alternatives` machines."""
+    if _is_size(jobs, machines=machines, alternatives=alternatives, instance_seed=instance_seed):
+        machines = whole_number("machines", _or(machines, _SIZE), 1)
+        alternatives = _or(alternatives, min(_ALTERNATIVES, machines))
+        jobs = random_jobs(jobs, machines, alternatives, _or(instance_seed, 0))
+    return job_shop(jobs, render_mode=render_mode, **arguments)
+
+
+def random_jobs(jobs: int, machines: int, alternatives: int, seed: int) -> list[list[Operation]]:
+    """As Taillard drew his: each job has every machine in a random order, for times from 1 to 99."""
+    jobs = whole_number("jobs", jobs, 1, MOST_OPERATIONS)
+    machines = whole_number("machines", machines, 1, MOST_OPERATIONS // jobs)
+    alternatives = whole_number(
+        "alternatives", alternatives, 1, min(machines, MOST_OPTIONS // (jobs * machines))
+    )
+    rng = np.random.default_rng(whole_number("instance_seed", seed, 0))
+
+    def operation(machine: int) -> Operation:
+        offsets = [0, *(1 + rng.choice(machines - 1, alternatives - 1, replace=False))]
+        return {int(machine + offset) % machines: int(rng.integers(1, 100)) for offset in offsets}
+
+    return [[operation(machine) for machine in rng.permutation(machines)] for _ in range(jobs)]
+
+
+def _is_size(jobs: Any, **settings: int | None) -> bool:
+    if np.isscalar(jobs):
+        return True
+    for name, value in settings.items():
+        if value is not None:
+            raise SettingError(
+                f"{name}={value!r} describes a random shop, but the jobs are given. Leave it out."
+            )
+    return False
+
+
+def _or(value: int | None, default: int) -> int:
+    return default if value is None else value

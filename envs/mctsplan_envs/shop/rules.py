@@ -1,0 +1,226 @@
+"""The job shop as a model: a schedule is built one operation at a time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from mctsplan import SettingError, State, compiled
+from mctsplan_envs.shop import bounds, drawing
+from mctsplan_envs.shop.active import (
+    NEVER,
+    can_go_next,
+    choose_machine,
+    dispatch,
+    join_queues,
+    make_active,
+    start_of,
+)
+from mctsplan_envs.shop.annealing import anneal
+from mctsplan_envs.shop.clock import Clock
+from mctsplan_envs.shop.graph import build_graph
+from mctsplan_envs.shop.instance import make_instance
+from mctsplan_envs.shop.schedule import Schedule
+from mctsplan_envs.shop.tabu import tabu_search
+
+if TYPE_CHECKING:
+    from mctsplan import Effort, Random
+
+# What the prior adds to a log-weight for each mean duration's worth of these.
+_WORK_LEFT, _OWN_DURATION, _WASTE = 1.0, -2.0, -40.0
+_IDLING, _IDLING_UNDER_DUE_DATES = -16.0, -40.0
+_URGENCY = 8.0
+_OPERATIONS_A_STEP = 2000
+"""A move in a larger shop counts as several steps of effort."""
+
+
+@compiled
+class JobShop:
+    """Jobs, each a chain of operations, share machines that do one operation at a time.
+
+    An action starts an operation as early as possible on a machine. Actions number these pairs, the options,
+    in the order given. A reward is minus the rise in the objective.
+
+    Args:
+        jobs: A list of jobs, or a dict of them by name. A job lists its operations in order, each as
+            `(machine, duration)` or, for a choice of machines, `{machine: duration, ...}`.
+        objective: "makespan", or "tardiness" for the weighted sum of the times by which jobs are late.
+        release: For each job, the time before which it cannot start.
+        due: For each job, its due date or None.
+        weights: For each job, the cost of a unit of tardiness; 1 by default.
+    """
+
+    minimises = True
+
+    def __init__(
+        self,
+        jobs: Any,
+        *,
+        objective: str = "makespan",
+        release: Any = None,
+        due: Any = None,
+        weights: Any = None,
+    ) -> None:
+        instance = make_instance(jobs, objective=objective, release=release, due=due, weights=weights)
+        self.instance, self.clock, self.summary = instance, Clock(instance), instance.summary
+        self.jobs, self.machines = len(instance.job_names), len(instance.machine_names)
+        self.operations = len(instance.job)
+        self.flexible, self.tardiness = instance.flexible, objective == "tardiness"
+        self.ticks_a_unit = self.clock.ticks_a_unit
+        self._lay_out_options()
+        self._lay_out_jobs()
+        self._prepare_search()
+        self.action_space = spaces.Discrete(len(self.duration))
+        self.observation_space = spaces.Box(0, 1, (len(self.duration), drawing.FEATURES), np.float32)
+
+    def _lay_out_options(self) -> None:
+        """`operation`, `job`, `machine` and `duration` have an item an option. All times are in ticks."""
+        instance = self.instance
+        self.first_option = instance.first_option
+        self.operation = np.repeat(np.arange(self.operations, dtype=np.uint32), np.diff(self.first_option))
+        self.job = instance.job[self.operation].astype(np.uint32)
+        self.machine = instance.machine.astype(np.uint32)
+        self.duration = self.clock.ticks(instance.duration)
+        self.shortest = np.minimum.reduceat(self.duration, self.first_option[:-1])  # [operations]
+        self.queue_start = np.cumsum([0, *np.bincount(instance.machine)[:-1]], dtype=np.int64)  # [machines]
+
+    def _lay_out_jobs(self) -> None:
+        instance = self.instance
+        self.first_operation = instance.first_operation
+        self.release, self.due = self.clock.ticks(instance.release), self.clock.ticks(instance.due)
+        self.weights = instance.weights
+        self.first_release = int(self.release.min())
+        self.job_work = np.add.reduceat(self.shortest, self.first_operation[:-1])
+        done = np.cumsum(self.shortest)
+        self.work_after = done[self.first_operation[1:] - 1][self.job] - done[self.operation]  # [options]
+
+    def _prepare_search(self) -> None:
+        self.mean_duration = float(self.shortest.mean()) or 1.0
+        mean_weight = float(self.weights.mean()) or 1.0
+        self.log_weights = np.log(self.weights / mean_weight + 1e-6)
+        forced = np.diff(self.first_option) == 1
+        self.forced_work = np.where(forced[self.operation], self.duration, 0)  # [options]
+        # Heat that suits a fixed routing would scatter flexible operations over slow machines.
+        self.temperature = 5 ** float(forced.mean()) * self.mean_duration * mean_weight
+        self.step_size = 1 + self.operations // _OPERATIONS_A_STEP
+        prices = bounds.machine_prices(self)
+        costs = prices[self.machine] * self.duration
+        self.waste = costs - np.minimum.reduceat(costs, self.first_option[:-1])[self.operation]
+
+        self.unavoidable = float(self.weights @ np.maximum(self.release + self.job_work - self.due, 0))
+        if self.tardiness:
+            self.lower_bound = max(bounds.tardiness_bound(self), self.unavoidable)
+        else:
+            self.lower_bound = float(bounds.makespan_bound(self, prices))
+
+    def initial_state(self, rng: Random) -> State:
+        options, work_left = len(self.duration), np.zeros(self.machines, np.int64)
+        np.add.at(work_left, self.machine, self.forced_work)
+        state = State(
+            scheduled=0,
+            actions=np.zeros(self.operations, np.uint32),  # the first `scheduled` count
+            cost=0.0,  # the objective so far
+            floor=self.unavoidable if self.tardiness else 0.0,  # the least that it can come to
+            machine=0,  # the one that decides next
+            job_ready=self.release.copy(),
+            next_operation=self.first_operation[:-1].copy(),
+            machine_ready=np.zeros(self.machines, np.int64),
+            work_left=work_left,  # [machines], that no other can do
+            done=np.zeros(self.machines, np.int64),  # how many operations
+            soonest_end=np.full(self.machines, NEVER),  # of the options in each queue
+            queue=np.zeros(options, np.uint32),  # a machine's runs from queue_start to queue_end
+            queue_end=self.queue_start.copy(),
+            slot=np.zeros(options, np.uint32),  # each waiting option's place in `queue`
+        )
+        for operation in self.first_operation[:-1].tolist():
+            join_queues(self, state, operation)
+        choose_machine(self, state)
+        return state
+
+    def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
+        count = 0
+        for slot in range(self.queue_start[state.machine], state.queue_end[state.machine]):
+            if can_go_next(self, state, state.queue[slot]):
+                out[count] = state.queue[slot]
+                count += 1
+        return count
+
+    def step(self, state: State, action: int) -> tuple[float, bool]:
+        job, operation, machine = self.job[action], self.operation[action], self.machine[action]
+        foreseen = state.job_ready[job] + self.shortest[operation] + self.work_after[action]
+        end = dispatch(self, state, action)
+        completion = end + self.work_after[action]
+        if self.tardiness:
+            tardiness = max(completion - self.due[job], 0)
+            state.floor += self.weights[job] * (tardiness - max(foreseen - self.due[job], 0))
+            rise = self.weights[job] * tardiness if operation + 1 == self.first_operation[job + 1] else 0.0
+        else:
+            state.work_left[machine] -= self.forced_work[action]
+            state.floor = max(state.floor, float(max(completion, end + state.work_left[machine])))
+            rise = max(end - state.cost, 0.0)
+        state.cost += rise
+        return -rise / self.ticks_a_unit, state.scheduled == self.operations
+
+    def bound(self, state: State) -> float:
+        return min(state.cost - max(state.floor, self.lower_bound), 0.0) / self.ticks_a_unit
+
+    def prior(self, state: State, action: int) -> float:
+        """Keep the machine busy with what it does well: the most work left first, or the most urgent."""
+        start, duration, rest = start_of(self, state, action), self.duration[action], self.work_after[action]
+        idle, waste = start - state.soonest_end[state.machine], _WASTE * self.waste[action]
+        if not self.tardiness:
+            return (
+                _WORK_LEFT * rest + _OWN_DURATION * duration + _IDLING * idle + waste
+            ) / self.mean_duration
+        # The weighted modified due date of Kanet and Li (2004), with an allowance for waits to come.
+        job = self.job[action]
+        leeway = max(duration + 0.2 * rest, self.due[job] - start - 2.0 * rest) / self.mean_duration
+        urgency = self.log_weights[job] - math.log(leeway + 0.01)
+        return _URGENCY * urgency + (_IDLING_UNDER_DUE_DATES * idle + waste) / self.mean_duration
+
+    def action_code(self, state: State, action: int) -> int:
+        """The option and its place on the machine: after a swap, later places are as they were learned."""
+        return state.done[state.machine] * len(self.duration) + action
+
+    def improve(
+        self, state: State, actions: NDArray[np.int64], rng: Random, effort: Effort
+    ) -> NDArray[np.int64]:
+        if state.scheduled > 0:
+            return actions
+        nodes, order = build_graph(self, actions)
+        if self.tardiness:
+            anneal(self, nodes, order, actions, rng, effort)
+        else:
+            tabu_search(self, nodes, order, actions, rng, effort)
+        make_active(self, state, actions)
+        return actions
+
+    def solution(self, actions: Iterable[int]) -> Schedule:
+        """The checked schedule that `actions` build from the start."""
+        options = np.array(list(actions), np.int64)
+        if not self._schedules_everything(options):
+            raise SettingError(
+                f"These {len(options):,} actions do not schedule the {self.operations:,} operations. "
+                "Give all the actions of one episode, in order."
+            )
+        return self.clock.schedule(options.tolist())
+
+    def _schedules_everything(self, options: NDArray[np.int64]) -> bool:
+        if options.shape != (self.operations,) or options.min() < 0 or options.max() >= len(self.duration):
+            return False
+        job_by_job = options[np.argsort(self.job[options], kind="stable")]
+        return np.array_equal(self.operation[job_by_job], np.arange(self.operations))
+
+    def observe(self, state: State) -> NDArray[np.float32]:
+        return drawing.observe(self, state)
+
+    def describe(self, state: State) -> str:
+        return drawing.describe(self, state)
+
+    def draw(self, state: State) -> NDArray[np.uint8]:
+        return drawing.draw(self, state)

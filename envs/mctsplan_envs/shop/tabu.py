@@ -1,0 +1,189 @@
+"""Tabu search for the makespan."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctsplan_envs.shop.graph import (
+    Indices,
+    Nodes,
+    job_anchor,
+    move,
+    update_ends,
+    update_tails,
+    write_options,
+)
+from mctsplan_envs.shop.moves import (
+    MOVE,
+    REACH,
+    Moves,
+    add_shifts,
+    add_transfers,
+    trace_critical_path,
+)
+
+if TYPE_CHECKING:
+    from mctsplan import Effort, Random
+    from mctsplan_envs.shop.rules import JobShop
+
+Bans = NDArray[np.int64]
+"""The step until which one node may not come before another, by a hash of the pair."""
+
+_BAN_SLOTS = 2**12
+_MOST_TRANSFERS = 1000
+_NEVER = 2**62
+_SHORTEST_BAN, _LONGEST_BAN = 0.3, 1.7
+"""In steps, over the square root of the critical path's length."""
+
+
+def tabu_search(
+    shop: JobShop, nodes: Nodes, order: Indices, best: NDArray[np.int64], rng: Random, effort: Effort
+) -> None:
+    """Take the most promising move again and again, and write the shortest schedule seen to `best`."""
+    path = np.empty(shop.operations, np.uint32)
+    moves = np.empty(4 * shop.operations + _MOST_TRANSFERS + REACH, MOVE)
+    bans = np.zeros(_BAN_SLOTS, np.int64)
+    record, step = np.int64(_NEVER), np.int64(0)
+    while effort.spend(shop.step_size):
+        last = _last_to_end(shop, nodes, rng)
+        if nodes[last].end < record:
+            record = nodes[last].end
+            write_options(nodes, order, best)
+        length = trace_critical_path(nodes, last, path, rng)
+        count = _list_moves(shop, nodes, path, length, moves, rng)
+        if record <= shop.lower_bound or count == 0:
+            break
+        step += 1
+        chosen = moves[_choose_move(shop, nodes, moves, count, bans, step, record, rng)]
+        tenure = math.sqrt(length) * rng.uniform(_SHORTEST_BAN, _LONGEST_BAN)
+        if chosen.option != nodes[shop.operation[chosen.option]].option:
+            tenure *= 2  # an operation has few machines to go round
+        _ban_return(nodes, shop.operation[chosen.option], chosen.behind, bans, step + 1 + int(tenure))
+        stale_ends, stale_tails = move(shop, nodes, order, chosen.option, chosen.behind)
+        update_ends(nodes, order, stale_ends)
+        update_tails(nodes, order, stale_tails)
+
+
+def _last_to_end(shop: JobShop, nodes: Nodes, rng: Random) -> Any:
+    """Ties are broken at random."""
+    last, ties = nodes[job_anchor(shop, 0)].job_before, 1
+    for job in range(1, shop.jobs):
+        operation = nodes[job_anchor(shop, job)].job_before
+        if nodes[operation].end >= nodes[last].end:
+            ties = ties + 1 if nodes[operation].end == nodes[last].end else 1
+            if ties == 1 or rng.random() * ties < 1:
+                last = operation
+    return last
+
+
+def _list_moves(shop: JobShop, nodes: Nodes, path: Indices, length: int, moves: Moves, rng: Random) -> int:
+    """Shifts within each block, a run of the path on one machine; and transfers to other machines."""
+    count, last = np.int64(0), np.int64(0)
+    while last < length:
+        first = last
+        while first + 1 < length and path[first + 1] == nodes[path[first]].before:
+            first += 1
+        if first > last:
+            head = nodes[path[first]]
+            front = head.end - head.duration > shop.first_release
+            count = add_shifts(nodes, path, first, last, front, last > 0, moves, count)
+        last = first + 1
+    if shop.flexible:
+        enough, index = count + _MOST_TRANSFERS, int(rng.random() * length)
+        for _ in range(length):
+            index = index + 1 if index + 1 < length else 0
+            operation = path[index]
+            for option in range(shop.first_option[operation], shop.first_option[operation + 1]):
+                if option != nodes[operation].option and count < enough:
+                    count = add_transfers(shop, nodes, operation, option, moves, count)
+    return count
+
+
+def _choose_move(
+    shop: JobShop, nodes: Nodes, moves: Moves, count: int, bans: Bans, step: int, record: int, rng: Random
+) -> int:
+    """The most promising move that is not banned or may beat the `record`; failing that, any."""
+    chosen, least, ties = -1, np.int64(_NEVER), 0
+    for index in range(count):
+        option, behind = moves[index].option, moves[index].behind
+        operation = shop.operation[option]
+        if option == nodes[operation].option:
+            estimate = _estimate_shift(nodes, operation, behind, least)
+        else:
+            estimate = _estimate_transfer(nodes, operation, shop.duration[option], behind)
+        if estimate <= least and (estimate < record or _banned_until(nodes, operation, behind, bans) <= step):
+            ties = ties + 1 if estimate == least else 1
+            if ties == 1 or rng.random() * ties < 1:
+                chosen, least = index, estimate
+    return chosen if chosen >= 0 else int(rng.random() * count)
+
+
+def _estimate_shift(nodes: Nodes, operation: Any, behind: Any, limit: int) -> int:
+    """The longest path through the reordered operations, with all other ends and tails as they are.
+
+    That is the estimate of Balas and Vazacopoulos (1998). It is cut short once it exceeds `limit`.
+    """
+    node = nodes[operation]
+    ready, rest = nodes[node.job_before].end, nodes[node.job_after].tail
+    forwards = nodes[behind].rank > node.rank
+    if forwards:
+        at, stop = node.after, nodes[behind].after
+        time, longest = nodes[node.before].end, 0
+    else:
+        at, stop = nodes[behind].after, operation
+        time = max(nodes[behind].end, ready) + node.duration
+        longest = time + rest
+    while at != stop and longest <= limit:
+        passed = nodes[at]
+        time = max(time, nodes[passed.job_before].end) + passed.duration
+        longest = max(longest, time + nodes[passed.job_after].tail)
+        at = passed.after
+    if forwards:
+        return max(longest, max(time, ready) + node.duration + max(rest, nodes[stop].tail))
+    return max(longest, time + nodes[node.after].tail)
+
+
+def _estimate_transfer(nodes: Nodes, operation: Any, duration: int, behind: Any) -> int:
+    """The longest path through the operation in its new place."""
+    node = nodes[operation]
+    start = max(nodes[node.job_before].end, nodes[behind].end)
+    return start + duration + max(nodes[node.job_after].tail, nodes[nodes[behind].after].tail)
+
+
+def _banned_until(nodes: Nodes, operation: Any, behind: Any, bans: Bans) -> int:
+    node = nodes[operation]
+    if nodes[behind].machine != node.machine:
+        return bans[_slot(nodes[behind].machine, operation)]
+    until, at = 0, operation
+    if nodes[behind].rank > node.rank:
+        while at != behind:
+            at = nodes[at].after
+            until = max(until, bans[_slot(at, operation)])
+    else:
+        while nodes[at].before != behind:
+            at = nodes[at].before
+            until = max(until, bans[_slot(operation, at)])
+    return until
+
+
+def _ban_return(nodes: Nodes, operation: Any, behind: Any, bans: Bans, until: int) -> None:
+    """Ban the machine that the operation is about to leave, or each order of two that it will reverse."""
+    node, at = nodes[operation], operation
+    if nodes[behind].machine != node.machine:
+        bans[_slot(node.machine, operation)] = until
+    elif nodes[behind].rank > node.rank:
+        while at != behind:
+            at = nodes[at].after
+            bans[_slot(operation, at)] = until
+    else:
+        while nodes[at].before != behind:
+            at = nodes[at].before
+            bans[_slot(at, operation)] = until
+
+
+def _slot(earlier: Any, later: Any) -> int:
+    return ((int(earlier) * 0x9E3779B1 + int(later) * 0x85EBCA6B) >> 18) & (_BAN_SLOTS - 1)
