@@ -43,6 +43,14 @@ def to_grid(board: Board, rows: int) -> NDArray[np.int8]:
     return np.sum([(board[1:-1, plane] >> heights & 1) << plane for plane in range(PLANES)], 0, np.int8)
 
 
+def cell_at(x: int, y: int) -> int:
+    return x << 6 | y
+
+
+def coordinates(cell: int) -> tuple[int, int]:
+    return cell >> 6, cell & 63
+
+
 def count_bits(bits: int) -> int:
     """LLVM knows this loop, and makes one instruction of it."""
     count = 0
@@ -110,8 +118,8 @@ def link(board: Board, first: int, last: int) -> None:
 
 def _whole_runs(cells: int, up: int) -> int:
     """`cells`, with all that is linked to them within their column."""
-    while below := cells >> 1 & up & ~cells:
-        cells |= below
+    while cells >> 1 & up & ~cells:
+        cells |= cells >> 1 & up
     return cells | ((cells & up) + up) ^ up  # the carry climbs each run
 
 
@@ -122,21 +130,38 @@ def mark_group(board: Board, x: int, y: int) -> tuple[int, int]:
     while True:
         cells = _whole_runs(cells | board[x, GROUP], board[x, UP])
         board[x, GROUP] = cells
-        if leftwards := cells & board[x - 1, RIGHT] & ~board[x - 1, GROUP]:
-            x, cells = x - 1, leftwards
-            first = min(first, x)
-            continue
-        while not (cells := board[x, GROUP] & board[x, RIGHT] & ~board[x + 1, GROUP]):
-            if x == last:
-                return first, last
+        cells &= board[x - 1, RIGHT] & ~board[x - 1, GROUP]
+        if cells:
+            x -= 1
+        while not cells and x <= last:
+            cells = board[x, GROUP] & board[x, RIGHT] & ~board[x + 1, GROUP]
             x += 1
-        x += 1
-        last = max(last, x)
+        if not cells:
+            return first, last
+        first, last = min(first, x), max(last, x)
+
+
+def first_cell(board: Board, x: int, y: int) -> int:
+    """The lowest cell in the leftmost column of a cell's group."""
+    first, last = mark_group(board, x, y)
+    cell = cell_at(first, lowest_bit(board[first, GROUP]))
+    unmark(board, first, last)
+    return cell
 
 
 def unmark(board: Board, first: int, last: int) -> None:
     for x in range(first, last + 1):
         board[x, GROUP] = 0
+
+
+def remove(board: Board, counts: NDArray[np.int64], width: int, cell: int) -> tuple[int, int]:
+    """Remove a cell's group from the board and its colour's count. Return its size and the columns left."""
+    x, y = coordinates(cell)
+    colour = colour_at(board, x, y)
+    first, last = mark_group(board, x, y)
+    size, width = remove_marked(board, first, last, width)
+    counts[colour] -= size
+    return size, width
 
 
 def remove_marked(board: Board, first: int, last: int, width: int) -> tuple[int, int]:
@@ -174,8 +199,14 @@ def _close_up(board: Board, first: int, width: int) -> None:
         target += filled
 
 
+def key(board: Board, width: int) -> int:
+    key = 0
+    for x in range(1, width + 1):
+        key ^= column_key(board, x)
+    return key
+
+
 def column_key(board: Board, x: int) -> int:
-    """A board's key is the exclusive or of its columns' keys."""
     key = int(x) * _ODD_MIXER & _LOW_63_BITS
     for plane in range(PLANES):
         key = (key ^ key >> 32 ^ int(board[x, plane])) * _ODD_MIXER & _LOW_63_BITS

@@ -10,16 +10,18 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import ProblemError, State, compiled
-from mctsplan_envs.tiles import bitboard, checker, drawing, scoring
+from mctsplan_envs.tiles import bitboard, checker, drawing, improvement, scoring
+from mctsplan_envs.tiles.beam import Position
 from mctsplan_envs.tiles.bitboard import GROUP, Board
 from mctsplan_envs.tiles.instance import checked_rows, colours_of
 from mctsplan_envs.tiles.moves import Moves, counted
 
 if TYPE_CHECKING:
-    from mctsplan import Random
+    from mctsplan import Effort, Random
 
 _CONCEDE = 0
 """The one action on a board that starts without a group: a model must offer some action."""
+_TABU_PRIOR = -6.0
 
 
 @compiled
@@ -45,11 +47,12 @@ class Tiles:
         self._points = np.array([0, 0, *map(self._scoring.points, range(2, cells + 1))])
         self._penalties = np.array([0, *map(self._scoring.penalty, range(1, cells + 1))])
         self._bonus = self._scoring.bonus
+        self._saves = self._scoring.points(4) > 2 * self._scoring.points(2)  # whether large groups pay
 
     def initial_state(self, rng: Random | None) -> State:
-        """`counts` holds the tiles of each colour, `width` the columns in use, `tabu` the commonest colour."""
+        """`counts` holds the tiles of each colour, `width` the columns in use and `tabu` a colour, or 0."""
         counts = np.bincount(self._grid.ravel()).astype(np.int64)
-        return State(board=self._start.copy(), counts=counts, width=self.columns, tabu=_commonest(counts))
+        return State(board=self._start.copy(), counts=counts, width=self.columns, tabu=self._tabu(counts))
 
     def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
         if self._stuck:
@@ -57,10 +60,11 @@ class Tiles:
             return 1
         board, count = state.board, 0
         for x in range(1, state.width + 1):
-            while unseen := bitboard.corners(board, x) & ~board[x, GROUP]:
-                y = bitboard.lowest_bit(unseen)
+            corners = bitboard.corners(board, x)
+            while corners & ~board[x, GROUP]:
+                y = bitboard.lowest_bit(corners & ~board[x, GROUP])
                 bitboard.mark_group(board, x, y)
-                out[count] = self._action(x, y)
+                out[count] = self._action(bitboard.cell_at(x, y))
                 count += 1
         bitboard.unmark(board, 1, state.width)
         return count
@@ -68,36 +72,79 @@ class Tiles:
     def step(self, state: State, action: int) -> tuple[float, bool]:
         if self._stuck:
             return float(self._end_points(state.counts)), True
-        board, (x, y) = state.board, self._cell(action)
-        colour = bitboard.colour_at(board, x, y)
-        first, last = bitboard.mark_group(board, x, y)
-        size, state.width = bitboard.remove_marked(board, first, last, state.width)
-        state.counts[colour] -= size
-        if colour == state.tabu:
-            state.tabu = _commonest(state.counts)
-        if bitboard.has_move(board, state.width):
+        tabu_tiles = state.counts[state.tabu]
+        size, state.width = bitboard.remove(state.board, state.counts, state.width, self._cell(action))
+        if state.counts[state.tabu] < tabu_tiles:
+            state.tabu = self._tabu(state.counts)
+        if bitboard.has_move(state.board, state.width):
             return float(self._points[size]), False
         return float(self._points[size] + self._end_points(state.counts)), True
 
-    def _action(self, x: int, y: int) -> int:
+    def _action(self, cell: int) -> int:
+        x, y = bitboard.coordinates(cell)
         return (self.rows - 1 - y) * self.columns + x - 1
 
-    def _cell(self, action: int) -> tuple[int, int]:
+    def _cell(self, action: int) -> int:
         row, column = divmod(int(action), self.columns)
-        return column + 1, self.rows - 1 - row
+        return bitboard.cell_at(column + 1, self.rows - 1 - row)
+
+    def _tariff(self) -> scoring.Tariff:
+        return scoring.Tariff(self._points, self._penalties, self._bonus)
 
     def _end_points(self, counts: NDArray[np.int64]) -> int:
-        left = penalty = 0
-        for colour in range(1, len(counts)):
-            left += counts[colour]
-            penalty += self._penalties[counts[colour]]
-        return -penalty if left else self._bonus
+        return scoring.end_points(self._tariff(), counts)
+
+    def _tabu(self, counts: NDArray[np.int64]) -> int:
+        """The commonest colour, where large groups pay."""
+        commonest = 0
+        for colour in range(len(counts)):
+            if counts[colour] > counts[commonest]:
+                commonest = colour
+        return commonest if self._saves else 0
 
     def key(self, state: State) -> int:
-        key = 0
-        for x in range(1, state.width + 1):
-            key ^= bitboard.column_key(state.board, x)
-        return key
+        return bitboard.key(state.board, state.width)
+
+    def rollout_policy(self, state: State, rng: Random) -> int:
+        """TabuColorRandom (Schadd et al. 2008): a random group, but of the tabu colour only if it must be.
+
+        No groups are listed. It takes the first corner after a random cell, column by column.
+        """
+        if self._stuck:
+            return _CONCEDE
+        board, width = state.board, state.width
+        x, y = bitboard.coordinates(rng.integers(width << 6))
+        for visit in range(2 * width):
+            x = x + 1 if x < width else 1
+            choices = bitboard.corners(board, x)
+            if visit < width:
+                choices &= ~bitboard.tiles_of(board, x, state.tabu)
+            if choices:
+                break
+        higher = choices & -1 << (y * self.rows >> 6)
+        return self._action(bitboard.first_cell(board, x, bitboard.lowest_bit(higher or choices)))
+
+    def prior(self, state: State, action: int) -> float:
+        x, y = bitboard.coordinates(self._cell(action))
+        return _TABU_PRIOR if bitboard.colour_at(state.board, x, y) == state.tabu else 0.0
+
+    def action_code(self, state: State, action: int) -> int:
+        """The cell and the tiles in its column: moves elsewhere on the board leave the code as it is."""
+        x, y = bitboard.coordinates(self._cell(action))
+        return bitboard.column_key(state.board, x) ^ y
+
+    def improve(
+        self, state: State, actions: NDArray[np.int64], rng: Random, effort: Effort
+    ) -> NDArray[np.int64]:
+        if self._stuck:
+            return actions
+        for depth in range(len(actions)):
+            actions[depth] = self._cell(actions[depth])
+        start = Position(state.board, state.counts, state.width)
+        better = improvement.improved(start, actions, self._tariff(), self._saves, rng, effort)
+        for depth in range(len(better)):
+            better[depth] = self._action(better[depth])
+        return better
 
     def bound(self, state: State) -> float:
         """At best each colour goes in one group. A colour's last tile can never go."""
@@ -127,7 +174,7 @@ class Tiles:
     def _removes_group(self, board: Board, action: int) -> bool:
         if self._stuck or not 0 <= action < self.rows * self.columns:
             return action == _CONCEDE
-        x, y = self._cell(action)
+        x, y = bitboard.coordinates(self._cell(action))
         return bool(bitboard.linked(board, x) >> y & 1)
 
     def observe(self, state: State) -> NDArray[np.int8]:
@@ -139,14 +186,6 @@ class Tiles:
 
     def draw(self, state: State) -> NDArray[np.uint8]:
         return drawing.draw(self.observe(state), self._colours)
-
-
-def _commonest(counts: NDArray[np.int64]) -> int:
-    commonest = 1
-    for colour in range(2, len(counts)):
-        if counts[colour] > counts[commonest]:
-            commonest = colour
-    return commonest
 
 
 class SameGame(Tiles):

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 
 class Scoring(NamedTuple):
     game: str
@@ -18,3 +21,19 @@ class Scoring(NamedTuple):
 SAME_GAME = Scoring("SameGame", lambda size: (size - 2) ** 2, lambda count: (count - 2) ** 2, 1000)
 CLICKOMANIA = Scoring("Clickomania", lambda size: size)
 BUBBLE_BREAKER = Scoring("Bubble Breaker", lambda size: size * (size - 1))
+
+
+class Tariff(NamedTuple):
+    """A scoring as tables by the number of tiles, for compiled code."""
+
+    points: NDArray[np.int64]
+    penalties: NDArray[np.int64]
+    bonus: int
+
+
+def end_points(tariff: Tariff, counts: NDArray[np.int64]) -> int:
+    left = penalty = 0
+    for count in counts:
+        left += count
+        penalty += tariff.penalties[count]
+    return -penalty if left else tariff.bonus

@@ -1,0 +1,230 @@
+"""Beam search for the rest of a game: a layer keeps the distinct boards of best score plus outlook."""
+
+from __future__ import annotations
+
+import heapq
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctsplan_envs.tiles import bitboard
+from mctsplan_envs.tiles.bitboard import GROUP, WORDS, Board
+from mctsplan_envs.tiles.outlook import Outlook, colours_worth, column_worth
+from mctsplan_envs.tiles.scoring import Tariff, end_points
+
+if TYPE_CHECKING:
+    from mctsplan import Effort
+
+Numbers = NDArray[np.int64]
+
+# A move is its parent's place in the layer and its cell, in one number. A candidate has its value above
+# those, so that candidates compare as plain numbers.
+_CELL_BITS, _MOVE_BITS = 12, 31
+_MOVE_MASK = 2**_MOVE_BITS - 1
+_NOTHING = -(2**62)
+
+_LAYER_WORDS = 2**21
+_SEEN_SLOTS = 2**15
+_FIRST_WIDTH = 32
+_FEWEST_TRIALS_A_STEP, _MOST_TRIALS_A_STEP = 8, 256
+_WIDENING = 0.01
+"""The share of a solve over which a step of effort grows to its full size, for an early answer."""
+
+
+class Position(NamedTuple):
+    board: Board
+    counts: Numbers
+    width: int
+
+
+class Layer(NamedTuple):
+    boards: NDArray[np.int64]  # [place, column, word]
+    counts: NDArray[np.int64]  # [place, colour]
+    widths: Numbers
+    scores: Numbers
+
+
+class Scratch(NamedTuple):
+    board: Board
+    counts: Numbers
+    tried: Numbers  # [column]: the cells whose groups have been tried
+    worth_before: Numbers  # [column]: the worth of all columns to its left
+    seen: NDArray[np.int64]  # [slot, (key, value)]: a newer board takes an older one's slot
+
+
+def search(
+    root: Position,
+    scratch: Scratch,
+    tariff: Tariff,
+    outlook: Outlook,
+    length: int,
+    effort: Effort,
+    until: float,
+) -> tuple[int, Numbers]:
+    """The best ending found, as its score and cells.
+
+    The beam is as wide as lets an ending of about `length` moves finish when `effort.used` reaches `until`.
+    """
+    most = _LAYER_WORDS // max(root.board.size, root.counts.sum() // 2, 128)
+    layer, following = _new_layer(root, most), _new_layer(root, most)
+    scratch.seen.fill(0)
+    trail = np.empty((root.counts.sum() // 2, most), np.int32)  # [depth, place]: the move that led there
+    best, best_depth = _NOTHING, 0
+    trials_a_step, began = _trials_a_step(effort), effort.used
+    size, beam_width, depth, trials, paid = 1, min(_FIRST_WIDTH, most), 0, 0, 0
+    while size:
+        candidates, trials_before = [_NOTHING], trials
+        spared = outlook.saved if size > 1 and 2 * depth < length else 0
+        for place in range(size):
+            count, ending = _expand(layer, place, scratch, tariff, outlook, spared, candidates, beam_width)
+            if ending >> _MOVE_BITS > best >> _MOVE_BITS:
+                best, best_depth = ending, depth
+            trials += count
+            due, paid = trials // trials_a_step - paid, trials // trials_a_step
+            if due and not effort.spend(due):
+                return _trace(trail, best, best_depth)
+        if effort.used > began:
+            affordable = (until - effort.used) * trials / (effort.used - began)
+            # Moves grow fewer as the board empties: about half as many as now, on average.
+            trials_a_place = (trials - trials_before + 1) / size * max((length - depth) / 2, 4)
+            beam_width = min(max(int(affordable / trials_a_place), 1), most)
+        size = _play_candidates(candidates, layer, following, scratch, tariff, trail[depth])
+        layer, following, depth = following, layer, depth + 1
+    return _trace(trail, best, best_depth)
+
+
+def _trials_a_step(effort: Effort) -> int:
+    return max(int(_MOST_TRIALS_A_STEP * min(effort.overall / _WIDENING, 1.0)), _FEWEST_TRIALS_A_STEP)
+
+
+def _new_layer(root: Position, most: int) -> Layer:
+    """A layer with the root in its first place."""
+    boards = np.empty((most, len(root.board), WORDS), np.int64)
+    counts = np.empty((most, len(root.counts)), np.int64)
+    layer = Layer(boards, counts, np.empty(most, np.int64), np.empty(most, np.int64))
+    _store(layer, 0, root, 0)
+    return layer
+
+
+def scratch_on(board: Board, counts: Numbers) -> Scratch:
+    """Moves will be tried on these arrays. A state's own are fastest: numba counts no references to them."""
+    tried, worth_before = np.zeros(len(board), np.int64), np.zeros(len(board), np.int64)
+    return Scratch(board, counts, tried, worth_before, np.empty((_SEEN_SLOTS, 2), np.int64))
+
+
+def _store(layer: Layer, place: int, position: Position, score: int) -> None:
+    board, counts, width = position
+    for x in range(len(board)):
+        for word in range(WORDS):
+            layer.boards[place, x, word] = board[x, word]
+    for colour in range(len(counts)):
+        layer.counts[place, colour] = counts[colour]
+    layer.widths[place], layer.scores[place] = width, score
+
+
+def _load(layer: Layer, place: int, board: Board, counts: Numbers) -> None:
+    for x in range(len(board)):
+        for word in range(WORDS):
+            board[x, word] = layer.boards[place, x, word]
+    for colour in range(len(counts)):
+        counts[colour] = layer.counts[place, colour]
+
+
+def _expand(
+    layer: Layer,
+    place: int,
+    scratch: Scratch,
+    tariff: Tariff,
+    outlook: Outlook,
+    spared: int,
+    candidates: list[int],
+    beam_width: int,
+) -> tuple[int, int]:
+    """Try and undo each move, except in the `spared` colour. Return their number, and the best that ends."""
+    boards, width, score = layer.boards, layer.widths[place], layer.scores[place]
+    board, counts, tried, worth_before, seen = scratch
+    _load(layer, place, board, counts)
+    for x in range(1, width + 1):
+        tried[x] = bitboard.tiles_of(board, x, spared)
+        worth_before[x + 1] = worth_before[x] + column_worth(outlook, board, x)
+
+    trials, ending = 0, _NOTHING
+    for x in range(1, width + 1):
+        corners = bitboard.corners(board, x)
+        while corners & ~tried[x]:
+            y = bitboard.lowest_bit(corners & ~tried[x])
+            colour, move = bitboard.colour_at(board, x, y), place << _CELL_BITS | bitboard.cell_at(x, y)
+            first, last = bitboard.mark_group(board, x, y)
+            for column in range(first, last + 1):
+                tried[column] |= board[column, GROUP]
+            size, narrowed = bitboard.remove_marked(board, first, last, width)
+            counts[colour] -= size
+            first, last = max(first - 1, 1), min(last + 1, width) if narrowed == width else width
+
+            value = score + tariff.points[size]
+            if bitboard.has_move(board, narrowed):
+                value += colours_worth(outlook, tariff, counts)
+                value += worth_before[first] + worth_before[width + 1] - worth_before[last + 1]
+                for column in range(first, last + 1):
+                    value += column_worth(outlook, board, column)
+                candidate, has_room = value << _MOVE_BITS | move, len(candidates) < beam_width
+                if (has_room or candidate > candidates[0]) and _is_new(seen, board, narrowed, value):
+                    _admit(candidates, candidate, has_room)
+            else:
+                ending = max(ending, value + end_points(tariff, counts) << _MOVE_BITS | move)
+
+            counts[colour] += size
+            for column in range(first, last + 1):
+                for word in range(WORDS):
+                    board[column, word] = boards[place, column, word]
+            trials += 1
+    return trials, ending
+
+
+def _is_new(seen: NDArray[np.int64], board: Board, width: int, value: int) -> bool:
+    """Whether this board has not been met at so high a value. Notes that it now has."""
+    key = bitboard.key(board, width)
+    slot = key & _SEEN_SLOTS - 1
+    if seen[slot, 0] == key and seen[slot, 1] >= value:
+        return False
+    seen[slot, 0], seen[slot, 1] = key, value
+    return True
+
+
+def _admit(candidates: list[int], candidate: int, has_room: bool) -> None:
+    if has_room:
+        heapq.heappush(candidates, candidate)
+    else:
+        heapq.heapreplace(candidates, candidate)
+
+
+def _play_candidates(
+    candidates: list[int],
+    parents: Layer,
+    layer: Layer,
+    scratch: Scratch,
+    tariff: Tariff,
+    moves: NDArray[np.int32],
+) -> int:
+    """Fill the layer and return its size. The best go first, so that poor children are soon turned away."""
+    if candidates[0] == _NOTHING:
+        heapq.heappop(candidates)
+    size, board, counts = len(candidates), scratch.board, scratch.counts
+    for place in range(size - 1, -1, -1):
+        moves[place] = move = heapq.heappop(candidates) & _MOVE_MASK
+        parent, cell = divmod(move, 1 << _CELL_BITS)
+        _load(parents, parent, board, counts)
+        removed, width = bitboard.remove(board, counts, parents.widths[parent], cell)
+        _store(layer, place, Position(board, counts, width), parents.scores[parent] + tariff.points[removed])
+    return size
+
+
+def _trace(trail: NDArray[np.int32], ending: int, depth: int) -> tuple[int, Numbers]:
+    """An ending's score and cells. With no ending, the score is below that of any game."""
+    cells, move = np.zeros(depth + 1, np.int64), ending & _MOVE_MASK
+    for back in range(depth, -1, -1):
+        place, cells[back] = divmod(move, 1 << _CELL_BITS)
+        if back:
+            move = int(trail[back - 1, place])
+    return ending >> _MOVE_BITS, cells
