@@ -105,3 +105,10 @@ def test_an_episode_is_masked_observed_and_rendered():
 def test_a_size_beside_data_is_refused():
     with pytest.raises(mctsplan.SettingError, match="stops=5"):
         gym.make("mctsplan/Routing-v0", stops=5, points=[[0, 0], [1, 1]])
+
+
+def test_improve_runs_as_python_and_merges_routes_to_fit_the_fleet():
+    model = Routing([[0, 0], [1, 0], [2, 0], [3, 0]], vehicles=1)
+    apart = np.array([2, 0, 1, 0, 3, 0])
+    actions = model.improve(model.initial_state(None), apart, mctsplan.Random(0), mctsplan.Effort(20))
+    assert model.solution(actions).objective == 6

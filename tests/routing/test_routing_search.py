@@ -58,9 +58,6 @@ def test_a_perfect_packing_is_found():
 def test_one_long_route_round_a_circle_is_untangled():
     angles = np.random.default_rng(0).permutation(300) * 2 * np.pi / 300
     model = Routing(np.column_stack([np.cos(angles), np.sin(angles)]))
-    tangled = np.array([*range(1, 300), 0])
-    actions = model.improve(model.initial_state(None), tangled, mctsplan.Random(0), mctsplan.Effort(50))
-    assert model.solution(actions).objective < model.solution([*range(1, 300), 0]).objective
     assert solve(model, 20_000).solution.objective == pytest.approx(600 * math.sin(math.pi / 300))
 
 

@@ -1,4 +1,4 @@
-"""Improvement of finished routes: first to fit the fleet, then by simulated annealing."""
+"""Improvement of finished routes by simulated annealing."""
 
 from __future__ import annotations
 
@@ -9,7 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan_envs.routing.exchanges import exchange
-from mctsplan_envs.routing.fleet import MOST_RETRIED, drop_faulty_routes, serve_everyone
+from mctsplan_envs.routing.fleet import (
+    MOST_RETRIED,
+    Pool,
+    draw_retried,
+    drop_faulty_routes,
+    left_out,
+    log_retried,
+    pool_of_absent,
+    return_to_pool,
+)
 from mctsplan_envs.routing.plan import (
     Plan,
     any_late,
@@ -36,40 +45,47 @@ _MOVES_A_ROUND, _EXCHANGES_A_ROUND = 5, 2
 
 
 def improved(model: Routing, actions: Actions, rng: Random, effort: Effort) -> Actions:
+    """Each call cools to the same temperature. Later calls start cooler, to keep more of what was learned."""
     plan, log = _plan_of(model, actions), np.zeros(MOST_REMOVED + MOST_RETRIED, ENTRY)
     drop_faulty_routes(model, plan)
-    complete = serve_everyone(model, plan, log, rng, effort)
+    pool, missing = pool_of_absent(model, plan)
     keep_as_best(model, plan)
-    if complete:
-        _anneal(model, plan, log, rng, effort)
+    hot = _FIRST_HOT * (_LAST_HOT / _FIRST_HOT) ** effort.overall
+    temperature, above_best, move = 0.0, 0.0, 0
+    while move or effort.spend(steps_a_round(model, plan)):
+        if move == 0:
+            temperature = model.spacing * hot * (_COLD / hot) ** effort.used
+        allowed, incomplete = -temperature * math.log(1.0 - rng.random()), missing > 0
+        if move < _EXCHANGES_A_ROUND:
+            change = exchange(model, plan, any_stop(model, rng), allowed)
+        else:
+            change, missing = _ruin_and_recreate(model, plan, log, pool, missing, allowed, rng)
+        settle(model, plan)
+        above_best, move = above_best + change, (move + 1) % _MOVES_A_ROUND
+        if incomplete or above_best < 0:
+            keep_as_best(model, plan)
+            above_best = 0.0
     return _actions_of(model, plan)
 
 
-def _anneal(model: Routing, plan: Plan, log: Log, rng: Random, effort: Effort) -> None:
-    """Each call cools to the same temperature. Later calls start cooler, to keep more of what was learned."""
-    hot, above_best = _FIRST_HOT * (_LAST_HOT / _FIRST_HOT) ** effort.overall, 0.0
-    while effort.spend(steps_a_round(model, plan)):
-        temperature = model.spacing * hot * (_COLD / hot) ** effort.used
-        for move in range(_MOVES_A_ROUND):
-            allowed, seed = -temperature * math.log(1.0 - rng.random()), any_stop(model, rng)
-            if move < _EXCHANGES_A_ROUND:
-                above_best += exchange(model, plan, seed, allowed)
-            else:
-                above_best += _ruin_and_recreate(model, plan, log, seed, allowed, rng)
-            settle(model, plan)
-            if above_best < 0:
-                keep_as_best(model, plan)
-                above_best = 0.0
+def _ruin_and_recreate(
+    model: Routing, plan: Plan, log: Log, pool: Pool, missing: int, allowed: float, rng: Random
+) -> tuple[float, int]:
+    """Returns the change in distance, and how many stops are missing afterwards.
 
-
-def _ruin_and_recreate(model: Routing, plan: Plan, log: Log, seed: int, allowed: float, rng: Random) -> float:
-    """Keep the move if it costs at most `allowed`. Returns its cost, or 0."""
+    The move stands if it leaves out fewer or lighter stops. In a tie it must cost at most `allowed`.
+    """
+    resting = draw_retried(pool, missing, rng)
+    seed = pool[missing - 1].absent if missing and rng.random() < 0.5 else any_stop(model, rng)
     count, change = ruin(model, plan, log, seed, rng)
-    change += recreate(model, plan, log, count, allowed - change, rng)
-    if change <= allowed and not any_late(model, plan):
-        return change
+    count, burden = log_retried(model, log, count, pool, resting, missing)
+    change += recreate(model, plan, log, count, math.inf if missing else allowed - change, rng)
+    left, new_burden = left_out(model, plan, log, count, pool)
+    better = resting + left < missing or new_burden < burden or (new_burden == burden and change <= allowed)
+    if better and not any_late(model, plan):
+        return change, return_to_pool(model, plan, log, count, pool, resting)
     undo(model, plan, log, count)
-    return 0.0
+    return 0.0, missing
 
 
 def _plan_of(model: Routing, actions: Actions) -> Plan:

@@ -18,7 +18,7 @@ def exchange(model: Routing, plan: Plan, seed: int, allowed: float) -> float:
     a = plan[seed].place
     for rank in range(min(model.neighbours.shape[1], _CANDIDATES)):
         b = plan[model.neighbours[a, rank]].place
-        if b == model.depot or b == plan[a].next:
+        if plan[a].route == model.depot or plan[b].route == model.depot or b == plan[a].next:
             continue
         apart, joined = plan[a].route != plan[b].route, distance(model, a, b) - plan[a].leg
         after_a, before_b, after_b = plan[plan[a].next], plan[plan[b].previous], plan[plan[b].next]

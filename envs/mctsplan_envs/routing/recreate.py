@@ -115,8 +115,9 @@ def _detour(model: Routing, plan: Plan, stop: int, anchor: int) -> float:
     after = plan[before.next]
     if model.timed and (before.leave > model.closes[stop] or after.due < model.opens[stop]):
         return math.inf
-    there = distance(model, stop, before.place) if model.symmetric else distance(model, before.place, stop)
-    onward = distance(model, stop, after.place)
+    # Where direction is free, every look-up stays within the stop's own row of the matrix.
+    row, column = (stop, before.place) if model.symmetric else (before.place, stop)
+    there, onward = distance(model, row, column), distance(model, stop, after.place)
     if model.timed:
         start = max(before.leave + there * model.pace, model.opens[stop])
         if start > model.closes[stop] or start + model.service[stop] + onward * model.pace > after.due:
