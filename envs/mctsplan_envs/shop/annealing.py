@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from mctsplan_envs.shop.graph import (
     Indices,
     Nodes,
+    as_int64,
     job_anchor,
     may_lead_to,
     move,
@@ -78,7 +79,7 @@ def _propose_moves(shop: JobShop, nodes: Nodes, path: Indices, length: int, move
         options = shop.first_option[operation + 1] - shop.first_option[operation]
         option = shop.first_option[operation] + int(rng.random() * options)
         if option != node.option:
-            return add_transfers(shop, nodes, operation, option, moves, np.int64(0))
+            return add_transfers(shop, nodes, operation, option, moves, as_int64(0))
         held_up = index + 1 < length and path[index + 1] == node.before
         if held_up and not may_lead_to(nodes, node.before, node.job_before):
             moves[0].option, moves[0].behind = node.option, nodes[node.before].before

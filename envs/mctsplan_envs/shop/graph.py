@@ -6,8 +6,6 @@ form a ring with its anchor, and so do a job's. No operation thus lacks a neighb
     anchor -> first -> ... -> last -> anchor
 
 `order` lists the operations so that every arc points forwards. An operation's `rank` is its place there.
-
-Constants are passed as `np.int64(0)`, here and in the searches, or numba would compile the callee again.
 """
 
 from __future__ import annotations
@@ -22,6 +20,9 @@ if TYPE_CHECKING:
 
 Nodes = NDArray[Any]
 Indices = NDArray[np.uint32]  # unsigned, which spares compiled code the test for a negative index
+
+as_int64: Any = np.int64
+"""For constants and narrow fields: numba compiles a function anew for each literal and each type."""
 
 _NO_RANK = -1
 _NODE = np.dtype(
@@ -62,9 +63,9 @@ def build_graph(shop: JobShop, options: NDArray[np.int64]) -> tuple[Nodes, Indic
         operation = shop.operation[option]
         order[rank] = operation
         nodes[operation].rank = rank
-        _append_to_job(nodes, operation, job_anchor(shop, np.int64(shop.job[option])))
+        _append_to_job(nodes, operation, job_anchor(shop, as_int64(shop.job[option])))
         _link(shop, nodes, operation, np.uint32(option), nodes[shop.operations + shop.machine[option]].before)
-    update_ends(nodes, order, np.int64(0))
+    update_ends(nodes, order, as_int64(0))
     update_tails(nodes, order, shop.operations - 1)
     return nodes, order
 
@@ -116,7 +117,7 @@ def move(shop: JobShop, nodes: Nodes, order: Indices, option: Any, behind: Any) 
     nodes[node.after].before = node.before
     _link(shop, nodes, operation, option, behind)
 
-    rank, earlier, later = np.int64(node.rank), np.int64(nodes[behind].rank), np.int64(nodes[node.after].rank)
+    rank, earlier, later = as_int64(node.rank), as_int64(nodes[behind].rank), as_int64(nodes[node.after].rank)
     if earlier > rank:
         _drag(nodes, order, rank, earlier)
         return rank, earlier

@@ -75,7 +75,8 @@ def make_instance(
 
     operations = [operation for job in checked.values() for operation in job]
     met = dict.fromkeys(machine for operation in operations for machine in operation)
-    machines = (*sorted(m for m in met if isinstance(m, int)), *(m for m in met if isinstance(m, str)))
+    numbered = sorted(machine for machine in met if isinstance(machine, int))
+    machines: tuple[Name, ...] = (*numbered, *(machine for machine in met if isinstance(machine, str)))
     position = {machine: index for index, machine in enumerate(machines)}
     lengths = [len(job) for job in checked.values()]
     instance = Instance(

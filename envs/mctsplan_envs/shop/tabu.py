@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from mctsplan_envs.shop.graph import (
     Indices,
     Nodes,
+    as_int64,
     job_anchor,
     move,
     update_ends,
@@ -47,7 +48,7 @@ def tabu_search(
     path = np.empty(shop.operations, np.uint32)
     moves = np.empty(4 * shop.operations + _MOST_TRANSFERS + REACH, MOVE)
     bans = np.zeros(_BAN_SLOTS, np.int64)
-    record, step = np.int64(_NEVER), np.int64(0)
+    record, step = as_int64(_NEVER), as_int64(0)
     while effort.spend(shop.step_size):
         last = _last_to_end(shop, nodes, rng)
         if nodes[last].end < record:
@@ -82,7 +83,7 @@ def _last_to_end(shop: JobShop, nodes: Nodes, rng: Random) -> Any:
 
 def _list_moves(shop: JobShop, nodes: Nodes, path: Indices, length: int, moves: Moves, rng: Random) -> int:
     """Shifts within each block, a run of the path on one machine; and transfers to other machines."""
-    count, last = np.int64(0), np.int64(0)
+    count, last = as_int64(0), as_int64(0)
     while last < length:
         first = last
         while first + 1 < length and path[first + 1] == nodes[path[first]].before:
@@ -107,7 +108,7 @@ def _choose_move(
     shop: JobShop, nodes: Nodes, moves: Moves, count: int, bans: Bans, step: int, record: int, rng: Random
 ) -> int:
     """The most promising move that is not banned or may beat the `record`; failing that, any."""
-    chosen, least, ties = -1, np.int64(_NEVER), 0
+    chosen, least, ties = -1, as_int64(_NEVER), 0
     for index in range(count):
         option, behind = moves[index].option, moves[index].behind
         operation = shop.operation[option]
