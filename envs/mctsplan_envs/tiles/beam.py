@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from mctsplan_envs.tiles import bitboard
 from mctsplan_envs.tiles.bitboard import GROUP, WORDS, Board
 from mctsplan_envs.tiles.outlook import Outlook, colours_worth, column_worth
+from mctsplan_envs.tiles.pace import Pace, progress
 from mctsplan_envs.tiles.scoring import Tariff, end_points
 
 if TYPE_CHECKING:
@@ -27,9 +28,7 @@ _NOTHING = -(2**62)
 _LAYER_WORDS = 2**21
 _SEEN_SLOTS = 2**15
 _FIRST_WIDTH = 32
-_FEWEST_TRIALS_A_STEP, _MOST_TRIALS_A_STEP = 8, 256
-_WIDENING = 0.01
-"""The share of a solve over which a step of effort grows to its full size, for an early answer."""
+_SHARE_A_SEARCH = 0.5
 
 
 class Position(NamedTuple):
@@ -50,7 +49,6 @@ class Scratch(NamedTuple):
     counts: Numbers
     tried: Numbers  # [column]: the cells whose groups have been tried
     worth_before: Numbers  # [column]: the worth of all columns to its left
-    seen: NDArray[np.int64]  # [slot, (key, value)]: a newer board takes an older one's slot
 
 
 def search(
@@ -59,43 +57,48 @@ def search(
     tariff: Tariff,
     outlook: Outlook,
     length: int,
+    pace: Pace,
     effort: Effort,
-    until: float,
 ) -> tuple[int, Numbers]:
     """The best ending found, as its score and cells.
 
-    The beam is as wide as lets an ending of about `length` moves finish when `effort.used` reaches `until`.
+    The beam is as wide as lets an ending of about `length` moves finish in half of what is left of the call.
     """
-    most = _LAYER_WORDS // max(root.board.size, root.counts.sum() // 2, 128)
+    deepest = root.counts.sum() // 2
+    most = _LAYER_WORDS // max(root.board.size, deepest, 128)
     layer, following = _new_layer(root, most), _new_layer(root, most)
-    scratch.seen.fill(0)
-    trail = np.empty((root.counts.sum() // 2, most), np.int32)  # [depth, place]: the move that led there
+    seen = np.zeros((_SEEN_SLOTS, 2), np.int64)
+    trail = np.empty((deepest, most), np.int32)  # [depth, place]: the move that led there
     best, best_depth = _NOTHING, 0
-    trials_a_step, began = _trials_a_step(effort), effort.used
+    began = progress(pace, effort)
+    until = began + _SHARE_A_SEARCH * (1 - began)
     size, beam_width, depth, trials, paid = 1, min(_FIRST_WIDTH, most), 0, 0, 0
     while size:
         candidates, trials_before = [_NOTHING], trials
+        # Early moves in the saved colour would seldom be kept, so they are not tried.
         spared = outlook.saved if size > 1 and 2 * depth < length else 0
         for place in range(size):
-            count, ending = _expand(layer, place, scratch, tariff, outlook, spared, candidates, beam_width)
+            count, ending = _expand(
+                layer, place, scratch, seen, tariff, outlook, spared, candidates, beam_width
+            )
             if ending >> _MOVE_BITS > best >> _MOVE_BITS:
                 best, best_depth = ending, depth
             trials += count
-            due, paid = trials // trials_a_step - paid, trials // trials_a_step
+            due, paid = trials // pace.trials_a_step - paid, trials // pace.trials_a_step
             if due and not effort.spend(due):
                 return _trace(trail, best, best_depth)
-        if effort.used > began:
-            affordable = (until - effort.used) * trials / (effort.used - began)
-            # Moves grow fewer as the board empties: about half as many as now, on average.
-            trials_a_place = (trials - trials_before + 1) / size * max((length - depth) / 2, 4)
-            beam_width = min(max(int(affordable / trials_a_place), 1), most)
+        now = progress(pace, effort)
+        if now > began:
+            trials_left, moves = trials * (until - now) / (now - began), (trials - trials_before + 1) / size
+            beam_width = min(_affordable_width(trials_left, moves, length - depth), most)
         size = _play_candidates(candidates, layer, following, scratch, tariff, trail[depth])
         layer, following, depth = following, layer, depth + 1
     return _trace(trail, best, best_depth)
 
 
-def _trials_a_step(effort: Effort) -> int:
-    return max(int(_MOST_TRIALS_A_STEP * min(effort.overall / _WIDENING, 1.0)), _FEWEST_TRIALS_A_STEP)
+def _affordable_width(trials_left: float, moves_a_board: float, layers_left: int) -> int:
+    """Moves grow fewer as the board empties: there will be about half as many as now, on average."""
+    return max(int(trials_left / (moves_a_board * max(layers_left / 2, 4))), 1)
 
 
 def _new_layer(root: Position, most: int) -> Layer:
@@ -110,7 +113,7 @@ def _new_layer(root: Position, most: int) -> Layer:
 def scratch_on(board: Board, counts: Numbers) -> Scratch:
     """Moves will be tried on these arrays. A state's own are fastest: numba counts no references to them."""
     tried, worth_before = np.zeros(len(board), np.int64), np.zeros(len(board), np.int64)
-    return Scratch(board, counts, tried, worth_before, np.empty((_SEEN_SLOTS, 2), np.int64))
+    return Scratch(board, counts, tried, worth_before)
 
 
 def _store(layer: Layer, place: int, position: Position, score: int) -> None:
@@ -135,6 +138,7 @@ def _expand(
     layer: Layer,
     place: int,
     scratch: Scratch,
+    seen: NDArray[np.int64],
     tariff: Tariff,
     outlook: Outlook,
     spared: int,
@@ -143,7 +147,7 @@ def _expand(
 ) -> tuple[int, int]:
     """Try and undo each move, except in the `spared` colour. Return their number, and the best that ends."""
     boards, width, score = layer.boards, layer.widths[place], layer.scores[place]
-    board, counts, tried, worth_before, seen = scratch
+    board, counts, tried, worth_before = scratch
     _load(layer, place, board, counts)
     for x in range(1, width + 1):
         tried[x] = bitboard.tiles_of(board, x, spared)
@@ -183,7 +187,7 @@ def _expand(
 
 
 def _is_new(seen: NDArray[np.int64], board: Board, width: int, value: int) -> bool:
-    """Whether this board has not been met at so high a value. Notes that it now has."""
+    """Whether this board has not been met at so high a value. It takes over a slot of (key, value)."""
     key = bitboard.key(board, width)
     slot = key & _SEEN_SLOTS - 1
     if seen[slot, 0] == key and seen[slot, 1] >= value:

@@ -9,6 +9,7 @@ import numpy as np
 from mctsplan_envs.tiles import beam, bitboard
 from mctsplan_envs.tiles.beam import Numbers, Position
 from mctsplan_envs.tiles.outlook import draw_outlook
+from mctsplan_envs.tiles.pace import pace_for
 from mctsplan_envs.tiles.scoring import Tariff, end_points
 
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 _EXPLORING = 0.25
 """The share of a solve in which the first search keeps no opening."""
-_SHARE_A_SEARCH = 0.5
 _LONGEST_STRIDE = 0.5
 _RIVALRY = 0.15
 """A colour may be saved in place of one that has up to this share more tiles."""
@@ -27,13 +27,13 @@ def improved(
 ) -> Numbers:
     """A game from `start` that earns no less than `cells`. It uses up `start`."""
     position, kept, scratch = _copied(start), 0, beam.scratch_on(start.board, start.counts)
+    pace = pace_for(len(cells), effort)
     stride = 0 if effort.overall < _EXPLORING else rng.integers(int(_LONGEST_STRIDE * len(cells)) + 1)
     while kept + stride < len(cells) and effort.spend():
         position, _ = _play(position, cells[kept : kept + stride], tariff)
         kept += stride
         outlook = draw_outlook(_colour_to_save(position.counts, rng) if saves else 0, rng)
-        until = effort.used + _SHARE_A_SEARCH * (1 - effort.used)
-        score, ending = beam.search(position, scratch, tariff, outlook, len(cells) - kept, effort, until)
+        score, ending = beam.search(position, scratch, tariff, outlook, len(cells) - kept, pace, effort)
         if score >= _score(position, cells[kept:], tariff):
             cells = _joined(cells, kept, ending)
         stride = 1 + rng.integers(int(_LONGEST_STRIDE * (len(cells) - kept)) + 1)

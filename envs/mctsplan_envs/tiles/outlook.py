@@ -46,31 +46,31 @@ def draw_outlook(saved: int, rng: Random) -> Outlook:
         saved=saved,
         saved_share=rng.uniform(0.5, 0.95),
         other_share=rng.uniform(0.0, 0.3),
-        saved_piece=_near(-20, rng),
-        saved_column=_near(-38, rng),
-        tile=_near(-8, rng),
-        upward_link=_near(13, rng),
-        sideways_link=_near(6, rng),
-        sandwich=_near(6, rng),
-        single=_near(-20, rng),
-        buried=_near(-3, rng),
-        buried_single=_near(-18, rng),
+        saved_piece=_near(-20.0, rng),
+        saved_column=_near(-38.0, rng),
+        tile=_near(-8.0, rng),
+        upward_link=_near(13.0, rng),
+        sideways_link=_near(6.0, rng),
+        sandwich=_near(6.0, rng),
+        single=_near(-20.0, rng),
+        buried=_near(-3.0, rng),
+        buried_single=_near(-18.0, rng),
     )
 
 
-def _near(weight: int, rng: Random) -> int:
+def _near(weight: float, rng: Random) -> int:
     return round(weight * rng.uniform(1 - _JITTER, 1 + _JITTER))
 
 
 def colours_worth(outlook: Outlook, tariff: Tariff, counts: NDArray[np.int64]) -> int:
-    points, clearable = 0, True
+    """A third of the bonus is at stake while no colour is down to one tile, which could never go."""
+    points, hope = 0, tariff.bonus // 3
     for count in counts:
+        if count == 1:
+            hope = 0
         points += tariff.points[count]
-        clearable &= count != 1
     saved = tariff.points[counts[outlook.saved]]
-    return int(outlook.saved_share * saved + outlook.other_share * (points - saved)) + clearable * (
-        tariff.bonus // 3
-    )
+    return hope + int(outlook.saved_share * saved + outlook.other_share * (points - saved))
 
 
 def column_worth(outlook: Outlook, board: Board, x: int) -> int:
