@@ -12,7 +12,7 @@ from mctsplan.adapters.inspection import refuse_unsupported, require_running, wa
 from mctsplan.adapters.problem import HeldModel, Wishes, bind_environment, bind_model
 from mctsplan.algorithms.auto import Chooser, choose_for_solving, is_made_for_solving
 from mctsplan.algorithms.options import Algorithm
-from mctsplan.algorithms.settings import family_of, natural_horizon, refuse_mismatch, settings_for
+from mctsplan.algorithms.settings import natural_horizon, refuse_mismatch, settings_for
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.budget import Budget, checked_budget, default_budget
 from mctsplan.errors import SettingError
@@ -23,7 +23,7 @@ from mctsplan.model.simulator import UNKNOWN, Unobserved
 from mctsplan.native.random import seed_sequence, seeded
 from mctsplan.result import SearchResult
 from mctsplan.search.data import Search
-from mctsplan.search.engine import Engine, load_core, load_family
+from mctsplan.search.engine import Engine, load_core, load_for
 from mctsplan.search.report import report, report_random
 from mctsplan.validation import given_functions, require_count, require_flag, require_number
 
@@ -176,7 +176,7 @@ class Planner:
         if self._algorithm.name == "auto" and is_made_for_solving(binding.traits):
             self._algorithm = choose_for_solving(binding.traits)
         self._chooser = Chooser(probe(binding) if self._algorithm.name == "auto" else Findings())
-        load_family(family_of(self._algorithm))
+        load_for(settings_for(self._algorithm, binding.traits, None), binding)
         self._engine = Engine(search, binding, self._memory)
         self._binding = binding
         return binding

@@ -118,10 +118,13 @@ def _configure(algorithm: Algorithm, binding: Binding) -> tuple[Algorithm, Setti
     traits = binding.traits
     if algorithm.name == "auto":
         algorithm = choose_for_solving(traits)
-    if algorithm.name == "random" or algorithm.backup != "mean" or algorithm.depth:
+    if (
+        algorithm.name in ("random", "flat", "open-loop", "dpw")
+        or algorithm.backup != "mean"
+        or algorithm.depth
+    ):
         raise SettingError(
-            f"{algorithm} cannot solve: every simulation must run to the end, and the best is kept. "
-            "Use auto, nrpa, nmcs, nmcts, beam, uct or flat, without backup= or depth=."
+            f"{algorithm} cannot solve. Use auto, nrpa, nmcs, nmcts, beam or uct, without backup= or depth=."
         )
     keeping = replace(algorithm, final="sequence")
     refuse_mismatch(keeping, traits, "solve")

@@ -30,6 +30,7 @@ PROMISES = {
     "clone_restore": lambda output: figure(output, "moves") == 6 and "(3, 4)" in output,
     "connect_four": lambda output: "moves: 4" in output,
     "hooks": lambda output: figure(output, "with hooks") > figure(output, "without hooks"),
+    "knapsack": lambda output: figure(output, "value") == figure(output, "by dynamic programming"),
     "own_environment": lambda output: figure(output, "profit") > 20,
     "pair": lambda output: output.startswith("action 2, value 0.972") and "box 0 is box 1" in output,
     "pair_phases": lambda output: "simulation 6: boxes (3, 2, 0, 1), reward -1" in output,

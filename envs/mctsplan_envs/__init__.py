@@ -3,10 +3,29 @@
 import gymnasium as gym
 
 from mctsplan_envs.connect_four import ConnectFour
+from mctsplan_envs.files import read
+from mctsplan_envs.routing import Routing
 from mctsplan_envs.sailing import Sailing
+from mctsplan_envs.shop import JobShop
 from mctsplan_envs.tic_tac_toe import TicTacToe
+from mctsplan_envs.tiles import BubbleBreaker, Clickomania, SameGame
+from mctsplan_envs.tsp import TSP
+from mctsplan_envs.uncertain_shop import UncertainShop
 
-__all__ = ["GAMES", "ConnectFour", "Sailing", "TicTacToe"]
+__all__ = [
+    "GAMES",
+    "TSP",
+    "BubbleBreaker",
+    "Clickomania",
+    "ConnectFour",
+    "JobShop",
+    "Routing",
+    "Sailing",
+    "SameGame",
+    "TicTacToe",
+    "UncertainShop",
+    "read",
+]
 
 GAMES: dict[str, type] = {"connect-four": ConnectFour, "tic-tac-toe": TicTacToe}
 """The games, by their names on the command line."""
@@ -15,3 +34,11 @@ GAMES: dict[str, type] = {"connect-four": ConnectFour, "tic-tac-toe": TicTacToe}
 gym.register("mctsplan/ConnectFour-v0", "mctsplan_envs.environments:connect_four")
 gym.register("mctsplan/Sailing-v0", "mctsplan_envs.environments:sailing")
 gym.register("mctsplan/TicTacToe-v0", "mctsplan_envs.environments:tic_tac_toe")
+gym.register("mctsplan/JobShop-v0", "mctsplan_envs.shop.environment:job_shop")
+gym.register("mctsplan/FlexibleJobShop-v0", "mctsplan_envs.shop.environment:flexible_job_shop")
+gym.register("mctsplan/UncertainShop-v0", "mctsplan_envs.uncertain_shop.environment:uncertain_shop")
+gym.register("mctsplan/TSP-v0", "mctsplan_envs.tsp.environment:tsp")
+gym.register("mctsplan/Routing-v0", "mctsplan_envs.routing.environment:routing")
+gym.register("mctsplan/SameGame-v0", "mctsplan_envs.tiles.environment:same_game")
+gym.register("mctsplan/Clickomania-v0", "mctsplan_envs.tiles.environment:clickomania")
+gym.register("mctsplan/BubbleBreaker-v0", "mctsplan_envs.tiles.environment:bubble_breaker")

@@ -6,12 +6,14 @@ from functools import lru_cache
 from typing import Any
 
 from mctsplan.algorithms.options import Algorithm, Rollout
-from mctsplan.algorithms.presets import PRESETS, beam, dpw, nrpa, open_loop, uct
+from mctsplan.algorithms.presets import PRESETS, beam, dpw, flat, nrpa, open_loop, uct
 from mctsplan.model.binding import Binding, Traits
 from mctsplan.model.probe import Findings, luck_matters
 
 _BEARABLE_NOISE = 0.2
 """The share of the returns' variance up to which one sampled future must do, where means cost too much."""
+_DROWNING_NOISE = 0.4
+"""The share above which a rollout policy does better below the root than a tree's trials do."""
 _WATCHED_STEPS = 16
 _FEWEST_SIMULATIONS = 25
 
@@ -64,6 +66,8 @@ class Chooser:
             depth = horizon
         self._depth = min(depth, horizon)
         kind = "best" if climbs else "uct" if recurring else "open-loop" if traits.replays else "dpw"
+        if kind == "uct" and traits.has_rollout_policy and findings.noise > _DROWNING_NOISE:
+            kind = "flat"
         return _looking_ahead(kind, self._depth, traits.has_rollout_policy)
 
     def _affordable_depth(self, traits: Traits, steps: float, climbs: bool) -> float:
@@ -94,4 +98,6 @@ def _looking_ahead(kind: str, depth: int, has_policy: bool) -> Algorithm:
     if kind == "best":
         rollout = Rollout(hold=1 if has_policy else max(depth // 4, 1))
         return open_loop(backup="best", depth=depth, rollout=rollout)
+    if kind == "flat":
+        return flat(0.25, selection="ucb1", depth=depth)
     return PRESETS[kind](depth=depth)

@@ -63,14 +63,14 @@ def natural_horizon(traits: Traits, steps_left: int | None) -> int:
     return min(steps_left or UNLIMITED, math.ceil(fading))
 
 
-def family_of(algorithm: Algorithm) -> int:
+def _family_of(algorithm: Algorithm) -> int:
     return {"nmcs": NMCS, "nrpa": NRPA}.get(algorithm.name, TREES if algorithm.final == "sequence" else PLAIN)
 
 
 def settings_for(
     algorithm: Algorithm, traits: Traits, steps_left: int | None, must_end: bool = False
 ) -> Settings:
-    family = family_of(algorithm)
+    family = _family_of(algorithm)
     bellman, best = algorithm.backup == "bellman", algorithm.backup == "best"
     open_loop = algorithm.name in ("open-loop", "flat")
     if open_loop and traits.players > 1 and not traits.deterministic:

@@ -97,6 +97,7 @@ class LockstepTrial(Trial):
         self._binding.arrays["improved"][: len(actions)], port.improved_length = actions, len(actions)
         port.effort = Effort(IMPROVING_STEPS * len(actions))
         self._binding.rewind()
+        self._binding.load_improve()
         self._serve("improve", port.improve)
 
     def _suggestion(self, method: str) -> Any:

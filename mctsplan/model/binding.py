@@ -86,6 +86,9 @@ class Binding(ABC):
         """The context in which the port may be used. Python simulations halt at `deadline`."""
         return nullcontext()
 
+    def load_improve(self) -> None:  # noqa: B027
+        """Make the port's `improve` ready for use."""
+
     def keep_states(self, handles: NDArray[np.int64]) -> None:  # noqa: B027
         """Hear which of the saved states the tree still holds."""
 

@@ -10,7 +10,7 @@ import xxhash
 
 from mctsplan.errors import ProblemError
 from mctsplan.model.binding import Binding, Traits
-from mctsplan.model.compiler import fill_port
+from mctsplan.model.compiler import program_of
 from mctsplan.model.definition import State
 from mctsplan.model.interpreter import Rules, Source
 from mctsplan.model.layout import Field, Packed, is_numeric_array, number_type, pack
@@ -62,7 +62,15 @@ class CompiledBinding(Binding):
         parameters, root = pack(self._parameters(), "self"), self._pack_state(state)
         if (parameters.layout, root.layout) != self._layouts:
             self._rehearse(state, root)
-            fill_port(port, self._rules.name, self._sources, parameters.layout, root.layout, self._checked)
+            self._program = program_of(
+                self._rules.name,
+                self._sources,
+                parameters.layout,
+                root.layout,
+                port.dimensions > 0,
+                self._checked,
+            )
+            self._program.fill_port(port)
             self._layouts = parameters.layout, root.layout
         self.root = root
         self.provide("parameters", parameters.words)
@@ -74,6 +82,9 @@ class CompiledBinding(Binding):
         port.root_key = self.key()
         shape = repr((self._layouts, parameters.shapes.tobytes(), root.shapes.tobytes())).encode()
         self.rules = xxhash.xxh3_64_intdigest(parameters.words.data, xxhash.xxh3_64_intdigest(shape))
+
+    def load_improve(self) -> None:
+        self._program.fill_improve(self.port)
 
     def replica(self, port: Port) -> "CompiledBinding":
         """The same model and root behind another port, for another thread. The parameters are shared."""

@@ -67,7 +67,7 @@ def pack(values: dict[str, Any], owner: str, like: tuple[Field, ...] = ()) -> Pa
                 "numbers: store it as one of those, or remove @compiled."
             )
     try:
-        blocks = [struct.pack(f"={formats}", *numbers)]
+        blocks: list[Any] = [struct.pack(f"={formats}", *numbers)]
     except struct.error:
         raise ProblemError(
             f"{owner} holds a whole number beyond 64 bits: {values}. Split it in two."
@@ -77,7 +77,8 @@ def pack(values: dict[str, Any], owner: str, like: tuple[Field, ...] = ()) -> Pa
     for name, array in arrays:
         layout.append(Field(name, array.dtype.name, array.ndim, len(shapes)))
         shapes += [offset, *array.shape]
-        blocks += [array.astype(array.dtype.name, copy=False).tobytes(), bytes(-array.nbytes % 8)]
+        flat = np.ascontiguousarray(array, array.dtype.name).reshape(-1)  # no copy: `join` makes the only one
+        blocks += [flat.view(np.uint8), bytes(-array.nbytes % 8)]
         offset += -(-array.nbytes // 8)
     words = np.frombuffer(b"".join(blocks) or bytes(8), np.int64)
     return Packed(tuple(layout), words, np.array(shapes, np.int64))

@@ -44,6 +44,15 @@ class Entry:
 
     @cached_property
     def call(self) -> Callable[[int], Any]:
+        return cast(Callable[[int], Any], self._compiled.entry_point)
+
+    @property
+    def address(self) -> int:
+        """Where compiled code can `call` the function."""
+        return int(self._compiled.library.get_pointer_to_function(self._compiled.fndesc.llvm_func_name))
+
+    @cached_property
+    def _compiled(self) -> Any:
         """The machine code, from the cache if it is there."""
         with global_compiler_lock:
             compiled = cache.load(self._key)
@@ -55,8 +64,7 @@ class Entry:
                 compiled = dispatcher.overloads[signature]
                 cache.save(self._key, compiled)
                 Entry.compiling_seconds += perf_counter() - began
-        self._keep_alive = compiled
-        return cast(Callable[[int], Any], compiled.entry_point)
+        return compiled
 
 
 def entry(function: Callable[[Any], Any]) -> Entry:

@@ -71,6 +71,6 @@ def _plot_records(result: SolveResult, ax: Axes) -> Axes:
     if is_cost and values[0] > 1.5 * values[-1]:
         ax.set_ylim(0.98 * values[-1], 1.5 * values[-1])
     ax.legend(fontsize="small")
-    ax.set(xscale="log", xlabel="seconds", ylabel="best objective so far")
+    ax.set(xlim=(0, None), xlabel="seconds", ylabel="best objective so far")
     tidy(ax)
     return ax

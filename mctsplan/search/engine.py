@@ -44,9 +44,12 @@ def load_core() -> None:
         entry.call  # noqa: B018
 
 
-def load_family(family: int) -> None:
-    if family != PLAIN:
-        FAMILIES[family].call  # noqa: B018
+def load_for(settings: Settings, binding: Binding) -> None:
+    """The same for what only some searches need."""
+    if settings.family != PLAIN:
+        FAMILIES[settings.family].call  # noqa: B018
+    if settings.effort:
+        binding.load_improve()
 
 
 class Engine:

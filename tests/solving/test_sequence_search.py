@@ -29,7 +29,7 @@ def test_each_finds_the_optimum_of_a_small_problem(kind, algorithm):
 
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(
-    algorithm=st.sampled_from([*ALGORITHMS, "beam:width=1", "nmcts:width=none", "flat", "open-loop", "dpw"]),
+    algorithm=st.sampled_from([*ALGORITHMS, "beam:width=1", "nmcts:width=none", "uct:transpositions=true"]),
     size=st.integers(1, 6),
     seed=st.integers(0, 1000),
     steps=st.integers(1, 20_000),

@@ -38,7 +38,9 @@ def recognise(source: Source) -> bool:
     sample = rows[:_SAMPLED]
     fitting = 2 * max(_fits(header, sample)) > len(sample) or taillard.is_bare(header, rows)
     if start > 0 and not _name_on(lines[0]):  # a title, or the header of a table
-        return fitting and not any(line.holds_data and len(line.words) > 2 for line in lines[:start])
+        is_table = len({len(line.words) for line in (lines[start - 1], header, *sample)}) == 1
+        follows_data = any(line.holds_data and len(line.words) > 2 for line in lines[:start])
+        return fitting and not is_table and not follows_data
     return fitting or 2 * sum(len(row.words) > 3 for row in rows) >= len(rows)
 
 

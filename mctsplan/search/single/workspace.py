@@ -33,4 +33,6 @@ class Workspace:
             owner.point(field, array)
         binding.provide("improved", np.zeros(length, np.int32))
         port.improved_room, nest.active, policy.room, policy.count = length, NONE, codes, 1
+        if settings.effort:
+            binding.load_improve()
         FAMILIES[settings.family].call(search.address)

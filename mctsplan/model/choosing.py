@@ -1,0 +1,115 @@
+"""The compiled code that lists or proposes a model's actions, and chooses among them in a rollout."""
+
+from typing import Any
+
+from mctsplan.errors import ProblemError
+from mctsplan.model.port import ASK, GIVEN, Port, draw_place, draw_vector, snap, to_odds
+from mctsplan.model.returned import store
+from mctsplan.model.views import as_array
+from mctsplan.native.intrinsics import copy
+
+NO_ACTION = "A state that is not terminal has no legal action. Return done=True there, or add a pass."
+BAD_ACTION = "The model named an action outside its action_space. mctsplan.check_model(model) shows where."
+
+
+def for_lists(own: dict[str, Any], inline: Any, views: Any) -> tuple[Any, Any, Any]:
+    """How listed actions are enumerated, handed to `step`, and chosen in a rollout."""
+    legal_actions: Any = own.get("legal_actions")
+    policy: Any = own.get("rollout_policy")
+
+    @inline
+    def masked(port: Port, model: Any, state: Any) -> int:
+        count = legal_actions(model, state, as_array(port.legal, port.action_count))
+        if not 0 < count <= port.action_count:
+            raise ProblemError(NO_ACTION)
+        return count
+
+    @inline
+    def unmasked(port: Port, model: Any, state: Any) -> int:
+        return port.action_count  # `legal` always holds them all
+
+    count_legal = masked if legal_actions else unmasked
+
+    def list_legal(port: Port) -> None:
+        model, state = views(port)
+        port.legal_count = count_legal(port, model, state)
+        for place in range(port.legal_count):
+            if not 0 <= port.legal[place] < port.action_count:
+                raise ProblemError(BAD_ACTION)
+
+    @inline
+    def uniform(port: Port, model: Any, state: Any) -> int:
+        return port.legal[port.rng.integers(count_legal(port, model, state))]
+
+    @inline
+    def guided(port: Port, model: Any, state: Any) -> int:
+        action = policy(model, state, port.rng)
+        if not 0 <= action < port.action_count:
+            raise ProblemError(BAD_ACTION)
+        return action
+
+    def is_listed(port: Port, model: Any, state: Any, action: int) -> bool:
+        return action in as_array(port.legal, count_legal(port, model, state))
+
+    is_legal = inline(is_listed if legal_actions else lambda port, model, state, action: True)
+    prior: Any = own.get("prior")
+
+    @inline
+    def weighted(port: Port, model: Any, state: Any) -> int:
+        port.legal_count = count_legal(port, model, state)
+        for place in range(port.legal_count):
+            port.scores[place] = prior(model, state, port.legal[place])
+        return port.legal[draw_place(port, to_odds(port))]
+
+    ask = guided if policy else weighted if prior else uniform
+
+    @inline
+    def choose(port: Port, model: Any, state: Any, depth: int) -> int:
+        action = port.script[depth] if port.scripted else ASK
+        if action < ASK:
+            action = port.script[depth + action - ASK]
+        if action < 0 or not is_legal(port, model, state, action):
+            action = ask(port, model, state)
+        if port.scripted:
+            port.script[depth] = action
+        return action
+
+    return list_legal, inline(lambda port: port.action), choose
+
+
+def for_vectors(own: dict[str, Any], inline: Any, views: Any) -> tuple[Any, Any, Any]:
+    """How vectors are proposed, handed to `step`, and chosen in a rollout."""
+
+    def drawn_by(method: Any) -> Any:
+        def draw(port: Port, model: Any, state: Any) -> None:
+            store(port.vector, method(model, state, port.rng), port.dimensions)
+            for part in range(port.dimensions):
+                port.vector[part] = snap(port, part, port.vector[part])
+
+        return inline(draw) if method else None
+
+    proposal = drawn_by(own.get("propose_action")) or inline(
+        lambda port, _, __: draw_vector(port, port.vector)
+    )
+    ask = drawn_by(own.get("rollout_policy")) or proposal
+
+    def propose(port: Port) -> None:
+        model, state = views(port)
+        proposal(port, model, state)
+
+    @inline
+    def choose(port: Port, model: Any, state: Any, depth: int) -> Any:
+        size, code = port.dimensions, port.script[depth]
+        if code != ASK:
+            copy(
+                port.vector,
+                port.script_vectors + (depth if code == GIVEN else depth + code - ASK) * size,
+                size,
+            )
+        else:
+            ask(port, model, state)
+        port.script[depth] = GIVEN
+        copy(port.script_vectors + depth * size, port.vector, size)
+        return as_array(port.vector, size)
+
+    return propose, inline(lambda port: as_array(port.vector, port.dimensions)), choose
