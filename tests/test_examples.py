@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import shutil
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -9,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
+DOMAIN_PAGES = sorted((ROOT / "docs" / "domains").glob("*.md"))
 
 
 @pytest.fixture(autouse=True)
@@ -71,9 +73,14 @@ def test_the_tutorial_shows_the_examples_model():
 
 
 @pytest.mark.parametrize(
-    "page", ["../README.md", "tutorial.md", "planner.md", "algorithms.md", "domains.md", "plots.md"]
+    "page",
+    [
+        *["../README.md", "tutorial.md", "planner.md", "algorithms.md", "domains.md", "plots.md"],
+        *["solving.md", "spreadsheets.md", *(f"domains/{page.name}" for page in DOMAIN_PAGES)],
+    ],
 )
 def test_a_pages_code_runs(page, tmp_path):
     script = tmp_path / "page.py"
     script.write_text("\n".join(code_blocks(page)), "utf-8")
-    assert "mctsplan" in runpy.run_path(str(script))
+    shutil.copytree(EXAMPLES / "data", tmp_path / "examples" / "data")
+    assert runpy.run_path(str(script)).keys() & {"mctsplan", "mctsplan_envs"}

@@ -129,5 +129,5 @@ def _search(
     outputs.prepare()
     if budget.seconds is not None:
         budget = replace(budget, seconds=clock.search_seconds(budget.seconds, outputs.pictures))
-    with showing_progress(model.minimises, budget.seconds) as progress:
+    with showing_progress(model, budget.seconds) as progress:
         return search(model, algorithm, budget=budget, seed=seed, workers=workers, progress=progress)

@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from mctsplan.cli.output import say
 
@@ -14,13 +15,13 @@ _MOST_SECONDS_BETWEEN_LINES = 60.0
 
 
 @contextmanager
-def showing_progress(minimises: bool, total_seconds: float | None) -> Iterator[Progress]:
+def showing_progress(model: Any, total_seconds: float | None) -> Iterator[Progress]:
     """Yields the `progress` of `mctsplan.solve`."""
 
     def describe(value: float) -> str:
-        if not math.isfinite(value):
-            return "no solution yet"
-        return f"best so far {0.0 - value if minimises else value:,.10g}"
+        if -value >= getattr(model, "penalty", math.inf):
+            return "nothing feasible yet"
+        return f"best so far {0.0 - value if model.minimises else value:,.10g}"
 
     if sys.stderr.isatty():
         yield from _bar(describe, total_seconds)

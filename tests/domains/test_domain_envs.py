@@ -11,7 +11,20 @@ from gymnasium.utils.env_checker import check_env
 import mctsplan
 import mctsplan_envs
 
-IDS = ["mctsplan/ConnectFour-v0", "mctsplan/Sailing-v0", "mctsplan/TicTacToe-v0"]
+NAMES = [
+    "BubbleBreaker",
+    "Clickomania",
+    "ConnectFour",
+    "FlexibleJobShop",
+    "JobShop",
+    "Routing",
+    "Sailing",
+    "SameGame",
+    "TSP",
+    "TicTacToe",
+    "UncertainShop",
+]
+IDS = [f"mctsplan/{name}-v0" for name in NAMES]
 
 
 def test_importing_registers_and_loads_nothing_heavy():
@@ -43,7 +56,7 @@ def test_a_frame_shows_the_move(name):
     assert 0 < (after != before).any(axis=-1).mean() < 0.5
 
 
-@pytest.mark.parametrize("name", IDS)
+@pytest.mark.parametrize("name", ["mctsplan/ConnectFour-v0", "mctsplan/Sailing-v0", "mctsplan/TicTacToe-v0"])
 def test_a_window_leaves_the_model_in_the_planners_reach(name, monkeypatch):
     pytest.importorskip("pygame")
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")

@@ -172,6 +172,7 @@ def test_choosing_among_instances(read_text):
     [
         "job machine duration\n1 1 5\n1 2 3\n",
         "Plan 7\n\njob\tmachine\tduration\n2\t1\t5\n1\t2\t3\n",
+        "x y\n1 2\n3 4\n5 6\n",
         "x y\n2 2\n30 40\n5 5\n",
         "\t1\t2\t3\n1\t0\t5\t3\n2\t5\t0\t2\n3\t3\t2\t0\n",
         "0 5 3\n5 0 2\n3 2 0\n",

@@ -112,3 +112,10 @@ def test_improve_runs_as_python_and_merges_routes_to_fit_the_fleet():
     apart = np.array([2, 0, 1, 0, 3, 0])
     actions = model.improve(model.initial_state(None), apart, mctsplan.Random(0), mctsplan.Effort(20))
     assert model.solution(actions).objective == 6
+
+
+def test_the_table_shows_clock_times():
+    model = Routing([[0, 0], [30, 40]], windows=[[420, 1600], [1430, 1440]], service=[0, 5], clock=True)
+    header, rows = model.solution([1, 0]).table()
+    times = [[row[header.index(column)] for column in ("arrival", "start")] for row in rows]
+    assert times == [["07:50", "23:50"], ["24:45", "24:45"]]

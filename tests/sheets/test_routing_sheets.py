@@ -96,7 +96,7 @@ def test_a_column_that_may_be_the_demand_waits_for_a_capacity(caplog):
 def test_clock_times_become_minutes(text):
     routing = read(text, speed=30)
     assert routing["windows"] == [[0, math.inf], [510, 840]]
-    assert (routing["service"], routing["speed"]) == ([0, 15], 0.5)
+    assert (routing["service"], routing["speed"], routing["clock"]) == ([0, 15], 0.5, True)
 
 
 def test_plain_windows_keep_their_unit():

@@ -29,6 +29,7 @@ class Instance:
     service: NDArray[np.float64] | None
     vehicles: int | None
     speed: float
+    clock: bool
 
 
 def checked_instance(
@@ -40,6 +41,7 @@ def checked_instance(
     service: Any,
     vehicles: Any,
     speed: Any,
+    clock: Any,
 ) -> Instance:
     if places.size < 2:
         raise InstanceError("There is a depot but no stop. Give at least two places.")
@@ -49,6 +51,8 @@ def checked_instance(
         raise InstanceError(
             f"vehicles={vehicles!r} is not valid. Give a whole number, 1 or more, or leave it out."
         )
+    if not isinstance(clock, bool | np.bool_):
+        raise InstanceError(f"clock={clock!r} is not valid. Give True or False.")
     depot = int(depot)
     unlimited = capacity is None or (isinstance(capacity, Real) and capacity == math.inf)
     instance = Instance(
@@ -60,6 +64,7 @@ def checked_instance(
         service=None if service is None else _amounts(places, depot, "service", "service time", service),
         vehicles=None if vehicles is None else int(vehicles),
         speed=_positive("speed", speed),
+        clock=bool(clock),
     )
     _require_loads_that_fit(instance)
     return instance

@@ -82,8 +82,10 @@ class Routes:
                 start = max(arrival, opens[node])
                 clock, load, driven = start + service[node], load + demands[node], driven + leg
                 numbers = {"arrival": arrival, "start": start, "load": load, "distance": driven}
-                tidied = {column: _tidy(number) for column, number in numbers.items()}
-                yield {"vehicle": vehicle, "stop": instance.places.label(node), **tidied}
+                cells: dict[str, Any] = {column: _tidy(number) for column, number in numbers.items()}
+                if instance.clock:
+                    cells |= {"arrival": _on_the_clock(arrival), "start": _on_the_clock(start)}
+                yield {"vehicle": vehicle, "stop": instance.places.label(node), **cells}
 
 
 def total_distance(instance: Instance, routes: Sequence[Sequence[int]]) -> int | float:
@@ -94,6 +96,11 @@ def total_distance(instance: Instance, routes: Sequence[Sequence[int]]) -> int |
 def _legs(instance: Instance, routes: Sequence[Sequence[int]]) -> list[float]:
     path = np.array([instance.depot, *(node for route in routes for node in (*route, instance.depot))])
     return between(instance.places, path[:-1], path[1:]).tolist()
+
+
+def _on_the_clock(minutes: float) -> str:
+    """The hours count on past midnight."""
+    return "{:02}:{:02}".format(*divmod(round(minutes), 60))
 
 
 def _tidy(number: float) -> int | float:

@@ -42,7 +42,8 @@ class Routing:
 
     Give `points` ([node, 2]) with their `metric`, or `distances` ([from, to]). `demands`, `service` times and
     `windows` ([node, 2]: the earliest and latest start of service) have an entry for every node, the depot
-    included. `vehicles` limits the number of routes. Travel takes distance / `speed`.
+    included. `vehicles` limits the number of routes. Travel takes distance / `speed`. With `clock`, times
+    are minutes after midnight, and the answer's table shows them as 08:30.
 
     An action is the node to drive to: a stop that fits, or the depot, where the next vehicle takes over.
     Beyond 500 nodes only nearby stops are offered, with the action `size`, which offers all the others.
@@ -65,9 +66,12 @@ class Routing:
         service: ArrayLike | None = None,
         vehicles: int | None = None,
         speed: float = 1.0,
+        clock: bool = False,
     ) -> None:
         places = checked_places(points, distances, metric, names)
-        instance = checked_instance(places, depot, demands, capacity, windows, service, vehicles, speed)
+        instance = checked_instance(
+            places, depot, demands, capacity, windows, service, vehicles, speed, clock
+        )
         self.instance, self.size, self.depot = instance, places.size, instance.depot
         self.matrix, self.coordinates, self.formula = distance_tables(places)
         self.opens, closes, self.service, grace = checked_timing(instance, self.matrix)

@@ -17,7 +17,7 @@ End = tuple[Column, Cells]
 
 
 def read_windows(table: Table, speed: float | None, *, geographic: bool) -> tuple[dict[str, Any], str]:
-    """`windows`, `service` and `speed` as Routing takes them, and a remark on their unit for its errors."""
+    """The arguments of Routing that concern time, and a remark on their unit for its errors."""
     ends = _ends(table)
     if not ends:
         return {}, ""
@@ -39,6 +39,8 @@ def read_windows(table: Table, speed: float | None, *, geographic: bool) -> tupl
             time or 0.0 for time in read_times(table, column, table.cells(column), "service", unit)
         ]
     arguments["speed"] = _speed(table, speed, unit if clock or geographic else None, geographic=geographic)
+    if clock:
+        arguments["clock"] = True
     return arguments, " Times are in minutes after midnight." if clock else ""
 
 
