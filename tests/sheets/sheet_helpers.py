@@ -22,7 +22,7 @@ def facts(model):
         shop = model.instance
         return {"jobs": shop.jobs, "order": shop.job_names} | _take(shop, "objective release due weights")
     if isinstance(model, Routing):
-        fleet = _take(model.instance, "depot demands capacity windows service vehicles speed")
+        fleet = _take(model.instance, "depot demands capacity windows service vehicles speed clock")
         return _take(model.instance.places, "names points distances metric") | fleet
     return _take(model.places, "names points distances metric")
 

@@ -136,7 +136,7 @@ def test_what_is_assumed_is_said(text, notice, caplog):
         ('job,machine,duration,note\nA,M,1,"\nA,N,2,"\nB,M,3,\n', "line 2: a quote"),
         (HEADER + '"two\nlines",Saw,1\nC,Saw,x\n', "line 4: duration"),
         ("job,op,machine,duration\nA,1,M,1\nA,1,M,2\n", "line 3: .* in line 2 too"),
-        ("job,op,machine,duration\nA,cut,M,1\nA,bore,N,2\nA,cut,O,2\n", "line 4: .* Number the operations"),
+        ("job,step,machine,duration\nA,cut,M,1\nA,bore,N,2\nA,cut,O,2\n", "line 4: .* Number the operations"),
         ("job,order,machine,duration\nA,2,M,1\nA,1,N,2\n", 'line 2: the column "order"'),
         ("job,machine,duration,release\nA,M,1,5\nA,N,1,6\n", "line 3: .* 6 here and 5 in line 2"),
         ("job,machine,duration,release\nA,M,1,2030-01-31\n", "line 2: .* is a date"),

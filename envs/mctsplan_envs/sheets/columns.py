@@ -36,6 +36,11 @@ class Column:
     unit: str | None
     meaning: Meaning | None
 
+    @property
+    def certain(self) -> bool:
+        """Whether the header can hardly mean anything but its role."""
+        return bool(self.meaning and self.meaning.certain)
+
 
 def find_header(grid: Grid) -> Header | None:
     """The first row that has all the columns of a shop or of stops; failing that, the nearest miss."""

@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-SECONDS = {
+SECONDS: dict[str, float] = {
+    **dict.fromkeys(("ms", "msec", "milliseconds"), 0.001),
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds", "sek", "mm:ss"), 1),
     **dict.fromkeys(("min", "mins", "minute", "minutes", "minuten", "minutos"), 60),
     **dict.fromkeys(("h", "hr", "hrs", "hour", "hours", "std", "stunden", "heures", "horas"), 3600),
@@ -24,6 +25,24 @@ _LAST_WORD = re.compile(r"(.+?)(?:[\s_]+in)?[\s_/,-]+(km/h|m/s|[^\s_/,-]+)")
 Vocabulary = dict[str, str]
 """For each role, its headers without spaces, the best first. Those after a bar could mean something else."""
 
+
+def _joined(firsts: str, seconds: str) -> str:
+    return " ".join(first + second for first in firsts.split() for second in seconds.split())
+
+
+def _window_end(extreme: str, bound: str, verbs: str, sides: str, doubtful: str) -> str:
+    """The headers of one end of a window, such as latest_delivery, closes_at and tw_end."""
+    events = "time start arrival arrivaltime delivery deliverytime pickup visit service"
+    windows = "tw window timewindow deliverywindow slot timeslot"
+    either = f"{extreme} {verbs} {sides}"
+    return (
+        f"{extreme} {_joined(extreme, events)} {verbs} {_joined(verbs, 'time at')} "
+        f"{_joined(windows, f'{either} {bound}')} "
+        f"{_joined(windows, _joined(either, 'time'))} {_joined('open opening deliver', sides)} "
+        f"| {sides} {_joined(sides, 'time')} {_joined('time delivery available visit', sides)} {doubtful}"
+    )
+
+
 SHOP: Vocabulary = {
     "job": "job jobid jobname jobno jobnumber jobnr workorder workorderid auftrag trabajo | order orderid "
     "orderno ordernumber commande pedido part partno partnumber product item batch lot project task",
@@ -32,8 +51,8 @@ SHOP: Vocabulary = {
     "duration": "duration processingtime processtime proctime operationtime optime runtime dauer duree "
     "duracion durata duracao bearbeitungszeit dur | time processing hours minutes seconds days min mins hrs "
     "zeit temps tiempo",
-    "operation": "operation operationid operationno operationnumber operationindex op opid opno step stepno "
-    "stepnumber sequence seq seqno opseq arbeitsgang vorgang operacion",
+    "operation": "operation operationid operationno operationnumber operationindex opno step stepno "
+    "stepnumber opseq arbeitsgang vorgang operacion | op opid sequence seq seqno",
     "release": "release releasedate releasetime earlieststart freigabe | ready readytime arrival "
     "arrivaltime available availablefrom",
     "due": "due duedate duetime dueby deadline liefertermin",
@@ -49,15 +68,23 @@ STOPS: Vocabulary = {
     "longitude": "longitude lon lng long langengrad lange longitud longitudine",
     "demand": "demand demands bedarf demande demanda | quantity qty load amount weight volume pallets "
     "parcels boxes units kg menge",
-    "earliest": "earliest earliesttime earlieststart earliestarrival ready readytime open opens opening "
-    "opentime openingtime windowstart windowopen windowfrom twstart twopen twearly twfrom timewindowstart "
-    "timewindowfrom | start starttime from timefrom early begin von",
-    "latest": "latest latesttime lateststart latestarrival due duedate duetime deadline close closes "
-    "closing closetime closingtime windowend windowclose windowto twend twclose twlate twto timewindowend "
-    "timewindowto | end endtime to timeto until late bis",
+    "earliest": _window_end(
+        "earliest",
+        "min",
+        "ready open opens opening notbefore",
+        "start begin from early after",
+        "release releasetime von",
+    ),
+    "latest": _window_end(
+        "latest",
+        "max",
+        "due duedate dueby deadline close closes closing notafter",
+        "end finish to until till late before by",
+        "bis",
+    ),
     "window": "window timewindow deliverywindow tw openinghours timeslot zeitfenster",
     "service": "service servicetime serviceduration stoptime unloadtime unloadingtime dwelltime servicezeit "
-    "| duration",
+    "visitduration stopduration timeonsite | duration unload unloading",
     "capacity": "capacity vehiclecapacity truckcapacity vancapacity kapazitat capacite capacidad",
     "vehicles": "vehicles numberofvehicles numvehicles vehiclecount maxvehicles fleet fleetsize trucks vans",
     "speed": "speed averagespeed avgspeed vehiclespeed",
@@ -104,9 +131,16 @@ def split_header(header: str) -> tuple[str, str | None]:
     text = plain(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", header)).strip(" .:*")
     if bracketed := _BRACKETS.search(text):
         return squeezed(_BRACKETS.sub("", text)), as_unit(bracketed[1])
-    if (last := _LAST_WORD.fullmatch(text)) and (unit := as_unit(last[2])):
+    whole = squeezed(text) in MEANINGS["stops"]  # "tw_min" and "opening hours" end in no unit
+    if not whole and (last := _LAST_WORD.fullmatch(text)) and (unit := as_unit(last[2])):
         return squeezed(last[1]), unit
     return squeezed(text), as_unit(text)
+
+
+def in_brackets(header: str) -> str | None:
+    """What may be a unit, though not one that is known."""
+    bracketed = _BRACKETS.search(header)
+    return plain(bracketed[1]).strip() if bracketed else None
 
 
 def meaning(kind: str, header: str) -> Meaning | None:

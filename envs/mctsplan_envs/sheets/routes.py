@@ -72,7 +72,7 @@ def _tour(table: Table, places: dict[str, Any], start: int) -> TSP:
 def _loads(table: Table, capacity: float | None, depot: int | None) -> dict[str, Any]:
     limit = table.column("capacity") if capacity is None else None
     found = candidates(table.columns, "demand")
-    if capacity is None and limit is None and not any(c.meaning and c.meaning.certain for c in found):
+    if capacity is None and limit is None and not any(c.certain for c in found):
         if found:
             table.grid.notice(None, f"to plan with {quoted(found[0].header)} as the demand, pass --capacity.")
         return {}

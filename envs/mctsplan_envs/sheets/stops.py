@@ -32,6 +32,11 @@ def read_points(table: Table) -> tuple[list[tuple[float, float]], str]:
 
 
 def _plane_points(table: Table) -> list[tuple[float, float]]:
+    x_axis, y_axis = map(table.needed, "xy")
+    if x_axis.unit and y_axis.unit and x_axis.unit != y_axis.unit:
+        raise table.grid.error(
+            table.line, f"{listed([x_axis.header, y_axis.header])} have different units. Give both in one."
+        )
     xs, ys = (table.cells(table.needed(axis)) for axis in "xy")
     cells = [cell for _, cell in xs + ys]
     if len(xs) > 2 and table.numbers.mark is None and all(map(is_ambiguous, cells)):

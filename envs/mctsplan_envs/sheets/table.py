@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 
+from mctsplan import SettingError
 from mctsplan_envs.sheets.clutter import is_decoration, is_note, says_total
 from mctsplan_envs.sheets.columns import LABELS, Column, Header, choose, columns_of
 from mctsplan_envs.sheets.grid import Grid, Row, Uncalculated, as_name, listed, quoted
@@ -25,6 +27,8 @@ class Table:
     ) -> None:
         self.grid, self.line, self.columns, self.rows = grid, line, columns, rows
         self.numbers = Numbers(grid, decimal, self._numeric_cells)
+        self.unnamed: list[int] = []
+        """The positions of data under no header."""
         self._read: set[int] = set()
 
     def column(self, role: str) -> Column | None:
@@ -74,15 +78,48 @@ class Table:
                 )
         return setting
 
+    def set_aside(self, column: Column, reason: str) -> None:
+        """Take a column out of the running for its role."""
+        self.grid.notice(None, f"the column {quoted(column.header)} is not used: {reason}")
+        self.columns = [other for other in self.columns if other != column]
+
+    @contextmanager
+    def reading(self, column: Column, what: str) -> Iterator[None]:
+        """A fault in an optional column may only show that its header means something else."""
+        try:
+            yield
+        except SettingError as fault:
+            raise SettingError(
+                f"{fault} If the column {quoted(column.header)} is not the {what}, rename it."
+            ) from None
+
     def report_unread(self) -> None:
         unread = [c.header for c in self.columns if c.position not in self._read and any(self.peek(c))]
         if unread:
             self.grid.notice(None, f"columns that are not used: {listed(unread)}.")
+        unnamed = [position for position in self.unnamed if position not in self._read]
+        for column in self._numeric_columns():
+            if column.position in self._read and column.position + 1 in unnamed:
+                self._refuse_split_numbers(column)
+        if unnamed:
+            numbers = listed([str(position + 1) for position in unnamed]).replace('"', "")
+            self.grid.notice(None, f"columns that hold data but have no header are not used: {numbers}.")
+
+    def _refuse_split_numbers(self, column: Column) -> None:
+        for row in self.rows:
+            whole, rest = row.cell(column.position), row.cell(column.position + 1)
+            if is_number(whole) and rest.isdigit():
+                raise self.grid.error(
+                    row.line,
+                    f"{quoted(column.header)} is {whole}, and {rest} follows it under no header. "
+                    f"If they are one number, write {whole}.{rest}; if not, give that column a header.",
+                )
+
+    def _numeric_columns(self) -> list[Column]:
+        return [c for c in self.columns if c.meaning and c.meaning.role not in (*LABELS, "operation")]
 
     def _numeric_cells(self) -> Iterator[str]:
-        for column in self.columns:
-            if column.meaning and column.meaning.role not in (*LABELS, "operation"):
-                yield from (row.cell(column.position) for row in self.rows)
+        return (row.cell(column.position) for column in self._numeric_columns() for row in self.rows)
 
 
 def is_nothing(cell: str) -> bool:
@@ -111,7 +148,9 @@ def read_table(grid: Grid, header: Header, decimal: str | None, most_rows: int) 
     if grid.separator:
         _check_ending(grid, header.row, rows)
         _check_widths(grid, header.row, columns, rows)
-    return Table(grid, header.row.line, columns, rows, decimal)
+    table = Table(grid, header.row.line, columns, rows, decimal)
+    table.unnamed = sorted({at for row in rows for at in row.filled()} - {c.position for c in columns})
+    return table
 
 
 def _gives_units(row: Row, columns: list[Column]) -> bool:

@@ -3,9 +3,9 @@
 import re
 from datetime import date
 
-from mctsplan_envs.sheets.columns import Column
-from mctsplan_envs.sheets.grid import quoted
-from mctsplan_envs.sheets.headers import SECONDS
+from mctsplan_envs.sheets.columns import Column, candidates
+from mctsplan_envs.sheets.grid import as_name, listed, quoted
+from mctsplan_envs.sheets.headers import SECONDS, in_brackets, squeezed
 from mctsplan_envs.sheets.numbers import readings
 from mctsplan_envs.sheets.table import Table, is_nothing
 
@@ -13,6 +13,13 @@ MINUTE, DAY = 60, 86_400
 _CLOCK = re.compile(r"(\d{1,6})[:h]([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
 _HALF_DAY = re.compile(r"(0?[1-9]|1[0-2])(?::([0-5]\d))?(?::([0-5]\d))?\s*([ap])\.?m\.?", re.IGNORECASE)
 _DATED = re.compile(r"(\d{4}-\d\d-\d\d)[ T](.+)")
+_DATE = re.compile(
+    r"(\d{1,4}([-/.])\d\d?\2\d{1,4}|\d\d?[-. ]*[^\W\d]{3,}[-., ]+\d{2,4}|[^\W\d]{3,}\.? \d\d?,? \d{4})"
+)
+_MIDNIGHT = re.compile(r"[ T]00:00:00$")
+_LIKE_A_TIME = re.compile(r"[-+−<>~≤≥ ]*[.,]?\d(?!\d*\s+\w{2,}\s+[^\W\d])|.*\d:\d\d|#[A-Z]|=")
+_MAY_BE_FLAGS = ("open", "available", "ready")
+NO_LIMIT = ("inf", "infinity", "∞", "any", "anytime", "any time", "all day")
 
 Cells = list[tuple[int, str]]
 
@@ -31,7 +38,56 @@ def on_the_clock(cells: Cells) -> bool:
     return any(clock_seconds(cell) is not None for _, cell in cells)
 
 
-def unit_of(column: Column, cells: Cells) -> int | None:
+def set_aside_timeless(table: Table, role: str, *, refuse_dates: bool = False) -> None:
+    """Headers such as "open" and "available" also stand over yes and no, and "due" over days."""
+    # The only start of windows that have an end is no flag, whatever its values.
+    paired = role == "earliest" and len(candidates(table.columns, role)) == 1
+    paired &= bool(candidates(table.columns, "latest"))
+    for column in candidates(table.columns, role):
+        cells = {row.cell(column.position) for row in table.rows}
+        cells = {cell for cell in cells if not is_nothing(cell)}
+        # Databases write a day as its midnight, but a window with both ends may well open then.
+        dates = {cell for cell in cells if _DATE.fullmatch(cell if paired else _MIDNIGHT.sub("", cell))}
+        if not cells or (dates and refuse_dates and column.certain):
+            continue
+        if not any(map(_may_be_a_time, cells - dates)):
+            table.set_aside(column, f"it holds no times, but {listed(sorted(cells), 2)}.")
+        elif cells == {"0", "1"} and squeezed(column.header) in _MAY_BE_FLAGS and not paired:
+            table.set_aside(column, f'its 1 and 0 seem to be yes and no. For times, call it "{role}".')
+
+
+def _may_be_a_time(cell: str) -> bool:
+    """A mistyped time counts too, so that it is refused."""
+    return bool(_LIKE_A_TIME.match(as_name(cell))) or cell.lower() in NO_LIMIT
+
+
+def check_units(table: Table, columns: list[tuple[Column, Cells]], unit: float | None) -> None:
+    """Times can be converted only to a known `unit`, and a column that states none is taken to share it."""
+    stated: dict[float | str, Column] = {}
+    bare = []
+    for column, cells in columns:
+        if on_the_clock(cells):
+            stated.setdefault(unit_of(column, cells) or MINUTE, column)
+        elif own := column.unit or in_brackets(column.header):
+            stated.setdefault(SECONDS.get(own, own), column)
+        else:
+            bare.append(column.header)
+    if len(stated) > 1 and (unit is None or any(isinstance(own, str) for own in stated)):
+        raise table.grid.error(
+            table.line,
+            f"{listed([column.header for column in stated.values()])} are in different units, which cannot "
+            'be converted. State s, min or h for every time, as in "duration (min)" or "latest (h)".',
+        )
+    if bare and any(column.unit or in_brackets(column.header) for column in stated.values()):
+        source = stated.get(unit or "") or next(iter(stated.values()))
+        table.grid.notice(
+            None,
+            f"no unit is stated for {listed(list(dict.fromkeys(bare)))}, so that of {quoted(source.header)} "
+            "is assumed. If it is another, add it to the header, such as (h) or (min).",
+        )
+
+
+def unit_of(column: Column, cells: Cells) -> float | None:
     """The seconds in the column's unit, if its header or its cells tell it."""
     return SECONDS.get(column.unit or "") or (MINUTE if on_the_clock(cells) else None)
 
@@ -69,7 +125,7 @@ def _as_clock(seconds: int) -> str:
 
 
 def read_times(
-    table: Table, column: Column, cells: Cells, what: str, unit: int | None, *, signed: bool = False
+    table: Table, column: Column, cells: Cells, what: str, unit: float | None, *, signed: bool = False
 ) -> list[float | None]:
     """The cells in units of `unit` seconds. A column that states no unit is taken to be in that one."""
     own = SECONDS.get(column.unit or "")

@@ -5,50 +5,75 @@ import re
 from typing import Any
 
 from mctsplan_envs.sheets.columns import Column
-from mctsplan_envs.sheets.grid import quoted
-from mctsplan_envs.sheets.headers import KILOMETRES, KILOMETRES_AN_HOUR
+from mctsplan_envs.sheets.grid import listed, quoted
+from mctsplan_envs.sheets.headers import KILOMETRES, KILOMETRES_AN_HOUR, plain
+from mctsplan_envs.sheets.numbers import readings
 from mctsplan_envs.sheets.table import Table, is_nothing
-from mctsplan_envs.sheets.times import MINUTE, Cells, on_the_clock, read_times, unit_of, without_dates
+from mctsplan_envs.sheets.times import (
+    MINUTE,
+    NO_LIMIT,
+    Cells,
+    check_units,
+    clock_seconds,
+    on_the_clock,
+    read_times,
+    set_aside_timeless,
+    unit_of,
+    without_dates,
+)
 
 _RANGE = re.compile(r"\[?(.+?)(?:\s+-\s+|\s*[–—]\s*|\s+to\s+|\.\.)(.+?)\]?|([^-]+?)\s*-\s*([^-]+)")
-_OPEN = ("inf", "infinity", "∞", "any", "anytime", "any time", "all day")
+_NO_TIME = re.compile(
+    r"prio|rank|seq|order|number|count|phone|zip|post|code|floor|zone|route|cost|price|value|profit|note|"
+    r"comment|driver|operator|setup|(\b|_)(id|no|nr|z)\b"
+)
 
 End = tuple[Column, Cells]
 
 
 def read_windows(table: Table, speed: float | None, *, geographic: bool) -> tuple[dict[str, Any], str]:
     """The arguments of Routing that concern time, and a remark on their unit for its errors."""
+    for role in ("earliest", "latest", "service"):
+        set_aside_timeless(table, role)
     ends = _ends(table)
     if not ends:
+        _report_clock_columns(table)
         return {}, ""
     cells = without_dates(table, [cells for _, cells in ends])
     both = cells[0] + cells[1]
     clock = on_the_clock(both)
+    _refuse_clock_without_colon(table, both)
     unit = MINUTE if clock else unit_of(ends[0][0], both) or unit_of(ends[1][0], both)
-    if clock and not any(column.unit for column, _ in ends):
-        read_times(table, ends[0][0], both, "window", unit)  # refuses plain numbers at the other end
-    earliest, latest = (
-        read_times(table, column, end, what, unit)
-        for (column, _), end, what in zip(ends, cells, ("window start", "window end"), strict=True)
-    )
+    times = []
+    for (column, _), end, what in zip(ends, cells, ("window start", "window end"), strict=True):
+        with table.reading(column, what):
+            # Without units, a plain number at one end is refused beside a clock time at the other.
+            beside = [(table.line, "0:00")] if clock and not any(c.unit for c, _ in ends) else []
+            times.append(read_times(table, column, end + beside, what, unit)[: len(end)])
+    earliest, latest = times
     windows = [(a or 0.0, math.inf if b is None else b) for a, b in zip(earliest, latest, strict=True)]
     _check_order(table, windows, [cells for _, cells in ends])
     arguments: dict[str, Any] = {"windows": windows}
-    if column := table.column("service"):
-        arguments["service"] = [
-            time or 0.0 for time in read_times(table, column, table.cells(column), "service", unit)
-        ]
-    arguments["speed"] = _speed(table, speed, unit if clock or geographic else None, geographic=geographic)
+    timed = [(column, both) if clock and not column.unit else (column, end) for column, end in ends]
+    if service := table.column("service"):
+        timed.append((service, table.cells(service)))
+        with table.reading(service, "service time"):
+            arguments["service"] = [time or 0.0 for time in read_times(table, *timed[-1], "service", unit)]
+    check_units(table, timed, unit)
+    arguments["speed"] = _speed(table, speed, unit, clock=clock, geographic=geographic)
     if clock:
         arguments["clock"] = True
-    return arguments, " Times are in minutes after midnight." if clock else ""
+        return arguments, " Times are in minutes after midnight."
+    if service and service.unit and unit is None:
+        return arguments, f" The windows state no unit, so they are read in that of {quoted(service.header)}."
+    return arguments, ""
 
 
 def _ends(table: Table) -> list[End]:
     """The cells that open the windows and those that close them."""
     window, pair = table.column("window"), [table.column("earliest"), table.column("latest")]
     given = [column for column in pair if column]
-    certain = [column for column in given if column.meaning and column.meaning.certain]
+    certain = [column for column in given if column.certain]
     if window and certain:
         raise table.grid.error(
             table.line,
@@ -56,21 +81,71 @@ def _ends(table: Table) -> list[End]:
             "Remove or rename one.",
         )
     if window:
-        return _split_ranges(table, window)
-    # "From" and "to" may be anything, so they must come as a pair and hold times.
-    if not certain and not (len(given) == 2 and all(_holds_times(table, column) for column in given)):
+        with table.reading(window, "time window"):
+            return _split_ranges(table, window)
+    # "From" and "to" may be anything, so they must come as a pair.
+    if not certain and len(given) < 2:
         return []
+    if len(given) == 1:
+        _refuse_half_window(table, given[0], opens=pair[0] is not None)
+    elif len(certain) < 2:
+        table.grid.notice(
+            None,
+            f"{listed([c.header for c in given])} are read as time windows. If they are not, rename them.",
+        )
     blank = [(row.line, "") for row in table.rows]
     return [
-        (column, [(line, "" if cell.lower() in _OPEN else cell) for line, cell in table.cells(column)])
+        (column, [(line, "" if cell.lower() in NO_LIMIT else cell) for line, cell in table.cells(column)])
         if column
         else (given[0], blank)
         for column in pair
     ]
 
 
-def _holds_times(table: Table, column: Column) -> bool:
-    return any(cell[:1].isdigit() for cell in table.peek(column))
+def _refuse_half_window(table: Table, end: Column, *, opens: bool) -> None:
+    """The other end may stand next to this one, under a header that is not known."""
+    at, missing = table.columns.index(end), "latest" if opens else "earliest"
+    for other in table.columns[max(at - 1, 0) : at + 2]:
+        unknown = other.meaning is None and not _NO_TIME.search(plain(other.header))
+        if unknown and _could_be_windows(table, *((end, other) if opens else (other, end))):
+            raise table.grid.error(
+                table.line,
+                f"{quoted(end.header)} gives one end of the windows, and {quoted(other.header)} beside it "
+                f'seems to hold times. If it is the other end, call it "{missing}"; '
+                "if not, move or remove it.",
+            )
+
+
+def _could_be_windows(table: Table, start: Column, end: Column) -> bool:
+    starts, ends = table.peek(start), table.peek(end)
+    if any(clocks := [_shows_clock(starts), _shows_clock(ends)]):
+        return all(clocks)
+    opening, closing = ([readings(cell).values() for cell in cells] for cells in (starts, ends))
+    pairs = [(min(a), max(b)) for a, b in zip(opening, closing, strict=True) if a and b]
+    # Most rows suffice, as one window may be mistyped.
+    return any(opening) and any(closing) and 2 * sum(a > b for a, b in pairs) < max(len(pairs), 1)
+
+
+def _refuse_clock_without_colon(table: Table, cells: Cells) -> None:
+    for line, cell in cells:
+        if re.fullmatch(r"0[1-9][0-5]\d", cell):
+            raise table.grid.error(
+                line,
+                f"{quoted(cell)} may be a clock time. Write {cell[:2]}:{cell[2:]}, or else {cell[1:]}.",
+            )
+
+
+def _shows_clock(cells: list[str]) -> bool:
+    return any(clock_seconds(cell) is not None or clock_seconds(cell[11:]) is not None for cell in cells)
+
+
+def _report_clock_columns(table: Table) -> None:
+    if headers := [column.header for column in table.columns if _shows_clock(table.peek(column))]:
+        table.grid.notice(
+            None,
+            f"the clock times in {listed(headers)} are not read as windows. "
+            'For that, call the columns "earliest" and "latest".',
+        )
 
 
 def _split_ranges(table: Table, column: Column) -> list[End]:
@@ -79,7 +154,7 @@ def _split_ranges(table: Table, column: Column) -> list[End]:
         start = end = ""
         if match := _RANGE.fullmatch(cell):
             start, end = (part for part in match.groups() if part)
-        elif not is_nothing(cell) and cell.lower() not in _OPEN:
+        elif not is_nothing(cell) and cell.lower() not in NO_LIMIT:
             raise table.grid.error(
                 line, f"window {quoted(cell)} is not one range. Write it as 08:00-12:00 or 30-90."
             )
@@ -99,12 +174,19 @@ def _check_order(table: Table, windows: list[tuple[float, float]], cells: list[C
             raise table.grid.error(line, f"the window closes at {end}, before it opens at {start}. {hint}")
 
 
-def _speed(table: Table, speed: float | None, unit: int | None, *, geographic: bool) -> float:
+def _speed(table: Table, speed: float | None, unit: float | None, *, clock: bool, geographic: bool) -> float:
     """Distance per unit of time. Where that unit is known, the user's speed is in km/h."""
     column = table.column("speed") if speed is None else None
     if column:
         speed = table.one_value(column, "speed")
-    if unit is None:
+    per_hour = column if column and column.unit in KILOMETRES_AN_HOUR else None
+    if per_hour and unit is None:
+        raise table.grid.error(
+            table.line,
+            f"{quoted(per_hour.header)} has a unit, but the windows have none. "
+            'Write them as 08:30, or state a unit, as in "latest (min)".',
+        )
+    if unit is None or not (clock or geographic or per_hour):
         if geographic:
             table.grid.notice(
                 None,

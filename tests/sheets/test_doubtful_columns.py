@@ -1,0 +1,138 @@
+"""Columns that could be misread: each is read rightly, left out with a notice, or refused."""
+
+import pytest
+from sheet_helpers import read
+
+from mctsplan import SettingError
+
+SHOP = "job,machine,duration\nA,Saw,3\nA,Drill,4\n"
+STOPS = "name,x,y\nDepot,0,0\nA,3,4\n"
+
+
+def beside(text, *cells):
+    return "".join(f"{line},{cell}\n" for line, cell in zip(text.splitlines(), cells, strict=True))
+
+
+def steps(labels):
+    rows = "".join(f"A,{label},M{row},1\n" for row, label in enumerate(labels.split()))
+    return "job,operation,machine,duration\n" + rows
+
+
+WINDOWS = beside(STOPS, "opens,closes", "0,100", "10,20")
+DEADLINES = beside(STOPS, "due", 100, 20)
+
+
+@pytest.mark.parametrize(
+    ("labels", "rows", "notice"),
+    [
+        ("1.1 1.2 1.9 1.10 1.11", [0, 1, 2, 3, 4], ""),
+        ("1 1.25 1.5 2", [0, 1, 2, 3], ""),
+        ("1.10 1.1 1.2", [1, 2, 0], "not the order of the rows"),
+        ("20 10", [1, 0], "not the order of the rows"),
+        ("Step-10 Step-9", [1, 0], "not the order of the rows"),
+        ("M8 M6", [0, 1], "operations follow the rows"),
+    ],
+)
+def test_the_order_of_operations(labels, rows, notice, caplog):
+    assert read(steps(labels))["jobs"]["A"] == [{f"M{row}": 1} for row in rows]
+    assert notice in caplog.text if notice else not caplog.text
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        "time_window_open,time_window_close",
+        "opens_at,closes_at",
+        "open_from,open_until",
+        "earliest_delivery,latest_delivery",
+        "window_begin,window_end",
+        "release,due",
+        "tw_min,tw_max",
+        "tw_start,tw_end",
+        "tw_open,tw_close",
+        "ready_time,due_time",
+        "start,end",
+        "Deliver after,Deliver before",
+        "SlotStartTime,SlotEndTime",
+    ],
+)
+def test_window_headers(headers):
+    routing = read(beside(STOPS, f"{headers},service_time", "0,100,0", "10,20,2"))
+    assert (routing["windows"], routing["service"]) == ([[0, 100], [10, 20]], [0, 2])
+
+
+def test_units_that_are_converted():
+    assert read("job,machine,duration (ms),release (s)\nA,M,3,2\n")["release"] == [2000]
+    assert read(beside(STOPS, "due (min),speed (km/h)", "99,30", "20,"))["speed"] == 0.5
+    assert read(beside(STOPS, "opening hours", "", "8:00-9:00"), speed=30)["windows"][1] == [480, 540]
+
+
+@pytest.mark.parametrize(
+    ("clean", "extra"),
+    [
+        (SHOP, ("op", "Bob", "Bob")),
+        (SHOP, ("op", "Bob", "")),
+        (SHOP, ("available", "yes", "no")),
+        (SHOP, ("available", 1, 0)),
+        (SHOP, ("", "rush", "")),
+        (STOPS, ("open", "yes", "no")),
+        (STOPS, ("open", 1, 0)),
+        (STOPS, ("due date", "2030-01-01", "2 Jan 2030")),
+        (STOPS, ("from,to", "1 High St,2 Low Rd", "3 Mill Lane,4 Elm Way")),
+        (WINDOWS, ("open", "yes", "no")),
+        (WINDOWS, ("due date", "1/2/2030", "2/2/2030")),
+        (WINDOWS, ("service", "express", "standard")),
+        (STOPS, ("due date", "2030-01-01 00:00:00", "2030-01-02 00:00:00")),
+        (beside(STOPS, "from,to", "0,100", "10,20"), ("open", 1, 0)),
+        (DEADLINES, ("priority", 1, 2)),
+        *(
+            (clean, (header, 2, 1))
+            for clean in (SHOP, STOPS, WINDOWS)
+            for header in ("notes", "priority", "quantity", "customer", "operator", "id", "start", "setup")
+        ),
+    ],
+)
+def test_an_extra_column_changes_nothing(clean, extra, caplog):
+    assert read(beside(clean, *extra)) == read(clean)
+    assert "not used" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "notice"),
+    [
+        (beside(WINDOWS, "service_min", 0, 5), 'for "opens", "closes", so that of "service_min"'),
+        (beside(SHOP, "release (h)", 2, 2), 'no unit is stated for "duration"'),
+        (beside(SHOP, "arrival", 2, 2), '"arrival" is read as the release'),
+        (beside(DEADLINES, "start", 0, 5), '"start", "due" are read as time windows'),
+        (beside(STOPS, "a,b", "8:00,9:00", "8:00,9:00"), '"a", "b" are not read as windows'),
+    ],
+)
+def test_assumptions_are_reported(text, notice, caplog):
+    read(text)
+    assert notice in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (beside(SHOP, "release (h),due (min)", "1,90", ","), {"objective": "tardiness"}, "different units"),
+        ("job,machine,duration (shifts),release (h)\nA,M,3,2\n", {}, "different units"),
+        ("x (m),y (km)\n0,0\n1,1\n", {}, "different units"),
+        (beside(WINDOWS, "speed (km/h)", 30, ""), {}, "the windows have none"),
+        (beside(STOPS, "open,close,service_min", "8,17,0", "9,12,5"), {}, 'read in that of "service_min"'),
+        (beside(SHOP, "operation,op", "Cut,7", "Bore,7"), {}, 'merges the operations "Cut", "Bore"'),
+        (beside(STOPS, "opens,closes", "0800,1700", "0900,1200"), {}, "line 2: .* Write 08:00"),
+        (steps("1 01"), {}, "no clear order"),
+        (steps("2 1.10 1.9"), {}, "no clear order"),
+        (steps("1.1 1.9 1.1 1.11"), {}, "no clear order"),
+        (beside(SHOP, "", "", 5), {}, "line 3: .* write 4.5"),
+        (beside(STOPS, "lo,due", "0,100", "10,20"), {}, '"lo" beside it .* "earliest"'),
+        (beside(STOPS, "opens,shuts", "8:00,17:00", "9:00,12:00"), {}, '"shuts" beside it .* "latest"'),
+        (beside(SHOP, "available", 5, "no"), {}, 'line 3: .* column "available" .* rename it'),
+        (beside(STOPS, "open", 5, "no"), {}, 'line 3: .* column "open" .* rename it'),
+        (beside(STOPS, "open", "8.30am", "9.30am"), {}, 'line 2: .* column "open" .* rename it'),
+    ],
+)
+def test_refusals(text, options, message):
+    with pytest.raises(SettingError, match=message):
+        read(text, **options)
