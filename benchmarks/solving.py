@@ -45,7 +45,10 @@ ABLATION = {
 
 
 def ours(algorithm: str, path: Path, seconds: float, workers: int, seed: int) -> float:
-    result = solve(read(path), algorithm, budget=Budget(seconds=seconds), seed=seed, workers=workers)
+    model = read(path)
+    if algorithm == ABLATION["restarts"] and hasattr(model, "cooling"):
+        model.cooling = 1.0  # a fresh start needs the full heat
+    result = solve(model, algorithm, budget=Budget(seconds=seconds), seed=seed, workers=workers)
     return result.solution.objective
 
 

@@ -1,10 +1,7 @@
 """`solve`: the best sequence of a model's actions, from its start to its end, within one budget."""
 
-import math
 from collections.abc import Callable
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import replace
-from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -27,12 +24,12 @@ from mctsplan.result import SolveResult
 from mctsplan.search.data import Search, Settings
 from mctsplan.search.engine import Engine
 from mctsplan.search.loop import run
+from mctsplan.search.single.team import Team
 from mctsplan.validation import given_functions, require_count
 
 _DEFAULT_BUDGET = Budget(seconds=10)
 _MEMORY = 192 << 20
 """Bytes for all workers' trees together."""
-_REPORT_SECONDS = 0.1
 _CHECK_SECONDS = 2e-5
 """Kept back for each action of the answer, which a model's `solution` plays and checks in Python."""
 
@@ -48,7 +45,7 @@ def solve(
 ) -> SolveResult:
     """Search for the actions that earn most in a deterministic model with one player.
 
-    Ctrl-C ends the search, and the best so far is returned.
+    Ctrl-C ends the search, and the best so far is returned. A second Ctrl-C raises as usual.
 
     Args:
         algorithm: A preset or its text, as for `Planner`.
@@ -70,12 +67,12 @@ def solve(
     run.call  # noqa: B018
 
     started = entered + Entry.compiling_seconds - compiled_before
-    team = _Team(engines, budget, started, hasattr(model, "solution"))
+    team = Team(engines, budget, started, _CHECK_SECONDS * hasattr(model, "solution"))
     reason = team.work(progress)
     winner = max(engines, key=lambda engine: engine.search.climb.best.value)
     best = winner.search.climb.best
     actions = tuple(winner.scratch.best["actions"][: best.length].tolist())
-    solution = model.solution(actions) if hasattr(model, "solution") else None
+    solution, interrupted = _solution(model, actions)
     return SolveResult(
         solution=solution,
         actions=actions,
@@ -85,7 +82,7 @@ def solve(
         simulations=sum(engine.search.progress.simulations for engine in engines),
         steps=sum(engine.search.progress.steps for engine in engines),
         seconds=perf_counter() - started,
-        stop_reason=reason,
+        stop_reason="interrupted" if interrupted else reason,
         algorithm=str(algorithm),
     )
 
@@ -131,57 +128,11 @@ def _configure(algorithm: Algorithm, binding: Binding) -> tuple[Algorithm, Setti
     return algorithm, settings_for(keeping, traits, None, must_end=True)
 
 
-class _Team:
-    """Runs a search a thread. The calling thread only listens, so that Ctrl-C never tears a simulation."""
-
-    def __init__(self, engines: list[Engine], budget: Budget, started: float, checks: bool) -> None:
-        self._engines, self._budget, self._started = engines, budget, started
-        self._end = started + (budget.seconds or math.inf)
-        self._check_seconds = _CHECK_SECONDS * checks
-        self._marks: list[list[tuple[float, float]]] = [[] for _ in engines]
-
-    @property
-    def history(self) -> list[tuple[float, float]]:
-        records: list[tuple[float, float]] = []
-        for seconds, value in sorted(mark for marks in self._marks for mark in marks):
-            if not records or value > records[-1][1]:
-                records.append((seconds, value))
-        return records
-
-    def work(self, progress: Callable[[float, float], object] | None) -> str:
-        """Search, and return why the search ended."""
-        interrupted = False
-        with ThreadPoolExecutor(len(self._engines)) as pool:
-            try:
-                futures = [pool.submit(self._search, number) for number in range(len(self._engines))]
-                while not all(future.done() for future in futures):
-                    try:
-                        for future in wait(futures, _REPORT_SECONDS, FIRST_EXCEPTION).done:
-                            future.result()
-                        if progress and any(self._marks) and not interrupted:
-                            value = max(marks[-1][1] for marks in self._marks if marks)
-                            progress(perf_counter() - self._started, value)
-                    except KeyboardInterrupt:
-                        interrupted, self._end = True, -math.inf
-            finally:
-                self._end = -math.inf
-        reasons = [future.result() for future in futures]
-        return "interrupted" if interrupted else "optimal" if "optimal" in reasons else reasons[0]
-
-    def _search(self, number: int) -> str:
-        budget, workers = self._budget, len(self._engines)
-        counts = {name: getattr(budget, name) for name in ("simulations", "steps")}
-        shares = {name: (count + number) // workers for name, count in counts.items() if count}
-        deadline = partial(self._look, number)
-        reason = self._engines[number].run(replace(budget, **shares), self._started, 0, deadline)
-        deadline()
-        if reason == "optimal" and not shares:  # under a count, stopping the others would be a race
-            self._end = -math.inf
-        return reason
-
-    def _look(self, number: int) -> float:
-        """Note a worker's progress, and return its deadline."""
-        climb, marks = self._engines[number].search.climb, self._marks[number]
-        if climb.valued and (not marks or climb.best.value > marks[-1][1]):
-            marks.append((perf_counter() - self._started, climb.best.value))
-        return self._end - self._check_seconds * climb.best.length
+def _solution(model: Any, actions: tuple[int, ...]) -> tuple[Any, bool]:
+    """Also whether Ctrl-C came meanwhile, which must not lose a finished search."""
+    if not hasattr(model, "solution"):
+        return None, False
+    try:
+        return model.solution(actions), False
+    except KeyboardInterrupt:
+        return model.solution(actions), True

@@ -24,7 +24,7 @@ ENDLESS_ROLLOUT = 1_000
 _LONGEST_ROLLOUT = 100_000
 _NEGLIGIBLE = 1e-4
 _RIPENESS = 8
-_DEVIATIONS = 4.0
+_DEVIATIONS = 2.0
 
 
 def refuse_mismatch(algorithm: Algorithm, traits: Traits, who: str | None = None) -> None:

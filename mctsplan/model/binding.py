@@ -86,6 +86,9 @@ class Binding(ABC):
         """The context in which the port may be used. Python simulations halt at `deadline`."""
         return nullcontext()
 
+    def halt_at(self, deadline: float) -> None:  # noqa: B027
+        """Move that deadline."""
+
     def load_improve(self) -> None:  # noqa: B027
         """Make the port's `improve` ready for use."""
 

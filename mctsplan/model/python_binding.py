@@ -97,6 +97,9 @@ class PythonBinding(Binding):
             self._deadline, self._future = deadline, self._luck()
             yield
 
+    def halt_at(self, deadline: float) -> None:
+        self._deadline = deadline
+
     def keep_states(self, handles: NDArray[np.int64]) -> None:
         self._saved = {handle: self._saved[handle] for handle in handles.tolist()}
 

@@ -135,8 +135,9 @@ class Engine:
             progress.agree_steps = math.ceil(_AGREEMENT_SHARE * progress.step_limit)
             agree_at = started + _AGREEMENT_SHARE * seconds
 
-        clock = Clock(search, started, deadline or (lambda: started + seconds)) if self._workspace else None
-        halts = budget.seconds and not (search.settings.must_end or search.settings.effort)
+        deadline = deadline or (lambda: started + seconds)
+        clock = Clock(search, self._binding, started, deadline) if self._workspace else None
+        halts = budget.seconds and not search.settings.must_end
         with self._binding.isolated(started + seconds if halts else None):
             if self._mask_has_changed():
                 self._clear_tree()

@@ -172,6 +172,12 @@ def test_the_rehearsed_policy_beats_every_rule():
     assert mean(shop.rollout_policy) < 0.98 * min(mean(rule_policy(shop, rule)) for rule in RULES)
 
 
+def test_auto_trusts_the_rollouts_below_the_root():
+    env = gym.make("mctsplan/UncertainShop-v0", rehearse=False)
+    env.reset(seed=0)
+    assert mctsplan.Planner(env, seed=0).plan(mctsplan.Budget(steps=5_000)).algorithm.startswith("flat:")
+
+
 def test_a_machine_may_wait_only_for_a_job_that_is_expected_in_time():
     def actions(release):
         shop = UncertainShop([[(0, 10)], [(0, 1), (1, 50)]], release=[0, release])

@@ -1,6 +1,7 @@
 """`solve`: its result, its workers, Ctrl-C, and what it does with faulty models."""
 
 import math
+from types import SimpleNamespace
 
 import gymnasium as gym
 import matplotlib.pyplot as plt
@@ -54,6 +55,48 @@ def test_ctrl_c_gives_the_best_so_far_even_inside_improve(kind):
     result = solve(model, "nrpa:effort=1e12", budget=Budget(seconds=3600), workers=2, progress=press)
     assert result.stop_reason == "interrupted"
     assert result.value == model.value_of(result.actions) > seen[0]
+
+
+def test_ctrl_c_while_the_answer_is_made_does_not_lose_it():
+    class Pressed(Assignment):
+        presses = 1
+
+        def solution(self, actions):
+            self.presses -= 1
+            if self.presses == 0:
+                raise KeyboardInterrupt
+            return list(actions)
+
+    result = solve(Pressed(3), budget=SMALL)
+    assert (result.stop_reason, result.solution) == ("interrupted", list(result.actions))
+
+
+def test_a_large_offset_brings_no_false_proof():
+    model = FastInformed(6, seed=1)
+    model.pay[0] += 1e11
+    assert solve(model, "nrpa:effort=0", budget=Budget(steps=100_000), seed=0).value == model.optimum()
+    assert solve(model, "uct:effort=0", budget=Budget(steps=100_000), seed=0).value == model.optimum()
+
+
+def test_a_python_model_takes_no_step_once_its_time_is_up(monkeypatch):
+    class Slow(Assignment):
+        now = 0
+
+        def step(self, state, action):
+            self.now += 1
+            return super().step(state, action)
+
+    model = Slow(50)
+    for module in (
+        "solver",
+        "search.engine",
+        "search.single.clock",
+        "search.single.team",
+        "model.python_binding",
+    ):
+        monkeypatch.setattr(f"mctsplan.{module}.perf_counter", lambda: model.now)
+    monkeypatch.setattr("mctsplan.solver.Entry", SimpleNamespace(compiling_seconds=0))
+    assert solve(model, "nrpa", budget=Budget(seconds=170)).seconds <= 171
 
 
 def test_a_long_improve_is_told_how_the_time_passes():

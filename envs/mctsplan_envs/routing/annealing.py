@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 Actions = NDArray[np.int64]
 
-_FIRST_HOT, _LAST_HOT, _COLD = 2.5, 0.5, 0.03
+_HOT, _COLD = 2.5, 0.03
 """Temperatures, in units of the model's `spacing`."""
 _MOVES_A_ROUND, _EXCHANGES_A_ROUND = 5, 2
 
@@ -50,7 +50,7 @@ def improved(model: Routing, actions: Actions, rng: Random, effort: Effort) -> A
     drop_faulty_routes(model, plan)
     pool, missing = pool_of_absent(model, plan)
     keep_as_best(model, plan)
-    hot = _FIRST_HOT * (_LAST_HOT / _FIRST_HOT) ** effort.overall
+    hot = _HOT * model.cooling**effort.overall
     temperature, above_best, move = 0.0, 0.0, 0
     while move or effort.spend(steps_a_round(model, plan)):
         if move == 0:

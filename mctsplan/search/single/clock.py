@@ -3,19 +3,21 @@
 from collections.abc import Callable
 from time import perf_counter
 
+from mctsplan.model.binding import Binding
 from mctsplan.search.data import Search
 
 _LOOK_SECONDS = 1e-3
 _LONGEST_STRIDE = 1024
-_REPLAY_SHARE = 0.3
-"""Playing an improved sequence again takes about this share of what the first rollout took."""
 
 
 class Clock:
     """`deadline()` is asked at every look, so that the caller can bring it forward, or act as time passes."""
 
-    def __init__(self, search: Search, started: float, deadline: Callable[[], float]) -> None:
+    def __init__(
+        self, search: Search, binding: Binding, started: float, deadline: Callable[[], float]
+    ) -> None:
         self._effort, self._started, self._deadline = search.port.effort, started, deadline
+        self._search, self._binding = search, binding
         self._ran_from = self._call_began = self._looked = perf_counter()
         self._reserve: float | None = None
         self._stride = 1
@@ -26,13 +28,16 @@ class Clock:
         """Tell the search what share of its time is gone, and return the deadline."""
         now, deadline = perf_counter(), self._deadline()
         self._effort._clock = (now - self._started) / (deadline - self._started) if now < deadline else 1.0
+        if self._search.climb.valued or not self._search.settings.must_end:
+            self._binding.halt_at(deadline)
         return deadline
 
     def _watch(self) -> None:
         effort, deadline, now = self._effort, self.tick(), perf_counter()
         if effort._spent == 0 and effort._allowed:  # a call of `improve` begins
             self._call_began, self._stride = now, 1
-            self._reserve = self._reserve or _REPLAY_SHARE * (now - self._ran_from)
+            # Its result must be played again, which takes no longer than the first rollout did.
+            self._reserve = self._reserve or now - self._ran_from
         elif now - self._looked < _LOOK_SECONDS:
             self._stride = min(2 * self._stride, _LONGEST_STRIDE)
         else:

@@ -3,7 +3,7 @@
 import math
 
 from mctsplan.errors import ProblemError
-from mctsplan.model.port import GOING, TERMINATED, invoke, rewind
+from mctsplan.model.port import GOING, HALTED, TERMINATED, invoke, rewind
 from mctsplan.native.effort import watch
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
@@ -18,8 +18,10 @@ ILLEGAL = "The model's improve() gave an action that is not legal. mctsplan.chec
 UNFINISHED = "The model's improve() gave actions that do not end where the episode does. Correct its length."
 FALSE_BOUND = "A sequence earned more than the model's bound(). A bound must never be below the best return."
 
-_NOISE = 1e-9
-"""The share of a value within which sums taken in different orders can differ."""
+_NOISE = 1e-13
+"""The share of a value by which sums taken in different orders differ. More would allow false proofs."""
+_SLACK = 1e-9
+"""A bound is called false only beyond this, lest rounding end a search with an error."""
 
 
 @inlined
@@ -67,7 +69,7 @@ def keep_if_best(search: Search) -> None:
         raise ProblemError(NOT_FINITE)
     if climb.valued and current.value <= climb.best.value:
         return
-    if current.ends and not reaches(ceiling + _NOISE, current.value):
+    if current.ends and current.value > ceiling + _SLACK * max(abs(ceiling), 1.0):
         raise ProblemError(FALSE_BOUND)
     root = search.tree.nodes[search.tree.root]
     assign(search, climb.best, current)
@@ -121,6 +123,8 @@ def play_improved(search: Search) -> None:
         if not listed:
             raise ProblemError(ILLEGAL)
         take(search, action)
+        if port.status == HALTED:  # time was kept back for this
+            port.status = GOING
     if port.stop < port.improved_length or port.status != TERMINATED:
         raise ProblemError(UNFINISHED)
 

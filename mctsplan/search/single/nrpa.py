@@ -16,7 +16,7 @@ from mctsplan.search.single.finish import credit_first_action, find_ceiling, fin
 from mctsplan.search.single.play import budget_used, play_carried, set_out, steps_allowed, take
 from mctsplan.search.single.policy import UNKNOWN, clear, forget, number_of, score_actions
 
-_USUAL_ITERATIONS = 100
+_MOST_ITERATIONS = 150
 _SMALLEST_STEP = 1e-3
 """Smaller changes would give a number to every code ever seen, to no effect."""
 _MOST_STRAYING = 0.25
@@ -92,9 +92,9 @@ def iterations_a_level(search: Search) -> float:
     """Unless it is set: such that a whole number of levels ends just as the budget does."""
     settings, used = search.settings, budget_used(search)
     if settings.iterations or used < 1e-12:
-        return settings.iterations or _USUAL_ITERATIONS
+        return settings.iterations or _MOST_ITERATIONS
     expected = search.progress.simulations / used
-    levels = settings.levels or max(round(math.log(expected) / math.log(_USUAL_ITERATIONS)), 1)
+    levels = settings.levels or max(math.ceil(math.log(expected) / math.log(_MOST_ITERATIONS)), 1)
     return max(expected ** (1 / levels), 2.0)
 
 
