@@ -104,9 +104,9 @@ def flat(
 
 @preset
 def beam(
-    exploration: float = 0.05,
+    exploration: float = 0.1,
     *,
-    width: int = 16,
+    width: int = 4,
     selection: str = "ucb1",
     depth: int | None = None,
     effort: float = EFFORT,
@@ -117,11 +117,11 @@ def beam(
 
 @preset
 def nmcts(
-    exploration: float = 0.05,
+    exploration: float = 0.1,
     *,
     level: int = 2,
     iterations: int = 16,
-    width: int | None = 1,
+    width: int | None = 4,
     selection: str = "ucb1",
     depth: int | None = None,
     effort: float = EFFORT,
