@@ -9,6 +9,7 @@ import subprocess
 import sys
 from itertools import pairwise, permutations
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -178,7 +179,7 @@ def test_the_search_gets_what_is_left_of_the_seconds(monkeypatch, spent, picture
 
 
 def test_progress_lines_grow_rarer(capsys):
-    with showing_progress(True, 10) as progress:
+    with showing_progress(SimpleNamespace(minimises=True), 10) as progress:
         for tenth in range(100):
             progress(tenth / 10, -2000.0 + tenth)
     expected = [f"{seconds}.0 s: best so far {2000 - 10 * seconds:,}" for seconds in (1, 2, 4, 8)]
