@@ -1,8 +1,7 @@
 """What `gymnasium.make` calls."""
 
+from numbers import Number
 from typing import Any
-
-import numpy as np
 
 from mctsplan import ModelEnv
 from mctsplan_envs.environments import entry_point
@@ -24,7 +23,8 @@ def uncertain_shop(
     render_mode: str | None = None,
 ) -> ModelEnv:
     """`jobs` are the shop's jobs, or how many to make at random."""
-    if np.isscalar(jobs):
+    is_count = isinstance(jobs, Number | str)
+    if is_count:
         jobs = random_jobs(jobs, machines, 1, instance_seed)
     model = UncertainShop(
         jobs, factors=factors, probabilities=probabilities, release=release, rehearse=rehearse
