@@ -14,7 +14,9 @@ from mctsplan_envs.go import Go
 from mctsplan_envs.hex import Hex
 from mctsplan_envs.lines_of_action import LinesOfAction
 from mctsplan_envs.othello import Othello
+from mctsplan_envs.physical_tsp import PhysicalTSP
 from mctsplan_envs.pig import Pig
+from mctsplan_envs.pocman import PocMan
 from mctsplan_envs.routing import Routing
 from mctsplan_envs.sailing import Sailing
 from mctsplan_envs.shop import JobShop
@@ -40,7 +42,9 @@ __all__ = [
     "JobShop",
     "LinesOfAction",
     "Othello",
+    "PhysicalTSP",
     "Pig",
+    "PocMan",
     "Routing",
     "Sailing",
     "SameGame",
@@ -78,3 +82,5 @@ gym.register("mctsplan/Routing-v0", "mctsplan_envs.routing.environment:routing")
 gym.register("mctsplan/SameGame-v0", "mctsplan_envs.tiles.environment:same_game")
 gym.register("mctsplan/Clickomania-v0", "mctsplan_envs.tiles.environment:clickomania")
 gym.register("mctsplan/BubbleBreaker-v0", "mctsplan_envs.tiles.environment:bubble_breaker")
+gym.register("mctsplan/PhysicalTSP-v0", "mctsplan_envs.physical_tsp.environment:physical_tsp")
+gym.register("mctsplan/PocMan-v0", "mctsplan_envs.pocman.environment:pocman", max_episode_steps=1_000)

@@ -1,0 +1,85 @@
+"""The order of the waypoints, and how much of it is left to fly."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+import mctsplan
+from mctsplan import State
+from mctsplan_envs.physical_tsp.tiles import TILE, WALL, WAYPOINT, Spot, path_lengths, spot_at, spots_of
+from mctsplan_envs.tsp import TSP
+
+TARGETS = 3
+"""The waypoints ahead whose distance fields are in the state. More would make it slower to copy."""
+_FAR = np.iinfo(np.uint16).max
+_SOLVER_SIMULATIONS = 20
+
+Ordering = Callable[[NDArray[np.float64]], list[int]]
+
+
+@dataclass(frozen=True)
+class Route:
+    walls: bytes = field(repr=False)
+    stops: tuple[Spot, ...]
+    """The waypoints that are left, in order."""
+    fields: dict[Spot, NDArray[np.uint16]] = field(repr=False, compare=False)
+    """[row, column]: the way to each."""
+
+
+def shortest_order(lengths: NDArray[np.float64]) -> list[int]:
+    """The shortest path from place 0 through all others: a tour whose way home is free."""
+    distances = lengths.copy()
+    distances[:, 0] = 0
+    budget = mctsplan.Budget(simulations=_SOLVER_SIMULATIONS)
+    return list(mctsplan.solve(TSP(distances=distances), budget=budget, seed=0).solution.order[1:])
+
+
+def route_for(state: State, last: Route | None, order: Ordering) -> Route:
+    """What is left of `last`, or a new route from the ship if that was for another map."""
+    walls, left = (state.tiles == WALL).tobytes(), spots_of(state.tiles, WAYPOINT)
+    if last and last.walls == walls and set(left) <= set(last.stops):
+        return Route(walls, tuple(stop for stop in last.stops if stop in left), last.fields)
+    places = [spot_at(state.x, state.y), *left]
+    fields = path_lengths(state.tiles, places)
+    rows, columns = np.transpose(places)
+    stops = tuple(places[place] for place in order(fields[:, rows, columns]))
+    return Route(
+        walls, stops, dict(zip(places, np.minimum(fields, _FAR).round().astype(np.uint16), strict=True))
+    )
+
+
+def aim(state: State, route: Route) -> None:
+    """Write the route's next few stops into the state."""
+    stops = route.stops
+    legs = [float(route.fields[stop][before]) for before, stop in pairwise(stops)]
+    for target in range(TARGETS):
+        stop = min(target, len(stops) - 1)
+        state.targets[target], state.fields[target] = stops[stop], route.fields[stops[stop]]
+        state.beyond[target] = sum(legs[stop:])
+
+
+def way_left(state: State, speed: float, coasting: float) -> float:
+    """The route's length from the ship on. Past the last target, it is taken to shrink at `speed`."""
+    for target in range(TARGETS):
+        if state.tiles[state.targets[target, 0], state.targets[target, 1]] == WAYPOINT:
+            return _way_to(state, target, coasting) + state.beyond[target]
+    return max(state.beyond[TARGETS - 1] - speed * state.waited, 0.0)
+
+
+def _way_to(state: State, target: int, coasting: float) -> float:
+    """By the best of the nine tiles around the ship, less what `coasting` ticks would carry it that way."""
+    row, column = int(state.y / TILE), int(state.x / TILE)
+    least, approach = math.inf, 0.0
+    for via_row in range(row - 1, row + 2):
+        for via_column in range(column - 1, column + 2):
+            if state.tiles[row, via_column] != WALL and state.tiles[via_row, column] != WALL:
+                dx, dy = (via_column + 0.5) * TILE - state.x, (via_row + 0.5) * TILE - state.y
+                gap = math.sqrt(dx * dx + dy * dy)
+                way = gap + float(state.fields[target, via_row, via_column])
+                if way < least:
+                    least, approach = way, (dx * state.vx + dy * state.vy) / max(gap, 1.0)
+    return least - coasting * approach

@@ -1,0 +1,142 @@
+"""The mazes, and the tables that the rules read.
+
+A cell is `32 * row + column`, both counted from 1, so that a frame of walls surrounds the maze. A set of
+cells is an array with a word a row and a bit a column.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+STRIDE = 32
+NORTH, EAST, SOUTH, WEST = range(4)
+OFFSETS = (-STRIDE, 1, STRIDE, -1)
+
+# . may hold food, o is a power pill, P and G are where PocMan and the ghosts start.
+# A space at the edge leads round to the other side. No maze has a dead end, as a ghost would stick in it.
+_MICRO = (
+    "...G...",
+    ".#...#.",
+    "...#...",
+    ".#...#.",
+    ".......",
+    "..###..",
+    ".. P ..",
+)
+_MINI = (
+    "..........",
+    ".##.##.##.",
+    "..........",
+    ".#.#  #.#.",
+    " ..#GG#.. ",
+    ".#.#G #.#.",
+    ".#.####.#.",
+    "..........",
+    ".#.####.#.",
+    "... P ....",
+)
+_FULL = (
+    ".....#.....#.....",
+    "o###.#.###.#.###o",
+    ".................",
+    "##.#.###.###.#.##",
+    "...#.........#...",
+    ".###.#######.###.",
+    ".....       .....",
+    "##.## ## ## ##.##",
+    "##.## #GG # ##.##",
+    "  .## # GG# ##.  ",
+    "##.## ##### ##.##",
+    "##.##       ##.##",
+    "......#####......",
+    ".##.#.. P ..#.##.",
+    ".##.##.###.##.##.",
+    "o...............o",
+    ".#.###.#.#.###.#.",
+    ".#.....#.#.....#.",
+    "...###.....###...",
+)
+MAZES = {"full": (_FULL, 6), "mini": (_MINI, 4), "micro": (_MICRO, 3)}
+"""Each with the distance below which a ghost notices PocMan."""
+
+
+class Maze(NamedTuple):
+    start: int
+    homes: NDArray[np.int16]
+    """[ghost]"""
+    cells: NDArray[np.int16]
+    """Those that are not walls, by their distance from the ghosts' homes."""
+    spread: NDArray[np.int16]
+    """[steps]: how many of `cells` a ghost can have reached."""
+    onward: NDArray[np.int16]
+    """[cell, direction]: where a move leads. Into a wall, it is the cell itself."""
+    exits: NDArray[np.uint8]
+    """[cell]: a bit for each open direction."""
+    sight: NDArray[np.uint8]
+    """[cell, direction]: the open cells in a line, up to a wall or the edge."""
+    plates: NDArray[np.int32]
+    """The set of cells that may hold food or a pill."""
+    pills: NDArray[np.int32]
+
+
+@cache
+def build_maze(name: str) -> Maze:
+    rows, _ = MAZES[name]
+    grid = np.full((len(rows) + 2, STRIDE), "#")
+    grid[1:-1, 1 : len(rows[0]) + 1] = [list(row) for row in rows]
+    marks = grid.ravel()
+    onward = _onward(marks, len(rows[0]))
+    homes = np.flatnonzero(marks == "G")
+    cells, spread = _outwards(onward, homes.tolist())
+    return Maze(
+        start=int(np.flatnonzero(marks == "P")[0]),
+        homes=homes.astype(np.int16),
+        cells=np.array(cells, np.int16),
+        spread=np.array(spread, np.int16),
+        onward=onward,
+        exits=((onward != np.arange(len(marks))[:, None]) @ [1, 2, 4, 8]).astype(np.uint8),
+        sight=_sight(marks),
+        plates=_as_set((grid == ".") | (grid == "o")),
+        pills=_as_set(grid == "o"),
+    )
+
+
+def has(cells: NDArray[np.int32], cell: int) -> bool:
+    return (cells[cell >> 5] >> (cell & 31)) & 1 != 0
+
+
+def _as_set(chosen: NDArray[np.bool_]) -> NDArray[np.int32]:
+    return (chosen @ (1 << np.arange(STRIDE))).astype(np.int32)
+
+
+def _onward(marks: NDArray[np.str_], width: int) -> NDArray[np.int16]:
+    onward = np.arange(len(marks), dtype=np.int16).repeat(4).reshape(-1, 4)
+    for cell in np.flatnonzero(marks != "#").tolist():
+        for direction, offset in enumerate(OFFSETS):
+            if marks[cell + offset] != "#":
+                onward[cell, direction] = cell + offset
+        if cell % STRIDE == 1 and marks[cell] == " ":
+            onward[cell, WEST], onward[cell + width - 1, EAST] = cell + width - 1, cell
+    return onward
+
+
+def _sight(marks: NDArray[np.str_]) -> NDArray[np.uint8]:
+    sight = np.zeros((len(marks), 4), np.uint8)
+    for cell in np.flatnonzero(marks != "#").tolist():
+        for direction, offset in enumerate(OFFSETS):
+            while marks[cell + offset * (int(sight[cell, direction]) + 1)] != "#":
+                sight[cell, direction] += 1
+    return sight
+
+
+def _outwards(onward: NDArray[np.int16], homes: list[int]) -> tuple[list[int], list[int]]:
+    """All cells, breadth first, and their count after each layer."""
+    cells: list[int] = []
+    spread, layer = [], homes
+    while layer:
+        cells += layer
+        spread.append(len(cells))
+        layer = sorted(set(onward[layer].ravel().tolist()) - set(cells))
+    return cells, spread

@@ -1,0 +1,147 @@
+"""PocMan, from Silver and Veness, "Monte-Carlo Planning in Large POMDPs" (2010)."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from mctsplan import SettingError, State, compiled
+from mctsplan_envs.pocman import drawing
+from mctsplan_envs.pocman.food import eat, is_empty, scatter_food, smell
+from mctsplan_envs.pocman.ghosts import (
+    ANY_WAY,
+    all_but_back,
+    any_of,
+    displace_ghost,
+    move_ghost,
+    sense_ghosts,
+)
+from mctsplan_envs.pocman.mazes import MAZES, build_maze, has
+
+if TYPE_CHECKING:
+    from mctsplan import Random
+
+STEP, BUMP, FOOD, GHOST, DEATH, LAST_FOOD = -1.0, -25.0, 10.0, 25.0, -100.0, 1000.0
+_POWER_STEPS = 15
+_EXITS_SHIFT, _SMELT = 4, 1 << 8
+_NOT_PREFERRED = -3.0
+
+
+@compiled
+class PocMan:
+    """Eat all the food in a maze, with ten bits to go by. An action is north, east, south or west."""
+
+    partially_observed = True
+    discount = 0.95
+
+    def __init__(self, *, maze: str = "full") -> None:
+        if not isinstance(maze, str) or maze not in MAZES:
+            raise SettingError(f"maze={maze!r} is not known. Choose one of {', '.join(MAZES)}.")
+        self.action_space = spaces.Discrete(4)
+        self.observation_space = spaces.Discrete(1024)
+        self._rows, self._ghost_range = MAZES[maze]
+        built = build_maze(maze)
+        self._start, self._homes = built.start, built.homes
+        self._cells, self._spread = built.cells, built.spread
+        self._onward, self._exits, self._sight = built.onward, built.exits, built.sight
+        self._plates, self._pills = built.plates, built.pills
+
+    def initial_state(self, rng: Random) -> State:
+        """`ways` and `ghost_ways` have a bit for each direction that is no reversal."""
+        state = State(
+            cell=self._start,
+            ways=ANY_WAY,
+            power=0,
+            steps=0,
+            sensed=0,
+            possible=self._plates.copy(),
+            scented=np.zeros_like(self._plates),
+            food=np.zeros_like(self._plates),
+            ghosts=self._homes.copy(),
+            ghost_ways=np.full(len(self._homes), ANY_WAY, np.uint8),
+        )
+        scatter_food(self, state, rng)
+        self._sense(state)
+        return state
+
+    def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
+        count = 0
+        for way in range(4):
+            out[count] = way
+            count += int(self._exits[state.cell]) >> way & 1
+        return count
+
+    def step(self, state: State, action: int, rng: Random) -> tuple[float, bool]:
+        cell = int(self._onward[state.cell, action])
+        reward = STEP + (BUMP if cell == state.cell else 0.0)
+        state.cell, state.ways = cell, all_but_back(int(action))
+        state.power = max(state.power - 1, 0)
+        state.steps += 1
+
+        met = self._move_ghosts(state, rng)
+        if met >= 0 and state.power > 0:
+            reward += GHOST
+            state.ghosts[met], state.ghost_ways[met] = self._homes[met], ANY_WAY
+        self._sense(state)  # before he eats, as in Silver's program: he smells his own cell too
+        if met >= 0 and state.power == 0:
+            return reward + DEATH, True
+
+        if not eat(state):
+            return reward, False
+        if is_empty(state.food):
+            return reward + LAST_FOOD, True
+        if has(self._pills, cell):
+            state.power = _POWER_STEPS
+        return reward + FOOD, False
+
+    def _move_ghosts(self, state: State, rng: Random) -> int:
+        """Return a ghost that PocMan walked into or that walked into him, or −1."""
+        met = -1
+        for ghost in range(len(state.ghosts)):
+            before = state.ghosts[ghost]
+            move_ghost(self, state, ghost, rng)
+            if before == state.cell or state.ghosts[ghost] == state.cell:
+                met = ghost
+        return met
+
+    def _sense(self, state: State) -> None:
+        exits = int(self._exits[state.cell]) << _EXITS_SHIFT
+        state.sensed = sense_ghosts(self, state) | exits | (_SMELT if smell(state) else 0)
+
+    def observe(self, state: State) -> int:
+        return state.sensed
+
+    def perturb(self, state: State, rng: Random) -> None:
+        for _ in range(1 + rng.integers(2)):
+            displace_ghost(self, state, rng)
+        scatter_food(self, state, rng)
+
+    def rollout_policy(self, state: State, rng: Random) -> int:
+        return any_of(self._preferred(state), rng)
+
+    def prior(self, state: State, action: int) -> float:
+        return 0.0 if self._preferred(state) >> action & 1 else _NOT_PREFERRED
+
+    def _preferred(self, state: State) -> int:
+        """A set of directions, from the history alone."""
+        exits, haunted = state.sensed >> _EXITS_SHIFT & ANY_WAY, state.sensed & ANY_WAY
+        if haunted and state.power > 1:  # the pill wears off before the last move's meeting
+            return haunted
+        ways = _narrowed(_narrowed(exits, ~haunted), state.ways)
+        promising = 0
+        for way in range(4):
+            promising |= int(has(state.possible, int(self._onward[state.cell, way]))) << way
+        return _narrowed(ways, promising)
+
+    def describe(self, state: State) -> str:
+        return drawing.describe(self._rows, state)
+
+    def draw(self, state: State) -> NDArray[np.uint8]:
+        return drawing.draw(self._rows, state)
+
+
+def _narrowed(ways: int, wanted: int) -> int:
+    return ways & wanted if ways & wanted else ways
