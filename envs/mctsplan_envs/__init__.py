@@ -14,6 +14,7 @@ from mctsplan_envs.go import Go
 from mctsplan_envs.hex import Hex
 from mctsplan_envs.lines_of_action import LinesOfAction
 from mctsplan_envs.othello import Othello
+from mctsplan_envs.pacman import PacMan
 from mctsplan_envs.physical_tsp import PhysicalTSP
 from mctsplan_envs.pig import Pig
 from mctsplan_envs.pocman import PocMan
@@ -42,6 +43,7 @@ __all__ = [
     "JobShop",
     "LinesOfAction",
     "Othello",
+    "PacMan",
     "PhysicalTSP",
     "Pig",
     "PocMan",
@@ -82,5 +84,6 @@ gym.register("mctsplan/Routing-v0", "mctsplan_envs.routing.environment:routing")
 gym.register("mctsplan/SameGame-v0", "mctsplan_envs.tiles.environment:same_game")
 gym.register("mctsplan/Clickomania-v0", "mctsplan_envs.tiles.environment:clickomania")
 gym.register("mctsplan/BubbleBreaker-v0", "mctsplan_envs.tiles.environment:bubble_breaker")
+gym.register("mctsplan/PacMan-v0", "mctsplan_envs.pacman.environment:PacManEnv")
 gym.register("mctsplan/PhysicalTSP-v0", "mctsplan_envs.physical_tsp.environment:physical_tsp")
 gym.register("mctsplan/PocMan-v0", "mctsplan_envs.pocman.environment:pocman", max_episode_steps=1_000)

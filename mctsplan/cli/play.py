@@ -54,9 +54,12 @@ def play(
     from mctsplan.cli import summary
     from mctsplan.cli.audiences import audience_for
     from mctsplan.cli.episodes import Series
+    from mctsplan.cli.keyboard import play_by_hand
 
+    by_hand = algorithm.strip() == "human"
+    render = render and not by_hand  # the keyboard has a window of its own
     settings = {
-        "algorithm": as_algorithm(algorithm),
+        "algorithm": None if by_hand else as_algorithm(algorithm),
         "budget": budget,
         "discount": discount,
         "foresight": foresight,
@@ -70,7 +73,10 @@ def play(
         try:
             with audience_for(env_id, keywords, render, video, sys.stderr if json else out) as audience:
                 series = Series(env_id, keywords, seed, max_steps, settings, audience)
-                _collect(series, episodes, workers, finished, with_bar=not render)
+                if by_hand:
+                    finished.extend(play_by_hand(series, episodes))
+                else:
+                    _collect(series, episodes, workers, finished, with_bar=not render)
             interrupted = False
         except KeyboardInterrupt:
             interrupted = True

@@ -1,0 +1,104 @@
+"""How the ghosts move. They choose only at junctions, and never choose to turn back."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mctsplan import State
+from mctsplan_envs.pacman.tables import LEFT, NONE, RIGHT, holds, opposite
+from mctsplan_envs.pacman.ways import FAR, any_of, beside, distance, exits_ahead, towards
+
+if TYPE_CHECKING:
+    from mctsplan import Random
+    from mctsplan_envs.pacman.rules import PacMan
+
+GHOSTS = 4
+CHASER, AMBUSHER, FLANKER, GUARD = range(GHOSTS)
+WHIMS = np.array([0.1, 0.15, 0.2, 0.25])
+"""By ghost: the chance of a random turn at a junction, on the first level."""
+SIGHT = np.array([FAR, 2, 4, 8])
+"""By ghost: the distance within which it goes straight for Pac-Man."""
+REVERSAL_CHANCE = 0.006
+FIRST_WAIT, FURTHER_WAIT, WAIT_WHEN_EATEN, EDIBLE_STEPS = 4, 5, 12, 50
+"""On the first level."""
+
+
+def send_home(game: PacMan, state: State, ghost: int, wait: int) -> None:
+    state.ghost_cells[ghost] = game._door[state.maze]
+    state.ghost_headings[ghost] = RIGHT if ghost % 2 else LEFT
+    state.waiting[ghost] = 1 + int(wait * state.ease)
+    state.edible[ghost] = 0
+
+
+def frighten(game: PacMan, state: State) -> None:
+    """Those in the lair are spared. The time is even, so that a ghost's first edible step is a rest."""
+    state.chain = 0
+    for ghost in range(GHOSTS):
+        if not state.waiting[ghost]:
+            state.edible[ghost] = 2 * int(EDIBLE_STEPS * state.ease / 2)
+            _turn_back(game, state, ghost)
+
+
+def move(game: PacMan, state: State, rng: Random) -> None:
+    if rng.random() < REVERSAL_CHANCE:
+        state.reversals += 1
+        for ghost in range(GHOSTS):
+            if not (state.waiting[ghost] or state.edible[ghost]):
+                _turn_back(game, state, ghost)
+    for ghost in range(GHOSTS):
+        if state.waiting[ghost]:
+            state.waiting[ghost] -= 1
+            continue
+        if state.edible[ghost]:
+            state.edible[ghost] -= 1
+            if state.edible[ghost] & 1:  # half speed
+                continue
+        cell = int(state.ghost_cells[ghost])
+        direction = int(game._onward[state.maze, cell, state.ghost_headings[ghost]])
+        if direction == NONE:
+            direction = _choose(game, state, ghost, rng)
+        state.ghost_cells[ghost] = beside(game, state, cell, direction)
+        state.ghost_headings[ghost] = direction
+
+
+def _turn_back(game: PacMan, state: State, ghost: int) -> None:
+    """As if it had just come from where it was going."""
+    heading = int(state.ghost_headings[ghost])
+    onward = int(game._onward[state.maze, state.ghost_cells[ghost], heading])
+    state.ghost_headings[ghost] = opposite(heading if onward == NONE else onward)
+
+
+def _choose(game: PacMan, state: State, ghost: int, rng: Random) -> int:
+    cell = int(state.ghost_cells[ghost])
+    directions = exits_ahead(game, state, cell, int(state.ghost_headings[ghost]))
+    if rng.random() < WHIMS[ghost] * state.ease:
+        return any_of(directions, rng)
+    target, sign = state.cell, -1 if state.edible[ghost] else 1
+    if sign > 0 and distance(game, state, target, cell) > SIGHT[ghost]:
+        target = _post(game, state, ghost)
+    return towards(game, state, cell, directions, state.cell if target == cell else target, sign)
+
+
+def _post(game: PacMan, state: State, ghost: int) -> int:
+    """Where a ghost heads while Pac-Man is out of its sight."""
+    if ghost == GUARD:
+        return _power_pill_to_guard(game, state)
+    onward = int(game._onward[state.maze, state.cell, state.heading])
+    junction = int(game._junction[state.maze, state.cell, state.heading if onward == NONE else onward])
+    if ghost == AMBUSHER:
+        return junction
+    exits, chaser = int(game._exits[state.maze, junction]), int(state.ghost_cells[CHASER])
+    return int(game._junction[state.maze, junction, towards(game, state, junction, exits, chaser, -1)])
+
+
+def _power_pill_to_guard(game: PacMan, state: State) -> int:
+    """The one nearest to Pac-Man; when none is left, Pac-Man."""
+    best, least = state.cell, FAR
+    for place in range(game._power_pills.shape[1]):
+        cell = int(game._power_pills[state.maze, place])
+        steps = distance(game, state, state.cell, cell)
+        if holds(state.pills, cell) and steps < least:
+            best, least = cell, steps
+    return best

@@ -1,0 +1,205 @@
+"""Pac-Man: eat the pills of one maze after another, and keep away from four ghosts."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from mctsplan import State, bits, compiled
+from mctsplan_envs.pacman import drawing, ghosts, planes, policy, tactics
+from mctsplan_envs.pacman.ghosts import FIRST_WAIT, FURTHER_WAIT, GHOSTS, WAIT_WHEN_EATEN
+from mctsplan_envs.pacman.mazes import MAZES
+from mctsplan_envs.pacman.scoring import (
+    EXTRA_LIFE_AT,
+    FIRST_GHOST,
+    GAME_STEPS,
+    MAZE_STEPS,
+    PILL,
+    POWER_PILL,
+    SPARE_LIFE,
+)
+from mctsplan_envs.pacman.tables import LEFT, NONE, WORDS, holds, opposite, tables
+from mctsplan_envs.pacman.tactics import REAL_PLAY
+from mctsplan_envs.pacman.ways import beside, exits_ahead
+from mctsplan_envs.settings import whole_number
+
+if TYPE_CHECKING:
+    from mctsplan import Random
+
+_MAZE_COUNT = len(MAZES)
+_EASE_KEPT, _LEAST_EASE = 0.9, 0.2
+"""`ease` scales the edible time, the waits in the lair and the ghosts' whims. It shrinks with each level."""
+
+
+@compiled
+class PacMan:
+    """A step is one tile, up, right, down or left. A reward is the points scored."""
+
+    lookahead = 40
+
+    def __init__(self, *, level: int = 1, lives: int = 3) -> None:
+        self._first_level = whole_number("level", level, 1, 99)
+        self._first_lives = whole_number("lives", lives, 1, 9)
+        self.action_space = spaces.Discrete(4)
+        self.observation_space = planes.space()
+        maze = tables()
+        self._neighbour, self._exits, self._onward = maze.neighbour, maze.exits, maze.onward
+        self._junction, self._length, self._distance = maze.junction, maze.length, maze.distance
+        self._corridor, self._corridor_cells = maze.corridor, maze.corridor_cells
+        self._all_pills, self._power_pills = maze.pills, maze.power_pills
+        self._start, self._door = maze.start, maze.door
+        self._alarm, self._calm, self._margin, self._thrift = 0.6, 0.75, 300, 0.4
+        self._late, self._refund, self._turn, self._ghost = 0.002, 1.0, 0.01, 0.0004
+        self._patience, self._hope, self._errand = 0.98, 0.7, 0.003
+        self._pill, self._hunt_pill, self._corridor_bonus, self._clear = 0.012, 0.004, 0.02, 0.2
+        self._free = 0
+
+    def initial_state(self, rng: Random) -> State:
+        state = State(
+            **dict.fromkeys(("maze", "maze_steps", "steps", "score", "cleared", "pills_left"), 0),
+            **dict.fromkeys(("cell", "heading", "chain", "reversals", "depth", "powered"), 0),
+            **{
+                name: np.zeros(GHOSTS, np.int64)
+                for name in ("ghost_cells", "ghost_headings", "waiting", "edible")
+            },
+            pills=np.zeros(WORDS, np.int64),
+            level=self._first_level - 1,
+            lives=self._first_lives,
+            ease=1.0,
+            tactic=REAL_PLAY,
+            urgency=1.0,
+            gains=0.0,
+            thrift=0.0,
+        )
+        _next_level(self, state)
+        return state
+
+    def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
+        directions, count = _options(self, state), 0
+        for direction in range(4):
+            if directions >> direction & 1:
+                out[count] = direction
+                count += 1
+        return count
+
+    def step(self, state: State, action: int, rng: Random) -> tuple[float, bool]:
+        """An action into a wall keeps the heading; if that leads into a wall too, Pac-Man stands."""
+        state.steps += 1
+        state.maze_steps += 1
+        turned_back = action == opposite(state.heading)
+        if self._exits[state.maze, state.cell] >> action & 1:
+            state.heading = action
+        state.cell = beside(self, state, state.cell, state.heading)
+        meal = _eat_pill(self, state)
+        state.powered = self._free if meal == POWER_PILL else 0
+        # Looking after each side's move lets nobody pass through another.
+        prey, caught = _meet_ghosts(self, state)
+        if not caught and state.pills_left:
+            ghosts.move(self, state, rng)
+            more, caught = _meet_ghosts(self, state)
+            prey += more
+        if state.tactic != REAL_PLAY:
+            return tactics.judge(self, state, meal, prey, turned_back, caught)
+        return _settle(self, state, meal + prey, caught)
+
+    def continuation(self, state: State, action: int) -> int:
+        if state.powered:
+            return NONE
+        return int(self._onward[state.maze, state.cell, state.heading])
+
+    def rollout_policy(self, state: State, rng: Random) -> int:
+        onward = int(self._onward[state.maze, state.cell, state.heading])
+        if onward == NONE:
+            return policy.at_junction(self, state, _options(self, state), rng)
+        return policy.in_corridor(self, state, onward)
+
+    def leaf_value(self, state: State) -> float:
+        return 0.0 if state.tactic == REAL_PLAY else tactics.outlook(self, state)
+
+    def choose_tactic(self, state: State, last: Any, value: float) -> tuple[Hashable, ...]:
+        """The answer also changes with each event that makes the last search's statistics void."""
+        state.tactic = tactics.choose(self, state, last[0] if last else REAL_PLAY, value)
+        state.thrift = tactics.thrift(self, state)
+        power_pills = sum(holds(state.pills, cell) for cell in self._power_pills[state.maze].tolist())
+        return state.tactic, state.level, state.lives, power_pills, state.chain, state.reversals
+
+    def observe(self, state: State) -> NDArray[np.uint8]:
+        return planes.observe(state)
+
+    def describe(self, state: State) -> str:
+        return planes.describe(state)
+
+    def draw(self, state: State) -> NDArray[np.uint8]:
+        return drawing.draw(state, state, 1.0)
+
+
+def _options(game: PacMan, state: State) -> int:
+    """The legal directions. A simulation turns back at a junction only with its first step."""
+    if state.depth and game._onward[state.maze, state.cell, state.heading] == NONE:
+        return exits_ahead(game, state, state.cell, state.heading)
+    return int(game._exits[state.maze, state.cell])
+
+
+def _eat_pill(game: PacMan, state: State) -> int:
+    if not holds(state.pills, state.cell):
+        return 0
+    state.pills[state.cell >> 6] ^= bits.left(1, state.cell & 63)
+    state.pills_left -= 1
+    for place in range(game._power_pills.shape[1]):
+        if game._power_pills[state.maze, place] == state.cell:
+            ghosts.frighten(game, state)
+            return POWER_PILL
+    return PILL
+
+
+def _meet_ghosts(game: PacMan, state: State) -> tuple[int, bool]:
+    """The points for the edible ghosts on Pac-Man's tile, and whether any other is there."""
+    points, caught = 0, False
+    for ghost in range(GHOSTS):
+        if state.ghost_cells[ghost] == state.cell and not state.waiting[ghost]:
+            if state.edible[ghost]:
+                points += FIRST_GHOST << state.chain
+                state.chain += 1
+                ghosts.send_home(game, state, ghost, WAIT_WHEN_EATEN)
+            else:
+                caught = True
+    return points, caught
+
+
+def _settle(game: PacMan, state: State, points: int, caught: bool) -> tuple[float, bool]:
+    """Count a real step's points and lives, and go on to the next life or maze."""
+    if state.score < EXTRA_LIFE_AT <= state.score + points:
+        state.lives += 1
+    state.lives -= int(caught)
+    state.cleared += int(state.pills_left == 0)
+    over = state.lives == 0 or state.steps == GAME_STEPS
+    if over:
+        points += SPARE_LIFE * state.lives
+    elif state.pills_left == 0 or state.maze_steps == MAZE_STEPS:
+        _next_level(game, state)
+    elif caught:
+        _take_places(game, state)
+    state.score += points
+    return float(points), over
+
+
+def _next_level(game: PacMan, state: State) -> None:
+    state.maze, state.maze_steps, state.pills_left = state.level % _MAZE_COUNT, 0, 0
+    state.ease = 1.0
+    for _ in range(state.level):
+        state.ease = max(state.ease * _EASE_KEPT, _LEAST_EASE)
+    state.level += 1
+    for word in range(WORDS):
+        state.pills[word] = game._all_pills[state.maze, word]
+        state.pills_left += bits.count(state.pills[word])
+    _take_places(game, state)
+
+
+def _take_places(game: PacMan, state: State) -> None:
+    state.cell, state.heading, state.chain = int(game._start[state.maze]), LEFT, 0
+    for ghost in range(GHOSTS):
+        ghosts.send_home(game, state, ghost, FIRST_WAIT + FURTHER_WAIT * ghost)
