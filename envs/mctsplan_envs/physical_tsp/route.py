@@ -15,6 +15,8 @@ from mctsplan_envs.tsp import TSP
 
 TARGETS = 3
 """The waypoints ahead whose distance fields are in the state. More would make it slower to copy."""
+CRUISE = 1.3
+"""Units of the route that a well-flown ship covers in a tick."""
 _FAR = np.iinfo(np.uint16).max
 _SOLVER_SIMULATIONS = 20
 
@@ -62,24 +64,22 @@ def aim(state: State, route: Route) -> None:
         state.beyond[target] = sum(legs[stop:])
 
 
-def way_left(state: State, speed: float, coasting: float) -> float:
-    """The route's length from the ship on. Past the last target, it is taken to shrink at `speed`."""
+def way_left(state: State) -> float:
+    """The route's length from the ship on. Past the last target, it is taken to shrink at CRUISE."""
     for target in range(TARGETS):
         if state.tiles[state.targets[target, 0], state.targets[target, 1]] == WAYPOINT:
-            return _way_to(state, target, coasting) + state.beyond[target]
-    return max(state.beyond[TARGETS - 1] - speed * state.waited, 0.0)
+            return _way_to(state, target) + state.beyond[target]
+    return max(state.beyond[TARGETS - 1] - CRUISE * state.waited, 0.0)
 
 
-def _way_to(state: State, target: int, coasting: float) -> float:
-    """By the best of the nine tiles around the ship, less what `coasting` ticks would carry it that way."""
+def _way_to(state: State, target: int) -> float:
+    """By the best of the nine tiles around the ship, so that it changes smoothly within a tile."""
     row, column = int(state.y / TILE), int(state.x / TILE)
-    least, approach = math.inf, 0.0
+    least = math.inf
     for via_row in range(row - 1, row + 2):
         for via_column in range(column - 1, column + 2):
             if state.tiles[row, via_column] != WALL and state.tiles[via_row, column] != WALL:
                 dx, dy = (via_column + 0.5) * TILE - state.x, (via_row + 0.5) * TILE - state.y
-                gap = math.sqrt(dx * dx + dy * dy)
-                way = gap + float(state.fields[target, via_row, via_column])
-                if way < least:
-                    least, approach = way, (dx * state.vx + dy * state.vy) / max(gap, 1.0)
-    return least - coasting * approach
+                onward = float(state.fields[target, via_row, via_column])
+                least = min(least, math.sqrt(dx * dx + dy * dy) + onward)
+    return least

@@ -12,7 +12,7 @@ from mctsplan import SettingError, State, compiled
 from mctsplan_envs.physical_tsp import drawing
 from mctsplan_envs.physical_tsp.maps import MOST_WAYPOINTS, Map, random_map, read_map
 from mctsplan_envs.physical_tsp.physics import COSINES, HEADINGS, RADIUS, SINES, TOP_SPEED, fly
-from mctsplan_envs.physical_tsp.route import TARGETS, Route, aim, route_for, shortest_order, way_left
+from mctsplan_envs.physical_tsp.route import CRUISE, TARGETS, Route, aim, route_for, shortest_order, way_left
 from mctsplan_envs.physical_tsp.tiles import COLLECTED, TILE, WAYPOINT
 from mctsplan_envs.settings import whole_number
 
@@ -25,6 +25,8 @@ _WAYPOINTS = 10
 _REACH = RADIUS + 4.0
 """Less than half a tile, so only the waypoint of the ship's own tile can be collected."""
 _TRAIL_MARKS, _TICKS_A_MARK = 256, 8
+_TURN_TICKS = 20
+"""What each waypoint adds to the time of the route. It makes collecting one better than hovering by it."""
 _UP = 3 * HEADINGS // 4
 
 
@@ -45,7 +47,6 @@ class PhysicalTSP:
         self._waypoints = int((tiles == WAYPOINT).sum())
         self._tick_cost = 1 / (PATIENCE * self._waypoints)  # all the time allowed is worth one waypoint
         self._hold, self._order = 15, shortest_order
-        self._speed, self._coasting, self._bonus = 1.3, 0.0, 20.0
         self.action_space = spaces.Discrete(6)
         height, width = tiles.shape
         low = np.array([0, 0, -TOP_SPEED, -TOP_SPEED, -1, -1, 0], np.float32)
@@ -93,7 +94,7 @@ class PhysicalTSP:
 
     def leaf_value(self, state: State) -> float:
         """All the waypoints that are left, less the time that they will take."""
-        ticks = way_left(state, self._speed, self._coasting) / self._speed + self._bonus * state.left
+        ticks = way_left(state) / CRUISE + _TURN_TICKS * state.left
         return state.left - self._tick_cost * ticks
 
     def observe(self, state: State) -> dict[str, NDArray[Any]]:
