@@ -39,7 +39,7 @@ _EASE_KEPT, _LEAST_EASE = 0.9, 0.2
 class PacMan:
     """A step is one tile, up, right, down or left. A reward is the points scored."""
 
-    lookahead = 40
+    lookahead = 25
 
     def __init__(self, *, level: int = 1, lives: int = 3) -> None:
         self._first_level = whole_number("level", level, 1, 99)
@@ -52,28 +52,35 @@ class PacMan:
         self._corridor, self._corridor_cells = maze.corridor, maze.corridor_cells
         self._all_pills, self._power_pills = maze.pills, maze.power_pills
         self._start, self._door = maze.start, maze.door
-        self._alarm, self._calm, self._margin, self._thrift = 0.6, 0.75, 300, 0.4
-        self._late, self._refund, self._turn, self._ghost = 0.002, 1.0, 0.01, 0.0004
-        self._patience, self._hope, self._errand = 0.98, 0.7, 0.003
-        self._pill, self._hunt_pill, self._corridor_bonus, self._clear = 0.012, 0.004, 0.02, 0.2
-        self._free = 0
+        self._far_sighted = True
 
     def initial_state(self, rng: Random) -> State:
         state = State(
-            **dict.fromkeys(("maze", "maze_steps", "steps", "score", "cleared", "pills_left"), 0),
-            **dict.fromkeys(("cell", "heading", "chain", "reversals", "depth", "powered"), 0),
-            **{
-                name: np.zeros(GHOSTS, np.int64)
-                for name in ("ghost_cells", "ghost_headings", "waiting", "edible")
-            },
-            pills=np.zeros(WORDS, np.int64),
-            level=self._first_level - 1,
+            score=0,
             lives=self._first_lives,
+            level=self._first_level - 1,
+            cleared=0,
+            steps=0,
+            maze=0,
+            maze_steps=0,
             ease=1.0,
+            pills=np.zeros(WORDS, np.int64),
+            pills_left=0,
+            cell=0,
+            heading=LEFT,
+            ghost_cells=np.zeros(GHOSTS, np.int64),
+            ghost_headings=np.zeros(GHOSTS, np.int64),
+            waiting=np.zeros(GHOSTS, np.int64),  # steps left in the lair
+            edible=np.zeros(GHOSTS, np.int64),  # steps left
+            chain=0,  # ghosts eaten on the last power pill
+            reversals=0,
+            # Only simulations change the rest.
             tactic=REAL_PLAY,
+            depth=0,
             urgency=1.0,
-            gains=0.0,
             thrift=0.0,
+            hunger=1.0,
+            fed=False,
         )
         _next_level(self, state)
         return state
@@ -95,7 +102,6 @@ class PacMan:
             state.heading = action
         state.cell = beside(self, state, state.cell, state.heading)
         meal = _eat_pill(self, state)
-        state.powered = self._free if meal == POWER_PILL else 0
         # Looking after each side's move lets nobody pass through another.
         prey, caught = _meet_ghosts(self, state)
         if not caught and state.pills_left:
@@ -107,8 +113,6 @@ class PacMan:
         return _settle(self, state, meal + prey, caught)
 
     def continuation(self, state: State, action: int) -> int:
-        if state.powered:
-            return NONE
         return int(self._onward[state.maze, state.cell, state.heading])
 
     def rollout_policy(self, state: State, rng: Random) -> int:
@@ -123,7 +127,7 @@ class PacMan:
     def choose_tactic(self, state: State, last: Any, value: float) -> tuple[Hashable, ...]:
         """The answer also changes with each event that makes the last search's statistics void."""
         state.tactic = tactics.choose(self, state, last[0] if last else REAL_PLAY, value)
-        state.thrift = tactics.thrift(self, state)
+        state.thrift, state.hunger = tactics.thrift(state), tactics.hunger(state)
         power_pills = sum(holds(state.pills, cell) for cell in self._power_pills[state.maze].tolist())
         return state.tactic, state.level, state.lives, power_pills, state.chain, state.reversals
 

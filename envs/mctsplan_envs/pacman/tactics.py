@@ -1,7 +1,7 @@
 """What a simulation is worth, under the tactics of Pepels, Winands and Lanctot (2014).
 
-It returns 1 if Pac-Man survives, and on top of that what the tactic values. So a search's value is about
-its survival rate when that is low, and exactly that under the survival tactic.
+It returns 1 if Pac-Man survives, and on top of that what the tactic values. So a search's value is low only
+when its survival rate is, and under the survival tactic it is that rate.
 """
 
 from __future__ import annotations
@@ -18,17 +18,37 @@ if TYPE_CHECKING:
 
 REAL_PLAY, PILLS, HUNT, SURVIVAL = range(4)
 
+_ALARM, _CALM = 0.6, 0.75
+"""The values below which the survival tactic begins, and above which it ends."""
+
+# Worths, as shares of a life.
+_PILL, _PILL_IN_A_HUNT, _CORRIDOR, _MAZE = 0.012, 0.004, 0.02, 0.2
+_GHOST_POINT, _SAVED_POWER_PILL = 0.0005, 0.9
+_STEP_TO_FIRST_PILL, _STEP_BEFORE_DEATH = 0.005, 0.002
+_TURNING_BACK = -0.01  # or Pac-Man dithers between two ways that are equally good
+
+_PATIENCE = 0.98
+"""The discount on gains. Survival has none."""
+_LAST_HUNGER = 7.0
+_FURTHEST_PILL, _EVEN_CHASE = 70, 20
+_STEPS_TO_FINISH, _STEPS_TO_LURE = 300, 200
+
 
 def choose(game: PacMan, state: State, last: int, value: float) -> int:
-    if value < (game._calm if last == SURVIVAL else game._alarm):
+    if value < (_CALM if last == SURVIVAL else _ALARM):
         return SURVIVAL
     return HUNT if any(_slack(game, state, ghost) > 0 for ghost in range(GHOSTS)) else PILLS
 
 
-def thrift(game: PacMan, state: State) -> float:
+def hunger(state: State) -> float:
+    """A factor on the worth of pills, which grows as the maze's time runs out."""
+    return 1.0 + (_LAST_HUNGER - 1.0) * (state.maze_steps / MAZE_STEPS) ** 2
+
+
+def thrift(state: State) -> float:
     """What a power pill is worth if it is saved. That fades with the time left to lure the ghosts."""
-    left = min(MAZE_STEPS - game._margin - state.maze_steps, GAME_STEPS - state.steps)
-    return game._thrift * min(max(left / 200, 0.0), 1.0)
+    left = min(MAZE_STEPS - _STEPS_TO_FINISH - state.maze_steps, GAME_STEPS - state.steps)
+    return _SAVED_POWER_PILL * min(max(left / _STEPS_TO_LURE, 0.0), 1.0)
 
 
 def judge(
@@ -37,39 +57,48 @@ def judge(
     """A simulated step's reward, and whether the simulation ends. `meal` and `prey` are points."""
     state.depth += 1
     if caught:
-        return game._late * state.depth - game._refund * state.gains, True
-    gain = -game._turn if turned_back and state.depth == 1 else 0.0
+        return _STEP_BEFORE_DEATH * state.depth, True
+    gain = _TURNING_BACK if turned_back and state.depth == 1 else 0.0
     if state.tactic != SURVIVAL:
-        gain += state.urgency * (_worth_of_meal(game, state, meal) + game._ghost * prey)
-    state.urgency *= game._patience
-    state.gains += gain
+        gain += state.urgency * _GHOST_POINT * prey
+        if meal:
+            gain += state.urgency * _worth_of_meal(game, state, meal) + _worth_of_haste(state, state.depth)
+            state.fed = True
+    state.urgency *= _PATIENCE
     over = state.pills_left == 0 or state.maze_steps == MAZE_STEPS or state.steps == GAME_STEPS
     return gain + 1.0 if over else gain, over
 
 
 def outlook(game: PacMan, state: State) -> float:
-    """The worth of having survived to the lookahead, with what lies beyond it."""
+    """The worth of having survived to the lookahead, with the ghosts and pills that lie beyond it."""
+    worth, points = 1.0, FIRST_GHOST << state.chain
     if state.tactic == SURVIVAL:
-        return 1.0
-    points, prospect = FIRST_GHOST << state.chain, 0.0
+        return worth
     for ghost in range(GHOSTS):
         slack = _slack(game, state, ghost)
-        if slack > 0:
-            prospect += game._hope * game._ghost * points * slack / (slack + 20)
+        if slack > 0 and game._far_sighted:
+            worth += state.urgency * _GHOST_POINT * points * slack / (slack + _EVEN_CHASE)
             points *= 2
-    errand = distance(game, state, state.cell, near_pill(game, state))
-    return 1.0 + state.urgency * prospect - game._errand * errand
+    if state.fed:
+        return worth
+    steps = state.depth + distance(game, state, state.cell, near_pill(game, state))
+    return worth + _worth_of_haste(state, steps)
 
 
 def _worth_of_meal(game: PacMan, state: State, meal: int) -> float:
-    if not meal:
-        return 0.0
-    worth = game._hunt_pill if state.tactic == HUNT else game._pill
+    worth = _PILL_IN_A_HUNT if state.tactic == HUNT else _PILL
+    if state.pills_left == 0:
+        worth += _MAZE
+    if not game._far_sighted:
+        return state.hunger * worth
     if not corridor_has_pills(game, state, state.cell):
-        worth += game._corridor_bonus
-    if meal == POWER_PILL:
-        worth -= state.thrift
-    return worth + game._clear if state.pills_left == 0 else worth
+        worth += _CORRIDOR
+    return state.hunger * worth - (state.thrift if meal == POWER_PILL else 0.0)
+
+
+def _worth_of_haste(state: State, steps: int) -> float:
+    """A pull towards far pills. Only the first counts, or the last of a cluster would be worth leaving."""
+    return 0.0 if state.fed else state.hunger * _STEP_TO_FIRST_PILL * max(_FURTHEST_PILL - steps, 0)
 
 
 def _slack(game: PacMan, state: State, ghost: int) -> int:
