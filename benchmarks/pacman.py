@@ -12,13 +12,13 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from measure import machine, mean_with_interval, score_with_interval
 
 import mctsplan
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan_envs import PacMan
 from mctsplan_envs.pacman.environment import PacManEnv
 from mctsplan_envs.pacman.tactics import PILLS
+from measure import machine, mean_with_interval, score_with_interval
 
 
 class Game(NamedTuple):
