@@ -7,20 +7,25 @@ if TYPE_CHECKING:
     from mctsplan.adapters.libraries.factory import pettingzoo_env
     from mctsplan.adapters.replay import Replayable
     from mctsplan.algorithms.enhancements import Minimax, Priors, Rave
-    from mctsplan.algorithms.options import Algorithm, Rollout, Widening
+    from mctsplan.algorithms.options import Algorithm, Macros, Rollout, Widening
     from mctsplan.algorithms.presets import (
         alpha_beta,
         auto,
         beam,
+        determinised,
         dpw,
         flat,
+        ismcts,
         nmcs,
         nmcts,
         nrpa,
         open_loop,
+        pomcp,
+        pomcpow,
         random,
         uct,
     )
+    from mctsplan.beliefs.belief import Belief
     from mctsplan.budget import Budget
     from mctsplan.check import check_model
     from mctsplan.clock import GameClock
@@ -41,20 +46,25 @@ _HOMES = {
     "adapters.libraries.factory": ["pettingzoo_env"],
     "adapters.replay": ["Replayable"],
     "algorithms.enhancements": ["Minimax", "Priors", "Rave"],
-    "algorithms.options": ["Algorithm", "Rollout", "Widening"],
+    "algorithms.options": ["Algorithm", "Macros", "Rollout", "Widening"],
     "algorithms.presets": [
         "alpha_beta",
         "auto",
         "beam",
+        "determinised",
         "dpw",
         "flat",
+        "ismcts",
         "nmcs",
         "nmcts",
         "nrpa",
         "open_loop",
+        "pomcp",
+        "pomcpow",
         "random",
         "uct",
     ],
+    "beliefs.belief": ["Belief"],
     "budget": ["Budget"],
     "check": ["check_model"],
     "clock": ["GameClock"],
@@ -72,10 +82,12 @@ _HOMES = {
 
 __all__ = [
     "Algorithm",
+    "Belief",
     "Budget",
     "Effort",
     "Game",
     "GameClock",
+    "Macros",
     "MctsplanError",
     "Minimax",
     "ModelEnv",
@@ -98,8 +110,10 @@ __all__ = [
     "bits",
     "check_model",
     "compiled",
+    "determinised",
     "dpw",
     "flat",
+    "ismcts",
     "nmcs",
     "nmcts",
     "nrpa",
@@ -108,6 +122,8 @@ __all__ = [
     "plot_convergence",
     "plot_root_values",
     "plot_tree",
+    "pomcp",
+    "pomcpow",
     "random",
     "solve",
     "uct",

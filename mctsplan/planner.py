@@ -1,8 +1,9 @@
 """The planner: one problem, one algorithm, a decision at a time."""
 
+import gc
 import math
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from time import perf_counter
 from typing import Any
 
@@ -23,12 +24,14 @@ from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.settings import natural_horizon, refuse_mismatch, settings_for
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.algorithms.timekeeper import Timekeeper
+from mctsplan.beliefs.tracker import sample_deals, tracker_for
 from mctsplan.budget import Budget, checked_budget, default_budget
 from mctsplan.clock import GameClock
-from mctsplan.errors import SettingError
+from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.binding import Binding, Outgrown
 from mctsplan.model.definition import is_model, require_model
-from mctsplan.model.probe import Findings, probe
+from mctsplan.model.hidden_bindings import HiddenBinding
+from mctsplan.model.probe import Findings, find_habit, probe
 from mctsplan.model.simulator import UNKNOWN, Unobserved
 from mctsplan.native.random import seed_sequence, seeded
 from mctsplan.result import SearchResult
@@ -39,6 +42,8 @@ from mctsplan.validation import given_functions, require_count, require_flag, re
 
 _STEPS_A_SIMULATION = 100
 """What `auto` reckons with under a budget of simulations."""
+_REAL_TIME = 1.0
+"""A decision of at most so many seconds holds off Python's garbage collector, which can take 0.1 s."""
 
 
 class Planner:
@@ -51,6 +56,7 @@ class Planner:
         budget: For each decision. The default is modest and never takes more than a second.
             A `GameClock` is shared out over a whole game instead, and `reset` winds it up again.
         seed: With a budget of simulations or steps, the same seed gives the same results.
+        belief: Where the state is hidden, what it may be. By default, a `Belief` from the model's prior.
         discount: Replaces the model's own; an environment's is 1.
         rollout_policy: `f(observation, rng) -> action`, in place of random rollouts.
         leaf_value: `f(observation) -> value`, where a simulation stops before the episode terminates.
@@ -70,6 +76,7 @@ class Planner:
         budget: Budget | GameClock | None = None,
         seed: int | None = None,
         workers: int = 1,
+        belief: Any = None,
         discount: float | None = None,
         rollout_policy: Callable[[Any, Any], Any] | None = None,
         leaf_value: Callable[[Any], Any] | None = None,
@@ -102,7 +109,7 @@ class Planner:
         self._seeds = seed_sequence(seed)
         self._binding: Binding | None = None
         self._held: HeldModel | HeldGame | None = None
-        self._moves = 0
+        self._played: list[Any] = []
         self._seen: tuple[Any, int | None] | None = None
 
         if is_model(problem):
@@ -116,9 +123,28 @@ class Planner:
             self._held = HeldGame(problem, self._next_seed())
         else:
             require_live(problem)
+        self._tracker = tracker_for(problem, belief, self._wishes, self._seeds_for_belief())
         if self._held or has_begun(problem):
             with suppress(Unobserved):  # `plan` can be given what is missing
                 self._bind(UNKNOWN, None)
+
+    @property
+    def belief(self) -> Any:
+        """What the hidden state may be; None where nothing is hidden. It can be replaced."""
+        if self._tracker:
+            return self._tracker.belief
+        if isinstance(self._binding, HiddenBinding):
+            self._binding.sync()
+            return sample_deals(self._binding)
+        return None
+
+    @belief.setter
+    def belief(self, belief: Any) -> None:
+        if self._tracker:
+            self._tracker.replace(belief)
+        else:
+            self._tracker = tracker_for(self._problem, belief, self._wishes, self._seeds_for_belief())
+            self._binding = None
 
     def plan(
         self,
@@ -142,12 +168,20 @@ class Planner:
         else:
             budget = checked_budget(budget) or self._budget
         if state is not None:
+            if self._tracker:
+                raise SettingError(
+                    "state= would reveal what is hidden. Set planner.belief = Belief(model, [state])."
+                )
             if not self._held:
                 raise SettingError(
                     "state= is for models and OpenSpiel's games. "
                     "An environment is searched from the state it is in."
                 )
             self._held.move_to(state)
+        with _undisturbed(budget):
+            return self._decide(budget, observation, info)
+
+    def _decide(self, budget: Budget | GameClock | None, observation: Any, info: Any) -> SearchResult:
         binding, started = self._sync(observation, info)
         budget = budget or default_budget(binding.traits.compiled)
         algorithm, keeper = self._algorithm, self._timekeeper if isinstance(budget, GameClock) else None
@@ -159,7 +193,12 @@ class Planner:
             except Outgrown:  # chance has shown for the first time, and voids what was proven
                 binding.sync(observation, info)
                 algorithm, reason = self._search_within(budget, binding, started)
-            found = report(self._engine, binding.traits.actions)
+            if binding.traits.hidden and not self._engine.root_edges()["visits"].any():
+                found = report_random(binding)  # no state of the belief allows what the real one does
+            else:
+                found = report(self._engine, binding.traits.actions)
+        if binding.source:
+            binding.source.hear(found["value"])
         seconds = perf_counter() - started
         if keeper:
             keeper.charge(seconds)
@@ -176,19 +215,26 @@ class Planner:
         """Say which action was played and what followed, so that the next search can start from this one.
 
         For a model, `observation` is the new state; a deterministic model needs none.
+        Where the state is hidden, it is what the agent saw, and every step must be told.
         """
-        if self._held:
+        if self._tracker:
+            self._tracker.advance(action, observation)
+        elif self._held:
             self._held.advance(action, observation)
         elif self._binding:
             self._binding.traits.actions.encode(action)
             self._seen = observation, self._binding.witness()
-        self._moves += 1
+        self._played.append(self._binding.traits.actions.encode(action) if self._binding else None)
 
     def reset(self) -> None:
         """Forget what was searched, for a new episode. A model goes back to an initial state."""
         if self._held:
             self._held.restart()
-        self._moves, self._seen = 0, None
+        if self._tracker:
+            self._tracker.reset()
+        if self._binding and self._binding.source:
+            self._binding.source.hear(None)
+        self._played, self._seen = [], None
         self._timekeeper = Timekeeper(self._budget) if isinstance(self._budget, GameClock) else None
         if self._binding:
             self._engine.forget()
@@ -198,25 +244,45 @@ class Planner:
         load_core()
         self._binding, search = None, Search()
         port, seed = search.port, self._next_seed()
-        if self._held:
+        binding: Binding
+        if self._tracker:
+            binding = self._tracker.bind(port, self._wishes)
+        elif self._held:
             binding = bind_model(port, self._held, self._wishes)
         else:
             binding = bind_environment(port, self._problem, self._wishes, seed, observation, info)
         port.rng, port.luck = seeded(self._next_seed()), seeded(self._next_seed())
-        binding.sync(observation, info)
+        self._follow(binding, observation, info)
         refuse_mismatch(self._algorithm, binding.traits)
         if self._algorithm.name == "auto" and is_made_for_solving(binding.traits):
             self._algorithm = choose_for_solving(binding.traits)
-        self._chooser = Chooser(probe(binding) if self._algorithm.name == "auto" else Findings())
+        findings = probe(binding) if self._algorithm.name == "auto" or self._tracker else Findings()
+        if self._tracker and not (findings.few_outcomes or binding.traits.has_likelihood):
+            raise ProblemError(
+                f"The observations of {binding.traits.name} hardly ever repeat, so no particle would match "
+                "one. Give their likelihood, or round them to fewer values."
+            )
+        self._chooser = Chooser(findings)
+        habitual = self._foresee(binding).rollout.habit
+        self._habit = (
+            find_habit(binding, natural_horizon(binding.traits, binding.steps_left)) if habitual else None
+        )
         self._load(binding)
         self._engine = Engine(search, binding, self._memory)
         self._binding = binding
         return binding
 
+    def _follow(self, binding: Binding, observation: Any, info: Any) -> None:
+        binding.sync(observation, info)
+        if self._tracker and isinstance(binding, HiddenBinding):
+            self._tracker.deal(binding, observation)
+
+    def _foresee(self, binding: Binding) -> Algorithm:
+        return self._chooser.foresee(binding.traits) if self._algorithm.name == "auto" else self._algorithm
+
     def _load(self, binding: Binding) -> None:
         """Compile what the searches will need, before any clock runs."""
-        first = self._chooser.foresee(binding.traits) if self._algorithm.name == "auto" else self._algorithm
-        settings = settings_for(first, binding.traits, None)
+        settings = settings_for(self._foresee(binding), binding.traits, None)
         if self._timekeeper:
             self._timekeeper.adjust(settings, binding.traits)
         load_for(settings, binding)
@@ -232,7 +298,7 @@ class Planner:
             if observation is UNKNOWN and seen and seen[1] == self._binding.witness():
                 observation = seen[0]
             try:
-                self._binding.sync(observation, info)
+                self._follow(self._binding, observation, info)
                 return self._binding, started
             except Outgrown:
                 pass
@@ -252,14 +318,14 @@ class Planner:
             spent = self._chooser.watch_for_gambles(binding, engine.planned_actions, steps)
             algorithm = self._chooser.choose(traits, steps, natural_horizon(traits, binding.steps_left))
         refuse_mismatch(algorithm, traits)
-        moves, self._moves = self._moves or None, 0
-        if not algorithm.reuse:
+        played, self._played = self._played, []
+        if not algorithm.reuse or (traits.hidden and not self._tracker):
             engine.forget()
         try:
-            settings = settings_for(algorithm, traits, binding.steps_left)
+            settings = settings_for(algorithm, traits, binding.steps_left, habit=self._habit)
             if keeper:
                 keeper.adjust(settings, traits)
-            engine.prepare(settings, moves)
+            engine.prepare(settings, played, budget.seconds)
             reason = engine.run(budget, started, spent, keeper.deadline if keeper else None)
         except BaseException:
             engine.forget()  # a simulation may have been left half entered
@@ -275,3 +341,18 @@ class Planner:
 
     def _next_seed(self) -> np.random.SeedSequence:
         return self._seeds.spawn(1)[0]
+
+    def _seeds_for_belief(self) -> np.random.SeedSequence:
+        return np.random.SeedSequence(self._seeds.entropy, spawn_key=(*self._seeds.spawn_key, 2**32))
+
+
+@contextmanager
+def _undisturbed(budget: Budget | GameClock | None) -> Iterator[None]:
+    holds_off = isinstance(budget, Budget) and (budget.seconds or math.inf) <= _REAL_TIME and gc.isenabled()
+    if holds_off:
+        gc.disable()
+    try:
+        yield
+    finally:
+        if holds_off:
+            gc.enable()

@@ -63,7 +63,7 @@ def solve(
     algorithm, settings = _configure(algorithm, bindings[0])
     engines = [Engine(*pair, _MEMORY // len(bindings)) for pair in zip(searches, bindings, strict=False)]
     for engine in engines:
-        engine.prepare(settings, None)
+        engine.prepare(settings)
     run.call  # noqa: B018
 
     started = entered + Entry.compiling_seconds - compiled_before

@@ -15,7 +15,7 @@ FLOORS = [
     {"native"},
     {"model"},
     {"search", "adapters", "plots"},
-    {"algorithms"},
+    {"algorithms", "beliefs"},
     {"planner", "solver"},
     {"check"},
     {"cli", "__main__"},

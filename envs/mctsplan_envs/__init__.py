@@ -12,16 +12,19 @@ from mctsplan_envs.files import read
 from mctsplan_envs.game_2048 import Game2048
 from mctsplan_envs.go import Go
 from mctsplan_envs.hex import Hex
+from mctsplan_envs.light_dark import LightDark
 from mctsplan_envs.lines_of_action import LinesOfAction
 from mctsplan_envs.othello import Othello
 from mctsplan_envs.pacman import PacMan
 from mctsplan_envs.physical_tsp import PhysicalTSP
 from mctsplan_envs.pig import Pig
 from mctsplan_envs.pocman import PocMan
+from mctsplan_envs.rock_sample import RockSample
 from mctsplan_envs.routing import Routing
 from mctsplan_envs.sailing import Sailing
 from mctsplan_envs.shop import JobShop
 from mctsplan_envs.tic_tac_toe import TicTacToe
+from mctsplan_envs.tiger import Tiger
 from mctsplan_envs.tiles import BubbleBreaker, Clickomania, SameGame
 from mctsplan_envs.tsp import TSP
 from mctsplan_envs.uncertain_shop import UncertainShop
@@ -41,16 +44,19 @@ __all__ = [
     "Go",
     "Hex",
     "JobShop",
+    "LightDark",
     "LinesOfAction",
     "Othello",
     "PacMan",
     "PhysicalTSP",
     "Pig",
     "PocMan",
+    "RockSample",
     "Routing",
     "Sailing",
     "SameGame",
     "TicTacToe",
+    "Tiger",
     "UncertainShop",
     "read",
 ]
@@ -76,6 +82,9 @@ GAMES: dict[str, type] = {
 for _name in (game.__name__ for game in GAMES.values()):
     gym.register(f"mctsplan/{_name.removeprefix('Game')}-v0", f"mctsplan_envs.game_environments:{_name}")
 gym.register("mctsplan/Sailing-v0", "mctsplan_envs.environments:sailing")
+gym.register("mctsplan/Tiger-v0", "mctsplan_envs.environments:tiger", max_episode_steps=200)
+gym.register("mctsplan/RockSample-v0", "mctsplan_envs.environments:rock_sample", max_episode_steps=200)
+gym.register("mctsplan/LightDark-v0", "mctsplan_envs.environments:light_dark", max_episode_steps=100)
 gym.register("mctsplan/JobShop-v0", "mctsplan_envs.shop.environment:job_shop")
 gym.register("mctsplan/FlexibleJobShop-v0", "mctsplan_envs.shop.environment:flexible_job_shop")
 gym.register("mctsplan/UncertainShop-v0", "mctsplan_envs.uncertain_shop.environment:uncertain_shop")

@@ -24,16 +24,18 @@ from mctsplan.adapters.wrappers import is_patched
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.binding import Binding
 from mctsplan.model.compiled_binding import CompiledBinding
-from mctsplan.model.definition import State, copy_state, is_compiled, players_of
+from mctsplan.model.definition import State, copy_state, is_compiled, is_hidden, methods_of, players_of
 from mctsplan.model.environment import ModelEnv
-from mctsplan.model.interpreter import ModelSimulator, Rules, Source
+from mctsplan.model.hidden_bindings import HiddenCompiledBinding, HiddenPythonBinding
+from mctsplan.model.interpreter import ModelSimulator, Rules
 from mctsplan.model.port import Port
 from mctsplan.model.python_binding import Hooks, PythonBinding
-from mctsplan.model.simulator import UNKNOWN, Simulator, Unobserved
+from mctsplan.model.simulator import UNKNOWN, Simulator, Source, Unobserved
+from mctsplan.model.tactics import Tactician
 from mctsplan.native.random import seeded
 
 HOOKS = [field.name for field in fields(Hooks)]
-_DRAWING = ("rollout_policy", "propose_action", "heuristic_action")
+_DRAWING = ("rollout_policy", "propose_action", "heuristic_action", "perturb")
 
 
 @dataclass(frozen=True)
@@ -157,11 +159,38 @@ def bind_model(port: Port, source: Source | HeldGame, wishes: Wishes) -> Binding
     if isinstance(source, HeldGame):
         return _bind_spiel(port, source.read, wishes)
     model, port.states_chance = source.model, True
+    source, hidden = Tactician(source) if hasattr(model, "choose_tactic") else source, is_hidden(model)
+    binding: Binding
     if is_compiled(model) and wishes.fast_lane and not wishes.hooks:
-        return CompiledBinding(port, source, wishes.discount)
-    simulator = ModelSimulator(source, port.luck)
-    own = {name: getattr(model, name) for name in HOOKS if hasattr(model, name)}
-    return PythonBinding(port, simulator, _hooks(own | wishes.hooks, simulator, port.rng), wishes.discount)
+        binding = (HiddenCompiledBinding if hidden else CompiledBinding)(port, source, wishes.discount)
+    else:
+        simulator = ModelSimulator(source, port.luck)
+        own = {
+            name: getattr(model, name) for name in HOOKS if name in methods_of(model) and hasattr(model, name)
+        }
+        hooks = hooks_on(own | wishes.hooks, simulator, port.rng)
+        binding = (HiddenPythonBinding if hidden else PythonBinding)(port, simulator, hooks, wishes.discount)
+    binding.source = source
+    return binding
+
+
+def hidden_core(env: Any) -> ModelEnv | None:
+    """The environment's core, if it plays a model whose state is hidden. No copy of that may be searched."""
+    core = getattr(env, "unwrapped", None)
+    if not (isinstance(core, ModelEnv) and is_hidden(core.model)):
+        return None
+    if bare_env(env) is None or not _follows_model(core):
+        raise ProblemError(
+            f"{env_name(env)} hides its state, so it is planned by its model, and a wrapper or a subclass "
+            "changes that model's rewards or steps. Put the change into the model, or plan in env.unwrapped."
+        )
+    return core
+
+
+def _follows_model(core: Any) -> bool:
+    return type(core) is ModelEnv or (
+        isinstance(core, ModelEnv) and bool(vars(type(core)).get("follows_model"))
+    )
 
 
 def bind_environment(
@@ -172,8 +201,8 @@ def bind_environment(
         return _bind_spiel(port, lambda: env, wishes)
     if aec_layers.is_aec(env):
         return _bind_aec(port, env, wishes, seed)
-    core = None if wishes.as_it_is else bare_env(env)
-    if type(core) is ModelEnv or (isinstance(core, ModelEnv) and vars(type(core)).get("follows_model")):
+    core = hidden_core(env) or (None if wishes.as_it_is else bare_env(env))
+    if core is not None and _follows_model(core):
         return bind_model(port, _EnvironmentsModel(env, core), wishes)
     if core is not None and (twin := twin_of(env, core)):
         return bind_model(port, twin, wishes)
@@ -182,28 +211,28 @@ def bind_environment(
         env, seed=seed, foresight=wishes.foresight, observation=observation, info=info, **wishes.access
     )
     rng = np.random.default_rng(seed.spawn(1)[0])
-    return PythonBinding(port, simulator, _hooks(wishes.hooks, simulator, rng), wishes.discount)
+    return PythonBinding(port, simulator, hooks_on(wishes.hooks, simulator, rng), wishes.discount)
 
 
 def _bind_spiel(port: Port, read: Callable[[], Any], wishes: Wishes) -> Binding:
     wishes.refuse_access("an OpenSpiel game")
     port.states_chance = True
     simulator = SpielSimulator(read, port.luck)
-    return SpielBinding(port, simulator, _hooks(wishes.hooks, simulator, port.rng), wishes.discount)
+    return SpielBinding(port, simulator, hooks_on(wishes.hooks, simulator, port.rng), wishes.discount)
 
 
 def _bind_aec(port: Port, env: Any, wishes: Wishes, seed: np.random.SeedSequence) -> Binding:
     wishes.refuse_access("a PettingZoo one", allowed="mask")
     outermost = aec_layers.acting_layers(env)[0]
     is_models = type(outermost).__module__ == "mctsplan.adapters.libraries.model_aec"
-    if is_models and not (wishes.as_it_is or is_patched(outermost)):
+    if is_models and (is_hidden(outermost.model) or not (wishes.as_it_is or is_patched(outermost))):
         return bind_model(port, _AecModel(outermost), wishes)
     simulator = AecSimulator(env, seed, wishes.access.get("mask"))
     rng = np.random.default_rng(seed.spawn(1)[0])
-    return PythonBinding(port, simulator, _hooks(wishes.hooks, simulator, rng), wishes.discount)
+    return PythonBinding(port, simulator, hooks_on(wishes.hooks, simulator, rng), wishes.discount)
 
 
-def _hooks(functions: dict[str, Callable[..., Any]], simulator: Simulator, rng: Any) -> Hooks:
+def hooks_on(functions: dict[str, Callable[..., Any]], simulator: Simulator, rng: Any) -> Hooks:
     def call(name: str, *arguments: Any) -> Any:
         observation = simulator.observe()
         if observation is UNKNOWN:

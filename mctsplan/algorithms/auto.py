@@ -6,6 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from mctsplan.algorithms.auto_games import EXPECTIMAX, choose_for_game, is_game
+from mctsplan.algorithms.auto_macros import choose_for_macros
+from mctsplan.algorithms.for_hidden import choose_for_hidden
 from mctsplan.algorithms.options import Algorithm, Rollout
 from mctsplan.algorithms.presets import PRESETS, beam, dpw, flat, nrpa, open_loop, uct
 from mctsplan.model.binding import Binding, Traits
@@ -38,8 +40,8 @@ class Chooser:
         self.reset()
 
     def foresee(self, traits: Traits) -> Algorithm:
-        """What must be compiled before the first decision: only a game's choice needs more than the core."""
-        return self.choose(traits, 1, 1) if is_game(traits) else _UCT
+        """What must be compiled before the first decision, where that is more than the core."""
+        return self.choose(traits, 1, 1) if is_game(traits) or traits.hidden or traits.has_macros else _UCT
 
     def reset(self) -> None:
         self._stretched, self._end_in_sight, self._gambling = 0, False, False
@@ -55,6 +57,11 @@ class Chooser:
     def choose(self, traits: Traits, steps: float, horizon: int) -> Algorithm:
         """The algorithm for a decision of about `steps` model steps, where rewards count up to `horizon`."""
         findings, listed = self._findings, traits.actions.count > 0
+        if traits.hidden:
+            return choose_for_hidden(traits, findings)
+        if traits.has_macros and traits.players == 1:
+            depth = traits.lookahead or max(round(self._affordable_depth(traits, steps, False)), 1)
+            return choose_for_macros(traits, min(depth, horizon))
         recurring = listed and (traits.deterministic or findings.few_outcomes)
         if is_game(traits) and recurring:
             return choose_for_game(traits, findings.stated)
@@ -71,7 +78,7 @@ class Chooser:
         unguided = not findings.shaped and findings.lifetime == math.inf and not self._end_in_sight
         if unguided and horizon <= (steps / _FEWEST_SIMULATIONS if climbs else 2 * depth):
             depth = horizon
-        self._depth = min(depth, horizon)
+        self._depth = min(traits.lookahead or depth, horizon)
         kind = "best" if climbs else "uct" if recurring else "open-loop" if traits.replays else "dpw"
         if kind == "uct" and traits.has_rollout_policy and findings.noise > _DROWNING_NOISE:
             kind = "flat"

@@ -8,7 +8,8 @@ from mctsplan.errors import SettingError
 from mctsplan.validation import require_choice, require_count, require_flag, require_number
 
 SELECTIONS = ("even", "ucb1", "ucb1-tuned", "sp-mcts")
-BACKUPS = ("mean", "bellman", "best")
+BACKUPS = ("mean", "bellman", "best", "max")
+VIEWS = ("own", "each")
 FINAL_MOVES = ("max", "robust", "max-robust", "secure", "sequence")
 EFFORT = 200.0
 _WIDEST_BEAM = 10_000
@@ -43,15 +44,33 @@ class Rollout:
     """The probability, 1 − ε, of following the model's heuristic."""
     mast: float = 0.0
     """The probability of playing the action whose mean return over the whole search is highest."""
+    habit: bool = False
+    """Without a rollout policy, repeat one action, if trials before the first decision show that it pays."""
 
     def __post_init__(self) -> None:
         if self.steps is not None:
             require_count("steps", self.steps, least=0, most=_LONGEST_ROLLOUT)
         require_number("hold", self.hold, 1)
         require_flag("decisive", self.decisive)
+        require_flag("habit", self.habit)
         require_count("replies", self.replies, least=0, most=2)
         require_number("greedy", self.greedy, 0, 1)
         require_number("mast", self.mast, 0, 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Macros:
+    """Macro-actions: an edge of the tree lasts while the model's `continuation` carries its action on."""
+
+    repeat: int = 1
+    """Also hold each action for this many steps."""
+    reach: int | None = None
+    """The tree grows only within this many steps of the root."""
+
+    def __post_init__(self) -> None:
+        require_count("repeat", self.repeat, most=_LONGEST_ROLLOUT)
+        if self.reach is not None:
+            require_count("reach", self.reach, most=_LONGEST_ROLLOUT)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -80,6 +99,11 @@ class Algorithm:
     width: int | None = None
     rate: float = 1.0
     deviations: float | None = None
+    macros: Macros | None = None
+    decay: float | None = None
+    observations: Widening | None = None
+    view: str = "own"
+    worlds: int | None = None
 
     def __post_init__(self) -> None:
         require_number("exploration", self.exploration, 0)
@@ -95,7 +119,7 @@ class Algorithm:
         require_number("rate", self.rate, 0)
         if self.deviations is not None:
             require_number("deviations", self.deviations, 0)
-        for name in ("depth", "level", "iterations", "width"):
+        for name in ("depth", "level", "iterations", "width", "worlds"):
             if getattr(self, name) is not None:
                 require_count(name, getattr(self, name))
         require_number("width", self.width or 1, 1, _WIDEST_BEAM)
@@ -113,8 +137,29 @@ class Algorithm:
             raise SettingError(
                 "The best sequence is kept from whole, plain rollouts. Leave out backup= and rollout options."
             )
-
+        require_choice("view", self.view, VIEWS)
+        self._check_real_time()
         self._check_enhancements()
+
+    def _check_real_time(self) -> None:
+        if self.decay is not None:
+            require_number("decay", self.decay, 0, 1, above=True)
+            if not self.reuse:
+                raise SettingError("decay fades the tree that is kept. Leave out reuse=false, or else decay.")
+        if (self.macros or self.decay) and (
+            self.backup == "best" or self.is_enhanced or self.final == "sequence"
+        ):
+            raise SettingError(
+                "macros and decay need backup=mean or max, and plain rollouts. Leave out the other options."
+            )
+        if self.macros and (self.rollout.hold > 1 or self.rollout.habit):
+            raise SettingError("Rollouts play macro-actions too. Leave out rollout.hold and rollout.habit.")
+        if self.rollout.habit and (self.backup == "best" or self.rollout.hold > 1 or self.informs_rollouts):
+            raise SettingError(
+                "rollout.habit plays one action. Leave out backup=best and other rollout options."
+            )
+        if self.backup == "max" and (self.transpositions or self.selection not in ("ucb1", "even")):
+            raise SettingError("backup=max needs a tree and ucb1. Leave out transpositions= and selection=.")
 
     def _check_enhancements(self) -> None:
         """Refuse those that would have no effect."""
@@ -163,8 +208,10 @@ GROUPS: dict[str, type] = {
     "rollout": Rollout,
     "actions": Widening,
     "outcomes": Widening,
+    "observations": Widening,
+    "macros": Macros,
     "rave": Rave,
     "priors": Priors,
     "minimax": Minimax,
 }
-OPTIONAL_GROUPS = (Widening, Rave)
+OPTIONAL_GROUPS = (Widening, Rave, Macros)

@@ -6,7 +6,7 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 from mctsplan.algorithms.enhancements import DEEPEST, Minimax, Priors, Rave
-from mctsplan.algorithms.options import EFFORT, Algorithm, Rollout, Widening
+from mctsplan.algorithms.options import EFFORT, Algorithm, Macros, Rollout, Widening
 from mctsplan.errors import SettingError, unknown_name
 from mctsplan.validation import require_count
 
@@ -16,6 +16,7 @@ PRESETS: dict[str, Callable[..., Algorithm]] = {}
 
 _ROLLOUT, _PRIORS, _MINIMAX = Rollout(), Priors(), Minimax()
 _ACTIONS, _OUTCOMES = Widening(), Widening(k=1.0)
+_HABIT, _OBSERVATIONS = Rollout(habit=True), Widening(5.0, 0.1)
 
 
 def preset(function: F) -> F:
@@ -71,7 +72,9 @@ def open_loop(
     depth: int | None = None,
     rollout: Rollout = _ROLLOUT,
     actions: Widening | None = None,
+    macros: Macros | None = None,
     reuse: bool = True,
+    decay: float | None = None,
 ) -> Algorithm:
     """A tree of action sequences, for states that never recur."""
     if backup == "bellman":
@@ -107,6 +110,65 @@ def flat(
 ) -> Algorithm:
     """Rollouts from each of the root's actions, and no tree."""
     return Algorithm(name="flat", reuse=False, **locals())
+
+
+@preset
+def pomcp(
+    exploration: float = 0.7,
+    *,
+    backup: str = "max",
+    final: str | None = None,
+    depth: int | None = None,
+    rollout: Rollout = _HABIT,
+    actions: Widening | None = None,
+    reuse: bool = True,
+) -> Algorithm:
+    """A tree of actions and observations, searched from the states of a belief."""
+    return Algorithm(name="pomcp", **locals())
+
+
+@preset
+def pomcpow(
+    exploration: float = 0.7,
+    *,
+    backup: str = "max",
+    final: str | None = None,
+    depth: int | None = None,
+    rollout: Rollout = _HABIT,
+    actions: Widening | None = None,
+    observations: Widening = _OBSERVATIONS,
+) -> Algorithm:
+    """POMCP for continuous observations: it widens them, and weighs particles by their likelihood."""
+    if observations is None:
+        raise SettingError("pomcpow always widens observations. Use pomcp for a search that does not.")
+    return Algorithm(name="pomcpow", reuse=False, **locals())
+
+
+@preset
+def ismcts(
+    exploration: float = 0.7,
+    *,
+    view: str = "own",
+    final: str | None = None,
+    depth: int | None = None,
+    rollout: Rollout = _ROLLOUT,
+) -> Algorithm:
+    """Information-set search, for games with hidden information: one tree, and a new deal each simulation."""
+    return Algorithm(name="ismcts", reuse=False, **locals())
+
+
+@preset
+def determinised(
+    exploration: float = 0.7,
+    *,
+    worlds: int = 20,
+    final: str | None = None,
+    depth: int | None = None,
+    rollout: Rollout = _ROLLOUT,
+) -> Algorithm:
+    """UCT in a few deals, each searched as if nothing were hidden: the baseline for ISMCTS."""
+    require_count("worlds", worlds)
+    return Algorithm(name="determinised", reuse=False, **locals())
 
 
 @preset

@@ -4,6 +4,7 @@ import math
 
 from mctsplan.algorithms.enhancements import DEEPEST
 from mctsplan.algorithms.for_games import enhancements_for, refuse_unsupported_enhancements
+from mctsplan.algorithms.for_hidden import refuse_unfit_for_hidden, uncertainty_for
 from mctsplan.algorithms.options import BACKUPS, FINAL_MOVES, SELECTIONS, Algorithm, Widening
 from mctsplan.errors import ProblemError
 from mctsplan.model.binding import Traits
@@ -13,6 +14,7 @@ from mctsplan.search.data import (
     BY_STATE,
     DEEPEST_NESTING,
     NMCS,
+    NONE,
     NRPA,
     PLAIN,
     SEQUENCE,
@@ -20,12 +22,16 @@ from mctsplan.search.data import (
     UNLIMITED,
     Settings,
 )
+from mctsplan.search.hidden.data import EACH
+from mctsplan.search.macros.data import Stride
 from mctsplan.validation import require_number
 
 ENDLESS_ROLLOUT = 1_000
 """Steps after which a rollout is given up where nothing is known to end it."""
 _LONGEST_ROLLOUT = 100_000
 _NEGLIGIBLE = 1e-4
+_NEGLIGIBLE_WHEN_HIDDEN = 0.01
+"""Silver and Veness's: the noise of a belief drowns anything smaller."""
 _RIPENESS = 8
 _DEVIATIONS = 2.0
 
@@ -33,6 +39,8 @@ _DEVIATIONS = 2.0
 def refuse_mismatch(algorithm: Algorithm, traits: Traits, who: str | None = None) -> None:
     """Raise if the problem lacks a trait that the algorithm needs. Messages call the algorithm `who`."""
     actions, name = traits.actions, traits.name
+    refuse_unfit_for_hidden(algorithm, traits, who)
+    _refuse_unfit_for_real_time(algorithm, traits)
     if algorithm.final == "sequence":
         require_number("level", algorithm.level or 1, 1, DEEPEST_NESTING)
         needs = {
@@ -61,10 +69,37 @@ def refuse_mismatch(algorithm: Algorithm, traits: Traits, who: str | None = None
         raise ProblemError(f"uct:backup=best needs a deterministic problem; {name} is not. Use open-loop.")
 
 
+def _refuse_unfit_for_real_time(algorithm: Algorithm, traits: Traits) -> None:
+    macros, name = algorithm.macros, traits.name
+    option = "macros" if macros else "decay" if algorithm.decay else None
+    if option and not traits.actions.count:
+        raise ProblemError(
+            f"{option} needs actions that can be listed, and those of {name} are {traits.actions.space}. "
+            "Leave it out, or use rollout.hold."
+        )
+    option = option or ("backup=max" if algorithm.backup == "max" else None)
+    if option and traits.players > 1:
+        raise ProblemError(f"{option} needs a single player, and {name} has {traits.players}. Leave it out.")
+    if macros and macros.repeat == 1 and not traits.has_macros:
+        raise ProblemError(f"macros needs a continuation, and {name} has none. Give macros.repeat above 1.")
+
+
+def _stride_for(algorithm: Algorithm, traits: Traits) -> Stride:
+    macros = algorithm.macros
+    return Stride(
+        any=bool(macros or algorithm.decay),
+        repeat=macros.repeat if macros else 1,
+        continues=bool(macros) and traits.has_macros,
+        guided=not macros or (macros.repeat == 1 and traits.has_rollout_policy),
+        decay=algorithm.decay or 0.0,
+    )
+
+
 def natural_horizon(traits: Traits, steps_left: int | None) -> int:
     """The steps beyond which rewards cannot count: the time limit, or where the discount has eaten them."""
-    fading = math.log(_NEGLIGIBLE) / math.log(traits.discount) if traits.discount < 1 else UNLIMITED
-    return min(steps_left or UNLIMITED, math.ceil(fading))
+    negligible = _NEGLIGIBLE_WHEN_HIDDEN if traits.hidden else _NEGLIGIBLE
+    fading = math.log(negligible) / math.log(traits.discount) if traits.discount < 1 else UNLIMITED
+    return min(steps_left or UNLIMITED, math.ceil(fading), traits.lookahead or UNLIMITED)
 
 
 def _family_of(algorithm: Algorithm) -> int:
@@ -72,7 +107,11 @@ def _family_of(algorithm: Algorithm) -> int:
 
 
 def settings_for(
-    algorithm: Algorithm, traits: Traits, steps_left: int | None, must_end: bool = False
+    algorithm: Algorithm,
+    traits: Traits,
+    steps_left: int | None,
+    must_end: bool = False,
+    habit: int | None = None,
 ) -> Settings:
     family = _family_of(algorithm)
     bellman, best = algorithm.backup == "bellman", algorithm.backup == "best"
@@ -106,13 +145,20 @@ def settings_for(
     effort = algorithm.effort if traits.has_improve and family != PLAIN else 0.0
     deviations = _DEVIATIONS * (effort > 0) if algorithm.deviations is None else algorithm.deviations
     ripens = algorithm.selection == "sp-mcts" or algorithm.name in ("beam", "nmcts")
+    hidden, reach = uncertainty_for(algorithm, traits), algorithm.macros and algorithm.macros.reach
+    x = [float(v) for v in __import__("os").environ.get("X", "4 0 1 0 0").split()]
     settings = Settings(
+        x0=x[0],
+        x1=x[1],
+        x2=x[2],
+        x3=x[3],
+        x4=x[4],
         selection=SELECTIONS.index(algorithm.selection),
         exploration=algorithm.exploration,
         backup=BACKUPS.index(algorithm.backup),
         final=FINAL_MOVES.index(algorithm.final or ("max" if bellman or best else "robust")),
         children=children,
-        transpositions=algorithm.transpositions,
+        transpositions=algorithm.transpositions or hidden.outlook == EACH,
         deterministic=traits.deterministic,
         recheck=open_loop and traits.masked and not traits.deterministic and traits.actions.count > 0,
         action_k=actions.k if actions else 0.0,
@@ -121,7 +167,7 @@ def settings_for(
         outcome_alpha=outcomes.alpha if outcomes else 0.0,
         # With nothing to evaluate a leaf by, a graph keeps the whole walk: no sampled step is wasted.
         new_nodes=max(min(1_000, 50_000 // traits.actions.count), 1) if bellman and not estimates else 1,
-        tree_depth=1 if algorithm.name == "flat" else UNLIMITED,
+        tree_depth=1 if algorithm.name == "flat" else reach or UNLIMITED,
         horizon=horizon,
         rollout_steps=horizon if best or family != PLAIN else min(rollout_steps, horizon),
         hold=algorithm.rollout.hold,
@@ -129,6 +175,9 @@ def settings_for(
         guide_discount=min(traits.discount, 1 - 1 / (min(horizon, 100 * ENDLESS_ROLLOUT) + 1)),
         ripeness=algorithm.expand_after or (_RIPENESS if ripens and not effort else 0),
         games=enhancements_for(algorithm, traits),
+        habit=habit if habit is not None and algorithm.rollout.habit else NONE,
+        hidden=hidden,
+        macros=_stride_for(algorithm, traits),
         family=family,
         must_end=must_end,
         effort=effort,

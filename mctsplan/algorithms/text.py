@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 from functools import cache, lru_cache
 from typing import Any
 
-from mctsplan.algorithms.options import GROUPS, OPTIONAL_GROUPS, Algorithm
+from mctsplan.algorithms.options import GROUPS, OPTIONAL_GROUPS, Algorithm, Macros
 from mctsplan.algorithms.presets import PRESETS
 from mctsplan.errors import SettingError, unknown_name
 
@@ -79,6 +79,8 @@ def to_text(algorithm: Algorithm) -> str:
         if part and value is None:
             if default is not None:
                 items[group] = None
+        elif part and default is None and value == Macros():  # its defaults alone would not show it
+            items[group] = True
         elif (value := getattr(value, part) if part else value) != default:
             items[option] = value
     words = ",".join(f"{option}={str(value).lower()}" for option, value in items.items())

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from mctsplan.model.actions import Actions
 from mctsplan.model.port import DOUBLE, GOING, SINGLE, WHOLE, Port, serve
-from mctsplan.model.simulator import UNKNOWN
+from mctsplan.model.simulator import UNKNOWN, Source
 
 
 class Outgrown(Exception):
@@ -44,6 +44,11 @@ class Traits:
     stake: float | None = None
     commutes: bool = False
     prefers_rollouts: bool = False
+    has_macros: bool = False
+    lookahead: int | None = None
+    hidden: bool = False
+    has_likelihood: bool = False
+    has_resample: bool = False
 
 
 def offered(has: Callable[[str], bool]) -> dict[str, Any]:
@@ -59,6 +64,9 @@ def offered(has: Callable[[str], bool]) -> dict[str, Any]:
         "has_winning_action": has("winning_action"),
         "has_heuristic": has("heuristic_action"),
         "has_owner": has("owner"),
+        "has_macros": has("continuation"),
+        "has_likelihood": has("likelihood"),
+        "has_resample": has("resample"),
     }
 
 
@@ -72,6 +80,8 @@ class Binding(ABC):
     steps_left: int | None = None
     rules: int = 0
     """A digest of all that shapes the future besides the state."""
+    source: Source | None = None
+    """Where the problem is a model."""
 
     def __init__(self, port: Port, traits: Traits) -> None:
         self.port, self.traits = port, traits
@@ -80,6 +90,7 @@ class Binding(ABC):
         port.action_count, port.dimensions = actions.count, 0 if actions.count else len(actions.low)
         port.proposes, port.values_leaves = traits.has_proposal, traits.has_leaf_value
         port.names_actions, port.stake = traits.has_codes, traits.stake or math.inf
+        port.masked = traits.masked and actions.count > 0
         port.blind = not (traits.masked or traits.has_rollout_policy or traits.has_proposal)
         self.arrays: dict[str, NDArray[Any]] = {}
         self.provide("low", actions.low)
@@ -144,6 +155,12 @@ class Binding(ABC):
     def key(self) -> int:
         self._serve(self.port.find_key)
         return self.port.key
+
+    def root_actions(self) -> list[int]:
+        if self.port.offered_count:
+            return self.arrays["offered"].tolist()
+        self.rewind()
+        return self.legal()
 
     def any_action(self) -> Any:
         """The code or vector of a random legal action."""

@@ -3,7 +3,6 @@
 import copy
 import ctypes
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,11 +11,11 @@ import xxhash
 from mctsplan.errors import ProblemError
 from mctsplan.model.binding import Binding, Traits, offered
 from mctsplan.model.compiler import program_of
-from mctsplan.model.definition import State, declared
-from mctsplan.model.interpreter import Rules, Source
+from mctsplan.model.definition import State, declared, is_hidden, methods_of
+from mctsplan.model.interpreter import Rules
 from mctsplan.model.layout import Field, Packed, is_numeric_array, number_type, pack
 from mctsplan.model.port import Port
-from mctsplan.model.simulator import UNKNOWN
+from mctsplan.model.simulator import UNKNOWN, Source
 from mctsplan.model.sources import Sources
 from mctsplan.native.random import Random
 
@@ -27,7 +26,7 @@ class CompiledBinding(Binding):
     def __init__(self, port: Port, source: Source, discount: float | None, checked: bool = False) -> None:
         model = source.model
         self._source, self._rules, self._checked = source, Rules(model), checked
-        self._sources = Sources(type(model))
+        self._sources = Sources(model)
         self._parameter_names = [name for name in self._sources.attributes if hasattr(model, name)]
         self._layouts: Any = None
         self._declared: tuple[Field, ...] = ()
@@ -40,11 +39,12 @@ class CompiledBinding(Binding):
             rules.actions,
             rules.players,
             discount or float(getattr(model, "discount", 1.0)),
-            rules.deterministic,
+            rules.deterministic and not is_hidden(model),
             rules.masked,
             compiled=True,
+            hidden=is_hidden(model),
             **declared(model),
-            **offered(partial(hasattr, model)),
+            **offered(lambda name: name in methods_of(model) and hasattr(model, name)),
         )
         super().__init__(port, traits)
         port.in_python = False
@@ -67,7 +67,7 @@ class CompiledBinding(Binding):
                 port.dimensions > 0,
                 self._checked,
             )
-            self._program.fill_port(port)
+            self._fill_port()
             self._layouts = parameters.layout, root.layout
         self.root = root
         self.provide("parameters", parameters.words)
@@ -76,9 +76,15 @@ class CompiledBinding(Binding):
         self.provide("state", root.words.copy())
         self.provide("state_shapes", root.shapes)
         port.state_words, port.root_player = len(root.words), self._rules.player(state)
-        port.root_key = self.key()
-        shape = repr((self._layouts, parameters.shapes.tobytes(), root.shapes.tobytes())).encode()
+        if not self.traits.hidden:
+            port.root_key = self.key()
+        shape = repr(
+            (self._layouts, parameters.shapes.tobytes(), root.shapes.tobytes(), source.epoch)
+        ).encode()
         self.rules = xxhash.xxh3_64_intdigest(parameters.words.data, xxhash.xxh3_64_intdigest(shape))
+
+    def _fill_port(self) -> None:
+        self._program.fill_port(self.port)
 
     def load_improve(self) -> None:
         self._program.fill_improve(self.port)

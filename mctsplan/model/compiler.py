@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import xxhash
@@ -11,33 +11,40 @@ from numba.core.errors import NumbaError
 
 from mctsplan.errors import ProblemError
 from mctsplan.model.choosing import BAD_ACTION, for_lists, for_vectors
-from mctsplan.model.definition import GAME_METHODS, METHODS
-from mctsplan.model.layout import Field
+from mctsplan.model.definition import GAME_METHODS
+from mctsplan.model.hiding import build_for_hidden
+from mctsplan.model.methods import Layout, Methods, methods_for, unused
 from mctsplan.model.port import GOING, TERMINATED, Port
 from mctsplan.model.returned import accumulate, store
-from mctsplan.model.sources import Copier, Sources
-from mctsplan.model.views import view, view_type
+from mctsplan.model.sources import Sources
 from mctsplan.native.bits import mix
 from mctsplan.native.intrinsics import address_of
-from mctsplan.native.jit import Entry, bind_method
+from mctsplan.native.jit import Entry
 
 BAD_PLAYER = "The model's player() is not from 0 to players − 1. mctsplan.check_model(model) shows where."
 BAD_PRIOR = "The model's prior() was NaN or infinite. Give a finite log-weight to every legal action."
 TOO_LONG = "The model's improve() gave more actions than a simulation may have. Raise depth, or shorten them."
 
-Layout = tuple[Field, ...]
 _programs: dict[str, "Program"] = {}
 
 
 class Program:
     """A model's machine code, for one layout of its parameters and state. Each part is made when needed."""
 
-    def __init__(self, name: str, tag: str, prepare: Callable[[], "_Methods"]) -> None:
+    def __init__(self, name: str, tag: str, prepare: Callable[[], Methods]) -> None:
         self._name, methods = name, cache(prepare)
         self._fill = Entry(lambda: _build(methods()), f"model-{tag}", name)
         # Apart, since it can take most of the time, and many searches never call it.
         self._improve = Entry(lambda: _build_improve(methods()), f"improve-{tag}", f"{name}.improve")
         self._games = Entry(lambda: _build_for_games(methods()), f"games-{tag}", f"{name}'s heuristics")
+        self._hidden = {
+            listed: Entry(
+                partial(lambda listed: build_for_hidden(methods(), listed), listed),
+                f"hidden-{listed:d}-{tag}",
+                f"{name}'s observations",
+            )
+            for listed in (False, True)
+        }
 
     def fill_port(self, port: Port) -> None:
         with self._explaining():
@@ -50,6 +57,11 @@ class Program:
     def fill_for_games(self, port: Port) -> None:
         with self._explaining():
             self._games.call(port.address)
+
+    def fill_for_hidden(self, port: Port, listed: bool) -> None:
+        """`listed`: an observation is one whole number."""
+        with self._explaining():
+            self._hidden[listed].call(port.address)
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -69,7 +81,7 @@ def program_of(
     tag = xxhash.xxh3_64_hexdigest(repr((sources.digest, parameters, state, vectors, checked)).encode())
     if tag not in _programs:
         _programs[tag] = Program(
-            name, tag, partial(_methods, tag, sources, parameters, state, vectors, checked)
+            name, tag, partial(methods_for, tag, sources, parameters, state, vectors, checked)
         )
     return _programs[tag]
 
@@ -81,48 +93,14 @@ def _gist(error: NumbaError) -> str:
     return "\n".join(line for line in lines[: pointer + 1] if not line.lstrip().startswith("During:"))
 
 
-class _Methods(NamedTuple):
-    """A model's methods as numba can call them, and the means to add more functions to them."""
-
-    tag: str
-    vectors: bool
-    own: dict[str, Any]
-    views: Any
-    jit: Any
-    inline: Any
-
-
-def _methods(
-    tag: str, sources: Sources, parameters: Layout, state: Layout, vectors: bool, checked: bool
-) -> _Methods:
-    copier = Copier(tag, boundscheck=checked)
-    model_type = view_type(f"model_{tag}", parameters, writable=False)
-    state_type = view_type(f"state_{tag}", state, writable=True)
-
-    def inline(function: Any) -> Any:
-        return copier.jit(function, forceinline=True)
-
-    own = {name: inline(method) for name, method in sources.methods.items() if name in METHODS}
-    for name, method in sources.methods.items():
-        bind_method(type(model_type), name, copier.jit(method).py_func, **copier.options)
-
-    @inline
-    def views(port: Port) -> Any:
-        return view(model_type, port.parameters, port.parameter_shapes), view(
-            state_type, port.state, port.state_shapes
-        )
-
-    return _Methods(tag, vectors, own, views, copier.jit, inline)
-
-
-def _build(methods: _Methods) -> Any:
+def _build(methods: Methods) -> Any:
     tag, vectors, own, views, jit, inline = methods
     step = own["step"]
     takes_rng = step.py_func.__code__.co_argcount == 4
     advance = step if takes_rng else inline(lambda model, state, action, rng: step(model, state, action))
     player = own.get("player") or inline(lambda model, state: 0)
     value = own.get("leaf_value") or inline(lambda model, state: 0.0)
-    key = own.get("key")
+    key, continuation = own.get("key"), own.get("continuation", unused)
     prepare, action_of, _, choose = (for_vectors if vectors else for_lists)(own, inline, views)
     weigh, find_bound = _for_solving(methods)
 
@@ -153,9 +131,16 @@ def _build(methods: _Methods) -> Any:
         model, state = views(port)
         port.key = key(model, state)  # type: ignore[misc]
 
+    def carry_on(port: Port) -> None:
+        model, state = views(port)
+        port.action = continuation(model, state, port.action)
+        if not -1 <= port.action < port.action_count:
+            raise ProblemError(BAD_ACTION)
+
+    weighs, bounds, continues = weigh is not unused, find_bound is not unused, continuation is not unused
     functions = [play, prepare, roll_out, value_leaf, own_key if key else _digest_state, weigh, find_bound]
     first, second, third, fourth, fifth, sixth, seventh = map(jit, functions)
-    weighs, bounds = weigh is not _unused, find_bound is not _unused
+    eighth = jit(carry_on if continues else unused)
 
     def fill(port: Port) -> None:
         port.step = address_of(first, port)
@@ -165,12 +150,13 @@ def _build(methods: _Methods) -> Any:
         port.find_key = address_of(fifth, port)
         port.weigh = address_of(sixth, port) if weighs else 0
         port.find_bound = address_of(seventh, port) if bounds else 0
+        port.carry_on = address_of(eighth, port) if continues else 0
 
     fill.__qualname__ += tag
     return fill
 
 
-def _for_solving(methods: _Methods) -> tuple[Any, Any]:
+def _for_solving(methods: Methods) -> tuple[Any, Any]:
     """How actions are weighed and the return is bounded."""
     own, inline, views = methods.own, methods.inline, methods.views
     prior = own.get("prior") or inline(lambda model, state, action: 0.0)
@@ -191,10 +177,10 @@ def _for_solving(methods: _Methods) -> tuple[Any, Any]:
         model, state = views(port)
         port.rewards[0] = bound(model, state)
 
-    return weigh if own.keys() & {"prior", "action_code"} else _unused, find_bound if bound else _unused
+    return weigh if own.keys() & {"prior", "action_code"} else unused, find_bound if bound else unused
 
 
-def _build_improve(methods: _Methods) -> Any:
+def _build_improve(methods: Methods) -> Any:
     polish, views = methods.own["improve"], methods.views
 
     def improve(port: Port) -> None:
@@ -213,10 +199,10 @@ def _build_improve(methods: _Methods) -> Any:
     return improve
 
 
-def _build_for_games(methods: _Methods) -> Any:
+def _build_for_games(methods: Methods) -> Any:
     tag, _, own, views, jit, inline = methods
     ask = for_lists(own, inline, views).ask
-    win, heuristic, allows, owner = (own.get(name, _unused) for name in GAME_METHODS)
+    win, heuristic, allows, owner = (own.get(name, unused) for name in GAME_METHODS)
 
     def draw(port: Port) -> None:
         model, state = views(port)
@@ -245,9 +231,7 @@ def _build_for_games(methods: _Methods) -> Any:
 
     wins, suggests, filters, owns = present = [name in own for name in GAME_METHODS]
     optional = zip((find_win, suggest, allow, find_owners), present, strict=True)
-    first, second, third, fourth, fifth = map(
-        jit, [draw, *(f if there else _unused for f, there in optional)]
-    )
+    first, second, third, fourth, fifth = map(jit, [draw, *(f if there else unused for f, there in optional)])
 
     def fill(port: Port) -> None:
         port.draw = address_of(first, port)
@@ -258,10 +242,6 @@ def _build_for_games(methods: _Methods) -> Any:
 
     fill.__qualname__ += tag
     return fill
-
-
-def _unused(port: Port) -> None:
-    pass
 
 
 def _digest_state(port: Port) -> None:

@@ -30,8 +30,17 @@ METHODS = {
     "heuristic_action": ["state", "rng"],
     "rollout_allows": ["state", "action"],
     "owner": ["state", "action"],
+    "continuation": ["state", "action"],
 }
 """The methods that the search calls, and their parameters. A deterministic `step` leaves out `rng`."""
+
+HIDDEN_METHODS = {
+    "observe": ["state"],
+    "likelihood": ["state", "observation"],
+    "perturb": ["state", "rng"],
+    "resample": ["state", "rng"],
+}
+"""Those that it also calls in a model that is `partially_observed`."""
 
 GAME_METHODS = ("winning_action", "heuristic_action", "rollout_allows", "owner")
 
@@ -88,9 +97,26 @@ def is_deterministic(model: Any) -> bool:
 
 
 def declared(model: Any) -> dict[str, Any]:
-    """The traits that a game states as attributes."""
+    """The traits that a model states as attributes."""
     flags = {name: bool(getattr(model, name, False)) for name in ("commutes", "prefers_rollouts")}
-    return flags | {"stake": getattr(model, "stake", None)}
+    return flags | {name: getattr(model, name, None) for name in ("stake", "lookahead")}
+
+
+def is_hidden(model: Any) -> bool:
+    return bool(getattr(model, "partially_observed", False))
+
+
+def methods_of(model: Any) -> dict[str, list[str]]:
+    if not is_hidden(model):
+        return METHODS
+    return METHODS | HIDDEN_METHODS | ({"observe": ["state", "player"]} if players_of(model) > 1 else {})
+
+
+def observation_of(model: Any, state: Any, player: int) -> Any:
+    """What the model's `observe` shows to a player."""
+    return (
+        model.observe(state, player) if is_hidden(model) and players_of(model) > 1 else model.observe(state)
+    )
 
 
 def players_of(model: Any) -> int:
@@ -114,8 +140,17 @@ def require_model(model: Any) -> None:
             f"{name}.stake is {stake!r}. Give a number above 0 in a zero-sum game of two, or else None."
         )
 
-    required = ["initial_state", "step", *(["player"] if players_of(model) > 1 else [])]
-    for method, parameters in METHODS.items():
+    lookahead = getattr(model, "lookahead", None)
+    if lookahead is not None and not (isinstance(lookahead, Integral) and int(lookahead) > 0):
+        raise ProblemError(f"{name}.lookahead is {lookahead!r}. Give a whole number of steps, 1 or more.")
+    _require_methods(model)
+    _require_spaces(model)
+
+
+def _require_methods(model: Any) -> None:
+    name, is_game = type(model).__name__, players_of(model) > 1
+    required = ["initial_state", "step", "observe", *(["player", "resample"] if is_game else [])]
+    for method, parameters in (methods_of(model) | {"choose_tactic": ["state", "last", "value"]}).items():
         usage = f"def {method}(self, {', '.join(parameters)})"
         if not hasattr(model, method):
             if method in required:
@@ -126,15 +161,22 @@ def require_model(model: Any) -> None:
         if count != len(parameters) and not (method == "step" and count == 2):
             raise ProblemError(f"{name}.{method} does not take the right arguments. Declare it as: {usage}.")
 
-    space = getattr(model, "action_space", None)
+
+def _require_spaces(model: Any) -> None:
+    name, space = type(model).__name__, getattr(model, "action_space", None)
     listed = isinstance(space, spaces.Discrete) and space.start == 0
     if not listed and not (isinstance(space, spaces.Box) and len(space.shape) == 1):
         raise ProblemError(
             f"{name}.action_space is {space!r}. A model's actions are numbered from 0 or are vectors: "
             "set it to gymnasium.spaces.Discrete(n) or to a one-dimensional Box."
         )
-    for method in ("legal_actions", "prior", "action_code", "improve", *GAME_METHODS):
+    for method in ("legal_actions", "prior", "action_code", "improve", "continuation", *GAME_METHODS):
         if not listed and hasattr(model, method):
             raise ProblemError(
                 f"{name} has {method}, but a Box cannot be listed. Use propose_action instead."
             )
+    if is_hidden(model) and not isinstance(getattr(model, "observation_space", None), spaces.Space):
+        raise ProblemError(
+            f"{name} is partially observed, and has no observation_space. Set it to the Gymnasium space "
+            "that holds what observe returns."
+        )

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.errors import ProblemError, SettingError, unknown_name
-from mctsplan.model.definition import State, copy_state, require_model
+from mctsplan.model.definition import State, copy_state, is_hidden, observation_of, require_model
 from mctsplan.model.interpreter import Rules
+from mctsplan.model.percepts import in_form_of
 from mctsplan.native.random import Random
 
 _DRAWINGS = {"ansi": "describe", "rgb_array": "draw"}
@@ -53,6 +54,7 @@ class ModelEnv(gym.Env[Any, Any]):
         self.observation_space = self._observation_space()
         self.state: Any = None
         self.terminated = False
+        self._episodes = self._steps = 0
         if self._rules.masked:
             self.action_masks = self._action_masks
 
@@ -63,7 +65,7 @@ class ModelEnv(gym.Env[Any, Any]):
         super().reset(seed=seed)
         rng, given = self._fresh_rng(), (options or {}).get("state")
         self.state = self.model.initial_state(rng) if given is None else copy_state(given)
-        self.terminated = False
+        self.terminated, self._episodes, self._steps = False, self._episodes + 1, 0
         self._let_others_move(rng)
         return self._observe(self.state), self._info()
 
@@ -74,6 +76,7 @@ class ModelEnv(gym.Env[Any, Any]):
             return self._observe(self.state), float(self._illegal_reward), False, False, self._info()
         rng = self._fresh_rng()
         reward = self._play(action, rng) + self._let_others_move(rng)
+        self._steps += 1
         return self._observe(self.state), reward, self.terminated, False, self._info()
 
     def _is_illegal(self, action: Any) -> bool:
@@ -110,6 +113,8 @@ class ModelEnv(gym.Env[Any, Any]):
         return {"action_mask": self._action_masks().astype(np.int8)} if self._rules.masked else {}
 
     def _observe(self, state: Any) -> Any:
+        if is_hidden(self.model):
+            return in_form_of(self.observation_space, observation_of(self.model, state, self._seat))
         if hasattr(self.model, "observe"):
             return self.model.observe(state)
         return np.concatenate([np.ravel(value) for value in vars(state).values()], dtype=np.float64)

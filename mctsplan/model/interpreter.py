@@ -1,7 +1,6 @@
 """Running a model as plain Python, with its answers checked."""
 
 import pickle
-from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -13,8 +12,16 @@ from numpy.typing import NDArray
 
 from mctsplan.errors import ProblemError
 from mctsplan.model.actions import actions_of
-from mctsplan.model.definition import State, copy_state, declared, is_deterministic, players_of
-from mctsplan.model.simulator import UNKNOWN, Simulator
+from mctsplan.model.definition import (
+    State,
+    copy_state,
+    declared,
+    is_deterministic,
+    is_hidden,
+    observation_of,
+    players_of,
+)
+from mctsplan.model.simulator import UNKNOWN, Simulator, Source
 from mctsplan.native.random import Random
 
 
@@ -96,23 +103,6 @@ class Rules:
         return self.actions.decode(np.clip(vector, self.actions.low, self.actions.high))
 
 
-class Source(ABC):
-    """A model, and where its live state comes from."""
-
-    model: Any
-    name: str
-    method: str = ""
-    """How the problem is simulated, if there is more to say than whether the model is compiled."""
-    deterministic: bool | None = None
-    """`None` leaves it to the signature of `step`."""
-    repeats: bool | None = None
-    steps_left: int | None = None
-
-    @abstractmethod
-    def read(self) -> Any:
-        """The live state, which the caller must not change. Also brings the other attributes up to date."""
-
-
 class ModelSimulator(Simulator):
     """A Python model as the planner sees it. Policies and leaf values observe its state."""
 
@@ -121,7 +111,11 @@ class ModelSimulator(Simulator):
     def __init__(self, source: Source, luck: Random) -> None:
         self._source, self._rules = source, Rules(source.model)
         self.name, self.actions, self.players = source.name, self._rules.actions, self._rules.players
-        self.deterministic, self.masked = self._rules.deterministic, self._rules.masked
+        self.hidden, self.observation_space = (
+            is_hidden(source.model),
+            getattr(source.model, "observation_space", None),
+        )
+        self.deterministic, self.masked = self._rules.deterministic and not self.hidden, self._rules.masked
         self.discount = float(getattr(source.model, "discount", 1.0))
         vars(self).update(declared(source.model))
         self._luck = luck
@@ -143,7 +137,7 @@ class ModelSimulator(Simulator):
         self._left_as = self._attributes()
 
     def _attributes(self) -> list[int]:
-        digests = []
+        digests = [self._source.epoch]
         for value in getattr(self._source.model, "__dict__", {}).values():
             try:
                 digests.append(_digest(value))
@@ -162,6 +156,9 @@ class ModelSimulator(Simulator):
 
     def player(self) -> int:
         return self._rules.player(self.observation)
+
+    def seen_by(self, player: int) -> Any:
+        return observation_of(self._source.model, self.observation, player)
 
     def key(self) -> int:
         model = self._source.model

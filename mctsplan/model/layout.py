@@ -3,6 +3,7 @@
 Sizes are kept beside the block, not in its layout, so one compilation serves a model of any size.
 """
 
+import math
 import struct
 from typing import Any, NamedTuple
 
@@ -89,7 +90,7 @@ def unpack(packed: Packed) -> dict[str, Any]:
     for name, dtype, dimensions, place in packed.layout:
         if dimensions:
             offset, *shape = packed.shapes[place : place + 1 + dimensions]
-            values[name] = packed.words[offset:].view(dtype)[: np.prod(shape)].reshape(shape).copy()
+            values[name] = packed.words[offset:].view(dtype)[: math.prod(shape)].reshape(shape).copy()
         else:
             values[name] = packed.words[place : place + 1].view(dtype)[0].item()
     return values

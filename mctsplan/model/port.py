@@ -42,6 +42,12 @@ class Port(Struct):
     suggest: int  # the heuristic's choice
     allow: int  # leaves action as it is if a rollout may play it
     find_owners: int  # sets codes instead, by action
+    carry_on: int  # from the action just played to the next of its macro-action
+    # Where the state is hidden; else 0.
+    deal: int  # turns the root into a state that it may be, as deal number `deals`
+    observe: int  # sets percept to what `viewer` sees
+    judge: int  # sets likelihood to that of percept
+    perturb: int
     rewind: int  # these three only in Python: the core itself copies a compiled model's states
     save: int  # keeps a snapshot under the handle in key
     load: int  # returns to the snapshot whose handle is in key
@@ -53,6 +59,7 @@ class Port(Struct):
     high: Array[float]  # [dimensions]
     grain: Array[int]  # [dimensions]: DOUBLE, SINGLE or WHOLE
     restraint: float  # draws fill the bounds at 0, and close in on the middle towards 1
+    masked: bool
     blind: bool  # no mask, policy or proposal: any action may be drawn without seeing the state
     proposes: bool
     values_leaves: bool
@@ -97,6 +104,17 @@ class Port(Struct):
     parameters: Array[int]
     parameter_shapes: Array[int]
 
+    particles: Array[int]  # [particle_count, state_words]; without any, a deal redraws part of the root
+    particle_count: int
+    deals: int
+    dealer: Random  # seeded from `future` and `deals`, so that a deal can be repeated
+    viewer: int
+    percept: Array[float]  # [percept_size]: an observation, or a digest of one
+    percept_size: int
+    likelihood: float
+    offered: Array[int]  # [offered_count]: the real state's legal actions, where a deal's may differ
+    offered_count: int
+
     requested: int  # the function that `serve` calls
 
 
@@ -122,6 +140,8 @@ def rewind(port: Port) -> None:
         copy(port.state, port.root, port.state_words)
         if port.one_future:
             port.luck._state = port.future
+        if port.deal:
+            call(port.deal, port)
     port.status = GOING
     port.player = port.root_player
 
@@ -143,6 +163,17 @@ def load_state(port: Port, slot: Array[int]) -> None:
         call_python(port.load)
     else:
         copy(port.state, slot, port.state_words)
+
+
+@kernel
+def is_legal(port: Port, action: int) -> bool:
+    if not port.masked:
+        return True
+    invoke(port, port.list_legal)
+    listed = False
+    for place in range(port.legal_count):
+        listed |= port.legal[place] == action
+    return listed
 
 
 @kernel

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from mctsplan.model.binding import Binding
+from mctsplan.model.hidden_bindings import HiddenBinding
 from mctsplan.model.port import GOING
 
 _LONGEST_WALK = 40
+_DEALS, _HABIT_TRIALS, _MOST_HABITS = 100, 12, 24
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Findings:
     """An action taken twice in one state often leads to the same state."""
     stated: bool = False
     """The model gives the probabilities of all its chance."""
+    few_views: bool = False
+    """In a game with hidden information, the others have few things that they can have seen."""
 
 
 @dataclass
@@ -40,6 +44,8 @@ class _Walk:
 
 def probe(binding: Binding) -> Findings:
     traits = binding.traits
+    if isinstance(binding, HiddenBinding):
+        return _probe_hidden(binding)
     repeats = binding.repeats if traits.actions.count else False
     if (repeats and traits.players == 1) or (traits.deterministic and traits.players > 1):
         return Findings(repeats=bool(repeats))
@@ -72,6 +78,47 @@ def probe(binding: Binding) -> Findings:
     return Findings(repeats, noise, shaped, lifetime, few_outcomes, stated)
 
 
+def _probe_hidden(binding: HiddenBinding) -> Findings:
+    """See how often the next player to move observes something that it has observed in another deal."""
+    port, views = binding.port, []
+    with binding.isolated():
+        for _ in range(_DEALS):
+            binding.rewind()
+            for _ in range(_LONGEST_WALK):
+                binding.step(binding.any_action())
+                if port.status != GOING or port.players == 1 or port.player != port.root_player:
+                    break
+            if port.status == GOING:
+                views.append(binding.percept(port.player))
+    distinct = len(set(views))
+    return Findings(
+        few_outcomes=distinct <= 0.9 * len(views) or len(views) < 10, few_views=distinct <= len(views) / 2
+    )
+
+
+def find_habit(binding: Binding, horizon: int) -> int | None:
+    """The action that earns most if it is all one plays, where that clearly beats random play.
+
+    It is the best blind policy (Hauskrecht 1997): a poor one, but with little noise and no rash bets.
+    """
+    traits, length = binding.traits, min(horizon, _LONGEST_WALK)
+    if traits.has_rollout_policy or traits.players > 1 or not 0 < traits.actions.count <= _MOST_HABITS:
+        return None
+    discounts = traits.discount ** np.arange(length)
+
+    def trial(script: list[int]) -> float:
+        rewards = _walk(binding, length, script, hold=False, keyed=False).rewards
+        return float(discounts[: len(rewards)] @ rewards)
+
+    with binding.isolated():
+        scripts = [[action] * length for action in range(traits.actions.count)]
+        by_habit = np.array([[trial(script) for _ in range(_HABIT_TRIALS)] for script in scripts])
+        by_chance = np.array([trial([]) for _ in range(4 * _HABIT_TRIALS)])
+    cautious = by_habit.mean(1) - 2 * by_habit.std(1) / math.sqrt(_HABIT_TRIALS)
+    best = int(cautious.argmax())
+    return best if cautious[best] > by_chance.mean() + by_chance.std() / math.sqrt(len(by_chance)) else None
+
+
 def luck_matters(binding: Binding, script: list[Any]) -> tuple[bool, int]:
     """Whether playing the script twice earns different rewards; also the steps that this took."""
     binding.port.one_future = False
@@ -81,7 +128,7 @@ def luck_matters(binding: Binding, script: list[Any]) -> tuple[bool, int]:
     return first.rewards != second.rewards, len(first.codes) + len(second.codes)
 
 
-def _walk(binding: Binding, length: int, script: list[Any], hold: bool) -> _Walk:
+def _walk(binding: Binding, length: int, script: list[Any], hold: bool, keyed: bool = True) -> _Walk:
     """Play the script as far as it is legal, and random actions elsewhere; `hold` plays them in runs."""
     walk, port = _Walk([], [], []), binding.port
     binding.rewind()
@@ -96,7 +143,7 @@ def _walk(binding: Binding, length: int, script: list[Any], hold: bool) -> _Walk
         walk.stated &= port.luck._chance > 0
         walk.codes.append(code)
         walk.ended = port.status != GOING
-        if not walk.ended:
+        if keyed and not walk.ended:
             walk.keys.append(binding.key())
     return walk
 

@@ -35,6 +35,11 @@ class Hooks:
     heuristic_action: Callable[[], Any] | None = None
     rollout_allows: Callable[[int], Any] | None = None
     owner: Callable[[int], Any] | None = None
+    continuation: Callable[[int], Any] | None = None
+    likelihood: Callable[[Any], Any] | None = None
+    perturb: Callable[[], Any] | None = None
+    resample: Callable[[Any], Any] | None = None
+    """Takes the generator that it must draw from."""
 
 
 class PythonBinding(Binding):
@@ -50,6 +55,7 @@ class PythonBinding(Binding):
             simulator.masked,
             compiled=False,
             replays=simulator.replays,
+            hidden=simulator.hidden,
             **declared(simulator),
             **offered(lambda name: getattr(hooks, name) is not None),
         )
@@ -63,7 +69,15 @@ class PythonBinding(Binding):
         self._deadline: float | None = None
         self._future: Any = None
         self._saved: dict[int, Any] = {}
-        self._callbacks = {
+        self._callbacks = self._functions()
+        for field, callback in self._callbacks.items():
+            setattr(port, field, id(callback) if callback else 0)
+        port.in_python, port.state_words = True, 1
+
+    def _functions(self) -> dict[str, Any]:
+        """The port's, or None where the problem lacks the method."""
+        hooks = self._hooks
+        return {
             "rewind": self._rewind,
             "step": self._step,
             "list_legal": self._list_legal,
@@ -81,10 +95,8 @@ class PythonBinding(Binding):
             "suggest": hooks.heuristic_action and partial(self._ask, hooks.heuristic_action),
             "allow": hooks.rollout_allows and partial(self._allow, hooks.rollout_allows),
             "find_owners": hooks.owner and partial(self._find_owners, hooks.owner),
+            "carry_on": hooks.continuation and partial(self._carry_on, hooks.continuation),
         }
-        for field, callback in self._callbacks.items():
-            setattr(port, field, id(callback) if callback else 0)
-        port.in_python, port.state_words = True, 1
 
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
         simulator = self.simulator
@@ -94,7 +106,9 @@ class PythonBinding(Binding):
         self.steps_left, self.rules = simulator.steps_left, simulator.rules
         if simulator.deterministic != self.traits.deterministic:
             self.traits = replace(self.traits, deterministic=simulator.deterministic)
-        self.port.root_key, self.port.root_player = simulator.key(), simulator.player()
+        self.port.root_player = simulator.player()
+        if not self.traits.hidden:
+            self.port.root_key = simulator.key()
 
     def witness(self) -> int | None:
         return self.simulator.live_key() if self.traits.masked or self._hooks != Hooks() else None
@@ -255,6 +269,9 @@ class PythonBinding(Binding):
         self.port.action = action = int(method())
         if not -1 <= action < self.port.action_count:
             raise ProblemError(BAD_ACTION)
+
+    def _carry_on(self, continuation: Callable[[int], Any]) -> None:
+        self._ask(partial(continuation, self.port.action))
 
     def _allow(self, allows: Callable[[int], Any]) -> None:
         if not allows(self.port.action):

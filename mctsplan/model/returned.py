@@ -30,6 +30,8 @@ def _choose_conversion(numbers: Any) -> Any:
         return lambda numbers: _as_floats((numbers,))
     if isinstance(numbers, types.BaseTuple):
         return lambda numbers: _as_floats(numbers)
+    if isinstance(numbers, types.Array) and numbers.ndim > 1:
+        return lambda numbers: numbers.ravel()
     return lambda numbers: numbers
 
 

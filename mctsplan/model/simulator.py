@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from mctsplan.errors import ProblemError
 from mctsplan.model.actions import Actions
+from mctsplan.model.definition import copy_state
 
 UNKNOWN: Any = object()
 """Stands for an observation that nobody has supplied; `None` can be a real one."""
@@ -45,6 +46,10 @@ class Simulator(ABC):
     """Whether each rewind or load plays the whole episode again, and so costs more than many steps."""
     snapshot_bytes: int = 0
     """About how much memory one result of `save()` holds."""
+    hidden: bool = False
+    """Whether the planner may know only what `seen_by` shows. Simulations then start from dealt states."""
+    observation_space: Any = None
+    """Needed only for likelihoods."""
 
     steps_left: int | None = None
     """Steps from the live state to the time limit. The caller keeps to it; `step` need not report it."""
@@ -60,6 +65,14 @@ class Simulator(ABC):
     def observe(self) -> Any:
         """`observation`, after any further effort that finding an unknown one may take."""
         return self.observation
+
+    def seen_by(self, player: int) -> Any:
+        """What a player knows of the simulated state, where it is hidden."""
+        return self.observation
+
+    def state_in(self, snapshot: Any) -> Any:
+        """A copy of what `save()` gave, in a form that a user can inspect."""
+        return copy_state(snapshot)
 
     def live_key(self) -> int | None:
         """The key of the live state, where that can be had without taking it as the root."""
@@ -108,3 +121,25 @@ class Simulator(ABC):
     @abstractmethod
     def load(self, snapshot: Any) -> None:
         """Return to a saved state, with fresh randomness."""
+
+
+class Source(ABC):
+    """A model, and where its live state comes from."""
+
+    model: Any
+    name: str
+    method: str = ""
+    """How the problem is simulated, if there is more to say than whether the model is compiled."""
+    deterministic: bool | None = None
+    """`None` leaves it to the signature of `step`."""
+    repeats: bool | None = None
+    steps_left: int | None = None
+    epoch: int = 0
+    """A change voids earlier searches."""
+
+    @abstractmethod
+    def read(self) -> Any:
+        """The live state, which the caller must not change. Also brings the other attributes up to date."""
+
+    def hear(self, value: float | None) -> None:  # noqa: B027
+        """Take the value of the search that has just ended, or None for a new episode."""

@@ -14,7 +14,7 @@ import xxhash
 from numba.extending import is_jitted
 
 from mctsplan.errors import ProblemError
-from mctsplan.model.definition import METHODS
+from mctsplan.model.definition import methods_of
 from mctsplan.native.jit import INNER
 
 _NUMBA_COMPILES = ("numpy", "numba", "math", "random", "builtins", "operator", "heapq")
@@ -24,17 +24,19 @@ _TOOLKIT = ("mctsplan.native", "mctsplan.model")
 class Sources:
     """The methods of a model's class that the search needs, and the helpers and constants that they use."""
 
-    def __init__(self, cls: type) -> None:
-        self._cls = cls
+    def __init__(self, model: Any) -> None:
+        self._cls = type(model)
+        self.called = methods_of(model).keys()
+        """The methods that the search would call, if the model has them."""
         self.methods: dict[str, Any] = {}
         self.attributes: set[str] = set()
         """The other names that the code may read from `self`."""
         self._digest = xxhash.xxh3_64()
         self._seen: set[Any] = set()
-        for name in METHODS:
+        for name in self.called:
             if name != "initial_state":
                 self._add_attribute(name)
-        self.attributes -= METHODS.keys()
+        self.attributes -= self.called
         self.digest = self._digest.hexdigest()
 
     def _add_attribute(self, name: str) -> None:

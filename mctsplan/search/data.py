@@ -5,6 +5,8 @@ import math
 from mctsplan.model.port import Port
 from mctsplan.native.structs import Array, Struct, f32, i32, struct
 from mctsplan.search.games.data import Bounds, Enhancements, Hint, Minimax, Tables
+from mctsplan.search.hidden.data import Histories, Offer, Particle, Uncertainty
+from mctsplan.search.macros.data import Course, Stride
 
 NONE = -1
 """No node, edge or outcome."""
@@ -21,7 +23,7 @@ DEEPEST_NESTING = 6
 # Settings.selection
 EVEN, UCB1, UCB1_TUNED, SP_MCTS = range(4)
 # Settings.backup
-MEAN, BELLMAN, BEST = range(3)
+MEAN, BELLMAN, BEST, GREEDY = range(4)
 # Settings.children: what tells an action's children apart
 BY_ACTION, BY_STATE, BY_PLAYER = range(3)
 # Settings.final
@@ -57,7 +59,15 @@ class Settings(Struct):
     estimates: bool  # Bellman backups value a node's untried actions by its evaluation
     guide_discount: float  # below 1, so that Bellman backups converge on cycles
     ripeness: int  # the visits that an edge needs before it gets a node
+    habit: int  # the action that rollouts repeat wherever it is legal, or NONE
     games: Enhancements
+    hidden: Uncertainty
+    macros: Stride
+    x0: float
+    x1: float
+    x2: float
+    x3: float
+    x4: float
 
     # Searches for the best sequence.
     family: int
@@ -112,6 +122,8 @@ class Tree(Struct):
     node_room: int
     edge_room: int
     outcome_room: int
+    particle_count: int
+    particle_room: int
     widest: int  # the most edges that one node can ask for
     deepest: int
 
@@ -126,6 +138,11 @@ class Tree(Struct):
     hints: Array[Hint]  # [edge]
     bounds: Array[Bounds]  # [edge]
     node_bounds: Array[Bounds]  # [node], once it has tried an edge
+    offers: Array[Offer]  # [edge]
+    percepts: Array[float]  # [node, percept_size]: the observation that leads to it
+    newest: Array[i32]  # [node]: its last particle
+    particles: Array[Particle]
+    particle_states: Array[int]  # [particle, state_words]
     queue: Array[i32]  # [node]
     marks: Array[int]  # [node]: the last `mark` under which it was seen
     mark: int
@@ -136,7 +153,7 @@ class Tree(Struct):
 @struct
 class Step(Struct):
     node: i32
-    edge: i32
+    edge: i32  # NONE within a macro-action
 
 
 @struct
@@ -328,11 +345,13 @@ class Slots(Struct):
 
     begin: int  # before the descent
     choose: int  # expansion and selection
+    follow: int  # takes the path's newest edge, and sets the walk's leaf
     examine: int  # after each step of the descent
     conclude: int  # all that follows the descent
     roll_out: int
     value_leaf: int
     learn: int  # before the backup
+    back_up: int
 
 
 @struct
@@ -349,4 +368,6 @@ class Search(Struct):
     outline: Outline
     tables: Tables
     minimax: Minimax
+    histories: Histories
+    course: Course
     slots: Slots

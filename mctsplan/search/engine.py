@@ -4,7 +4,7 @@ The loop runs in chunks of about a millisecond. The clock, growth and Ctrl-C are
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from time import perf_counter
 from typing import Any
 
@@ -19,6 +19,7 @@ from mctsplan.search.data import (
     BELLMAN,
     BEST,
     BY_STATE,
+    GREEDY,
     MAX_ROBUST,
     NONE,
     PLAIN,
@@ -29,6 +30,9 @@ from mctsplan.search.data import (
     Slots,
 )
 from mctsplan.search.games.equipment import Equipment, fill_slots
+from mctsplan.search.hidden import equipment as hidden
+from mctsplan.search.macros import pacer
+from mctsplan.search.macros.graft import graft
 from mctsplan.search.scratch import Scratch
 from mctsplan.search.single.clock import Clock
 from mctsplan.search.single.workspace import FAMILIES, Workspace
@@ -39,6 +43,10 @@ _AGREEMENT_SHARE = 0.8
 """Under max-robust, the search ends at the first agreement after this share of the budget."""
 _ROUNDING = 1e-12
 """Rewards that cancel can leave this much."""
+_ROW_SECONDS, _INDEX_SECONDS = 30e-9, 50e-9
+"""About what re-rooting costs an edge, and indexing a node. Not measured, so that counted results repeat."""
+_KEPT_SHARE, _PASS_SHARE = 0.1, 0.5
+"""Of a budget of seconds: what moving the kept rows may take, and a pass over all of them."""
 _NO_STATES = np.empty(0, np.int64)
 
 
@@ -58,6 +66,12 @@ def load_for(settings: Settings, binding: Binding) -> None:
     if settings.games.any:
         fill_slots.call  # noqa: B018
         binding.load_for_games()
+    if settings.hidden.any:
+        hidden.fill_slots.call  # noqa: B018
+    elif settings.macros.any or settings.backup == GREEDY:
+        pacer.fill_slots.call, graft.call  # noqa: B018
+    if settings.macros.any and not settings.macros.guided:
+        binding.load_for_games()
 
 
 class Engine:
@@ -68,6 +82,7 @@ class Engine:
         self.steps_a_second = 0.0
         self.equipment: Equipment | None = None
         self._workspace: Workspace | None = None
+        self._pacer, self._chronicle = pacer.Pacer(search, binding), hidden.Chronicle(search)
         self._shape: Any = None
         self._steps_left: int | None = None
         self._root_key = 0
@@ -78,7 +93,7 @@ class Engine:
         self.storage = None
         if self.equipment:
             self.equipment.forget()
-        self.search.climb.best.length = 0
+        self.search.climb.best.length = self.search.course.clock = 0
 
     @property
     def saw_no_difference(self) -> bool:
@@ -115,12 +130,17 @@ class Engine:
         node = self.storage.arrays["nodes"][self.search.tree.root, 0]
         return self.storage.arrays["edges"][node["first_edge"] :, 0][: node["edge_count"]]
 
-    def prepare(self, settings: Settings, moves: int | None) -> None:
-        """Take new settings and the binding's root, `moves` steps after the last one if that is known."""
+    def prepare(self, settings: Settings, played: Sequence[Any] = (), seconds: float | None = None) -> None:
+        """Take new settings and the binding's root, for a decision of at most `seconds`.
+
+        `played` holds the actions since the last one, as far as they are known.
+        """
+        moves = len(played) or None
         search, binding, port = self.search, self._binding, self.search.port
         shape: Any = (binding.rules, settings.backup, settings.children, settings.transpositions)
         shape += (settings.deterministic, settings.outcome_k > 0, settings.recheck, settings.estimates)
-        shape += (bytes(settings.games), settings.action_k > 0 and settings.games.any)
+        shape += (bytes(settings.games), settings.action_k > 0 and settings.games.any, bytes(settings.hidden))
+        shape += (bytes(settings.macros),)
         if shape != self._shape:
             self.equipment = None
         if shape != self._shape or settings.family != PLAIN:  # its closed edges hold for one best sequence
@@ -129,13 +149,16 @@ class Engine:
             moves = self._steps_left - binding.steps_left
         elif moves is None and port.root_key == self._root_key:
             moves = 0
-        if self.storage and not self._move_root(self.storage, settings, moves):
+        search.course.clock += 1 if moves is None else max(moves, 0)
+        if self.storage and not self._move_root(self.storage, settings, moves, played, seconds):
             self.storage = None
+        if settings.macros.any and (moves != 0 or self.storage is None):
+            self._pacer.clear_openings()
 
         search.settings, self._shape = settings, shape
         self._steps_left, self._root_key = binding.steps_left, port.root_key
         port.scripted = port.in_python or port.dimensions > 0 or settings.hold > 1 or settings.backup == BEST
-        port.scripted |= settings.family != PLAIN
+        port.scripted |= settings.family != PLAIN or settings.habit != NONE
         port.restraint = 0.0
         port.one_future = settings.backup == BEST and not settings.deterministic
         port.future = port.rng.integers(2**53)
@@ -148,6 +171,10 @@ class Engine:
         if settings.games.any:
             self.equipment = self.equipment or Equipment(search, binding)
             self.equipment.prepare()
+        if settings.hidden.any:
+            hidden.fill_slots.call(search.address)
+        elif settings.macros.any or settings.backup == GREEDY:
+            self._pacer.prepare()
         self._workspace = None if settings.family == PLAIN else Workspace(search, binding)
 
     def run(
@@ -194,11 +221,10 @@ class Engine:
     def _mask_has_changed(self) -> bool:
         """A user's mask can depend on something outside the state, which no key shows."""
         port, root = self.search.port, self.search.tree.root
-        if not (port.in_python and self._binding.traits.masked and port.action_count and root != NONE):
+        if not ((port.in_python or port.offered_count) and port.masked and root != NONE):
             return False
         listed = self.root_edges()["action"]
-        self._binding.rewind()
-        return len(listed) > 0 and set(listed.tolist()) != set(self._binding.legal())
+        return len(listed) > 0 and set(listed.tolist()) != set(self._binding.root_actions())
 
     def _simulate(self, agree_at: float, ask_deadline: Callable[[], float], seconds: float) -> str:
         search, progress, run = self.search, self.search.progress, loop.run.call
@@ -221,6 +247,8 @@ class Engine:
             if progress.steps >= progress.step_limit:
                 return "steps"
             if status == loop.CRAMPED:
+                if now + self.storage.rows_to_index * _INDEX_SECONDS > deadline and progress.simulations:
+                    return "seconds"
                 self.scratch.fit()
                 self.storage.clear_litter()
                 self.storage.make_room()
@@ -232,10 +260,24 @@ class Engine:
             if now >= agree_at:
                 progress.agree_steps = 0
 
-    def _move_root(self, storage: Storage, settings: Settings, moves: int | None) -> bool:
+    def _move_root(
+        self,
+        storage: Storage,
+        settings: Settings,
+        moves: int | None,
+        played: Sequence[Any],
+        seconds: float | None,
+    ) -> bool:
         """Re-root at the live state; return whether the tree's values still apply there."""
         search, tree, move = self.search, self.search.tree, self.search.move
         timeless = settings.backup == BELLMAN and settings.transpositions
+        affordable = int(min((seconds or math.inf) / _ROW_SECONDS, UNLIMITED))
+        keep, has_time = max(int(affordable * _KEPT_SHARE), 1), storage.rows <= affordable * _PASS_SHARE
+        if not (has_time or timeless) or settings.hidden.observation_k:
+            return False
+        if settings.macros.any and moves != 0:
+            self.scratch.clear_range()
+            return moves == len(played) == 1 and self._pacer.move_root(storage, played[0], keep)
         if not timeless and not self._values_carry_over(settings, moves):
             return False
         move.key = search.port.root_key
@@ -250,7 +292,7 @@ class Engine:
         tree.root = root
         if root == NONE:  # a new state; what a graph knows of the others is as true as before
             return timeless and storage.make_room()
-        if storage.release() and settings.outcome_k:
+        if has_time and storage.release(keep) and settings.outcome_k:
             self._binding.keep_states(storage.arrays["states"][: tree.node_count, 0])
         return storage.make_room() or storage.arrays["nodes"]["edge_count"][tree.root, 0] > 0
 

@@ -26,15 +26,17 @@ def is_wide_enough(search: Search, node: Node) -> bool:
 def list_actions(search: Search, node: Node) -> None:
     tree, port = search.tree, search.port
     every = search.settings.recheck and search.walk.depth > 0
-    if not every:
-        invoke(port, port.list_legal)
-    count = port.action_count if every else port.legal_count
+    legal, count = port.offered, port.offered_count
+    if search.walk.depth > 0 or count == 0:
+        if not every:
+            invoke(port, port.list_legal)
+        legal, count = port.legal, port.action_count if every else port.legal_count
     if tree.edge_count + count > tree.edge_room:
         return
     node.first_edge, node.edge_count = tree.edge_count, count
     tree.edge_count += count
     for place in range(count):
-        clear_edge(tree.edges[node.first_edge + place], place if every else port.legal[place])
+        clear_edge(tree.edges[node.first_edge + place], place if every else legal[place])
 
 
 @kernel

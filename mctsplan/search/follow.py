@@ -17,11 +17,9 @@ _LONGEST_SCAN = 64
 
 
 @inlined
-def follow(search: Search, node: int, index: int) -> int:
+def follow(search: Search, index: int) -> int:
     """Take an edge; return the node reached, or NONE where the tree or the episode ends."""
-    walk, edge = search.walk, search.tree.edges[index]
-    step = walk.path[walk.depth]
-    step.node, step.edge = node, index
+    edge = search.tree.edges[index]
     if search.settings.children != BY_ACTION:
         return follow_chance(search, index)
     play(search, index)
@@ -34,10 +32,17 @@ def follow(search: Search, node: int, index: int) -> int:
 
 @inlined
 def play(search: Search, index: int) -> None:
-    port, walk = search.port, search.walk
+    port = search.port
     port.action = search.tree.edges[index].action
     if port.dimensions:
         copy(port.vector, search.tree.vectors + index * port.dimensions, port.dimensions)
+    take_step(search)
+
+
+@inlined
+def take_step(search: Search) -> None:
+    """Play the port's action, as the path's next."""
+    port, walk = search.port, search.walk
     invoke(port, port.step)
     search.progress.steps += 1
     if port.scripted:
@@ -62,7 +67,9 @@ def follow_chance(search: Search, index: int) -> int:
     play(search, index)
     rng._steered = False
 
-    found = find_outcome(search, edge)
+    ended = port.status == TERMINATED
+    key = 0 if ended else port.player if settings.children == BY_PLAYER else present_key(search)
+    found = find_outcome(search, edge, key)
     if found != NONE:
         outcome = tree.outcomes[found]
         outcome.weight += rng._weight
@@ -90,11 +97,10 @@ def is_stated(search: Search, edge: Edge) -> bool:
 
 
 @kernel
-def find_outcome(search: Search, edge: Edge) -> int:
+def find_outcome(search: Search, edge: Edge, key: int) -> int:
     """The outcome that the last step had, added if it is new; NONE if there is no room."""
     tree, port, settings = search.tree, search.port, search.settings
     ended = port.status == TERMINATED
-    key = 0 if ended else port.player if settings.children == BY_PLAYER else present_key(search)
     exact = port.luck._chance > 0 and is_stated(search, edge)
     trace = port.luck._trace if exact else SAMPLED
     if settings.outcome_k > 0 and port.status == TRUNCATED:

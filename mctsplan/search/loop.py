@@ -33,7 +33,10 @@ def simulate(search: Search) -> None:
     if counts(search):
         if search.slots.learn:
             call(search.slots.learn, search)
-        back_up(search)
+        if search.slots.back_up:
+            call(search.slots.back_up, search)
+        else:
+            back_up(search)
         search.progress.simulations += 1
 
 
@@ -45,7 +48,12 @@ def descend(search: Search) -> None:
         edge = choose(search)
         if edge == NONE:
             return
-        walk.leaf = follow(search, walk.leaf, edge)
+        step = walk.path[walk.depth]
+        step.node, step.edge = walk.leaf, edge
+        if search.slots.follow:
+            call(search.slots.follow, search)
+        else:
+            walk.leaf = follow(search, edge)
         if search.slots.examine:
             call(search.slots.examine, search)
 
@@ -122,6 +130,7 @@ def has_room(search: Search) -> bool:
         tree.node_count + nodes <= tree.node_room
         and tree.edge_count + (nodes + 1) * tree.widest <= tree.edge_room
         and (tree.outcome_room == 0 or tree.outcome_count + nodes + walk.room <= tree.outcome_room)
+        and (tree.particle_room == 0 or tree.particle_count + walk.room <= tree.particle_room)
     )
 
 

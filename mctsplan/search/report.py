@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from mctsplan.model.actions import Actions
 from mctsplan.model.binding import Binding
 from mctsplan.result import Branch, Leader, Tree
-from mctsplan.search.data import BEST, MEAN, NONE, SEQUENCE, Row, Search
+from mctsplan.search.data import BELLMAN, BEST, NONE, SEQUENCE, Row, Search
 from mctsplan.search.engine import Engine
 from mctsplan.search.outline import take_outline
 
@@ -38,7 +38,7 @@ def report(engine: Engine, actions: Actions) -> dict[str, Any]:
     by_sequence = search.settings.final == SEQUENCE
     if by_sequence or (search.settings.backup == BEST and outline.leader == search.climb.edge):
         variation = engine.scratch.best["actions" if actions.count else "vectors"][: search.climb.best.length]
-    if search.settings.backup != MEAN:
+    if search.settings.backup in (BELLMAN, BEST):
         values = _rounded(values)
     values[visits == 0] = math.nan
     visits.flags.writeable = values.flags.writeable = False
@@ -79,7 +79,10 @@ def report_random(binding: Binding) -> dict[str, Any]:
     actions = binding.traits.actions
     with binding.isolated():
         binding.rewind()
-        legal, chosen = binding.legal() if actions.count else [], actions.decode(binding.any_action())
+        legal = binding.root_actions() if actions.count else []
+        chosen = actions.decode(
+            legal[binding.port.rng.integers(len(legal))] if legal else binding.any_action()
+        )
     options = _decoded(actions, np.array(sorted(legal))) if legal else (chosen,)
     visits, values = np.zeros(len(options), np.int64), np.full(len(options), math.nan)
     visits.flags.writeable = values.flags.writeable = False

@@ -63,7 +63,7 @@ def compact(search: Search) -> None:
     slide_nodes(search)
     edge_count = tree.edge_count
     tree.edge_count = slide(tree.edges, tree.edge_count, move.edges, tree.vectors, port.dimensions)
-    if search.settings.games.hinted or search.settings.games.solver:
+    if search.settings.games.hinted or search.settings.games.solver or search.settings.hidden.any:
         slide_edge_columns(search, edge_count)
     tree.outcome_count = slide(tree.outcomes, tree.outcome_count, move.outcomes, tree.rewards, port.players)
     relink(search)
@@ -139,6 +139,8 @@ def slide_edge_columns(search: Search, count: int) -> None:
             copy(tree.hints + new, tree.hints + old, 1)
         if new != NONE and games.solver:
             copy(tree.bounds + new, tree.bounds + old, 1)
+        if new != NONE and search.settings.hidden.any:
+            copy(tree.offers + new, tree.offers + old, 1)
 
 
 @kernel

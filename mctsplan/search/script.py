@@ -7,7 +7,7 @@ a while, on a time scale drawn anew for every rollout.
 from mctsplan.model.port import ASK, GIVEN, HOLD, Port, draw_vector
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import kernel
-from mctsplan.search.data import Search
+from mctsplan.search.data import NONE, Search
 
 _RHYTHMIC_SHARE = 0.6
 
@@ -16,6 +16,10 @@ _RHYTHMIC_SHARE = 0.6
 def improvise(search: Search, start: int, stop: int) -> None:
     """Fill this stretch of the script with runs of one action."""
     port, rng, hold = search.port, search.port.rng, search.settings.hold
+    if search.settings.habit != NONE:
+        for depth in range(start, stop):
+            port.script[depth] = search.settings.habit
+        return
     if hold > 1 and rng.random() < _RHYTHMIC_SHARE:
         alternate(port, start, stop, hold ** rng.random() + rng.random())
         return

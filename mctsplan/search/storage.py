@@ -10,6 +10,7 @@ from mctsplan.errors import SettingError
 from mctsplan.search.column import Column
 from mctsplan.search.data import BELLMAN, BY_ACTION, NONE, TREES, UNLIMITED, Edge, Node, Outcome, Search
 from mctsplan.search.games.data import Bounds, Hint
+from mctsplan.search.hidden.data import Offer, Particle
 from mctsplan.search.reroot import compact, index_nodes
 
 _LARGEST_GROWTH = 32 << 20
@@ -19,7 +20,7 @@ _MOST_ROWS = 2**31 - 1
 _SLOT_BYTES = 16  # a node's share of the table of slots, at its emptiest
 
 NODE, EDGE, OUTCOME = np.dtype(Node), np.dtype(Edge), np.dtype(Outcome)
-_HINT, _BOUNDS = np.dtype(Hint), np.dtype(Bounds)
+_HINT, _BOUNDS, _OFFER, _PARTICLE = map(np.dtype, (Hint, Bounds, Offer, Particle))
 
 
 @dataclass
@@ -45,7 +46,7 @@ class Storage:
         self._search, self._tree, self._memory = search, search.tree, memory
         settings, port = search.settings, search.port
         bellman, graph = settings.backup == BELLMAN, settings.transpositions
-        players = port.players
+        players, weighted = port.players, settings.hidden.observation_k > 0
         node_columns = {
             "nodes": (NODE, 1),
             "states": (np.int64, port.state_words if settings.outcome_k else 0),
@@ -56,12 +57,15 @@ class Storage:
             "ceilings": (np.float64, int(settings.family == TREES and port.find_bound != 0)),
             "queue": (np.int32, int(settings.width > 0)),
             "node_bounds": (_BOUNDS, int(settings.games.solver)),
+            "percepts": (np.float64, port.percept_size * weighted),
+            "newest": (np.int32, int(weighted)),
         }
         edge_columns = {
             "edges": (EDGE, 1),
             "vectors": (np.float64, port.dimensions),
             "hints": (_HINT, int(settings.games.hinted)),
             "bounds": (_BOUNDS, int(settings.games.solver)),
+            "offers": (_OFFER, int(settings.hidden.any)),
         }
         outside = _SLOT_BYTES * graph + (snapshot_bytes if settings.outcome_k else 0)
         self._tables = [Table("node", node_columns, outside), Table("edge", edge_columns)]
@@ -69,6 +73,9 @@ class Storage:
             self._tables.append(
                 Table("outcome", {"outcomes": (OUTCOME, 1), "rewards": (np.float64, players)})
             )
+        if weighted:
+            columns = {"particles": (_PARTICLE, 1), "particle_states": (np.int64, port.state_words)}
+            self._tables.append(Table("particle", columns, snapshot_bytes))
         self.arrays: dict[str, NDArray[Any]] = {}
         self._columns = {
             field: Column(*form) for table in self._tables for field, form in table.columns.items()
@@ -78,8 +85,9 @@ class Storage:
         tree = self._tree
         tree.root, tree.widest, tree.deepest = NONE, max(port.action_count, 2), 0
         tree.node_count = tree.edge_count = tree.outcome_count = tree.outcome_room = 0
+        tree.particle_count = tree.particle_room = 0
         search.progress.full = False
-        least = {"node": 4, "edge": 2 * tree.widest, "outcome": 4}
+        least = {"node": 4, "edge": 2 * tree.widest, "outcome": 4, "particle": 4}
         needed = sum(least[table.name] * table.row_bytes for table in self._tables)
         if memory < 2 * needed:
             raise SettingError(f"memory={memory} bytes cannot hold the root. Give at least {2 * needed}.")
@@ -90,10 +98,28 @@ class Storage:
     def used_bytes(self) -> int:
         return sum(self._count(table) * table.row_bytes for table in self._tables)
 
+    @property
+    def rows(self) -> int:
+        """Edges and outcomes: what a pass over the tree costs."""
+        return self._tree.edge_count + self._tree.outcome_count
+
+    @property
+    def rows_to_index(self) -> int:
+        """The nodes that `make_room` may have to enter into a larger table."""
+        tree, settings = self._tree, self._search.settings
+        grows = settings.transpositions and tree.node_count + settings.new_nodes > tree.node_room
+        return tree.node_count if grows else 0
+
     def make_room(self) -> bool:
         """Grow whatever the next simulation might overflow; return whether the cap allowed it."""
         tree, nodes = self._tree, self._search.settings.new_nodes
-        spare = {"node": nodes, "edge": (nodes + 1) * tree.widest, "outcome": nodes + self._search.walk.room}
+        steps = self._search.walk.room
+        spare = {
+            "node": nodes,
+            "edge": (nodes + 1) * tree.widest,
+            "outcome": nodes + steps,
+            "particle": steps,
+        }
         for table in self._tables:
             needed = self._count(table) + spare[table.name]
             if needed <= table.room:
@@ -114,15 +140,17 @@ class Storage:
             nest.litter = False
             self._compact(UNLIMITED)
 
-    def release(self) -> bool:
-        """Free what the root cannot reach, if that is worth a pass; return whether it was."""
-        search, tree = self._search, self._tree
-        rows = tree.edge_count + tree.outcome_count
+    def release(self, keep: int) -> bool:
+        """Free what the root cannot reach, and all but the nearest `keep` rows, if that is worth a pass.
+
+        Return whether it was.
+        """
+        search, rows = self._search, self.rows
         crowded = self.used_bytes > self._memory // 2
         # A graph keeps most of its nodes from move to move: a pass at each could outweigh the search.
         if search.settings.transpositions and rows <= 1.5 * self._rows_after_compaction and not crowded:
             return False
-        self._compact(max(rows * (self._memory // 2) // self.used_bytes, 1) if crowded else UNLIMITED)
+        self._compact(min(keep, max(rows * (self._memory // 2) // self.used_bytes, 1)) if crowded else keep)
         return True
 
     def _compact(self, edge_limit: int) -> None:
@@ -134,7 +162,7 @@ class Storage:
         search.move.edge_limit = edge_limit
         compact.call(search.address)
         self._index()
-        self._rows_after_compaction = tree.edge_count + tree.outcome_count
+        self._rows_after_compaction = self.rows
         search.progress.full = False
 
     def _count(self, table: Table) -> int:

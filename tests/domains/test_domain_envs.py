@@ -24,6 +24,8 @@ NAMES = [
     "UncertainShop",
 ]
 IDS = [f"mctsplan/{name}-v0" for name in NAMES]
+OTHERS = ["LightDark", "PacMan", "PhysicalTSP", "PocMan", "RockSample", "Tiger"]
+"""They have tests of their own."""
 
 
 def test_importing_registers_and_loads_nothing_heavy():
@@ -33,7 +35,7 @@ def test_importing_registers_and_loads_nothing_heavy():
         "{'numba', 'matplotlib'} & set(sys.modules))"
     )
     output = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert output.strip() == f"{sorted(IDS + [f'mctsplan/{name}-v0' for name in GAMES])} set()"
+    assert output.strip() == f"{sorted(IDS + [f'mctsplan/{name}-v0' for name in GAMES + OTHERS])} set()"
 
 
 @pytest.mark.filterwarnings("error")

@@ -12,7 +12,8 @@ import numpy as np
 from mctsplan.adapters.inspection import bare_env, env_name, steps_left
 from mctsplan.model.binding import Outgrown
 from mctsplan.model.definition import State, compiled
-from mctsplan.model.interpreter import Rules, Source
+from mctsplan.model.interpreter import Rules
+from mctsplan.model.simulator import Source
 from mctsplan.native.random import Random
 
 _CHECKED_STEPS = 120

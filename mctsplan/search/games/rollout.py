@@ -2,7 +2,7 @@
 
 import math
 
-from mctsplan.model.port import GOING, invoke
+from mctsplan.model.port import GOING, invoke, is_legal
 from mctsplan.native.bits import mix
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.data import NONE, Search
@@ -70,11 +70,7 @@ def is_allowed(search: Search, action: int) -> bool:
         port.action = action
         invoke(port, port.allow)
         return port.action != NONE
-    invoke(port, port.list_legal)
-    listed = False
-    for place in range(port.legal_count):
-        listed |= port.legal[place] == action
-    return listed
+    return is_legal(port, action)
 
 
 @inlined

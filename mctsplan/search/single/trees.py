@@ -31,7 +31,9 @@ def begin(search: Search) -> None:
     settings.exploration = 0.0 if nest.active else nest.exploration
     settings.ripeness = 0 if nest.active else nest.ripeness
     while walk.depth < nest.levels[nest.active].depth and can_step(search):
-        walk.leaf = follow(search, walk.leaf, tree.nodes[walk.leaf].first_edge + nest.pinned[walk.depth])
+        step = walk.path[walk.depth]
+        step.node, step.edge = walk.leaf, tree.nodes[walk.leaf].first_edge + nest.pinned[walk.depth]
+        walk.leaf = follow(search, step.edge)
 
 
 @kernel

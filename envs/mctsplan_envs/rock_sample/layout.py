@@ -1,0 +1,20 @@
+"""Where the rocks lie."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctsplan_envs.settings import whole_number
+
+_PUBLISHED = {
+    (7, 8): [(2, 0), (0, 1), (3, 1), (6, 3), (2, 4), (3, 4), (5, 5), (1, 6)],
+    (11, 11): [(0, 3), (0, 7), (1, 8), (2, 4), (3, 3), (3, 8), (4, 3), (5, 8), (6, 1), (9, 3), (9, 9)],
+}
+"""Smith and Simmons 2004; Silver and Veness 2010."""
+
+
+def place_rocks(size: int, rocks: int, seed: int | None) -> NDArray[np.int64]:
+    """[rock, 2]: x and y. The published layout if there is one and no seed is given."""
+    if seed is None and (size, rocks) in _PUBLISHED:
+        return np.array(_PUBLISHED[size, rocks], np.int64)
+    rng = np.random.default_rng(0 if seed is None else whole_number("instance_seed", seed, 0))
+    return np.stack(np.divmod(rng.choice(size * size, rocks, replace=False), size), axis=1).astype(np.int64)

@@ -1,0 +1,99 @@
+"""RockSample (Smith and Simmons 2004): a rover samples the good rocks, and leaves to the east."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from mctsplan import State, compiled
+from mctsplan_envs.rock_sample import preferences
+from mctsplan_envs.rock_sample.codes import BAD, CHECK, EAST, GOOD, NORTH, NOTHING, SAMPLE, SOUTH, WEST
+from mctsplan_envs.rock_sample.layout import place_rocks
+from mctsplan_envs.settings import whole_number
+
+if TYPE_CHECKING:
+    from mctsplan import Random
+
+BLUNDER = -100.0
+_PRIZE, _HALF_DISTANCE = 10.0, 20.0
+
+
+@compiled
+class RockSample:
+    """Only `state.good` is hidden. `state.odds` is each rock's probability, given the readings so far."""
+
+    partially_observed = True
+    discount = 0.95
+
+    def __init__(self, *, size: int = 7, rocks: int | None = None, instance_seed: int | None = None) -> None:
+        self.size = whole_number("size", size, 2, 32)
+        usual = 8 if self.size == 7 else self.size
+        self.rocks = whole_number("rocks", usual if rocks is None else rocks, 1, min(self.size**2, 32))
+        self.places = place_rocks(self.size, self.rocks, instance_seed)
+        self.action_space, self.observation_space = spaces.Discrete(CHECK + self.rocks), spaces.Discrete(3)
+        self._rock_at = np.full((self.size, self.size), -1, np.int64)
+        self._rock_at[self.places[:, 0], self.places[:, 1]] = range(self.rocks)
+        x, y = np.indices((self.size, self.size))[..., None]
+        distances = np.hypot(x - self.places[:, 0], y - self.places[:, 1])
+        self._accuracy = (1 + 2 ** (-distances / _HALF_DISTANCE)) / 2
+        self._fading = self.discount ** np.arange(4 * self.size)
+        self._t = np.array([0.3, 0.8, 0.9, 1.0, 1.0])
+
+    def initial_state(self, rng: Random) -> State:
+        good = np.array([rng.random() < 0.5 for _ in range(self.rocks)])
+        return State(x=0, y=self.size // 2, seen=NOTHING, good=good, odds=np.full(self.rocks, 0.5), taken=0)
+
+    def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
+        """All but the blunders, and those that concern a rock already sampled."""
+        count, rock = 0, self._rock_at[state.x, state.y]
+        present = rock >= 0 and not state.taken >> rock & 1
+        for action, legal in enumerate(
+            (state.y < self.size - 1, True, state.y > 0, state.x > 0, bool(present))
+        ):
+            out[count] = action
+            count += int(legal)
+        for rock in range(self.rocks):
+            if not state.taken >> rock & 1:
+                out[count] = CHECK + rock
+                count += 1
+        return count
+
+    def step(self, state: State, action: int, rng: Random) -> tuple[float, bool]:
+        state.seen = NOTHING
+        if action >= CHECK:
+            self._check(state, action - CHECK, rng)
+        elif action == SAMPLE:
+            rock = int(self._rock_at[state.x, state.y])
+            reward = _PRIZE if state.good[rock] else -_PRIZE
+            state.good[rock], state.odds[rock], state.taken = False, 0.0, state.taken | 1 << rock
+            return reward, False
+        elif action == EAST and state.x == self.size - 1:
+            return _PRIZE, True
+        else:
+            state.x += int(action == EAST) - int(action == WEST)
+            state.y += int(action == NORTH) - int(action == SOUTH)
+        return 0.0, False
+
+    def _check(self, state: State, rock: int, rng: Random) -> None:
+        accuracy, odds = self._accuracy[state.x, state.y, rock], state.odds[rock]
+        says_good = state.good[rock] == (rng.random() < accuracy)
+        if_good = accuracy if says_good else 1 - accuracy
+        state.seen = GOOD if says_good else BAD
+        state.odds[rock] = odds * if_good / max(odds * if_good + (1 - odds) * (1 - if_good), 1e-300)
+
+    def observe(self, state: State) -> int:
+        return state.seen
+
+    def perturb(self, state: State, rng: Random) -> None:
+        """Redraws the rocks by their odds, which unlike flipping one leaves the belief unbiased."""
+        for rock in range(self.rocks):
+            state.good[rock] = rng.random() < state.odds[rock]
+
+    def rollout_policy(self, state: State, rng: Random) -> int:
+        return preferences.next_action(self, state, rng)
+
+    def prior(self, state: State, action: int) -> float:
+        return preferences.preference(self, state, action)

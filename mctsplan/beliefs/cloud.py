@@ -1,0 +1,100 @@
+"""Weighted particles, and one step of a particle filter."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctsplan.beliefs.world import World
+from mctsplan.search.hidden.sift import sift
+
+_ROUNDS = 16
+"""The most tries for each particle that is wanted."""
+
+
+class Cloud(NamedTuple):
+    particles: NDArray[Any]
+    weights: NDArray[np.float64]
+    """They sum to 1."""
+
+    @classmethod
+    def evenly(cls, particles: NDArray[Any]) -> "Cloud":
+        return cls(particles, np.full(len(particles), 1 / len(particles)))
+
+    def draw(self, count: int, rng: np.random.Generator) -> NDArray[np.int64]:
+        """Places, in random order, each as often as its weight says to within one: systematic resampling."""
+        marks = (np.arange(count) + rng.random()) / count
+        places = np.searchsorted(np.cumsum(self.weights), marks, "right")
+        return rng.permutation(np.minimum(places, np.flatnonzero(self.weights)[-1]).astype(np.int64))
+
+
+class Event(NamedTuple):
+    action: Any
+    """A code or a vector; or STAY, or ANY."""
+    percept: Any = None
+    """None lets any observation pass."""
+
+
+@dataclass
+class Sifted:
+    cloud: Cloud | None
+    """The particles that agreed and go on."""
+    endings: int
+    """How many more agreed, and terminated."""
+    share: float
+    """Of the tries, the part that the cloud is worth."""
+    state_keys: NDArray[np.int64] = field(repr=False)
+    percept_keys: NDArray[np.int64] = field(repr=False)
+
+
+class Filter:
+    def __init__(self, world: World, rng: np.random.Generator) -> None:
+        self.world, self.rng = world, rng
+        sift.call  # noqa: B018
+
+    def step(
+        self,
+        cloud: Cloud,
+        event: Event,
+        size: int,
+        *,
+        perturbs: int = 0,
+        all_perturbed: bool = False,
+        records: bool = False,
+    ) -> Sifted:
+        """Up to `size` particles after the event. A parent that is reused is perturbed `perturbs` times."""
+        sieve, binding = self.world.sieve, self.world.binding
+        port, parents = sieve.port, binding.slots_of(cloud.particles)
+        arrays = {
+            "parents": parents,
+            "used": np.full(len(parents), all_perturbed),
+            "order": cloud.draw(size, self.rng),
+            "vector": np.zeros(port.dimensions),
+            "seen": np.zeros(port.percept_size),
+            "kept": np.empty((size, port.state_words), np.int64),
+            "weights": np.empty(size),
+            "state_keys": np.empty(size * records, np.int64),
+            "percept_keys": np.empty(size * records, np.int64),
+        }
+        sieve.action, sieve.conditions = (
+            0 if np.ndim(event.action) else event.action,
+            event.percept is not None,
+        )
+        arrays["vector"][:] = event.action
+        if sieve.conditions:
+            arrays["seen"][:] = event.percept
+        for name, array in arrays.items():
+            sieve.point(name, array)
+        sieve.parent_count, sieve.wanted, sieve.most_tries = len(parents), size, max(size, 64) * _ROUNDS
+        sieve.perturbations, sieve.record_room = perturbs, size * records
+        with binding.isolated():
+            sift.call(sieve.address)
+
+        keys = arrays["state_keys"][: sieve.recorded], arrays["percept_keys"][: sieve.recorded]
+        if sieve.count == 0:
+            return Sifted(None, sieve.endings, 0.0, *keys)
+        weights = arrays["weights"][: sieve.count] / arrays["weights"][: sieve.count].max()
+        weights /= weights.sum()
+        after = Cloud(binding.particles_in(arrays["kept"][: sieve.count]), weights)
+        return Sifted(after, sieve.endings, 1 / float(weights @ weights) / sieve.tries, *keys)

@@ -1,0 +1,86 @@
+"""Where a belief's states come from, and where they are stepped."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctsplan.adapters.inspection import env_name, steps_left
+from mctsplan.adapters.problem import Wishes, bind_model
+from mctsplan.model.hidden_bindings import HiddenBinding
+from mctsplan.model.percepts import in_form_of
+from mctsplan.model.port import Port
+from mctsplan.model.simulator import Source
+from mctsplan.native.random import Random, seeded
+from mctsplan.search.hidden.sift import Sieve
+
+_COMPILED_PARTICLES, _PYTHON_PARTICLES, _MOST_WORDS = 4096, 1000, 2**19
+
+
+class World(ABC):
+    """It never holds the real state."""
+
+    binding: HiddenBinding
+    """Behind the sieve's port."""
+    observation_space: Any
+    size: int
+    """As many particles as are cheap here."""
+
+    def __init__(self, seed: np.random.SeedSequence) -> None:
+        self.sieve = Sieve()
+        self.sieve.port.rng, self.sieve.port.luck = map(seeded, seed.spawn(2))
+
+    @abstractmethod
+    def draw(self, count: int) -> NDArray[Any]:
+        """Particles for the start of an episode."""
+
+    @abstractmethod
+    def bind(self, port: Port, env: Any, wishes: Wishes) -> HiddenBinding:
+        """The same problem behind a planner's port. `env`, if any, sets the time limit."""
+
+    def admits(self, observation: Any) -> bool:
+        """Whether it has the form of an observation."""
+        space = self.observation_space
+        try:
+            formed = in_form_of(space, observation)
+            numeric = formed is not observation
+            return bool(space.contains(formed)) and (
+                not numeric or np.allclose(np.ravel(formed), np.ravel(observation))
+            )
+        except (TypeError, ValueError, OverflowError):
+            return False
+
+
+class Template(Source):
+    """Stands for the live state with one that only has its form."""
+
+    def __init__(self, model: Any, env: Any) -> None:
+        self.model, self._env, self._state = model, env, model.initial_state(Random(0))
+        self.name = type(model).__name__ if env is None else env_name(env)
+
+    def read(self) -> Any:
+        self.steps_left = None if self._env is None else steps_left(self._env)
+        return self._state
+
+
+class ModelWorld(World):
+    def __init__(self, model: Any, seed: np.random.SeedSequence, compiled: bool) -> None:
+        super().__init__(seed)
+        self.model, self.observation_space = model, model.observation_space
+        self.binding = self.bind(self.sieve.port, None, Wishes(None, {}, {}, False, compiled))
+        self.binding.sync()
+        affordable = max(_MOST_WORDS // self.sieve.port.state_words, _PYTHON_PARTICLES)
+        self.size = (
+            min(_COMPILED_PARTICLES, affordable) if self.binding.traits.compiled else _PYTHON_PARTICLES
+        )
+
+    def draw(self, count: int) -> NDArray[Any]:
+        return self.binding.particles_of(
+            [self.model.initial_state(self.sieve.port.luck) for _ in range(count)]
+        )
+
+    def bind(self, port: Port, env: Any, wishes: Wishes) -> HiddenBinding:
+        binding = bind_model(port, Template(self.model, env), wishes)
+        assert isinstance(binding, HiddenBinding)
+        return binding

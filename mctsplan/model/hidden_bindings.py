@@ -1,0 +1,156 @@
+"""Binding a problem whose state is hidden: each rewind deals a state that the root may be.
+
+*Particles* are an array of states: rows of words for a compiled model, and snapshots in Python.
+"""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctsplan.errors import ProblemError
+from mctsplan.model.binding import Binding
+from mctsplan.model.compiled_binding import CompiledBinding
+from mctsplan.model.definition import State, copy_state
+from mctsplan.model.hiding import BAD_LIKELIHOOD
+from mctsplan.model.layout import pack, unpack
+from mctsplan.model.percepts import Digests, Percepts
+from mctsplan.model.port import Port
+from mctsplan.model.python_binding import Hooks, PythonBinding
+from mctsplan.model.simulator import Simulator, Source
+from mctsplan.native.bits import mix
+
+
+class HiddenBinding(Binding):
+    percepts: Percepts
+
+    def _use(self, percepts: Percepts) -> None:
+        self.percepts, self.port.percept_size = percepts, percepts.size
+        self.provide("percept", np.zeros(percepts.size))
+
+    def offer(self, legal: Any) -> None:
+        """Say which actions the real state allows."""
+        self.provide("offered", np.array(legal, np.int64))
+        self.port.offered_count = len(legal)
+
+    def percept(self, viewer: int) -> bytes:
+        self.port.viewer = viewer
+        self._serve(self.port.observe)
+        return self.arrays["percept"].tobytes()
+
+    @abstractmethod
+    def particles_of(self, states: list[Any]) -> NDArray[Any]: ...
+
+    @abstractmethod
+    def states_of(self, particles: NDArray[Any]) -> list[Any]:
+        """Copies, as the user knows them."""
+
+    @abstractmethod
+    def assume(self, particles: NDArray[Any]) -> None:
+        """Deal these in turn."""
+
+    @abstractmethod
+    def particle(self) -> NDArray[Any]:
+        """The present state, as an array of one."""
+
+    def slots_of(self, particles: NDArray[Any]) -> NDArray[np.int64]:
+        """What `load_state` takes. It replaces all saved states, and uses the handles below their count."""
+        return particles
+
+    def particles_in(self, slots: NDArray[np.int64]) -> NDArray[Any]:
+        """What `save_state` has put there."""
+        return slots
+
+
+class HiddenCompiledBinding(HiddenBinding, CompiledBinding):
+    def __init__(self, port: Port, source: Source, discount: float | None, checked: bool = False) -> None:
+        super().__init__(port, source, discount, checked)
+        self._use(Percepts(source.model.observation_space, source.name))
+
+    def _fill_port(self) -> None:
+        super()._fill_port()
+        self._program.fill_for_hidden(self.port, self.percepts.listed)
+
+    def particles_of(self, states: list[Any]) -> NDArray[Any]:
+        particles = np.empty((len(states), len(self.root.words)), np.int64)
+        for place, state in enumerate(states):
+            packed = pack(vars(state), "state", self.root.layout) if isinstance(state, State) else None
+            if not packed or packed.layout != self.root.layout or packed.shapes.data != self.root.shapes.data:
+                raise ProblemError(
+                    f"{state!r} is not a state of {self._rules.name}. Every state of a belief needs the "
+                    f"fields, types and shapes of {State(**unpack(self.root))}."
+                )
+            particles[place] = packed.words
+        return particles
+
+    def states_of(self, particles: NDArray[Any]) -> list[Any]:
+        return [State(**unpack(self.root._replace(words=words))) for words in particles]
+
+    def assume(self, particles: NDArray[Any]) -> None:
+        self.provide("particles", particles)
+        self.port.particle_count = len(particles)
+
+    def particle(self) -> NDArray[Any]:
+        return self.arrays["state"][None].copy()
+
+
+class HiddenPythonBinding(HiddenBinding, PythonBinding):
+    def __init__(self, port: Port, simulator: Simulator, hooks: Hooks, discount: float | None) -> None:
+        super().__init__(port, simulator, hooks, discount)
+        self._use(Percepts(simulator.observation_space, simulator.name) if hooks.likelihood else Digests())
+        self._particles = objects([])
+
+    def _functions(self) -> dict[str, Any]:
+        hooks = self._hooks
+        return super()._functions() | {
+            "observe": self._observe,
+            "judge": hooks.likelihood and partial(self._judge, hooks.likelihood),
+            "perturb": hooks.perturb,
+        }
+
+    def particles_of(self, states: list[Any]) -> NDArray[Any]:
+        return objects([copy_state(state) for state in states])
+
+    def states_of(self, particles: NDArray[Any]) -> list[Any]:
+        return [self.simulator.state_in(snapshot) for snapshot in particles]
+
+    def assume(self, particles: NDArray[Any]) -> None:
+        self._particles, self.port.particle_count = particles, len(particles)
+
+    def particle(self) -> NDArray[Any]:
+        return objects([self.simulator.save()])
+
+    def slots_of(self, particles: NDArray[Any]) -> NDArray[np.int64]:
+        self._saved = {handle: (snapshot, None) for handle, snapshot in enumerate(particles)}
+        return np.arange(len(particles), dtype=np.int64)[:, None]
+
+    def particles_in(self, slots: NDArray[np.int64]) -> NDArray[Any]:
+        return objects([self._saved[handle][0] for handle in slots[:, 0].tolist()])
+
+    def _rewind(self) -> None:
+        port = self.port
+        if port.particle_count:
+            self.simulator.load(self._particles[port.deals % port.particle_count])
+        else:
+            assert self._hooks.resample
+            self.simulator.rewind()
+            port.dealer._state = mix(port.future + port.deals)
+            self._hooks.resample(port.dealer)
+        port.deals += 1
+
+    def _observe(self) -> None:
+        self.arrays["percept"][:] = self.percepts.encode(self.simulator.seen_by(self.port.viewer))
+
+    def _judge(self, likelihood: Callable[[Any], Any]) -> None:
+        self.port.likelihood = density = float(likelihood(self.percepts.decode(self.arrays["percept"])))
+        if not 0 <= density < math.inf:
+            raise ProblemError(BAD_LIKELIHOOD)
+
+
+def objects(items: list[Any]) -> NDArray[Any]:
+    """An array that holds each item whole, even one that is a sequence."""
+    return np.fromiter(items, object, len(items))

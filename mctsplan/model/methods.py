@@ -1,0 +1,49 @@
+"""A model's methods in the form that compiled functions can call."""
+
+from typing import Any, NamedTuple
+
+from mctsplan.model.layout import Field
+from mctsplan.model.port import Port
+from mctsplan.model.sources import Copier, Sources
+from mctsplan.model.views import view, view_type
+from mctsplan.native.jit import bind_method
+
+Layout = tuple[Field, ...]
+
+
+class Methods(NamedTuple):
+    """A model's methods as numba can call them, and the means to add more functions to them."""
+
+    tag: str
+    vectors: bool
+    own: dict[str, Any]
+    views: Any
+    jit: Any
+    inline: Any
+
+
+def methods_for(
+    tag: str, sources: Sources, parameters: Layout, state: Layout, vectors: bool, checked: bool
+) -> Methods:
+    copier = Copier(tag, boundscheck=checked)
+    model_type = view_type(f"model_{tag}", parameters, writable=False)
+    state_type = view_type(f"state_{tag}", state, writable=True)
+
+    def inline(function: Any) -> Any:
+        return copier.jit(function, forceinline=True)
+
+    own = {name: inline(method) for name, method in sources.methods.items() if name in sources.called}
+    for name, method in sources.methods.items():
+        bind_method(type(model_type), name, copier.jit(method).py_func, **copier.options)
+
+    @inline
+    def views(port: Port) -> Any:
+        return view(model_type, port.parameters, port.parameter_shapes), view(
+            state_type, port.state, port.state_shapes
+        )
+
+    return Methods(tag, vectors, own, views, copier.jit, inline)
+
+
+def unused(port: Port) -> None:
+    """Stands where a model lacks a method."""

@@ -1,0 +1,57 @@
+"""A backup for one player, in which a node is worth its best actions and not the mean of all."""
+
+import math
+
+from mctsplan.errors import ProblemError
+from mctsplan.native.jit import inlined, kernel
+from mctsplan.search.backup import count
+from mctsplan.search.data import GREEDY, MEAN, NONE, Node, Search
+from mctsplan.search.follow import NOT_FINITE
+
+
+@kernel
+def back_up_alone(search: Search) -> None:
+    """Takes means or GREEDY values, and passes over the steps within macro-actions.
+
+    A node passes up the change in visits × worth. That keeps the edge above it at the mean of its children's
+    present worths, with no pass over them.
+    """
+    tree, port, walk, progress = search.tree, search.port, search.walk, search.progress
+    earned = passed = port.returns[0]
+    for depth in range(walk.depth - 1, -1, -1):
+        step, reward = walk.path[depth], walk.rewards[depth]
+        earned, passed = reward + port.discount * earned, reward + port.discount * passed
+        if step.edge != NONE and search.settings.backup == GREEDY and depth > 0:
+            node = tree.nodes[step.node]
+            before = node.visits * worth(search, node)
+            count(node, tree.edges[step.edge], passed, MEAN)
+            passed = node.visits * worth(search, node) - before
+        elif step.edge != NONE:
+            count(tree.nodes[step.node], tree.edges[step.edge], passed, MEAN)
+    if not math.isfinite(earned):
+        raise ProblemError(NOT_FINITE)
+    progress.low[0], progress.high[0] = min(progress.low[0], earned), max(progress.high[0], earned)
+
+
+@inlined
+def worth(search: Search, node: Node) -> float:
+    """The highest value is a lucky one while visits are few, so each counts by a power of its visits."""
+    total, weights = 0.0, 1e-300
+    x0 = search.settings.x0
+    if x0 < 0:
+        doubt = -x0 * max(search.progress.high[0] - search.progress.low[0], 0.0)
+        top, value = -math.inf, 0.0
+        for index in range(node.first_edge, node.first_edge + node.tried):
+            edge = search.tree.edges[index]
+            if edge.visits and edge.value - doubt * edge.radius > top:
+                top, value = edge.value - doubt * edge.radius, edge.value
+        return value
+    for index in range(node.first_edge, node.first_edge + node.tried):
+        edge = search.tree.edges[index]
+        weight = edge.visits * edge.visits
+        if x0 != 2:
+            weight *= weight
+        if x0 == 8:
+            weight *= weight
+        total, weights = total + weight * edge.value, weights + weight
+    return total / weights

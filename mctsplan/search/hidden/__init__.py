@@ -1,0 +1,1 @@
+"""Trees of histories, for problems whose state is hidden: POMCP, POMCPOW, ISMCTS and determinisation."""

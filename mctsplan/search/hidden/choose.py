@@ -1,0 +1,129 @@
+"""Expansion and selection in a node that stands for many states, whose legal actions may differ."""
+
+import math
+
+from mctsplan.model.port import invoke, rewind
+from mctsplan.native.bits import mix
+from mctsplan.native.intrinsics import copy
+from mctsplan.native.jit import inlined, kernel
+from mctsplan.search.data import NONE, Node, Search
+from mctsplan.search.expand import list_actions
+from mctsplan.search.select import root_log, value_range
+from mctsplan.search.tree import clear_edge
+
+_UNTRIED = 1e300
+
+
+@kernel
+def choose(search: Search) -> None:
+    """Set the edge to follow from the walk's leaf, or NONE."""
+    port, walk = search.port, search.walk
+    node = search.tree.nodes[walk.leaf]
+    if node.tried == 0:
+        open_node(search, node)
+    if port.masked:
+        stamp_legal(search)
+        if port.players > 1 and walk.depth > 0:
+            add_missing(search, node)
+    walk.edge = select_available(search, node)
+    if walk.depth == 0 and search.settings.x4 and walk.edge != NONE:
+        port.deals = int(search.tree.edges[walk.edge].visits)
+        rewind(port)
+        port.luck._state = mix(port.future - port.deals)
+        if search.settings.x4 > 1:
+            port.rng._state = mix(port.future - port.deals - 2**40)
+
+
+@kernel
+def open_node(search: Search, node: Node) -> None:
+    """Give a node its actions, in random order so that ties are fair."""
+    tree, port = search.tree, search.port
+    if node.edge_count == 0:
+        list_actions(search, node)
+    edges, offers, count = tree.edges + node.first_edge, tree.offers + node.first_edge, node.edge_count
+    for place in range(count):
+        one, other = edges[place], edges[port.rng.integers(place + 1)]
+        one.action, other.action = other.action, one.action
+        offers[place].available, offers[place].appeal = 0.0, 1.0
+    node.tried = count
+    if search.settings.hidden.prefers and search.walk.depth >= search.settings.x3:
+        weigh_edges(search, node)
+
+
+@kernel
+def weigh_edges(search: Search, node: Node) -> None:
+    port, count = search.port, node.edge_count
+    for place in range(count):
+        port.legal[place] = search.tree.edges[node.first_edge + place].action
+    port.legal_count = count
+    invoke(port, port.weigh)
+    top = -math.inf
+    for place in range(count):
+        top = max(top, port.scores[place])
+    for place in range(count):
+        search.tree.offers[node.first_edge + place].appeal = math.exp(
+            (port.scores[place] - top) * search.settings.x2
+        )
+        port.legal[place] = place  # as a model without a mask expects to find it
+
+
+@inlined
+def stamp_legal(search: Search) -> None:
+    port, histories = search.port, search.histories
+    invoke(port, port.list_legal)
+    histories.stamp += 2
+    for place in range(port.legal_count):
+        histories.stamps[port.legal[place]] = histories.stamp
+
+
+@kernel
+def add_missing(search: Search, node: Node) -> None:
+    """Move the node's edges to a larger block if an action is legal here for the first time."""
+    tree, port, stamps, stamp = search.tree, search.port, search.histories.stamps, search.histories.stamp
+    missing, count = port.legal_count, node.edge_count
+    for index in range(node.first_edge, node.first_edge + count):
+        if stamps[tree.edges[index].action] == stamp:
+            stamps[tree.edges[index].action] += 1
+            missing -= 1
+    first = tree.edge_count
+    if missing == 0 or first + count + missing > tree.edge_room:
+        return
+    copy(tree.edges + first, tree.edges + node.first_edge, count)
+    copy(tree.offers + first, tree.offers + node.first_edge, count)
+    for place in range(port.legal_count):
+        if stamps[port.legal[place]] == stamp:
+            clear_edge(tree.edges[first + count], port.legal[place])
+            tree.offers[first + count].available, tree.offers[first + count].appeal = 0.0, 1.0
+            count += 1
+    node.first_edge, tree.edge_count = first, first + count
+    node.edge_count = node.tried = count
+
+
+@inlined
+def select_available(search: Search, node: Node) -> int:
+    """Q + c·√(ln A / n), where A counts the visits in which the action was legal (Cowling et al. 2012)."""
+    tree, port, histories = search.tree, search.port, search.histories
+    scale = search.settings.exploration * value_range(search, node.player)
+    reach = scale * root_log(node.visits)
+    chosen, top = NONE, -math.inf
+    best = -math.inf
+    if search.settings.x1:
+        for index in range(node.first_edge, node.first_edge + node.tried):
+            if tree.edges[index].visits:
+                best = max(best, tree.edges[index].value)
+    for index in range(node.first_edge, node.first_edge + node.tried):
+        edge, offer = tree.edges[index], tree.offers[index]
+        if port.masked and histories.stamps[edge.action] < histories.stamp:
+            continue
+        if port.players > 1:
+            offer.available += 1
+            reach = scale * root_log(offer.available)
+        if edge.visits:
+            score = edge.value + reach * edge.radius * offer.appeal
+        elif search.settings.x1 and node.visits * offer.appeal < search.settings.x1 and offer.appeal < 1:
+            score = -_UNTRIED + offer.appeal
+        else:
+            score = _UNTRIED * offer.appeal
+        if score > top:
+            chosen, top = index, score
+    return chosen

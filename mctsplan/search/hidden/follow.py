@@ -1,0 +1,72 @@
+"""Following an edge to the node of what is observed after it."""
+
+import numpy as np
+
+from mctsplan.model.port import TERMINATED, invoke, rewind
+from mctsplan.native.bits import mix
+from mctsplan.native.jit import inlined, kernel
+from mctsplan.native.structs import Array
+from mctsplan.search.data import DESCENT, NONE, Edge, Search
+from mctsplan.search.follow import find_outcome, play
+from mctsplan.search.hidden.data import EACH, WORLD
+from mctsplan.search.tree import present_key
+
+_LARGEST = 2.0**62
+
+
+@kernel
+def history_key(key: int, percept: Array[float], size: int) -> int:
+    """The key after an observation. Fractions count in single precision, as a Box may hand them back."""
+    for part in range(size):
+        value = min(max(percept[part], -_LARGEST), _LARGEST)
+        if value != int(value):
+            value = float(np.float32(value))
+        key = mix(key ^ int(value))
+        if value != int(value):
+            key = mix(key ^ int((value - int(value)) * _LARGEST))
+    return key
+
+
+@kernel
+def begin(search: Search) -> None:
+    port, hidden = search.port, search.settings.hidden
+    if hidden.outlook == WORLD:
+        port.deals = search.progress.simulations % hidden.worlds
+    for player in range(port.players):
+        search.histories.keys[player] = mix(port.deals if hidden.outlook == WORLD else player)
+    search.walk.kind = DESCENT
+    rewind(port)
+
+
+@kernel
+def follow(search: Search) -> None:
+    walk = search.walk
+    index = walk.path[walk.depth].edge
+    play(search, index)
+    walk.leaf = arrive(search, search.tree.edges[index])
+
+
+@kernel
+def arrive(search: Search, edge: Edge) -> int:
+    """The node for the step just taken, or NONE."""
+    found = find_outcome(search, edge, 0 if search.port.status == TERMINATED else key_after(search, edge))
+    if found == NONE:
+        return NONE
+    outcome = search.tree.outcomes[found]
+    outcome.weight += 1
+    return max(outcome.child, NONE)
+
+
+@inlined
+def key_after(search: Search, edge: Edge) -> int:
+    port, view, keys = search.port, search.settings.hidden.outlook, search.histories.keys
+    if view == WORLD:
+        return mix(keys[0] ^ present_key(search))
+    node = search.tree.nodes[search.walk.leaf]
+    port.viewer = port.player if view == EACH else port.root_player
+    invoke(port, port.observe)
+    if view != EACH:
+        return history_key(mix(node.key ^ edge.action) ^ port.player, port.percept, port.percept_size)
+    keys[node.player] = mix(keys[node.player] ^ edge.action)
+    keys[port.player] = history_key(keys[port.player], port.percept, port.percept_size)
+    return keys[port.player]

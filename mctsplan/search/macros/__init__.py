@@ -1,0 +1,1 @@
+"""Macro-actions, and trees that are kept with decay."""
