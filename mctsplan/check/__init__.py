@@ -2,17 +2,20 @@
 
 import copy
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from gymnasium import Space
 
+from mctsplan.adapters.inspection import env_name
 from mctsplan.adapters.libraries.open_spiel import HeldGame, is_spiel_game
 from mctsplan.adapters.problem import (
     HeldModel,
     Wishes,
     bind_environment,
     bind_model,
+    hidden_core,
     require_decision,
     require_live,
 )
@@ -67,6 +70,12 @@ def check_model(
             raise SettingError(f"{name}= is for environments. Leave it out for a model.")
         warnings = _try_model(problem, seed, steps)
         traits = _traits_of(problem)
+    elif hidden := hidden_core(problem):
+        # Its own state is never searched, and a planner could not join its episode half way.
+        require_decision(problem)
+        _wishes_of(functions).refuse_access("an environment whose state is hidden")
+        warnings = _try_model(hidden.model, seed, steps)
+        traits, problem = replace(_traits_of(hidden.model), name=env_name(problem)), hidden.model
     else:
         require_live(problem)
         require_decision(problem)
@@ -97,17 +106,19 @@ def _try_model(model: Any, seed: int, steps: int | None) -> list[str]:
 
 def _traits_of(model: Any) -> Traits:
     seed = np.random.SeedSequence(0)
-    wishes = Wishes(None, {}, {}, foresight=False, fast_lane=False)
-    return bind_model(Port(), HeldModel(model, seed), wishes).traits
+    return bind_model(Port(), HeldModel(model, seed), _wishes_of({})).traits
+
+
+def _wishes_of(functions: dict[str, Any]) -> Wishes:
+    hooks = {name: function for name, function in functions.items() if name == "propose_action"}
+    access = {name: function for name, function in functions.items() if name not in hooks}
+    return Wishes(None, hooks, access, foresight=False, fast_lane=False)
 
 
 def _as_it_is(env: Any, seed: int, functions: dict[str, Any]) -> PythonBinding:
     """The environment's own code, even where a planner would use a compiled twin."""
-    hooks = {name: function for name, function in functions.items() if name == "propose_action"}
-    access = {name: function for name, function in functions.items() if name not in hooks}
-    wishes = Wishes(None, hooks, access, foresight=False, fast_lane=False)
     binding = bind_environment(
-        Port(), env, wishes, np.random.SeedSequence(seed, spawn_key=(1,)), UNKNOWN, None
+        Port(), env, _wishes_of(functions), np.random.SeedSequence(seed, spawn_key=(1,)), UNKNOWN, None
     )
     assert isinstance(binding, PythonBinding)
     refuse_mismatch(auto(), binding.traits)

@@ -4,11 +4,12 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from gymnasium import Space
+from gymnasium import Space, spaces
 
 from mctsplan.check.environment import is_within
 from mctsplan.errors import ProblemError
 from mctsplan.model.interpreter import Rules
+from mctsplan.model.percepts import in_form_of
 from mctsplan.native.random import Random
 
 _SLACK = 1e-6
@@ -85,10 +86,44 @@ def require_action(rules: Rules, action: Any, legal: Any, method: str) -> Any:
     return actions.decode(np.where(actions.whole, np.rint(clipped), clipped))
 
 
-def require_observation(rules: Rules, observation: Any) -> None:
+def require_layout(rules: Rules, before: Any, after: Any, method: str) -> None:
+    """For a method of a compiled model, other than `step`, that changes the state."""
+    for field in vars(before) | vars(after):
+        old, new = (np.asarray(getattr(state, field, None)) for state in (before, after))
+        if (
+            old.shape != new.shape
+            or old.dtype == object
+            or not np.can_cast(new.dtype, old.dtype, "same_kind")
+        ):
+            was, now = (
+                repr(vars(one)[field]) if hasattr(one, field) else "nothing" for one in (before, after)
+            )
+            raise ProblemError(
+                f"{rules.name}.{method} turns state.{field} from {was} into {now}. A compiled model keeps "
+                "the fields, types and shapes that initial_state gives it: start a fraction as 0.0, not 0."
+            )
+
+
+def require_percept(rules: Rules, observation: Any) -> None:
+    """Where the state is hidden, plain numbers may stand for a member of the space."""
     space = rules.model.observation_space
-    if not is_within(observation, space):
-        raise ProblemError(
-            f"{rules.name}.observe returned {observation!r}, which is not in its observation_space, {space}. "
-            "Make their shape, dtype and bounds agree."
-        )
+    try:
+        member = in_form_of(space, observation)
+        is_rounded = isinstance(space, spaces.Box) and np.dtype(space.dtype).kind == "f"
+        fits = is_rounded or member is observation or np.array_equal(np.ravel(member), np.ravel(observation))
+    except (TypeError, ValueError, OverflowError):
+        fits = False
+    if not (fits and is_within(member, space)):
+        raise _outside_space(rules, observation)
+
+
+def require_observation(rules: Rules, observation: Any) -> None:
+    if not is_within(observation, rules.model.observation_space):
+        raise _outside_space(rules, observation)
+
+
+def _outside_space(rules: Rules, observation: Any) -> ProblemError:
+    return ProblemError(
+        f"{rules.name}.observe returned {observation!r}, which is not in its observation_space, "
+        f"{rules.model.observation_space}. Make their shape, dtype and bounds agree."
+    )

@@ -7,16 +7,19 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.problem import HeldModel
+from mctsplan.check import macros
 from mctsplan.check.games import some_actions
 from mctsplan.check.keys import KeyAudit
 from mctsplan.check.sequences import IMPROVED_EPISODES, IMPROVING_STEPS, is_audited
 from mctsplan.check.trial import Trial
 from mctsplan.errors import ProblemError
 from mctsplan.model.compiled_binding import CompiledBinding
-from mctsplan.model.definition import GAME_METHODS
+from mctsplan.model.definition import GAME_METHODS, copy_state, is_hidden, observation_of
+from mctsplan.model.hidden_bindings import HiddenCompiledBinding
 from mctsplan.model.interpreter import Rules
 from mctsplan.model.layout import unpack
 from mctsplan.model.port import ASK, GOING, Port, serve
+from mctsplan.native.bits import mix
 from mctsplan.native.effort import Effort
 from mctsplan.native.random import Random
 
@@ -33,7 +36,9 @@ class LockstepTrial(Trial):
     def __init__(self, model: Any, checked: bool = True) -> None:
         self._model, self._rules = model, Rules(model)
         self._source, self._port = HeldModel(model, np.random.SeedSequence(0)), Port()
-        self._binding = CompiledBinding(self._port, self._source, None, checked)
+        kind = HiddenCompiledBinding if is_hidden(model) else CompiledBinding
+        self._binding = kind(self._port, self._source, None, checked)
+        self._deal, self._tactical = 0, False
         self._keys = KeyAudit(self._rules, _KEY_REMEDY)
         # A rollout writes down what it played, which shows what the policy chose.
         self._port.scripted = True
@@ -44,12 +49,15 @@ class LockstepTrial(Trial):
         self._improvements_left = IMPROVED_EPISODES * (hasattr(model, "improve") and is_audited(self._rules))
 
     def origin(self, seed: int) -> str:
-        return f"initial_state(Random({seed}))"
+        return macros.origin_of(self._model, seed)
 
     def start(self, seed: int) -> None:
         self._rng, self._choices = Random(seed), Random(~seed)
-        self._guided = seed % 2 == 1
-        self.resume(self._model.initial_state(self._rng))
+        self._guided, self._tactical = seed % 2 == 1, macros.is_tactical(self._model, seed)
+        state = self._model.initial_state(self._rng)
+        if self._tactical:
+            macros.set_tactic(self._rules, state)
+        self.resume(state)
 
     def resume(self, state: Any) -> None:
         self._state = state
@@ -58,6 +66,8 @@ class LockstepTrial(Trial):
             self._binding.sync()
         if any(hasattr(self._model, method) for method in GAME_METHODS):
             self._binding.load_for_games()
+        # Taken out of the port, or a rewind would redraw what is hidden.
+        self._deal, self._port.deal = self._port.deal or self._deal, 0
         self._binding.rewind()
 
     def choose(self) -> Any:
@@ -69,7 +79,8 @@ class LockstepTrial(Trial):
         if hasattr(model, "key"):
             with self._compiled("key"):
                 key = binding.key()
-            self._keys.meet(key, state, self.trail)
+            if not self._tactical:
+                self._keys.meet(key, state, self.trail)
         if hasattr(model, "leaf_value"):
             self._serve("leaf_value", self._port.value_leaf)
             self._compare("leaf_value", np.atleast_1d(model.leaf_value(state)), binding.arrays["rewards"])
@@ -79,6 +90,7 @@ class LockstepTrial(Trial):
         if self._port.weigh:
             self._compare_weights()
         self._compare_heuristics()
+        self._compare_redraws()
         if hasattr(model, "propose_action") and not rules.actions.count:
             expected = self._suggestion("propose_action")
             self._serve("propose_action", self._port.propose)
@@ -118,6 +130,45 @@ class LockstepTrial(Trial):
             expected = [action for action in actions if model.rollout_allows(state, action)]
             self._compare("rollout_allows", expected, allowed)
 
+    def _compare_redraws(self) -> None:
+        port = self._port
+        if port.perturb:
+            port.rng = Random(seed := self._choices.integers(2**53))
+            self._compare_change("perturb", port.perturb, Random(seed))
+        if self._deal and hasattr(self._model, "resample"):
+            dealer = Random(0)
+            dealer._state = mix(port.future + port.deals)
+            self._compare_change("resample", self._deal, dealer)
+
+    def _compare_change(self, method: str, function: int, rng: Random) -> None:
+        changed, before = copy_state(self._state), self._binding.arrays["state"].copy()
+        getattr(self._model, method)(changed, rng)
+        self._serve(method, function)
+        for field, value in self._compiled_state().items():
+            self._compare(f"state.{field} after {method}", getattr(changed, field), value)
+        self._binding.arrays["state"][:] = before
+
+    def _compare_observations(self, binding: HiddenCompiledBinding, done: bool) -> None:
+        model, state, port, percepts = self._model, self._state, self._port, binding.percepts
+        for player in range(self._rules.players):
+            port.viewer, expected = player, percepts.encode(observation_of(model, state, player))
+            self._serve("observe", port.observe)
+            seen = binding.arrays["percept"]
+            is_whole = np.array_equal(expected, np.rint(expected)) and np.array_equal(seen, np.rint(seen))
+            self._compare("observe", expected, seen.astype(np.int64) if is_whole else seen)
+        if port.judge and not done:
+            self._serve("likelihood", port.judge)
+            density = model.likelihood(state, percepts.decode(binding.arrays["percept"]))
+            self._compare("likelihood", density, port.likelihood)
+
+    def _compare_continuation(self, action: int) -> None:
+        self._port.action = action
+        self._serve("continuation", self._port.carry_on)
+        self._compare("continuation", self._model.continuation(self._state, action), self._port.action)
+
+    def _compiled_state(self) -> dict[str, Any]:
+        return unpack(self._binding.root._replace(words=self._binding.arrays["state"]))
+
     def _compare_owners(self) -> None:
         self._serve("owner", self._port.find_owners)
         expected = [self._model.owner(self._state, action) for action in range(self._port.action_count)]
@@ -153,7 +204,7 @@ class LockstepTrial(Trial):
         reward, done = rules.step(state, action, self._rng)
         with self._compiled("step"):
             rewards = binding.step(action)
-        for field, value in unpack(binding.root._replace(words=binding.arrays["state"])).items():
+        for field, value in self._compiled_state().items():
             self._compare(f"state.{field}", getattr(state, field), value)
             if np.asarray(value).dtype.kind == "f":
                 setattr(state, field, value)  # or a chaotic system would grow a last bit into a false alarm
@@ -161,6 +212,10 @@ class LockstepTrial(Trial):
         self._compare("done", done, port.status != GOING)
         if not done:
             self._compare("the player", rules.player(state), port.player)
+        if isinstance(binding, HiddenCompiledBinding):
+            self._compare_observations(binding, done)
+        if port.carry_on and not done:
+            self._compare_continuation(action)
         if done and port.find_owners:
             self._compare_owners()
         if done and self._improvements_left:

@@ -7,16 +7,17 @@ from numbers import Integral, Real
 from typing import Any
 
 from mctsplan.adapters.state.digests import digest
-from mctsplan.check import answers
+from mctsplan.check import answers, macros
 from mctsplan.check.attributes import AttributeWatch
 from mctsplan.check.games import GameAudit
+from mctsplan.check.hidden import HiddenAudit
 from mctsplan.check.keys import KeyAudit
 from mctsplan.check.sequences import SequenceAudit, is_audited
 from mctsplan.check.states import fingerprints, first_difference, shared_between, shared_within
 from mctsplan.check.trial import Trial
 from mctsplan.errors import ProblemError
 from mctsplan.model.compiled_binding import require_same_layout
-from mctsplan.model.definition import State, copy_state, is_compiled
+from mctsplan.model.definition import State, copy_state, is_compiled, is_hidden
 from mctsplan.model.interpreter import Rules
 from mctsplan.model.layout import pack
 from mctsplan.native.random import Random
@@ -31,16 +32,17 @@ class ModelTrial(Trial):
         self._attributes = AttributeWatch(model)
         self._sequences = SequenceAudit(self._rules) if is_audited(self._rules) else None
         self._games = GameAudit(self._rules, self._ask)
+        self._hidden = HiddenAudit(self._rules, self._ask, self._alter) if is_hidden(model) else None
         self._moved = self._drew = False
         answers.require_declarations(self._rules)
 
     def origin(self, seed: int) -> str:
-        return f"initial_state(Random({seed}))"
+        return macros.origin_of(self._model, seed)
 
     def start(self, seed: int) -> None:
         # One generator serves `initial_state` and `step` alone, so that a user can replay a trail.
         self._rng, self._choices = Random(seed), Random(~seed)
-        self._guided = seed % 2 == 1
+        self._guided, self._tactical = seed % 2 == 1, macros.is_tactical(self._model, seed)
         twin = self._model.initial_state(Random(seed))
         self._state = state = self._model.initial_state(self._rng)
         self._examine_start(state, twin)
@@ -48,6 +50,8 @@ class ModelTrial(Trial):
         self._first = copy_state(state)
         self._packed = pack(vars(state), "state") if is_compiled(self._model) else None
         self._examine_observation()
+        if self._tactical:
+            self._state = state = self._with_tactic()
         self._games.start()
         if self._sequences:
             self._sequences.start(state)
@@ -80,12 +84,22 @@ class ModelTrial(Trial):
             key = self._ask("key", lambda: model.key(state))
             if not isinstance(key, Integral):
                 raise ProblemError(f"{self._name}.key returned {key!r}. It must be one whole number.")
-            self._keys.meet(int(key), state, self.trail)
+            if not self._tactical:  # a key need not tell tactics apart, since each has a tree of its own
+                self._keys.meet(int(key), state, self.trail)
         if hasattr(model, "leaf_value"):
             answers.require_finite(
                 rules, self._ask("leaf_value", lambda: model.leaf_value(state)), "leaf_value"
             )
         self._games.examine(state, self._choices)
+        if self._hidden:
+            self._hidden.examine_redraws(state, self._choices)
+        # A tactic can take a solver to choose, so it is tried only after 1, 2, 4, 8... steps.
+        if (
+            hasattr(model, "choose_tactic")
+            and not self._tactical
+            and len(self.trail.actions).bit_count() == 1
+        ):
+            self._with_tactic()
         if hasattr(model, "bound") and self._sequences:
             self._sequences.note_bound(self._ask("bound", lambda: model.bound(state)))
         if rules.actions.count and (hasattr(model, "prior") or hasattr(model, "action_code")):
@@ -136,6 +150,33 @@ class ModelTrial(Trial):
             )
         return answer
 
+    def _alter(self, method: str, state: Any, seed: int) -> Any:
+        """A copy of the state, changed by a method that takes a generator."""
+        one, other = copy_state(state), copy_state(state)
+        for twin in (one, other):
+            answer = getattr(self._model, method)(twin, Random(seed))
+            self._examine_change(state, twin, method)
+            if isinstance(answer, type(state)) and answer is not twin:
+                raise ProblemError(
+                    f"{self._name}.{method} returned a new state, which is ignored. Change it in place."
+                )
+        if part := first_difference(fingerprints(one), fingerprints(other)):
+            raise ProblemError(
+                f"{self._name}.{method} gave two values of {part} from the same rng. {_ONLY_RNG}"
+            )
+        return one
+
+    def _with_tactic(self) -> Any:
+        state = copy_state(self._state)
+        macros.set_tactic(self._rules, state)
+        self._examine_change(self._state, state, "choose_tactic")
+        return state
+
+    def _examine_change(self, before: Any, after: Any, method: str) -> None:
+        self._refuse_change(self._attributes.changed(), method)
+        if self._packed:
+            answers.require_layout(self._rules, before, after, method)
+
     def step(self, action: Any) -> tuple[Any, bool]:
         rules, state, rng = self._rules, self._state, self._rng
         twin, twin_rng, before = copy_state(state), copy.copy(rng), fingerprints(state)
@@ -156,10 +197,20 @@ class ModelTrial(Trial):
         if self._packed:
             require_same_layout(self._name, self._first, self._packed, state)
         self._examine_observation()
+        if not done:
+            self._examine_sequel(action)
         self._games.note_step(state, action, reward, done)
         if self._sequences:
             self._sequences.note_step(action, reward, done)
         return reward, done
+
+    def _examine_sequel(self, action: Any) -> None:
+        model, state = self._model, self._state
+        if self._hidden:
+            self._hidden.examine_likelihood(state)
+        if hasattr(model, "continuation"):
+            onward = self._ask("continuation", lambda: model.continuation(state, action))
+            macros.require_continuation(self._rules, state, action, onward)
 
     def finish(self) -> None:
         self._refuse_change(self._attributes.changed_in_episode(), "step, or another of its methods,")
@@ -171,7 +222,9 @@ class ModelTrial(Trial):
             )
 
     def _examine_observation(self) -> None:
-        if hasattr(self._model, "observe"):
+        if self._hidden:
+            self._hidden.examine_observations(self._state)
+        elif hasattr(self._model, "observe"):
             observation = self._ask("observe", lambda: self._model.observe(self._state))
             answers.require_observation(self._rules, observation)
 
