@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from mctsplan.native.effort import Effort
     from mctsplan.native.random import Random
     from mctsplan.planner import Planner
-    from mctsplan.plots import plot_convergence, plot_root_values, plot_tree
+    from mctsplan.plots import plot_belief, plot_convergence, plot_root_values, plot_tree
     from mctsplan.result import SearchResult, SolveResult
     from mctsplan.solver import solve
 
@@ -75,7 +75,7 @@ _HOMES = {
     "native.effort": ["Effort"],
     "native.random": ["Random"],
     "planner": ["Planner"],
-    "plots": ["plot_convergence", "plot_root_values", "plot_tree"],
+    "plots": ["plot_belief", "plot_convergence", "plot_root_values", "plot_tree"],
     "result": ["SearchResult", "SolveResult"],
     "solver": ["solve"],
 }
@@ -119,6 +119,7 @@ __all__ = [
     "nrpa",
     "open_loop",
     "pettingzoo_env",
+    "plot_belief",
     "plot_convergence",
     "plot_root_values",
     "plot_tree",
