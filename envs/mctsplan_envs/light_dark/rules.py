@@ -10,6 +10,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import State, compiled
+from mctsplan_envs.light_dark import drawing
 
 if TYPE_CHECKING:
     from mctsplan import Random
@@ -52,8 +53,10 @@ class LightDark:
         return self._values[state.position + EDGE]
 
     def describe(self, state: State) -> str:
-        marks = {0: "0", LIGHT: "*", state.position: "@"}
-        return "".join(marks.get(x, "·") for x in range(-EDGE, EDGE + 1)) + f"  reading: {state.reading:.1f}"
+        return drawing.describe(state, LIGHT, EDGE)
+
+    def draw(self, state: State) -> NDArray[np.uint8]:
+        return drawing.draw(state, LIGHT, EDGE)
 
 
 def _noise(position: int) -> float:

@@ -9,7 +9,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import State, compiled
-from mctsplan_envs.rock_sample import preferences
+from mctsplan_envs.rock_sample import drawing, preferences
 from mctsplan_envs.rock_sample.codes import BAD, CHECK, EAST, GOOD, NORTH, NOTHING, SAMPLE, SOUTH, WEST
 from mctsplan_envs.rock_sample.layout import place_rocks
 from mctsplan_envs.settings import whole_number
@@ -97,3 +97,9 @@ class RockSample:
 
     def prior(self, state: State, action: int) -> float:
         return preferences.preference(self, state, action)
+
+    def describe(self, state: State) -> str:
+        return drawing.describe(self.size, self.places, state)
+
+    def draw(self, state: State) -> NDArray[np.uint8]:
+        return drawing.draw(self.size, self.places, state)

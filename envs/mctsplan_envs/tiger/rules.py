@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 
 from mctsplan import State, compiled
+from mctsplan_envs.tiger import drawing
 
 if TYPE_CHECKING:
     from mctsplan import Random
@@ -42,5 +45,7 @@ class Tiger:
         return state.heard
 
     def describe(self, state: State) -> str:
-        doors = "[tiger] [     ]" if state.tiger == LEFT else "[     ] [tiger]"
-        return f"{doors}  heard: {('left', 'right', 'nothing')[state.heard]}"
+        return drawing.describe(state)
+
+    def draw(self, state: State) -> NDArray[np.uint8]:
+        return drawing.draw(state)
