@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.registry import make_env
+from mctsplan.model.definition import is_hidden
 from mctsplan.model.environment import ModelEnv
 from mctsplan.planner import Planner
 
@@ -22,6 +23,7 @@ class Episode:
     simulations: int = 0
     steps: int = 0
     seconds: float = 0.0
+    recoveries: int = 0
     algorithm: str = ""
     """That of the first decision, as is `simulator`."""
     simulator: str = ""
@@ -70,7 +72,7 @@ class Series:
         return self.audience.make(self.env_id, self.keywords)
 
     def _play_out(self, episode: Episode, env: Any, planner: Planner, observation: Any, info: Any) -> Episode:
-        discount, done = self.settings["discount"] or _own_discount(env), False
+        discount, done = self.settings["discount"] or own_discount(env), False
         while not done:
             result = planner.plan(observation=observation, info=info)
             observation, reward, terminated, truncated, info = env.step(result.action)
@@ -89,6 +91,7 @@ class Series:
             if self.on_step:
                 self.on_step(episode)
             done = terminated or truncated or episode.length == self.max_steps
+        episode.recoveries = _recoveries(env, planner)
         return episode
 
 
@@ -98,6 +101,14 @@ def seed_global_generators(seed: int) -> None:
     np.random.seed(seed % 2**32)
 
 
-def _own_discount(env: Any) -> float:
+def _recoveries(env: Any, planner: Planner) -> int:
+    """A model that redraws what is hidden keeps no particles, and asking for its belief would deal many."""
+    core = env.unwrapped
+    if isinstance(core, ModelEnv) and is_hidden(core.model) and not hasattr(core.model, "resample"):
+        return getattr(planner.belief, "recoveries", 0)
+    return 0
+
+
+def own_discount(env: Any) -> float:
     core = env.unwrapped
     return float(getattr(core.model, "discount", 1.0)) if isinstance(core, ModelEnv) else 1.0

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan.cli.episodes import Episode, Series, _own_discount, seed_global_generators
+from mctsplan.cli.episodes import Episode, Series, own_discount, seed_global_generators
 from mctsplan.cli.output import say
 from mctsplan.errors import ProblemError
 
@@ -56,7 +56,7 @@ def _play_out(series: Series, episode: Episode, env: Any, window: "_Window") -> 
     _, info = env.reset(seed=episode.seed)
     series.audience.see(env)
     window.get_ready()
-    discount, done = series.settings["discount"] or _own_discount(env), False
+    discount, done = series.settings["discount"] or own_discount(env), False
     while not done:
         stage = _stage(info)
         _, reward, terminated, truncated, info = env.step(window.keys.action())

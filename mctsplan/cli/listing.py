@@ -60,7 +60,7 @@ def _as_text(catalogue: dict[str, Any]) -> str:
         defaults = _as_words(algorithm["options"])
         algorithms.append((algorithm["name"], algorithm["summary"]))
         algorithms += [("", f"  {line}") for line in textwrap.wrap(defaults, 64, break_on_hyphens=False)]
-    algorithms.append(("human", "You, at the keyboard. Only in match."))
+    algorithms.append(("human", "You, at the keyboard. Only in play and match."))
     games = [(name, _as_words(_keywords_of(name))) for name in catalogue["games"]]
     strategies = [(strategy["name"], _as_words(strategy["options"])) for strategy in catalogue["strategies"]]
     families = [

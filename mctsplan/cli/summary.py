@@ -19,6 +19,7 @@ def as_record(episodes: list[Episode], seed: int, foresight: bool) -> dict[str, 
         "simulations": sum(episode.simulations for episode in episodes),
         "steps": sum(episode.steps for episode in episodes),
         "search_seconds": math.fsum(episode.seconds for episode in episodes),
+        "recoveries": sum(episode.recoveries for episode in episodes),
         "algorithm": episodes[0].algorithm if episodes else None,
         "simulator": episodes[0].simulator if episodes else None,
         "foresight": foresight,
@@ -37,6 +38,8 @@ def as_text(env_id: str, record: dict[str, Any]) -> str:
         ("simulator", record["simulator"] + ", with foresight" * record["foresight"]),
         ("search", f"{effort}, {record['search_seconds']:.3g} s"),
     ]
+    if count := record["recoveries"]:
+        rows.append(("recoveries", f"{count:,} (the belief ran out of particles, and was rebuilt)"))
     return f"{env_id}, {len(returns):,} episode{'s' * (len(returns) > 1)}\n{as_table(rows)}"
 
 

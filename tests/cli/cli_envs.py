@@ -85,6 +85,33 @@ def _interrupt():
     raise KeyboardInterrupt
 
 
+class Safe:
+    """The first step shows its code, which by the prior is all but sure to be 0."""
+
+    partially_observed = True
+    action_space, observation_space = gym.spaces.Discrete(2), gym.spaces.Discrete(2)
+
+    def initial_state(self, rng):
+        return mctsplan.State(code=int(rng.random() < 1e-9), time=0)
+
+    def step(self, state, action):
+        state.time += 1
+        return float(action), state.time == 3
+
+    def observe(self, state):
+        return state.code * (state.time > 0)
+
+    def perturb(self, state, rng):
+        state.code = rng.integers(2)
+
+
+class RareSafe(mctsplan.ModelEnv):
+    follows_model = True
+
+    def reset(self, *, seed=None, options=None):
+        return super().reset(seed=seed, options={"state": mctsplan.State(code=1, time=0)})
+
+
 def _hang():
     print("hanging", flush=True)
     while True:
@@ -106,4 +133,5 @@ MISHAPS = {
 
 for _env in (Counter, Blind, Pictured, Lottery, MaskedInInfo):
     gym.register(f"Cli{_env.__name__}-v0", _env)
+gym.register("CliRareSafe-v0", lambda: RareSafe(Safe()))
 gym.register("CliCoins-v0", lambda: mctsplan.ModelEnv(Coins()))

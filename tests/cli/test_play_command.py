@@ -26,6 +26,7 @@ def test_the_record(cli):
         "discounted_returns": [3.5, 3.5],
         "lengths": [3, 3],
         "simulations": 180,
+        "recoveries": 0,
         "algorithm": "uct",
         "foresight": False,
         "seed": 4,
@@ -63,6 +64,13 @@ def test_blocks_cover_the_jobs_in_order(count):
 
 def test_a_models_own_discount(cli):
     assert cli("play cli_envs:CliCoins-v0 --simulations 50 --json").record["discounted_returns"] == [1.75]
+
+
+def test_recoveries_are_summed_over_the_episodes(cli):
+    command = "play cli_envs:CliRareSafe-v0 --simulations 10"
+    assert cli(f"{command} --episodes 2 --json").record["recoveries"] == 2
+    assert "recoveries" in cli(command).out
+    assert "recoveries" not in cli(COUNTER).out
 
 
 def test_a_mask_that_only_the_info_gives(cli):
