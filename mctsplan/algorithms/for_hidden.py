@@ -21,7 +21,11 @@ def refuse_unfit_for_hidden(algorithm: Algorithm, traits: Traits, who: str | Non
                 f"Plan in it with auto or {'ismcts' if traits.players > 1 else 'pomcp'}."
             )
         return
-    if algorithm.backup not in ("mean", "max") or algorithm.is_enhanced or algorithm.final == "sequence":
+    if (
+        algorithm.backup not in ("mean", "max", None)
+        or algorithm.is_enhanced
+        or algorithm.final == "sequence"
+    ):
         raise SettingError(f"{algorithm} is not valid. Give backup=mean or max, and plain rollouts.")
     alone, listed = kind.startswith("pomcp"), traits.actions.count > 0
     needs = [

@@ -80,7 +80,7 @@ class Algorithm:
     name: str
     exploration: float = 0.7
     selection: str = "ucb1"
-    backup: str = "mean"
+    backup: str | None = "mean"
     transpositions: bool = False
     final: str | None = None
     depth: int | None = None
@@ -108,7 +108,8 @@ class Algorithm:
     def __post_init__(self) -> None:
         require_number("exploration", self.exploration, 0)
         require_choice("selection", self.selection, SELECTIONS)
-        require_choice("backup", self.backup, BACKUPS)
+        if self.backup is not None or not self.name.startswith("pomcp"):  # those choose by the traits
+            require_choice("backup", self.backup, BACKUPS)
         require_flag("transpositions", self.transpositions)
         require_flag("reuse", self.reuse)
         require_flag("solver", self.solver)

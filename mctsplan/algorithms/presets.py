@@ -114,9 +114,9 @@ def flat(
 
 @preset
 def pomcp(
-    exploration: float = 0.7,
+    exploration: float = 0.35,
     *,
-    backup: str = "max",
+    backup: str | None = None,
     final: str | None = None,
     depth: int | None = None,
     rollout: Rollout = _HABIT,
@@ -129,9 +129,9 @@ def pomcp(
 
 @preset
 def pomcpow(
-    exploration: float = 0.7,
+    exploration: float = 0.35,
     *,
-    backup: str = "max",
+    backup: str | None = None,
     final: str | None = None,
     depth: int | None = None,
     rollout: Rollout = _HABIT,

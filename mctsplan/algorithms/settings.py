@@ -146,16 +146,10 @@ def settings_for(
     deviations = _DEVIATIONS * (effort > 0) if algorithm.deviations is None else algorithm.deviations
     ripens = algorithm.selection == "sp-mcts" or algorithm.name in ("beam", "nmcts")
     hidden, reach = uncertainty_for(algorithm, traits), algorithm.macros and algorithm.macros.reach
-    x = [float(v) for v in __import__("os").environ.get("X", "4 0 1 0 0").split()]
     settings = Settings(
-        x0=x[0],
-        x1=x[1],
-        x2=x[2],
-        x3=x[3],
-        x4=x[4],
         selection=SELECTIONS.index(algorithm.selection),
         exploration=algorithm.exploration,
-        backup=BACKUPS.index(algorithm.backup),
+        backup=BACKUPS.index(algorithm.backup or ("mean" if traits.has_rollout_policy else "max")),
         final=FINAL_MOVES.index(algorithm.final or ("max" if bellman or best else "robust")),
         children=children,
         transpositions=algorithm.transpositions or hidden.outlook == EACH,

@@ -79,8 +79,11 @@ def to_text(algorithm: Algorithm) -> str:
         if part and value is None:
             if default is not None:
                 items[group] = None
-        elif part and default is None and value == Macros():  # its defaults alone would not show it
-            items[group] = True
+        elif isinstance(value, Macros):
+            if value == Macros():
+                items[group] = True
+            elif getattr(value, part) != getattr(Macros, part):
+                items[option] = getattr(value, part)
         elif (value := getattr(value, part) if part else value) != default:
             items[option] = value
     words = ",".join(f"{option}={str(value).lower()}" for option, value in items.items())

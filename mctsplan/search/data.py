@@ -63,11 +63,6 @@ class Settings(Struct):
     games: Enhancements
     hidden: Uncertainty
     macros: Stride
-    x0: float
-    x1: float
-    x2: float
-    x3: float
-    x4: float
 
     # Searches for the best sequence.
     family: int

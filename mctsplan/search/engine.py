@@ -93,7 +93,7 @@ class Engine:
         self.storage = None
         if self.equipment:
             self.equipment.forget()
-        self.search.climb.best.length = self.search.course.clock = 0
+        self.search.climb.best.length = 0
 
     @property
     def saw_no_difference(self) -> bool:
@@ -217,6 +217,7 @@ class Engine:
         self._binding.keep_states(_NO_STATES)
         self.storage = Storage(self.search, self._memory, self._binding.snapshot_bytes)
         self.scratch.clear_range()
+        self.search.course.clock = 0
 
     def _mask_has_changed(self) -> bool:
         """A user's mask can depend on something outside the state, which no key shows."""

@@ -1,4 +1,4 @@
-"""A backup for one player, in which a node is worth its best actions and not the mean of all."""
+"""A backup for one player, in which a node is worth its best action and not the mean of all."""
 
 import math
 
@@ -7,6 +7,9 @@ from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.backup import count
 from mctsplan.search.data import GREEDY, MEAN, NONE, Node, Search
 from mctsplan.search.follow import NOT_FINITE
+
+_DOUBT = 0.2
+"""The deviation that a single visit is granted, as a share of the range of returns."""
 
 
 @kernel
@@ -35,23 +38,11 @@ def back_up_alone(search: Search) -> None:
 
 @inlined
 def worth(search: Search, node: Node) -> float:
-    """The highest value is a lucky one while visits are few, so each counts by a power of its visits."""
-    total, weights = 0.0, 1e-300
-    x0 = search.settings.x0
-    if x0 < 0:
-        doubt = -x0 * max(search.progress.high[0] - search.progress.low[0], 0.0)
-        top, value = -math.inf, 0.0
-        for index in range(node.first_edge, node.first_edge + node.tried):
-            edge = search.tree.edges[index]
-            if edge.visits and edge.value - doubt * edge.radius > top:
-                top, value = edge.value - doubt * edge.radius, edge.value
-        return value
+    """The value of the action with the best lower bound, since the highest of all is often a lucky one."""
+    doubt = _DOUBT * max(search.progress.high[0] - search.progress.low[0], 0.0)
+    top, value = -math.inf, 0.0
     for index in range(node.first_edge, node.first_edge + node.tried):
         edge = search.tree.edges[index]
-        weight = edge.visits * edge.visits
-        if x0 != 2:
-            weight *= weight
-        if x0 == 8:
-            weight *= weight
-        total, weights = total + weight * edge.value, weights + weight
-    return total / weights
+        if edge.visits and edge.value - doubt * edge.radius > top:
+            top, value = edge.value - doubt * edge.radius, edge.value
+    return value

@@ -9,19 +9,21 @@ from mctsplan_envs.rock_sample.codes import CHECK, EAST, NORTH, SAMPLE, SOUTH, W
 if TYPE_CHECKING:
     from mctsplan import Random, State
 
+_PROMISING, _SURE = 0.3, 0.8
+_WESTWARD = 0.3
+"""The steps that a rock counts as nearer for each column that it lies to the west."""
 _UNWANTED = -1.5
 
 
 def next_action(model: Any, state: State, rng: Random) -> int:
-    """Head for the rock that promises most, and check it on the way; leave once none is worth the detour."""
+    """Head for the rock that promises most, once checks have shown it good; leave once none is promising."""
     rock = _target(model, state)
     if rock < 0:
         return EAST
     east, north = model.places[rock, 0] - state.x, model.places[rock, 1] - state.y
-    here = east == 0 and north == 0
-    if state.odds[rock] < (model._t[2] if here else model._t[1]):
+    if state.odds[rock] < _SURE:
         return CHECK + rock
-    if here:
+    if east == 0 and north == 0:
         return SAMPLE
     if east < 0:
         return WEST
@@ -32,14 +34,9 @@ def _target(model: Any, state: State) -> int:
     """The nearest promising rock, with a leaning to the west, since the way out is east; or −1."""
     chosen, least = -1, 1e9
     for rock in range(model.rocks):
-        if state.odds[rock] > model._t[0]:
+        if state.odds[rock] > _PROMISING:
             east = model.places[rock, 0] - state.x
-            cost = (
-                abs(east)
-                + abs(model.places[rock, 1] - state.y)
-                + model._t[3] * east
-                - model._t[4] * state.odds[rock]
-            )
+            cost = abs(east) + abs(model.places[rock, 1] - state.y) + _WESTWARD * east - state.odds[rock]
             if cost < least:
                 chosen, least = rock, cost
     return chosen
@@ -50,10 +47,10 @@ def preference(model: Any, state: State, action: int) -> float:
     if action >= CHECK:
         return 0.0 if 0.1 < state.odds[action - CHECK] < 0.95 else _UNWANTED
     if action == SAMPLE:
-        return 0.0 if state.odds[model._rock_at[state.x, state.y]] > 0.7 else _UNWANTED
+        return 0.0 if state.odds[model._rock_at[state.x, state.y]] >= _SURE else _UNWANTED
     for rock in range(model.rocks):
         east, north = model.places[rock, 0] - state.x, model.places[rock, 1] - state.y
         nearer = north > 0 if action == NORTH else north < 0 if action == SOUTH else east < 0
-        if nearer and state.odds[rock] > model._t[0]:
+        if nearer and state.odds[rock] > _PROMISING:
             return 0.0
     return 0.0 if action == EAST else _UNWANTED

@@ -39,8 +39,6 @@ class RockSample:
         x, y = np.indices((self.size, self.size))[..., None]
         distances = np.hypot(x - self.places[:, 0], y - self.places[:, 1])
         self._accuracy = (1 + 2 ** (-distances / _HALF_DISTANCE)) / 2
-        self._fading = self.discount ** np.arange(4 * self.size)
-        self._t = np.array([0.3, 0.8, 0.9, 1.0, 1.0])
 
     def initial_state(self, rng: Random) -> State:
         good = np.array([rng.random() < 0.5 for _ in range(self.rocks)])

@@ -2,22 +2,45 @@
 
 import math
 
-from mctsplan.model.port import invoke, rewind
+from mctsplan.model.port import invoke, is_legal, rewind
 from mctsplan.native.bits import mix
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
-from mctsplan.search.data import NONE, Node, Search
+from mctsplan.search.data import DESCENT, NONE, Node, Search
 from mctsplan.search.expand import list_actions
+from mctsplan.search.hidden.data import WORLD
 from mctsplan.search.select import root_log, value_range
 from mctsplan.search.tree import clear_edge
 
 _UNTRIED = 1e300
+_PATIENCE = 2.0
+
+
+@kernel
+def begin(search: Search) -> None:
+    """Choose the first action before the deal, so that the n-th trials of all of them meet the same luck."""
+    port, walk, hidden = search.port, search.walk, search.settings.hidden
+    root, walk.kind, walk.edge = search.tree.nodes[walk.leaf], DESCENT, NONE
+    if port.action_count:
+        if root.tried == 0:
+            rewind(port)
+            open_node(search, root)
+        walk.edge = select_available(search, root, False)
+    if walk.edge != NONE:
+        trial = int(search.tree.edges[walk.edge].visits)
+        port.deals = trial % hidden.worlds if hidden.outlook == WORLD else trial
+        port.luck._state = mix(port.future - 1 - port.deals)
+    for player in range(port.players):
+        search.histories.keys[player] = mix(port.deals if hidden.outlook == WORLD else player)
+    rewind(port)
 
 
 @kernel
 def choose(search: Search) -> None:
     """Set the edge to follow from the walk's leaf, or NONE."""
     port, walk = search.port, search.walk
+    if walk.depth == 0 and walk.edge != NONE and is_legal(port, search.tree.edges[walk.edge].action):
+        return
     node = search.tree.nodes[walk.leaf]
     if node.tried == 0:
         open_node(search, node)
@@ -25,13 +48,7 @@ def choose(search: Search) -> None:
         stamp_legal(search)
         if port.players > 1 and walk.depth > 0:
             add_missing(search, node)
-    walk.edge = select_available(search, node)
-    if walk.depth == 0 and search.settings.x4 and walk.edge != NONE:
-        port.deals = int(search.tree.edges[walk.edge].visits)
-        rewind(port)
-        port.luck._state = mix(port.future - port.deals)
-        if search.settings.x4 > 1:
-            port.rng._state = mix(port.future - port.deals - 2**40)
+    walk.edge = select_available(search, node, port.masked)
 
 
 @kernel
@@ -46,7 +63,7 @@ def open_node(search: Search, node: Node) -> None:
         one.action, other.action = other.action, one.action
         offers[place].available, offers[place].appeal = 0.0, 1.0
     node.tried = count
-    if search.settings.hidden.prefers and search.walk.depth >= search.settings.x3:
+    if search.settings.hidden.prefers:
         weigh_edges(search, node)
 
 
@@ -61,9 +78,7 @@ def weigh_edges(search: Search, node: Node) -> None:
     for place in range(count):
         top = max(top, port.scores[place])
     for place in range(count):
-        search.tree.offers[node.first_edge + place].appeal = math.exp(
-            (port.scores[place] - top) * search.settings.x2
-        )
+        search.tree.offers[node.first_edge + place].appeal = math.exp(port.scores[place] - top)
         port.legal[place] = place  # as a model without a mask expects to find it
 
 
@@ -99,31 +114,29 @@ def add_missing(search: Search, node: Node) -> None:
     node.edge_count = node.tried = count
 
 
-@inlined
-def select_available(search: Search, node: Node) -> int:
-    """Q + c·√(ln A / n), where A counts the visits in which the action was legal (Cowling et al. 2012)."""
-    tree, port, histories = search.tree, search.port, search.histories
+@kernel
+def select_available(search: Search, node: Node, by_stamps: bool) -> int:
+    """Q + c·√(ln A / n), where A counts the visits in which the action was legal (Cowling et al. 2012).
+
+    An action that is not preferred gets a smaller bonus, and its first trial later.
+    """
+    tree, histories, is_game = search.tree, search.histories, search.port.players > 1
     scale = search.settings.exploration * value_range(search, node.player)
     reach = scale * root_log(node.visits)
     chosen, top = NONE, -math.inf
-    best = -math.inf
-    if search.settings.x1:
-        for index in range(node.first_edge, node.first_edge + node.tried):
-            if tree.edges[index].visits:
-                best = max(best, tree.edges[index].value)
     for index in range(node.first_edge, node.first_edge + node.tried):
         edge, offer = tree.edges[index], tree.offers[index]
-        if port.masked and histories.stamps[edge.action] < histories.stamp:
+        if by_stamps and histories.stamps[edge.action] < histories.stamp:
             continue
-        if port.players > 1:
+        if is_game:
             offer.available += 1
             reach = scale * root_log(offer.available)
         if edge.visits:
             score = edge.value + reach * edge.radius * offer.appeal
-        elif search.settings.x1 and node.visits * offer.appeal < search.settings.x1 and offer.appeal < 1:
-            score = -_UNTRIED + offer.appeal
-        else:
+        elif offer.appeal == 1 or node.visits * offer.appeal >= _PATIENCE:
             score = _UNTRIED * offer.appeal
+        else:
+            score = _UNTRIED * (offer.appeal - 1)
         if score > top:
             chosen, top = index, score
     return chosen

@@ -6,8 +6,8 @@ from mctsplan.native.intrinsics import address_of
 from mctsplan.native.jit import entry
 from mctsplan.search.data import Search
 from mctsplan.search.greedy import back_up_alone
-from mctsplan.search.hidden.choose import choose
-from mctsplan.search.hidden.follow import begin, follow
+from mctsplan.search.hidden.choose import begin, choose
+from mctsplan.search.hidden.follow import follow
 from mctsplan.search.hidden.weighted import follow_weighted
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from mctsplan.model.port import TERMINATED, invoke, rewind
+from mctsplan.model.port import TERMINATED, invoke
 from mctsplan.native.bits import mix
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.native.structs import Array
-from mctsplan.search.data import DESCENT, NONE, Edge, Search
+from mctsplan.search.data import NONE, Edge, Search
 from mctsplan.search.follow import find_outcome, play
 from mctsplan.search.hidden.data import EACH, WORLD
 from mctsplan.search.tree import present_key
@@ -25,17 +25,6 @@ def history_key(key: int, percept: Array[float], size: int) -> int:
         if value != int(value):
             key = mix(key ^ int((value - int(value)) * _LARGEST))
     return key
-
-
-@kernel
-def begin(search: Search) -> None:
-    port, hidden = search.port, search.settings.hidden
-    if hidden.outlook == WORLD:
-        port.deals = search.progress.simulations % hidden.worlds
-    for player in range(port.players):
-        search.histories.keys[player] = mix(port.deals if hidden.outlook == WORLD else player)
-    search.walk.kind = DESCENT
-    rewind(port)
 
 
 @kernel
