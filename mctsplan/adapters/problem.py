@@ -1,7 +1,7 @@
 """Choosing how a problem is simulated: as a model, through a compiled twin, or as it is."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
 
@@ -17,10 +17,11 @@ from mctsplan.adapters.inspection import (
     was_reset,
 )
 from mctsplan.adapters.libraries import aec_layers, is_from, open_spiel
+from mctsplan.adapters.libraries.hidden_spiel import HiddenSpielBinding, HiddenSpielSimulator
 from mctsplan.adapters.libraries.open_spiel import HeldGame, SpielBinding, SpielSimulator, is_spiel_state
 from mctsplan.adapters.libraries.petting_zoo import AecSimulator
+from mctsplan.adapters.libraries.spiel_deals import hides
 from mctsplan.adapters.twins import twin_of
-from mctsplan.adapters.wrappers import is_patched
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.binding import Binding
 from mctsplan.model.compiled_binding import CompiledBinding
@@ -174,15 +175,21 @@ def bind_model(port: Port, source: Source | HeldGame, wishes: Wishes) -> Binding
     return binding
 
 
+def plays_its_model(env: Any) -> bool:
+    """Whether the environment has a model, and leaves its rewards and steps as they are."""
+    return _follows_model(bare_env(env))
+
+
 def hidden_core(env: Any) -> ModelEnv | None:
     """The environment's core, if it plays a model whose state is hidden. No copy of that may be searched."""
     core = getattr(env, "unwrapped", None)
     if not (isinstance(core, ModelEnv) and is_hidden(core.model)):
         return None
-    if bare_env(env) is None or not _follows_model(core):
+    if not plays_its_model(env):
         raise ProblemError(
             f"{env_name(env)} hides its state, so it is planned by its model, and a wrapper or a subclass "
-            "changes that model's rewards or steps. Put the change into the model, or plan in env.unwrapped."
+            "changes that model's rewards or steps. Put the change into the model, or plan in copies of the "
+            "environment, which is slower: Planner(env, belief=mctsplan.Belief(env))."
         )
     return core
 
@@ -217,6 +224,10 @@ def bind_environment(
 def _bind_spiel(port: Port, read: Callable[[], Any], wishes: Wishes) -> Binding:
     wishes.refuse_access("an OpenSpiel game")
     port.states_chance = True
+    if hides(read().get_game()):
+        dealer = HiddenSpielSimulator(read, port.luck)
+        hooks = replace(hooks_on(wishes.hooks, dealer, port.rng), resample=dealer.resample)
+        return HiddenSpielBinding(port, dealer, hooks, wishes.discount)
     simulator = SpielSimulator(read, port.luck)
     return SpielBinding(port, simulator, hooks_on(wishes.hooks, simulator, port.rng), wishes.discount)
 
@@ -224,8 +235,10 @@ def _bind_spiel(port: Port, read: Callable[[], Any], wishes: Wishes) -> Binding:
 def _bind_aec(port: Port, env: Any, wishes: Wishes, seed: np.random.SeedSequence) -> Binding:
     wishes.refuse_access("a PettingZoo one", allowed="mask")
     outermost = aec_layers.acting_layers(env)[0]
-    is_models = type(outermost).__module__ == "mctsplan.adapters.libraries.model_aec"
-    if is_models and (is_hidden(outermost.model) or not (wishes.as_it_is or is_patched(outermost))):
+    if aec_layers.hides_state(env):
+        wishes.refuse_access("a game whose state is hidden")
+        return bind_model(port, _AecModel(outermost), wishes)
+    if aec_layers.is_models_own(outermost) and not wishes.as_it_is:
         return bind_model(port, _AecModel(outermost), wishes)
     simulator = AecSimulator(env, seed, wishes.access.get("mask"))
     rng = np.random.default_rng(seed.spawn(1)[0])

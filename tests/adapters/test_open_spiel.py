@@ -128,7 +128,7 @@ def test_a_planner_waits_for_the_dice():
 @pytest.mark.parametrize(
     ("position", "message"),
     [
-        (("kuhn_poker",), "imperfect information"),
+        (("liars_dice",), "imperfect information"),
         (("matrix_rps",), "simultaneous moves"),
         (("oshi_zumo",), "simultaneous moves"),
         (("mfg_garnet",), "mean-field"),

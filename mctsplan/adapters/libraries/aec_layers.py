@@ -6,9 +6,11 @@ from typing import Any
 from mctsplan.adapters.libraries import is_from
 from mctsplan.adapters.wrappers import is_patched
 from mctsplan.errors import ProblemError
+from mctsplan.model.definition import is_hidden
 
 _CHECKERS = ("OrderEnforcingWrapper", "AssertOutOfBoundsWrapper", "TerminateIllegalWrapper")
 _WON_OR_LOST = tuple(f"pettingzoo.classic.{name}." for name in ("chess", "connect_four", "go", "tictactoe"))
+_MODEL_AEC = "mctsplan.adapters.libraries.model_aec"
 _DEALT = ("pettingzoo.classic.rlcard_envs.", "pettingzoo.classic.hanabi.")
 
 
@@ -63,12 +65,26 @@ def stake_of(env: Any) -> float | None:
     return float(stake) if declared else None  # type: ignore[arg-type]
 
 
+def is_models_own(layer: Any) -> bool:
+    """Whether this is what `pettingzoo_env` makes, as it comes."""
+    return type(layer).__module__ == _MODEL_AEC and not is_patched(layer)
+
+
+def hides_state(env: Any) -> bool:
+    return is_from(_MODEL_AEC, "ModelAecEnv", env.unwrapped) and is_hidden(env.unwrapped.model)
+
+
 def refuse_unfair_aec(env: Any) -> None:
     name = aec_name(env)
+    if hides_state(env) and not is_models_own(acting_layers(env)[0]):
+        raise ProblemError(
+            f"{name} hides its state, so it is planned by its model, and a wrapper or a subclass may change "
+            "that model's rewards or steps. Put the change into the model, or plan in env.unwrapped."
+        )
     if any(cls.__module__.startswith(_DEALT) for cls in type(env.unwrapped).__mro__):
         raise ProblemError(
             f"PettingZoo's {name} has hidden cards, and a search of its true state would see them and the "
-            "order of the deck. Choose a game with perfect information."
+            "order of the deck. Choose a game with perfect information, or OpenSpiel's version of this one."
         )
 
 

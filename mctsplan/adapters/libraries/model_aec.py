@@ -8,9 +8,10 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from mctsplan.errors import ProblemError
-from mctsplan.model.definition import copy_state
+from mctsplan.model.definition import copy_state, is_hidden, observation_of
 from mctsplan.model.environment import ModelEnv
 from mctsplan.model.interpreter import Rules
+from mctsplan.model.percepts import in_form_of
 from mctsplan.native.random import Random
 
 
@@ -77,13 +78,19 @@ class ModelAecEnv(AECEnv):
     def observe(self, agent: str) -> Any:
         if self.position is None:
             raise ProblemError(f"{self._rules.name} has no game under way. Call reset() first.")
-        observation = self._view._observe(self.position)
+        observation = self._seen_by(agent)
         if not self._rules.masked:
             return observation
         mask = np.zeros(self._rules.actions.count, np.int8)
         if agent == self.agent_selection and not self._over:
             mask[self._rules.legal(self.position)] = 1
         return {"observation": observation, "action_mask": mask}
+
+    def _seen_by(self, agent: str) -> Any:
+        if not is_hidden(self.model):
+            return self._view._observe(self.position)
+        seen = observation_of(self.model, self.position, self.possible_agents.index(agent))
+        return in_form_of(self._view.observation_space, seen)
 
     def render(self) -> Any:
         return self._view.render()

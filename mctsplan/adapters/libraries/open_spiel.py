@@ -9,6 +9,7 @@ from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
 from mctsplan.adapters.libraries import is_from
+from mctsplan.adapters.libraries.spiel_deals import hides, refuse_undealable
 from mctsplan.adapters.state.digests import seal
 from mctsplan.errors import ProblemError
 from mctsplan.model.actions import actions_of
@@ -41,18 +42,18 @@ def refuse_unfair(game: Any) -> None:
             kind.dynamics.name == "SIMULTANEOUS"
         ),
         "is a mean-field game": kind.dynamics.name == "MEAN_FIELD",
-        "has imperfect information, and a search of its true state would see what is hidden": (
-            kind.information.name != "PERFECT_INFORMATION"
-        ),
         "samples chance from a generator of its own, which a search would use up": (
             kind.chance_mode.name == "SAMPLED_STOCHASTIC"
         ),
     }
     for fault in (fault for fault, found in faults.items() if found):
         raise ProblemError(
-            f"OpenSpiel's {kind.short_name} {fault}. "
-            "Choose a sequential game with perfect information, and explicit chance or none."
+            f"OpenSpiel's {kind.short_name} {fault}. Choose a sequential game with explicit chance or none."
         )
+    if hides(game):
+        state = game.new_initial_state()
+        _play_chance(state, Random(0))
+        refuse_undealable(state)
 
 
 def require_decision(state: Any) -> None:
@@ -208,7 +209,10 @@ class SpielSimulator(Simulator):
         return self.observation.clone()
 
     def load(self, snapshot: Any) -> None:
-        self.observation = snapshot.clone()
+        self.stand_in(snapshot.clone())
+
+    def stand_in(self, state: Any) -> None:
+        self.observation = state
         self._earned = self._totals() if self._pays_early else self._nothing
 
 
