@@ -19,6 +19,7 @@ from mctsplan_envs.pacman import PacMan
 from mctsplan_envs.physical_tsp import PhysicalTSP
 from mctsplan_envs.pig import Pig
 from mctsplan_envs.pocman import PocMan
+from mctsplan_envs.poker import KuhnPoker, LeducPoker
 from mctsplan_envs.rock_sample import RockSample
 from mctsplan_envs.routing import Routing
 from mctsplan_envs.sailing import Sailing
@@ -44,6 +45,8 @@ __all__ = [
     "Go",
     "Hex",
     "JobShop",
+    "KuhnPoker",
+    "LeducPoker",
     "LightDark",
     "LinesOfAction",
     "Othello",
@@ -71,6 +74,8 @@ GAMES: dict[str, type] = {
     "connect-four": ConnectFour,
     "go": Go,
     "hex": Hex,
+    "kuhn-poker": KuhnPoker,
+    "leduc-poker": LeducPoker,
     "lines-of-action": LinesOfAction,
     "othello": Othello,
     "pig": Pig,

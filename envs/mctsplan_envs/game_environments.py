@@ -63,7 +63,7 @@ class GameEnv(ModelEnv):
             mask = self.action_masks()
             if not mask[action]:
                 info = {"action_mask": mask.astype(np.int8)}
-                return self.model.observe(self.state), 0.0, False, False, info
+                return self._observe(self.state), 0.0, False, False, info
         return super().step(action)
 
     def _chooser(self, model: Any, opponent: Any) -> Callable[[State], int] | None:

@@ -99,7 +99,8 @@ class Analysis:
 
 def _findings(notation: Notation, stages: list[_Stage]) -> dict[str, Any]:
     first, last = stages[0], stages[-1]
-    actions = [stage.result.action for stage in stages] + list(last.result.principal_variation[1:])
+    later = () if notation.hides else last.result.principal_variation[1:]  # those belong to other deals
+    actions = [*(stage.result.action for stage in stages), *later]
     line = list(notation.whole_moves(first.state, actions))
     # A win after part of the move is the position's too. A loss or a draw there may be that part's fault.
     won = (stage for stage in stages if stage.result.proven == "win" and stage.earned >= 0)

@@ -22,7 +22,7 @@ class Human(Player, Spectator):
 
     def __init__(self, notation: Notation, names: Sequence[str], screen: TextIO) -> None:
         self._notation, self._names, self._screen = notation, names, screen
-        self._first_seat = 0
+        self._first_seat = self._viewer = 0
         self._pending: list[int] = []
         if isinstance(sys.stdin, io.TextIOWrapper):
             sys.stdin.reconfigure(errors="replace")
@@ -41,6 +41,7 @@ class Human(Player, Spectator):
 
     def game_began(self, number: int, seat: int) -> None:
         self._first_seat = seat
+        self._viewer = seat if self._names[0].strip().lower() == "human" else int(seat == 0)
         seats = ", ".join(map(self._who, range(self._notation.rules.players)))
         self._show(f"Game {number + 1}: {seats}. Type a move, ? for the legal ones, or quit.")
 
@@ -50,7 +51,9 @@ class Human(Player, Spectator):
     def game_ended(self, state: Any, returns: list[float]) -> None:
         leaders = [seat for seat, total in enumerate(returns) if total == max(returns)]
         verdict = f"{self._who(leaders[0])} wins." if len(leaders) == 1 else "The game is a draw."
-        self._show(f"\n{self._notation.board(state)}\n\n{verdict}\n")
+        if max(map(abs, returns)) > 1:
+            verdict += f" Payoffs: {', '.join(f'{total:+g}' for total in returns)}."
+        self._show(f"\n{self._notation.board(state, self._viewer)}\n\n{verdict}\n")
 
     def _ask(self, state: Any, budget: Budget | GameClock) -> tuple[int, ...]:
         game, mover = self._notation.game, self._who(self._notation.rules.player(state))

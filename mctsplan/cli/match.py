@@ -59,7 +59,7 @@ def match(
     from mctsplan.cli import match_report
     from mctsplan.cli.human import Quit
     from mctsplan.cli.problems import make_game
-    from mctsplan.model.definition import players_of
+    from mctsplan.model.definition import is_hidden, players_of
 
     if has_human and workers > 1:
         say("mctsplan: games with a human are played one after another, in one process.")
@@ -76,9 +76,11 @@ def match(
             stop = "Stopped"
         record = match_report.as_record(finished, names, players_of(game))
         if json or finished:
-            text = as_json(record) if json else match_report.as_text(game_name, record, clock is not None)
+            for_stakes = is_hidden(game) or any(abs(played.payoff) > 1 for played in finished)
+            page = match_report.as_text
+            text = as_json(record) if json else page(game_name, record, clock is not None, for_stakes)
             print(text, file=out, flush=True)
-    if not has_human:
+    if not (has_human or is_hidden(game)):  # there the same moves follow different deals
         _warn_of_repeats(finished)
     if stop:
         say(f"{stop} after {len(finished):,} of {games:,} game{'s' * (games > 1)}.")

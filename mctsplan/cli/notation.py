@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from mctsplan.model.definition import copy_state, players_of
+from mctsplan.model.definition import copy_state, is_hidden, observation_of, players_of
 from mctsplan.model.game import Game
 from mctsplan.model.interpreter import Rules
 from mctsplan.native.random import Random
@@ -30,13 +30,19 @@ class Stepped(NamedTuple):
 
 class Notation:
     def __init__(self, model: Any) -> None:
-        self.rules = Rules(model)
+        self.rules, self.hides = Rules(model), is_hidden(model)
         # Messages name a game by its class.
         self.game: Game = model if isinstance(model, Game) else type(self.rules.name, (_Numbered,), {})(model)
         self._has_long_moves = type(self.game).is_mid_move is not Game.is_mid_move
 
-    def board(self, state: Any) -> str:
-        return getattr(self.game, "describe", str)(state)
+    def board(self, state: Any, viewer: int | None = None) -> str:
+        """Where something is hidden, the state itself is never shown."""
+        if hasattr(self.game, "describe"):
+            return self.game.describe(state)
+        if not self.hides:
+            return str(state)
+        viewer = self.rules.player(state) if viewer is None else viewer
+        return f"player {viewer + 1} sees {observation_of(self.rules.model, state, viewer)}"
 
     def try_action(self, state: Any, action: int) -> Stepped:
         """Change `state` by an action that is only being looked at."""

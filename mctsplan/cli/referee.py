@@ -52,6 +52,8 @@ class Played(NamedTuple):
     """For the first side: "win", "draw" or "loss", by its return against the best of the others."""
     record: str
     efforts: tuple[Effort, Effort]
+    payoff: float = 0.0
+    """The first side's return."""
 
 
 class Spectator:
@@ -115,6 +117,8 @@ class _Table:
         self._notation, self._dice = notation, Random(dice)
         rules = notation.rules
         self.state = rules.model.initial_state(self._dice) if start is None else copy_state(start)
+        if start is not None and notation.hides:  # a position is only what its mover knows
+            rules.model.resample(self.state, self._dice)
         self.returns, self.is_over = [0.0] * rules.players, False
         self.moves: list[str] = []
         self.players: list[Player] = []
@@ -202,7 +206,8 @@ class _Referee:
 
         lead = table.returns[own] - max(table.returns[:own] + table.returns[own + 1 :])
         result = "win" if lead > 0 else "loss" if lead < 0 else "draw"
-        return Played(number, own, result, notation.record(table.moves, match.start.strip()), efforts)
+        record = notation.record(table.moves, match.start.strip())
+        return Played(number, own, result, record, efforts, table.returns[own])
 
     def _set_up(self, round_: int, attempt: int) -> tuple[_Table, Callable[[Any], int]]:
         """A table, and who chooses the opening's actions."""

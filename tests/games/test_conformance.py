@@ -17,6 +17,7 @@ from mctsplan.check.games import GameAudit
 from mctsplan.check.keys import KeyAudit
 from mctsplan.check.lockstep import LockstepTrial
 from mctsplan.check.trial import Trail, run_trial
+from mctsplan.model.definition import is_hidden, observation_of
 from mctsplan.model.interpreter import Rules
 from mctsplan.model.port import serve
 from mctsplan_envs import GAMES
@@ -57,6 +58,10 @@ def env_id(name):
     return f"mctsplan/{GAMES[name].__name__.removeprefix('Game')}-v0"
 
 
+def plain_search_for(name):
+    return "ismcts" if is_hidden(game_of(name)) else "uct"
+
+
 def test_python_and_compiled_code_agree(name):
     trial = LockstepTrial(game_of(name), checked=False)
     run_trial(trial, 0, LOCKSTEP_STEPS)
@@ -75,21 +80,21 @@ def test_rewards_and_heuristics_agree_with_the_rules(name):
         audit.examine(state, rng)
     audit.note_step(last, *steps[-1][1:], True)
     assert audit.missed_win is None
-    assert game.players != 2 or game.stake == 1
+    assert game.players != 2 or game.stake == 1 or is_hidden(game)
     assert game.legal_actions(last, np.empty(game.action_space.n, np.int64)) == 0
 
 
 def test_values_and_observations_are_in_range(name):
     game = game_of(name)
     for state, _, _ in spread_over(name, 10):
-        assert game.observe(state) in game.observation_space
+        assert observation_of(game, state, 0) in game.observation_space
         if hasattr(game, "prior"):
             assert all(abs(game.prior(state, action)) < 20 for action in legal(game, state)[:10])
         if hasattr(game, "leaf_value"):
             value = np.atleast_1d(game.leaf_value(state))
             assert value.shape == (game.players,)
             assert (np.abs(value) <= (1 if game.players > 1 else 1e9)).all()
-    assert game.observe(record_of(name)[1]) in game.observation_space
+    assert observation_of(game, record_of(name)[1], 0) in game.observation_space
 
 
 def test_keys_part_the_positions_that_differ(name):
@@ -104,7 +109,7 @@ def test_keys_part_the_positions_that_differ(name):
                 audit.meet(binding.key(), after, Trail(name))
                 picture = rules.player(after), legal(game, after)
                 assert seen.setdefault(binding.key(), picture) == picture
-    assert len(seen) >= 4
+    assert len(seen) >= (2 if is_hidden(game) else 4)  # a hand of poker is short
 
 
 def test_rollouts_are_uniform(name):
@@ -149,7 +154,7 @@ def test_move_names_parse_back(name):
 
 def test_a_record_gives_its_position(name):
     game, (steps, _) = game_of(name), record_of(name)
-    if not Rules(game).deterministic:
+    if is_hidden(game) or not Rules(game).deterministic:
         assert legal(game, game.position(""))
         return
     starts = [place for place, (state, _, _) in enumerate(steps) if not game.is_mid_move(state)][:9]
@@ -171,7 +176,7 @@ def test_the_gymnasium_environment(name):
     env = gym.make(env_id(name))
     check_env(env.unwrapped)
     _, info = env.reset(seed=0)
-    result = Planner(env, "uct", seed=0).plan(Budget(simulations=5))
+    result = Planner(env, plain_search_for(name), seed=0).plan(Budget(simulations=5))
     assert (result.simulator, info["action_mask"][result.action]) == ("compiled model", 1)
 
 
@@ -182,5 +187,5 @@ def test_the_pettingzoo_environment(name):
     checks.seed_test(lambda: mctsplan.pettingzoo_env(game), num_cycles=10)
     env, (steps, _) = mctsplan.pettingzoo_env(game), record_of(name)
     env.reset(options={"state": steps[-1][0]})
-    result = Planner(env, "uct", seed=0).plan(Budget(simulations=5))
+    result = Planner(env, plain_search_for(name), seed=0).plan(Budget(simulations=5))
     assert (result.simulator, env.last()[0]["action_mask"][result.action]) == ("compiled model", 1)
