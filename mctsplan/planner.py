@@ -57,6 +57,7 @@ class Planner:
             A `GameClock` is shared out over a whole game instead, and `reset` winds it up again.
         seed: With a budget of simulations or steps, the same seed gives the same results.
         belief: Where the state is hidden, what it may be. By default, a `Belief` from the model's prior.
+            `Belief(env)` hides the state of an ordinary environment.
         discount: Replaces the model's own; an environment's is 1.
         rollout_policy: `f(observation, rng) -> action`, in place of random rollouts.
         leaf_value: `f(observation) -> value`, where a simulation stops before the episode terminates.
@@ -125,6 +126,8 @@ class Planner:
             require_live(problem)
         self._tracker = tracker_for(problem, belief, self._wishes, self._seeds_for_belief())
         if self._held or has_begun(problem):
+            if self._tracker:
+                self._tracker.glance()
             with suppress(Unobserved):  # `plan` can be given what is missing
                 self._bind(UNKNOWN, None)
 
@@ -140,10 +143,9 @@ class Planner:
 
     @belief.setter
     def belief(self, belief: Any) -> None:
-        if self._tracker:
-            self._tracker.replace(belief)
-        else:
-            self._tracker = tracker_for(self._problem, belief, self._wishes, self._seeds_for_belief())
+        before = self._tracker
+        self._tracker = tracker_for(self._problem, belief, self._wishes, self._seeds_for_belief(), before)
+        if not (before and self._tracker and before.world is self._tracker.world):
             self._binding = None
 
     def plan(
@@ -183,6 +185,8 @@ class Planner:
 
     def _decide(self, budget: Budget | GameClock | None, observation: Any, info: Any) -> SearchResult:
         binding, started = self._sync(observation, info)
+        if self._tracker:
+            self._tracker.require_mask(binding)
         budget = budget or default_budget(binding.traits.compiled)
         algorithm, keeper = self._algorithm, self._timekeeper if isinstance(budget, GameClock) else None
         if algorithm.name == "random":
@@ -275,7 +279,9 @@ class Planner:
     def _follow(self, binding: Binding, observation: Any, info: Any) -> None:
         binding.sync(observation, info)
         if self._tracker and isinstance(binding, HiddenBinding):
-            self._tracker.deal(binding, observation)
+            has_changed = not self._tracker.deal(binding)
+            if has_changed and self._binding:
+                self._engine.forget()
 
     def _foresee(self, binding: Binding) -> Algorithm:
         return self._chooser.foresee(binding.traits) if self._algorithm.name == "auto" else self._algorithm
@@ -293,6 +299,8 @@ class Planner:
         seen, self._seen = self._seen, None
         if not self._held:
             require_decision(self._problem)
+        if self._tracker:
+            self._tracker.catch_up(observation, info)
         if self._binding:
             # What `advance` saw is stale if the environment has been stepped or reset since.
             if observation is UNKNOWN and seen and seen[1] == self._binding.witness():

@@ -167,6 +167,10 @@ class Layout:
             limits.append((self.family.steps_left(self.core), self._own_stride))
         return min((math.ceil(left / stride) for left, stride in limits if left is not None), default=None)
 
+    def steps_taken(self) -> int | None:
+        """Those of the live episode, if a time limit counts them one for one."""
+        return next((limit._elapsed_steps or 0 for limit, stride in self._limits if stride == 1), None)
+
     def clock_has_run_out(self, layers: list[Any]) -> bool:
         """Whether one of the clocks that keys leave out has reached its limit in these layers."""
         pairs = zip(self.roles, layers, strict=True)

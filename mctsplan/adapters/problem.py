@@ -22,6 +22,7 @@ from mctsplan.adapters.libraries.open_spiel import HeldGame, SpielBinding, Spiel
 from mctsplan.adapters.libraries.petting_zoo import AecSimulator
 from mctsplan.adapters.libraries.spiel_deals import hides
 from mctsplan.adapters.twins import twin_of
+from mctsplan.adapters.wrappers import BLURRERS, layers_of
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.binding import Binding
 from mctsplan.model.compiled_binding import CompiledBinding
@@ -176,8 +177,8 @@ def bind_model(port: Port, source: Source | HeldGame, wishes: Wishes) -> Binding
 
 
 def plays_its_model(env: Any) -> bool:
-    """Whether the environment has a model, and leaves its rewards and steps as they are."""
-    return _follows_model(bare_env(env))
+    """Whether the environment has a model, and keeps its rewards, its steps and all that it shows."""
+    return _follows_model(bare_env(env)) and BLURRERS.isdisjoint(map(type, layers_of(env)))
 
 
 def hidden_core(env: Any) -> ModelEnv | None:
@@ -188,8 +189,8 @@ def hidden_core(env: Any) -> ModelEnv | None:
     if not plays_its_model(env):
         raise ProblemError(
             f"{env_name(env)} hides its state, so it is planned by its model, and a wrapper or a subclass "
-            "changes that model's rewards or steps. Put the change into the model, or plan in copies of the "
-            "environment, which is slower: Planner(env, belief=mctsplan.Belief(env))."
+            "changes that model's rewards, steps or observations. Put the change into the model, or plan in "
+            "copies of the environment, which is slower: Planner(env, belief=mctsplan.Belief(env))."
         )
     return core
 

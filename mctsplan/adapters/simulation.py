@@ -79,7 +79,7 @@ class EnvSimulator(Simulator):
         verify(self)
         self.method, self.replays = self.stage.method, self.stage.method == Replay.method
         self.snapshot_bytes = self.stage.nbytes(self._root)
-        if layout.family.reveals:
+        if layout.family.reveals and not self.hidden:
             notify(
                 f"The search sees more of {self.name} than its observations show: {layout.family.reveals}."
             )

@@ -28,6 +28,13 @@ OBSERVERS = frozenset(
 )
 """They change the observation and nothing else."""
 
+BLURRERS = frozenset(
+    {wrappers.TransformObservation, wrappers.FilterObservation, wrappers.GrayscaleObservation}
+    | {wrappers.ResizeObservation, wrappers.DiscretizeObservation, wrappers.DelayObservation}
+    | {wrappers.AddRenderObservation}
+)
+"""Those of them that may hold back some of what the inner observation tells."""
+
 STATELESS = frozenset(
     {wrappers.ClipAction, wrappers.RescaleAction, wrappers.DiscretizeAction, wrappers.ClipReward}
     | {wrappers.RepeatAction}

@@ -22,6 +22,9 @@ class Cloud(NamedTuple):
     def evenly(cls, particles: NDArray[Any]) -> "Cloud":
         return cls(particles, np.full(len(particles), 1 / len(particles)))
 
+    def thinned(self, size: int, rng: np.random.Generator) -> "Cloud":
+        return self if len(self.weights) <= size else Cloud.evenly(self.particles[self.draw(size, rng)])
+
     def draw(self, count: int, rng: np.random.Generator) -> NDArray[np.int64]:
         """Places, in random order, each as often as its weight says to within one: systematic resampling."""
         marks = (np.arange(count) + rng.random()) / count
@@ -44,14 +47,24 @@ class Sifted:
     """How many more agreed, and terminated."""
     share: float
     """Of the tries, the part that the cloud is worth."""
+    evidence: float
+    """The mean likelihood of the event, over the tries."""
     state_keys: NDArray[np.int64] = field(repr=False)
     percept_keys: NDArray[np.int64] = field(repr=False)
 
 
-class Filter:
-    def __init__(self, world: World, rng: np.random.Generator) -> None:
-        self.world, self.rng = world, rng
-        sift.call  # noqa: B018
+class Sifter:
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.reseed(0)
+        sift.call  # noqa: B018 - load it before any clock runs
+
+    def reseed(self, *entropy: int) -> None:
+        self.rng = np.random.default_rng(entropy)
+        self.world.reseed(self.rng)
+
+    def prior(self) -> Cloud:
+        return Cloud.evenly(self.world.draw(self.world.size))
 
     def step(
         self,
@@ -62,6 +75,7 @@ class Filter:
         perturbs: int = 0,
         all_perturbed: bool = False,
         records: bool = False,
+        once: bool = False,
     ) -> Sifted:
         """Up to `size` particles after the event. A parent that is reused is perturbed `perturbs` times."""
         sieve, binding = self.world.sieve, self.world.binding
@@ -77,24 +91,25 @@ class Filter:
             "state_keys": np.empty(size * records, np.int64),
             "percept_keys": np.empty(size * records, np.int64),
         }
-        sieve.action, sieve.conditions = (
-            0 if np.ndim(event.action) else event.action,
-            event.percept is not None,
-        )
+        sieve.action = 0 if np.ndim(event.action) else event.action
+        sieve.conditions = event.percept is not None
         arrays["vector"][:] = event.action
         if sieve.conditions:
             arrays["seen"][:] = event.percept
         for name, array in arrays.items():
             sieve.point(name, array)
-        sieve.parent_count, sieve.wanted, sieve.most_tries = len(parents), size, max(size, 64) * _ROUNDS
+        sieve.parent_count, sieve.wanted = len(parents), size
+        sieve.most_tries = size if once else max(size, 64) * _ROUNDS
         sieve.perturbations, sieve.record_room = perturbs, size * records
         with binding.isolated():
             sift.call(sieve.address)
 
         keys = arrays["state_keys"][: sieve.recorded], arrays["percept_keys"][: sieve.recorded]
         if sieve.count == 0:
-            return Sifted(None, sieve.endings, 0.0, *keys)
-        weights = arrays["weights"][: sieve.count] / arrays["weights"][: sieve.count].max()
+            return Sifted(None, sieve.endings, 0.0, 0.0, *keys)
+        densities = arrays["weights"][: sieve.count]
+        weights = densities / densities.max()
         weights /= weights.sum()
         after = Cloud(binding.particles_in(arrays["kept"][: sieve.count]), weights)
-        return Sifted(after, sieve.endings, 1 / float(weights @ weights) / sieve.tries, *keys)
+        share, evidence = 1 / float(weights @ weights) / sieve.tries, float(densities.sum()) / sieve.tries
+        return Sifted(after, sieve.endings, share, evidence, *keys)

@@ -6,70 +6,105 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan.beliefs.cloud import Cloud, Event, Filter
+from mctsplan.beliefs.cloud import Cloud, Event, Sifter
 from mctsplan.search.hidden.sift import ANY
 
 _PERTURBATIONS = (1, 4, 16)
-_SURVEYED_STEPS = 12
+_SURVEYED_STEPS, _CONTROLS = 12, 3
 _UNSEEN = 0.005
 """The share of the probability that a sample may have missed, and still count as complete."""
+_MOST_MISSES = 3
+"""A replay in Python is given up after so many events that nothing agrees with: each costs many tries."""
+
+
+class Past(NamedTuple):
+    events: Sequence[Event]
+    start: Cloud | None
+    """Where they start from, unless that is the model's prior."""
 
 
 class Recovery(NamedTuple):
     cloud: Cloud | None
-    """None where the event is ruled out."""
+    """None where the event is ruled out, or ends the episode."""
     method: str = ""
     ends: bool = False
-    """The event is possible as the episode's last."""
+    ignores: bool = False
+    """The cloud owes nothing to the event's observation."""
 
 
-def recover(
-    sifter: Filter, cloud: Cloud, origin: Cloud, history: Sequence[Event], event: Event, real: bool
-) -> Recovery:
-    """`history` leads from `origin` to `cloud`. A `real` event is known to have happened, and to go on."""
+def recover(sifter: Sifter, cloud: Cloud, past: Past, event: Event, real: bool) -> Recovery:
+    """`past` leads to `cloud`. A `real` event is known to have happened, and to leave the episode going."""
     size = sifter.world.size
     for times in _PERTURBATIONS if sifter.world.sieve.port.perturb else ():
         if found := sifter.step(cloud, event, size, perturbs=times, all_perturbed=True).cloud:
             return Recovery(found, "perturbing its particles")
 
-    replayed, complete = _replay(sifter, origin, history)
-    last = sifter.step(replayed, event, size, perturbs=1, records=True)
-    if last.cloud:
-        return Recovery(last.cloud, "replaying the episode")
-    if not real and last.endings:
-        return Recovery(None, ends=True)
-    if not real and (
-        (complete and _is_complete(last.state_keys)) or _is_never_seen(sifter, origin, cloud, event)
-    ):
+    for start in (past.start, None) if past.start else (None,):
+        replayed, complete = _replay(sifter, start or sifter.prior(), past.events)
+        last = sifter.step(replayed or cloud, event, size, perturbs=1, records=True)
+        if last.cloud:
+            return Recovery(last.cloud, "replaying the episode")
+        if not real and last.endings:
+            return Recovery(None, ends=True)
+    is_exhaustive = past.start is None and complete and _is_complete(last.state_keys)
+    if not real and (is_exhaustive or _is_foreign(sifter, cloud, event)):
         return Recovery(None)
-    for start in (cloud, replayed):
+    for start in (cloud, replayed or cloud):
         if found := sifter.step(start, Event(event.action), size, perturbs=1).cloud:
-            return Recovery(found, "ignoring that observation")
-    return Recovery(cloud, "ignoring that step") if real else Recovery(None)
+            return Recovery(found, "ignoring that observation", ignores=True)
+    return Recovery(cloud, "ignoring that step", ignores=True) if real else Recovery(None)
 
 
-def _replay(sifter: Filter, cloud: Cloud, history: Sequence[Event]) -> tuple[Cloud, bool]:
+def _replay(sifter: Sifter, cloud: Cloud, events: Sequence[Event]) -> tuple[Cloud | None, bool]:
     """Filter anew, passing over what nothing agrees with. Also say whether no possible state was missed."""
-    size, complete = sifter.world.size, True
-    for event in history:
+    size, complete, misses = sifter.world.size, True, 0
+    for event in events:
         sifted = sifter.step(cloud, event, size, perturbs=1, records=complete)
         complete = complete and sifted.cloud is not None and _is_complete(sifted.state_keys)
+        misses += sifted.cloud is None
+        if misses == _MOST_MISSES and not sifter.world.binding.traits.compiled:
+            return None, False
         cloud = sifted.cloud or sifter.step(cloud, Event(event.action), size).cloud or cloud
     return cloud, complete
 
 
-def _is_never_seen(sifter: Filter, origin: Cloud, cloud: Cloud, event: Event) -> bool:
-    """Whether the action gives other observations, and only those, in all states that random play finds."""
-    size, port, keys = sifter.world.size, sifter.world.sieve.port, []
-    wander = Event(event.action if port.dimensions else ANY)
-    for pool in (origin, cloud):
-        for _ in range(_SURVEYED_STEPS):
-            sifted = sifter.step(pool, event, size // 8, perturbs=1, records=True)
+def _is_foreign(sifter: Sifter, cloud: Cloud, event: Event) -> bool:
+    """Whether no state that random play finds gives the event, while some do give what the cloud expects.
+
+    The second is a control: without it, a survey that merely fell short would rule the event out.
+    """
+    size, port = sifter.world.size // 8, sifter.world.sieve.port
+    pools, wander = (
+        [sifter.prior().thinned(size, sifter.rng)],
+        Event(event.action if port.dimensions else ANY),
+    )
+    while len(pools) < _SURVEYED_STEPS:
+        pools.append(sifter.step(pools[-1], wander, size, perturbs=1).cloud or pools[0])
+
+    def survey(sought: Event) -> list[NDArray[np.int64]] | None:
+        """What each pool shows instead, or None if one agrees."""
+        shown = []
+        for pool in pools:
+            sifted = sifter.step(pool, sought, size, perturbs=1, records=True)
             if sifted.cloud or sifted.endings:
-                return False
-            keys.append(sifted.percept_keys)
-            pool = sifter.step(pool, wander, size // 8, perturbs=1).cloud or origin
-    return bool(port.judge) or _singletons(np.concatenate(keys)) == 0
+                return None
+            shown.append(sifted.percept_keys)
+        return shown
+
+    shown = survey(event)
+    if shown is None or not (port.judge or _is_saturated(shown)):
+        return False
+    for _ in range(_CONTROLS):
+        is_legal = sifter.step(cloud, Event(event.action), 1, records=True, once=True).percept_keys.size
+        if is_legal and survey(Event(event.action, sifter.world.binding.arrays["percept"].copy())):
+            return False
+    return True
+
+
+def _is_saturated(samples: list[NDArray[np.int64]]) -> bool:
+    """Whether each key came up several times, and the later samples brought no new one."""
+    keys, earlier = np.concatenate(samples), np.concatenate(samples[: len(samples) // 2])
+    return _singletons(keys) == 0 and bool(np.isin(keys, earlier).all())
 
 
 def _is_complete(keys: NDArray[np.int64]) -> bool:

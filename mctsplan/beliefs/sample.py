@@ -1,7 +1,7 @@
 """Weighted states, and the questions that a user asks of them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
@@ -29,8 +29,11 @@ class Sample(ABC):
 
     def sample(self, rng: Any) -> Any:
         """One of the states, as likely as its weight. `rng` needs only `random()`."""
-        place = int(np.searchsorted(np.cumsum(self.weights), rng.random(), "right"))
-        return copy_state(self.states[min(place, len(self) - 1)])
+        totals = np.cumsum(self.weights)
+        return self._copy_at(int(np.searchsorted(totals, rng.random() * totals[-1], "right")))
+
+    def _copy_at(self, place: int) -> Any:
+        return copy_state(self.states[place])
 
     def values(self, feature: Feature) -> list[Any]:
         """A feature of each state: the name of a field, or a function of the state."""
@@ -47,7 +50,14 @@ class Sample(ABC):
 
     def mean(self, feature: Feature) -> Any:
         """The expected value of a feature that is a number or an array."""
-        mean = np.average(np.array(self.values(feature), np.float64), 0, self.weights)
+        values = self.values(feature)
+        try:
+            mean = np.average(np.array(values, np.float64), 0, self.weights)
+        except (TypeError, ValueError):
+            raise SettingError(
+                f"A feature with values such as {values[0]!r} has no mean. Give one that is a number, or an "
+                "array of one shape; or ask for its probabilities."
+            ) from None
         return mean if mean.ndim else float(mean)
 
     def probabilities(self, feature: Feature) -> dict[Any, float]:
@@ -56,6 +66,11 @@ class Sample(ABC):
         for value, weight in zip(self.values(feature), self.weights.tolist(), strict=True):
             if isinstance(value, np.ndarray | np.generic | list):
                 value = tuple(np.ravel(value).tolist()) if np.ndim(value) else np.asarray(value).item()
+            if not isinstance(value, Hashable):
+                raise SettingError(
+                    f"A feature with values such as {value!r} cannot be counted. Give one that is a number, "
+                    "a string, a tuple or an array."
+                )
             totals[value] = totals.get(value, 0.0) + weight
         return dict(sorted(totals.items(), key=lambda item: -item[1]))
 

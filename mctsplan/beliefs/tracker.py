@@ -1,159 +1,239 @@
 """A planner's side of a belief: it follows the episode, and deals its states to the search."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan.adapters.inspection import env_name, refuse_unsupported
 from mctsplan.adapters.problem import Wishes, hidden_core
-from mctsplan.beliefs.belief import Belief
+from mctsplan.adapters.wrappers import layers_of, planning_space
+from mctsplan.beliefs.belief import Belief, filter_of
+from mctsplan.beliefs.env_world import EnvWorld
+from mctsplan.beliefs.filtering import ParticleFilter
+from mctsplan.beliefs.keepers import Keeper, OwnBelief
+from mctsplan.beliefs.pace import Pace
 from mctsplan.beliefs.sample import Deals
-from mctsplan.beliefs.witness import ModelWitness, Witness
+from mctsplan.beliefs.witness import EnvWitness, ModelWitness, Witness
 from mctsplan.beliefs.world import ModelWorld, World
 from mctsplan.errors import ProblemError, SettingError
+from mctsplan.model.binding import Binding
 from mctsplan.model.definition import is_hidden, is_model, players_of
 from mctsplan.model.hidden_bindings import HiddenBinding
 from mctsplan.model.port import Port
-from mctsplan.model.simulator import UNKNOWN
+from mctsplan.model.simulator import UNKNOWN, Unobserved
 from mctsplan.native.bits import mix
-from mctsplan.native.random import seeded
 from mctsplan.search.hidden.follow import history_key
 
-_SAMPLES = 256
-"""The states that a decision draws from a belief of the user's own kind."""
-_SHOWN_DEALS = 1000
+_SHOWN_DEALS, _COMPARED_MASKS, _MOST_MASKS = 1000, 32, 1000
 _history_key = history_key.py_func  # type: ignore[attr-defined]
 
 
-def tracker_for(problem: Any, belief: Any, wishes: Wishes, seed: np.random.SeedSequence) -> "Tracker | None":
-    """None where nothing is hidden, or the problem itself redraws what is."""
+def tracker_for(
+    problem: Any, belief: Any, wishes: Wishes, seed: np.random.SeedSequence, before: "Tracker | None" = None
+) -> "Tracker | None":
+    """None where nothing is hidden, or the problem itself redraws what is. `before` had another belief."""
+    world = filter_of(belief).world if isinstance(belief, Belief) else None
+    if isinstance(world, EnvWorld) and not is_model(problem):
+        refuse_unsupported(problem)
+        _refuse_access(wishes)
+        _require_same_actions(world, env_name(problem), planning_space(layers_of(problem)))
+        return Tracker(world, EnvWitness(problem, world.simulator), belief, seed, before)
+
     core = None if is_model(problem) else hidden_core(problem)
     model = core.model if core else problem
     if core:
-        wishes.refuse_access("an environment whose state is hidden")
+        _refuse_access(wishes)
     is_own = (core or is_model(problem)) and is_hidden(model)
     if belief is None and (not is_own or hasattr(model, "resample")):
         return None
-    if not is_own or players_of(model) > 1:
+    if not is_own or players_of(model) > 1 or isinstance(world, EnvWorld):
         raise SettingError(
-            "belief= is for a partially_observed model of one player, or its environment. Leave it out."
+            f"belief={belief!r} does not fit this problem. Give a mctsplan.Belief made from the same "
+            "environment, or from the same partially_observed model of one player; or leave it out."
         )
-    for_world, own = seed.spawn(2)
-    world = ModelWorld(model, for_world, compiled=wishes.fast_lane and not wishes.hooks)
+    reused = before.world if before and isinstance(before.world, ModelWorld) else None
+    own = reused or ModelWorld(model, compiled=wishes.fast_lane and not wishes.hooks)
+    if world:
+        _require_same_actions(world, own.name, model.action_space)
+        own.particles_of([belief.sample(np.random.default_rng(0))])
     witness = ModelWitness(problem, core) if core else Witness()
-    return Tracker(world, witness, problem if core else None, belief, own)
+    return Tracker(own, witness, belief, seed, before)
+
+
+def _refuse_access(wishes: Wishes) -> None:
+    for name in [*wishes.access, *["foresight"] * wishes.foresight]:
+        remedy = "Give it a method action_masks() instead" if name == "mask" else "Leave it out"
+        raise SettingError(f"{name}= is not available where an environment's state is hidden. {remedy}.")
+
+
+def _require_same_actions(world: World, name: str, space: Any) -> None:
+    if (own := world.binding.traits.actions.space) != space:
+        raise SettingError(
+            f"The belief is about {world.name}, whose actions are {own}, and those of {name} are {space}. "
+            "Make it from the problem that the planner has, with all its wrappers."
+        )
 
 
 class Tracker:
     def __init__(
-        self, world: World, witness: Witness, env: Any, belief: Any, seed: np.random.SeedSequence
+        self,
+        world: World,
+        witness: Witness,
+        belief: Any,
+        seed: np.random.SeedSequence,
+        before: "Tracker | None",
     ) -> None:
-        self._world, self._witness, self._env = world, witness, env
-        self._rng, self._draws = np.random.default_rng(seed), seeded(seed)
-        self._clock: tuple[int, int] | None = None
-        """Where the environment stood when the belief last followed it; None before it has started."""
-        self._is_fresh = False
-        """Whether the user has just supplied the belief, for an episode that may be yet to start."""
-        self._key = 0
-        self._events: list[tuple[Any, Any]] = []
-        """Those since the key was last brought up to date."""
-        self.belief: Any = Belief(world, seed=int(self._rng.integers(2**63))) if belief is None else None
-        if belief is not None:
-            self.replace(belief)
+        self.world, self._witness = world, witness
+        self._rng: np.random.Generator = before._rng if before else np.random.default_rng(seed)
+        self.belief, self._keeper = self._take(belief)
+        is_prior = isinstance(self._keeper, ParticleFilter) and self._keeper.is_prior
+        self._pace: Pace = Pace(witness, self._keeper, world.name)
+        if before or not (belief is None or is_prior):
+            self._pace.take_as_present(before._pace if before else None)
+        self._legal: list[int] | None = None
+        """What the real state allows, if that is known."""
+        self._is_advanced = False
+        """Whether no decision has followed the last advance."""
+        self._key = self._dealt_key = 0
+        self._version: object = object()
+        """The belief's when it was last dealt or advanced. Only then does the key lead to it."""
 
-    def replace(self, belief: Any) -> None:
-        """Take a belief about the present state."""
-        if not all(callable(getattr(belief, name, None)) for name in ("sample", "update")):
+    def _take(self, belief: Any) -> tuple[Any, Keeper]:
+        if belief is None:
+            belief = Belief(self.world, seed=int(self._rng.integers(2**63)))
+        elif isinstance(belief, Belief):
+            filter_of(belief).lend_seed(int(self._rng.integers(2**63)))
+        elif not all(callable(getattr(belief, name, None)) for name in ("sample", "update")):
             raise SettingError(
                 f"belief={belief!r} is not valid. Give a mctsplan.Belief, or an object with the methods "
                 "sample(rng) and update(action, observation)."
             )
-        if isinstance(belief, Belief) and belief._world is not self._world:
-            self._world.binding.particles_of(belief._world.binding.states_of(belief._cloud.particles[:1]))
-        self.belief, self._key, clock = belief, mix(self._key + 1), self._witness.clock()
-        is_prior = isinstance(belief, Belief) and belief._is_prior
-        self._clock = None if is_prior or clock is None or clock[0] == 0 else clock
-        self._is_fresh = not is_prior
+        return belief, filter_of(belief) if isinstance(belief, Belief) else OwnBelief(belief)
 
     def bind(self, port: Port, wishes: Wishes) -> HiddenBinding:
-        return self._world.bind(port, self._env, wishes)
+        return self.world.bind(port, self._witness.env, wishes)
 
     def reset(self) -> None:
-        self._clock, self._is_fresh = None, False
-        if hasattr(self.belief, "reset"):
-            self.belief.reset()
-        self._key = mix(self._key + 1)
+        self._keeper.reset()
+        self._pace, self._legal = Pace(self._witness, self._keeper, self.world.name), None
+
+    def glance(self) -> None:
+        """Take in the first observation, if the environment stands at a start and shows it."""
+        clock, seen = self._witness.clock(), self._witness.observation()
+        if clock and clock.steps == self._keeper.steps == 0 and seen is not UNKNOWN:
+            with suppress(ProblemError):  # the user may yet reset it, or supply a belief
+                self._keeper.open(seen)
+
+    def catch_up(self, observation: Any, info: Any) -> None:
+        """Before a decision: see that no step was missed, and start the belief on a new episode."""
+        keeper, anew = self._keeper, self._pace.require(0)
+        seen, legal = self._seen(observation), self._witness.legal(observation, info)
+        if anew:
+            keeper.reset(seen)
+        elif seen is not UNKNOWN and self._pace.is_at_start():
+            keeper.open(seen)
+        if legal is not None or self._has_changed():
+            self._legal = legal
+        self._is_advanced = False
+        self._pace.note()
 
     def advance(self, action: Any, observation: Any) -> None:
-        witness, binding = self._witness, self._world.binding
-        code, clock = binding.traits.actions.encode(action), witness.clock()
-        self._require_in_step(clock, 1)
+        keeper, witness, actions = self._keeper, self._witness, self.world.binding.traits.actions
+        code, anew = actions.encode(action), self._pace.require(1)
+        is_followed = not (anew or self._has_changed())
+        if is_followed and self._legal and code not in self._legal:
+            raise ProblemError(
+                f"{action!r} was not legal in {self.world.name}. Give the action that was played, one of "
+                f"{[actions.decode(code) for code in self._legal]}. The belief is as it was."
+            )
+        seen = self._seen(observation)
+        if self._repeats_last_advance(action, seen):
+            raise self._pace.surplus()
+        if witness.has_ended():
+            keeper.finish(action, seen, anew=anew)
+        else:
+            keeper.update(action, seen, real=witness.observation() is not UNKNOWN, anew=anew)
+        self._pace.note()
+        self._legal, self._is_advanced = None, True
+        with suppress(ProblemError):  # a last step may leave an empty mask
+            self._legal = witness.legal(seen, None)
+        if is_followed:
+            self._key, self._version = self._key_after(code, seen), keeper.version
+
+    def deal(self, binding: HiddenBinding) -> bool:
+        """Give the search the belief's states and its history's key. Say if earlier searches still apply."""
+        holds = not self._has_changed()
+        particles = self._keeper.deal(self.world, self._rng, goes_on=self._witness.env is not None)
+        self.world.reseed(self._rng)
+        binding.assume(_allowing(binding, particles, self._legal) if self._legal else particles)
+        binding.offer(self._legal or ())
+        binding.port.root_key, binding.port.deals = self._key, 0
+        holds = holds and (self._keeper.version is not None or self._key != self._dealt_key)
+        self._version, self._dealt_key = self._keeper.version, self._key
+        return holds
+
+    def require_mask(self, binding: Binding) -> None:
+        """Without the real mask, the belief's states must agree on it."""
+        if self._legal is not None or not isinstance(self._witness, EnvWitness) or not binding.port.masked:
+            return
+        if len(set(_masks(binding, _COMPARED_MASKS))) > 1:
+            raise Unobserved(
+                f"{self.world.name} gives its action mask only with each info, and the belief cannot tell "
+                "the present one. Pass it in: planner.plan(observation=observation, info=info)."
+            )
+
+    def _repeats_last_advance(self, action: Any, observation: Any) -> bool:
+        """Where no steps are counted, a doubled advance must be told from a step that changed nothing."""
+        keeper, witness = self._keeper, self._witness
+        if not (self._is_advanced and isinstance(witness, EnvWitness) and self._pace.stands_still()):
+            return False
+        assert isinstance(keeper, ParticleFilter)
+        particles = keeper.track.cloud.particles
+        return keeper.was_last(action, observation) and witness.always_changes(particles, action)
+
+    def _has_changed(self) -> bool:
+        return self._keeper.version is not self._version
+
+    def _seen(self, observation: Any) -> Any:
+        """The present observation, from the environment where it shows it."""
+        witness = self._witness
         if witness.contradicts(observation):
             raise ProblemError(
-                f"{observation!r} is not what {binding.traits.name} shows after that step, which is "
-                f"{witness.observation()!r}. Pass what step() returned. The belief is as it was."
+                f"{observation!r} is not what {self.world.name} shows, which is {witness.observation()!r}. "
+                "Pass what reset() or step() returned. The belief is as it was."
             )
         real = witness.observation()
-        observation = observation if real is UNKNOWN else real
-        if not isinstance(self.belief, Belief):
-            self.belief.update(action, observation)
-        elif not witness.has_ended():
-            self.belief._update(action, observation, real=real is not UNKNOWN)
-        self._clock, self._is_fresh = clock, False
-        self._events.append((code, observation))
+        return observation if real is UNKNOWN else real
 
-    def deal(self, binding: HiddenBinding, observation: Any) -> None:
-        """Give the search the belief's states, and the key of the history that led to them."""
-        self._require_in_step(self._witness.clock(), 0, observation)
-        for code, seen in self._events:
-            percept = np.clip(np.array(binding.percepts.encode(seen), np.float64), -(2.0**62), 2.0**62)
-            action = -1 if binding.port.dimensions else code
-            self._key = _history_key(mix(self._key ^ action), percept.tolist(), len(percept))
-        self._events.clear()
-        binding.assume(self._particles(binding))
-        binding.offer(self._witness.legal())
-        binding.port.root_key, binding.port.deals = self._key, 0
+    def _key_after(self, code: Any, observation: Any) -> int:
+        binding = self.world.binding
+        percept = np.clip(np.array(binding.percepts.encode(observation), np.float64), -(2.0**62), 2.0**62)
+        action = -1 if binding.port.dimensions else code
+        return int(_history_key(mix(self._key ^ action), percept.tolist(), len(percept)))
 
-    def _particles(self, binding: HiddenBinding) -> NDArray[Any]:
-        belief = self.belief
-        if not isinstance(belief, Belief):
-            return binding.particles_of([belief.sample(self._draws) for _ in range(_SAMPLES)])
-        belief._resume(real=self._env is not None)
-        cloud, holder = belief._cloud, belief._world.binding
-        particles = cloud.particles[cloud.draw(max(len(cloud.weights), belief._size), self._rng)]
-        return (
-            particles if type(holder) is type(binding) else binding.particles_of(holder.states_of(particles))
-        )
 
-    def _require_in_step(self, clock: tuple[int, int] | None, due: int, first: Any = UNKNOWN) -> None:
-        """Raise unless the environment is `due` steps ahead of the belief. Start the belief if need be."""
-        if clock is None:
-            return
-        (episode, steps), name = clock, self._world.binding.traits.name
-        if (self._clock is None or self._clock[0] != episode) and steps == due:
-            self._start(self._witness.observation() if due == 0 else UNKNOWN, first)
-            self._clock = episode, 0
-        ahead = steps - (self._clock[1] if self._clock and self._clock[0] == episode else 0)
-        if ahead > due:
-            raise ProblemError(
-                f"{name} has taken {ahead - due:,} step{'s' * (ahead - due > 1)} of which the planner has "
-                "not heard, and its state is hidden. Call planner.advance(action, observation) after every "
-                "step; or start a new episode, or set planner.belief. The belief is as it was."
-            )
-        if ahead < due:
-            raise ProblemError(
-                f"advance() was called, and {name} has not taken another step. Call it once after each "
-                "env.step(). The belief is as it was."
-            )
+def _allowing(binding: HiddenBinding, particles: NDArray[Any], legal: list[int]) -> NDArray[Any]:
+    """A mask that depends on what is hidden is evidence too: keep the particles that have it, if any do."""
+    binding.assume(particles)
+    wanted = frozenset(legal)
+    if set(_masks(binding, _COMPARED_MASKS)) == {wanted}:
+        return particles
+    masks = _masks(binding, min(len(particles), _MOST_MASKS))
+    places = [place for place, mask in enumerate(masks) if mask == wanted]
+    return particles[places] if places else particles
 
-    def _start(self, seen: Any, given: Any) -> None:
-        self._events.clear()
-        self._key = mix(self._key + 1)
-        if isinstance(self.belief, Belief) and not self._is_fresh:
-            self.belief.reset(given if seen is UNKNOWN else seen)
-        elif self._clock is not None and hasattr(self.belief, "reset"):
-            self.belief.reset()
-        self._is_fresh = False
+
+def _masks(binding: Binding, count: int) -> list[frozenset[int]]:
+    """The legal actions in each of the first deals."""
+    masks, binding.port.deals = [], 0
+    with binding.isolated():
+        for _ in range(count):
+            binding.rewind()
+            masks.append(frozenset(binding.legal()))
+    binding.port.deals = 0
+    return masks
 
 
 def sample_deals(binding: HiddenBinding) -> Deals:

@@ -1,21 +1,42 @@
 """Keeping a belief in step with a live environment, from what its agent may know."""
 
-from typing import Any
+from collections.abc import Iterable
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
+from mctsplan.adapters.layout import Layout
+from mctsplan.adapters.mask_sources import find_mask_source, mask_in
+from mctsplan.adapters.masks import MaskReader
+from mctsplan.adapters.state.anatomy import attributes
+from mctsplan.adapters.state.digests import INCIDENTAL, Outline, seal
+from mctsplan.adapters.state.randomness import position
+from mctsplan.adapters.understudy import Understudy
 from mctsplan.adapters.wrappers import layers_of
 from mctsplan.model.environment import ModelEnv
 from mctsplan.model.percepts import Digests
 from mctsplan.model.simulator import UNKNOWN
 
 
+class Clock(NamedTuple):
+    episode: int
+    """It stays 0 where episodes are not numbered."""
+    steps: int
+
+
 class Witness:
     """This one has no environment to watch, and takes the caller's word."""
 
-    def clock(self) -> tuple[int, int] | None:
-        """The episode's number and the steps taken in it, if they can be told."""
+    env: Any = None
+
+    def clock(self) -> Clock | None:
+        """None if the steps are not counted."""
+        return None
+
+    def fingerprint(self) -> int | None:
+        """Where they are not: a number that only a step or a reset changes. It may decide only on errors."""
         return None
 
     def observation(self) -> Any:
@@ -28,33 +49,78 @@ class Witness:
     def has_ended(self) -> bool:
         return False
 
-    def legal(self) -> Any:
-        """The codes of the actions that the real state allows; none if that is not known."""
-        return ()
+    def legal(self, observation: Any, info: Any) -> list[int] | None:
+        """The codes of the actions that the real state allows, if that is known."""
+        return None
 
 
 class ModelWitness(Witness):
     def __init__(self, env: Any, core: ModelEnv) -> None:
-        self._core = core
+        self.env, self._core = env, core
         changes = any(isinstance(layer, gym.ObservationWrapper) for layer in layers_of(env))
         self._shows_own = not changes and env.observation_space == core.observation_space
 
-    def clock(self) -> tuple[int, int]:
-        return self._core._episodes, self._core._steps
+    def clock(self) -> Clock:
+        return Clock(self._core._episodes, self._core._steps)
 
     def observation(self) -> Any:
         return self._core._observe(self._core.state)
 
     def contradicts(self, observation: Any) -> bool:
-        encode = Digests().encode
-        return (
-            self._shows_own
-            and observation is not UNKNOWN
-            and encode(observation) != encode(self.observation())
-        )
+        if not self._shows_own or observation is UNKNOWN:
+            return False
+        return bool(Digests().encode(observation) != Digests().encode(self.observation()))
 
     def has_ended(self) -> bool:
         return self._core.terminated
 
-    def legal(self) -> Any:
-        return np.flatnonzero(self._core.action_masks()) if hasattr(self._core, "action_masks") else ()
+    def legal(self, observation: Any, info: Any) -> list[int] | None:
+        masks = getattr(self._core, "action_masks", None)
+        return np.flatnonzero(masks()).tolist() if masks else None
+
+
+class EnvWitness(Witness):
+    def __init__(self, env: Any, understudy: Understudy) -> None:
+        self.env, self._layout, self._understudy = env, Layout(env, None), understudy
+        self._reader = MaskReader(understudy.actions, understudy.name)
+        self._has_masks = understudy.masked and understudy.actions.count > 0
+        self._source = find_mask_source(self._layout, UNKNOWN, None) if self._has_masks else None
+
+    def clock(self) -> Clock | None:
+        layout, counter = self._layout, self._understudy.counter
+        if (elapsed := layout.steps_taken()) is not None:
+            return Clock(0, elapsed)
+        if counter is None or (count := getattr(layout.core, counter.name, None)) is None:
+            return None
+        return Clock(0, int(count - counter.start) * counter.direction)
+
+    def fingerprint(self) -> int:
+        return self._fingerprint_of(self._layout.layers)
+
+    def always_changes(self, particles: Iterable[Any], action: Any) -> bool:
+        """Whether the action would change the fingerprint in each of these states."""
+        understudy = self._understudy
+        with understudy.isolated():
+            for particle in particles:
+                understudy.load(particle)
+                before = self._fingerprint_of(understudy.stage.layers)
+                if not self._has_masks or understudy.actions.encode(action) in understudy.legal():
+                    understudy.step(action)
+                    if self._fingerprint_of(understudy.stage.layers) == before:
+                        return False
+        return True
+
+    def _fingerprint_of(self, layers: list[Any]) -> int:
+        moving = (self._layout.written | set(self._layout.family.state or ())) - INCIDENTAL
+        values = [value for layer in layers for name, value in attributes(layer).items() if name in moving]
+        generator = getattr(layers[-1], "_np_random", None)
+        outline = Outline(dict.fromkeys(map(id, layers), 0))
+        return seal([outline.of_all(values), generator and position(generator)])
+
+    def legal(self, observation: Any, info: Any) -> list[int] | None:
+        if self._source and self._source.ask:
+            live: Any = SimpleNamespace(layers=[role.layer for role in self._layout.roles])
+            mask = self._source.ask(live)
+        else:
+            mask = mask_in(observation, info) if self._has_masks else None
+        return None if mask is None else self._reader.checked_legal(mask).tolist()

@@ -8,14 +8,16 @@ from numpy.typing import NDArray
 
 from mctsplan.adapters.inspection import env_name, steps_left
 from mctsplan.adapters.problem import Wishes, bind_model
+from mctsplan.errors import ProblemError
+from mctsplan.model.definition import State
 from mctsplan.model.hidden_bindings import HiddenBinding
 from mctsplan.model.percepts import in_form_of
 from mctsplan.model.port import Port
 from mctsplan.model.simulator import Source
-from mctsplan.native.random import Random, seeded
+from mctsplan.native.random import Random
 from mctsplan.search.hidden.sift import Sieve
 
-_COMPILED_PARTICLES, _PYTHON_PARTICLES, _MOST_WORDS = 4096, 1000, 2**19
+PYTHON_PARTICLES, _COMPILED_PARTICLES, _MOST_WORDS = 1000, 4096, 2**19
 
 
 class World(ABC):
@@ -27,9 +29,20 @@ class World(ABC):
     size: int
     """As many particles as are cheap here."""
 
-    def __init__(self, seed: np.random.SeedSequence) -> None:
+    def __init__(self) -> None:
         self.sieve = Sieve()
-        self.sieve.port.rng, self.sieve.port.luck = map(seeded, seed.spawn(2))
+
+    @property
+    def name(self) -> str:
+        return self.binding.traits.name
+
+    def reseed(self, rng: np.random.Generator) -> None:
+        """Make all that follows depend on `rng` alone."""
+        self.sieve.port.rng, self.sieve.port.luck = map(Random, rng.integers(2**63, size=2).tolist())
+
+    @abstractmethod
+    def particles_of(self, states: list[Any]) -> NDArray[Any]:
+        """From a user's states, which it checks."""
 
     @abstractmethod
     def draw(self, count: int) -> NDArray[Any]:
@@ -42,11 +55,13 @@ class World(ABC):
     def admits(self, observation: Any) -> bool:
         """Whether it has the form of an observation."""
         space = self.observation_space
+        if space is None:
+            return True
         try:
             formed = in_form_of(space, observation)
             numeric = formed is not observation
             return bool(space.contains(formed)) and (
-                not numeric or np.allclose(np.ravel(formed), np.ravel(observation))
+                not numeric or np.allclose(np.ravel(formed), np.ravel(observation), 1e-3)
             )
         except (TypeError, ValueError, OverflowError):
             return False
@@ -65,15 +80,26 @@ class Template(Source):
 
 
 class ModelWorld(World):
-    def __init__(self, model: Any, seed: np.random.SeedSequence, compiled: bool) -> None:
-        super().__init__(seed)
+    def __init__(self, model: Any, compiled: bool) -> None:
+        super().__init__()
         self.model, self.observation_space = model, model.observation_space
+        self._usual = model.initial_state(Random(0))
         self.binding = self.bind(self.sieve.port, None, Wishes(None, {}, {}, False, compiled))
         self.binding.sync()
-        affordable = max(_MOST_WORDS // self.sieve.port.state_words, _PYTHON_PARTICLES)
-        self.size = (
-            min(_COMPILED_PARTICLES, affordable) if self.binding.traits.compiled else _PYTHON_PARTICLES
-        )
+        affordable = max(_MOST_WORDS // self.sieve.port.state_words, PYTHON_PARTICLES)
+        self.size = min(_COMPILED_PARTICLES, affordable) if self.binding.traits.compiled else PYTHON_PARTICLES
+
+    def particles_of(self, states: list[Any]) -> NDArray[Any]:
+        usual = self._usual
+        for state in states:
+            if not isinstance(state, type(usual)) or (
+                isinstance(usual, State) and vars(state).keys() != vars(usual).keys()
+            ):
+                raise ProblemError(
+                    f"{state!r} is not a state of {self.name}. Give one of the kind that initial_state "
+                    f"returns, such as {usual!r}."
+                )
+        return self.binding.particles_of(states)
 
     def draw(self, count: int) -> NDArray[Any]:
         return self.binding.particles_of(

@@ -246,6 +246,10 @@ class PrivateStage(Stage):
         layers, mask, foreseen, seen = copier.copy([cast.layers, cast.mask, cast.foreseen, seen])
         return self._cast_of(layers, mask, foreseen), seen
 
+    def copy_core(self) -> Any:
+        """The unwrapped environment as it is now, apart from all later simulations."""
+        return self._copy_cast(self._cast, None)[0].layers[-1]
+
     def outline(self) -> Any:
         parts = self._outline_layers(Outline(self._cast.fixed), self.layers)
         if self.engine is not None:

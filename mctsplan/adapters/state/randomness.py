@@ -81,6 +81,12 @@ class Streams:
         else:
             bits.state = type(bits)(seed).state
 
+    def restart(self, seed: int) -> None:
+        """Make all that follows depend on `seed` alone."""
+        set_state(self.unwatched, np.random.PCG64(seed).state)
+        for generator in self._substitutes.values():
+            self.reseed(generator)
+
     @contextmanager
     def borrowing(self, generators: Iterable[Any], watched: Iterable[Any]) -> Iterator[None]:
         """Lend real generators to simulations: reseeded now, put back afterwards."""

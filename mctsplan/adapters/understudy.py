@@ -1,0 +1,196 @@
+"""Simulating an environment whose state is hidden.
+
+The live one is copied once, and the copy is reset before anything reads it. Set-up, verification and all
+simulations then know only this *understudy*, so nothing in them can depend on the real state.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mctsplan.adapters.hooks import own_hooks
+from mctsplan.adapters.inspection import refuse_unsupported
+from mctsplan.adapters.layout import Layout
+from mctsplan.adapters.probing import random_action
+from mctsplan.adapters.reading.reach import Reach
+from mctsplan.adapters.reading.syntax import written_names
+from mctsplan.adapters.simulation import EnvSimulator
+from mctsplan.adapters.stages.private import PrivateStage
+from mctsplan.adapters.state.anatomy import Kind, attributes, kind_of
+from mctsplan.adapters.state.digests import digest, seal, table_digest
+from mctsplan.adapters.state.randomness import GLOBAL_GENERATORS, Streams
+from mctsplan.adapters.state.snapshots import Snapshot
+from mctsplan.errors import ProblemError, SnapshotError
+from mctsplan.model.environment import ModelEnv
+
+Initial = Callable[[Any, np.random.Generator], Any]
+
+_TRIAL_STARTS = 8
+
+
+class Counter(NamedTuple):
+    """An attribute of the unwrapped environment that counts an episode's steps."""
+
+    name: str
+    start: int
+    direction: int
+
+
+class Understudy(EnvSimulator):
+    """It has no live state: each simulation starts with `load` or `start`."""
+
+    hidden = True
+    stage: PrivateStage
+
+    def __init__(self, env: Any, initial: Initial | None, perturb: Initial | None) -> None:
+        refuse_unsupported(env)
+        live, streams = Layout(env, None), Streams(np.random.SeedSequence(0), foresight=False)
+        self.name, self.observation_space = live.name, getattr(env, "observation_space", None)
+        self._initial, self._perturb = initial, perturb
+        if initial is None and not hasattr(env, "reset"):
+            raise ProblemError(f"{live.name} has no reset(), so a belief about it needs initial=.")
+        resets = Reach(map(type, live.layers), start=("reset", "step"))
+        shared = list({id(one): one for one in (*GLOBAL_GENERATORS, *resets.generators())}.values())
+        with _sparing(live, resets):
+            super().__init__(_copy_of(live, streams), streams, None, None)
+            with streams.borrowing(shared, ()):
+                first = self._begin(self._env)
+            super().sync(*first)
+            self.stage.ambient = list({id(one): one for one in (*self.stage.ambient, *shared)}.values())
+            self._save_all_that_varies()
+            self.counter = self._find_counter()
+        self.stage.conceals, self.discount = False, 1.0
+
+    @property
+    def env(self) -> Any:
+        """In the simulated state, with its wrappers."""
+        return self.stage.layers[0]
+
+    def sync(self, observation: Any = None, info: dict[str, Any] | None = None) -> None:
+        """There is nothing to follow."""
+
+    def start(self) -> None:
+        """Go to a possible initial state. Only inside `isolated()`."""
+        self.rewind()
+        self.observation, self.info = self._begin(self.env)
+        for layer in self.stage.layers:  # one that a reset has made would be beyond `Streams.restart`
+            for name, value in list(attributes(layer).items()):
+                if kind_of(value) is Kind.GENERATOR and all(value is not one for one in self.stage.ambient):
+                    object.__setattr__(layer, name, self.streams.substitute(value))
+
+    def perturb(self) -> None:
+        if self._perturb:
+            self._perturb(self.env, self.streams.unwatched)
+
+    def step(self, action: Any) -> tuple[Any, bool, bool]:
+        self.observation, reward, terminated, truncated, self.info = self._step(action)
+        return reward, terminated, truncated
+
+    def key(self) -> int:
+        return seal([self.stage.outline(), digest(self.observation)])
+
+    def state_in(self, snapshot: Any) -> Any:
+        self.load(snapshot)
+        return self.stage.copy_core()
+
+    def _note_randomness(self) -> None:
+        self.deterministic = False
+
+    def _begin(self, env: Any) -> tuple[Any, Any]:
+        rng = self.streams.unwatched
+        result: Any = env.reset(seed=int(rng.integers(2**31))) if hasattr(env, "reset") else (None, {})
+        if not _is_result_of_reset(result):
+            raise ProblemError(
+                f"The reset() of {self.name} returned {repr(result)[:80]}. Return (observation, info)."
+            )
+        if self._initial is None:
+            return result  # type: ignore[no-any-return]
+        given = self._initial(env, rng)
+        if given is None:
+            raise ProblemError(
+                "initial= returned None. It must return the first observation of the state it sets up."
+            )
+        is_pair = _is_result_of_reset(given) and not _is_result_of_reset(result[0])
+        return given if is_pair else (given, result[1])  # type: ignore[no-any-return]
+
+    def _save_all_that_varies(self) -> None:
+        """What no step changes is taken for a constant, and here it may differ between states."""
+        roles = self.layout.roles
+
+        def tables() -> dict[tuple[int, str], Any]:
+            return {
+                (index, name): table_digest(getattr(self.stage.layers[index], name, None))
+                for index, role in enumerate(roles)
+                for name in role.tables
+            }
+
+        with self.isolated():
+            self.rewind()
+            first, varied = tables(), set()
+            for _ in range(_TRIAL_STARTS if first else 0):
+                self.start()
+                self.perturb()
+                varied |= {place for place, now in tables().items() if now != first[place]}
+        self.stage.audit_tables()
+        for index, name in varied:
+            roles[index].demote(name)
+        roles[-1].state = None
+        self.follow_again()
+
+    def _find_counter(self) -> Counter | None:
+        clock, is_models = self.layout.roles[-1].clock, isinstance(self.layout.core, ModelEnv)
+        if not (clock or is_models):
+            return None
+        name, direction = (clock.name, clock.direction) if clock else ("_steps", 1)
+        found = set()
+        with self.isolated():
+            for _ in range(_TRIAL_STARTS):
+                self.start()
+                start = getattr(self.stage.layers[-1], name)
+                self.step(random_action(self, self.streams.probing))
+                found.add((start, getattr(self.stage.layers[-1], name) - start))
+        return Counter(name, start, direction) if found == {(start, direction)} else None
+
+
+def _is_result_of_reset(result: Any) -> bool:
+    return isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)
+
+
+def _copy_of(live: Layout, streams: Streams) -> Any:
+    stage = PrivateStage(live, streams)
+    if stage.engine is None:
+        stage.follow()
+    if stage.engine is not None:
+        raise SnapshotError(f"{live.name} keeps its state outside Python")
+    return stage.layers[0]
+
+
+@contextmanager
+def _sparing(live: Layout, reach: Reach) -> Iterator[None]:
+    """Refuse an environment that shares its state with its copies, and undo what they did to it."""
+    written, hooks = written_names(reach.functions), own_hooks(live.layers[0])
+    bindings = [(scope, name, scope[name]) for scope, name in reach.outside]
+    contents = Snapshot([value for _, name, value in bindings if name in written], set(map(id, live.layers)))
+    undo = None
+    with suppress(Exception):  # a clone may fail in any way before the first reset
+        undo = hooks and partial(hooks.restore, hooks.clone())
+    constants = live.constants()
+    try:
+        yield
+        if live.constants() != constants:
+            raise SnapshotError(f"The reset() of {live.name} changes a global variable or a class attribute")
+    except SnapshotError as error:
+        contents.restore()
+        for scope, name, value in bindings:
+            if isinstance(scope, dict):
+                scope[name] = value
+        if undo:
+            undo()
+        finding = str(error).partition(". ")[0]  # the usual remedies do not serve here
+        raise SnapshotError(
+            f"{finding}. A belief holds private copies, for which clone and restore cannot stand in. Keep "
+            "the whole state in Python attributes of the instance, or write a partially_observed model."
+        ) from None

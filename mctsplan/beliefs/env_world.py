@@ -1,0 +1,80 @@
+"""A world whose states are private copies of a user's environment."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctsplan.adapters.hooks import accepts
+from mctsplan.adapters.inspection import steps_left
+from mctsplan.adapters.problem import Wishes, hooks_on
+from mctsplan.adapters.understudy import Understudy
+from mctsplan.beliefs.world import PYTHON_PARTICLES, World
+from mctsplan.errors import SettingError
+from mctsplan.model.hidden_bindings import HiddenBinding, HiddenPythonBinding, objects
+from mctsplan.model.percepts import in_form_of
+from mctsplan.model.port import Port
+from mctsplan.model.simulator import UNKNOWN
+
+_SECOND_ARGUMENTS = {"initial": "rng", "likelihood": "observation", "perturb": "rng"}
+_FEWEST, _MOST_BYTES = 100, 2**26
+
+
+class EnvWorld(World):
+    """Its bindings share one simulator, because a snapshot belongs to the copy that it was taken from."""
+
+    def __init__(self, env: Any, functions: dict[str, Callable[..., Any]]) -> None:
+        super().__init__()
+        for name, function in functions.items():
+            if not accepts(function, 2):
+                raise SettingError(
+                    f"{name}={function!r} cannot be called as {name}(env, {_SECOND_ARGUMENTS[name]}). "
+                    "Pass one that can."
+                )
+        self._functions = functions
+        self.simulator = Understudy(env, functions.get("initial"), functions.get("perturb"))
+        self.observation_space = self.simulator.observation_space
+        self.binding = self.bind(self.sieve.port, None, Wishes(None, {}, {}, False, False))
+        self.size = min(max(_MOST_BYTES // self.simulator.snapshot_bytes, _FEWEST), PYTHON_PARTICLES)
+
+    def reseed(self, rng: np.random.Generator) -> None:
+        super().reseed(rng)
+        self.simulator.streams.restart(int(rng.integers(2**63)))
+
+    def particles_of(self, states: list[Any]) -> NDArray[Any]:
+        raise SettingError(
+            f"states= is for models. For {self.name}, give initial=f, where f(env, rng) sets up one state."
+        )
+
+    def draw(self, count: int) -> NDArray[Any]:
+        simulator, particles = self.simulator, []
+        with simulator.isolated():
+            for _ in range(count):
+                simulator.start()
+                particles.append(simulator.save())
+        return objects(particles)
+
+    def bind(self, port: Port, env: Any, wishes: Wishes) -> HiddenBinding:
+        simulator = self.simulator
+        hooks = replace(
+            hooks_on(wishes.hooks, simulator, simulator.streams.unwatched),
+            likelihood=self._density if "likelihood" in self._functions else None,
+            perturb=simulator.perturb if "perturb" in self._functions else None,
+        )
+        binding = _EnvBinding(port, simulator, hooks, wishes.discount)
+        binding.env = env
+        return binding
+
+    def _density(self, observation: Any) -> Any:
+        formed = in_form_of(self.observation_space, observation)
+        return self._functions["likelihood"](self.simulator.env, formed)
+
+
+class _EnvBinding(HiddenPythonBinding):
+    env: Any
+    """The live one, if any. It is asked for its time limit, and no more."""
+
+    def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
+        self.steps_left = None if self.env is None else steps_left(self.env)

@@ -1,0 +1,215 @@
+"""A particle filter. All that it knows is one immutable track, so a step that fails changes nothing."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctsplan.beliefs.cloud import Cloud, Event, Sifter
+from mctsplan.beliefs.keepers import Keeper
+from mctsplan.beliefs.opening import agreeing_with, tells_nothing
+from mctsplan.beliefs.recovery import Past, recover
+from mctsplan.beliefs.world import World
+from mctsplan.errors import ProblemError
+from mctsplan.model.simulator import UNKNOWN
+from mctsplan.native.random import seed_sequence
+from mctsplan.notices import notify
+from mctsplan.search.hidden.sift import STAY
+
+_SCARCE = 1 / 16
+"""Once the observations have left this share of the first particles, copies are perturbed."""
+_REMEMBERED = 64
+"""A recovery replays at most twice this many steps."""
+# Each piece of work has a seed of its own, so neither a search nor an error moves the others.
+_DRAWING, _OPENING, _STEPPING = range(3)
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    cloud: Cloud
+    past: Past
+    resets: int
+    steps: int = 0
+    checkpoint: Cloud | None = None
+    """Where the first `_REMEMBERED` events of the past lead."""
+    support: float = 1.0
+    recoveries: int = 0
+    first_percept: Any = None
+    ending: Event | None = None
+    """The last event, if it seems to have ended the episode. The cloud is then the one before it."""
+
+    def after(self, event: Event, cloud: Cloud) -> "Track":
+        (events, start), checkpoint = self.past, self.checkpoint
+        if len(events) == 2 * _REMEMBERED:
+            events, start = events[_REMEMBERED:], checkpoint
+        if len(events) == _REMEMBERED:
+            checkpoint = self.cloud
+        return replace(self, cloud=cloud, past=Past((*events, event), start), checkpoint=checkpoint)
+
+
+class ParticleFilter(Keeper):
+    def __init__(self, world: World, given: Cloud | None, size: int | None, seed: int | None) -> None:
+        self.world, self.sifter, self.size = world, Sifter(world), size or world.size
+        self._given, self._is_seeded = given, seed is not None
+        self._seed = int(seed_sequence(seed).generate_state(1, np.uint64)[0])
+        self._prior: tuple[int, Cloud] | None = None
+        """With the rules that it was drawn under."""
+        self.track = self._started(0)
+
+    @property
+    def steps(self) -> int:  # type: ignore[override]
+        return self.track.steps
+
+    @property
+    def resets(self) -> int:  # type: ignore[override]
+        return self.track.resets
+
+    @property
+    def version(self) -> object:  # type: ignore[override]
+        return self.track
+
+    @property
+    def is_prior(self) -> bool:
+        return self._given is None and self.steps == 0 and self.track.first_percept is None
+
+    def lend_seed(self, seed: int) -> None:
+        """Take a planner's seed, for want of one of its own."""
+        if not self._is_seeded:
+            self._seed, self._is_seeded, self._prior = seed, True, None
+            if self.steps == 0:
+                self.track = self._opened(self._started(self.resets), self.track.first_percept)
+
+    def was_last(self, action: Any, observation: Any) -> bool:
+        event = self.world.binding.traits.actions.encode(action), self._percept(observation)
+        last = self.track.ending or next(reversed(self.track.past.events), None)
+        return last is not None and all(map(np.array_equal, event, last))
+
+    def forget_start(self) -> None:
+        self._given = None
+
+    def reset(self, observation: Any = UNKNOWN) -> None:
+        percept = None if observation is UNKNOWN else self._percept(observation)
+        self.track = self._opened(self._started(self.resets + 1), percept)
+
+    def open(self, observation: Any) -> None:
+        percept = self._percept(observation)
+        if not np.array_equal(percept, self.track.first_percept):
+            self.track = self._opened(self._started(self.resets), percept)
+
+    def update(self, action: Any, observation: Any, *, real: bool = False, anew: bool = False) -> None:
+        world = self.world
+        event = Event(world.binding.traits.actions.encode(action), self._percept(observation))
+        world.binding.sync()
+        before = self._started(self.resets + 1) if anew else self._resumed(real)
+        is_admitted = real or world.admits(observation)
+        after = self._after(before, event, real, may_recover=is_admitted)
+        if after is None:
+            raise (
+                self._refusal(before.cloud, action, observation) if is_admitted else self._misfit(observation)
+            )
+        self.track = replace(after, steps=before.steps + 1)
+
+    def finish(self, action: Any, observation: Any, *, anew: bool = False) -> None:
+        event = Event(self.world.binding.traits.actions.encode(action), self._percept(observation))
+        before = self._started(self.resets + 1) if anew else self.track
+        self.track = replace(before, steps=before.steps + 1, ending=event)
+
+    def deal(self, world: World, rng: np.random.Generator, goes_on: bool) -> NDArray[Any]:
+        self.track = self._resumed(goes_on)
+        cloud, own = self.track.cloud, self.world.binding
+        places = cloud.draw(max(len(cloud.weights), self.size), rng)
+        if type(own) is type(world.binding):
+            return cloud.particles[places]
+        return world.particles_of(own.states_of(cloud.particles))[places]
+
+    def _started(self, resets: int) -> Track:
+        binding = self.world.binding
+        binding.sync()
+        if self._given:
+            return Track(self._given, Past((), self._given), resets)
+        if self._prior is None or self._prior[0] != binding.rules:
+            self.sifter.reseed(self._seed, _DRAWING)
+            self._prior = binding.rules, Cloud.evenly(self.world.draw(self.size))
+        return Track(self._prior[1], Past((), None), resets)
+
+    def _opened(self, track: Track, percept: Any) -> Track:
+        track, event = replace(track, first_percept=percept), Event(STAY, percept)
+        self.sifter.reseed(self._seed, _OPENING, track.resets)
+        if percept is None or tells_nothing(self.sifter, track.cloud, event):
+            return track
+        if self._given:
+            if cloud := self.sifter.step(track.cloud, event, self.size).cloud:
+                return track.after(event, cloud)
+            track = self._recovered(track, "drawing initial states")
+        return track.after(event, agreeing_with(self.sifter, track.cloud, event, self.size))
+
+    def _resumed(self, real: bool) -> Track:
+        """The episode goes on, so the particles that ended it were wrong."""
+        if self.track.ending is None:
+            return self.track
+        track = self._after(replace(self.track, ending=None), self.track.ending, real, may_end=False)
+        if track is None:
+            raise ProblemError(f"The episode of {self.world.name} is already finished. Call reset() first.")
+        return track
+
+    def _after(
+        self, track: Track, event: Event, real: bool, *, may_end: bool = True, may_recover: bool = True
+    ) -> Track | None:
+        """None if the event is ruled out."""
+        sifter, may_end = self.sifter, may_end and not real
+        if not may_recover and self.world.sieve.port.judge:
+            return None  # an observation outside its space is believed only if a particle shows the same
+        sifter.reseed(self._seed, _STEPPING, track.resets, track.steps)
+        sifted = sifter.step(track.cloud, event, self.size, perturbs=int(track.support < _SCARCE))
+        if sifted.cloud:
+            return replace(track.after(event, sifted.cloud), support=track.support * sifted.share)
+        if sifted.endings and may_end:
+            return replace(track, ending=event)
+        if not may_recover:
+            return None
+        found = recover(sifter, track.cloud, track.past, event, real)
+        if found.cloud is None:
+            return replace(track, ending=event) if found.ends and may_end else None
+        heeded = Event(event.action) if found.ignores else event
+        track = self._recovered(track, found.method).after(heeded, found.cloud.thinned(self.size, sifter.rng))
+        return replace(track, support=0.0)
+
+    def _recovered(self, track: Track, method: str) -> Track:
+        notify(
+            f"The belief about {self.world.name} ran out of particles, and recovered by {method}. "
+            "belief.recoveries counts this; a larger size makes it rarer."
+        )
+        return replace(track, recoveries=track.recoveries + 1)
+
+    def _percept(self, observation: Any) -> NDArray[np.float64]:
+        if observation is not UNKNOWN:
+            with suppress(TypeError, ValueError, OverflowError):
+                percept = np.array(self.world.binding.percepts.encode(observation), np.float64)
+                if np.isfinite(percept).all():
+                    return percept
+        raise self._misfit(observation)
+
+    def _misfit(self, observation: Any) -> ProblemError:
+        given = (
+            "No observation was given" if observation is UNKNOWN else f"{observation!r} is not an observation"
+        )
+        return ProblemError(
+            f"{given}. The belief about {self.world.name} needs what reset() or step() returned, a member of "
+            f"{self.world.observation_space}. It is as it was."
+        )
+
+    def _refusal(self, cloud: Cloud, action: Any, observation: Any) -> ProblemError:
+        code = self.world.binding.traits.actions.encode(action)
+        tried = self.sifter.step(cloud, Event(code), self.size, once=True)
+        if not (tried.cloud or tried.endings):
+            return ProblemError(
+                f"{action!r} is not legal in any state that {self.world.name} may be in. Give the action "
+                "that was played, and leave out no step. The belief is as it was."
+            )
+        return ProblemError(
+            f"By the rules of {self.world.name}, the action {action!r} and the observation {observation!r} "
+            "cannot follow what went before. Check both, and that no earlier step was left out. The belief "
+            "is as it was."
+        )
