@@ -104,12 +104,12 @@ def first_maze(seeds: range, budget: mctsplan.Budget) -> None:
 
 def variants(full: Any) -> Iterator[tuple[str, Any, Any]]:
     yield "full agent", PacMan(), full
-    yield "no junction macros", without("continuation"), full
+    yield "no junction macros", PacMan(), replace(full, macros=None)
     yield "no variable depth", PacMan(), replace(full, macros=replace(full.macros, reach=None))
     yield "one tactic", WithOneTactic(), full
     yield "no long-term goals", short_sighted(), full
-    yield "mean backups", PacMan(), replace(full, backup="mean")
-    yield "no reuse", PacMan(), replace(full, reuse=False)
+    yield "max backups", PacMan(), replace(full, backup="max")
+    yield "no reuse", PacMan(), replace(full, reuse=False, decay=None)
     yield "reuse without decay", PacMan(), replace(full, decay=1.0)
     yield "random rollouts", without("rollout_policy"), full
 

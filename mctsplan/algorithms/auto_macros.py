@@ -15,5 +15,5 @@ _REACH = 0.6
 def choose_for_macros(traits: Traits, depth: int) -> Algorithm:
     reach = None if traits.deterministic else max(round(_REACH * depth), 1)
     return open_loop(
-        0.5, backup="max", depth=depth, rollout=Rollout(steps=depth), macros=Macros(reach=reach), decay=_DECAY
+        0.5, depth=depth, rollout=Rollout(steps=depth), macros=Macros(reach=reach), decay=_DECAY
     )

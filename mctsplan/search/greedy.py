@@ -17,18 +17,23 @@ def back_up_alone(search: Search) -> None:
     """Takes means or GREEDY values, and passes over the steps within macro-actions.
 
     A node passes up the change in visits × worth. That keeps the edge above it at the mean of its children's
-    present worths, with no pass over them.
+    present worths, with no pass over them. Under decay the root's edges lack the visits that their children
+    have kept, so they take the worth itself.
     """
     tree, port, walk, progress = search.tree, search.port, search.walk, search.progress
-    earned = passed = port.returns[0]
+    earned = passed = latest = port.returns[0]
     for depth in range(walk.depth - 1, -1, -1):
         step, reward = walk.path[depth], walk.rewards[depth]
         earned, passed = reward + port.discount * earned, reward + port.discount * passed
+        latest = reward + port.discount * latest
+        if depth == 0 and search.settings.macros.decay:
+            passed = latest
         if step.edge != NONE and search.settings.backup == GREEDY and depth > 0:
             node = tree.nodes[step.node]
             before = node.visits * worth(search, node)
             count(node, tree.edges[step.edge], passed, MEAN)
-            passed = node.visits * worth(search, node) - before
+            latest = worth(search, node)
+            passed = node.visits * latest - before
         elif step.edge != NONE:
             count(tree.nodes[step.node], tree.edges[step.edge], passed, MEAN)
     if not math.isfinite(earned):

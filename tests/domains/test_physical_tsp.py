@@ -140,3 +140,15 @@ def test_gymnasium_accepts_it_and_it_is_drawn():
 def test_a_bad_map_is_refused(keywords, message):
     with pytest.raises(mctsplan.SettingError, match=message):
         PhysicalTSP(**keywords)
+
+
+def test_the_planner_flies_away_from_a_waypoint_to_get_round_a_wall():
+    env = gym.make("mctsplan/PhysicalTSP-v0", map=HOOK)
+    env.reset(seed=0)
+    planner, done = mctsplan.Planner(env, budget=mctsplan.Budget(steps=20_000), seed=0), False
+    while not done:
+        action = planner.plan().action
+        observation, _, done, _, _ = env.step(action)
+        planner.advance(action, observation)
+    assert env.unwrapped.state.left == 0
+    assert not env.unwrapped.state.fields.any()

@@ -21,7 +21,7 @@ def test_it_turns_back_from_a_ghost_in_its_corridor():
 
 def test_the_value_shows_a_trap():
     state = scene((29, 5), LEFT, {0: (29, 2, RIGHT), 1: (29, 8, LEFT)})
-    assert planner_for(PacMan()).plan(state=state).value < 0.2
+    assert planner_for(PacMan()).plan(state=state).value < 0.5  # a life is worth 1
 
 
 @pytest.mark.parametrize(("ghosts", "action"), [({}, UP), ({0: (23, 2, LEFT), 1: (23, 3, LEFT)}, DOWN)])

@@ -113,7 +113,9 @@ def test_decay_fades_the_kept_visits_even_under_chance():
         planner = planner_for(Noisy(), algorithm)
         visits = planner.plan().visits[1]
         planner.advance(1, State(tick=1, first=1))
-        kept[algorithm] = planner.plan(Budget(simulations=2)).visits[1] / visits
+        after = planner.plan(Budget(simulations=2))
+        assert after.visits.tolist() == [1, 1]  # the root's own means start anew
+        kept[algorithm] = sum(child.visits for child in after.tree.branches[1].children) / visits
     assert list(kept.values()) == pytest.approx([0.5, 0], abs=0.01)
 
 

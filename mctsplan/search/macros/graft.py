@@ -37,9 +37,13 @@ def graft(search: Search) -> bool:
 
 @kernel
 def inherit(search: Search, root: Node, old: int) -> None:
+    """Under decay only the subtree: the edge's own mean is from another state, and would sway the choice."""
     tree = search.tree
     for index in range(root.first_edge + root.tried, root.first_edge + root.edge_count):
         if tree.edges[index].action == tree.edges[old].action:
-            copy(tree.edges + try_edge(tree, root, index), tree.edges + old, 1)
-            root.visits += tree.edges[old].visits
+            new = try_edge(tree, root, index)
+            tree.edges[new].child = tree.edges[old].child
+            if not search.settings.macros.decay:
+                copy(tree.edges + new, tree.edges + old, 1)
+                root.visits += tree.edges[old].visits
             return
