@@ -180,7 +180,7 @@ class Planner:
                     "An environment is searched from the state it is in."
                 )
             self._held.move_to(state)
-        with _undisturbed(budget):
+        with _undisturbed(budget if self._binding else None):
             return self._decide(budget, observation, info)
 
     def _decide(self, budget: Budget | GameClock | None, observation: Any, info: Any) -> SearchResult:
@@ -190,7 +190,7 @@ class Planner:
         budget = budget or default_budget(binding.traits.compiled)
         algorithm, keeper = self._algorithm, self._timekeeper if isinstance(budget, GameClock) else None
         if algorithm.name == "random":
-            found, reason = report_random(binding), "no search"
+            found, reason, self._played = report_random(binding), "no search", []
         else:
             try:
                 algorithm, reason = self._search_within(budget, binding, started)
