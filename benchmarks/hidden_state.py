@@ -36,20 +36,25 @@ class UnaidedRockSample:
 def episodes(env: gym.Env, given: Any) -> Iterator[list[Step]]:
     budget = mctsplan.Budget(simulations=given.simulations, seconds=given.seconds)
     env.reset(seed=0)
-    planner, recoveries = mctsplan.Planner(env, given.algorithm, budget=budget, seed=0), 0
+    model, rng, alone = env.unwrapped.model, mctsplan.Random(0), given.algorithm == "policy"
+    planner, recoveries = (
+        mctsplan.Planner(env, "random" if alone else given.algorithm, budget=budget, seed=0),
+        0,
+    )
     for seed in range(given.episodes):
         env.reset(seed=seed)
         planner.reset()
         steps, done = [], False
         while not done:
-            state, action = env.unwrapped.state.copy(), planner.plan().action
+            state = env.unwrapped.state.copy()
+            action = model.rollout_policy(state, rng) if alone else planner.plan().action
             observation, reward, terminated, truncated, _ = env.step(action)
             planner.advance(action, observation)
             steps.append((state, action, reward))
             done = terminated or truncated
         recoveries += planner.belief.recoveries
         yield steps
-    print(f"{env.unwrapped.model.__class__.__name__}, {budget}: {seed + 1} episodes, {recoveries} recoveries")
+    print(f"{type(model).__name__}, {budget}: {seed + 1} episodes, {recoveries} recoveries")
 
 
 def discounted(rewards: list[float]) -> float:
@@ -95,7 +100,7 @@ def tiger(given: Any) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("problem", choices=["rock-sample", "tiger", "light-dark", "pocman"])
-    parser.add_argument("--algorithm", default="auto")
+    parser.add_argument("--algorithm", default="auto", help="or policy: the rollout policy alone")
     parser.add_argument("--episodes", type=int, default=200)
     parser.add_argument("--size", type=int, default=7, help="of RockSample")
     parser.add_argument("--unaided", action="store_true", help="RockSample without preferred actions")

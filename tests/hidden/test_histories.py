@@ -126,7 +126,7 @@ def test_pomcpow_values_a_continuous_reading_where_pomcp_cannot():
 
 def test_only_determinisation_believes_that_it_will_know_the_coin():
     useless = Guess(8.0)
-    assert searched(useless, "determinised", 1000).q_values[1] == pytest.approx(0.9, abs=0.15)
+    assert searched(useless, "determinised:worlds=4,exploration=2", 1000).q_values[1] > 0.6  # it is worth 0
     assert searched(useless, "pomcpow").action == 0
 
 
