@@ -42,6 +42,8 @@ from mctsplan.validation import given_functions, require_count, require_flag, re
 
 _STEPS_A_SIMULATION = 100
 """What `auto` reckons with under a budget of simulations."""
+_REPORT_SECONDS = 5e-4
+"""What a search leaves of its time for making the result."""
 _REAL_TIME = 1.0
 """A decision of at most so many seconds holds off Python's garbage collector, which can take 0.1 s."""
 
@@ -219,7 +221,7 @@ class Planner:
         """Say which action was played and what followed, so that the next search can start from this one.
 
         For a model, `observation` is the new state; a deterministic model needs none.
-        Where the state is hidden, it is what the agent saw, and every step must be told.
+        Where the planner keeps a belief, it is what the agent saw, and every step must be told.
         """
         if self._tracker:
             self._tracker.advance(action, observation)
@@ -334,7 +336,8 @@ class Planner:
             if keeper:
                 keeper.adjust(settings, traits)
             engine.prepare(settings, played, budget.seconds)
-            reason = engine.run(budget, started, spent, keeper.deadline if keeper else None)
+            reserve = 0.0 if keeper else min(_REPORT_SECONDS, (budget.seconds or 0.0) / 50)
+            reason = engine.run(budget, started - reserve, spent, keeper.deadline if keeper else None)
         except BaseException:
             engine.forget()  # a simulation may have been left half entered
             raise

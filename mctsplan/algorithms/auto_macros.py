@@ -14,6 +14,4 @@ _REACH = 0.6
 @lru_cache(maxsize=1024)
 def choose_for_macros(traits: Traits, depth: int) -> Algorithm:
     reach = None if traits.deterministic else max(round(_REACH * depth), 1)
-    return open_loop(
-        0.5, depth=depth, rollout=Rollout(steps=depth), macros=Macros(reach=reach), decay=_DECAY
-    )
+    return open_loop(0.5, depth=depth, rollout=Rollout(steps=depth), macros=Macros(reach=reach), decay=_DECAY)

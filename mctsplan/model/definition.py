@@ -143,6 +143,11 @@ def require_model(model: Any) -> None:
     lookahead = getattr(model, "lookahead", None)
     if lookahead is not None and not (isinstance(lookahead, Integral) and int(lookahead) > 0):
         raise ProblemError(f"{name}.lookahead is {lookahead!r}. Give a whole number of steps, 1 or more.")
+    for method in ("choose_tactic", "continuation") if is_hidden(model) else ():
+        if hasattr(model, method):
+            raise ProblemError(
+                f"{name}.{method} needs a fully observed state, and this one is hidden. Remove the method."
+            )
     _require_methods(model)
     _require_spaces(model)
 

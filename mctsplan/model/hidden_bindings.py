@@ -146,9 +146,10 @@ class HiddenPythonBinding(HiddenBinding, PythonBinding):
         self.arrays["percept"][:] = self.percepts.encode(self.simulator.seen_by(self.port.viewer))
 
     def _judge(self, likelihood: Callable[[Any], Any]) -> None:
-        self.port.likelihood = density = float(likelihood(self.percepts.decode(self.arrays["percept"])))
-        if not 0 <= density < math.inf:
+        density = np.asarray(likelihood(self.percepts.decode(self.arrays["percept"])))
+        if density.size != 1 or density.dtype.kind not in "fiub" or not 0 <= density.item() < math.inf:
             raise ProblemError(BAD_LIKELIHOOD)
+        self.port.likelihood = density.item()
 
 
 def objects(items: list[Any]) -> NDArray[Any]:

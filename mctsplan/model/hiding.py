@@ -11,7 +11,7 @@ from mctsplan.model.views import as_array
 from mctsplan.native.bits import mix
 from mctsplan.native.intrinsics import address_of, copy
 
-BAD_LIKELIHOOD = "The model's likelihood() was negative, NaN or infinite. Give a probability or a density."
+BAD_LIKELIHOOD = "The model's likelihood() was not a finite number of 0 or more. Give a density."
 
 
 def build_for_hidden(methods: Methods, listed: bool) -> Any:

@@ -29,10 +29,15 @@ class Percepts:
                 f"The observation space of {name} is {space}. A compiled model or a likelihood needs plain "
                 "numbers: use Discrete, Box, MultiDiscrete, MultiBinary, or a Tuple of Discrete."
             )
-        self.size = size
+        self.size, self._space, self._name = size, space, name
 
     def encode(self, observation: Any) -> Any:
-        return np.asarray(observation, np.float64).reshape(self.size)
+        try:
+            return np.asarray(observation, np.float64).reshape(self.size)
+        except (TypeError, ValueError):
+            raise ProblemError(
+                f"{self._name} gave the observation {observation!r}. It must be a member of {self._space}."
+            ) from None
 
     def decode(self, percept: NDArray[np.float64]) -> Any:
         """As `likelihood` takes it."""

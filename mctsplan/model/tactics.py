@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from mctsplan.errors import ProblemError
 from mctsplan.model.definition import copy_state
 from mctsplan.model.simulator import Source
 
@@ -12,16 +13,20 @@ class Tactician(Source):
 
     def __init__(self, source: Source) -> None:
         self._source, self.model, self.name = source, source.model, source.name
-        self._chosen: Any = None
-        self.hear(None)
+        self._last: Any = None
+        self._value = math.nan
 
     def read(self) -> Any:
         state = copy_state(self._source.read())
         self.steps_left = self._source.steps_left
-        self._chosen = self.model.choose_tactic(state, self._last, self._value)
-        self.epoch += bool(self._chosen != self._last)
+        chosen = self.model.choose_tactic(state, self._last, self._value)
+        try:
+            self.epoch, self._last = self.epoch + bool(chosen != self._last), chosen
+        except ValueError:
+            raise ProblemError(
+                f"{self.name}.choose_tactic returned {chosen!r}, which != cannot compare. Return a tuple."
+            ) from None
         return state
 
     def hear(self, value: float | None) -> None:
-        self._last: Any = None if value is None else self._chosen
-        self._value = math.nan if value is None else value
+        self._last, self._value = (None, math.nan) if value is None else (self._last, value)

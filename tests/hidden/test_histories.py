@@ -200,3 +200,43 @@ def test_an_algorithm_is_refused_with_the_trait_that_is_missing(model, algorithm
 def test_solve_refuses_a_hidden_state():
     with pytest.raises(ProblemError, match="hidden"):
         solve(Tiger())
+
+
+class Lock:
+    """Take 0.7; or go on to two doors, of which the one that is not jammed pays 1. Few keys fit at all."""
+
+    partially_observed = True
+    action_space, observation_space = spaces.Discrete(2), spaces.Discrete(1)
+
+    def initial_state(self, rng):
+        return State(jammed=rng.integers(2), fits=rng.random() < 0.9, inside=False)
+
+    def legal_actions(self, state, out):
+        legal = [1 - state.jammed] if state.inside else [0, 1] if state.fits else [0]
+        out[: len(legal)] = legal
+        return len(legal)
+
+    def step(self, state, action):
+        reward, done = (1.0, True) if state.inside else (0.7 * (action == 0), action == 0)
+        state.inside = True
+        return reward, done
+
+    def observe(self, state):
+        return 0
+
+    def leaf_value(self, state):
+        return 0.0
+
+
+def test_legal_actions_may_depend_on_what_is_hidden():
+    states = [State(jammed=place % 2, fits=place > 0, inside=False) for place in range(10)]
+    planner = Planner(Lock(), "pomcp:backup=mean,exploration=2", belief=Belief(Lock(), states), seed=1)
+    result = planner.plan(Budget(simulations=500))
+    assert (result.action, result.value) == (1, pytest.approx(1, abs=0.02))
+
+
+def test_a_tactic_is_never_shown_a_hidden_state():
+    model = Lock()
+    model.choose_tactic = lambda state, last, value: state.jammed
+    with pytest.raises(ProblemError, match="choose_tactic needs a fully observed state"):
+        Planner(model)

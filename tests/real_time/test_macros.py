@@ -143,7 +143,7 @@ def test_a_tactic_changes_only_the_searchs_copy_and_a_new_one_drops_the_tree():
     heard = []
     planner = planner_for(Fickle(), "open-loop:macros=true")
     first = planner.plan()
-    assert (first.action, heard[-1][0], math.isnan(heard[-1][1])) == (0, None, True)
+    assert (first.action, heard[0][0], math.isnan(heard[-1][1])) == (0, None, True)
     planner.advance(0)
     assert planner.plan(Budget(simulations=2)).visits.sum() > 100
     assert heard[-1] == (-1.0, first.value, 1.0)

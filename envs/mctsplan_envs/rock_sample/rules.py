@@ -54,9 +54,8 @@ class RockSample:
             out[count] = action
             count += int(legal)
         for rock in range(self.rocks):
-            if not state.taken >> rock & 1:
-                out[count] = CHECK + rock
-                count += 1
+            out[count] = CHECK + rock
+            count += ~state.taken >> rock & 1
         return count
 
     def step(self, state: State, action: int, rng: Random) -> tuple[float, bool]:

@@ -8,7 +8,7 @@ from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.data import DESCENT, NONE, Node, Search
 from mctsplan.search.expand import list_actions
-from mctsplan.search.hidden.data import WORLD
+from mctsplan.search.hidden.data import WORLD, Offer
 from mctsplan.search.select import root_log, value_range
 from mctsplan.search.tree import clear_edge
 
@@ -27,8 +27,9 @@ def begin(search: Search) -> None:
             open_node(search, root)
         walk.edge = select_available(search, root, False)
     if walk.edge != NONE:
-        trial = int(search.tree.edges[walk.edge].visits)
-        port.deals = trial % hidden.worlds if hidden.outlook == WORLD else trial
+        offer = search.tree.offers[walk.edge]
+        port.deals = offer.trials % hidden.worlds if hidden.outlook == WORLD else offer.trials
+        offer.trials += 1
         port.luck._state = mix(port.future - 1 - port.deals)
     for player in range(port.players):
         search.histories.keys[player] = mix(port.deals if hidden.outlook == WORLD else player)
@@ -46,7 +47,7 @@ def choose(search: Search) -> None:
         open_node(search, node)
     if port.masked:
         stamp_legal(search)
-        if port.players > 1 and walk.depth > 0:
+        if walk.depth > 0:
             add_missing(search, node)
     walk.edge = select_available(search, node, port.masked)
 
@@ -61,10 +62,15 @@ def open_node(search: Search, node: Node) -> None:
     for place in range(count):
         one, other = edges[place], edges[port.rng.integers(place + 1)]
         one.action, other.action = other.action, one.action
-        offers[place].available, offers[place].appeal = 0.0, 1.0
+        clear_offer(offers[place])
     node.tried = count
     if search.settings.hidden.prefers:
         weigh_edges(search, node)
+
+
+@inlined
+def clear_offer(offer: Offer) -> None:
+    offer.available, offer.appeal, offer.trials = 0.0, 1.0, 0
 
 
 @kernel
@@ -108,7 +114,7 @@ def add_missing(search: Search, node: Node) -> None:
     for place in range(port.legal_count):
         if stamps[port.legal[place]] == stamp:
             clear_edge(tree.edges[first + count], port.legal[place])
-            tree.offers[first + count].available, tree.offers[first + count].appeal = 0.0, 1.0
+            clear_offer(tree.offers[first + count])
             count += 1
     node.first_edge, tree.edge_count = first, first + count
     node.edge_count = node.tried = count

@@ -22,6 +22,7 @@ class Uncertainty(Struct):
 class Offer(Struct):
     available: f32  # the visits to its node in which the edge's action was legal
     appeal: f32  # its share of the exploration that the most preferred action gets
+    trials: i32  # at the root: the deals made for it, those in which it was not legal included
 
 
 @struct
