@@ -16,10 +16,9 @@ import numpy as np
 import mctsplan
 import mctsplan_envs
 from mctsplan_envs.rock_sample.codes import SAMPLE
-from mctsplan_envs.tiger.rules import LISTEN
 from measure import machine, mean_with_interval
 
-DISCOUNT = 0.95
+DISCOUNT, LEADS = 0.95, 20
 Step = tuple[mctsplan.State, int, float]
 
 
@@ -82,19 +81,30 @@ def rock_sample(given: Any) -> None:
     print("discounted, less the luck of the rocks", mean_with_interval(returns - luck @ slopes, 2))
 
 
+def tiger_regrets() -> tuple[float, np.ndarray]:
+    """The optimum; and [lead + LEADS, action]: what an action loses when the left leads by so many growls."""
+    left = 1 / (1 + (0.15 / 0.85) ** np.arange(-LEADS, LEADS + 1))
+    up, values = 0.15 + 0.7 * left, np.zeros(len(left))
+    for _ in range(1000):
+        doors = 10 - 110 * np.c_[left, 1 - left] + DISCOUNT * values[LEADS]
+        padded = np.pad(values, 1, "edge")
+        q_values = np.c_[doors, DISCOUNT * (up * padded[2:] + (1 - up) * padded[:-2]) - 1]
+        values = q_values.max(1)
+    return values[LEADS], values[:, None] - q_values
+
+
 def tiger(given: Any) -> None:
-    """A door is credited with its expected reward given what was heard, which keeps the mean."""
-    played = list(episodes(gym.make("mctsplan/Tiger-v0", max_episode_steps=135), given))
+    """The optimum less the discounted regrets has the same mean as the return, and far less noise."""
+    played = list(episodes(gym.make("mctsplan/Tiger-v0", max_episode_steps=100), given))
     print_returns(played)
-    returns = []
+    (optimum, regrets), returns = tiger_regrets(), []
     for steps in played:
-        lead, rewards = 0, []
+        lead, losses = 0, []
         for state, action, _ in steps:
             lead = {0: lead + 1, 1: lead - 1}.get(state.heard, 0)
-            left = 1 / (1 + (0.15 / 0.85) ** lead)
-            rewards.append(-1 if action == LISTEN else 10 - 110 * (1 - left if action else left))
-        returns.append(discounted(rewards))
-    print("discounted, less the luck of the doors", mean_with_interval(returns, 2))
+            losses.append(regrets[np.clip(lead, -LEADS, LEADS) + LEADS, action])
+        returns.append(optimum - discounted(losses))
+    print(f"the optimum, {optimum:.2f}, less the regrets", mean_with_interval(returns, 2))
 
 
 def main() -> None:
