@@ -95,10 +95,10 @@ def test_in_a_corridor_the_root_keeps_the_way_ahead_and_opens_the_other(model, m
     assert after.q_values[1] == pytest.approx((before.q_values[1] - 2.0) / model.discount, rel=0.01)
 
     planner.advance(1)
-    planner.plan(Budget(simulations=2))
+    passes = planner.plan(Budget(simulations=50)).visits[1]
     planner.advance(1)
     at_junction = planner.plan(Budget(simulations=1))
-    assert at_junction.visits.sum() == before.visits[1] + 2  # one made the node, and three came since
+    assert at_junction.visits.sum() == passes > before.visits[1]  # one made the node, and one is new
     assert at_junction.action == 1
 
 
