@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import State, compiled
+from mctsplan import State, bits, compiled
 from mctsplan_envs.rock_sample import drawing, preferences
 from mctsplan_envs.rock_sample.codes import BAD, CHECK, EAST, GOOD, NORTH, NOTHING, SAMPLE, SOUTH, WEST
 from mctsplan_envs.rock_sample.layout import place_rocks
@@ -46,16 +46,19 @@ class RockSample:
 
     def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
         """All but the blunders, and those that concern a rock already sampled."""
-        count, rock = 0, self._rock_at[state.x, state.y]
-        present = rock >= 0 and not state.taken >> rock & 1
-        for action, legal in enumerate(
-            (state.y < self.size - 1, True, state.y > 0, state.x > 0, bool(present))
-        ):
-            out[count] = action
-            count += int(legal)
-        for rock in range(self.rocks):
-            out[count] = CHECK + rock
-            count += ~state.taken >> rock & 1
+        count, rock, left = 0, int(self._rock_at[state.x, state.y]), ~state.taken
+        out[0] = NORTH
+        count += int(state.y < self.size - 1)
+        out[count], out[count + 1] = EAST, SOUTH
+        count += 1 + int(state.y > 0)
+        out[count] = WEST
+        count += int(state.x > 0)
+        out[count] = SAMPLE
+        count += int(rock >= 0) & left >> max(rock, 0)
+        left &= (1 << self.rocks) - 1
+        while left:
+            out[count] = CHECK + bits.lowest(left)
+            count, left = count + 1, bits.without_lowest(left)
         return count
 
     def step(self, state: State, action: int, rng: Random) -> tuple[float, bool]:
