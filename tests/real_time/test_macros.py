@@ -95,7 +95,7 @@ def test_in_a_corridor_the_root_keeps_the_way_ahead_and_opens_the_other(model, m
     assert after.q_values[1] == pytest.approx((before.q_values[1] - 2.0) / model.discount, rel=0.01)
 
     planner.advance(1)
-    passes = planner.plan(Budget(simulations=50)).visits[1]
+    passes = planner.plan(Budget(simulations=1000)).visits[1]
     planner.advance(1)
     at_junction = planner.plan(Budget(simulations=1))
     assert at_junction.visits.sum() == passes > before.visits[1]  # one made the node, and one is new
