@@ -27,14 +27,6 @@ class KuhnPoker(Poker):
         self.action_space = spaces.Discrete(2)
         self.observation_space = spaces.MultiDiscrete([2, 3, 3, 3, 3])
 
-    def initial_state(self, rng: Random) -> State:
-        state = self._hand_of(rng.integers(3))
-        self.resample(state, rng)
-        return state
-
-    def player(self, state: State) -> int:
-        return state.mover
-
     def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
         out[0], out[1] = PASS, BET
         return 2 if state.ending == GOING else 0

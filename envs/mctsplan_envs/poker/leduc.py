@@ -31,14 +31,6 @@ class LeducPoker(Poker):
         self.action_space = spaces.Discrete(3)
         self.observation_space = spaces.MultiDiscrete([2, 3, 4] + [4] * _MOST_MOVES)
 
-    def initial_state(self, rng: Random) -> State:
-        state = self._hand_of(rng.integers(3))
-        self.resample(state, rng)
-        return state
-
-    def player(self, state: State) -> int:
-        return state.mover
-
     def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
         first = FOLD if state.raises else CALL
         last = RAISE if state.raises < _MOST_RAISES else CALL

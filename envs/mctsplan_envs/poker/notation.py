@@ -1,4 +1,4 @@
-"""Reading and showing a hand of poker."""
+"""Starting, reading and showing a hand of poker."""
 
 from typing import Any
 
@@ -12,6 +12,14 @@ from mctsplan_envs.poker.table import GOING, NO_CARD, RANKS
 
 
 class Poker(Game):
+    def initial_state(self: Any, rng: Random) -> State:
+        state = self._hand_of(rng.integers(3))
+        self.resample(state, rng)
+        return state
+
+    def player(self, state: State) -> int:
+        return state.mover
+
     def describe(self, state: State) -> str:
         """What the player to move can see."""
         return drawing.describe(state)
