@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mctsplan.adapters.libraries.factory import pettingzoo_env
+    from mctsplan.adapters.libraries.sb3 import from_sb3
     from mctsplan.adapters.replay import Replayable
     from mctsplan.algorithms.enhancements import Minimax, Priors, Rave
     from mctsplan.algorithms.options import Algorithm, Macros, Rollout, Widening
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
 # Each name loads on first use: numba and matplotlib take a second to import, and `--help` needs neither.
 _HOMES = {
     "adapters.libraries.factory": ["pettingzoo_env"],
+    "adapters.libraries.sb3": ["from_sb3"],
     "adapters.replay": ["Replayable"],
     "algorithms.enhancements": ["Minimax", "Priors", "Rave"],
     "algorithms.options": ["Algorithm", "Macros", "Rollout", "Widening"],
@@ -113,6 +115,7 @@ __all__ = [
     "determinised",
     "dpw",
     "flat",
+    "from_sb3",
     "ismcts",
     "nmcs",
     "nmcts",

@@ -1,4 +1,4 @@
-"""Games from OpenSpiel and PettingZoo. Whoever has one of their objects has imported them already."""
+"""OpenSpiel, PettingZoo and Stable-Baselines3. Whoever has one of their objects has imported them already."""
 
 import sys
 from typing import Any
