@@ -11,7 +11,7 @@ import numpy as np
 import pyspiel
 
 from mctsplan import Budget, Game, Planner, Random, State
-from mctsplan.cli.workers import share
+from mctsplan.workers import blocks_of, share
 from mctsplan_envs import GAMES
 from measure import machine, mean_with_interval, score_with_interval
 
@@ -118,7 +118,9 @@ def strength(names: list[str], algorithm: str, seconds: float, games: int) -> No
     total: Counter[float] = Counter()
     for name in names:
         work = partial(play, name, algorithm, seconds)
-        returns, spent = zip(*share(work, games, 2, partial(Planner, load(name)[0], algorithm)), strict=True)
+        returns, spent = zip(
+            *share(work, blocks_of(games), 2, partial(Planner, load(name)[0], algorithm)), strict=True
+        )
         counts, (ours, theirs) = Counter(returns), np.sum(spent, axis=0)
         total += counts
         results = counts[1], counts[0], counts[-1]

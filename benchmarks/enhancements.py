@@ -10,7 +10,7 @@ from mctsplan import Budget, GameClock, Planner, ProblemError
 from mctsplan.cli.players import Searcher
 from mctsplan.cli.rating import rating_of
 from mctsplan.cli.referee import Match, Side
-from mctsplan.cli.workers import share
+from mctsplan.workers import blocks_of, share
 from mctsplan_envs import GAMES
 from measure import machine, score_with_interval
 
@@ -135,7 +135,9 @@ def play_cells(duels: list[Duel], games: int, places: range) -> Iterator[tuple[i
 def table(rows: list[str], boards: list[str], games: int, seconds: float) -> None:
     cells = {(row, game): Duel(game, BOARDS[game], *ROWS[row], seconds) for row in rows for game in boards}
     cells = {cell: duel for cell, duel in cells.items() if is_supported(duel)}
-    found = share(partial(play_cells, list(cells.values()), games), len(cells), WORKERS, lambda: None)
+    found = share(
+        partial(play_cells, list(cells.values()), games), blocks_of(len(cells)), WORKERS, lambda: None
+    )
     scores = {list(cells)[place]: score for place, score in found}
     print(f"| | {' | '.join(boards)} |")
     for row in rows:

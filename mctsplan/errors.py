@@ -20,6 +20,10 @@ class SnapshotError(ProblemError):
     """The problem's state cannot be saved and restored faithfully."""
 
 
+class WorkerError(MctsplanError):
+    """A worker died, or met an exception in the user's code, whose traceback is in the message."""
+
+
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> SettingError:
     """Build the error for a name that is not among the valid ones."""
     names = list(valid)

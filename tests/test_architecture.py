@@ -12,7 +12,7 @@ import mctsplan_envs
 
 FLOORS = [
     {"errors", "notices", "validation", "budget", "clock", "result"},
-    {"native"},
+    {"native", "workers"},
     {"model"},
     {"search", "adapters", "plots"},
     {"algorithms", "beliefs"},
@@ -55,7 +55,7 @@ def test_every_public_name_loads():
     assert all(getattr(mctsplan, name).__doc__ for name in mctsplan.__all__)
 
 
-@pytest.mark.parametrize("module", ["mctsplan", "mctsplan_envs", "mctsplan.cli"])
+@pytest.mark.parametrize("module", ["mctsplan", "mctsplan_envs", "mctsplan.cli", "mctsplan.workers"])
 def test_importing_loads_neither_numba_nor_matplotlib(module):
     code = f"import sys, {module}; sys.exit('numba' in sys.modules or 'matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -16,7 +16,7 @@ from mctsplan.cli.match import match
 from mctsplan.cli.output import reserve_stdout, say
 from mctsplan.cli.play import play
 from mctsplan.cli.solve import solve
-from mctsplan.errors import MctsplanError
+from mctsplan.errors import MctsplanError, WorkerError
 
 _BAD_INPUT = 2
 
@@ -54,6 +54,8 @@ def run(arguments: list[str]) -> None:
     """Run a command, and end with `SystemExit`."""
     try:
         typer.main.get_command(app).main(arguments, prog_name="mctsplan")
+    except WorkerError as error:
+        raise SystemExit(f"Error: {error}") from None
     except MctsplanError as error:
         say(f"Error: {error}")
         raise SystemExit(_BAD_INPUT) from None

@@ -64,14 +64,14 @@ def _write_in_order(
     analysis: "Analysis", workers: int, write: Callable[["Verdict"], None], with_bar: bool
 ) -> None:
     from mctsplan.cli.progress import progress_bar
-    from mctsplan.cli.workers import share
+    from mctsplan.workers import blocks_of, share
 
     count, written = len(analysis.positions), 0
     early: dict[int, Verdict] = {}
     try:
         with (
             progress_bar("positions", count, with_bar) as show,
-            closing(share(analysis.search, count, workers, analysis.planner)) as verdicts,
+            closing(share(analysis.search, blocks_of(count), workers, analysis.planner)) as verdicts,
         ):
             for verdict in verdicts:
                 early[verdict.place] = verdict

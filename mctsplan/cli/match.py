@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from collections.abc import Generator
 from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
@@ -43,6 +44,7 @@ def match(
     ] = None,
     seed: options.Seed = 0,
     workers: options.Workers = 1,
+    scheduler: options.Scheduler = None,
     json: options.Json = False,
 ) -> None:
     """Play games between two algorithms, or against one yourself."""
@@ -61,15 +63,15 @@ def match(
     from mctsplan.cli.problems import make_game
     from mctsplan.model.definition import is_hidden, players_of
 
-    if has_human and workers > 1:
+    if has_human and (workers > 1 or scheduler is not None):
         say("mctsplan: games with a human are played one after another, in one process.")
-        workers = 1
+        workers, scheduler = 1, None
     finished: list[Played] = []
     with results_stream() as out:
         game, stop = make_game(game_name, keywords), ""
         contest = _arrange(game, names, budgets, sys.stderr if json else out, seed, opening, moves)
         try:
-            _collect(contest, games, workers, finished, with_bar=not has_human)
+            _collect(contest.play(games, workers, scheduler), games, finished, with_bar=not has_human)
         except KeyboardInterrupt:
             stop = "Interrupted"
         except Quit:
@@ -134,12 +136,14 @@ def _arrange(
     return Match(game, first, second, seed, opening, start, human or Spectator())
 
 
-def _collect(contest: "Match", count: int, workers: int, finished: "list[Played]", with_bar: bool) -> None:
+def _collect(
+    games: "Generator[Played, None, None]", count: int, finished: "list[Played]", with_bar: bool
+) -> None:
     """Add to `finished` as games end, so that Ctrl-C loses none."""
     from mctsplan.cli.progress import progress_bar
 
     results: Counter[str] = Counter()
-    with progress_bar("games", count, with_bar) as show, closing(contest.play(count, workers)) as games:
+    with progress_bar("games", count, with_bar) as show, closing(games):
         for game in games:
             finished.append(game)
             results[game.result] += 1

@@ -26,6 +26,9 @@ MoveSteps = Annotated[float | None, Option("--steps", metavar="N", help="Model s
 MoveSeconds = Annotated[float | None, Option("--seconds", metavar="S", help="Seconds a move.")]
 Seed = Annotated[int, Option("--seed", metavar="N", help="Where all randomness starts from.")]
 Workers = Annotated[int, Option("--workers", metavar="N", help="Processes that share the work.")]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
 Json = Annotated[bool, Option("--json", help="Write JSON, and nothing else, to standard output.")]
 EnvArgs = Annotated[
     list[str] | None,

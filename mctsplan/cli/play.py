@@ -28,6 +28,7 @@ def play(
     seconds: options.Seconds = None,
     seed: options.Seed = 0,
     workers: options.Workers = 1,
+    scheduler: options.Scheduler = None,
     discount: Annotated[
         float | None, Option(metavar="X", help="For the search and the discounted returns.")
     ] = None,
@@ -65,9 +66,9 @@ def play(
         "foresight": foresight,
         "fast_lane": not no_fast_lane,
     }
-    if workers > 1 and (render or video):
+    if (workers > 1 or scheduler is not None) and (render or video):
         say("mctsplan: episodes that are shown or filmed are played one after another, in one process.")
-        workers = 1
+        workers, scheduler = 1, None
     finished: list[Episode] = []
     with results_stream() as out:
         try:
@@ -76,7 +77,7 @@ def play(
                 if by_hand:
                     finished.extend(play_by_hand(series, episodes))
                 else:
-                    _collect(series, episodes, workers, finished, with_bar=not render)
+                    _collect(series, episodes, workers, scheduler, finished, with_bar=not render)
             interrupted = False
         except KeyboardInterrupt:
             interrupted = True
@@ -89,19 +90,26 @@ def play(
         raise Exit(INTERRUPTED)
 
 
-def _collect(series: "Series", count: int, workers: int, finished: "list[Episode]", with_bar: bool) -> None:
+def _collect(
+    series: "Series",
+    count: int,
+    workers: int,
+    scheduler: str | None,
+    finished: "list[Episode]",
+    with_bar: bool,
+) -> None:
     """Add to `finished` as episodes end, so that Ctrl-C loses none."""
     from mctsplan.cli.progress import progress_bar
-    from mctsplan.cli.workers import share
+    from mctsplan.workers import blocks_of, share
 
     with progress_bar("episodes", count, with_bar) as show:
 
         def show_step(episode: "Episode") -> None:
             show(len(finished), f"step {episode.length:,}, return {episode.total:.5g}")
 
-        if min(workers, count) == 1:
+        if scheduler is None and min(workers, count) == 1:
             series = replace(series, on_step=show_step)
-        with closing(share(series.play, count, workers, series.warm_up)) as episodes:
+        with closing(share(series.play, blocks_of(count), workers, series.warm_up, scheduler)) as episodes:
             for episode in episodes:
                 finished.append(episode)
                 show_step(episode)

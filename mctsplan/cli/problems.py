@@ -5,8 +5,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from mctsplan.cli.user_files import load_file
 from mctsplan.errors import SettingError, unknown_name
+from mctsplan.workers.user_files import load_file
 from mctsplan_envs import GAMES
 
 

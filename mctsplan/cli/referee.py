@@ -16,11 +16,11 @@ from mctsplan.cli.allowance import INSTANT, Allowance
 from mctsplan.cli.notation import Notation
 from mctsplan.cli.players import Player
 from mctsplan.cli.positions import position_after
-from mctsplan.cli.workers import share
 from mctsplan.clock import GameClock
 from mctsplan.errors import SettingError
 from mctsplan.model.definition import copy_state, players_of
 from mctsplan.native.random import Random
+from mctsplan.workers import blocks_of, share
 
 _DICE, _OPENING, _PLAYER = range(3)
 """The streams of random numbers."""
@@ -83,8 +83,8 @@ class Match:
     """The position before them, in the game's notation."""
     spectator: Spectator = field(default_factory=Spectator)
 
-    def play(self, games: int, workers: int = 1) -> Generator[Played, None, None]:
-        """The games as they end. Under counted budgets they do not depend on `workers`."""
+    def play(self, games: int, workers: int = 1, scheduler: Any = None) -> Generator[Played, None, None]:
+        """The games as they end. Under counted budgets they do not depend on where they are played."""
         if players_of(self.game) < 2:
             raise SettingError(
                 f"{type(self.game).__name__} has one player, and a match needs two or more. "
@@ -94,7 +94,7 @@ class Match:
             raise SettingError(
                 f"An opening of {self.opening:,} random moves nearly always ends the game. Give fewer."
             )
-        return share(self.play_block, games, workers, lambda: self._players(0))
+        return share(self.play_block, blocks_of(games), workers, lambda: self._players(0), scheduler)
 
     def play_block(self, block: range) -> Iterator[Played]:
         """These games, by one set of players."""

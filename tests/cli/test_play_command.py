@@ -8,7 +8,7 @@ from mctsplan.cli.options import keywords_of
 from mctsplan.cli.output import as_json
 from mctsplan.cli.play import _interruption
 from mctsplan.cli.summary import margin_of
-from mctsplan.cli.workers import blocks_of
+from mctsplan.workers import blocks_of
 
 COUNTER = "play cli_envs:CliCounter-v0 --simulations 30"
 PICTURED = "play cli_envs:CliPictured-v0 --simulations 30"

@@ -26,12 +26,6 @@ def load_file(path: Path) -> ModuleType:
     return module
 
 
-def load_again(files: dict[str, Path]) -> None:
-    """In a worker, so that the files' classes can be unpickled."""
-    for name, path in files.items():
-        _execute(name, path)
-
-
 def _execute(name: str, path: Path) -> ModuleType:
     spec: Any = importlib.util.spec_from_file_location(name, path)
     module = sys.modules[name] = importlib.util.module_from_spec(spec)

@@ -1,0 +1,229 @@
+"""Running tasks on a Dask cluster.
+
+Messages come back as Dask's events, and not as the futures' results, so each arrives while its task runs.
+"""
+
+import re
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from importlib import metadata
+from queue import Empty, SimpleQueue
+from threading import Thread
+from typing import Any
+
+from mctsplan.errors import SettingError, WorkerError
+from mctsplan.notices import notify
+from mctsplan.workers.messages import ENDINGS, LOOK_SECONDS, Message
+from mctsplan.workers.parcel import Parcel, pack, pickled
+
+_CONNECT_SECONDS = 3.0
+_QUIET_SECONDS = 2.0
+"""After so long without a message, the scheduler is asked whether it has workers."""
+_LARGE_BYTES = 64 << 10
+"""A larger parcel goes once to each worker. A smaller goes with each task, which can then start anywhere."""
+_ADDRESS = re.compile(r"(?:(?:tcp|tls|ucx|wss?)://)?(?:[\w.-]+|\[[\w:.%]+\]):(\d{1,5})")
+
+
+@contextmanager
+def connected(scheduler: Any) -> Iterator["Cluster"]:
+    """`scheduler` is an address, or a client, which stays open."""
+    if isinstance(scheduler, str):
+        _require_address(scheduler)
+    try:
+        from distributed import Client
+    except ImportError:
+        raise SettingError(
+            "A scheduler needs Dask, which is not installed. Run: pip install 'mctsplan[dask]'"
+        ) from None
+    if isinstance(scheduler, str):
+        client = _connect(Client, scheduler)
+        try:
+            yield Cluster(client)
+        finally:
+            with suppress(OSError):
+                client.close(timeout=_CONNECT_SECONDS)
+    elif not isinstance(scheduler, Client):
+        raise SettingError(
+            f"scheduler={scheduler!r} is not valid. Give an address such as 'tcp://node1:8786', or a "
+            "distributed.Client; for a cluster object, Client(cluster)."
+        )
+    elif scheduler.status != "running" or scheduler.asynchronous:
+        state = "asynchronous" if scheduler.status == "running" else scheduler.status
+        raise SettingError(f"The Dask client is {state}. Give a connected, blocking client, or an address.")
+    else:
+        yield Cluster(scheduler)
+
+
+def _require_address(address: str) -> None:
+    match = _ADDRESS.fullmatch(address)
+    if not match or not 0 < int(match[1]) < 2**16:
+        raise SettingError(
+            f"{address!r} is not a scheduler's address. Give the host and the port that `dask scheduler` "
+            "prints, such as tcp://node1:8786."
+        )
+
+
+def _connect(client_class: Any, address: str) -> Any:
+    """In a thread: Dask's own timeout does not cover a server that accepts and then says nothing."""
+    outcome: Future[Any] = Future()
+
+    def attempt() -> None:
+        try:
+            outcome.set_result(client_class(address, timeout=_CONNECT_SECONDS, set_as_default=False))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    Thread(target=attempt, daemon=True).start()
+    try:
+        return outcome.result(1.3 * _CONNECT_SECONDS)
+    except Exception as error:
+        outcome.add_done_callback(lambda late: late.exception() or late.result().close())
+        detail = "" if isinstance(error, OSError) else f" ({error})"
+        raise SettingError(
+            f"No Dask scheduler answers at {address}{detail}. Start one with `dask scheduler`, and give the "
+            "address that it prints; or leave the scheduler out to run on this machine."
+        ) from None
+
+
+class Cluster:
+    def __init__(self, client: Any) -> None:
+        self.client, self._address = client, client.scheduler.address
+
+    def count_slots(self) -> int:
+        try:
+            return sum(self.client.nthreads().values())
+        except Exception as error:
+            raise self._gone() from error
+
+    def run(self, work: object, tasks: Sequence[object]) -> Generator[Message, None, None]:
+        """The tasks' messages, after a "start" once a worker is free, and a "tick" whenever none comes.
+
+        Closing this cancels the tasks.
+        """
+        parcel, jobs = pack(work), list(enumerate(map(pickled, tasks)))
+        inbox: SimpleQueue[Any] = SimpleQueue()
+        futures: dict[int, Any] = {}
+        self.client.subscribe_topic(parcel.name, inbox.put)
+        try:
+            began = self._await_worker(parcel.name, inbox)
+            yield Message("start")
+            futures.update(enumerate(self._submit(parcel, jobs, began)))
+            for number, future in futures.items():
+                future.add_done_callback(lambda _, number=number: inbox.put(number))
+            yield from self._follow(futures, inbox)
+        finally:
+            for future in futures.values():
+                future.release()
+            with suppress(Exception):  # the scheduler is gone
+                self.client.unsubscribe_topic(parcel.name)
+
+    def _await_worker(self, topic: str, inbox: SimpleQueue[Any]) -> float:
+        """When one was free, by the scheduler's clock. Asking with a task makes an adaptive cluster grow."""
+        probe = self.client.submit(_portable_functions()[0], topic, key=f"mctsplan-probe-{topic}")
+        try:
+            for event in self._events(inbox):
+                if event:
+                    return float(event[0])
+                if probe.status in ("error", "cancelled"):
+                    raise WorkerError(self._mishap(probe))
+            raise AssertionError
+        finally:
+            probe.release()
+
+    def _submit(self, parcel: Parcel, jobs: list[tuple[int, bytes]], began: float) -> list[Any]:
+        from mctsplan.workers.hosting import library_versions
+
+        content: Any = parcel.content
+        if len(content) > _LARGE_BYTES:  # unlike scattered data, a task's result survives its worker
+            content = self.client.submit(bytes, content, key=f"mctsplan-parcel-{parcel.name}")
+        terms = {"topic": parcel.name, "code": parcel.code, "began": began}
+        terms |= {"version": metadata.version("mctsplan"), "libraries": library_versions()}
+        keys = [(f"mctsplan-{parcel.name}", number) for number, _ in jobs]
+        return list(self.client.map(_portable_functions()[1], jobs, key=keys, content=content, terms=terms))
+
+    def _follow(self, futures: dict[int, Any], inbox: SimpleQueue[Any]) -> Iterator[Message]:
+        events = self._events(inbox)
+        while futures:
+            event = next(events)
+            if event is None:
+                yield Message("tick")
+                continue
+            if not isinstance(event, int):
+                message = Message(*event[1])
+            elif event in futures and futures[event].status in ("error", "cancelled"):
+                message = Message("lost", self._mishap(futures[event]), event)
+            else:
+                continue
+            if message.kind == "unfit":
+                raise SettingError(message.content)
+            if message.kind == "notice" or message.task in futures:
+                if message.kind in ENDINGS:
+                    futures.pop(message.task).release()
+                yield message
+
+    def _events(self, inbox: SimpleQueue[Any]) -> Iterator[Any]:
+        """What arrives, and None whenever nothing does."""
+        heard = time.monotonic()
+        while True:
+            try:
+                yield inbox.get(timeout=LOOK_SECONDS)
+                heard = time.monotonic()
+            except Empty:
+                yield None
+            if time.monotonic() - heard > _QUIET_SECONDS:
+                if not self.count_slots():
+                    notify(
+                        f"the scheduler has no workers, so the work waits. Start some with: "
+                        f"dask worker {self._address}"
+                    )
+                heard = time.monotonic()
+
+    def _mishap(self, future: Any) -> str:
+        """Why Dask gave up on a task that outlived its workers. Any other end of a future is raised."""
+        from distributed import KilledWorker
+
+        if future.status == "cancelled":
+            raise self._gone()
+        error = future.exception()
+        if not isinstance(error, KilledWorker):
+            raise WorkerError(f"Dask could not run a task ({error!r}). See its workers' logs.") from error
+        return f"{error.allowed_failures + 1} Dask workers died with the same task."
+
+    def _gone(self) -> WorkerError:
+        return WorkerError(
+            f"The Dask scheduler at {self._address} has gone, or has cancelled the work. See its log, "
+            "and run again."
+        )
+
+
+def _portable_functions() -> tuple[Callable[..., None], Callable[..., None]]:
+    """Nested functions are pickled whole, so a scheduler or a worker without mctsplan can load them."""
+
+    def probe(topic: str) -> None:
+        from distributed import get_worker
+
+        get_worker().log_event(topic, ("probe",))
+
+    def run_task(job: tuple[int, bytes], content: bytes, terms: dict[str, Any]) -> None:
+        from distributed import get_worker
+
+        worker, wanted = get_worker(), terms["version"]
+        try:
+            import mctsplan
+
+            found = f"has mctsplan {mctsplan.__version__}"
+            if mctsplan.__version__ == wanted:
+                from mctsplan.workers.hosting import host
+
+                return host(worker, job, content, terms)
+        except ImportError as error:
+            found = f"cannot import mctsplan ({error})"
+        text = (
+            f"The Dask worker {worker.address} {found}, and this machine has {wanted}. "
+            f"Install the same version there, and restart it: pip install 'mctsplan[dask]=={wanted}'"
+        )
+        return worker.log_event(terms["topic"], ("unfit", text))
+
+    return probe, run_task
