@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from mctsplan.check import check_model
     from mctsplan.clock import GameClock
     from mctsplan.errors import MctsplanError, ProblemError, SettingError, SnapshotError
+    from mctsplan.experiments.comparison import Comparison
+    from mctsplan.experiments.running import compare
     from mctsplan.model.definition import State, compiled
     from mctsplan.model.environment import ModelEnv
     from mctsplan.model.game import Game
@@ -71,6 +73,8 @@ _HOMES = {
     "check": ["check_model"],
     "clock": ["GameClock"],
     "errors": ["MctsplanError", "ProblemError", "SettingError", "SnapshotError"],
+    "experiments.comparison": ["Comparison"],
+    "experiments.running": ["compare"],
     "model.definition": ["State", "compiled"],
     "model.environment": ["ModelEnv"],
     "model.game": ["Game"],
@@ -86,6 +90,7 @@ __all__ = [
     "Algorithm",
     "Belief",
     "Budget",
+    "Comparison",
     "Effort",
     "Game",
     "GameClock",
@@ -111,6 +116,7 @@ __all__ = [
     "beam",
     "bits",
     "check_model",
+    "compare",
     "compiled",
     "determinised",
     "dpw",

@@ -17,7 +17,7 @@ FLOORS = [
     {"search", "adapters", "plots"},
     {"algorithms", "beliefs"},
     {"planner", "solver"},
-    {"check"},
+    {"check", "experiments"},
     {"cli", "__main__"},
 ]
 TOOLKIT, DOMAINS = (Path(package.__file__).parent for package in (mctsplan, mctsplan_envs))

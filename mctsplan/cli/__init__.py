@@ -11,6 +11,7 @@ import typer
 import mctsplan
 from mctsplan.cli.analyse import analyse
 from mctsplan.cli.check import check
+from mctsplan.cli.compare import compare
 from mctsplan.cli.listing import list_all
 from mctsplan.cli.match import match
 from mctsplan.cli.output import reserve_stdout, say
@@ -31,6 +32,7 @@ app.command()(play)
 app.command()(solve)
 app.command()(analyse)
 app.command()(match)
+app.command()(compare)
 app.command()(check)
 app.command("list")(list_all)
 

@@ -26,8 +26,8 @@ def check(
 
     from mctsplan.adapters.problem import require_live
     from mctsplan.check import check_model
-    from mctsplan.cli.episodes import seed_global_generators
     from mctsplan.cli.problems import make_problem
+    from mctsplan.experiments.episodes import seed_global_generators
 
     with results_stream() as out, ExitStack() as cleanup:
         seed_global_generators(seed)

@@ -1,32 +1,15 @@
-"""Playing episodes with a planner."""
+"""The episodes of `play`."""
 
-import random
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from mctsplan.adapters.registry import make_env
+from mctsplan.experiments.episodes import Episode, play_out, seed_global_generators
 from mctsplan.model.definition import is_hidden
 from mctsplan.model.environment import ModelEnv
 from mctsplan.planner import Planner
-
-
-@dataclass
-class Episode:
-    seed: int
-    total: float = 0.0
-    discounted: float = 0.0
-    length: int = 0
-    simulations: int = 0
-    steps: int = 0
-    seconds: float = 0.0
-    recoveries: int = 0
-    algorithm: str = ""
-    """That of the first decision, as is `simulator`."""
-    simulator: str = ""
 
 
 class Audience:
@@ -61,44 +44,23 @@ class Series:
         planner = None
         with closing(self._make(self.seed + block.start)) as env:
             for seed in range(self.seed + block.start, self.seed + block.stop):
-                observation, info = env.reset(seed=seed)
+                start = env.reset(seed=seed)
                 self.audience.see(env)
                 planner = planner or Planner(env, seed=seed, **self.settings)
                 planner.reset()
-                yield self._play_out(Episode(seed), env, planner, observation, info)
+                yield self._play_out(Episode(seed), env, planner, start)
 
     def _make(self, seed: int) -> Any:
         seed_global_generators(seed)
         return self.audience.make(self.env_id, self.keywords)
 
-    def _play_out(self, episode: Episode, env: Any, planner: Planner, observation: Any, info: Any) -> Episode:
-        discount, done = self.settings["discount"] or own_discount(env), False
-        while not done:
-            result = planner.plan(observation=observation, info=info)
-            observation, reward, terminated, truncated, info = env.step(result.action)
-            planner.advance(result.action, observation)
+    def _play_out(self, episode: Episode, env: Any, planner: Planner, start: Any) -> Episode:
+        for _ in play_out(episode, env, planner, start, self.settings["discount"], self.max_steps):
             self.audience.see(env)
-
-            reward = float(np.asarray(reward).item())
-            episode.total += reward
-            episode.discounted += discount**episode.length * reward
-            episode.length += 1
-            episode.simulations += result.simulations
-            episode.steps += result.steps
-            episode.seconds += result.seconds
-            episode.algorithm = episode.algorithm or result.algorithm
-            episode.simulator = episode.simulator or result.simulator
             if self.on_step:
                 self.on_step(episode)
-            done = terminated or truncated or episode.length == self.max_steps
         episode.recoveries = _recoveries(env, planner)
         return episode
-
-
-def seed_global_generators(seed: int) -> None:
-    """An environment that draws from these would otherwise differ between runs and between workers."""
-    random.seed(seed)
-    np.random.seed(seed % 2**32)
 
 
 def _recoveries(env: Any, planner: Planner) -> int:
@@ -107,8 +69,3 @@ def _recoveries(env: Any, planner: Planner) -> int:
     if isinstance(core, ModelEnv) and is_hidden(core.model) and not hasattr(core.model, "resample"):
         return getattr(planner.belief, "recoveries", 0)
     return 0
-
-
-def own_discount(env: Any) -> float:
-    core = env.unwrapped
-    return float(getattr(core.model, "discount", 1.0)) if isinstance(core, ModelEnv) else 1.0

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan.cli.episodes import Episode, Series, own_discount, seed_global_generators
+from mctsplan.cli.episodes import Series
 from mctsplan.cli.output import say
 from mctsplan.errors import ProblemError
+from mctsplan.experiments.episodes import Episode, own_discount, seed_global_generators
 
 _SMOOTH_FPS, _USUAL_FPS = 60, 30
 _READY_SECONDS, _SHOCK_SECONDS = 3.0, 0.8

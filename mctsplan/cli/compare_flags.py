@@ -1,0 +1,67 @@
+"""The flags of `compare`, as the arguments of `mctsplan.compare`."""
+
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from mctsplan.cli.options import keywords_of
+from mctsplan.errors import SettingError
+
+RESULTS = (".jsonl", ".ndjson", ".json")
+_GUIDED = ("puct", "gumbel")
+
+
+def envs_of(targets: list[str], env_args: list[str] | None) -> Any:
+    for target in targets:
+        if target.lower().endswith((".toml", *RESULTS)):
+            if len(targets) > 1 or env_args:
+                raise SettingError(
+                    f"{target} names its own environments, so it takes no others and no --env-arg. "
+                    "To keep results in a file, write --out FILE."
+                )
+            return target
+    args = keywords_of(env_args)
+    return [{"make" if ".py:" in one or one.endswith(".py") else "id": one, "args": args} for one in targets]
+
+
+def contenders_of(algorithms: list[str], policies: list[str], evaluator: str | None) -> list[Any] | None:
+    """The policies come first, so that one is the baseline."""
+    planners = [_labelled("algorithm", text) for text in algorithms]
+    if evaluator is not None:
+        guided = [
+            entry for entry in planners if entry["algorithm"].partition(":")[0].strip().lower() in _GUIDED
+        ]
+        for entry in guided:
+            entry["evaluator"] = evaluator
+        planners += [] if guided else [{"evaluator": evaluator}]
+    return [*(_labelled("policy", text) for text in policies), *planners] or None
+
+
+def budgets_of(**flags: list[str] | None) -> list[dict[str, float]] | None:
+    """A budget for each combination, with a limit from each flag."""
+    limits = {
+        name: [_number(name, text, word) for text in texts for word in text.split(",")]
+        for name, texts in flags.items()
+        if texts
+    }
+    return [dict(zip(limits, row, strict=True)) for row in product(*limits.values())] if limits else None
+
+
+def _labelled(key: str, text: str) -> dict[str, str]:
+    """An algorithm's options have `=` too, after a colon; and so can a folder, as in `lr=0.1/ppo.zip`."""
+    label, equals, rest = text.partition("=")
+    is_path = key == "policy" and ("/" in label or Path(text.partition("/")[0]).exists())
+    if not equals or ":" in label or is_path:
+        return {key: text}
+    return {"label": label.strip(), key: rest.strip()}
+
+
+def _number(name: str, text: str, word: str) -> float:
+    try:
+        if word[:1] != "0" or word[1:2] == ".":  # `1,050` is not 1 and 50
+            return float(word)
+    except ValueError:
+        pass
+    raise SettingError(
+        f"--{name} {text} is not valid. Give numbers above 0, with commas between them only: 100,1000,1e4."
+    )

@@ -1,0 +1,1 @@
+"""Playing, comparing and recording episodes."""

@@ -1,0 +1,127 @@
+"""The result of a comparison, and the reports made from it."""
+
+import copy
+import io
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from mctsplan.errors import SettingError, unknown_name
+from mctsplan.experiments import results_file, tables
+from mctsplan.experiments.records import Record, budget_text, cell_of_record, cells_of
+from mctsplan.experiments.summaries import summarise
+from mctsplan.validation import require_choice, require_flag
+
+_TABLES = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".txt": "text"}
+_PICTURES = (".png", ".pdf", ".svg")
+_MOST_ERRORS = 5
+
+
+class Comparison:
+    """What `compare` returns, and `Comparison.load` reads from its file. It prints as a table.
+
+    In the methods, `baseline` labels the contender from which differences are taken, by default the first.
+    `discounted` reports discounted returns.
+
+    Attributes:
+        episodes: A dict for each episode, as in the file, in the order of the table and then of the seeds.
+        settings: All that the results depend on.
+        libraries: Their versions at the start, and again for each resume that found them changed.
+    """
+
+    def __init__(self, contents: results_file.Contents) -> None:
+        places = {cell: place for place, cell in enumerate(cells_of(contents.settings))}
+        self.settings, self.libraries = contents.settings, contents.libraries
+        self.episodes = sorted(contents.episodes, key=lambda one: (places[cell_of_record(one)], one["seed"]))
+        self._summaries: dict[tuple[str, bool], list[Record]] = {}
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Comparison":
+        """Read a file of results, finished or not. Nothing is run, and no model is loaded."""
+        return cls(results_file.load(Path(path)))
+
+    def summary(self, *, baseline: str | None = None, discounted: bool = False) -> list[dict[str, Any]]:
+        """A dict for each environment, contender and budget: estimates, paired differences and costs."""
+        labels = self.settings["contenders"]
+        baseline = next(iter(labels)) if baseline is None else baseline
+        require_choice("baseline", baseline, labels)
+        require_flag("discounted", discounted)
+        if (baseline, discounted) not in self._summaries:
+            measure = "discounted_return" if discounted else "return"
+            self._summaries[baseline, discounted] = summarise(self.settings, self.episodes, baseline, measure)
+        return copy.deepcopy(self._summaries[baseline, discounted])
+
+    def table(self, format: str = "text", *, baseline: str | None = None, discounted: bool = False) -> str:
+        """The summary as `"text"`, `"markdown"`, `"latex"` or `"csv"`."""
+        require_choice("format", format, tables.FORMATS)
+        rows = self.summary(baseline=baseline, discounted=discounted)
+        return tables.FORMATS[format](rows, [*_legend(rows, discounted), *self._failures()])
+
+    def plot(self, *, ax: Any = None, statistic: str = "mean", discounted: bool = False) -> list[Any]:
+        """Plot the `"mean"` or the `"iqm"` against the budget, and return the axes: one an environment."""
+        from mctsplan.plots.returns import plot_returns
+
+        require_choice("statistic", statistic, ("mean", "iqm"))
+        return plot_returns(self.summary(discounted=discounted), ax, statistic, discounted)
+
+    def save(
+        self, path: str | os.PathLike[str], *, baseline: str | None = None, discounted: bool = False
+    ) -> None:
+        """Write the table (.md, .tex, .csv, .txt) or the plot (.png, .pdf, .svg)."""
+        try:
+            Path(path).write_bytes(render(self, Path(path), baseline, discounted))
+        except OSError as error:
+            raise SettingError(f"{path} cannot be written ({error.strerror}). Give another place.") from None
+
+    def __repr__(self) -> str:
+        return self.table()
+
+    def _repr_markdown_(self) -> str:
+        return self.table("markdown")
+
+    def _failures(self) -> list[str]:
+        failed = [episode for episode in self.episodes if episode["error"] is not None]
+        if not failed:
+            return []
+        counts = Counter(map(cell_of_record, failed))
+        firsts = {cell_of_record(episode): episode for episode in reversed(failed)}
+        notes = [f"{len(failed):,} of {len(self.episodes):,} episodes failed, and no estimate includes them."]
+        for cell, count in list(counts.items())[:_MOST_ERRORS]:
+            budget = f", {budget_text(cell.budget)}" if cell.budget else ""
+            seeds = f"seed {firsts[cell]['seed']}" + f" and {count - 1:,} more" * (count > 1)
+            error = " ".join(firsts[cell]["error"].split())
+            notes.append(f"{cell.env}, {cell.contender}{budget}, {seeds}: {error}")
+        return notes
+
+
+def require_report(path: Path) -> None:
+    if path.suffix.lower() not in (*_TABLES, *_PICTURES):
+        raise unknown_name(f"ending of {path.name},", path.suffix, (*_TABLES, *_PICTURES))
+
+
+def render(comparison: Comparison, path: Path, baseline: str | None, discounted: bool) -> bytes:
+    """The contents of a report, whose kind the path's ending gives."""
+    require_report(path)
+    suffix = path.suffix.lower()
+    if suffix in _TABLES:
+        return f"{comparison.table(_TABLES[suffix], baseline=baseline, discounted=discounted)}\n".encode()
+    from mctsplan.plots.returns import save_returns
+
+    picture = io.BytesIO()
+    save_returns(
+        comparison.summary(baseline=baseline, discounted=discounted), discounted, picture, suffix[1:]
+    )
+    return picture.getvalue()
+
+
+def _legend(rows: list[Record], discounted: bool) -> list[str]:
+    returns = "Discounted returns" if discounted else "Returns"
+    notes = [f"{returns}, with 95% bootstrap intervals. Model steps and milliseconds are for one decision."]
+    if any(row["pairs"] for row in rows):
+        notes.append("A difference is the mean over pairs of episodes with the same seed.")
+    for row in rows:
+        if row["budget"] is None and row["baseline_budget"]:
+            rival = f"{row['baseline']} at {budget_text(row['baseline_budget'])}"
+            return [*notes, f"A contender without a budget is set against {rival}."]
+    return notes

@@ -1,0 +1,234 @@
+"""The environments and contenders of a comparison, from the forms in which they may be given."""
+
+import inspect
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from mctsplan.adapters.inspection import env_name
+from mctsplan.adapters.registry import make_env
+from mctsplan.algorithms.options import Algorithm
+from mctsplan.algorithms.presets import PRESETS
+from mctsplan.algorithms.text import as_algorithm
+from mctsplan.errors import SettingError, unknown_name
+from mctsplan.experiments.fingerprints import describe
+from mctsplan.experiments.policies import Policy, as_agent
+from mctsplan.experiments.records import Record
+from mctsplan.experiments.sources import Sources, is_text, names_a_file, short_name
+from mctsplan.planner import Planner
+from mctsplan.validation import require_choice, require_count
+
+_ENV_KEYS = ("id", "make", "args", "label", "episodes", "max_steps")
+_PLANNER_KEYS = [
+    name for name in inspect.signature(Planner).parameters if name not in ("problem", "budget", "seed")
+]
+_POLICY_KEYS = ("label", "envs", "policy", "normalizer")
+_CONTENDER_KEYS = (*_POLICY_KEYS, *_PLANNER_KEYS)
+_FROM_AGENTS = ("evaluator", "leaf_value", "rollout_policy")
+_FUNCTIONS = (*_FROM_AGENTS, "propose_action", "clone", "restore", "mask", "belief")
+
+
+@dataclass(frozen=True)
+class Environment:
+    make: Callable[[], Any]
+    max_steps: int | None
+    file_name: str
+    """What `{env}` stands for."""
+    about: Record
+
+
+@dataclass(frozen=True)
+class Contender:
+    """As it plays in one environment: by a policy, or else by a planner with these arguments."""
+
+    policy: Policy | None
+    arguments: dict[str, Any]
+    checks: list[Callable[[Any, Any], None]]
+    """Each raises unless a trained model was made for these spaces of observations and actions."""
+    about: Record
+
+
+def listed(value: Any) -> list[Any]:
+    """One value may stand for a list of one."""
+    is_many = isinstance(value, Iterable) and not (isinstance(value, str | Mapping) or callable(value))
+    return list(value) if is_many else [value]
+
+
+def environments_of(
+    given: Any, episodes: int, max_steps: int | None, sources: Sources
+) -> dict[str, Environment]:
+    found = {}
+    for entry in _entries("envs", given, ("id", "make"), _env_entry):
+        _require_keys("an environment", entry, _ENV_KEYS)
+        counts = {"episodes": entry.get("episodes", episodes), "max_steps": entry.get("max_steps", max_steps)}
+        for name, count in counts.items():
+            if count is not None:
+                require_count(name, count)
+        make, name, about = _maker(entry, sources)
+        shown = ", ".join(f"{key}={value}" for key, value in about["args"].items())
+        label = _label(entry, f"{name} ({shown})" if 0 < len(shown) <= 40 else name)
+        if label in found:
+            raise SettingError(f"Two environments are labelled {label!r}. Give each a label of its own.")
+        file_name = entry.get("label", name.rpartition(":")[2]).replace("/", "-")
+        found[label] = Environment(make, counts["max_steps"], file_name, about | describe(counts))
+    return found
+
+
+def contenders_of(
+    given: Any, envs: dict[str, Environment], sources: Sources
+) -> dict[str, dict[str, Contender]]:
+    """By label, and then by environment."""
+    found: dict[str, dict[str, Contender]] = {}
+    for entry in _entries("contenders", given, ("algorithm", "policy", *_FROM_AGENTS), _contender_entry):
+        _require_keys("a contender", entry, _CONTENDER_KEYS)
+        label = _label(entry, _contender_name(entry))
+        for env in listed(entry.get("envs") or list(envs)):
+            require_choice(f"environment of {label}", env, envs)
+            if env in found.setdefault(label, {}):
+                raise SettingError(
+                    f"Two contenders in {env} are labelled {label!r}. Give each its own label."
+                )
+            found[label][env] = _contender(entry, envs[env].file_name, sources)
+    for env in envs:
+        if not any(env in by_env for by_env in found.values()):
+            raise SettingError(f"No contender plays in {env}. Add it to the envs of one, or leave it out.")
+    return found
+
+
+def _entries(
+    name: str, given: Any, telling: Collection[str], expand: Callable[[Any], Record]
+) -> list[Record]:
+    """A mapping is from labels to entries, unless a `telling` key shows that it is an entry itself."""
+
+    def entry_of(value: Any) -> Record:
+        entry = value if isinstance(value, Mapping) else expand(value)
+        return {key: item for key, item in entry.items() if item is not None}
+
+    if isinstance(given, Mapping) and not _is_entry(given, telling):
+        entries = [{"label": label} | entry_of(value) for label, value in given.items()]
+    else:
+        entries = [entry_of(value) for value in listed(given)]
+    if not entries:
+        raise SettingError(f"{name} is empty. Give at least one.")
+    return entries
+
+
+def _is_entry(given: Mapping[Any, Any], telling: Collection[str]) -> bool:
+    return any(key in telling for key in given) and all(
+        key in (*_ENV_KEYS, *_CONTENDER_KEYS) for key in given
+    )
+
+
+def _require_keys(kind: str, entry: Record, valid: Collection[str]) -> None:
+    for key in entry:
+        if key not in valid:
+            raise unknown_name(f"key of {kind},", key, valid)
+
+
+def _label(entry: Record, default: str) -> str:
+    label = entry.get("label", default)
+    if not (isinstance(label, str) and label.strip() and label.isprintable()):
+        raise SettingError(f"label={label!r} is not valid. Give one line of text.")
+    return label
+
+
+def _env_entry(value: Any) -> Record:
+    return {"id" if isinstance(value, str) and not names_a_file(value) else "make": value}
+
+
+def _maker(entry: Record, sources: Sources) -> tuple[Callable[[], Any], str, Record]:
+    """What makes the environment, its name, and its description."""
+    args = entry.get("args", {})
+    if not (isinstance(args, Mapping) and all(isinstance(key, str) for key in args)):
+        raise SettingError(f"args={args!r} is not valid. Give the constructor's arguments by name.")
+    if ("id" in entry) == ("make" in entry) or not isinstance(entry.get("id", ""), str):
+        raise SettingError(f"The environment {entry} is not valid. Give either its id, as text, or make.")
+    if "id" in entry:
+        return (
+            partial(make_env, entry["id"], **args),
+            entry["id"],
+            {"id": entry["id"], "args": describe(args)},
+        )
+    if not callable(entry["make"]) and not is_text(entry["make"]):
+        raise SettingError(
+            f"{entry['make']!r} is neither an environment's id nor a function. "
+            "Episodes need environments of their own, so give a function that makes one."
+        )
+    function, about = sources.load(entry["make"])
+    try:
+        inspect.signature(function).bind(**args)
+    except TypeError as error:
+        raise SettingError(
+            f"{short_name(entry['make'])} cannot be called to make an environment ({error}). Check its args."
+        ) from None
+    make, name = partial(function, **args), short_name(entry["make"])
+    if name == "lambda" and "label" not in entry:
+        with closing(require_env(make())) as env:
+            name = env_name(env)
+    return make, name, {"make": about, "args": describe(args)}
+
+
+def require_env(made: Any) -> Any:
+    if not all(hasattr(made, name) for name in ("reset", "step", "action_space", "unwrapped", "close")):
+        raise SettingError(
+            f"A function made an object of type {type(made).__name__}, which is not a Gymnasium environment. "
+            "Return one, and for a model, mctsplan.ModelEnv(model)."
+        )
+    return made
+
+
+def _contender_entry(value: Any) -> Record:
+    is_preset = isinstance(value, Algorithm) or any(value is preset for preset in PRESETS.values())
+    return {
+        "algorithm" if is_preset or (isinstance(value, str) and not names_a_file(value)) else "policy": value
+    }
+
+
+def _contender_name(entry: Record) -> str:
+    if "policy" in entry:
+        return short_name(entry["policy"])
+    guides = dict.fromkeys(short_name(entry[key]) for key in _FROM_AGENTS if key in entry)
+    return " + ".join([str(as_algorithm(entry.get("algorithm", "auto"))), *guides])
+
+
+def _contender(entry: Record, env: str, sources: Sources) -> Contender:
+    normalizer = entry.get("normalizer")
+    if normalizer is not None and not (
+        is_text(normalizer) and any(_is_model_file(entry.get(key)) for key in ("policy", *_FROM_AGENTS))
+    ):
+        raise SettingError(
+            "normalizer is the file of a VecNormalize, and goes with a model's .zip. "
+            "For a model in memory, give mctsplan.from_sb3(model, normalizer)."
+        )
+    if "policy" in entry:
+        if extra := [key for key in entry if key not in _POLICY_KEYS]:
+            raise SettingError(
+                f"A policy does not search, so it takes no {extra[0]}. "
+                "To guide a search, give the model as evaluator."
+            )
+        loaded, about = sources.load(entry["policy"], env, normalizer)
+        policy = Policy(loaded)
+        return Contender(policy, {}, policy.checks, {"policy": about})
+    algorithm = as_algorithm(entry.get("algorithm", "auto"))
+    arguments: Record = {"algorithm": algorithm}
+    about, checks = {"algorithm": str(algorithm)}, []
+    for key in (key for key in _PLANNER_KEYS if key in entry and key != "algorithm"):
+        if key not in _FUNCTIONS:
+            arguments[key], about[key] = entry[key], describe(entry[key])
+            continue
+        arguments[key], about[key] = sources.load(entry[key], env, normalizer)
+        if key in _FROM_AGENTS and (agent := as_agent(arguments[key])):
+            arguments[key] = getattr(agent, key)
+            checks.append(agent._require_spaces)
+    if not callable(arguments.get("belief", callable)):
+        raise SettingError(
+            "Each episode needs a belief of its own. Give belief a function of the environment."
+        )
+    return Contender(None, arguments, checks, about)
+
+
+def _is_model_file(value: Any) -> bool:
+    return is_text(value) and ".py:" not in os.fspath(value)

@@ -1,0 +1,70 @@
+"""Planners for many episodes, each independent of the others, without the cost of a new one for each.
+
+A new planner checks its simulator and, under `auto`, probes the problem by random play. That takes 10 to
+70 ms, which is longer than many episodes.
+"""
+
+import copy
+from typing import Any, NamedTuple
+
+from mctsplan.algorithms.auto import Chooser
+from mctsplan.algorithms.options import Algorithm
+from mctsplan.algorithms.presets import random
+from mctsplan.budget import Budget
+from mctsplan.model.binding import Binding
+from mctsplan.model.compiled_binding import CompiledBinding
+from mctsplan.native.random import seed_sequence, seeded
+from mctsplan.planner import Planner
+
+_STATELESS_ARGUMENTS = {"algorithm", "discount", "memory", "fast_lane"}
+
+
+class Survey(NamedTuple):
+    """What `auto` learns of a problem before its first decision."""
+
+    algorithm: Algorithm
+    chooser: Chooser
+    habit: int | None
+
+
+class SeriesPlanner(Planner):
+    """A planner that can be given another's survey, or begin again with another seed."""
+
+    def __init__(self, env: Any, survey: Survey | None, **arguments: Any) -> None:
+        self._survey, self._is_guided = survey, "evaluator" in arguments
+        self._is_plain = arguments.keys() - {"seed", "budget"} <= _STATELESS_ARGUMENTS
+        super().__init__(env, **arguments)
+        self._at_first = self._binding, self._binding and self._binding.traits
+
+    def survey(self) -> Survey | None:
+        """None where there is nothing to pass on: a belief and an evaluator need checks of their own."""
+        if self._binding and self._algorithm.name == "auto" and not (self._tracker or self._is_guided):
+            return Survey(self._algorithm, copy.copy(self._chooser), self._habit)
+        return None
+
+    @property
+    def can_begin_again(self) -> bool:
+        """Only in compiled code is a simulator's whole state known, so that none can carry over."""
+        binding, traits = self._at_first
+        unchanged = self._binding is binding and binding is not None and binding.traits is traits
+        return self._is_plain and unchanged and type(binding) is CompiledBinding
+
+    def begin_again(self, seed: int, budget: Budget | None) -> None:
+        """Forget all that was searched, and take the random streams of a new planner with this seed."""
+        assert self._binding
+        self._seeds, self._budget, port = seed_sequence(seed), budget, self._binding.port
+        _, for_search, for_chance = self._seeds.spawn(3)
+        port.rng, port.luck = seeded(for_search), seeded(for_chance)
+        self.reset()
+
+    def _bind(self, observation: Any, info: Any) -> Binding:
+        if not (survey := self._survey):
+            return super()._bind(observation, info)
+        self._algorithm = random()  # which does not probe
+        try:
+            binding = super()._bind(observation, info)
+        finally:
+            self._algorithm = survey.algorithm
+        self._chooser, self._habit, self._survey = copy.copy(survey.chooser), survey.habit, None
+        self._load(binding)
+        return binding

@@ -1,0 +1,114 @@
+"""A trained policy or a function of the observation, in a planner's place."""
+
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.spaces import Discrete, Tuple
+
+from mctsplan.adapters.libraries import is_from
+from mctsplan.adapters.libraries.sb3 import from_sb3
+from mctsplan.errors import MctsplanError, SettingError
+from mctsplan.planner import Planner
+
+_KEYWORDS = {"state", "episode_start", "deterministic", "action_masks"}
+
+
+class _Decision(NamedTuple):
+    action: Any
+    seconds: float
+    simulations: int = 0
+    steps: int = 0
+    algorithm: str = ""
+    simulator: str = ""
+
+
+def as_agent(value: Any) -> Any:
+    """What `from_sb3` makes of the value, if it is a model of Stable-Baselines3; or else None."""
+    if is_from("stable_baselines3", "BaseAlgorithm", value):
+        return from_sb3(value)
+    return value if is_from("mctsplan.adapters.libraries.sb3.agent", "Agent", value) else None
+
+
+class Policy:
+    def __init__(self, given: Any) -> None:
+        if isinstance(given, Planner):
+            raise SettingError(
+                "A Planner is tied to its own environment, so it cannot be a contender. "
+                "Give its arguments: {'algorithm': 'uct', 'discount': 0.99}."
+            )
+        if isinstance(given, type) or not callable(getattr(given, "predict", given)):
+            raise SettingError(
+                f"{given!r} is not a contender. Give an algorithm, a function of the observation, "
+                "an object with predict, or the .zip of a Stable-Baselines3 model."
+            )
+        self.normalise: Callable[[Any], Any] | None = None
+        self.checks = []
+        with suppress(MctsplanError):  # a recurrent model, say, cannot guide a search but can still act
+            if agent := as_agent(given):
+                # The networks alone, since a model's environment, logger and buffer must not go to workers.
+                given, self.normalise = agent._model.policy, agent._inputs.normalise
+                self.checks.append(agent._require_spaces)
+        self.predicts = hasattr(given, "predict")
+        self.act = given.predict if self.predicts else given
+        self.keywords: set[str] = set()
+        with suppress(ValueError):  # native code may have no signature
+            self._read(inspect.signature(self.act))
+
+    def _read(self, signature: inspect.Signature) -> None:
+        if self.predicts:
+            self.keywords = _KEYWORDS & signature.parameters.keys()
+            if any(one.kind is one.VAR_KEYWORD for one in signature.parameters.values()):
+                self.keywords.add("deterministic")
+        try:
+            signature.bind(None, **dict.fromkeys(self.keywords))
+        except TypeError as error:
+            raise SettingError(
+                f"The policy {self.act!r} cannot be called with an observation alone ({error}). "
+                "Give a function from an observation to an action."
+            ) from None
+
+
+class PolicyPlayer:
+    """Plays one episode."""
+
+    def __init__(self, policy: Policy, env: Any) -> None:
+        self._policy, self._env, self._is_discrete = policy, env, isinstance(env.action_space, Discrete)
+        self._may_pair = policy.predicts and bool(policy.keywords or not isinstance(env.action_space, Tuple))
+        self._state, self._is_first = None, True
+
+    def plan(self, observation: Any, info: Any) -> _Decision:
+        policy, started = self._policy, perf_counter()
+        if policy.normalise:
+            observation = policy.normalise(observation)
+        action = (
+            policy.act(observation, **self._keywords(info)) if policy.keywords else policy.act(observation)
+        )
+        if self._may_pair and isinstance(action, tuple) and len(action) == 2:
+            action, self._state = action
+        if type(action) is not int:
+            action = self._plain(action)
+        return _Decision(action, perf_counter() - started)
+
+    def advance(self, action: Any, observation: Any) -> None:
+        self._is_first = False
+
+    def _keywords(self, info: Any) -> dict[str, Any]:
+        known = {"state": self._state, "episode_start": np.array([self._is_first]), "deterministic": True}
+        if "action_masks" in self._policy.keywords:
+            offered = self._env.has_wrapper_attr("action_masks")
+            known["action_masks"] = (
+                self._env.get_wrapper_attr("action_masks")() if offered else info.get("action_mask")
+            )
+        return {name: known[name] for name in self._policy.keywords}
+
+    def _plain(self, action: Any) -> Any:
+        """Toy text environments cannot look up an array, and none is written for a tensor."""
+        if hasattr(action, "detach"):
+            action = action.detach().cpu().numpy()
+        if not hasattr(action, "__array__"):
+            return action
+        return np.asarray(action).item() if self._is_discrete else np.asarray(action)

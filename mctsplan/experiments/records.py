@@ -1,0 +1,83 @@
+"""The settings and the episodes of a comparison as plain data, which is how its file holds them."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+Record = dict[str, Any]
+
+LIMITS = ("simulations", "steps", "seconds")
+MEASURES = ("return", "discounted_return", "length", "simulations", "steps", "search_seconds", "seconds")
+
+
+class Cell(NamedTuple):
+    """One contender in one environment under one budget: a row of the table."""
+
+    env: str
+    contender: str
+    limits: tuple[tuple[str, float], ...] | None
+    """Empty for the planner's default budget, and None for a contender that does not search."""
+
+    @property
+    def budget(self) -> Record | None:
+        return None if self.limits is None else dict(self.limits)
+
+
+def cell_of(env: str, contender: str, budget: Record | None) -> Cell:
+    return Cell(env, contender, None if budget is None else tuple(sorted(budget.items())))
+
+
+def cell_of_record(record: Record) -> Cell:
+    return cell_of(record["env"], record["contender"], record["budget"])
+
+
+def cells_of(settings: Record) -> dict[Cell, range]:
+    """The cells in the order of the table, each with the seeds of its episodes."""
+    cells = {}
+    for env, about in settings["envs"].items():
+        seeds = range(settings["seed"], settings["seed"] + about["episodes"])
+        for contender, by_env in settings["contenders"].items():
+            if env in by_env:
+                searches = by_env[env].get("algorithm") not in (None, "random")
+                for budget in settings["budgets"] if searches else [None]:
+                    cells[cell_of(env, contender, budget)] = seeds
+    return cells
+
+
+def blank_record(cell: Cell, seed: int) -> Record:
+    place = {"env": cell.env, "contender": cell.contender, "budget": cell.budget, "seed": seed}
+    return place | dict.fromkeys((*MEASURES, "algorithm", "simulator", "error", "traceback"))
+
+
+def is_sound(record: Record) -> bool:
+    """Whether a record that was read holds either an error or all its numbers."""
+    if record["error"] is not None:
+        return isinstance(record["error"], str) and bool(record["error"])
+    numbers = all(type(record[name]) in (int, float) and math.isfinite(record[name]) for name in MEASURES)
+    return numbers and record["length"] > 0
+
+
+def budget_text(budget: Record | None) -> str:
+    if not budget:
+        return "none" if budget is None else "default"
+    units = {"simulations": "{:,} simulations", "steps": "{:,} steps", "seconds": "{:g} s"}
+    return ", ".join(units[name].format(budget[name]) for name in LIMITS if name in budget)
+
+
+def differences(old: Any, new: Any, path: str = "") -> Iterator[str]:
+    """Where the settings in a file differ from those given now."""
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        if old != new:
+            yield f"{path} is {_shown(old)} in the file and {_shown(new)} now"
+        return
+    for key in old | new:
+        place = f"{path}.{key}" if path else key
+        if key in old and key in new:
+            yield from differences(old[key], new[key], place)
+        else:
+            yield f"{place} is {'in the file only' if key in old else 'not in the file'}"
+
+
+def _shown(value: Any) -> str:
+    text = "not set" if value is None else repr(value)
+    return text if len(text) <= 120 else f"{text[:117]}..."

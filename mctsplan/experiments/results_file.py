@@ -1,0 +1,212 @@
+"""A comparison's file, in JSON Lines: a header, then a line for each episode as it ends.
+
+A line goes out in one unbuffered write, so a killed run can tear the last line and no other.
+"""
+
+import codecs
+import errno
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from io import FileIO
+from pathlib import Path
+from typing import Any
+
+from mctsplan.errors import MctsplanError, SettingError
+from mctsplan.experiments.records import Record, cell_of_record, cells_of, differences, is_sound
+from mctsplan.notices import notify
+
+_FORMAT, _VERSION = "mctsplan compare", 1
+_OPENING = json.dumps({"format": _FORMAT, "version": _VERSION}).encode()[:-1] + b","
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
+_MOST_DIFFERENCES = 6
+_ENCODER = json.JSONEncoder(allow_nan=False)
+
+
+@dataclass
+class Contents:
+    settings: Record
+    libraries: list[dict[str, str]]
+    """The versions at the start, and after each change."""
+    episodes: list[Record] = field(default_factory=list)
+
+
+def load(path: Path) -> Contents:
+    """Read a file, which a run may be writing meanwhile."""
+    try:
+        contents, _ = _parse(path, path.read_bytes())
+    except OSError as error:
+        raise SettingError(f"{path} cannot be read ({error.strerror}). Give a file of results.") from None
+    if contents is None:
+        raise SettingError(f"{path} holds no results yet. Run the comparison that writes it.")
+    return contents
+
+
+class ResultsFile:
+    """A file that this run alone may add to."""
+
+    def __init__(self, path: Path, file: FileIO) -> None:
+        self._path, self._file = path, file
+
+    def resume(self, settings: Record, libraries: dict[str, str]) -> Contents:
+        """What the file holds. Nothing is changed unless it is sound, and has these settings."""
+        self._file.seek(0)
+        data = self._file.readall()
+        contents, length = _parse(self._path, data)
+        if contents:
+            _require_same(self._path, contents.settings, settings)
+        if length < len(data):
+            self._file.truncate(length)
+        if contents is None:
+            self.add({"format": _FORMAT, "version": _VERSION, "settings": settings, "libraries": libraries})
+            return Contents(settings, [libraries])
+        if not data[:length].endswith(b"\n"):
+            self._write(b"\n")
+        if len(contents.episodes) < sum(map(len, cells_of(settings).values())):
+            self._note_versions(contents, libraries)
+        contents.settings = settings  # equal, but perhaps in another order
+        return contents
+
+    def add(self, line: Record) -> None:
+        self._write(_ENCODER.encode(line).encode() + b"\n")
+
+    def _note_versions(self, contents: Contents, now: dict[str, str]) -> None:
+        then = contents.libraries[-1]
+        if changes := [
+            f"{name} {then[name]} to {now[name]}" for name in now if then.get(name, now[name]) != now[name]
+        ]:
+            notify(
+                f"Since {self._path} was last written, versions have changed: {', '.join(changes)}. "
+                "The run goes on, and the file records the change."
+            )
+            self.add({"libraries": now})
+            contents.libraries.append(now)
+
+    def _write(self, data: bytes) -> None:
+        try:
+            while data:
+                data = data[self._file.write(data) :]
+        except OSError as error:
+            raise _unwritable(self._path, error) from None
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[ResultsFile]:
+    if path.exists() and not path.is_file():
+        raise SettingError(f"{path} is not a file. Give the results a file, such as results.jsonl.")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = FileIO(path, "a+")
+    except OSError as error:
+        raise SettingError(f"{path} cannot be written ({error.strerror}). Give another place.") from None
+    with file:
+        _lock(path, file)
+        yield ResultsFile(path, file)
+        try:
+            os.fsync(file.fileno())  # a network's disk may say only now that it is full
+        except OSError as error:
+            if error.errno != errno.EINVAL:
+                raise _unwritable(path, error) from None
+
+
+def _unwritable(path: Path, error: OSError) -> MctsplanError:
+    return MctsplanError(
+        f"{path} cannot be written ({error.strerror}). The episodes in it are kept: "
+        "make room or move the file, and run again to resume."
+    )
+
+
+def _lock(path: Path, file: FileIO) -> None:
+    """The system lifts this lock when the process ends, however it ends."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            file.seek(2**31 - 2)  # a locked byte cannot be read, so take one past the end
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        raise SettingError(
+            f"{path} is being written by another run. Wait for it to end, or give another file."
+        ) from None
+    except OSError:
+        notify(f"The disk of {path} has no locks. See that no other run writes that file meanwhile.")
+
+
+def _require_same(path: Path, old: Record, new: Record) -> None:
+    if found := list(differences(old, new)):
+        more = f"; and {len(found) - _MOST_DIFFERENCES} more" if len(found) > _MOST_DIFFERENCES else ""
+        raise SettingError(
+            f"{path} holds a comparison with other settings: {'; '.join(found[:_MOST_DIFFERENCES])}{more}. "
+            "Give the same settings to resume it, or another file."
+        )
+
+
+def _parse(path: Path, data: bytes) -> tuple[Contents | None, int]:
+    """What the file holds, if it has a header; and its length without a torn last line."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise SettingError(f"{path} is in UTF-16, and results are in UTF-8. Save it as UTF-8.")
+    before, newline, last = data.rstrip().rpartition(b"\n")
+    if _is_torn(last, b"{" if before.strip() else _OPENING):
+        data = before + newline
+    lines = [(number, line) for number, line in enumerate(data.split(b"\n"), 1) if line.strip()]
+    if not lines:
+        return None, 0
+    contents = _header(path, *lines[0])
+    cells, seen = cells_of(contents.settings), {}
+    for number, line in lines[1:]:
+        try:
+            record = json.loads(line)
+            if record.keys() == {"libraries"}:
+                contents.libraries.append(dict(record["libraries"]))
+                continue
+            cell, seed = cell_of_record(record), record["seed"]
+            sound = type(seed) is int and seed in cells[cell] and is_sound(record)
+        except _MALFORMED:
+            sound = False
+        if not sound:
+            raise SettingError(
+                f"{path}, line {number}, is not an episode of this comparison. "
+                "Delete the line; a run plays any episode that is missing."
+            )
+        if seen.setdefault((cell, seed), number) != number:
+            raise SettingError(
+                f"{path}, line {number}, repeats the episode of line {seen[cell, seed]}. Delete one of them."
+            )
+        contents.episodes.append(record)
+    return contents, len(data)
+
+
+def _is_torn(line: bytes, opening: bytes) -> bool:
+    """Whether it is the start of a line of ours, and no more. A power cut can leave zeros for the rest."""
+    with suppress(*_MALFORMED):
+        json.loads(line)
+        return False
+    start = line.rstrip(b"\0")
+    return start.startswith(opening) or opening.startswith(start)
+
+
+def _header(path: Path, number: int, line: bytes) -> Contents:
+    header: Any = None
+    with suppress(*_MALFORMED):
+        header = json.loads(line)
+    if not (isinstance(header, dict) and header.get("format") == _FORMAT) and not line.startswith(_OPENING):
+        raise SettingError(
+            f"{path} is not a file of results: it does not start with the header that compare writes. "
+            "It was left as it is. Give another file."
+        )
+    if header and type(header.get("version")) is int and header["version"] > _VERSION:
+        raise SettingError(
+            f"{path} has format version {header['version']}, and this mctsplan reads up to {_VERSION}. "
+            "Upgrade mctsplan."
+        )
+    with suppress(*_MALFORMED):
+        if header["version"] == _VERSION and cells_of(header["settings"]):
+            return Contents(header["settings"], [dict(header["libraries"])])
+    raise SettingError(f"{path}, line {number}: the header is damaged. Restore it, or give another file.")

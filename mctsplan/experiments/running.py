@@ -1,0 +1,142 @@
+"""`compare`: playing what a comparison still lacks, and writing each episode down as it ends."""
+
+import os
+import platform
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, suppress
+from importlib import metadata
+from typing import Any
+
+from mctsplan.experiments import results_file
+from mctsplan.experiments.comparison import Comparison
+from mctsplan.experiments.records import Cell, Record, blank_record, cell_of_record, cells_of
+from mctsplan.experiments.results_file import Contents
+from mctsplan.experiments.study import Study, configure
+from mctsplan.experiments.trials import Task, Trials, generators_kept
+from mctsplan.notices import notify
+from mctsplan.validation import given_functions
+from mctsplan.workers import share
+from mctsplan.workers.cluster import connected
+
+Progress = Callable[[int, int], object]
+
+_TASKS_A_WORKER, _TASKS_ON_DASK = 16, 512
+"""For each cell: enough that workers end together, and few enough that short episodes travel in groups."""
+_LIBRARIES = {
+    **{name: name for name in ("mctsplan", "gymnasium", "numpy", "numba", "torch", "jax", "mujoco")},
+    **{name: name for name in ("stable_baselines3", "sb3_contrib", "ale_py", "minigrid", "highway_env")},
+    "Box2D": "box2d",
+}
+
+
+def compare(
+    envs: Any,
+    contenders: Any = None,
+    *,
+    budgets: Any = None,
+    episodes: int | None = None,
+    seed: int | None = None,
+    max_steps: int | None = None,
+    discount: float | None = None,
+    out: str | os.PathLike[str] | None = None,
+    workers: int | None = None,
+    scheduler: Any = None,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Play every contender in every environment under every budget, on the same seeds.
+
+    Args:
+        envs: Ids, functions that make an environment, or dicts such as `{"id": ..., "args": {...}}`.
+            Or the path of a TOML file that holds these arguments; those given here replace its values.
+        contenders: Algorithms, policies (functions of the observation, objects with `predict`, .zip files
+            of Stable-Baselines3), or dicts of a planner's arguments. By default, `random` and `auto`.
+            Like `envs`, it is a list, or a dict from labels.
+        budgets: For each decision of the contenders that search. By default, the planner's.
+        episodes: How many each plays, 10 by default. Episode i is reset with `seed + i`.
+        seed: 0 by default.
+        max_steps: Stop each episode after so many steps.
+        discount: For the searches and the discounted returns.
+        out: A JSON Lines file that gets each episode as it ends. If it exists, the run resumes.
+        workers: Processes that share the episodes.
+        scheduler: In their place, the address of a Dask scheduler, or a `distributed.Client`.
+        progress: `f(ended, total)`, called with counts of episodes.
+    """
+    given_functions(progress=progress)
+    given = {"envs": envs, "contenders": contenders, "budgets": budgets, "episodes": episodes, "seed": seed}
+    given |= {"max_steps": max_steps, "discount": discount}
+    with generators_kept():
+        run = Run(configure(given | {"out": out, "workers": workers, "scheduler": scheduler}))
+        run.play(progress or (lambda ended, total: None))
+    return Comparison(run.contents)
+
+
+class Run:
+    def __init__(self, study: Study) -> None:
+        self._study, self._cells = study, cells_of(study.settings)
+        self.out = study.out
+        self.total = sum(map(len, self._cells.values()))
+        self.contents = Contents(study.settings, [])
+        """It grows as episodes end, so that Ctrl-C loses none."""
+
+    def play(self, progress: Progress) -> None:
+        study = self._study
+        with ExitStack() as stack:
+            scheduler = (
+                None if study.scheduler is None else stack.enter_context(connected(study.scheduler)).client
+            )
+            trials = stack.enter_context(closing(Trials(study)))
+            trials.check()
+            file = study.out and stack.enter_context(results_file.opened(study.out))
+            libraries = _libraries()
+            self.contents = (
+                file.resume(study.settings, libraries) if file else Contents(study.settings, [libraries])
+            )
+            episodes = self.contents.episodes
+            if episodes:
+                notify(f"{study.out} holds {len(episodes):,} of the {self.total:,} episodes already.")
+            progress(len(episodes), self.total)
+            for record in stack.enter_context(closing(self._records(trials, scheduler))):
+                if file:
+                    file.add(record)
+                episodes.append(record)
+                progress(len(episodes), self.total)
+
+    def _records(self, trials: Trials, scheduler: Any) -> Iterator[Record]:
+        ended = {(cell_of_record(record), record["seed"]) for record in self.contents.episodes}
+
+        def blame(task: Task, reason: str) -> list[Record]:
+            """The episode under way killed its worker. The rest of its task waits for the next round."""
+            cell, seeds = task
+            unfinished = [seed for seed in seeds if (cell, seed) not in ended]
+            return [blank_record(cell, seed) | {"error": reason} for seed in unfinished[:1]]
+
+        parts = _TASKS_A_WORKER * self._study.workers if scheduler is None else _TASKS_ON_DASK
+        while tasks := tasks_of(self._cells, ended, parts):
+            with closing(
+                share(trials, tasks, self._study.workers, lambda: None, scheduler, blame)
+            ) as records:
+                for record in records:
+                    ended.add((cell_of_record(record), record["seed"]))
+                    yield record
+
+
+def tasks_of(
+    cells: dict[Cell, range], ended: set[tuple[Cell, int]], parts: int = _TASKS_ON_DASK
+) -> list[Task]:
+    tasks = []
+    for cell, every in cells.items():
+        seeds = [seed for seed in every if (cell, seed) not in ended]
+        size = max(-(-len(seeds) // parts), 1)
+        tasks += [(cell, seeds[start : start + size]) for start in range(0, len(seeds), size)]
+    return tasks
+
+
+def _libraries() -> dict[str, str]:
+    """The versions of those in use."""
+    versions = {"python": platform.python_version()}
+    for module, package in _LIBRARIES.items():
+        if module in sys.modules:
+            with suppress(metadata.PackageNotFoundError):
+                versions[package.replace("_", "-")] = metadata.version(package)
+    return versions

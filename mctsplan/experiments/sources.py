@@ -1,0 +1,83 @@
+"""Functions and trained models, from the texts that name them."""
+
+import os
+import re
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from mctsplan.adapters.libraries.sb3 import from_sb3
+from mctsplan.adapters.registry import import_users_module
+from mctsplan.errors import SettingError, unknown_name
+from mctsplan.experiments.fingerprints import describe, describe_file, name_of
+from mctsplan.workers.user_files import load_file
+
+_IN_A_MODULE = re.compile(r"[^\W\d]\w*(\.\w+)*:[^\W\d]\w*")
+
+
+def is_text(value: object) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def names_a_file(text: str) -> bool:
+    return text.endswith((".zip", ".py")) or ".py:" in text
+
+
+def short_name(value: Any) -> str:
+    """A label for what has none: `ppo` for `agents/ppo_{env}.zip`, and `agents` for `agents/{env}.zip`."""
+    if not is_text(value):
+        return name_of(value)
+    text = os.fspath(value)
+    if ".py:" in text or _IN_A_MODULE.fullmatch(text):
+        return text.rpartition(":")[2]
+    parts = (part.replace("{env}", "").strip("_-. ") for part in Path(text.removesuffix(".zip")).parts[::-1])
+    return next(filter(None, parts), "policy")
+
+
+class Sources:
+    """Loads each file once. Relative paths are from `folder`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._modules: dict[Path, ModuleType] = {}
+        self._agents: dict[tuple[Path, Path | None], Any] = {}
+
+    def load(self, value: Any, env: str = "", normalizer: Any = None) -> tuple[Any, Any]:
+        """The object, and its description. In a text, `{env}` stands for `env`."""
+        if not is_text(value):
+            return value, describe(value)
+        text = os.fspath(value).replace("{env}", env)
+        home, _, member = text.rpartition(":")
+        if text.endswith(".py"):
+            raise SettingError(f"{text!r} names a file but no function. Write {text}:function.")
+        if home.endswith(".py"):
+            path = self.path(home)
+            if path not in self._modules:
+                self._modules[path] = load_file(path)
+            found = _member(self._modules[path], home, member)
+            return found, [describe_file(path), describe(found)]  # the second covers weights that it loads
+        if _IN_A_MODULE.fullmatch(text):
+            found = _member(import_users_module(home), home, member)
+            return found, describe(found)
+        return self._agent(text, normalizer and self.path(os.fspath(normalizer).replace("{env}", env)))
+
+    def path(self, text: str) -> Path:
+        return self._folder / os.path.expanduser(text)
+
+    def _agent(self, text: str, normalizer: Path | None) -> tuple[Any, Any]:
+        path = self.path(text)
+        if not path.is_file() and self.path(f"{text}.zip").is_file():
+            path = self.path(f"{text}.zip")
+        about = [describe_file(one) for one in (path, normalizer) if one]
+        if (path, normalizer) not in self._agents:
+            self._agents[path, normalizer] = from_sb3(path, normalizer)
+        return self._agents[path, normalizer], about if normalizer else about[0]
+
+
+def _member(module: ModuleType, home: str, name: str) -> Any:
+    if not hasattr(module, name):
+        own = [
+            key for key, item in vars(module).items() if getattr(item, "__module__", "") == module.__name__
+        ]
+        raise unknown_name(f"function of {home}", name, own)
+    return getattr(module, name)

@@ -1,0 +1,119 @@
+"""The one configuration of a comparison, whether it comes from Python, from flags or from a TOML file."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mctsplan.budget import Budget
+from mctsplan.errors import SettingError, unknown_name
+from mctsplan.experiments.entries import Contender, Environment, contenders_of, environments_of, listed
+from mctsplan.experiments.records import LIMITS, Record
+from mctsplan.experiments.sources import Sources, is_text
+from mctsplan.validation import require_choice, require_count, require_number
+
+_DEFAULTS: Record = {
+    "envs": None,
+    "contenders": ["random", "auto"],
+    "budgets": None,
+    "episodes": 10,
+    "seed": 0,
+    "max_steps": None,
+    "discount": None,
+    "out": None,
+    "workers": 1,
+    "scheduler": None,
+}
+
+
+@dataclass(frozen=True)
+class Study:
+    envs: dict[str, Environment]
+    contenders: dict[str, dict[str, Contender]]
+    settings: Record
+    """All that the results depend on, as plain data."""
+    out: Path | None
+    workers: int
+    scheduler: Any
+
+
+def configure(given: Record) -> Study:
+    """From the arguments of `compare`. Where `envs` is a TOML file, the others replace its values."""
+    given = {key: value for key, value in given.items() if value is not None}
+    here, stored, there = Sources(Path()), {}, None
+    if is_text(given.get("envs")) and os.fspath(given["envs"]).lower().endswith(".toml"):
+        path = Path(given.pop("envs"))
+        stored, there = _read(path), Sources(path.parent)
+    values = _DEFAULTS | stored | given
+
+    def sources_of(key: str) -> Sources:
+        return there if there and key not in given else here
+
+    if values["envs"] is None:
+        raise SettingError('No environment is given. Name some: envs = ["CartPole-v1"].')
+    for name, least in (("episodes", 1), ("seed", 0), ("workers", 1)):
+        require_count(name, values[name], least)
+    if (discount := values["discount"]) is not None:
+        require_number("discount", discount, 0, 1, above=True)
+    budgets, out = _budgets(values["budgets"]), _out(values["out"], sources_of("out"))
+    envs = environments_of(values["envs"], values["episodes"], values["max_steps"], sources_of("envs"))
+    contenders = contenders_of(values["contenders"], envs, sources_of("contenders"))
+    settings = {
+        "envs": {label: env.about for label, env in envs.items()},
+        "contenders": {
+            label: {env: contender.about for env, contender in by_env.items()}
+            for label, by_env in contenders.items()
+        },
+        "budgets": budgets,
+        "seed": int(values["seed"]),
+        "discount": discount and float(discount),
+    }
+    return Study(envs, contenders, settings, out, values["workers"], values["scheduler"])
+
+
+def _read(path: Path) -> Record:
+    try:
+        stored = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise SettingError(f"{path} cannot be read ({error.strerror}). Check its path.") from None
+    except UnicodeDecodeError:
+        raise SettingError(f"{path} is not in UTF-8, as TOML must be. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise SettingError(f"{path} is not valid TOML: {error}.") from None
+    for key in stored:
+        if key not in _DEFAULTS:
+            raise unknown_name(f"key in {path},", key, _DEFAULTS)
+    return stored
+
+
+def _out(out: Any, sources: Sources) -> Path | None:
+    if out is not None and not (is_text(out) and os.fspath(out)):
+        raise SettingError(f"out={out!r} is not valid. Give the path of a file, such as results.jsonl.")
+    return None if out is None else sources.path(os.fspath(out))
+
+
+def _budgets(given: Any) -> list[Record]:
+    """In rising order. An empty one is the planner's default."""
+    if given is None:
+        return [{}]
+    budgets = {_budget(one) for one in listed(given)}
+    if not budgets:
+        raise SettingError("budgets is empty. Give at least one, or leave it out for the default.")
+    ordered = sorted(budgets, key=lambda budget: [getattr(budget, name) or 0 for name in LIMITS])
+    kinds = {"simulations": int, "steps": int, "seconds": float}
+    return [{name: kinds[name](limit) for name, limit in vars(one).items() if limit} for one in ordered]
+
+
+def _budget(given: Any) -> Budget:
+    if isinstance(given, Budget):
+        return given
+    if not isinstance(given, Mapping):
+        raise SettingError(
+            f"The budget {given!r} does not say what it counts. "
+            "Write mctsplan.Budget(steps=1000) in Python, or {steps = 1000} in TOML."
+        )
+    for name in given:
+        require_choice("limit of a budget,", name, LIMITS)
+    return Budget(**given)

@@ -1,0 +1,235 @@
+"""Playing episodes so that each depends on its environment, contender, budget and seed alone."""
+
+import math
+import random
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from gymnasium import wrappers
+from gymnasium.utils.env_checker import data_equivalence
+
+from mctsplan.adapters.problem import plays_its_model
+from mctsplan.adapters.wrappers import layers_of
+from mctsplan.budget import Budget
+from mctsplan.errors import MctsplanError, ProblemError
+from mctsplan.experiments.entries import Contender, Environment, require_env
+from mctsplan.experiments.episodes import Episode, play_out, seed_global_generators
+from mctsplan.experiments.planners import SeriesPlanner, Survey
+from mctsplan.experiments.policies import PolicyPlayer
+from mctsplan.experiments.records import Cell, Record, blank_record
+from mctsplan.experiments.study import Study
+from mctsplan.model.definition import is_compiled
+from mctsplan.notices import notify
+
+Task = tuple[Cell, list[int]]
+"""A cell, and the seeds of some of its episodes."""
+
+_SETUP_SEED = 0
+"""For whatever episodes share, so that it is the same in every process and every run."""
+_FORGETFUL_WRAPPERS = (wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker)
+_FORGETFUL_FAMILIES = tuple(f"gymnasium.envs.{name}." for name in ("classic_control", "toy_text", "mujoco"))
+_ENDLESS = 100_000
+
+
+class Trials:
+    """The work that processes share. Each keeps its own pairings."""
+
+    def __init__(self, study: Study) -> None:
+        self._envs, self._contenders, self._discount = (
+            study.envs,
+            study.contenders,
+            study.settings["discount"],
+        )
+        self._pairings: dict[tuple[str, str], _Pairing] = {}
+        self._latest: _Pairing | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_pairings": {}, "_latest": None}
+
+    def check(self) -> None:
+        """Meet every mistake that shows before an episode is played. This also compiles."""
+        for label, env in self._envs.items():
+            _check_seeding(label, env)
+            for name in (name for name, by_env in self._contenders.items() if label in by_env):
+                try:
+                    self._pairing(label, name)
+                except MctsplanError as error:
+                    raise type(error)(f"{name} cannot play {label}. {error}") from error.__cause__
+
+    def __call__(self, task: Task) -> Iterator[Record]:
+        cell, seeds = task
+        budget = Budget(**cell.budget) if cell.budget else None  # type: ignore[arg-type]
+        for seed in seeds:
+            record = blank_record(cell, seed)
+            try:
+                record |= self._pairing(cell.env, cell.contender).play(seed, budget)
+            except (Exception, SystemExit) as error:
+                if isinstance(error, ModuleNotFoundError) or isinstance(error.__cause__, ModuleNotFoundError):
+                    raise  # the machine's fault, which the file must not hold against the episode
+                record |= {"error": f"{type(error).__name__}: {error}", "traceback": traceback.format_exc()}
+                if broken := self._pairings.pop((cell.env, cell.contender), None):
+                    broken.close()
+            yield record
+
+    def close(self) -> None:
+        for pairing in self._pairings.values():
+            pairing.close()
+
+    def _pairing(self, env: str, contender: str) -> "_Pairing":
+        if (env, contender) not in self._pairings:
+            self._pairings[env, contender] = _Pairing(
+                self._envs[env], self._contenders[contender][env], self._discount
+            )
+        pairing = self._pairings[env, contender]
+        if self._latest and self._latest is not pairing:
+            self._latest.free_tree()
+        self._latest = pairing
+        return pairing
+
+
+class _Pairing:
+    """A contender in an environment, with what its episodes can safely share."""
+
+    def __init__(self, environment: Environment, contender: Contender, discount: float | None) -> None:
+        self._environment, self._contender, self._discount = environment, contender, discount
+        self._env: Any = None
+        self._planner: SeriesPlanner | None = None
+        self._survey: Survey | None = None
+        self._set_up()
+
+    def play(self, seed: int, budget: Budget | None) -> Record:
+        started, episode = perf_counter(), Episode(seed)
+        if self._planner and not self._planner.can_begin_again:  # it has learned something of the problem
+            self._set_up()
+        env = _make(self._environment) if self._env is None else self._env
+        try:
+            start = _reset(env, seed, is_new=env is not self._env)
+            player = self._player(env, seed, budget)
+            for _ in play_out(episode, env, player, start, self._discount, self._environment.max_steps):
+                if episode.length == _ENDLESS and not self._environment.max_steps:
+                    notify(f"An episode has lasted {_ENDLESS:,} steps. If it may never end, set max_steps.")
+        finally:
+            if env is not self._env:
+                env.close()
+        if not math.isfinite(episode.total + episode.discounted):
+            raise ProblemError(f"The return is {episode.total}. Make every reward a finite number.")
+        return {
+            "return": episode.total,
+            "discounted_return": episode.discounted,
+            "length": episode.length,
+            "simulations": int(episode.simulations),
+            "steps": int(episode.steps),
+            "search_seconds": episode.seconds,
+            "seconds": perf_counter() - started,
+            "algorithm": episode.algorithm or None,
+            "simulator": episode.simulator or None,
+        }
+
+    def free_tree(self) -> None:
+        if self._planner:
+            self._planner.reset()
+
+    def close(self) -> None:
+        if self._env is not None:
+            self._env.close()
+        self._env = self._planner = None
+
+    def _set_up(self) -> None:
+        self.close()
+        with ExitStack() as stack:
+            env = stack.enter_context(closing(_make(self._environment)))
+            for check in self._contender.checks:
+                check(env.observation_space, env.action_space)
+            self._survey, planner = None, None
+            with _leaving_to_episodes():
+                if not self._contender.policy:
+                    _reset(env, _SETUP_SEED, is_new=True)
+                    planner = self._new_planner(env, _SETUP_SEED, None)
+                    self._survey = planner.survey()
+                if _forgets(env):
+                    self._env, self._planner = env, planner if planner and planner.can_begin_again else None
+                    stack.pop_all()
+
+    def _player(self, env: Any, seed: int, budget: Budget | None) -> Any:
+        if self._contender.policy:
+            return PolicyPlayer(self._contender.policy, env)
+        if self._planner:
+            self._planner.begin_again(seed, budget)
+        return self._planner or self._new_planner(env, seed, budget)
+
+    def _new_planner(self, env: Any, seed: int, budget: Budget | None) -> SeriesPlanner:
+        arguments = {"discount": self._discount} | self._contender.arguments
+        if "belief" in arguments:
+            arguments["belief"] = arguments["belief"](env)  # type: ignore[misc]
+        return SeriesPlanner(env, self._survey, seed=seed, budget=budget, **arguments)
+
+
+@contextmanager
+def _leaving_to_episodes() -> Iterator[None]:
+    """The user's code may fail with this one seed alone. An episode that meets the failure records it."""
+    try:
+        yield
+    except MctsplanError:
+        raise
+    except (Exception, SystemExit):
+        return
+
+
+def _forgets(env: Any) -> bool:
+    """Whether a seeded reset is known to leave nothing of earlier episodes. A normalising wrapper would."""
+    *outer, core = layers_of(env)
+    if not all(type(layer) in _FORGETFUL_WRAPPERS for layer in outer):
+        return False
+    if plays_its_model(env):
+        return is_compiled(core.model) and core._opponent is None
+    return type(core).__module__.startswith(_FORGETFUL_FAMILIES)
+
+
+def _make(environment: Environment) -> Any:
+    _seed_generators(_SETUP_SEED)
+    return require_env(environment.make())
+
+
+def _reset(env: Any, seed: int, is_new: bool) -> Any:
+    _seed_generators(seed)
+    if is_new:  # a wrapper may draw from it. Its stream must not be the environment's own
+        env.action_space.seed(seed + 2**32)
+    return env.reset(seed=seed)
+
+
+def _check_seeding(label: str, environment: Environment) -> None:
+    starts = []
+    for _ in range(2):
+        with closing(_make(environment)) as env, suppress(Exception, SystemExit):
+            starts.append(_reset(env, _SETUP_SEED, is_new=True)[0])
+    with suppress(Exception):  # observations that cannot be compared
+        if len(starts) == 2 and not data_equivalence(*starts):
+            notify(
+                f"{label} starts differently when it is reset with the same seed, so contenders do not meet "
+                "the same episodes. Draw its random numbers from self.np_random."
+            )
+
+
+def _seed_generators(seed: int) -> None:
+    seed_global_generators(seed)
+    if torch := sys.modules.get("torch"):
+        seeder = torch if torch.cuda.is_initialized() else torch.default_generator  # which is far quicker
+        seeder.manual_seed(seed % 2**64)
+
+
+@contextmanager
+def generators_kept() -> Iterator[None]:
+    """A comparison in the middle of training must not reseed the training."""
+    with ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state())
+        if torch := sys.modules.get("torch"):
+            stack.callback(torch.set_rng_state, torch.get_rng_state())
+            if torch.cuda.is_initialized():
+                stack.callback(torch.cuda.set_rng_state_all, torch.cuda.get_rng_state_all())
+        yield
