@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from mctsplan.clock import GameClock
     from mctsplan.errors import MctsplanError, ProblemError, SettingError, SnapshotError
     from mctsplan.experiments.comparison import Comparison
+    from mctsplan.experiments.recording import record
     from mctsplan.experiments.running import compare
     from mctsplan.model.definition import State, compiled
     from mctsplan.model.environment import ModelEnv
@@ -75,6 +76,7 @@ _HOMES = {
     "errors": ["MctsplanError", "ProblemError", "SettingError", "SnapshotError"],
     "experiments.comparison": ["Comparison"],
     "experiments.running": ["compare"],
+    "experiments.recording": ["record"],
     "model.definition": ["State", "compiled"],
     "model.environment": ["ModelEnv"],
     "model.game": ["Game"],
@@ -135,6 +137,7 @@ __all__ = [
     "pomcp",
     "pomcpow",
     "random",
+    "record",
     "solve",
     "uct",
 ]

@@ -1,0 +1,131 @@
+"""Planned episodes, with the search's policy and value at each step, as a Minari dataset."""
+
+import copy
+from contextlib import ExitStack, closing
+from dataclasses import asdict, is_dataclass
+from importlib.metadata import version
+from importlib.util import find_spec
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from mctsplan.adapters.registry import make_env
+from mctsplan.adapters.wrappers import layers_of, planning_space
+from mctsplan.algorithms.options import Algorithm
+from mctsplan.algorithms.text import as_algorithm
+from mctsplan.errors import ProblemError
+from mctsplan.experiments.recording_store import Episode, Store
+from mctsplan.model.actions import Actions, actions_of
+from mctsplan.planner import Planner
+from mctsplan.result import SearchResult
+from mctsplan.validation import require_count
+
+FORMAT = 1
+SAMPLES = 32
+"""How many of a search's vectors are stored."""
+
+
+def record(
+    env: Any,
+    dataset_id: str,
+    algorithm: Algorithm | str = "auto",
+    *,
+    episodes: int,
+    seed: int = 0,
+    max_steps: int | None = None,
+    **settings: Any,
+) -> Any:
+    """Play episodes with a planner, store each as it ends, and return the `minari.MinariDataset`.
+
+    Row t of an episode's `infos` describes the search from `observations[t]`, which chose `actions[t]`.
+
+    Args:
+        env: A Gymnasium environment, or its id.
+        dataset_id: A new id, such as "cartpole/planned-v0".
+        seed: Episode i is reset with `seed + i`. It seeds the planner too.
+        max_steps: Truncates each episode.
+        settings: The other arguments of `Planner`, such as `budget` and `evaluator`.
+    """
+    if not (find_spec("minari") and find_spec("h5py")):
+        raise ProblemError("Minari or h5py is not installed. Run: pip install 'mctsplan[minari]'")
+    require_count("episodes", episodes)
+    require_count("seed", seed, 0, 2**63 - episodes)
+    if max_steps is not None:
+        require_count("max_steps", max_steps)
+    with ExitStack() as stack:
+        if isinstance(env, str):
+            env = stack.enter_context(closing(make_env(env)))
+        if not isinstance(env, gymnasium.Env):
+            raise ProblemError(
+                f"An object of type {type(env).__name__} cannot be recorded. Give one Gymnasium environment "
+                "or its id; mctsplan.ModelEnv(model) makes one of a model."
+            )
+        store = Store(dataset_id, env, _metadata(as_algorithm(algorithm), int(seed), settings))
+        planner = None
+        for episode_seed in range(seed, seed + episodes):
+            start = env.reset(seed=episode_seed)
+            planner = planner or Planner(env, algorithm, seed=seed, **settings)
+            planner.reset()
+            store.add(_play(env, planner, episode_seed, start, max_steps))
+    return store.dataset
+
+
+def _metadata(algorithm: Algorithm, seed: int, settings: dict[str, Any]) -> dict[str, Any]:
+    budget: Any = settings.get("budget")
+    limits = asdict(budget) if is_dataclass(type(budget)) else {}
+    return {
+        "format": FORMAT,
+        "version": version("mctsplan"),
+        "algorithm": str(algorithm),
+        "budget": {name: np.asarray(limit).item() for name, limit in limits.items() if limit is not None},
+        "seed": seed,
+        "settings": {
+            name: _describe(value)
+            for name, value in settings.items()
+            if name != "budget" and value is not None
+        },
+    }
+
+
+def _describe(setting: Any) -> Any:
+    if isinstance(setting, bool | int | float | str | np.number):
+        return np.asarray(setting).item()
+    return getattr(setting, "__qualname__", type(setting).__name__)
+
+
+def _play(env: Any, planner: Planner, seed: int, start: tuple[Any, Any], max_steps: int | None) -> Episode:
+    actions, (observation, info) = actions_of(planning_space(layers_of(env))), start
+    # Copies, because an environment may go on writing to an array that it has returned or was given.
+    episode, searches = Episode(seed, [copy.deepcopy(observation)]), []
+    while not (episode.terminated or episode.truncated):
+        result = planner.plan(observation=observation, info=info)
+        searches.append(_listed(result, actions) if actions.count else _sampled(result, actions))
+        episode.actions.append(copy.deepcopy(result.action))
+        observation, reward, episode.terminated, truncated, info = env.step(result.action)
+        planner.advance(episode.actions[-1], observation)
+        episode.observations.append(copy.deepcopy(observation))
+        episode.rewards.append(float(np.asarray(reward).item()))
+        episode.truncated = truncated or len(episode.actions) == max_steps
+    # Minari has an info for each observation, and nothing is searched from the last.
+    searches.append({name: np.zeros_like(part) for name, part in searches[-1].items()} | {"value": np.nan})
+    episode.infos = {name: np.array([search[name] for search in searches]) for name in searches[0]}
+    return episode
+
+
+def _listed(result: SearchResult, actions: Actions) -> dict[str, Any]:
+    policy, mask = np.zeros(actions.count, np.float32), np.zeros(actions.count, np.int8)
+    codes = [actions.encode(action) for action in result.actions]
+    policy[codes], mask[codes] = result.policy, 1
+    return {"policy": policy, "value": result.value, "action_mask": mask}
+
+
+def _sampled(result: SearchResult, actions: Actions) -> dict[str, Any]:
+    """The played vector, then the others by falling weight."""
+    vectors = np.array([actions.encode(action) for action in result.actions])
+    is_played = (vectors == actions.encode(result.action)).all(axis=1)
+    kept = np.lexsort((-result.policy, ~is_played))[:SAMPLES]
+    policy = np.zeros(SAMPLES, np.float32)
+    samples = np.zeros((SAMPLES, vectors.shape[1]), np.float32 if actions.single.all() else np.float64)
+    policy[: len(kept)], samples[: len(kept)] = result.policy[kept] / result.policy[kept].sum(), vectors[kept]
+    return {"policy": policy, "value": result.value, "sampled_actions": samples}

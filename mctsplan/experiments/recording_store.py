@@ -1,0 +1,140 @@
+"""A Minari dataset that grows by whole episodes."""
+
+import signal
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from mctsplan.adapters.inspection import env_name
+from mctsplan.adapters.wrappers import is_onlooker, layers_of
+from mctsplan.errors import ProblemError, SettingError
+
+
+@dataclass
+class Episode:
+    seed: int
+    observations: list[Any]
+    actions: list[Any] = field(default_factory=list)
+    rewards: list[float] = field(default_factory=list)
+    terminated: bool = False
+    truncated: bool = False
+    infos: dict[str, Any] = field(default_factory=dict)
+
+
+class Store:
+    """Checks the id and the spaces at once, and takes the id only with the first finished episode."""
+
+    def __init__(self, dataset_id: str, env: Any, metadata: dict[str, Any]) -> None:
+        _require_new(dataset_id)
+        _require_storable(env)
+        self._id, self._env, self._metadata = dataset_id, env, metadata
+        self.dataset: Any = None
+
+    def add(self, episode: Episode) -> None:
+        from minari.data_collector import EpisodeBuffer
+
+        earlier = [False] * (len(episode.actions) - 1)
+        buffer = EpisodeBuffer(
+            seed=episode.seed,
+            observations=_stacked(self._env.observation_space, episode.observations),
+            actions=_stacked(self._env.action_space, episode.actions),
+            rewards=episode.rewards,
+            terminations=[*earlier, bool(episode.terminated)],
+            truncations=[*earlier, bool(episode.truncated)],
+            infos=episode.infos,
+        )
+        with _uninterrupted():
+            if self.dataset is None:
+                self._create()
+            self.dataset.update_dataset_from_buffer([buffer])
+
+    def _create(self) -> None:
+        import minari
+
+        _require_new(self._id)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # each asks for an author's data
+            self.dataset = minari.create_dataset_from_buffers(
+                self._id,
+                [],
+                env=_spec_of(self._env),
+                observation_space=self._env.observation_space,
+                action_space=self._env.action_space,
+                algorithm_name=f"mctsplan {self._metadata['algorithm']}",
+                data_format="hdf5",
+                jpeg_encoding=False,
+            )
+        self.dataset.storage.update_metadata({"mctsplan": self._metadata})
+
+
+def _require_new(dataset_id: str) -> None:
+    from minari.dataset.minari_dataset import parse_dataset_id
+    from minari.storage import get_dataset_path
+
+    try:
+        parse_dataset_id(dataset_id)
+    except (TypeError, ValueError):
+        raise SettingError(
+            f"dataset_id={dataset_id!r} is not valid. Give a name and a version, as in 'lake/planned-v0'."
+        ) from None
+    if (path := get_dataset_path(dataset_id)).exists():
+        raise SettingError(
+            f"The dataset {dataset_id!r} exists already, in {path}. Give another version, "
+            f"or remove it with minari.delete_dataset({dataset_id!r})."
+        )
+
+
+def _require_storable(env: Any) -> None:
+    from minari.serialization import serialize_space
+
+    for space in (env.observation_space, env.action_space):
+        try:
+            serialize_space(space)
+        except NotImplementedError:
+            raise ProblemError(
+                f"Minari cannot store the space {space} of {env_name(env)}. Wrap it so that it has "
+                "only Box, Discrete, MultiDiscrete, MultiBinary or Text, or a Dict or Tuple of those."
+            ) from None
+
+
+def _spec_of(env: Any) -> Any:
+    """What `recover_environment` is to make, without the wrappers that only watch; None if it cannot."""
+    if env.spec is None:
+        return None
+    onlookers = {type(layer).__name__ for layer in layers_of(env) if is_onlooker(layer)}
+    acting = tuple(wrapper for wrapper in env.spec.additional_wrappers if wrapper.name not in onlookers)
+    spec = replace(env.spec, additional_wrappers=acting)
+    try:
+        spec.to_json()
+    except (TypeError, ValueError):
+        return None
+    return None if any(wrapper.kwargs is None for wrapper in acting) else spec
+
+
+def _stacked(space: Any, values: list[Any]) -> Any:
+    if isinstance(space, spaces.Dict):
+        return {name: _stacked(part, [value[name] for value in values]) for name, part in space.items()}
+    if isinstance(space, spaces.Tuple):
+        return tuple(_stacked(part, [value[at] for value in values]) for at, part in enumerate(space.spaces))
+    return values if isinstance(space, spaces.Text) else np.array(values, space.dtype)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Ctrl-C waits for the block: half an episode in the file would make the whole dataset unreadable."""
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is None:
+        yield
+        return
+    pressed: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if pressed:
+            signal.raise_signal(signal.SIGINT)
