@@ -34,7 +34,12 @@ def refuse_unsupported(problem: Any) -> None:
         raise ProblemError(f"{problem.__name__} is a class, not an environment. Pass {problem.__name__}().")
     name = type(problem).__name__
     bases = {(cls.__module__.partition(".")[0], cls.__name__) for cls in type(problem).__mro__}
-    if isinstance(problem, gymnasium.vector.VectorEnv) or ("stable_baselines3", "VecEnv") in bases:
+    if ("stable_baselines3", "VecEnv") in bases:
+        raise ProblemError(
+            f"{name} is a vector environment, and a planner follows one episode. Pass a single environment: "
+            "that of a DummyVecEnv of one is vec_env.envs[0], and evaluate_policy still takes vec_env."
+        )
+    if isinstance(problem, gymnasium.vector.VectorEnv):
         raise ProblemError(
             f"{name} is a vector environment, and a planner follows one episode. "
             "Pass a single environment, from gymnasium.make() instead of make_vec()."

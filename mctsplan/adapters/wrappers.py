@@ -45,6 +45,7 @@ _STRIDES = {
     wrappers.MaxAndSkipObservation: "_skip",
     wrappers.AtariPreprocessing: "frame_skip",
 }
+_MONITOR = ("stable_baselines3.common.monitor", "Monitor")
 _COUNTERS = (wrappers.TimeLimit, wrappers.RecordEpisodeStatistics)
 _PLAIN_STEPS = (gymnasium.Wrapper.step, gymnasium.ActionWrapper.step, gymnasium.RewardWrapper.step)
 _OBSERVATION_STEP = gymnasium.ObservationWrapper.step
@@ -87,17 +88,19 @@ def is_patched(layer: Any) -> bool:
 
 
 def is_onlooker(layer: Any) -> bool:
-    cls = type(layer)
-    monitor = (cls.__module__, cls.__name__) == ("stable_baselines3.common.monitor", "Monitor")
     if isinstance(layer, wrappers.RecordVideo | wrappers.HumanRendering):
         return True  # even a subclass would write a file or open a window
-    return (cls in ONLOOKERS or monitor) and "step" not in vars(layer)
+    return _only_looks(type(layer)) and "step" not in vars(layer)
+
+
+def _only_looks(cls: type) -> bool:
+    return cls in ONLOOKERS or (cls.__module__, cls.__name__) == _MONITOR
 
 
 def is_transparent(layer: Any) -> bool:
     """Whether a wrapper leaves rewards, dynamics and actions alone."""
     cls = type(layer)
-    return (cls in ONLOOKERS or cls in OBSERVERS or cls in _COUNTERS) and "step" not in vars(layer)
+    return (_only_looks(cls) or cls in OBSERVERS or cls in _COUNTERS) and "step" not in vars(layer)
 
 
 def changes_actions(layer: Any) -> bool:
