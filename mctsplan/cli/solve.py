@@ -1,6 +1,6 @@
 """`mctsplan solve`."""
 
-import os
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,6 +16,7 @@ from mctsplan.validation import require_count
 
 if TYPE_CHECKING:
     from mctsplan.cli.solve_outputs import Outputs
+    from mctsplan.workers.cluster import Cluster
 
 _DEFAULT_SECONDS = 10.0
 _MOST_DEFAULT_WORKERS = 8
@@ -49,6 +50,7 @@ def solve(
     workers: Annotated[
         int | None, Option(metavar="N", help="Searches at once. By default one a core, at most 8.")
     ] = None,
+    scheduler: options.Scheduler = None,
     instance: Annotated[
         str | None, Option(metavar="NAME", help="Which instance or sheet, by name or by number from 1.")
     ] = None,
@@ -67,14 +69,15 @@ def solve(
 ) -> None:
     """Schedule a shop, route vehicles or clear a board, from a file."""
     clock = Clock()
-    workers = _available_cores() if workers is None else workers
     require_count("--seed", seed, least=0)
-    require_count("--workers", workers)
+    if workers is not None:
+        require_count("--workers", workers)
     budget = options.budget_of(simulations, steps, seconds) or Budget(seconds=_DEFAULT_SECONDS)
     try:
         from mctsplan.algorithms.text import as_algorithm
         from mctsplan.cli import solve_report
         from mctsplan.cli.solve_outputs import Outputs
+        from mctsplan.workers.cluster import connected
         from mctsplan_envs.files import read
 
         preset = as_algorithm(algorithm)
@@ -91,8 +94,10 @@ def solve(
             game=game,
         )
         outputs.require_fit(model)
-        with results_stream():
-            result = _search(model, preset, budget, seed, workers, clock, outputs)
+        with results_stream(), nullcontext() if scheduler is None else connected(scheduler) as cluster:
+            workers = workers or _usual_workers(budget, cluster)
+            settings = {"seed": seed, "workers": workers, "scheduler": cluster and cluster.client}
+            result = _search(model, preset, budget, settings, clock, outputs)
     except KeyboardInterrupt:
         say("Interrupted before a solution was found.")
         raise Exit(INTERRUPTED) from None
@@ -108,17 +113,19 @@ def solve(
         raise Exit(INTERRUPTED)
 
 
-def _available_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, _MOST_DEFAULT_WORKERS)
+def _usual_workers(budget: Budget, cluster: "Cluster | None") -> int:
+    """Under a count the answer depends on their number, which then must not depend on the cluster."""
+    from mctsplan.workers.processes import available_cores
+
+    slots = cluster.count_slots() if cluster and not (budget.simulations or budget.steps) else 0
+    return slots or min(available_cores(), _MOST_DEFAULT_WORKERS)
 
 
 def _search(
     model: Any,
     algorithm: "mctsplan.Algorithm",
     budget: Budget,
-    seed: int,
-    workers: int,
+    settings: dict[str, Any],
     clock: Clock,
     outputs: "Outputs",
 ) -> "mctsplan.SolveResult":
@@ -130,4 +137,4 @@ def _search(
     if budget.seconds is not None:
         budget = replace(budget, seconds=clock.search_seconds(budget.seconds, outputs.pictures))
     with showing_progress(model, budget.seconds) as progress:
-        return search(model, algorithm, budget=budget, seed=seed, workers=workers, progress=progress)
+        return search(model, algorithm, budget=budget, progress=progress, **settings)

@@ -16,7 +16,8 @@ from typing import Any
 from mctsplan.errors import SettingError, WorkerError
 from mctsplan.notices import notify
 from mctsplan.workers.messages import ENDINGS, LOOK_SECONDS, Message
-from mctsplan.workers.parcel import Parcel, pack, pickled
+from mctsplan.workers.parcel import Parcel, pack
+from mctsplan.workers.pickling import pickled
 
 _CONNECT_SECONDS = 3.0
 _QUIET_SECONDS = 2.0
@@ -121,14 +122,13 @@ class Cluster:
 
     def _await_worker(self, topic: str, inbox: SimpleQueue[Any]) -> float:
         """When one was free, by the scheduler's clock. Asking with a task makes an adaptive cluster grow."""
-        probe = self.client.submit(_portable_functions()[0], topic, key=f"mctsplan-probe-{topic}")
+        probe = self.client.submit(_make_probe(), topic, key=f"mctsplan-probe-{topic}")
         try:
-            for event in self._events(inbox):
-                if event:
-                    return float(event[0])
+            events = self._events(inbox)
+            while not (event := next(events)):
                 if probe.status in ("error", "cancelled"):
                     raise WorkerError(self._mishap(probe))
-            raise AssertionError
+            return float(event[0])
         finally:
             probe.release()
 
@@ -141,7 +141,7 @@ class Cluster:
         terms = {"topic": parcel.name, "code": parcel.code, "began": began}
         terms |= {"version": metadata.version("mctsplan"), "libraries": library_versions()}
         keys = [(f"mctsplan-{parcel.name}", number) for number, _ in jobs]
-        return list(self.client.map(_portable_functions()[1], jobs, key=keys, content=content, terms=terms))
+        return list(self.client.map(_make_task(), jobs, key=keys, content=content, terms=terms))
 
     def _follow(self, futures: dict[int, Any], inbox: SimpleQueue[Any]) -> Iterator[Message]:
         events = self._events(inbox)
@@ -175,7 +175,7 @@ class Cluster:
             if time.monotonic() - heard > _QUIET_SECONDS:
                 if not self.count_slots():
                     notify(
-                        f"the scheduler has no workers, so the work waits. Start some with: "
+                        "the scheduler has no workers, so the work waits. Start some with: "
                         f"dask worker {self._address}"
                     )
                 heard = time.monotonic()
@@ -198,13 +198,19 @@ class Cluster:
         )
 
 
-def _portable_functions() -> tuple[Callable[..., None], Callable[..., None]]:
-    """Nested functions are pickled whole, so a scheduler or a worker without mctsplan can load them."""
+def _make_probe() -> Callable[..., None]:
+    """A nested function is pickled whole, so a scheduler or a worker without mctsplan can load it."""
 
     def probe(topic: str) -> None:
         from distributed import get_worker
 
         get_worker().log_event(topic, ("probe",))
+
+    return probe
+
+
+def _make_task() -> Callable[..., None]:
+    """Nested for the same reason."""
 
     def run_task(job: tuple[int, bytes], content: bytes, terms: dict[str, Any]) -> None:
         from distributed import get_worker
@@ -226,4 +232,4 @@ def _portable_functions() -> tuple[Callable[..., None], Callable[..., None]]:
         )
         return worker.log_event(terms["topic"], ("unfit", text))
 
-    return probe, run_task
+    return run_task

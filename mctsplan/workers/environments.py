@@ -7,9 +7,8 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
-import cloudpickle
-
 from mctsplan.errors import ProblemError
+from mctsplan.workers.pickling import dumps
 
 Registry = dict[str, tuple[bytes, bytes | str]]
 """For each id, the pickles of its spec and of its entry point; or, for the second, why there is none."""
@@ -29,9 +28,9 @@ def _packed(original: Any) -> tuple[bytes, bytes | str]:
         if isinstance(creator, str) and creator.startswith("__main__:"):
             creator = getattr(sys.modules["__main__"], creator.partition(":")[2])
         if not callable(creator) or getattr(creator, "__module__", "").startswith("gymnasium."):
-            return cloudpickle.dumps(spec), b""
+            return dumps(spec), b""
         spec.entry_point, spec.vector_entry_point = _stand_in(spec.id), None
-        return cloudpickle.dumps(spec), cloudpickle.dumps(creator)
+        return dumps(spec), dumps(creator)
     except Exception as error:  # it matters only if this environment is asked for
         problem = (
             f"The environment {spec.id} cannot be sent to a worker ({error}). Register it in a module, "

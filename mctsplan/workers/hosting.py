@@ -52,7 +52,7 @@ def host(worker: Any, job: tuple[int, bytes], content: bytes, terms: dict[str, A
             publish(Message("notice", text))
     began = terms["began"] - worker.scheduler_delay  # by this machine's clock
     try:
-        with _slot_for(parcel.code, f"The Dask worker {worker.address}") as slot:
+        with _slot_for(parcel.code, f"A process of the Dask worker {worker.address}") as slot:
             message = None
             for message in slot.run(parcel, *job, began, is_wanted):
                 publish(message)

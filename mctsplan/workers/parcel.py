@@ -8,11 +8,10 @@ import zlib
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-import cloudpickle
 import xxhash
 
-from mctsplan.errors import ProblemError
 from mctsplan.workers import environments, user_code
+from mctsplan.workers.pickling import pickled
 
 _finder = user_code.Finder()
 
@@ -22,16 +21,6 @@ class Parcel(NamedTuple):
     code: str
     """A digest of the user's modules. A process that has served other ones cannot serve this parcel."""
     content: bytes
-
-
-def pickled(thing: object) -> bytes:
-    try:
-        return cloudpickle.dumps(thing)
-    except Exception as error:
-        raise ProblemError(
-            f"The work cannot be sent to other processes ({error}). Open files, locks and connections "
-            "cannot be pickled: make them where they are used, or run in one process."
-        ) from error
 
 
 def pack(work: object) -> Parcel:

@@ -1,6 +1,7 @@
 """Running tasks in processes on this machine."""
 
 import os
+import sys
 import time
 from collections import deque
 from collections.abc import Generator, Sequence
@@ -9,7 +10,8 @@ from queue import Empty, SimpleQueue
 from threading import Event, Thread
 
 from mctsplan.workers.messages import ENDINGS, LOOK_SECONDS, Message
-from mctsplan.workers.parcel import Parcel, pack, pickled
+from mctsplan.workers.parcel import Parcel, pack
+from mctsplan.workers.pickling import pickled
 from mctsplan.workers.slot import Slot
 
 
@@ -30,8 +32,9 @@ def run_in_processes(work: object, tasks: Sequence[object], workers: int) -> Gen
             yield message
     finally:
         pool.closed.set()
-        for thread in filter(Thread.is_alive, threads):
-            thread.join()
+        if not sys.is_finalizing():  # by then the threads are frozen, and the processes end with this one
+            for thread in filter(Thread.is_alive, threads):
+                thread.join()
 
 
 class _Pool:

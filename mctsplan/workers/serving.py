@@ -16,7 +16,8 @@ from typing import IO, Any
 from mctsplan.errors import MctsplanError, ProblemError, WorkerError
 from mctsplan.notices import notify
 from mctsplan.workers import messages
-from mctsplan.workers.parcel import pickled, unpack
+from mctsplan.workers.parcel import unpack
+from mctsplan.workers.pickling import pickled
 
 _PR_SET_PDEATHSIG = 1
 

@@ -25,8 +25,8 @@ class Source(NamedTuple):
 
 def own_folders() -> list[str]:
     """The working directory, the script's, and those of the files that were named."""
-    files = [*LOADED.values(), *filter(None, [_file_of(sys.modules.get("__main__"))])]
-    folders = [os.getcwd(), *(os.path.dirname(os.path.abspath(file)) for file in files)]
+    files = [*map(str, LOADED.values()), _file_of(sys.modules.get("__main__"))]
+    folders = [os.getcwd(), *(os.path.dirname(os.path.abspath(file)) for file in files if file)]
     return [folder for place, folder in enumerate(folders) if place == 0 or not _is_installed(folder)]
 
 

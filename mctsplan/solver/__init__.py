@@ -1,0 +1,90 @@
+"""`solve`: the best sequence of a model's actions, from its start to its end, within one budget."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from time import perf_counter
+from typing import Any
+
+from mctsplan.algorithms.options import Algorithm
+from mctsplan.algorithms.text import as_algorithm
+from mctsplan.budget import Budget, checked_budget
+from mctsplan.native.jit import Entry
+from mctsplan.native.random import seed_sequence
+from mctsplan.result import SolveResult
+from mctsplan.search.single.team import Team
+from mctsplan.solver.remote import Order, solve_on
+from mctsplan.solver.searches import Outcome, finding_of, prepare, spare_seconds
+from mctsplan.validation import given_functions, require_count
+from mctsplan.workers.cluster import connected
+
+_DEFAULT_BUDGET = Budget(seconds=10)
+
+
+def solve(
+    model: Any,
+    algorithm: Algorithm | str = "auto",
+    *,
+    budget: Budget | None = None,
+    seed: int | None = None,
+    workers: int = 1,
+    scheduler: Any = None,
+    progress: Callable[[float, float], object] | None = None,
+) -> SolveResult:
+    """Search for the actions that earn most in a deterministic model with one player.
+
+    Ctrl-C ends the search, and the best so far is returned. A second Ctrl-C raises as usual.
+
+    Args:
+        algorithm: A preset or its text, as for `Planner`.
+        budget: For the whole solve; 10 seconds by default. Compiling does not count. The workers share a
+            count of steps or simulations, and each always finishes its first sequence.
+        seed: With a budget of simulations or steps, the same seed and workers give the same result.
+        workers: Independent searches: threads, for a compiled model, or with a scheduler its tasks.
+        scheduler: The address of a Dask scheduler, or a `distributed.Client`.
+        progress: `f(seconds, value)`, called with the best value so far about ten times a second.
+    """
+    entered, compiled_before = perf_counter(), Entry.compiling_seconds
+    algorithm, budget = as_algorithm(algorithm), checked_budget(budget) or _DEFAULT_BUDGET
+    require_count("workers", workers)
+    given_functions(progress=progress)
+    entropy: Any = seed_sequence(seed).entropy
+    workers = min(workers, budget.simulations or workers, budget.steps or workers)
+
+    with nullcontext() if scheduler is None else connected(scheduler) as cluster:
+        # For a cluster too: one search meets bad input here, and compiles for the workers that share a disk.
+        chosen, engines = prepare(model, algorithm, entropy, range(1 if cluster else workers))
+        started = entered + Entry.compiling_seconds - compiled_before
+        if cluster:
+            outcome = solve_on(cluster, Order(model, algorithm, entropy, budget, workers), started, progress)
+        else:
+            team = Team(engines, budget, started, spare_seconds(model))
+            reason = team.work(progress)
+            outcome = Outcome([finding_of(engine) for engine in engines], team.history, reason, started)
+    return _result(model, chosen, outcome)
+
+
+def _result(model: Any, algorithm: Algorithm, outcome: Outcome) -> SolveResult:
+    best = max(outcome.findings, key=lambda finding: finding.value)
+    solution, interrupted = _solution(model, best.actions)
+    return SolveResult(
+        solution=solution,
+        actions=best.actions,
+        value=best.value,
+        optimal=outcome.reason == "optimal",
+        history=tuple(outcome.history),
+        simulations=sum(finding.simulations for finding in outcome.findings),
+        steps=sum(finding.steps for finding in outcome.findings),
+        seconds=perf_counter() - outcome.started,
+        stop_reason="interrupted" if interrupted else outcome.reason,
+        algorithm=str(algorithm),
+    )
+
+
+def _solution(model: Any, actions: tuple[int, ...]) -> tuple[Any, bool]:
+    """Also whether Ctrl-C came meanwhile, which must not lose a finished search."""
+    if not hasattr(model, "solution"):
+        return None, False
+    try:
+        return model.solution(actions), False
+    except KeyboardInterrupt:
+        return model.solution(actions), True

@@ -1,0 +1,114 @@
+"""Setting up the independent searches of a solve, in the same way wherever they run."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mctsplan.adapters.problem import HeldModel, Wishes, bind_model
+from mctsplan.algorithms.auto import choose_for_solving
+from mctsplan.algorithms.options import Algorithm
+from mctsplan.algorithms.settings import refuse_mismatch, settings_for
+from mctsplan.errors import ProblemError, SettingError
+from mctsplan.model.binding import Binding
+from mctsplan.model.compiled_binding import CompiledBinding
+from mctsplan.model.definition import is_model, require_model
+from mctsplan.native.random import seed_sequence, seeded
+from mctsplan.notices import notify
+from mctsplan.search.data import Search, Settings
+from mctsplan.search.engine import Engine
+from mctsplan.search.loop import run
+
+_MEMORY = 192 << 20
+"""Bytes for all workers' trees together."""
+_CHECK_SECONDS = 2e-5
+"""Kept back for each action of the answer, which a model's `solution` plays and checks in Python."""
+
+
+class Finding(NamedTuple):
+    """What one search has come to."""
+
+    value: float
+    actions: tuple[int, ...]
+    simulations: int
+    steps: int
+
+
+class Outcome(NamedTuple):
+    """What all have come to. The findings are in the order of the searches, which breaks ties."""
+
+    findings: list[Finding]
+    history: list[tuple[float, float]]
+    reason: str
+    started: float
+
+
+def prepare(
+    model: Any, algorithm: Algorithm, seed: int, numbers: range, sharing: int | None = None
+) -> tuple[Algorithm, list[Engine]]:
+    """The algorithm that `auto` chose, and the searches with these numbers, or the first of a Python model.
+
+    The memory is divided among `sharing` searches, by default these.
+    """
+    searches, bindings = _bind(model, seed_sequence(seed), numbers)
+    algorithm, settings = _configure(algorithm, bindings[0])
+    memory = _MEMORY // (sharing or len(bindings))
+    engines = [Engine(*pair, memory) for pair in zip(searches, bindings, strict=False)]
+    for engine in engines:
+        engine.prepare(settings)
+    run.call  # noqa: B018
+    return algorithm, engines
+
+
+def finding_of(engine: Engine) -> Finding:
+    best, progress = engine.search.climb.best, engine.search.progress
+    actions = tuple(engine.scratch.best["actions"][: best.length].tolist())
+    return Finding(best.value, actions, progress.simulations, progress.steps)
+
+
+def spare_seconds(model: Any) -> float:
+    return _CHECK_SECONDS * hasattr(model, "solution")
+
+
+def notify_of_one_core(model: Any) -> None:
+    name = type(model).__name__
+    notify(f"{name} runs as Python, and so on one core. Mark it @mctsplan.compiled to use more.")
+
+
+def _bind(model: Any, seeds: np.random.SeedSequence, numbers: range) -> tuple[list[Search], list[Binding]]:
+    if not is_model(model):
+        raise ProblemError(
+            f"solve needs a model, and a {type(model).__name__} is none. Give one such as "
+            "mctsplan_envs.JobShop(jobs) or mctsplan_envs.read(path); plan in an environment with Planner."
+        )
+    require_model(model)
+    searches = [Search() for _ in numbers]
+    source = HeldModel(model, seeds.spawn(1)[0])
+    bindings = [first := bind_model(searches[0].port, source, Wishes(None, {}, {}, False, True))]
+    first.sync()
+    if isinstance(first, CompiledBinding):
+        bindings += [first.replica(search.port) for search in searches[1:]]
+    elif len(numbers) > 1:
+        notify_of_one_core(model)
+    for search, seed in zip(searches, seeds.spawn(numbers.stop)[numbers.start :], strict=True):
+        search.port.rng = seeded(seed)
+    return searches, bindings
+
+
+def _configure(algorithm: Algorithm, binding: Binding) -> tuple[Algorithm, Settings]:
+    traits = binding.traits
+    if algorithm.name == "auto":
+        algorithm = choose_for_solving(traits)
+    if (
+        algorithm.name in ("random", "flat", "open-loop", "dpw", "alpha-beta")
+        or algorithm.is_enhanced
+        or algorithm.backup != "mean"
+        or algorithm.depth
+    ):
+        raise SettingError(
+            f"{algorithm} cannot solve. Use auto, nrpa, nmcs, nmcts, beam or uct, without backup=, depth= "
+            "or the enhancements for games."
+        )
+    keeping = replace(algorithm, final="sequence")
+    refuse_mismatch(keeping, traits, "solve")
+    return algorithm, settings_for(keeping, traits, None, must_end=True)
