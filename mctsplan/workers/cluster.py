@@ -217,10 +217,9 @@ def _make_task() -> Callable[..., None]:
 
         worker, wanted = get_worker(), terms["version"]
         try:
-            import mctsplan
-
-            found = f"has mctsplan {mctsplan.__version__}"
-            if mctsplan.__version__ == wanted:
+            version = metadata.version("mctsplan")
+            found = f"has mctsplan {version}"
+            if version == wanted:
                 from mctsplan.workers.hosting import host
 
                 return host(worker, job, content, terms)

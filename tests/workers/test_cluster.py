@@ -7,7 +7,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from importlib import metadata
 from pathlib import Path
+from unittest import mock
 
 import gymnasium as gym
 import numpy as np
@@ -131,26 +133,19 @@ def test_threads_get_a_process_each_and_closing_stops_them(cluster, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("change", "undo", "message"),
-    [
-        ("import mctsplan; mctsplan.__version__ = '0'", "del mctsplan.__version__", "has mctsplan 0, and"),
-        (
-            "import mctsplan; sys.modules['mctsplan'] = None",
-            "sys.modules['mctsplan'] = mctsplan",
-            "cannot im",
-        ),
-    ],
+    ("found", "message"), [("0", "has mctsplan 0, and"), (None, "cannot import mctsplan")]
 )
-def test_a_worker_needs_the_same_mctsplan(cluster, change, undo, message):
-    def on_workers(code):
-        cluster.client.run(lambda: exec(f"import sys; {code}", vars(sys.modules["__main__"])))
+def test_a_worker_needs_the_same_mctsplan(cluster, found, message):
+    def pretend():
+        error = None if found else metadata.PackageNotFoundError("mctsplan")
+        mock.patch("importlib.metadata.version", return_value=found, side_effect=error).start()
 
-    on_workers(change)
+    cluster.client.run(pretend)
     try:
         with pytest.raises(SettingError, match=f"{message}.*pip install"):
             list(share(range, [1], 1, nothing, cluster.client))
     finally:
-        on_workers(undo)
+        cluster.client.run(lambda: mock.patch.stopall())
     assert not cluster.client.run_on_scheduler(lambda: "mctsplan" in sys.modules)
 
 
