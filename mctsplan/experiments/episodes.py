@@ -38,7 +38,7 @@ def play_out(
         observation, reward, terminated, truncated, info = env.step(result.action)
         player.advance(result.action, observation)
 
-        reward = float(np.asarray(reward).item())
+        reward = reward if type(reward) is float else float(np.asarray(reward).item())
         episode.total += reward
         episode.discounted += discount**episode.length * reward
         episode.length += 1

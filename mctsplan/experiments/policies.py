@@ -55,8 +55,11 @@ class Policy:
         self.predicts = hasattr(given, "predict")
         self.act = given.predict if self.predicts else given
         self.keywords: set[str] = set()
-        with suppress(ValueError):  # native code may have no signature
-            self._read(inspect.signature(self.act))
+        try:
+            signature = inspect.signature(self.act)
+        except ValueError:  # native code may have none
+            return
+        self._read(signature)
 
     def _read(self, signature: inspect.Signature) -> None:
         if self.predicts:

@@ -21,7 +21,7 @@ from mctsplan.workers.cluster import connected
 
 Progress = Callable[[int, int], object]
 
-_TASKS_A_WORKER, _TASKS_ON_DASK = 16, 512
+TASKS_A_WORKER, TASKS_ON_DASK = 16, 512
 """For each cell: enough that workers end together, and few enough that short episodes travel in groups."""
 _LIBRARIES = {
     **{name: name for name in ("mctsplan", "gymnasium", "numpy", "numba", "torch", "jax", "mujoco")},
@@ -111,7 +111,7 @@ class Run:
             unfinished = [seed for seed in seeds if (cell, seed) not in ended]
             return [blank_record(cell, seed) | {"error": reason} for seed in unfinished[:1]]
 
-        parts = _TASKS_A_WORKER * self._study.workers if scheduler is None else _TASKS_ON_DASK
+        parts = TASKS_A_WORKER * self._study.workers if scheduler is None else TASKS_ON_DASK
         while tasks := tasks_of(self._cells, ended, parts):
             with closing(
                 share(trials, tasks, self._study.workers, lambda: None, scheduler, blame)
@@ -121,9 +121,7 @@ class Run:
                     yield record
 
 
-def tasks_of(
-    cells: dict[Cell, range], ended: set[tuple[Cell, int]], parts: int = _TASKS_ON_DASK
-) -> list[Task]:
+def tasks_of(cells: dict[Cell, range], ended: set[tuple[Cell, int]], parts: int) -> list[Task]:
     tasks = []
     for cell, every in cells.items():
         seeds = [seed for seed in every if (cell, seed) not in ended]

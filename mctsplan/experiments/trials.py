@@ -108,7 +108,8 @@ class _Pairing:
             self._set_up()
         env = _make(self._environment) if self._env is None else self._env
         try:
-            start = _reset(env, seed, is_new=env is not self._env)
+            # Where the planner is shared, nothing runs that could draw from a global generator.
+            start = env.reset(seed=seed) if self._planner else _reset(env, seed, env is not self._env)
             player = self._player(env, seed, budget)
             for _ in play_out(episode, env, player, start, self._discount, self._environment.max_steps):
                 if episode.length == _ENDLESS and not self._environment.max_steps:

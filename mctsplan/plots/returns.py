@@ -44,7 +44,7 @@ def save_returns(rows: list[Row], discounted: bool, file: IO[bytes], kind: str) 
 
 def _fill_figure(figure: Figure, rows: list[Row], statistic: str, discounted: bool) -> list[Axes]:
     count, labels = len(_distinct(rows, "env")), _distinct(rows, "contender")
-    columns = 2 if count == 4 else min(count, 3)
+    columns = count if count <= 3 else math.ceil(math.sqrt(count))
     lines, width = math.ceil(count / columns), max(_PANEL[0] * columns, 4.0)
     abreast = min(max(int(width / (0.7 + 0.08 * max(map(len, labels)))), 1), len(labels))
     figure.set_size_inches(width, _PANEL[1] * lines + 0.2 + 0.22 * math.ceil(len(labels) / abreast))
