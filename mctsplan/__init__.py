@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         determinised,
         dpw,
         flat,
+        gumbel,
         ismcts,
         nmcs,
         nmcts,
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
         open_loop,
         pomcp,
         pomcpow,
+        puct,
         random,
         uct,
     )
@@ -44,6 +46,7 @@ if TYPE_CHECKING:
     from mctsplan.plots import plot_belief, plot_convergence, plot_root_values, plot_tree
     from mctsplan.result import SearchResult, SolveResult
     from mctsplan.solver import solve
+    from mctsplan.together import plan_together
 
 # Each name loads on first use: numba and matplotlib take a second to import, and `--help` needs neither.
 _HOMES = {
@@ -59,6 +62,7 @@ _HOMES = {
         "determinised",
         "dpw",
         "flat",
+        "gumbel",
         "ismcts",
         "nmcs",
         "nmcts",
@@ -66,6 +70,7 @@ _HOMES = {
         "open_loop",
         "pomcp",
         "pomcpow",
+        "puct",
         "random",
         "uct",
     ],
@@ -86,6 +91,7 @@ _HOMES = {
     "plots": ["plot_belief", "plot_convergence", "plot_root_values", "plot_tree"],
     "result": ["SearchResult", "SolveResult"],
     "solver": ["solve"],
+    "together": ["plan_together"],
 }
 
 __all__ = [
@@ -124,18 +130,21 @@ __all__ = [
     "dpw",
     "flat",
     "from_sb3",
+    "gumbel",
     "ismcts",
     "nmcs",
     "nmcts",
     "nrpa",
     "open_loop",
     "pettingzoo_env",
+    "plan_together",
     "plot_belief",
     "plot_convergence",
     "plot_root_values",
     "plot_tree",
     "pomcp",
     "pomcpow",
+    "puct",
     "random",
     "record",
     "solve",

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.libraries.open_spiel import HeldGame, is_spiel_game
+from mctsplan.adapters.predictor import Predictor
 from mctsplan.adapters.problem import (
     HeldModel,
     Wishes,
@@ -18,32 +19,32 @@ from mctsplan.adapters.problem import (
     has_begun,
     require_decision,
     require_live,
+    sight_of,
 )
-from mctsplan.algorithms.auto import Chooser, choose_for_solving, is_made_for_solving
+from mctsplan.algorithms.decider import Decider, Outcome
+from mctsplan.algorithms.for_guided import refuse_unguided, rival_of_values
+from mctsplan.algorithms.for_hidden import refuse_unfit_for_hidden
+from mctsplan.algorithms.for_parallel import MODES, crew_for, refuse_serial
 from mctsplan.algorithms.options import Algorithm
-from mctsplan.algorithms.settings import natural_horizon, refuse_mismatch, settings_for
+from mctsplan.algorithms.presets import puct
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.algorithms.timekeeper import Timekeeper
 from mctsplan.beliefs.tracker import sample_deals, tracker_for
-from mctsplan.budget import Budget, checked_budget, default_budget
+from mctsplan.budget import Budget, checked_budget
 from mctsplan.clock import GameClock
-from mctsplan.errors import ProblemError, SettingError
+from mctsplan.errors import SettingError
 from mctsplan.model.binding import Binding, Outgrown
 from mctsplan.model.definition import is_model, require_model
 from mctsplan.model.hidden_bindings import HiddenBinding
-from mctsplan.model.probe import Findings, find_habit, probe
+from mctsplan.model.probe import Findings
 from mctsplan.model.simulator import UNKNOWN, Unobserved
 from mctsplan.native.random import seed_sequence, seeded
 from mctsplan.result import SearchResult
 from mctsplan.search.data import Search
-from mctsplan.search.engine import Engine, load_core, load_for
-from mctsplan.search.report import report, report_random
-from mctsplan.validation import given_functions, require_count, require_flag, require_number
+from mctsplan.search.guided.equipment import Advisor
+from mctsplan.search.loading import load_core
+from mctsplan.validation import given_functions, require_choice, require_count, require_flag, require_number
 
-_STEPS_A_SIMULATION = 100
-"""What `auto` reckons with under a budget of simulations."""
-_REPORT_SECONDS = 5e-4
-"""What a search leaves of its time for making the result."""
 _REAL_TIME = 1.0
 """A decision of at most so many seconds holds off Python's garbage collector, which can take 0.1 s."""
 
@@ -58,9 +59,13 @@ class Planner:
         budget: For each decision. The default is modest and never takes more than a second.
             A `GameClock` is shared out over a whole game instead, and `reset` winds it up again.
         seed: With a budget of simulations or steps, the same seed gives the same results.
+        workers: The cores for one decision: threads for a compiled model, else processes. They share the
+            budget's counts.
+        parallel: "root" gives each worker a tree. With "tree" threads share one, and results do not repeat.
         belief: Where the state is hidden, what it may be. By default, a `Belief` from the model's prior.
             `Belief(env)` hides the state of an ordinary environment.
-        discount: Replaces the model's own; an environment's is 1.
+        discount: Replaces the model's own; an environment's is 1. An evaluator may carry one.
+        evaluator: `f(observations) -> (priors, values)`, on a batch, for `puct` and `gumbel`.
         rollout_policy: `f(observation, rng) -> action`, in place of random rollouts.
         leaf_value: `f(observation) -> value`, where a simulation stops before the episode terminates.
         propose_action: `f(observation, rng) -> action`, in place of uniform draws from a continuous space.
@@ -79,8 +84,10 @@ class Planner:
         budget: Budget | GameClock | None = None,
         seed: int | None = None,
         workers: int = 1,
+        parallel: str = "root",
         belief: Any = None,
         discount: float | None = None,
+        evaluator: Callable[[Any], Any] | None = None,
         rollout_policy: Callable[[Any, Any], Any] | None = None,
         leaf_value: Callable[[Any], Any] | None = None,
         propose_action: Callable[[Any, Any], Any] | None = None,
@@ -95,22 +102,26 @@ class Planner:
         self._budget = budget if isinstance(budget, GameClock) else checked_budget(budget)
         self._timekeeper = Timekeeper(budget) if isinstance(budget, GameClock) else None
         require_count("workers", workers)
+        require_choice("parallel", parallel, MODES)
+        if given_functions(evaluator=evaluator):
+            refuse_unguided(self._algorithm)
         if workers > 1:
-            raise SettingError(
-                f"workers={workers} is not available: one search runs on one core. Leave it at 1."
-            )
+            refuse_serial(self._algorithm, parallel, evaluator is not None)
+        self._workers, self._parallel = workers, parallel
         require_count("memory", memory)
         require_flag("foresight", foresight)
         require_flag("fast_lane", fast_lane)
+        discount = getattr(evaluator, "discount", None) if discount is None else discount
         if discount is not None:
             require_number("discount", discount, 0, 1, above=True)
         hooks = given_functions(
             rollout_policy=rollout_policy, leaf_value=leaf_value, propose_action=propose_action
         )
         access = given_functions(clone=clone, restore=restore, mask=mask)
-        self._wishes, self._memory = Wishes(discount, hooks, access, foresight, fast_lane), memory
+        self._wishes, self._memory = Wishes(discount, hooks, access, foresight, fast_lane, evaluator), memory
         self._seeds = seed_sequence(seed)
-        self._binding: Binding | None = None
+        self._decider: Decider | None = None
+        self._predictor = Predictor(self, problem)
         self._held: HeldModel | HeldGame | None = None
         self._played: list[Any] = []
         self._seen: tuple[Any, int | None] | None = None
@@ -148,7 +159,7 @@ class Planner:
         before = self._tracker
         self._tracker = tracker_for(self._problem, belief, self._wishes, self._seeds_for_belief(), before)
         if not (before and self._tracker and before.world is self._tracker.world):
-            self._binding = None
+            self._decider = None
 
     def plan(
         self,
@@ -167,55 +178,13 @@ class Planner:
         if isinstance(budget, GameClock):
             self._timekeeper = self._timekeeper or Timekeeper(budget)
             self._timekeeper.set(budget)
-            if self._binding and self._timekeeper.counts_owners:
-                self._load(self._binding)
+            if self._decider and self._timekeeper.counts_owners:
+                self._decider.load(self._timekeeper)
         else:
             budget = checked_budget(budget) or self._budget
-        if state is not None:
-            if self._tracker:
-                raise SettingError(
-                    "state= would reveal what is hidden. Set planner.belief = Belief(model, [state])."
-                )
-            if not self._held:
-                raise SettingError(
-                    "state= is for models and OpenSpiel's games. "
-                    "An environment is searched from the state it is in."
-                )
-            self._held.move_to(state)
-        with _undisturbed(budget if self._binding else None):
+        self._move_to(state)
+        with _undisturbed(budget if self._decider else None):
             return self._decide(budget, observation, info)
-
-    def _decide(self, budget: Budget | GameClock | None, observation: Any, info: Any) -> SearchResult:
-        binding, started = self._sync(observation, info)
-        if self._tracker:
-            self._tracker.require_mask(binding)
-        budget = budget or default_budget(binding.traits.compiled)
-        algorithm, keeper = self._algorithm, self._timekeeper if isinstance(budget, GameClock) else None
-        if algorithm.name == "random":
-            found, reason, self._played = report_random(binding), "no search", []
-        else:
-            try:
-                algorithm, reason = self._search_within(budget, binding, started)
-            except Outgrown:  # chance has shown for the first time, and voids what was proven
-                binding.sync(observation, info)
-                algorithm, reason = self._search_within(budget, binding, started)
-            if binding.traits.hidden and not self._engine.root_edges()["visits"].any():
-                found = report_random(binding)  # no state of the belief allows what the real one does
-            else:
-                found = report(self._engine, binding.traits.actions)
-        if binding.source:
-            binding.source.hear(found["value"])
-        seconds = perf_counter() - started
-        if keeper:
-            keeper.charge(seconds)
-        return SearchResult(
-            **found,
-            seconds=seconds,
-            stop_reason=reason,
-            algorithm=str(algorithm),
-            simulator=binding.method,
-            foresight=self._wishes.foresight,
-        )
 
     def advance(self, action: Any, observation: Any = UNKNOWN) -> None:
         """Say which action was played and what followed, so that the next search can start from this one.
@@ -242,60 +211,53 @@ class Planner:
             self._binding.source.hear(None)
         self._played, self._seen = [], None
         self._timekeeper = Timekeeper(self._budget) if isinstance(self._budget, GameClock) else None
-        if self._binding:
-            self._engine.forget()
-            self._chooser.reset()
+        if self._decider:
+            self._decider.reset()
 
-    def _bind(self, observation: Any, info: Any) -> Binding:
+    def predict(
+        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
+    ) -> tuple[Any, Any]:
+        """Plan, and answer as a Stable-Baselines3 model does, so that `evaluate_policy` takes a planner."""
+        return self._predictor.predict(observation, episode_start), state
+
+    def _bind(self, observation: Any, info: Any) -> Decider:
         load_core()
-        self._binding, search = None, Search()
+        self._decider, search, wishes = None, Search(), self._wishes
         port, seed = search.port, self._next_seed()
         binding: Binding
         if self._tracker:
-            binding = self._tracker.bind(port, self._wishes)
+            binding = self._tracker.bind(port, wishes)
         elif self._held:
-            binding = bind_model(port, self._held, self._wishes)
+            binding = bind_model(port, self._held, wishes)
         else:
-            binding = bind_environment(port, self._problem, self._wishes, seed, observation, info)
+            binding = bind_environment(port, self._problem, wishes, seed, observation, info)
         port.rng, port.luck = seeded(self._next_seed()), seeded(self._next_seed())
         self._follow(binding, observation, info)
-        refuse_mismatch(self._algorithm, binding.traits)
-        if self._algorithm.name == "auto" and is_made_for_solving(binding.traits):
-            self._algorithm = choose_for_solving(binding.traits)
-        findings = probe(binding) if self._algorithm.name == "auto" or self._tracker else Findings()
-        if self._tracker and not (findings.few_outcomes or binding.traits.has_likelihood):
-            raise ProblemError(
-                f"The observations of {binding.traits.name} hardly ever repeat, so no particle would match "
-                "one. Give their likelihood, or round them to fewer values."
-            )
-        self._chooser = Chooser(findings)
-        habitual = self._foresee(binding).rollout.habit
-        self._habit = (
-            find_habit(binding, natural_horizon(binding.traits, binding.steps_left)) if habitual else None
-        )
-        self._load(binding)
-        self._engine = Engine(search, binding, self._memory)
-        self._binding = binding
-        return binding
+        crew = crew_for(search, binding, self._workers, self._parallel, self._memory)
+        if wishes.evaluator:
+            refuse_unfit_for_hidden(puct(), binding.traits, "An evaluator")
+            if require_spaces := getattr(wishes.evaluator, "_require_spaces", None):  # a trained agent's
+                space = getattr(self._problem, "observation_space", None)
+                require_spaces(None if callable(space) else space, binding.traits.actions.space)
+            rival = rival_of_values(self._algorithm, list(wishes.hooks))
+            crew.engine.advisor = Advisor(wishes.evaluator, sight_of(binding), rival)
+        decider = Decider(crew, self._algorithm, self._tracker is not None, self._known_findings())
+        decider.load(self._timekeeper)
+        self._decider = decider
+        return decider
+
+    def _known_findings(self) -> Findings | None:
+        """A subclass that has them spares the probe."""
+        return None
 
     def _follow(self, binding: Binding, observation: Any, info: Any) -> None:
         binding.sync(observation, info)
         if self._tracker and isinstance(binding, HiddenBinding):
             has_changed = not self._tracker.deal(binding)
-            if has_changed and self._binding:
-                self._engine.forget()
+            if has_changed and self._decider:
+                self._decider.crew.forget()
 
-    def _foresee(self, binding: Binding) -> Algorithm:
-        return self._chooser.foresee(binding.traits) if self._algorithm.name == "auto" else self._algorithm
-
-    def _load(self, binding: Binding) -> None:
-        """Compile what the searches will need, before any clock runs."""
-        settings = settings_for(self._foresee(binding), binding.traits, None)
-        if self._timekeeper:
-            self._timekeeper.adjust(settings, binding.traits)
-        load_for(settings, binding)
-
-    def _sync(self, observation: Any, info: Any) -> tuple[Binding, float]:
+    def _sync(self, observation: Any, info: Any) -> tuple[Decider, float]:
         """Bring the search's root up to date; also return when the decision began, set-up apart."""
         started = perf_counter()
         seen, self._seen = self._seen, None
@@ -303,52 +265,65 @@ class Planner:
             require_decision(self._problem)
         if self._tracker:
             self._tracker.catch_up(observation, info)
-        if self._binding:
+        if decider := self._decider:
             # What `advance` saw is stale if the environment has been stepped or reset since.
-            if observation is UNKNOWN and seen and seen[1] == self._binding.witness():
+            if observation is UNKNOWN and seen and seen[1] == decider.binding.witness():
                 observation = seen[0]
-            try:
-                self._follow(self._binding, observation, info)
-                return self._binding, started
-            except Outgrown:
-                pass
+            with suppress(Outgrown):
+                self._follow(decider.binding, observation, info)
+                return decider, started
         return self._bind(observation, info), perf_counter()
 
-    def _search_within(
-        self, budget: Budget | GameClock, binding: Binding, started: float
-    ) -> tuple[Algorithm, str]:
-        algorithm, engine, traits = self._algorithm, self._engine, binding.traits
-        spent, keeper = 0, None
-        if isinstance(budget, GameClock):
-            keeper = self._timekeeper
-            assert keeper
-            budget = keeper.allot(binding, engine, started)
-        if algorithm.name == "auto":
-            steps = self._expected_steps(budget, binding)
-            spent = self._chooser.watch_for_gambles(binding, engine.planned_actions, steps)
-            algorithm = self._chooser.choose(traits, steps, natural_horizon(traits, binding.steps_left))
-        refuse_mismatch(algorithm, traits)
-        played, self._played = self._played, []
-        if not algorithm.reuse or (traits.hidden and not self._tracker):
-            engine.forget()
-        try:
-            settings = settings_for(algorithm, traits, binding.steps_left, habit=self._habit)
-            if keeper:
-                keeper.adjust(settings, traits)
-            engine.prepare(settings, played, budget.seconds)
-            reserve = 0.0 if keeper else min(_REPORT_SECONDS, (budget.seconds or 0.0) / 50)
-            reason = engine.run(budget, started - reserve, spent, keeper.deadline if keeper else None)
-        except BaseException:
-            engine.forget()  # a simulation may have been left half entered
-            raise
-        self._chooser.learn(engine.saw_no_difference, engine.steps_to_end)
-        return algorithm, reason
+    def _move_to(self, state: Any) -> None:
+        if state is None:
+            return
+        if self._tracker:
+            raise SettingError(
+                "state= would reveal what is hidden. Set planner.belief = Belief(model, [state])."
+            )
+        if not self._held:
+            raise SettingError(
+                "state= is for models and OpenSpiel's games. "
+                "An environment is searched from the state it is in."
+            )
+        self._held.move_to(state)
 
-    def _expected_steps(self, budget: Budget, binding: Binding) -> float:
-        by_count = min(budget.steps or math.inf, (budget.simulations or math.inf) * _STEPS_A_SIMULATION)
-        # Before anything has been timed, a guess: a low one, unless the count must decide.
-        guess = math.inf if by_count < math.inf else 1e6 if binding.traits.compiled else 2e3
-        return min(by_count, (budget.seconds or math.inf) * (self._engine.steps_a_second or guess))
+    def _decide(self, budget: Budget | GameClock | None, observation: Any, info: Any) -> SearchResult:
+        decider, started = self._sync(observation, info)
+        if self._tracker:
+            self._tracker.require_mask(decider.binding)
+        keeper = self._timekeeper if isinstance(budget, GameClock) else None
+        limits = keeper or (budget if isinstance(budget, Budget) else decider.default_budget)
+        try:
+            outcome = decider.decide(limits, self._take_played(), started)
+        except Outgrown:  # chance has shown for the first time, and voids what was proven
+            decider.binding.sync(observation, info)
+            outcome = decider.decide(limits, [], started)
+        seconds = perf_counter() - started
+        if keeper:
+            keeper.charge(seconds)
+        return self._result(outcome, seconds)
+
+    def _take_played(self) -> list[Any]:
+        played, self._played = self._played, []
+        return played
+
+    def _result(self, outcome: Outcome, seconds: float) -> SearchResult:
+        assert self._binding
+        if self._binding.source:
+            self._binding.source.hear(outcome.found["value"])
+        return SearchResult(
+            **outcome.found,
+            seconds=seconds,
+            stop_reason=outcome.reason,
+            algorithm=str(outcome.algorithm),
+            simulator=self._binding.method,
+            foresight=self._wishes.foresight,
+        )
+
+    @property
+    def _binding(self) -> Binding | None:
+        return self._decider.binding if self._decider else None
 
     def _next_seed(self) -> np.random.SeedSequence:
         return self._seeds.spawn(1)[0]

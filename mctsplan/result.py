@@ -67,6 +67,11 @@ class SearchResult:
     """For each action, those kept from earlier searches included."""
     q_values: NDArray[np.float64]
     """For each action; NaN where it was never tried."""
+    policy: NDArray[np.float64]
+    """A probability for each action: its share of the visits, or `gumbel`'s improved policy.
+
+    Where visits do not decide the action, as after a proof, it is 1 for the action to play.
+    """
     principal_variation: tuple[Any, ...]
     simulations: int
     steps: int

@@ -17,7 +17,7 @@ FLOORS = [
     {"search", "adapters", "plots"},
     {"algorithms", "beliefs"},
     {"planner", "solver"},
-    {"check", "experiments"},
+    {"check", "experiments", "together"},
     {"cli", "__main__"},
 ]
 TOOLKIT, DOMAINS = (Path(package.__file__).parent for package in (mctsplan, mctsplan_envs))

@@ -22,7 +22,7 @@ from mctsplan.adapters.libraries.open_spiel import HeldGame, SpielBinding, Spiel
 from mctsplan.adapters.libraries.petting_zoo import AecSimulator
 from mctsplan.adapters.libraries.spiel_deals import hides
 from mctsplan.adapters.twins import twin_of
-from mctsplan.adapters.wrappers import BLURRERS, layers_of
+from mctsplan.adapters.wrappers import BLURRERS, changes_observations, layers_of
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.binding import Binding
 from mctsplan.model.compiled_binding import CompiledBinding
@@ -32,7 +32,8 @@ from mctsplan.model.hidden_bindings import HiddenCompiledBinding, HiddenPythonBi
 from mctsplan.model.interpreter import ModelSimulator, Rules
 from mctsplan.model.port import Port
 from mctsplan.model.python_binding import Hooks, PythonBinding
-from mctsplan.model.simulator import UNKNOWN, Simulator, Source, Unobserved
+from mctsplan.model.sight import CompiledSight, Sight
+from mctsplan.model.simulator import UNKNOWN, Simulator, Source
 from mctsplan.model.tactics import Tactician
 from mctsplan.native.random import seeded
 
@@ -50,6 +51,7 @@ class Wishes:
     """Those of `clone`, `restore` and `mask` that were given."""
     foresight: bool
     fast_lane: bool
+    evaluator: Callable[[Any], Any] | None = None
 
     @property
     def as_it_is(self) -> bool:
@@ -201,6 +203,13 @@ def _follows_model(core: Any) -> bool:
     )
 
 
+def _shows_what_a_model_would(env: Any) -> bool:
+    """A game's environment does not: it has one agent, who never sees the opponent's turn."""
+    *outer, core = layers_of(env)
+    is_game = isinstance(core, ModelEnv) and players_of(core.model) > 1
+    return not is_game and not any(map(changes_observations, outer))
+
+
 def bind_environment(
     port: Port, env: Any, wishes: Wishes, seed: np.random.SeedSequence, observation: Any, info: Any
 ) -> Binding:
@@ -209,7 +218,8 @@ def bind_environment(
         return _bind_spiel(port, lambda: env, wishes)
     if aec_layers.is_aec(env):
         return _bind_aec(port, env, wishes, seed)
-    core = hidden_core(env) or (None if wishes.as_it_is else bare_env(env))
+    as_it_is = wishes.as_it_is or (wishes.evaluator is not None and not _shows_what_a_model_would(env))
+    core = hidden_core(env) or (None if as_it_is else bare_env(env))
     if core is not None and _follows_model(core):
         return bind_model(port, _EnvironmentsModel(env, core), wishes)
     if core is not None and (twin := twin_of(env, core)):
@@ -239,7 +249,7 @@ def _bind_aec(port: Port, env: Any, wishes: Wishes, seed: np.random.SeedSequence
     if aec_layers.hides_state(env):
         wishes.refuse_access("a game whose state is hidden")
         return bind_model(port, _AecModel(outermost), wishes)
-    if aec_layers.is_models_own(outermost) and not wishes.as_it_is:
+    if aec_layers.is_models_own(outermost) and not wishes.as_it_is and wishes.evaluator is None:
         return bind_model(port, _AecModel(outermost), wishes)
     simulator = AecSimulator(env, seed, wishes.access.get("mask"))
     rng = np.random.default_rng(seed.spawn(1)[0])
@@ -248,12 +258,16 @@ def _bind_aec(port: Port, env: Any, wishes: Wishes, seed: np.random.SeedSequence
 
 def hooks_on(functions: dict[str, Callable[..., Any]], simulator: Simulator, rng: Any) -> Hooks:
     def call(name: str, *arguments: Any) -> Any:
-        observation = simulator.observe()
-        if observation is UNKNOWN:
-            raise Unobserved(
-                f"{name} needs the present observation of {simulator.name}, which cannot be read from it. "
-                "Pass it in: planner.plan(observation=observation)."
-            )
+        observation = simulator.require_observation(name)
         return functions[name](observation, *((rng,) if name in _DRAWING else arguments))
 
-    return Hooks(**{name: partial(call, name) for name in functions})
+    hooks: dict[str, Any] = {name: partial(call, name) for name in functions}
+    return Hooks(**hooks, generator=rng if hooks and isinstance(rng, np.random.Generator) else None)
+
+
+def sight_of(binding: Binding) -> Sight:
+    if isinstance(binding, CompiledBinding):
+        return CompiledSight(binding)
+    assert isinstance(binding, PythonBinding)
+    binding.is_watched = True
+    return Sight(binding.simulator.shown)

@@ -160,6 +160,9 @@ class EnvSimulator(Simulator):
     def repeat_luck(self, luck: Any) -> None:
         self.streams.return_to(luck)
 
+    def reseed(self, seed: int) -> None:
+        self.streams.restart(seed)
+
     def save(self) -> Any:
         return self.stage.save((self.observation, self.info))
 

@@ -103,6 +103,10 @@ def is_transparent(layer: Any) -> bool:
     return (_only_looks(cls) or cls in OBSERVERS or cls in _COUNTERS) and "step" not in vars(layer)
 
 
+def changes_observations(layer: Any) -> bool:
+    return type(layer) in OBSERVERS or not is_transparent(layer)
+
+
 def changes_actions(layer: Any) -> bool:
     remaps = isinstance(layer, gymnasium.ActionWrapper) and type(layer) is not wrappers.StickyAction
     own = layer.action_space is not layer.env.action_space

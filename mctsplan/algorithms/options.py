@@ -9,10 +9,12 @@ from mctsplan.validation import require_choice, require_count, require_flag, req
 
 SELECTIONS = ("even", "ucb1", "ucb1-tuned", "sp-mcts")
 BACKUPS = ("mean", "bellman", "best", "max")
+INTERIORS = ("puct", "policy")
 VIEWS = ("own", "each")
 FINAL_MOVES = ("max", "robust", "max-robust", "secure", "sequence")
 EFFORT = 200.0
 _WIDEST_BEAM = 10_000
+_LARGEST_BATCH = 4_096
 _LONGEST_ROLLOUT = 10_000_000
 
 
@@ -46,10 +48,13 @@ class Rollout:
     """The probability of playing the action whose mean return over the whole search is highest."""
     habit: bool = False
     """Without a rollout policy, repeat one action, if trials before the first decision show that it pays."""
+    count: int = 1
+    """The rollouts from each leaf. Their mean counts as one simulation."""
 
     def __post_init__(self) -> None:
         if self.steps is not None:
             require_count("steps", self.steps, least=0, most=_LONGEST_ROLLOUT)
+        require_count("count", self.count, most=MOST_VISITS)
         require_number("hold", self.hold, 1)
         require_flag("decisive", self.decisive)
         require_flag("habit", self.habit)
@@ -104,6 +109,13 @@ class Algorithm:
     observations: Widening | None = None
     view: str = "own"
     worlds: int | None = None
+    scale: float = 0.1
+    interior: str = "puct"
+    noise: float = 0.0
+    concentration: float = 0.3
+    temperature: float = 0.0
+    batch: int = 1
+    samples: int = 12
 
     def __post_init__(self) -> None:
         require_number("exploration", self.exploration, 0)
@@ -141,6 +153,31 @@ class Algorithm:
         require_choice("view", self.view, VIEWS)
         self._check_real_time()
         self._check_enhancements()
+        self._check_guidance()
+        if self.rollout.count > 1 and (
+            self.backup == "best"
+            or self.rave
+            or self.priors.history
+            or self.rollout.mast
+            or self.rollout.replies
+        ):
+            raise SettingError(
+                "rollout.count averages rollouts, and backup=best, RAVE, history, MAST and replies learn "
+                "from each one's moves. Leave out one or the other."
+            )
+
+    def _check_guidance(self) -> None:
+        require_choice("interior", self.interior, INTERIORS)
+        require_number("scale", self.scale, 0, 1_000)
+        require_number("noise", self.noise, 0, 1 if self.name == "puct" else 1_000)
+        require_number("concentration", self.concentration, 0, above=True)
+        require_number("temperature", self.temperature, 0)
+        require_count("batch", self.batch, most=_LARGEST_BATCH)
+        require_count("samples", self.samples, most=_LARGEST_BATCH)
+        if self.name in ("puct", "gumbel") and (self.informs_rollouts or self.rollout.habit):
+            raise SettingError(
+                f"{self.name} takes only rollout.steps, .hold and .count. Leave out the others."
+            )
 
     def _check_real_time(self) -> None:
         if self.decay is not None:

@@ -172,6 +172,45 @@ def determinised(
 
 
 @preset
+def puct(
+    exploration: float = 1.25,
+    *,
+    noise: float = 0.0,
+    concentration: float = 0.3,
+    temperature: float = 0.0,
+    batch: int = 1,
+    samples: int = 12,
+    depth: int | None = None,
+    rollout: Rollout = _ROLLOUT,
+    outcomes: Widening | None = _OUTCOMES,
+    reuse: bool = True,
+) -> Algorithm:
+    """AlphaZero's search: it tries actions as their priors suggest, and can take values from an evaluator."""
+    return Algorithm(name="puct", **locals())
+
+
+@preset
+def gumbel(
+    exploration: float = 1.25,
+    *,
+    width: int = 16,
+    scale: float = 0.1,
+    interior: str = "puct",
+    noise: float = 0.0,
+    temperature: float = 0.0,
+    batch: int = 1,
+    samples: int = 12,
+    depth: int | None = None,
+    rollout: Rollout = _ROLLOUT,
+    outcomes: Widening | None = _OUTCOMES,
+    reuse: bool = True,
+) -> Algorithm:
+    """Sequential halving among the likeliest actions: it improves on its priors even in few simulations."""
+    require_count("width", width)
+    return Algorithm(name="gumbel", **locals())
+
+
+@preset
 def beam(
     exploration: float = 0.1,
     *,

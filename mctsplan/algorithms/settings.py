@@ -4,6 +4,7 @@ import math
 
 from mctsplan.algorithms.enhancements import DEEPEST
 from mctsplan.algorithms.for_games import enhancements_for, refuse_unsupported_enhancements
+from mctsplan.algorithms.for_guided import GUIDED, guidance_for
 from mctsplan.algorithms.for_hidden import refuse_unfit_for_hidden, uncertainty_for
 from mctsplan.algorithms.options import BACKUPS, FINAL_MOVES, SELECTIONS, Algorithm, Widening
 from mctsplan.errors import ProblemError
@@ -12,7 +13,6 @@ from mctsplan.search.data import (
     BY_ACTION,
     BY_PLAYER,
     BY_STATE,
-    DEEPEST_NESTING,
     NMCS,
     NONE,
     NRPA,
@@ -24,6 +24,7 @@ from mctsplan.search.data import (
 )
 from mctsplan.search.hidden.data import EACH
 from mctsplan.search.macros.data import Stride
+from mctsplan.search.single.data import DEEPEST_NESTING
 from mctsplan.validation import require_number
 
 ENDLESS_ROLLOUT = 1_000
@@ -34,6 +35,8 @@ _NEGLIGIBLE_WHEN_HIDDEN = 0.01
 """Silver and Veness's: the noise of a belief drowns anything smaller."""
 _RIPENESS = 8
 _DEVIATIONS = 2.0
+_ONE_OUTCOME = Widening(1.0, 0.0)
+"""It has each node keep its state, so that a guided simulation in Python takes one step, however deep."""
 
 
 def refuse_mismatch(algorithm: Algorithm, traits: Traits, who: str | None = None) -> None:
@@ -116,7 +119,10 @@ def settings_for(
     family = _family_of(algorithm)
     bellman, best = algorithm.backup == "bellman", algorithm.backup == "best"
     open_loop = algorithm.name in ("open-loop", "flat")
-    if open_loop and traits.players > 1 and not traits.deterministic:
+    guided, outcomes = algorithm.name in GUIDED, None if traits.deterministic else algorithm.outcomes
+    if guided and traits.deterministic and not traits.compiled:
+        children, outcomes = BY_STATE, _ONE_OUTCOME
+    elif open_loop and traits.players > 1 and not traits.deterministic:
         children = BY_PLAYER
     elif open_loop or (
         traits.deterministic and not bellman and (family == PLAIN or not algorithm.transpositions)
@@ -140,8 +146,7 @@ def settings_for(
         traits.has_leaf_value or traits.has_rollout_policy or bool(algorithm.rollout.steps)
     )
 
-    actions = algorithm.actions or (None if traits.actions.count else Widening())
-    outcomes = None if traits.deterministic else algorithm.outcomes
+    actions = algorithm.actions or (None if traits.actions.count or guided else Widening())
     effort = algorithm.effort if traits.has_improve and family != PLAIN else 0.0
     deviations = _DEVIATIONS * (effort > 0) if algorithm.deviations is None else algorithm.deviations
     ripens = algorithm.selection == "sp-mcts" or algorithm.name in ("beam", "nmcts")
@@ -164,6 +169,7 @@ def settings_for(
         tree_depth=1 if algorithm.name == "flat" else reach or UNLIMITED,
         horizon=horizon,
         rollout_steps=horizon if best or family != PLAIN else min(rollout_steps, horizon),
+        rollouts=algorithm.rollout.count if rollout_steps else 1,
         hold=algorithm.rollout.hold,
         estimates=estimates,
         guide_discount=min(traits.discount, 1 - 1 / (min(horizon, 100 * ENDLESS_ROLLOUT) + 1)),
@@ -172,12 +178,13 @@ def settings_for(
         habit=habit if habit is not None and algorithm.rollout.habit else NONE,
         hidden=hidden,
         macros=_stride_for(algorithm, traits),
+        guide=guidance_for(algorithm),
         family=family,
         must_end=must_end,
         effort=effort,
         levels=algorithm.level or int(family == TREES),
         iterations=algorithm.iterations or 0,
-        width=algorithm.width or 0,
+        width=0 if guided else algorithm.width or 0,
         rate=algorithm.rate,
         deviations=deviations if algorithm.rate else 0.0,
     )

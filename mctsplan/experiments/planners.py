@@ -4,27 +4,17 @@ A new planner checks its simulator and, under `auto`, probes the problem by rand
 70 ms, which is longer than many episodes.
 """
 
-import copy
-from typing import Any, NamedTuple
+from typing import Any
 
-from mctsplan.algorithms.auto import Chooser
-from mctsplan.algorithms.options import Algorithm
-from mctsplan.algorithms.presets import random
 from mctsplan.budget import Budget
-from mctsplan.model.binding import Binding
 from mctsplan.model.compiled_binding import CompiledBinding
+from mctsplan.model.probe import Findings
 from mctsplan.native.random import seed_sequence, seeded
 from mctsplan.planner import Planner
 
 _STATELESS_ARGUMENTS = {"algorithm", "discount", "memory", "fast_lane"}
-
-
-class Survey(NamedTuple):
-    """What `auto` learns of a problem before its first decision."""
-
-    algorithm: Algorithm
-    chooser: Chooser
-    habit: int | None
+Survey = Findings
+"""What `auto` learns of a problem before its first decision."""
 
 
 class SeriesPlanner(Planner):
@@ -38,8 +28,8 @@ class SeriesPlanner(Planner):
 
     def survey(self) -> Survey | None:
         """None where there is nothing to pass on: a belief and an evaluator need checks of their own."""
-        if self._binding and self._algorithm.name == "auto" and not (self._tracker or self._is_guided):
-            return Survey(self._algorithm, copy.copy(self._chooser), self._habit)
+        if self._decider and self._algorithm.name == "auto" and not (self._tracker or self._is_guided):
+            return self._decider.findings
         return None
 
     @property
@@ -57,14 +47,6 @@ class SeriesPlanner(Planner):
         port.rng, port.luck = seeded(for_search), seeded(for_chance)
         self.reset()
 
-    def _bind(self, observation: Any, info: Any) -> Binding:
-        if not (survey := self._survey):
-            return super()._bind(observation, info)
-        self._algorithm = random()  # which does not probe
-        try:
-            binding = super()._bind(observation, info)
-        finally:
-            self._algorithm = survey.algorithm
-        self._chooser, self._habit, self._survey = copy.copy(survey.chooser), survey.habit, None
-        self._load(binding)
-        return binding
+    def _known_findings(self) -> Findings | None:
+        survey, self._survey = self._survey, None
+        return survey

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from mctsplan.model.actions import Actions
 from mctsplan.model.port import DOUBLE, GOING, SINGLE, WHOLE, Port, serve
 from mctsplan.model.simulator import UNKNOWN, Source
+from mctsplan.native.random import Random
 
 
 class Outgrown(Exception):
@@ -133,6 +134,12 @@ class Binding(ABC):
 
     def keep_states(self, handles: NDArray[np.int64]) -> None:  # noqa: B027
         """Hear which of the saved states the tree still holds."""
+
+    def reseed(self, seed: int) -> None:
+        """Part ways with the process that this one is a copy of."""
+        port, seeds = self.port, Random(seed)
+        port.rng, port.luck = Random(seeds.integers(2**53)), Random(seeds.integers(2**53))
+        port.future, port.deals = seeds.integers(2**53), seeds.integers(2**31)
 
     # Driving the port from Python, one call at a time.
 

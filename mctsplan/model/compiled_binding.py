@@ -20,6 +20,8 @@ from mctsplan.model.sources import Sources
 from mctsplan.native.random import Random
 
 _REHEARSED_STEPS = 30
+_READ_ONLY = ("parameters", "particles")
+_SIZED_BY_SEARCH = ("script", "script_vectors", "improved")
 
 
 class CompiledBinding(Binding):
@@ -27,7 +29,6 @@ class CompiledBinding(Binding):
         model = source.model
         self._source, self._rules, self._checked = source, Rules(model), checked
         self._sources = Sources(model)
-        self._parameter_names = [name for name in self._sources.attributes if hasattr(model, name)]
         self._layouts: Any = None
         self._declared: tuple[Field, ...] = ()
         if hasattr(model, "initial_state"):  # a twin has none
@@ -56,7 +57,7 @@ class CompiledBinding(Binding):
         if source.deterministic not in (None, self.traits.deterministic):
             self.traits = replace(self.traits, deterministic=bool(source.deterministic))
 
-        parameters, root = pack(self._parameters(), "self"), self._pack_state(state)
+        parameters, root = pack(parameters_of(source.model, self._sources), "self"), self._pack_state(state)
         if (parameters.layout, root.layout) != self._layouts:
             self._rehearse(state, root)
             self._program = program_of(
@@ -102,24 +103,25 @@ class CompiledBinding(Binding):
         return port.stop
 
     def replica(self, port: Port) -> "CompiledBinding":
-        """The same model and root behind another port, for another thread. The parameters are shared."""
+        """The same model and root behind another port, for another thread."""
         other = copy.copy(self)
         other.port, other.arrays = port, {}
-        ctypes.memmove(port.address, self.port.address, ctypes.sizeof(Port))
-        for field, array in self.arrays.items():
-            other.provide(field, array if field == "parameters" else array.copy())
+        other.imitate(self)
         return other
 
-    def _parameters(self) -> dict[str, Any]:
-        """What the code may read from `self` and compiled code can hold. numba reports any other."""
-        parameters = {}
-        for name in self._parameter_names:
-            value = getattr(self._source.model, name)
-            if isinstance(value, tuple | list):
-                value = _as_array(value)
-            if number_type(value) or is_numeric_array(value):
-                parameters[name] = value
-        return parameters
+    def imitate(self, original: "CompiledBinding") -> None:
+        """Bring a replica up to date. It keeps its generators, and the arrays that its search has sized."""
+        port, arrays = self.port, self.arrays
+        vars(self).update(vars(original), port=port, arrays=arrays)
+        generators = copy.copy(port.rng), copy.copy(port.luck)
+        ctypes.memmove(port.address, original.port.address, ctypes.sizeof(Port))
+        port.rng, port.luck = generators
+        for field in original.arrays.keys() | arrays.keys():
+            if field not in _SIZED_BY_SEARCH:
+                array = original.arrays[field]
+                self.provide(field, array if field in _READ_ONLY else array.copy())
+            elif field in arrays:
+                self.provide(field, arrays[field])
 
     def _pack_state(self, state: Any) -> Packed:
         if not isinstance(state, State):
@@ -141,6 +143,18 @@ class CompiledBinding(Binding):
             if done:
                 return
             rules.player(state)
+
+
+def parameters_of(model: Any, sources: Sources) -> dict[str, Any]:
+    """What the code may read from `self` and compiled code can hold. numba reports any other."""
+    parameters = {}
+    for name in sources.present:
+        value = getattr(model, name)
+        if isinstance(value, tuple | list):
+            value = _as_array(value)
+        if number_type(value) or is_numeric_array(value):
+            parameters[name] = value
+    return parameters
 
 
 def require_same_layout(name: str, first: State, packed: Packed, later: State) -> None:

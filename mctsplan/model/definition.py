@@ -119,6 +119,15 @@ def observation_of(model: Any, state: Any, player: int) -> Any:
     )
 
 
+def plain_observation(model: Any, state: Any) -> Any:
+    """What the environment of a fully observed model shows; the state itself, where it can have none."""
+    if hasattr(model, "observe"):
+        return model.observe(state)
+    if not isinstance(state, State):
+        return state
+    return np.concatenate([np.ravel(value) for value in vars(state).values()], dtype=np.float64)
+
+
 def players_of(model: Any) -> int:
     return int(getattr(model, "players", 1))
 

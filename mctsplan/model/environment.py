@@ -8,7 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.errors import ProblemError, SettingError, unknown_name
-from mctsplan.model.definition import State, copy_state, is_hidden, observation_of, require_model
+from mctsplan.model.definition import (
+    State,
+    copy_state,
+    is_hidden,
+    observation_of,
+    plain_observation,
+    require_model,
+)
 from mctsplan.model.interpreter import Rules
 from mctsplan.model.percepts import in_form_of
 from mctsplan.native.random import Random
@@ -115,9 +122,7 @@ class ModelEnv(gym.Env[Any, Any]):
     def _observe(self, state: Any) -> Any:
         if is_hidden(self.model):
             return in_form_of(self.observation_space, observation_of(self.model, state, self._seat))
-        if hasattr(self.model, "observe"):
-            return self.model.observe(state)
-        return np.concatenate([np.ravel(value) for value in vars(state).values()], dtype=np.float64)
+        return plain_observation(self.model, state)
 
     def _observation_space(self) -> gym.Space[Any]:
         if hasattr(self.model, "observe") and hasattr(self.model, "observation_space"):

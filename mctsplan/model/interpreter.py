@@ -19,6 +19,7 @@ from mctsplan.model.definition import (
     is_deterministic,
     is_hidden,
     observation_of,
+    plain_observation,
     players_of,
 )
 from mctsplan.model.simulator import UNKNOWN, Simulator, Source
@@ -156,6 +157,9 @@ class ModelSimulator(Simulator):
 
     def player(self) -> int:
         return self._rules.player(self.observation)
+
+    def shown(self) -> Any:
+        return plain_observation(self._source.model, self.observation)
 
     def seen_by(self, player: int) -> Any:
         return observation_of(self._source.model, self.observation, player)

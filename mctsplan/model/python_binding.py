@@ -40,9 +40,14 @@ class Hooks:
     perturb: Callable[[], Any] | None = None
     resample: Callable[[Any], Any] | None = None
     """Takes the generator that it must draw from."""
+    generator: np.random.Generator | None = None
+    """What the others draw from, unless that is the port's."""
 
 
 class PythonBinding(Binding):
+    is_watched = False
+    """Whether an evaluator sees its observations."""
+
     def __init__(self, port: Port, simulator: Simulator, hooks: Hooks, discount: float | None) -> None:
         self.simulator, self._hooks = simulator, hooks
         actions = simulator.actions
@@ -111,13 +116,20 @@ class PythonBinding(Binding):
             self.port.root_key = simulator.key()
 
     def witness(self) -> int | None:
-        return self.simulator.live_key() if self.traits.masked or self._hooks != Hooks() else None
+        looks = self.traits.masked or self.is_watched or self._hooks != Hooks()
+        return self.simulator.live_key() if looks else None
 
     @contextmanager
     def isolated(self, deadline: float | None = None) -> Iterator[None]:
         with self.simulator.isolated():
             self._deadline, self._future = deadline, self._luck()
             yield
+
+    def reseed(self, seed: int) -> None:
+        super().reseed(seed)
+        self.simulator.reseed(self.port.rng.integers(2**53))
+        if generator := self._hooks.generator:
+            generator.bit_generator.state = np.random.PCG64(self.port.rng.integers(2**53)).state
 
     def halt_at(self, deadline: float) -> None:
         self._deadline = deadline

@@ -66,6 +66,19 @@ class Simulator(ABC):
         """`observation`, after any further effort that finding an unknown one may take."""
         return self.observation
 
+    def shown(self) -> Any:
+        """What an evaluator is given."""
+        return self.require_observation("evaluator")
+
+    def require_observation(self, asker: str) -> Any:
+        observation = self.observe()
+        if observation is UNKNOWN:
+            raise Unobserved(
+                f"{asker} needs the present observation of {self.name}, which cannot be read from it. "
+                "Pass it in: planner.plan(observation=observation)."
+            )
+        return observation
+
     def seen_by(self, player: int) -> Any:
         """What a player knows of the simulated state, where it is hidden."""
         return self.observation
@@ -113,6 +126,9 @@ class Simulator(ABC):
     @abstractmethod
     def repeat_luck(self, luck: Any) -> None:
         """Put them back there, so that the next rewind or load meets the same random numbers."""
+
+    def reseed(self, seed: int) -> None:  # noqa: B027
+        """Move any generators of its own to other streams."""
 
     @abstractmethod
     def save(self) -> Any:

@@ -4,7 +4,7 @@ import dis
 import enum
 import inspect
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import cloudpickle
@@ -24,9 +24,9 @@ _TOOLKIT = ("mctsplan.native", "mctsplan.model")
 class Sources:
     """The methods of a model's class that the search needs, and the helpers and constants that they use."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, called: Iterable[str] | None = None) -> None:
         self._cls = type(model)
-        self.called = methods_of(model).keys()
+        self.called = dict.fromkeys(called or methods_of(model)).keys()
         """The methods that the search would call, if the model has them."""
         self.methods: dict[str, Any] = {}
         self.attributes: set[str] = set()
@@ -37,6 +37,7 @@ class Sources:
             if name != "initial_state":
                 self._add_attribute(name)
         self.attributes -= self.called
+        self.present = [name for name in self.attributes if hasattr(model, name)]
         self.digest = self._digest.hexdigest()
 
     def _add_attribute(self, name: str) -> None:

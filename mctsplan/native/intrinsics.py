@@ -1,14 +1,17 @@
-"""Operations that compiled code needs and numba lacks: calls by address and raw memory."""
+"""Operations that compiled code needs and numba lacks: calls by address, raw memory and locks."""
 
 import ctypes
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from mctsplan.native.lowering import ArrayType
+from mctsplan.native.lowering import ArrayType, StructType
 from mctsplan.native.structs import c_type
+
+_LOCK = ir.IntType(16)
 
 
 @intrinsic
@@ -67,6 +70,41 @@ def copy(_: Any, target: ArrayType, source: ArrayType, count: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(target, target, types.int64), generate
+
+
+@intrinsic
+def pointer_to(_: Any, address: Any) -> Any:
+    """What `numba.carray` takes."""
+    return types.voidptr(types.int64), lambda _, builder, __, args: builder.inttoptr(
+        args[0], cgutils.voidptr_t
+    )
+
+
+@intrinsic
+def try_lock(_: Any, owner: StructType) -> Any:
+    """Take a struct's 16-bit field `lock`, if no thread holds it. Waiting only reads, and so is cheap."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        lock, taken = _lock_of(builder, owner, args[0]), cgutils.alloca_once_value(builder, cgutils.false_bit)
+        with builder.if_then(builder.icmp_unsigned("==", builder.load_atomic(lock, "acquire", 2), _LOCK(0))):
+            before = builder.atomic_rmw("xchg", lock, _LOCK(1), "acquire")
+            builder.store(builder.icmp_unsigned("==", before, _LOCK(0)), taken)
+        return builder.load(taken)
+
+    return types.boolean(owner), generate
+
+
+@intrinsic
+def unlock(_: Any, owner: StructType) -> Any:
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        builder.store_atomic(_LOCK(0), _lock_of(builder, owner, args[0]), "release", 2)
+        return context.get_dummy_value()
+
+    return types.none(owner), generate
+
+
+def _lock_of(builder: Any, owner: Any, base: Any) -> Any:
+    return builder.bitcast(builder.gep(base, [cgutils.intp_t(owner.cls.lock.offset)]), _LOCK.as_pointer())
 
 
 @intrinsic

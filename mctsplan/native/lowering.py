@@ -21,13 +21,14 @@ from numba.extending import (
 from mctsplan.native.structs import Array, Struct, c_type
 
 _STORED = {
+    ctypes.c_int16: types.int16,
     ctypes.c_int32: types.int32,
     ctypes.c_int64: types.int64,
     ctypes.c_float: types.float32,
     ctypes.c_double: types.float64,
     ctypes.c_bool: types.boolean,
 }
-_WIDENED = {types.int32: types.int64, types.float32: types.float64}
+_WIDENED = {types.int16: types.int64, types.int32: types.int64, types.float32: types.float64}
 
 
 class StructType(types.Type):

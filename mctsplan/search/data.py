@@ -3,10 +3,13 @@
 import math
 
 from mctsplan.model.port import Port
-from mctsplan.native.structs import Array, Struct, f32, i32, struct
+from mctsplan.native.structs import Array, Struct, f32, i16, i32, struct
 from mctsplan.search.games.data import Bounds, Enhancements, Hint, Minimax, Tables
+from mctsplan.search.guided.data import Advice, Guidance, Guide
 from mctsplan.search.hidden.data import Histories, Offer, Particle, Uncertainty
 from mctsplan.search.macros.data import Course, Stride
+from mctsplan.search.parallel.data import Crowd
+from mctsplan.search.single.data import Climb, Nest
 
 NONE = -1
 """No node, edge or outcome."""
@@ -17,8 +20,6 @@ SAMPLED, CUT_OFF = -1, -2
 CLOSED = -math.inf
 """As an edge's radius, it keeps every selection rule away."""
 UNLIMITED = 2**62
-CHECKPOINTS = 24
-DEEPEST_NESTING = 6
 
 # Settings.selection
 EVEN, UCB1, UCB1_TUNED, SP_MCTS = range(4)
@@ -32,6 +33,8 @@ MAX, ROBUST, MAX_ROBUST, SECURE, SEQUENCE = range(5)
 PLAIN, TREES, NMCS, NRPA = range(4)
 # Walk.kind: down the tree; or along a sequence as it is, varied, or with a new ending; or by a policy
 DESCENT, REPLAY, VARIATION, RESTART, ROLLOUT = range(5)
+# Progress.pause: why the loop returned
+PAUSED, CRAMPED, AGREED = range(3)
 
 SOONER = 1.0 - 1e-11
 """A discount too small to see. Among equal plans it prefers the sooner gain, so that none is put off."""
@@ -55,6 +58,7 @@ class Settings(Struct):
     tree_depth: int
     horizon: int  # the most steps in one simulation
     rollout_steps: int
+    rollouts: int  # from each leaf
     hold: float  # the longest mean time for which a rollout repeats an action
     estimates: bool  # Bellman backups value a node's untried actions by its evaluation
     guide_discount: float  # below 1, so that Bellman backups converge on cycles
@@ -63,6 +67,7 @@ class Settings(Struct):
     games: Enhancements
     hidden: Uncertainty
     macros: Stride
+    guide: Guidance
 
     # Searches for the best sequence.
     family: int
@@ -82,7 +87,8 @@ class Node(Struct):
     first_edge: i32  # its edges are adjacent, the tried ones first
     edge_count: i32  # 0 until a simulation leaves the node
     tried: i32
-    player: i32
+    player: i16
+    lock: i16  # where threads share the tree
 
 
 @struct
@@ -134,6 +140,8 @@ class Tree(Struct):
     bounds: Array[Bounds]  # [edge]
     node_bounds: Array[Bounds]  # [node], once it has tried an edge
     offers: Array[Offer]  # [edge]
+    advice: Array[Advice]  # [edge]
+    guesses: Array[float]  # [node]: its own evaluation for the player who moves, or NaN
     percepts: Array[float]  # [node, percept_size]: the observation that leads to it
     newest: Array[i32]  # [node]: its last particle
     particles: Array[Particle]
@@ -169,81 +177,10 @@ class Walk(Struct):
     added: int
     lost: bool  # its last step had an outcome for which the graph has no room
     cut: bool  # the budget ended before it did
+    absent: bool  # it came to its leaf by stored outcomes, and the model has not followed yet
     allowed: Array[bool]  # [action_count]
-
-
-@struct
-class Sequence(Struct):
-    actions: Array[i32]  # [length]
-    vectors: Array[float]  # [length, dimensions]
-    length: int
-    value: float
-    ends: bool  # it terminates the episode
-
-
-@struct
-class Climb(Struct):
-    """Local search among sequences of actions."""
-
-    best: Sequence
-    edge: int  # its first action's place among the root's edges
-    valued: bool  # its value is from this root
-    current: Sequence  # the one being varied
-    stalled: int  # simulations since that improved
-    patience: int
-
-    # Checkpoints along the current sequence spare a variation the steps that it shares.
-    stride: int
-    saved: int
-    states: Array[int]  # [CHECKPOINTS, state_words]
-    returns: Array[float]  # [CHECKPOINTS]: up to each
-    weights: Array[float]  # [CHECKPOINTS]: the discount there
-    luck: Array[int]  # [CHECKPOINTS]: the state of a compiled model's generator
-
-
-@struct
-class Level(Struct):
-    """One of the searches that are nested in each other. The lowest is number 0."""
-
-    best: Sequence  # of length 0 until there is one
-    depth: int  # where it stands
-    done: int  # the searches that it has started below it
-    count: int  # NMCS: the actions to try at its depth; NRPA: the codes known when it began
-    gain: float  # NMCS: the return up to its depth
-    weight: float  # and the discount there
-    since: float  # trees: the share of the budget that was used when it began, or was last narrowed
-    end: float  # and that at which it ends
-    narrowed: int  # the depths that have been
-
-
-@struct
-class Policy(Struct):
-    slots: Array[i32]  # [2·room]: open addressing from a code to its number
-    slot_mask: int
-    codes: Array[int]  # [room]
-    weights: Array[f32]  # [level, room]
-    before: Array[f32]  # [room]: the weights as they were when the present adaptation began
-    count: int
-    room: int
-
-
-@struct
-class Nest(Struct):
-    levels: Array[Level]  # [DEEPEST_NESTING]
-    top: int
-    active: int  # the lowest level under way
-    ceiling: float  # the model's bound at the root
-
-    pinned: Array[i32]  # [depth]: the path to the active level's root, as places among each node's edges
-    chosen: Array[i32]  # [width]: the nodes that the beam keeps
-    chosen_count: int
-    litter: bool  # nodes have been cut off since the last compaction
-    exploration: float  # the lowest level's settings
-    ripeness: int
-
-    states: Array[int]  # [level, state_words]: where each level of NMCS stands
-    moves: Array[int]  # [level, action_count]: its legal actions there
-    policy: Policy
+    fork: Array[int]  # [state_words]: where several rollouts start
+    totals: Array[float]  # [players]: of their returns
 
 
 @struct
@@ -262,6 +199,7 @@ class Progress(Struct):
     simulation_limit: int
     step_limit: int
     pause_at: int  # steps at which `run` returns to Python
+    pause: int
     agree_simulations: int  # from here on, stop once the most visited action is also the best
     agree_steps: int
     full: bool  # the memory cap is reached
@@ -365,4 +303,6 @@ class Search(Struct):
     minimax: Minimax
     histories: Histories
     course: Course
+    guide: Guide
+    crowd: Crowd
     slots: Slots

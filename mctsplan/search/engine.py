@@ -4,7 +4,8 @@ The loop runs in chunks of about a millisecond. The clock, growth and Ctrl-C are
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from time import perf_counter
 from typing import Any
 
@@ -13,12 +14,13 @@ from numpy.typing import NDArray
 
 from mctsplan.budget import Budget
 from mctsplan.model.binding import Binding
-from mctsplan.model.port import serve
-from mctsplan.search import loop, outline, reroot, settle
+from mctsplan.search import loop, reroot, settle
 from mctsplan.search.data import (
+    AGREED,
     BELLMAN,
     BEST,
     BY_STATE,
+    CRAMPED,
     GREEDY,
     MAX_ROBUST,
     NONE,
@@ -29,13 +31,13 @@ from mctsplan.search.data import (
     Settings,
     Slots,
 )
-from mctsplan.search.games.equipment import Equipment, fill_slots
+from mctsplan.search.games.equipment import Equipment
+from mctsplan.search.guided.equipment import Advisor, Pilot
 from mctsplan.search.hidden import equipment as hidden
 from mctsplan.search.macros import pacer
-from mctsplan.search.macros.graft import graft
 from mctsplan.search.scratch import Scratch
 from mctsplan.search.single.clock import Clock
-from mctsplan.search.single.workspace import FAMILIES, Workspace
+from mctsplan.search.single.workspace import Workspace
 from mctsplan.search.storage import Storage
 
 CHUNK_SECONDS = 1e-3
@@ -50,37 +52,15 @@ _KEPT_SHARE, _PASS_SHARE = 0.1, 0.5
 _NO_STATES = np.empty(0, np.int64)
 
 
-def load_core() -> None:
-    """Compile the core or load it, so that no decision has to."""
-    moving = reroot.find_root, reroot.compact, reroot.index_nodes
-    for entry in (serve, loop.run, *moving, settle.gather, settle.iterate, outline.take_outline):
-        entry.call  # noqa: B018
-
-
-def load_for(settings: Settings, binding: Binding) -> None:
-    """The same for what only some searches need."""
-    if settings.family != PLAIN:
-        FAMILIES[settings.family].call  # noqa: B018
-    if settings.effort:
-        binding.load_improve()
-    if settings.games.any:
-        fill_slots.call  # noqa: B018
-        binding.load_for_games()
-    if settings.hidden.any:
-        hidden.fill_slots.call  # noqa: B018
-    elif settings.macros.any or settings.backup == GREEDY:
-        pacer.fill_slots.call, graft.call  # noqa: B018
-    if settings.macros.any and not settings.macros.guided:
-        binding.load_for_games()
-
-
 class Engine:
     def __init__(self, search: Search, binding: Binding, memory: int) -> None:
-        self.search, self._binding, self._memory = search, binding, memory
+        self.search, self.binding, self._memory = search, binding, memory
         self.scratch = Scratch(search, binding)
         self.storage: Storage | None = None
         self.steps_a_second = 0.0
         self.equipment: Equipment | None = None
+        self.advisor: Advisor | None = None
+        self.pilot: Pilot | None = None
         self._workspace: Workspace | None = None
         self._pacer, self._chronicle = pacer.Pacer(search, binding), hidden.Chronicle(search)
         self._shape: Any = None
@@ -117,6 +97,11 @@ class Engine:
             return "win" if progress.least > 0 else "loss"
         return "draw" if progress.least == progress.most else None
 
+    def reseed(self) -> None:
+        """Draw anew what `prepare` drew, after the binding has been reseeded."""
+        if self.pilot:
+            self.pilot.draw_noise()
+
     def planned_actions(self, count: int) -> list[Any]:
         """The codes or vectors that the best sequence holds after its first."""
         best = self.scratch.best["vectors" if self.search.port.dimensions else "actions"]
@@ -136,13 +121,13 @@ class Engine:
         `played` holds the actions since the last one, as far as they are known.
         """
         moves = len(played) or None
-        search, binding, port = self.search, self._binding, self.search.port
+        search, binding, port = self.search, self.binding, self.search.port
         shape: Any = (binding.rules, settings.backup, settings.children, settings.transpositions)
         shape += (settings.deterministic, settings.outcome_k > 0, settings.recheck, settings.estimates)
         shape += (bytes(settings.games), settings.action_k > 0 and settings.games.any, bytes(settings.hidden))
-        shape += (bytes(settings.macros),)
+        shape += (bytes(settings.macros), settings.guide.any, settings.guide.samples)
         if shape != self._shape:
-            self.equipment = None
+            self.equipment = self.pilot = None
         if shape != self._shape or settings.family != PLAIN:  # its closed edges hold for one best sequence
             self.storage = None
         if binding.steps_left is not None and self._steps_left is not None:
@@ -167,7 +152,15 @@ class Engine:
             self._clear_tree()
         self.scratch.fit()
         self.scratch.shift_sequence(1 if moves is None else moves)
+        self._equip()
+
+    def _equip(self) -> None:
+        """Fill the loop's slots, and give the phases in them their arrays."""
+        search, settings, binding = self.search, self.search.settings, self.binding
         search.slots = Slots()
+        if settings.guide.any:
+            self.pilot = self.pilot or Pilot(search, binding, self.advisor)
+            self.pilot.prepare()
         if settings.games.any:
             self.equipment = self.equipment or Equipment(search, binding)
             self.equipment.prepare()
@@ -185,37 +178,57 @@ class Engine:
         It keeps asking `deadline`, if given, for the time at which to stop.
         """
         search, progress = self.search, self.search.progress
-        progress.simulations, progress.steps, progress.history_count = 0, spent, 0
-        progress.next_mark, progress.bounded, progress.proven = 1, False, False
-        progress.least, progress.most, progress.deep_enough = -math.inf, math.inf, False
-        progress.simulation_limit = min(budget.simulations or UNLIMITED, UNLIMITED)
-        progress.step_limit = min(budget.steps or UNLIMITED, UNLIMITED)
         seconds = budget.seconds or math.inf
-        progress.agree_simulations = progress.agree_steps = UNLIMITED
-        agree_at = math.inf
-        if search.settings.final == MAX_ROBUST:
-            progress.agree_simulations = math.ceil(_AGREEMENT_SHARE * progress.simulation_limit)
-            progress.agree_steps = math.ceil(_AGREEMENT_SHARE * progress.step_limit)
-            agree_at = started + _AGREEMENT_SHARE * seconds
-
         deadline = deadline or (lambda: started + seconds)
         if self._workspace:
-            deadline = Clock(search, self._binding, started, deadline).tick
+            deadline = Clock(search, self.binding, started, deadline).tick
         if self.equipment:
             self.equipment.keep_to(deadline)
         halts = budget.seconds and not search.settings.must_end
-        with self._binding.isolated(started + seconds if halts else None):
-            if self._mask_has_changed():
-                self._clear_tree()
-            reason = self._simulate(agree_at, deadline, seconds)
+        with self.limited(budget, spent, started + seconds if halts else None):
+            if self.pilot:
+                self.pilot.start()
+            reason = self._simulate(deadline, started, seconds)
+            if self.pilot:
+                self.pilot.finish()
         self.steps_a_second = progress.steps / (perf_counter() - started)
         if search.settings.backup == BELLMAN:
             settle.settle(search, started + seconds)
         return reason
 
+    @contextmanager
+    def limited(self, budget: Budget, spent: int, halt_at: float | None) -> Iterator[None]:
+        """The context in which the loop may run, up to the budget's counts."""
+        progress = self.search.progress
+        progress.simulations, progress.steps, progress.history_count = 0, spent, 0
+        progress.next_mark, progress.bounded, progress.proven = 1, False, False
+        progress.least, progress.most, progress.deep_enough = -math.inf, math.inf, False
+        progress.simulation_limit = min(budget.simulations or UNLIMITED, UNLIMITED)
+        progress.step_limit = min(budget.steps or UNLIMITED, UNLIMITED)
+        progress.agree_simulations = progress.agree_steps = UNLIMITED
+        if self.search.settings.final == MAX_ROBUST:
+            progress.agree_simulations = math.ceil(_AGREEMENT_SHARE * progress.simulation_limit)
+            progress.agree_steps = math.ceil(_AGREEMENT_SHARE * progress.step_limit)
+        with self.binding.isolated(halt_at):
+            if self._mask_has_changed():
+                self._clear_tree()
+            yield
+
+    def run_chunk(self) -> None:
+        loop.run.call(self.search.address)
+
+    def make_room(self) -> None:
+        """For the next simulation."""
+        assert self.storage
+        self.scratch.fit()
+        if self.pilot:
+            self.pilot.fit()
+        self.storage.clear_litter()
+        self.storage.make_room()
+
     def _clear_tree(self) -> None:
-        self._binding.keep_states(_NO_STATES)
-        self.storage = Storage(self.search, self._memory, self._binding.snapshot_bytes)
+        self.binding.keep_states(_NO_STATES)
+        self.storage = Storage(self.search, self._memory, self.binding.snapshot_bytes)
         self.scratch.clear_range()
         self.search.course.clock = 0
 
@@ -225,37 +238,41 @@ class Engine:
         if not ((port.in_python or port.offered_count) and port.masked and root != NONE):
             return False
         listed = self.root_edges()["action"]
-        return len(listed) > 0 and set(listed.tolist()) != set(self._binding.root_actions())
+        return len(listed) > 0 and set(listed.tolist()) != set(self.binding.root_actions())
 
-    def _simulate(self, agree_at: float, ask_deadline: Callable[[], float], seconds: float) -> str:
-        search, progress, run = self.search, self.search.progress, loop.run.call
+    def _simulate(self, ask_deadline: Callable[[], float], started: float, seconds: float) -> str:
+        search, progress = self.search, self.search.progress
         assert self.storage
         settles_in_time = search.settings.backup == BELLMAN and seconds < math.inf
+        agree_at = started + _AGREEMENT_SHARE * seconds if search.settings.final == MAX_ROBUST else math.inf
         deadline, now = ask_deadline(), perf_counter()
         while True:
-            before, steps = now, progress.steps
+            before, steps, simulations = now, progress.steps, progress.simulations
             progress.pause_at = steps + (self._chunk if now + CHUNK_SECONDS < deadline else self._chunk // 16)
-            status = run(search.address)
+            self.run_chunk()
             deadline, now, search.minimax.late = ask_deadline(), perf_counter(), False
             if progress.proven:
                 return "optimal"
             if progress.deep_enough:
                 return "depth"
-            if status == loop.AGREED:
+            if progress.pause == AGREED:
                 return "agreed"
             if progress.simulations >= progress.simulation_limit:
                 return "simulations"
             if progress.steps >= progress.step_limit:
                 return "steps"
-            if status == loop.CRAMPED:
+            if progress.pause == CRAMPED:
                 if now + self.storage.rows_to_index * _INDEX_SECONDS > deadline and progress.simulations:
                     return "seconds"
-                self.scratch.fit()
-                self.storage.clear_litter()
-                self.storage.make_room()
+                self.make_room()
             else:
                 self._chunk = int((progress.steps - steps) * CHUNK_SECONDS / (now - before + 1e-7))
             reserve = settle.time_needed(search, seconds) if settles_in_time else 0.0
+            if self.pilot:  # no batch can be cut short
+                reserve = (now - before) / max(
+                    (progress.simulations - simulations) / search.settings.guide.batch, 1
+                )
+                search.guide.clock = (now - started) / (deadline - started) if now < deadline else 1.0
             if now >= deadline - reserve and progress.simulations:
                 return "seconds"
             if now >= agree_at:
@@ -294,7 +311,7 @@ class Engine:
         if root == NONE:  # a new state; what a graph knows of the others is as true as before
             return timeless and storage.make_room()
         if has_time and storage.release(keep) and settings.outcome_k:
-            self._binding.keep_states(storage.arrays["states"][: tree.node_count, 0])
+            self.binding.keep_states(storage.arrays["states"][: tree.node_count, 0])
         return storage.make_room() or storage.arrays["nodes"]["edge_count"][tree.root, 0] > 0
 
     def _values_carry_over(self, settings: Settings, moves: int | None) -> bool:

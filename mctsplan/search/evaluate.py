@@ -5,11 +5,42 @@ from mctsplan.native.intrinsics import call
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.data import BELLMAN, DESCENT, Search
 from mctsplan.search.script import complete_script, improvise
+from mctsplan.search.tree import arrive
+
+_FORK = -(2**40)
+"""The handle of the state from which several rollouts start."""
 
 
 @inlined
 def evaluate(search: Search) -> None:
     """Set the port's returns to those from the end of the path."""
+    arrive(search)
+    if search.settings.rollouts > 1 and search.port.status == GOING:
+        average_rollouts(search)
+    else:
+        play_on(search)
+
+
+@kernel
+def average_rollouts(search: Search) -> None:
+    """One that the budget cuts short counts only if it is the first."""
+    port, walk, player, count = search.port, search.walk, search.port.player, 0
+    save_state(port, walk.fork, _FORK)
+    while count == 0 or (count < search.settings.rollouts and not walk.cut):
+        if count:
+            load_state(port, walk.fork)
+            port.status, port.player = GOING, player
+        play_on(search)
+        if count == 0 or not walk.cut:
+            for seat in range(port.players):
+                walk.totals[seat] = port.returns[seat] + (walk.totals[seat] if count else 0.0)
+            count += 1
+    for seat in range(port.players):
+        port.returns[seat] = walk.totals[seat] / count
+
+
+@inlined
+def play_on(search: Search) -> None:
     port, walk, settings = search.port, search.walk, search.settings
     for player in range(port.players):
         port.returns[player] = 0.0

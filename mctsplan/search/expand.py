@@ -4,7 +4,7 @@ from mctsplan.model.port import draw_vector, invoke
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.data import NONE, Node, Search
-from mctsplan.search.tree import append_edge, clear_edge, try_edge
+from mctsplan.search.tree import append_edge, arrive, clear_edge, try_edge
 
 
 @inlined
@@ -29,6 +29,7 @@ def list_actions(search: Search, node: Node) -> None:
     legal, count = port.offered, port.offered_count
     if search.walk.depth > 0 or count == 0:
         if not every:
+            arrive(search)
             invoke(port, port.list_legal)
         legal, count = port.legal, port.action_count if every else port.legal_count
     if tree.edge_count + count > tree.edge_room:
@@ -57,6 +58,7 @@ def pick_untried(search: Search, node: Node) -> int:
 def add_vector(search: Search, node: Node) -> int:
     tree, port = search.tree, search.port
     if port.proposes:
+        arrive(search)
         invoke(port, port.propose)
     else:
         draw_vector(port, port.vector)

@@ -3,12 +3,12 @@
 import math
 
 from mctsplan.errors import ProblemError
-from mctsplan.model.port import GIVEN, GOING, TERMINATED, TRUNCATED, invoke, load_state
+from mctsplan.model.port import GIVEN, GOING, TERMINATED, TRUNCATED, invoke
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.bellman import NEARLY_NOTHING, weigh_outcomes
 from mctsplan.search.data import BELLMAN, BY_ACTION, BY_PLAYER, CUT_OFF, ENDED, NONE, SAMPLED, Edge, Search
-from mctsplan.search.tree import node_for, present_key
+from mctsplan.search.tree import arrive, node_for, present_key
 
 NOT_FINITE = "A reward or a leaf value was NaN or infinite. Each must be a finite number: check the model."
 
@@ -60,6 +60,7 @@ def follow_chance(search: Search, index: int) -> int:
     edge, rng = tree.edges[index], port.luck
     if settings.outcome_k and has_outcomes_enough(search, edge):
         return revisit(search, edge)
+    arrive(search)
 
     # Where the model states probabilities, every other draw is even, so that rare outcomes are met.
     rng._steered = is_stated(search, edge) and edge.radius > 0 and edge.visits % 2 == 1
@@ -158,10 +159,10 @@ def revisit(search: Search, edge: Edge) -> int:
     copy(walk.rewards + walk.depth * port.players, tree.rewards + chosen * port.players, port.players)
     walk.depth += 1
     child = tree.outcomes[chosen].child
+    walk.absent = child != ENDED
     if child == ENDED:
         port.status = TERMINATED
         return NONE
-    load_state(port, tree.states + child * port.state_words)
     port.status = TRUNCATED if tree.outcomes[chosen].trace == CUT_OFF else GOING
     port.player = tree.nodes[child].player
     return child

@@ -5,15 +5,24 @@ from mctsplan.native.intrinsics import call
 from mctsplan.native.jit import entry, inlined, kernel
 from mctsplan.search.backup import back_up
 from mctsplan.search.climb import write_script
-from mctsplan.search.data import BELLMAN, BEST, DESCENT, MAX, NONE, ROBUST, SEQUENCE, Search
+from mctsplan.search.data import (
+    AGREED,
+    BELLMAN,
+    BEST,
+    CRAMPED,
+    DESCENT,
+    MAX,
+    NONE,
+    PAUSED,
+    ROBUST,
+    SEQUENCE,
+    Search,
+)
 from mctsplan.search.evaluate import evaluate
 from mctsplan.search.expand import expand, list_actions, mark_allowed
 from mctsplan.search.follow import follow
 from mctsplan.search.select import best_edge, leader, select
 from mctsplan.search.tree import add_node
-
-# Why `run` returned.
-PAUSED, CRAMPED, AGREED = range(3)
 
 HISTORY_ROOM = 192
 SHORTEST_WALK = 8
@@ -76,7 +85,7 @@ def start(search: Search) -> None:
     walk, settings, rng = search.walk, search.settings, search.port.rng
     search.tree.mark += 1
     walk.leaf, walk.depth, walk.added, walk.cut = search.tree.root, 0, 0, False
-    walk.limit = settings.horizon
+    walk.limit, walk.absent = settings.horizon, False
     if search.slots.begin:
         call(search.slots.begin, search)
         return
@@ -162,9 +171,14 @@ def plant(search: Search) -> None:
 
 
 @entry
-def run(search: Search) -> int:
-    """Simulate until the budget is spent or Python is needed."""
-    progress = search.progress
+def run(search: Search) -> None:
+    search.progress.pause = simulate_for_a_while(search)
+
+
+@inlined
+def simulate_for_a_while(search: Search) -> int:
+    """Go on until the budget is spent or Python is needed; return why."""
+    progress, guide = search.progress, search.guide
     plant(search)
     while progress.simulations < progress.simulation_limit and progress.steps < progress.step_limit:
         if not has_room(search):
@@ -178,6 +192,7 @@ def run(search: Search) -> int:
             root = search.tree.nodes[search.tree.root]
             if best_edge(search, root, MAX) == best_edge(search, root, ROBUST):
                 return AGREED
-        if progress.steps >= progress.pause_at or search.walk.cut or progress.proven:
+        has_had_its_time = progress.steps >= progress.pause_at and guide.count == 0
+        if has_had_its_time or guide.due or search.walk.cut or progress.proven:
             break
     return PAUSED

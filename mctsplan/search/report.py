@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from mctsplan.model.actions import Actions
 from mctsplan.model.binding import Binding
 from mctsplan.result import Branch, Leader, Tree
-from mctsplan.search.data import BELLMAN, BEST, NONE, SEQUENCE, Row, Search
+from mctsplan.search.data import BELLMAN, BEST, MAX_ROBUST, NONE, ROBUST, SEQUENCE, Row, Search
 from mctsplan.search.engine import Engine
 from mctsplan.search.outline import take_outline
 
@@ -20,10 +20,12 @@ _ROWS_BELOW_ROOT = 400
 _LONGEST_LINE = 1_000
 
 
-def report(engine: Engine, actions: Actions) -> dict[str, Any]:
+def report(engine: Engine) -> dict[str, Any]:
     """The fields of a `SearchResult` that come from the tree."""
-    search, storage = engine.search, engine.storage
+    search, storage, actions = engine.search, engine.storage, engine.binding.traits.actions
     assert storage
+    if engine.binding.traits.hidden and not engine.root_edges()["visits"].any():
+        return report_random(engine.binding)  # no state of the belief allows what the real one does
     tree, progress, outline = search.tree, search.progress, search.outline
     width = int(storage.arrays["nodes"]["edge_count"][tree.root, 0])
     rows, line = _outline(search, width)
@@ -41,7 +43,12 @@ def report(engine: Engine, actions: Actions) -> dict[str, Any]:
     if search.settings.backup in (BELLMAN, BEST):
         values = _rounded(values)
     values[visits == 0] = math.nan
-    visits.flags.writeable = values.flags.writeable = False
+    if engine.pilot:
+        policy = engine.pilot.policy(width)[order]
+    elif search.settings.final in (ROBUST, MAX_ROBUST) and visits[chosen] == visits.max() > 0:
+        policy = visits / visits.sum()
+    else:  # the choice is not by visits, so they say little of merit
+        policy = 1.0 * (np.arange(width) == chosen)
 
     options = _decoded(actions, codes[order])
     value = search.climb.best.value if by_sequence else float(values[chosen])
@@ -53,8 +60,9 @@ def report(engine: Engine, actions: Actions) -> dict[str, Any]:
         "value": value,
         "proven": engine.verdict,
         "actions": options,
-        "visits": visits,
-        "q_values": values,
+        "visits": frozen(visits),
+        "q_values": frozen(values),
+        "policy": frozen(policy),
         "principal_variation": _decoded(actions, variation),
         "simulations": progress.simulations,
         "steps": progress.steps,
@@ -84,21 +92,25 @@ def report_random(binding: Binding) -> dict[str, Any]:
             legal[binding.port.rng.integers(len(legal))] if legal else binding.any_action()
         )
     options = _decoded(actions, np.array(sorted(legal))) if legal else (chosen,)
-    visits, values = np.zeros(len(options), np.int64), np.full(len(options), math.nan)
-    visits.flags.writeable = values.flags.writeable = False
     return {
         "action": chosen,
         "value": math.nan,
         "proven": None,
         "actions": options,
-        "visits": visits,
-        "q_values": values,
+        "visits": frozen(np.zeros(len(options), np.int64)),
+        "q_values": frozen(np.full(len(options), math.nan)),
+        "policy": frozen(np.full(len(options), 1 / len(options))),
         "principal_variation": (chosen,),
         "simulations": 0,
         "steps": 0,
         "history": (),
         "tree": Tree(0, 0, 0, 0, tuple),
     }
+
+
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    array.flags.writeable = False
+    return array
 
 
 def _rounded(values: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -58,12 +58,12 @@ def queue_children(search: Search, node: Node, queued: int, keep: bool) -> int:
 @entry
 def compact(search: Search) -> None:
     """Slide what the root can reach to the front of the arrays. The move's maps start as NONE."""
-    tree, move, port = search.tree, search.move, search.port
+    tree, move, port, settings = search.tree, search.move, search.port, search.settings
     mark_reachable(search)
     slide_nodes(search)
     edge_count = tree.edge_count
     tree.edge_count = slide(tree.edges, tree.edge_count, move.edges, tree.vectors, port.dimensions)
-    if search.settings.games.hinted or search.settings.games.solver or search.settings.hidden.any:
+    if settings.games.hinted or settings.games.solver or settings.hidden.any or settings.guide.any:
         slide_edge_columns(search, edge_count)
     tree.outcome_count = slide(tree.outcomes, tree.outcome_count, move.outcomes, tree.rewards, port.players)
     relink(search)
@@ -106,6 +106,8 @@ def slide_nodes(search: Search) -> None:
                 copy(tree.states + count * words, tree.states + old * words, words)
             if settings.family == TREES and search.port.find_bound:
                 tree.ceilings[count] = tree.ceilings[old]
+            if settings.guide.any:
+                tree.guesses[count] = tree.guesses[old]
             if settings.games.solver:
                 copy(tree.node_bounds + count, tree.node_bounds + old, 1)
             if settings.backup == BELLMAN:
@@ -141,6 +143,8 @@ def slide_edge_columns(search: Search, count: int) -> None:
             copy(tree.bounds + new, tree.bounds + old, 1)
         if new != NONE and search.settings.hidden.any:
             copy(tree.offers + new, tree.offers + old, 1)
+        if new != NONE and search.settings.guide.any:
+            copy(tree.advice + new, tree.advice + old, 1)
 
 
 @kernel

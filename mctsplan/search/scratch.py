@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.model.binding import Binding
-from mctsplan.search.data import BEST, CHECKPOINTS, SEQUENCE, Mark, Search, Step
+from mctsplan.search.data import BEST, SEQUENCE, Mark, Search, Step
 from mctsplan.search.loop import HISTORY_ROOM, SPARE_DEPTH
+from mctsplan.search.single.data import CHECKPOINTS
 
 _STEP, _MARK = np.dtype(Step), np.dtype(Mark)
 
@@ -23,6 +24,7 @@ class Scratch:
         self.history = self._provide(progress, "history", np.zeros(HISTORY_ROOM, _MARK))
         self._provide(search.sweep, "floor", np.zeros(port.players))
         self._provide(search.walk, "allowed", np.zeros(port.action_count, bool))
+        self._provide(search.walk, "totals", np.zeros(port.players))
         self._provide(search.climb, "returns", np.zeros(CHECKPOINTS))
         self._provide(search.climb, "weights", np.zeros(CHECKPOINTS))
         self._provide(search.climb, "luck", np.zeros(CHECKPOINTS, np.int64))
@@ -50,6 +52,8 @@ class Scratch:
             self._path_room = walk.room
             self._provide(walk, "path", np.zeros(walk.room, _STEP))
             self._provide(walk, "rewards", np.zeros((walk.room, port.players)))
+        if settings.rollouts > 1:
+            self._provide(walk, "fork", np.zeros(port.state_words, np.int64))
         length = min(settings.horizon, walk.room + settings.rollout_steps)
         if length > len(self.best["actions"]):
             self._provide(search.tables, "moves", np.zeros(length, np.int32))
@@ -74,6 +78,15 @@ class Scratch:
             checkpoints = 1 if self._binding.traits.replays else CHECKPOINTS  # the first is the root
             climb.stride = max(search.settings.horizon // checkpoints + 1, 4)
             self._provide(climb, "states", np.empty((CHECKPOINTS, search.port.state_words), np.int64))
+
+    def take_sequence(self, codes: NDArray[Any], ends: bool) -> None:
+        """Carry another search's best sequence on, in place of this one's."""
+        best, own = (
+            self._search.climb.best,
+            self.best["vectors" if self._search.port.dimensions else "actions"],
+        )
+        length = min(len(codes), len(own))
+        own[:length], best.length, best.ends = codes[:length], length, ends and length == len(codes)
 
     def _provide(self, owner: Any, field: str, array: NDArray[Any]) -> NDArray[Any]:
         self._held[owner.address, field] = array

@@ -148,6 +148,8 @@ def safest_edge(search: Search, node: Node) -> int:
 def leader(search: Search) -> int:
     """The root's edge that would be played now."""
     root, settings = search.tree.nodes[search.tree.root], search.settings
+    if settings.guide.any and search.guide.leader != NONE:
+        return search.guide.leader
     best, climb = best_edge(search, root, settings.final), search.climb
     if settings.final == SEQUENCE and climb.valued:
         return root.first_edge + climb.edge

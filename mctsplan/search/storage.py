@@ -10,6 +10,7 @@ from mctsplan.errors import SettingError
 from mctsplan.search.column import Column
 from mctsplan.search.data import BELLMAN, BY_ACTION, NONE, TREES, UNLIMITED, Edge, Node, Outcome, Search
 from mctsplan.search.games.data import Bounds, Hint
+from mctsplan.search.guided.data import Advice
 from mctsplan.search.hidden.data import Offer, Particle
 from mctsplan.search.reroot import compact, index_nodes
 
@@ -20,7 +21,7 @@ _MOST_ROWS = 2**31 - 1
 _SLOT_BYTES = 16  # a node's share of the table of slots, at its emptiest
 
 NODE, EDGE, OUTCOME = np.dtype(Node), np.dtype(Edge), np.dtype(Outcome)
-_HINT, _BOUNDS, _OFFER, _PARTICLE = map(np.dtype, (Hint, Bounds, Offer, Particle))
+_HINT, _BOUNDS, _OFFER, _PARTICLE, _ADVICE = map(np.dtype, (Hint, Bounds, Offer, Particle, Advice))
 
 
 @dataclass
@@ -41,6 +42,17 @@ class Table:
         self.room = 0
 
 
+def spare_rows(search: Search) -> dict[str, int]:
+    """The most that one simulation can add to each table."""
+    nodes, steps = search.settings.new_nodes, search.walk.room
+    return {
+        "node": nodes,
+        "edge": (nodes + 1) * search.tree.widest,
+        "outcome": nodes + steps,
+        "particle": steps,
+    }
+
+
 class Storage:
     def __init__(self, search: Search, memory: int, snapshot_bytes: int) -> None:
         self._search, self._tree, self._memory = search, search.tree, memory
@@ -58,6 +70,7 @@ class Storage:
             "queue": (np.int32, int(settings.width > 0)),
             "node_bounds": (_BOUNDS, int(settings.games.solver)),
             "percepts": (np.float64, port.percept_size * weighted),
+            "guesses": (np.float64, int(settings.guide.any)),
             "newest": (np.int32, int(weighted)),
         }
         edge_columns = {
@@ -65,6 +78,7 @@ class Storage:
             "vectors": (np.float64, port.dimensions),
             "hints": (_HINT, int(settings.games.hinted)),
             "bounds": (_BOUNDS, int(settings.games.solver)),
+            "advice": (_ADVICE, int(settings.guide.any)),
             "offers": (_OFFER, int(settings.hidden.any)),
         }
         outside = _SLOT_BYTES * graph + (snapshot_bytes if settings.outcome_k else 0)
@@ -83,7 +97,11 @@ class Storage:
         self._rows_after_compaction = 0
 
         tree = self._tree
-        tree.root, tree.widest, tree.deepest = NONE, max(port.action_count, 2), 0
+        tree.root, tree.widest, tree.deepest = (
+            NONE,
+            max(port.action_count or 2 * settings.guide.samples, 2),
+            0,
+        )
         tree.node_count = tree.edge_count = tree.outcome_count = tree.outcome_room = 0
         tree.particle_count = tree.particle_room = 0
         search.progress.full = False
@@ -112,16 +130,12 @@ class Storage:
 
     def make_room(self) -> bool:
         """Grow whatever the next simulation might overflow; return whether the cap allowed it."""
-        tree, nodes = self._tree, self._search.settings.new_nodes
-        steps = self._search.walk.room
-        spare = {
-            "node": nodes,
-            "edge": (nodes + 1) * tree.widest,
-            "outcome": nodes + steps,
-            "particle": steps,
-        }
+        return self.grow_by(spare_rows(self._search))
+
+    def grow_by(self, spare: dict[str, int]) -> bool:
+        """The same for so many more rows in these tables."""
         for table in self._tables:
-            needed = self._count(table) + spare[table.name]
+            needed = self._count(table) + spare.get(table.name, 0)
             if needed <= table.room:
                 continue
             step = min(table.room, min(_LARGEST_GROWTH, self._memory // 32) // table.row_bytes)

@@ -2,7 +2,7 @@
 
 import math
 
-from mctsplan.model.port import invoke, save_state
+from mctsplan.model.port import invoke, load_state, rewind, save_state
 from mctsplan.native.bits import mix
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
@@ -16,6 +16,23 @@ def find_slot(tree: Tree, key: int) -> int:
     while tree.slots[slot] != NONE and tree.nodes[tree.slots[slot]].key != key:
         slot = (slot + 1) & tree.slot_mask
     return slot
+
+
+@inlined
+def arrive(search: Search) -> None:
+    """Make sure that the model stands at the walk's leaf."""
+    if search.walk.absent:
+        catch_up(search)
+
+
+@kernel
+def catch_up(search: Search) -> None:
+    port, walk = search.port, search.walk
+    walk.absent = False
+    if walk.depth == 0:
+        rewind(port)
+    else:
+        load_state(port, search.tree.states + walk.leaf * port.state_words)
 
 
 @inlined
@@ -42,7 +59,7 @@ def add_node(search: Search, key: int) -> int:
     node = tree.nodes[index]
     node.key = key
     node.visits = 0.0
-    node.edge_count = node.tried = 0
+    node.edge_count = node.tried = node.lock = 0
     node.player = port.player
     if settings.outcome_k:
         save_state(port, tree.states + index * port.state_words, tree.mark)

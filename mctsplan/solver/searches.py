@@ -100,7 +100,7 @@ def _configure(algorithm: Algorithm, binding: Binding) -> tuple[Algorithm, Setti
     if algorithm.name == "auto":
         algorithm = choose_for_solving(traits)
     if (
-        algorithm.name in ("random", "flat", "open-loop", "dpw", "alpha-beta")
+        algorithm.name in ("random", "flat", "open-loop", "dpw", "puct", "gumbel", "alpha-beta")
         or algorithm.is_enhanced
         or algorithm.backup != "mean"
         or algorithm.depth

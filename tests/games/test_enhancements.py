@@ -70,7 +70,7 @@ def search(game, algorithm, simulations, seed=0):
 def test_amaf_statistics_are_those_of_the_games_played():
     planner = Planner(Draft(), "uct:rave=true", seed=0)
     planner.plan(Budget(simulations=200))
-    engine = planner._engine
+    engine = planner._decider.engine
     for edge, hint in zip(engine.root_edges(), engine.storage.arrays["hints"][:, 0], strict=False):
         outcomes = [outcome(picks) for picks in FINISHED if edge["action"] in picks[::2]]
         assert (hint["amaf_visits"], hint["amaf_sum"]) == (len(outcomes), sum(outcomes))
@@ -135,7 +135,7 @@ def test_implicit_backups_give_each_action_the_minimax_of_the_leaf_values():
     game = KnownDraft(numbers=4, picks=99)
     planner = Planner(game, "uct:minimax.implicit=0.5,exploration=9,rollout.steps=0,depth=3", seed=0)
     planner.plan(Budget(simulations=300))
-    engine = planner._engine
+    engine = planner._decider.engine
     for edge, hint in zip(engine.root_edges(), engine.storage.arrays["hints"][:, 0], strict=False):
         rest = sorted(set(range(4)) - {edge["action"]})
         assert hint["minimax"] == pytest.approx((edge["action"] - rest[-1] + rest[-2]) / 100)
@@ -250,8 +250,8 @@ def test_python_and_compiled_games_are_searched_alike():
 def test_plain_uct_has_none_of_it():
     planner = Planner(ConnectFour(), "uct", seed=0)
     planner.plan(Budget(simulations=100))
-    assert set(planner._engine.storage.arrays) == {"nodes", "edges"}
-    assert not any(bytes(planner._engine.search.slots))
+    assert set(planner._decider.engine.storage.arrays) == {"nodes", "edges"}
+    assert not any(bytes(planner._decider.engine.search.slots))
 
 
 def test_enhancements_that_need_no_minimax_work_under_chance():

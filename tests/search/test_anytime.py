@@ -169,7 +169,7 @@ def test_at_the_memory_cap_the_search_goes_on_within_it(model, algorithm, memory
     planner = Planner(env, algorithm, budget=Budget(simulations=4_000), seed=0, memory=memory)
     for result in play(env, planner, limit=6)[0]:
         assert result.simulations == 4_000
-        assert sum(array.nbytes for array in planner._engine.storage.arrays.values()) <= memory
+        assert sum(array.nbytes for array in planner._decider.engine.storage.arrays.values()) <= memory
         assert np.isfinite(result.value)
 
 

@@ -117,9 +117,13 @@ class ConnectFour(Game):
 
     def observe(self, state: State) -> NDArray[np.int8]:
         """The board, top row first: 0 is empty, 1 the first player's disc and 2 the second's."""
-        bits = np.arange(self.rows)[::-1, None] + np.arange(self.columns) * self._height
-        seconds = state.last ^ state.taken if state.moves & 1 else state.last
-        return ((state.taken >> bits & 1) + (seconds >> bits & 1)).astype(np.int8)
+        board, taken = np.empty((self.rows, self.columns), np.int8), state.taken
+        seconds = state.last ^ taken if state.moves & 1 else state.last
+        for row in range(self.rows):
+            for column in range(self.columns):
+                bit = column * self._height + self.rows - 1 - row
+                board[row, column] = (taken >> bit & 1) + (seconds >> bit & 1)
+        return board
 
     def describe(self, state: State) -> str:
         return drawing.describe(self.observe(state))

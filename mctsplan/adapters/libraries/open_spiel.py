@@ -187,6 +187,12 @@ class SpielSimulator(Simulator):
             )
         return totals[0] if self.players == 1 else np.array(totals)
 
+    def shown(self) -> Any:
+        state, game = self.observation, self.observation.get_game()
+        if not game.get_type().provides_observation_tensor:
+            return state
+        return np.reshape(np.array(state.observation_tensor(), np.float32), game.observation_tensor_shape())
+
     def legal(self) -> NDArray[np.intp]:
         return np.array(self.observation.legal_actions(), np.intp)
 

@@ -196,6 +196,9 @@ class AecSimulator(Simulator):
     def repeat_luck(self, luck: Any) -> None:
         self._streams.return_to(luck)
 
+    def reseed(self, seed: int) -> None:
+        self._streams.restart(seed)
+
     def save(self) -> Any:
         return *self._copyist.save(self._replica), self._seat, self.observation
 

@@ -33,6 +33,10 @@ class Blackjack(Twin):
             total=int(sum(hand)), ace=1 in hand, blackjack=sorted(hand) == [1, 10], shown=int(env.dealer[0])
         )
 
+    def observe(self, state: State) -> tuple[int, int, int]:
+        worth = points(state.total, state.ace)
+        return worth, state.shown, int(worth > state.total)
+
     def scatter(self, env: Any, rng: Random) -> None:
         env.player = [1 if rng.random() < 0.3 else self.deal(rng), self.deal(rng)]
         env.dealer = [self.deal(rng), 0]

@@ -4,6 +4,7 @@ from math import cos, pi, sin
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mctsplan.adapters.twins.twin import Twin
 from mctsplan.model.definition import State
@@ -55,6 +56,9 @@ class CartPole(Mechanism):
         self.explicit = env.kinematics_integrator == "euler"
         return super().imitate(env), self.explicit
 
+    def observe(self, state: State) -> NDArray[np.float32]:
+        return np.array((state.x, state.speed, state.angle, state.spin), np.float32)
+
     def step(self, state: State, action: int) -> tuple[float, bool]:
         sine, cosine = sin(state.angle), cos(state.angle)
         force = self.force_mag if action == 1 else -self.force_mag
@@ -79,6 +83,9 @@ class Pendulum(Mechanism):
     max_torque: float
     max_speed: float
 
+    def observe(self, state: State) -> NDArray[np.float32]:
+        return np.array((cos(state.angle), sin(state.angle), state.spin), np.float32)
+
     def step(self, state: State, action: Any) -> tuple[float, bool]:
         torque = clip(action[0], -self.max_torque, self.max_torque)
         cost = wrapped(state.angle) ** 2 + 0.1 * state.spin**2 + 0.001 * torque**2
@@ -97,6 +104,9 @@ class Hillside(Mechanism):
     max_position: float
     goal_position: float
     goal_velocity: float
+
+    def observe(self, state: State) -> NDArray[np.float32]:
+        return np.array((state.position, state.velocity), np.float32)
 
     def roll(self, state: State, acceleration: float) -> bool:
         """Move the car; return whether it has arrived."""
@@ -145,6 +155,11 @@ class Acrobot(Mechanism):
         self.torques, self.as_in_book = np.array(env.AVAIL_TORQUE, np.float64), env.book_or_nips != "nips"
         self.deterministic = not env.torque_noise_max > 0
         return super().imitate(env), self.torques.tolist(), self.as_in_book
+
+    def observe(self, state: State) -> NDArray[np.float32]:
+        upper, lower = state.upper, state.lower
+        seen = cos(upper), sin(upper), cos(lower), sin(lower), state.upper_spin, state.lower_spin
+        return np.array(seen, np.float32)
 
     def accelerations(
         self, upper: float, lower: float, up: float, low: float, torque: float

@@ -41,6 +41,9 @@ class Table(Twin):
     def state_of(self, env: Any) -> State:
         return State(cell=range(len(self.chances)).index(int(env.s)))
 
+    def observe(self, state: State) -> int:
+        return state.cell
+
     def scatter(self, env: Any, rng: Random) -> None:
         env.s = rng.integers(len(self.chances))
 

@@ -44,6 +44,9 @@ class Twin(ABC):
     def state_of(self, env: Any) -> State: ...
 
     @abstractmethod
+    def observe(self, state: State) -> Any: ...
+
+    @abstractmethod
     def scatter(self, env: Any, rng: Random) -> None:
         """Put a copy of the environment into some state, far-fetched ones included."""
 
@@ -94,10 +97,10 @@ class TwinSource(Source):
                 state, luck = twin.state_of(env), rng.integers(2**53)
                 action = rules.any_action(state, rng)
                 twin.share_chance(env, state, action, Random(luck))
-                _, reward, terminated, truncated, _ = env.step(action)
+                seen, reward, terminated, truncated, _ = env.step(action)
                 expected, done = rules.step(state, action, Random(luck))
                 same = math.isclose(reward, expected, rel_tol=1e-5, abs_tol=1e-6) and bool(terminated) == done
-                if truncated or not same or not (done or _close(state, twin.state_of(env))):
+                if truncated or not same or not (done or _is_in_step(twin, state, env, seen)):
                     raise Outgrown
 
 
@@ -105,6 +108,8 @@ def _has_patch(core: Any) -> bool:
     return any(map(callable, vars(core).values()))
 
 
-def _close(first: State, second: State) -> bool:
-    """Not equal: some environments compute in single precision."""
-    return bool(np.allclose(list(vars(first).values()), list(vars(second).values()), rtol=1e-5, atol=1e-6))
+def _is_in_step(twin: Twin, state: State, env: Any, seen: Any) -> bool:
+    """Close, and not equal: some environments compute in single precision."""
+    ours = [*vars(state).values(), *np.ravel(twin.observe(state))]
+    theirs = [*vars(twin.state_of(env)).values(), *np.ravel(seen)]
+    return len(ours) == len(theirs) and bool(np.allclose(ours, theirs, rtol=1e-5, atol=1e-5))

@@ -2,7 +2,8 @@
 
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import kernel
-from mctsplan.search.data import CLOSED, NONE, Level, Node, Search
+from mctsplan.search.data import CLOSED, NONE, Node, Search
+from mctsplan.search.single.data import Level
 from mctsplan.search.single.play import budget_used
 from mctsplan.search.single.prune import close
 

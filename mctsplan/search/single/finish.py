@@ -9,8 +9,9 @@ from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.backup import count
 from mctsplan.search.climb import assign, root_edge
-from mctsplan.search.data import BEST, Search, Sequence
+from mctsplan.search.data import BEST, Search
 from mctsplan.search.follow import NOT_FINITE
+from mctsplan.search.single.data import Sequence
 from mctsplan.search.single.play import budget_used, set_out, take
 
 NO_END = "A sequence of actions did not end. To be solved, a model must return done=True after finitely many."

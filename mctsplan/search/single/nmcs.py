@@ -7,7 +7,8 @@ that it has seen, and repeats. Below the lowest level is a rollout.
 from mctsplan.model.port import GOING, HALTED, invoke, load_state, save_state
 from mctsplan.native.intrinsics import address_of, copy
 from mctsplan.native.jit import entry, kernel
-from mctsplan.search.data import DEEPEST_NESTING, REPLAY, ROLLOUT, Search
+from mctsplan.search.data import REPLAY, ROLLOUT, Search
+from mctsplan.search.single.data import DEEPEST_NESTING
 from mctsplan.search.single.finish import (
     credit_first_action,
     find_ceiling,

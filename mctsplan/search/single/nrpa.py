@@ -11,7 +11,8 @@ from mctsplan.native.intrinsics import address_of, copy
 from mctsplan.native.jit import entry, kernel
 from mctsplan.native.structs import Array, f32
 from mctsplan.search.climb import assign
-from mctsplan.search.data import DEEPEST_NESTING, REPLAY, ROLLOUT, Search, Sequence
+from mctsplan.search.data import REPLAY, ROLLOUT, Search
+from mctsplan.search.single.data import DEEPEST_NESTING, Sequence
 from mctsplan.search.single.finish import credit_first_action, find_ceiling, finish
 from mctsplan.search.single.play import budget_used, play_carried, set_out, steps_allowed, take
 from mctsplan.search.single.policy import UNKNOWN, clear, forget, number_of, score_actions

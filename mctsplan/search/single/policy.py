@@ -9,7 +9,8 @@ from mctsplan.model.port import invoke
 from mctsplan.native.bits import mix
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.native.structs import Array, f32
-from mctsplan.search.data import Policy, Search
+from mctsplan.search.data import Search
+from mctsplan.search.single.data import Policy
 
 UNKNOWN = 0
 """The number of every code that has none. Its weight stays 0."""

@@ -3,8 +3,9 @@
 import numpy as np
 
 from mctsplan.model.binding import Binding
-from mctsplan.search.data import DEEPEST_NESTING, NMCS, NONE, NRPA, TREES, Level, Search
+from mctsplan.search.data import NMCS, NONE, NRPA, TREES, Search
 from mctsplan.search.single import nmcs, nrpa, trees
+from mctsplan.search.single.data import DEEPEST_NESTING, Level
 
 FAMILIES = {TREES: trees.fill_slots, NMCS: nmcs.fill_slots, NRPA: nrpa.fill_slots}
 _CODES = 2**20

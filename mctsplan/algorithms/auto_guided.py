@@ -1,0 +1,25 @@
+"""What `auto` chooses where there is an evaluator. docs/guidance.md gives the reasons."""
+
+from functools import lru_cache
+
+from mctsplan.algorithms.options import Algorithm
+from mctsplan.algorithms.presets import gumbel, puct
+from mctsplan.budget import Budget
+from mctsplan.model.binding import Traits
+
+DEFAULT_BUDGET = Budget(simulations=128, seconds=1.0)
+
+_FEW_SIMULATIONS = 64
+_SIMULATIONS_A_SECOND = 10_000
+"""A guess for a small network. It is not measured, so that the choice stays the same from move to move."""
+_SMALLEST_ROUNDS = 16
+"""With fewer calls of the evaluator, a search can hardly act on its answers."""
+_LARGEST_BATCH = 16
+
+
+@lru_cache(maxsize=64)
+def choose_for_evaluator(traits: Traits, budget: Budget) -> Algorithm:
+    limits = budget.simulations, budget.steps, budget.seconds and budget.seconds * _SIMULATIONS_A_SECOND
+    simulations = min(limit for limit in limits if limit)
+    batch = int(min(max(simulations // _SMALLEST_ROUNDS, 1), _LARGEST_BATCH))
+    return gumbel(batch=batch) if simulations <= _FEW_SIMULATIONS else puct(batch=batch)

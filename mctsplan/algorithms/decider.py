@@ -1,0 +1,131 @@
+"""A planner's decisions in one binding: what algorithm each gets, and its search."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from mctsplan.algorithms.auto import Chooser, choose_for_solving, is_made_for_solving
+from mctsplan.algorithms.auto_guided import DEFAULT_BUDGET, choose_for_evaluator
+from mctsplan.algorithms.for_parallel import shareable
+from mctsplan.algorithms.options import Algorithm
+from mctsplan.algorithms.settings import natural_horizon, refuse_mismatch, settings_for
+from mctsplan.algorithms.timekeeper import Timekeeper
+from mctsplan.budget import Budget, default_budget
+from mctsplan.errors import ProblemError
+from mctsplan.model.probe import Findings, find_habit, probe
+from mctsplan.search.loading import load_for
+from mctsplan.search.parallel.crew import Crew, Order
+from mctsplan.search.parallel.shared import SharedTree
+from mctsplan.search.report import report_random
+
+_STEPS_A_SIMULATION = 100
+"""What `auto` reckons with under a budget of simulations."""
+_REPORT_SECONDS = 5e-4
+"""What a search leaves of its time for making the result."""
+
+
+class Outcome(NamedTuple):
+    algorithm: Algorithm
+    found: dict[str, Any]
+    reason: str
+
+
+class Decider:
+    def __init__(self, crew: Crew, algorithm: Algorithm, keeps_belief: bool, known: Findings | None) -> None:
+        """`known` is what probing the same problem has shown before."""
+        self.crew, self.engine, self.binding = crew, crew.engine, crew.engine.binding
+        binding, self._keeps_belief = self.binding, keeps_belief
+        traits, self._is_guided = binding.traits, self.engine.advisor is not None
+        self._shares_tree = isinstance(crew, SharedTree)
+        refuse_mismatch(algorithm, traits)
+        is_open = algorithm.name == "auto" and not self._is_guided
+        if is_open and is_made_for_solving(traits) and not self._shares_tree:
+            algorithm, is_open = choose_for_solving(traits), False
+        self.findings = findings = known or (probe(binding) if is_open or keeps_belief else Findings())
+        if keeps_belief and not (findings.few_outcomes or traits.has_likelihood):
+            raise ProblemError(
+                f"The observations of {traits.name} hardly ever repeat, so no particle would match "
+                "one. Give their likelihood, or round them to fewer values."
+            )
+        self._algorithm, self._chooser = algorithm, Chooser(findings)
+        habitual = self._foresee().rollout.habit
+        self._habit = (
+            find_habit(binding, natural_horizon(binding.traits, binding.steps_left)) if habitual else None
+        )
+
+    @property
+    def default_budget(self) -> Budget:
+        return DEFAULT_BUDGET if self._is_guided else default_budget(self.binding.traits.compiled)
+
+    def load(self, keeper: Timekeeper | None) -> None:
+        """Compile what the searches will need, before any clock runs."""
+        settings = settings_for(self._foresee(), self.binding.traits, None)
+        if keeper:
+            keeper.adjust(settings, self.binding.traits)
+        load_for(settings, self.binding)
+        self.crew.load()
+
+    def reset(self) -> None:
+        self.crew.forget()
+        self._chooser.reset()
+
+    def decide(self, budget: Budget | Timekeeper, played: list[Any], started: float) -> Outcome:
+        """`played` holds the actions since the last decision, as far as they are known."""
+        if self._algorithm.name == "random":
+            return Outcome(self._algorithm, report_random(self.binding), "no search")
+        keeper = budget if isinstance(budget, Timekeeper) else None
+        limits = budget if isinstance(budget, Budget) else budget.allot(self.binding, self.engine, started)
+        with self.guarded():
+            algorithm, spent = self.prepare(limits, played, keeper)
+            reserve = 0.0 if keeper else min(_REPORT_SECONDS, (limits.seconds or 0.0) / 50)
+            order = Order(limits, started - reserve, spent, keeper.deadline if keeper else None)
+            found, reason = self.crew.search(order)
+        self._chooser.learn(self.engine.saw_no_difference, self.engine.steps_to_end)
+        return Outcome(algorithm, found, reason)
+
+    def prepare(self, budget: Budget, played: list[Any], keeper: Timekeeper | None) -> tuple[Algorithm, int]:
+        """Make the tree ready. Return the algorithm, and the steps spent on choosing it."""
+        binding, traits = self.binding, self.binding.traits
+        algorithm, spent = self._choose(budget) if self._algorithm.name == "auto" else (self._algorithm, 0)
+        refuse_mismatch(algorithm, traits)
+        if not algorithm.reuse or (traits.hidden and not self._keeps_belief):
+            self.crew.forget()
+        settings = settings_for(algorithm, traits, binding.steps_left, habit=self._habit)
+        if keeper:
+            keeper.adjust(settings, traits)
+        self.crew.prepare(settings, played, budget.seconds)
+        return algorithm, spent
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self.crew.forget()  # a simulation may have been left half entered
+            raise
+
+    def _choose(self, budget: Budget) -> tuple[Algorithm, int]:
+        binding, traits = self.binding, self.binding.traits
+        if self._is_guided:
+            return choose_for_evaluator(traits, budget), 0
+        steps = self._expected_steps(budget)
+        spent = self._chooser.watch_for_gambles(binding, self.engine.planned_actions, steps)
+        algorithm = self._chooser.choose(traits, steps, natural_horizon(traits, binding.steps_left))
+        return shareable(algorithm) if self._shares_tree else algorithm, spent
+
+    def _foresee(self) -> Algorithm:
+        if self._algorithm.name != "auto":
+            return self._algorithm
+        if self._is_guided:
+            return choose_for_evaluator(self.binding.traits, DEFAULT_BUDGET)
+        algorithm = self._chooser.foresee(self.binding.traits)
+        return shareable(algorithm) if self._shares_tree else algorithm
+
+    def _expected_steps(self, budget: Budget) -> float:
+        """In one tree."""
+        by_count = min(budget.steps or math.inf, (budget.simulations or math.inf) * _STEPS_A_SIMULATION)
+        # Before anything has been timed, a guess: a low one, unless the count must decide.
+        guess = math.inf if by_count < math.inf else 1e6 if self.binding.traits.compiled else 2e3
+        by_time = (budget.seconds or math.inf) * (self.engine.steps_a_second or guess)
+        return min(by_count / self.crew.trees, by_time)

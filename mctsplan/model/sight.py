@@ -1,0 +1,144 @@
+"""What an evaluator is shown of a simulated state: the same as the problem's environment would show."""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numba
+import numpy as np
+import xxhash
+from numba.core.errors import NumbaError
+
+from mctsplan.errors import ProblemError
+from mctsplan.model.compiled_binding import CompiledBinding, parameters_of
+from mctsplan.model.definition import State, copy_state, plain_observation
+from mctsplan.model.interpreter import Rules
+from mctsplan.model.layout import pack, unpack
+from mctsplan.model.methods import Methods, methods_for
+from mctsplan.model.port import Port
+from mctsplan.model.sources import Sources
+from mctsplan.native.intrinsics import pointer_to
+from mctsplan.native.jit import Entry
+from mctsplan.native.random import Random
+from mctsplan.notices import notify
+
+WRONG_SIZE = "The model's observe() gave arrays of different sizes. Give each observation the same shape."
+_CHECKED_STEPS = 8
+
+_lenses: dict[str, Entry | None] = {}
+"""Compiled `observe` methods; None for one that must run as Python."""
+
+
+class Sight:
+    form: tuple[tuple[int, ...], np.dtype[Any]] | None = None
+    """The shape and type of an observation, if compiled code can write it."""
+
+    def __init__(self, observe: Callable[[], Any]) -> None:
+        self._observe = observe
+
+    def look(self) -> Any:
+        """An observation that later steps leave alone."""
+        seen = self._observe()
+        return seen.copy() if type(seen) is np.ndarray else copy_state(seen)
+
+    def aim(self, lens: Port) -> None:
+        """Follow the binding's new root. Given a `form`, `lens.observe` then writes at `lens.key`."""
+
+
+class CompiledSight(Sight):
+    """It compiles `observe` apart from the rules: most searches never call it, and it need not compile."""
+
+    def __init__(self, binding: CompiledBinding) -> None:
+        assert binding.source
+        self._binding, self._model = binding, binding.source.model
+        self._fields = list(vars(binding.source.read()))
+        self._sources: Sources | None = None
+        self._layouts: Any = None
+        self._entry: Entry | None = None
+        if hasattr(self._model, "observe"):
+            try:
+                self._sources = Sources(self._model, ["observe"])
+            except ProblemError as error:
+                self._fall_back(str(error))
+        self.aim(Port())
+
+    def look(self) -> Any:
+        return plain_observation(self._model, self._state_in(self._binding.arrays["state"]))
+
+    def aim(self, lens: Port) -> None:
+        if self._sources is None:
+            return
+        root, port = self._binding.root, self._binding.port
+        self._parameters = parameters = pack(parameters_of(self._model, self._sources), "self")
+        lens.point("parameters", parameters.words)
+        lens.point("parameter_shapes", parameters.shapes)
+        lens.state, lens.state_shapes = port.state, port.state_shapes
+        layouts = parameters.layout, root.layout, parameters.shapes.tobytes(), root.shapes.tobytes()
+        if (layouts, self._binding.rules) != self._layouts:
+            self._layouts = layouts, self._binding.rules
+            self._compile(self._sources, lens)
+        if self._entry and self.form:
+            lens.observe, lens.percept_size = self._entry.address, int(np.prod(self.form[0]))
+
+    def _compile(self, sources: Sources, lens: Port) -> None:
+        self.form = self._entry = None
+        first = self._model.observe(self._state_in(self._binding.root.words))
+        if not isinstance(first, np.ndarray | np.number | int | float):
+            return
+        first, layouts = np.asarray(first), self._layouts[0][:2]
+        tag = xxhash.xxh3_64_hexdigest(repr((sources.digest, layouts, first.dtype)).encode())
+        if tag not in _lenses:
+            methods = partial(methods_for, tag, sources, *layouts, False, False)
+            title = f"{self._binding.traits.name}.observe"
+            entry = Entry(lambda: _build(methods(), first.dtype.type), f"sight-{tag}", title)
+            _lenses[tag] = entry if self._agrees(entry, lens, first) else None
+        self._entry = _lenses[tag]
+        self.form = (first.shape, first.dtype) if self._entry else None
+
+    def _agrees(self, entry: Entry, lens: Port, first: Any) -> bool:
+        """Whether it compiles, and along a few steps shows what Python does."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                entry.call  # noqa: B018
+        except (NumbaError, NotImplementedError, numba.core.errors.UnsupportedBytecodeError):
+            return self._fall_back("numba cannot compile it")
+        root, rules, rng = self._binding.root, Rules(self._model), Random(0)
+        state, written, live = self._state_in(root.words), np.zeros(first.shape, first.dtype), lens.state
+        lens.key, lens.percept_size = written.ctypes.data, written.size
+        try:
+            for _ in range(_CHECKED_STEPS):
+                words = pack(vars(state), "state", root.layout).words
+                lens.point("state", words)
+                entry.call(lens.address)
+                if not np.allclose(written, self._model.observe(state), rtol=1e-6, equal_nan=True):
+                    return self._fall_back("compiled, it gives other numbers")
+                if rules.step(state, rules.any_action(state, rng), rng)[1]:
+                    break
+        finally:
+            lens.state = live
+        return True
+
+    def _fall_back(self, reason: str) -> bool:
+        notify(f"{self._binding.traits.name}.observe runs as Python, which slows the search ({reason}).")
+        return False
+
+    def _state_in(self, words: Any) -> State:
+        values = unpack(self._binding.root._replace(words=words))
+        return State(**{name: values[name] for name in self._fields})
+
+
+def _build(methods: Methods, kind: type) -> Any:
+    look, views = methods.own["observe"], methods.views
+
+    def observe(port: Port) -> None:
+        model, state = views(port)
+        seen = np.asarray(look(model, state))
+        if seen.size != port.percept_size:
+            raise ProblemError(WRONG_SIZE)
+        row = numba.carray(pointer_to(port.key), port.percept_size, kind)
+        for place, number in enumerate(seen.flat):
+            row[place] = number
+
+    observe.__qualname__ += methods.tag
+    return observe

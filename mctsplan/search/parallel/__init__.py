@@ -1,0 +1,1 @@
+"""One decision on several cores."""

@@ -1,0 +1,127 @@
+"""Root-parallel search of a problem that runs in Python: for each decision, copies of this process.
+
+A fork has the environment as it is, with all that pickling would lose or refuse.
+"""
+
+import math
+import mmap
+import os
+import pickle
+import signal
+import sys
+import traceback
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import IO, Any, NoReturn
+
+import cloudpickle
+import numpy as np
+
+from mctsplan.errors import ProblemError
+from mctsplan.search.data import NONE
+from mctsplan.search.engine import Engine
+from mctsplan.search.parallel.crew import Crew, Order, divided
+from mctsplan.search.parallel.merge import Vote, merge, vote_of
+
+CAN_FORK = hasattr(os, "fork")
+_REPLY_SECONDS = 2e-3
+"""What a copy leaves of the time for sending its result."""
+
+
+class RootProcesses(Crew):
+    def __init__(self, engine: Engine, workers: int) -> None:
+        super().__init__(engine)
+        self.trees = workers
+        self._end = memoryview(mmap.mmap(-1, 8)).cast("d")
+        """The deadline, in memory that the copies share."""
+
+    def search(self, order: Order) -> tuple[dict[str, Any], str]:
+        engine, (first, *others) = self.engine, divided(order, self.trees)
+        self._end[0] = order.started + (order.budget.seconds or math.inf)  # type: ignore[call-overload]
+
+        def lead() -> float:
+            if order.deadline:
+                self._end[0] = order.deadline()  # type: ignore[call-overload]
+            return self._end[0]
+
+        with ExitStack() as stack:
+            seeds = [engine.search.port.rng.integers(2**53) for _ in others]
+            pipes = [stack.enter_context(self._forked(*job)) for job in zip(others, seeds, strict=True)]
+            votes = [vote_of(engine, engine.run(*first._replace(deadline=lead)))]
+            if not (order.budget.simulations or order.budget.steps):
+                self._end[0] = -math.inf  # type: ignore[call-overload]
+            votes += map(_receive, pipes)
+        winner = merge(votes, engine.search.settings, engine.search.port.action_count > 0)
+        engine.scratch.take_sequence(winner.sequence, winner.ends)
+        return winner.found, winner.reason
+
+    @contextmanager
+    def _forked(self, order: Order, seed: int) -> Iterator[IO[bytes]]:
+        reading, writing = os.pipe()
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # NumPy's idle threads
+            child = os.fork()
+        if child == 0:
+            os.close(reading)
+            self._serve(order, seed, writing)
+        try:
+            os.close(writing)
+            with open(reading, "rb") as pipe:
+                yield pipe
+        finally:
+            with suppress(ProcessLookupError, ChildProcessError):  # the program has children reaped for it
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)
+
+    def _serve(self, order: Order, seed: int, pipe: int) -> NoReturn:
+        """It leaves without any clean-up, which is the parent's to do."""
+        try:
+            try:
+                answer = cloudpickle.dumps(self._help(order, seed))
+            except BaseException as error:
+                answer = _packed(error)
+            with open(pipe, "wb") as file:
+                file.write(answer)
+        finally:
+            os._exit(0)
+
+    def _help(self, order: Order, seed: int) -> Vote:
+        engine, parent = self.engine, os.getppid()
+        if torch := sys.modules.get("torch"):
+            torch.set_num_threads(1)  # its pool of threads has stayed behind, and would be waited for
+        engine.binding.reseed(seed)
+        engine.reseed()
+        edges = engine.root_edges()
+        is_listed = engine.search.port.action_count > 0 and engine.search.tree.root != NONE and len(edges) > 0
+        kept = edges["visits"][np.argsort(edges["action"])].astype(np.int64) if is_listed else 0
+
+        def follow() -> float:
+            return self._end[0] - _REPLY_SECONDS if os.getppid() == parent else -math.inf
+
+        vote = vote_of(engine, engine.run(*order._replace(deadline=follow)))
+        if np.size(kept) == len(vote.found["visits"]):  # the parent counts those
+            vote.found["visits"] = np.maximum(vote.found["visits"] - kept, 0)
+        return vote
+
+
+def _packed(error: BaseException) -> bytes:
+    """The user's own exception if it survives pickling, with the copy's traceback as a note."""
+    story = traceback.format_exc().rstrip()
+    error.add_note(f"In a worker process:\n{story}")
+    with suppress(Exception):
+        pickle.loads(packed := cloudpickle.dumps(error))
+        return bytes(packed)
+    return pickle.dumps(ProblemError(f"A worker process failed. Plan with workers=1 to debug it.\n{story}"))
+
+
+def _receive(pipe: IO[bytes]) -> Vote:
+    try:
+        answer = pickle.load(pipe)
+    except (EOFError, pickle.UnpicklingError):
+        raise ProblemError(
+            "A worker process died: it crashed or ran out of memory. Some native libraries do not survive "
+            "a fork. Plan with workers=1."
+        ) from None
+    if isinstance(answer, BaseException):
+        raise answer
+    return answer

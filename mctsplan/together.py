@@ -1,0 +1,108 @@
+"""`plan_together`: a decision for each of many planners, with their leaves evaluated in common batches."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from time import perf_counter
+from typing import Any
+
+from mctsplan.algorithms.decider import Decider, Outcome
+from mctsplan.budget import Budget, checked_budget
+from mctsplan.errors import SettingError
+from mctsplan.model.simulator import UNKNOWN
+from mctsplan.planner import Planner
+from mctsplan.result import SearchResult
+from mctsplan.search.guided.grove import grow, search_together
+from mctsplan.search.report import report
+
+
+def plan_together(
+    planners: Sequence[Planner],
+    budget: Budget | None = None,
+    *,
+    states: Sequence[Any] | None = None,
+    observations: Sequence[Any] | None = None,
+    infos: Sequence[Any] | None = None,
+) -> list[SearchResult]:
+    """Do what `plan` does for each planner, calling their common evaluator on the leaves of all at once.
+
+    Args:
+        budget: Its counts are for each planner, and its seconds for all together. By default, their own.
+        states, observations, infos: What `plan` takes, with an entry for each planner.
+    """
+    planners = _checked(planners)
+    if not planners:
+        return []
+    states = _one_each("states", states, None, len(planners))
+    seen = _one_each("observations", observations, UNKNOWN, len(planners))
+    infos = _one_each("infos", infos, None, len(planners))
+    budget = checked_budget(budget) or _common_budget(planners)
+    grow.call  # noqa: B018
+
+    deciders, preparing = [], 0.0
+    for planner, state, observation, info in zip(planners, states, seen, infos, strict=True):
+        planner._move_to(state)
+        decider, began = planner._sync(observation, info)
+        deciders.append(decider)
+        preparing += perf_counter() - began
+    _require_alike(deciders)
+    started, budget = perf_counter() - preparing, budget or deciders[0].default_budget
+    with ExitStack() as stack:
+        algorithms = []
+        for planner, decider in zip(planners, deciders, strict=True):
+            stack.enter_context(decider.guarded())
+            algorithms.append(decider.prepare(budget, planner._take_played(), None)[0])
+        reasons = search_together([decider.engine for decider in deciders], budget, started)
+    outcomes = list(map(Outcome, algorithms, (report(decider.engine) for decider in deciders), reasons))
+    seconds = perf_counter() - started
+    return [planner._result(outcome, seconds) for planner, outcome in zip(planners, outcomes, strict=True)]
+
+
+def _checked(planners: Any) -> list[Planner]:
+    listed: list[Any] = list(planners) if hasattr(planners, "__iter__") else [None]
+    if not all(isinstance(planner, Planner) for planner in listed):
+        raise SettingError(f"planners={planners!r} is not valid. Give a list of mctsplan.Planner.")
+    if len(set(listed)) < len(listed):
+        raise SettingError(
+            "A planner is in the list twice, and it holds one tree. Make one for each problem."
+        )
+    for place, planner in enumerate(listed):
+        evaluator = planner._wishes.evaluator
+        if (
+            evaluator is None
+            or evaluator != listed[0]._wishes.evaluator
+            or planner._algorithm.name == "random"
+        ):
+            raise SettingError(
+                f"Planner {place} does not search with the same evaluator as the others, so they cannot "
+                "share a batch. Give each the same function as evaluator=, or call its plan()."
+            )
+    return listed
+
+
+def _one_each(name: str, given: Any, default: Any, count: int) -> Any:
+    if given is None:
+        return [default] * count
+    if not hasattr(given, "__len__") or isinstance(given, dict) or len(given) != count:
+        raise SettingError(f"{name} does not match the planners. Give a list of {count}, an entry for each.")
+    return given
+
+
+def _common_budget(planners: list[Planner]) -> Budget | None:
+    budgets = {planner._budget for planner in planners}
+    budget = budgets.pop()
+    if budgets or not isinstance(budget, Budget | None):
+        raise SettingError(
+            "The planners have different budgets, or a GameClock. Give plan_together a Budget."
+        )
+    return budget
+
+
+def _require_alike(deciders: list[Decider]) -> None:
+    first = deciders[0].binding.traits
+    for traits in (decider.binding.traits for decider in deciders):
+        sizes = [(one.actions.count, len(one.actions.low), one.players) for one in (first, traits)]
+        if sizes[0] != sizes[1]:
+            raise SettingError(
+                f"{first.name} and {traits.name} differ in their actions or players, so one batch cannot "
+                "serve both. Plan them in separate calls."
+            )
