@@ -14,6 +14,7 @@ from mctsplan.algorithms.timekeeper import Timekeeper
 from mctsplan.budget import Budget, default_budget
 from mctsplan.errors import ProblemError
 from mctsplan.model.probe import Findings, find_habit, probe
+from mctsplan.search.data import Settings
 from mctsplan.search.loading import load_for
 from mctsplan.search.parallel.crew import Crew, Order
 from mctsplan.search.parallel.shared import SharedTree
@@ -37,6 +38,7 @@ class Decider:
         self.crew, self.engine, self.binding = crew, crew.engine, crew.engine.binding
         binding, self._keeps_belief = self.binding, keeps_belief
         traits, self._is_guided = binding.traits, self.engine.advisor is not None
+        self._given: Any = None
         self._shares_tree = isinstance(crew, SharedTree)
         refuse_mismatch(algorithm, traits)
         is_open = algorithm.name == "auto" and not self._is_guided
@@ -86,12 +88,11 @@ class Decider:
 
     def prepare(self, budget: Budget, played: list[Any], keeper: Timekeeper | None) -> tuple[Algorithm, int]:
         """Make the tree ready. Return the algorithm, and the steps spent on choosing it."""
-        binding, traits = self.binding, self.binding.traits
+        traits = self.binding.traits
         algorithm, spent = self._choose(budget) if self._algorithm.name == "auto" else (self._algorithm, 0)
-        refuse_mismatch(algorithm, traits)
         if not algorithm.reuse or (traits.hidden and not self._keeps_belief):
             self.crew.forget()
-        settings = settings_for(algorithm, traits, binding.steps_left, habit=self._habit)
+        settings = self._settings_for(algorithm)
         if keeper:
             keeper.adjust(settings, traits)
         self.crew.prepare(settings, played, budget.seconds)
@@ -104,6 +105,15 @@ class Decider:
         except BaseException:
             self.crew.forget()  # a simulation may have been left half entered
             raise
+
+    def _settings_for(self, algorithm: Algorithm) -> Settings:
+        """A copy that the caller may change. They are worked out only when something is new."""
+        traits, steps_left = self.binding.traits, self.binding.steps_left
+        if self._given != (algorithm, traits, steps_left):
+            refuse_mismatch(algorithm, traits)
+            self._settings = settings_for(algorithm, traits, steps_left, habit=self._habit)
+            self._given = algorithm, traits, steps_left
+        return Settings.from_buffer_copy(self._settings)
 
     def _choose(self, budget: Budget) -> tuple[Algorithm, int]:
         binding, traits = self.binding, self.binding.traits

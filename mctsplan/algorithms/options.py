@@ -237,6 +237,10 @@ class Algorithm:
         return self.solver or self.informs_selection or self.informs_rollouts or self.minimax != Minimax()
 
     def __repr__(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
         from mctsplan.algorithms.text import to_text
 
         return to_text(self)

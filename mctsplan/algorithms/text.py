@@ -2,7 +2,7 @@
 
 import inspect
 from dataclasses import fields, replace
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 from mctsplan.algorithms.options import GROUPS, OPTIONAL_GROUPS, Algorithm, Macros
@@ -69,7 +69,6 @@ def from_text(text: str) -> Algorithm:
     return PRESETS[name](**given)
 
 
-@lru_cache(maxsize=1024)
 def to_text(algorithm: Algorithm) -> str:
     """The name, and the options that differ from the preset's defaults."""
     items: dict[str, Any] = {}

@@ -13,7 +13,8 @@ from mctsplan.model.binding import Binding, Traits, offered
 from mctsplan.model.compiler import program_of
 from mctsplan.model.definition import State, declared, is_hidden, methods_of
 from mctsplan.model.interpreter import Rules
-from mctsplan.model.layout import Field, Packed, is_numeric_array, number_type, pack
+from mctsplan.model.layout import Field, Packed, pack
+from mctsplan.model.parameters import Parameters
 from mctsplan.model.port import Port
 from mctsplan.model.simulator import UNKNOWN, Source
 from mctsplan.model.sources import Sources
@@ -29,6 +30,7 @@ class CompiledBinding(Binding):
         model = source.model
         self._source, self._rules, self._checked = source, Rules(model), checked
         self._sources = Sources(model)
+        self._parameters = Parameters(model, self._sources)
         self._layouts: Any = None
         self._declared: tuple[Field, ...] = ()
         if hasattr(model, "initial_state"):  # a twin has none
@@ -57,7 +59,8 @@ class CompiledBinding(Binding):
         if source.deterministic not in (None, self.traits.deterministic):
             self.traits = replace(self.traits, deterministic=bool(source.deterministic))
 
-        parameters, root = pack(parameters_of(source.model, self._sources), "self"), self._pack_state(state)
+        self._parameters.refresh()
+        parameters, root = self._parameters.packed, self._pack_state(state)
         if (parameters.layout, root.layout) != self._layouts:
             self._rehearse(state, root)
             self._program = program_of(
@@ -70,19 +73,18 @@ class CompiledBinding(Binding):
             )
             self._fill_port()
             self._layouts = parameters.layout, root.layout
+            self._layout_digest = xxhash.xxh3_64_intdigest(repr(self._layouts).encode())
         self.root = root
-        self.provide("parameters", parameters.words)
-        self.provide("parameter_shapes", parameters.shapes)
+        if self.arrays.get("parameters") is not parameters.words:
+            self.provide("parameters", parameters.words)
+            self.provide("parameter_shapes", parameters.shapes)
         self.provide("root", root.words)
         self.provide("state", root.words.copy())
         self.provide("state_shapes", root.shapes)
         port.state_words, port.root_player = len(root.words), self._rules.player(state)
         if not self.traits.hidden:
             port.root_key = self.key()
-        shape = repr(
-            (self._layouts, parameters.shapes.tobytes(), root.shapes.tobytes(), source.epoch)
-        ).encode()
-        self.rules = xxhash.xxh3_64_intdigest(parameters.words.data, xxhash.xxh3_64_intdigest(shape))
+        self.rules = hash((self._layout_digest, self._parameters.digest, *root.shapes.tolist(), source.epoch))
 
     def _fill_port(self) -> None:
         self._program.fill_port(self.port)
@@ -145,18 +147,6 @@ class CompiledBinding(Binding):
             rules.player(state)
 
 
-def parameters_of(model: Any, sources: Sources) -> dict[str, Any]:
-    """What the code may read from `self` and compiled code can hold. numba reports any other."""
-    parameters = {}
-    for name in sources.present:
-        value = getattr(model, name)
-        if isinstance(value, tuple | list):
-            value = _as_array(value)
-        if number_type(value) or is_numeric_array(value):
-            parameters[name] = value
-    return parameters
-
-
 def require_same_layout(name: str, first: State, packed: Packed, later: State) -> None:
     """Compiled code would silently round a fraction that is stored where a whole number was."""
     now = pack(vars(later), "state", packed.layout)
@@ -177,10 +167,3 @@ def require_same_layout(name: str, first: State, packed: Packed, later: State) -
                 f"{name}.step stores {value!r} in state.{field}, which starts as {start!r}. "
                 "A field keeps its first type: start a fraction as 0.0, not 0."
             )
-
-
-def _as_array(items: Any) -> Any:
-    try:
-        return np.array(items)
-    except ValueError:  # ragged
-        return items

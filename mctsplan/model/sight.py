@@ -1,5 +1,6 @@
 """What an evaluator is shown of a simulated state: the same as the problem's environment would show."""
 
+import math
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -11,11 +12,12 @@ import xxhash
 from numba.core.errors import NumbaError
 
 from mctsplan.errors import ProblemError
-from mctsplan.model.compiled_binding import CompiledBinding, parameters_of
+from mctsplan.model.compiled_binding import CompiledBinding
 from mctsplan.model.definition import State, copy_state, plain_observation
 from mctsplan.model.interpreter import Rules
 from mctsplan.model.layout import pack, unpack
 from mctsplan.model.methods import Methods, methods_for
+from mctsplan.model.parameters import Parameters
 from mctsplan.model.port import Port
 from mctsplan.model.sources import Sources
 from mctsplan.native.intrinsics import pointer_to
@@ -54,11 +56,12 @@ class CompiledSight(Sight):
         self._binding, self._model = binding, binding.source.model
         self._fields = list(vars(binding.source.read()))
         self._sources: Sources | None = None
-        self._layouts: Any = None
+        self._rules: int | None = None
         self._entry: Entry | None = None
         if hasattr(self._model, "observe"):
             try:
                 self._sources = Sources(self._model, ["observe"])
+                self._parameters = Parameters(self._model, self._sources)
             except ProblemError as error:
                 self._fall_back(str(error))
         self.aim(Port())
@@ -69,27 +72,25 @@ class CompiledSight(Sight):
     def aim(self, lens: Port) -> None:
         if self._sources is None:
             return
-        root, port = self._binding.root, self._binding.port
-        self._parameters = parameters = pack(parameters_of(self._model, self._sources), "self")
-        lens.point("parameters", parameters.words)
-        lens.point("parameter_shapes", parameters.shapes)
+        has_changed, port = self._parameters.refresh(), self._binding.port
+        lens.point("parameters", self._parameters.packed.words)
+        lens.point("parameter_shapes", self._parameters.packed.shapes)
         lens.state, lens.state_shapes = port.state, port.state_shapes
-        layouts = parameters.layout, root.layout, parameters.shapes.tobytes(), root.shapes.tobytes()
-        if (layouts, self._binding.rules) != self._layouts:
-            self._layouts = layouts, self._binding.rules
+        if has_changed or self._rules != self._binding.rules:
+            self._rules = self._binding.rules
             self._compile(self._sources, lens)
         if self._entry and self.form:
-            lens.observe, lens.percept_size = self._entry.address, int(np.prod(self.form[0]))
+            lens.observe, lens.percept_size = self._entry.address, math.prod(self.form[0])
 
     def _compile(self, sources: Sources, lens: Port) -> None:
         self.form = self._entry = None
         first = self._model.observe(self._state_in(self._binding.root.words))
         if not isinstance(first, np.ndarray | np.number | int | float):
             return
-        first, layouts = np.asarray(first), self._layouts[0][:2]
+        first, layouts = np.asarray(first), (self._parameters.packed.layout, self._binding.root.layout)
         tag = xxhash.xxh3_64_hexdigest(repr((sources.digest, layouts, first.dtype)).encode())
         if tag not in _lenses:
-            methods = partial(methods_for, tag, sources, *layouts, False, False)
+            methods = partial(methods_for, tag, sources, layouts[0], layouts[1], False, False)
             title = f"{self._binding.traits.name}.observe"
             entry = Entry(lambda: _build(methods(), first.dtype.type), f"sight-{tag}", title)
             _lenses[tag] = entry if self._agrees(entry, lens, first) else None

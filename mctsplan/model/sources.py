@@ -37,7 +37,6 @@ class Sources:
             if name != "initial_state":
                 self._add_attribute(name)
         self.attributes -= self.called
-        self.present = [name for name in self.attributes if hasattr(model, name)]
         self.digest = self._digest.hexdigest()
 
     def _add_attribute(self, name: str) -> None:

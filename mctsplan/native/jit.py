@@ -54,7 +54,7 @@ class Entry:
     def call(self) -> Callable[[int], Any]:
         return cast(Callable[[int], Any], self._compiled.entry_point)
 
-    @property
+    @cached_property
     def address(self) -> int:
         """Where compiled code can `call` the function."""
         return int(self._compiled.library.get_pointer_to_function(self._compiled.fndesc.llvm_func_name))

@@ -64,13 +64,14 @@ class Engine:
         self._workspace: Workspace | None = None
         self._pacer, self._chronicle = pacer.Pacer(search, binding), hidden.Chronicle(search)
         self._shape: Any = None
+        self._spare: Storage | None = None
         self._steps_left: int | None = None
         self._root_key = 0
         self._chunk = 1
         self.forget()
 
     def forget(self) -> None:
-        self.storage = None
+        self._drop_tree()
         if self.equipment:
             self.equipment.forget()
         self.search.climb.best.length = 0
@@ -125,18 +126,18 @@ class Engine:
         shape: Any = (binding.rules, settings.backup, settings.children, settings.transpositions)
         shape += (settings.deterministic, settings.outcome_k > 0, settings.recheck, settings.estimates)
         shape += (bytes(settings.games), settings.action_k > 0 and settings.games.any, bytes(settings.hidden))
-        shape += (bytes(settings.macros), settings.guide.any, settings.guide.samples)
+        shape += (settings.family, bytes(settings.macros), settings.guide.any, settings.guide.samples)
         if shape != self._shape:
             self.equipment = self.pilot = None
         if shape != self._shape or settings.family != PLAIN:  # its closed edges hold for one best sequence
-            self.storage = None
+            self.storage = self._spare = None
         if binding.steps_left is not None and self._steps_left is not None:
             moves = self._steps_left - binding.steps_left
         elif moves is None and port.root_key == self._root_key:
             moves = 0
         search.course.clock += 1 if moves is None else max(moves, 0)
         if self.storage and not self._move_root(self.storage, settings, moves, played, seconds):
-            self.storage = None
+            self._drop_tree()
         if settings.macros.any and (moves != 0 or self.storage is None):
             self._pacer.clear_openings()
 
@@ -226,9 +227,15 @@ class Engine:
         self.storage.clear_litter()
         self.storage.make_room()
 
+    def _drop_tree(self) -> None:
+        if self.storage:
+            self.storage, self._spare = None, self.storage if self.storage.is_small else None
+
     def _clear_tree(self) -> None:
         self.binding.keep_states(_NO_STATES)
-        self.storage = Storage(self.search, self._memory, self.binding.snapshot_bytes)
+        self.storage = self._spare or Storage(self.search, self._memory, self.binding.snapshot_bytes)
+        self.storage.clear()
+        self._spare = None
         self.scratch.clear_range()
         self.search.course.clock = 0
 

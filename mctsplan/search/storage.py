@@ -17,6 +17,7 @@ from mctsplan.search.reroot import compact, index_nodes
 _LARGEST_GROWTH = 32 << 20
 """Bytes. Growing by more at once would hold up the clock and Ctrl-C."""
 _FIRST_BYTES = 64 << 10
+_LARGEST_SPARE = 1 << 20
 _MOST_ROWS = 2**31 - 1
 _SLOT_BYTES = 16  # a node's share of the table of slots, at its emptiest
 
@@ -94,23 +95,31 @@ class Storage:
         self._columns = {
             field: Column(*form) for table in self._tables for field, form in table.columns.items()
         }
-        self._rows_after_compaction = 0
-
         tree = self._tree
-        tree.root, tree.widest, tree.deepest = (
-            NONE,
-            max(port.action_count or 2 * settings.guide.samples, 2),
-            0,
-        )
-        tree.node_count = tree.edge_count = tree.outcome_count = tree.outcome_room = 0
-        tree.particle_count = tree.particle_room = 0
-        search.progress.full = False
+        tree.outcome_room = tree.particle_room = 0
+        self.clear()
         least = {"node": 4, "edge": 2 * tree.widest, "outcome": 4, "particle": 4}
         needed = sum(least[table.name] * table.row_bytes for table in self._tables)
         if memory < 2 * needed:
             raise SettingError(f"memory={memory} bytes cannot hold the root. Give at least {2 * needed}.")
         for table in self._tables:
             self._resize(table, max(least[table.name], min(_FIRST_BYTES, memory // 8) // table.row_bytes))
+
+    def clear(self) -> None:
+        """Begin a new tree in the same arrays."""
+        tree, search = self._tree, self._search
+        tree.root, tree.deepest, self._rows_after_compaction = NONE, 0, 0
+        tree.widest = max(search.port.action_count or 2 * search.settings.guide.samples, 2)
+        tree.node_count = tree.edge_count = tree.outcome_count = tree.particle_count = 0
+        search.progress.full = False
+        if "slots" in self.arrays:
+            self.arrays["slots"].fill(NONE)
+
+    @property
+    def is_small(self) -> bool:
+        """Whether its arrays are worth keeping for another tree, and too small to bear on the cap."""
+        size = sum(table.room * table.row_bytes for table in self._tables)
+        return size <= min(_LARGEST_SPARE, self._memory // 64)
 
     @property
     def used_bytes(self) -> int:

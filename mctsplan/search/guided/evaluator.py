@@ -37,7 +37,7 @@ class Evaluator:
         actions = traits.actions
         self._priors = np.zeros((room, actions.count or 2 * len(actions.low)))
         self._values = np.zeros(room * traits.players)
-        self._views: dict[int, tuple[NDArray[Any], ...]] = {}
+        self._short_cuts: dict[int, tuple[Any, ...]] = {}
         self._gives: tuple[bool, bool] | None = None
         self._callbacks = self._evaluate, self._complain  # the ids must stay those of live objects
 
@@ -57,21 +57,35 @@ class Evaluator:
         self._seen.clear()
 
     def _evaluate(self) -> None:
-        """It may run for every simulation, so an answer of the usual form takes a short cut."""
+        """It may run for every simulation, so an answer like an earlier one takes a short cut."""
         count = self.batch.count
-        views = self._views.get(count)
-        if self.form:
-            answer = self.function((views[0] if views else self._observations[:count]).copy())
+        copy_seen, prior_rows, value_rows, forms = self._short_cuts.get(count) or self._long_way(count)
+        answer = self.function(copy_seen())
+        try:
+            priors, values = answer
+            is_like = (
+                type(priors),
+                priors.shape,
+                priors.dtype,
+                type(values),
+                values.shape,
+                values.dtype,
+            ) == forms
+        except (AttributeError, TypeError, ValueError):
+            is_like = False
+        if is_like:
+            prior_rows[...] = priors
+            value_rows[...] = values
         else:
-            answer = self.function(_stacked(self._seen))
-            self._seen.clear()
-        if views and type(answer) is tuple and len(answer) == 2:
-            (_, prior_rows, value_rows), (priors, values) = views, answer
-            are_arrays = type(priors) is type(values) is np.ndarray
-            if are_arrays and priors.shape == prior_rows.shape and values.shape == value_rows.shape:
-                prior_rows[...], value_rows[...] = priors, values
-                return
-        self._take(answer, count)
+            self._take(answer, count)
+
+    def _long_way(self, count: int) -> tuple[Any, ...]:
+        return self._observations[:count].copy if self.form else self._stack_seen, None, None, None
+
+    def _stack_seen(self) -> Any:
+        stacked = _stacked(self._seen)
+        self._seen.clear()
+        return stacked
 
     def _take(self, answer: Any, count: int) -> None:
         if not isinstance(answer, tuple | list) or len(answer) != 2:
@@ -93,10 +107,11 @@ class Evaluator:
         batch.value_width = 0 if values is None else self._take_values(values, count)
         self._gives = gives
         if batch.value_width != before:
-            self._views.clear()
-        if all(gives) and self._traits.actions.count:
+            self._short_cuts.clear()
+        if type(priors) is type(values) is np.ndarray:
             rows = self._values[: count * batch.value_width].reshape(np.shape(values))
-            self._views[count] = self._observations[:count], self._priors[:count], rows
+            forms = np.ndarray, priors.shape, priors.dtype, np.ndarray, values.shape, values.dtype
+            self._short_cuts[count] = self._long_way(count)[0], self._priors[:count], rows, forms
 
     def _take_priors(self, priors: Any, count: int) -> int:
         actions, rows = self._traits.actions, self._priors[:count]

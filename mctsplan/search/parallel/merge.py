@@ -42,7 +42,7 @@ def merge(votes: list[Vote], settings: Settings, listed: bool) -> Vote:
     visits = np.array([found["visits"] for found in founds]) if listed else None
     if visits is None:  # vectors differ from tree to tree
         winner = max(votes, key=lambda vote: vote.found["value"])
-        pooled = {}
+        pooled: dict[str, Any] = {}
     else:
         values = _pooled_values(visits, np.array([found["q_values"] for found in founds]), by_best)
         totals, lost = visits.sum(axis=0), np.any([vote.lost for vote in votes], axis=0)

@@ -33,7 +33,7 @@ class Tenant(Engine):
     """The shared arrays, which must outlive a thread that is still at work after Ctrl-C."""
 
     def move_in(self, landlord: "SharedTree", settings: Settings) -> None:
-        self.storage = None
+        self.storage = None  # its own tree is never used
         self.prepare(settings)
         fill_slots.call(self.search.address)
         self.landlord, self.busy, self.lease_rows = landlord, Lock(), _FIRST_LEASE

@@ -105,6 +105,8 @@ def side_by_side(
             thread.join()
     finally:
         stopped = True
+        for thread in filter(Thread.is_alive, threads):
+            thread.join()
     if failures:
         raise failures[0]
     return [results[number] for number in range(len(orders))]

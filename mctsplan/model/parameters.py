@@ -1,0 +1,51 @@
+"""What a compiled model's code reads from `self`."""
+
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from mctsplan.model.layout import Packed, is_numeric_array, number_type, pack
+from mctsplan.model.sources import Sources
+
+_NUMBERS = int, float, bool
+
+
+class Parameters:
+    """They may change between decisions, and seldom do, so they are packed again only then."""
+
+    packed: Packed
+    digest: int
+
+    def __init__(self, model: Any, sources: Sources) -> None:
+        self._model, self._names = model, sorted(name for name in sources.attributes if hasattr(model, name))
+        self._signs: list[Any] | None = None
+
+    def refresh(self) -> bool:
+        """Return whether they have changed."""
+        values = [getattr(self._model, name) for name in self._names]
+        signs = [(type(value), value) if type(value) in _NUMBERS else _sign_of(value) for value in values]
+        if signs == self._signs:
+            return False
+        held = {name: _plain(value) for name, value in zip(self._names, values, strict=True)}
+        # numba reports any that compiled code cannot hold.
+        held = {name: value for name, value in held.items() if number_type(value) or is_numeric_array(value)}
+        self.packed, self._signs = pack(held, "self"), signs
+        self.digest = xxhash.xxh3_64_intdigest(repr(signs).encode())
+        return True
+
+
+def _sign_of(value: Any) -> Any:
+    value = _plain(value)
+    if is_numeric_array(value):
+        return value.dtype.str, value.shape, xxhash.xxh3_64_intdigest(value.ravel().view(np.uint8))
+    return (type(value), value) if number_type(value) else None
+
+
+def _plain(value: Any) -> Any:
+    if not isinstance(value, tuple | list):
+        return value
+    try:
+        return np.array(value)
+    except ValueError:  # ragged
+        return value
