@@ -32,8 +32,10 @@ class Player(ABC):
 
 
 class Searcher(Player):
-    def __init__(self, algorithm: Algorithm | str, game: Any, budget: Budget | GameClock, seed: int) -> None:
-        self._planner = Planner(game, algorithm, budget=budget, seed=seed)
+    def __init__(
+        self, algorithm: Algorithm | str, game: Any, budget: Budget | GameClock, seed: int, **options: Any
+    ) -> None:
+        self._planner = Planner(game, algorithm, budget=budget, seed=seed, **options)
         self._planner.plan(
             Budget(simulations=1, steps=1)
         )  # whatever loads on first use does so off the clock
