@@ -11,6 +11,7 @@ from numba.extending import overload, overload_method
 
 from mctsplan.native import bit_instructions, cache  # noqa: F401
 from mctsplan.native.bits import mix
+from mctsplan.native.deferral import deferring
 from mctsplan.native.effort import Effort, watch
 from mctsplan.native.intrinsics import call_python, wrapping_add
 from mctsplan.native.lowering import StructType, numba_type
@@ -68,7 +69,8 @@ class Entry:
                 notify(f"compiling {self._title}; later runs load it from {cache.folder()}")
                 began, function = perf_counter(), self._build()
                 signature = (numba_type(next(iter(function.__annotations__.values()))),)
-                dispatcher = numba.njit(signature, nogil=True, no_cfunc_wrapper=True)(function)
+                with deferring():
+                    dispatcher = numba.njit(signature, nogil=True, no_cfunc_wrapper=True)(function)
                 compiled = dispatcher.overloads[signature]
                 cache.save(self._key, compiled)
                 Entry.compiling_seconds += perf_counter() - began
