@@ -86,7 +86,7 @@ def compare(
     from mctsplan.experiments.comparison import Comparison
 
     with results_stream() as stream:
-        if len(targets) == 1 and targets[0].lower().endswith(compare_flags.RESULTS):
+        if len(targets) == 1 and compare_flags.names_results(targets[0]):
             if env_args or any(value is not None for value in given.values()):
                 raise SettingError(
                     f"{targets[0]} is only reported on, so it takes --report, --baseline, --discounted and "

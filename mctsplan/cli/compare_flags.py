@@ -1,19 +1,23 @@
 """The flags of `compare`, as the arguments of `mctsplan.compare`."""
 
+import os
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 from mctsplan.cli.options import keywords_of
 from mctsplan.errors import SettingError
 
-RESULTS = (".jsonl", ".ndjson", ".json")
 _GUIDED = ("puct", "gumbel")
+
+
+def names_results(target: str) -> bool:
+    name = target.lower()
+    return name.endswith(".jsonl") or (os.path.isfile(target) and not name.endswith((".toml", ".py")))
 
 
 def envs_of(targets: list[str], env_args: list[str] | None) -> Any:
     for target in targets:
-        if target.lower().endswith((".toml", *RESULTS)):
+        if target.lower().endswith(".toml") or names_results(target):
             if len(targets) > 1 or env_args:
                 raise SettingError(
                     f"{target} names its own environments, so it takes no others and no --env-arg. "
@@ -50,7 +54,7 @@ def budgets_of(**flags: list[str] | None) -> list[dict[str, float]] | None:
 def _labelled(key: str, text: str) -> dict[str, str]:
     """An algorithm's options have `=` too, after a colon; and so can a folder, as in `lr=0.1/ppo.zip`."""
     label, equals, rest = text.partition("=")
-    is_path = key == "policy" and ("/" in label or Path(text.partition("/")[0]).exists())
+    is_path = key == "policy" and ("/" in label or os.path.exists(text.partition("/")[0]))
     if not equals or ":" in label or is_path:
         return {key: text}
     return {"label": label.strip(), key: rest.strip()}

@@ -57,13 +57,12 @@ def listed(value: Any) -> list[Any]:
     return list(value) if is_many else [value]
 
 
-def environments_of(
-    given: Any, episodes: int, max_steps: int | None, sources: Sources
-) -> dict[str, Environment]:
+def environments_of(given: Any, usual: Record, imposed: Record, sources: Sources) -> dict[str, Environment]:
+    """An entry's own `episodes` and `max_steps` replace the `usual` ones, and the `imposed` replace both."""
     found = {}
     for entry in _entries("envs", given, ("id", "make"), _env_entry):
         _require_keys("an environment", entry, _ENV_KEYS)
-        counts = {"episodes": entry.get("episodes", episodes), "max_steps": entry.get("max_steps", max_steps)}
+        counts = {name: entry.get(name, count) for name, count in usual.items()} | imposed
         for name, count in counts.items():
             if count is not None:
                 require_count(name, count)
@@ -130,7 +129,7 @@ def _require_keys(kind: str, entry: Record, valid: Collection[str]) -> None:
 
 def _label(entry: Record, default: str) -> str:
     label = entry.get("label", default)
-    if not (isinstance(label, str) and label.strip() and label.isprintable()):
+    if not (isinstance(label, str) and label.strip() and min(label) >= " "):
         raise SettingError(f"label={label!r} is not valid. Give one line of text.")
     return label
 

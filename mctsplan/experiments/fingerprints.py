@@ -87,15 +87,24 @@ def _holdings(value: Any, outermost: bool) -> list[tuple[Any, bool]]:
         return [(value.__func__, True), (value.__self__, True)]
     if isinstance(value, FunctionType):
         return _function_holdings(value)
-    for network in (value, getattr(value, "policy", None)):  # Stable-Baselines3 keeps its weights in `policy`
-        if hasattr(type(network), "state_dict"):
+    for network in (
+        value,
+        getattr(value, "policy", value),
+    ):  # Stable-Baselines3 keeps its weights in `policy`
+        if _is_network(network):
             return [(network.state_dict(), False)]
     methods = [(getattr(type(value), name, None), False) for name in ("predict", "__call__")]
     attributes = sorted(getattr(value, "__dict__", {}).items())
+    if any(_is_network(item) for _, item in attributes):  # what is private beside it may be a cache of it
+        attributes = [(name, item) for name, item in attributes if name[0] != "_" or _is_network(item)]
     # A private flag can be all that tells two evaluators of one model apart.
     return methods + [
         (item, outermost and (name[0] != "_" or type(item) is bool)) for name, item in attributes
     ]
+
+
+def _is_network(value: Any) -> bool:
+    return hasattr(type(value), "state_dict")
 
 
 def _function_holdings(function: FunctionType) -> list[tuple[Any, bool]]:

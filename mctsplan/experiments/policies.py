@@ -28,7 +28,7 @@ class _Decision(NamedTuple):
 
 def as_agent(value: Any) -> Any:
     """What `from_sb3` makes of the value, if it is a model of Stable-Baselines3; or else None."""
-    if is_from("stable_baselines3", "BaseAlgorithm", value):
+    if is_from("stable_baselines3.common.base_class", "BaseAlgorithm", value):
         return from_sb3(value)
     return value if is_from("mctsplan.adapters.libraries.sb3.agent", "Agent", value) else None
 

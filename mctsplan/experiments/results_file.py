@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from mctsplan.errors import MctsplanError, SettingError
-from mctsplan.experiments.records import Record, cell_of_record, cells_of, differences, is_sound
+from mctsplan.experiments.records import Cell, Record, cell_of_record, cells_of, differences, is_sound
 from mctsplan.notices import notify
 
 _FORMAT, _VERSION = "mctsplan compare", 1
@@ -152,14 +152,18 @@ def _parse(path: Path, data: bytes) -> tuple[Contents | None, int]:
     """What the file holds, if it has a header; and its length without a torn last line."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise SettingError(f"{path} is in UTF-16, and results are in UTF-8. Save it as UTF-8.")
-    before, newline, last = data.rstrip().rpartition(b"\n")
-    if _is_torn(last, b"{" if before.strip() else _OPENING):
-        data = before + newline
-    lines = [(number, line) for number, line in enumerate(data.split(b"\n"), 1) if line.strip()]
+    lines = [(number, line) for number, line in enumerate(data.splitlines(), 1) if line.strip()]
+    length = len(data)
+    if lines and _is_torn(lines[-1][1], b"{" if len(lines) > 1 else _OPENING):
+        number, torn = lines.pop()
+        length = data.rindex(torn)
+        if length + len(torn) < len(data):  # no kill leaves a line's end behind, so somebody should know
+            notify(f"{path}, line {number}, is not whole, and was left out.")
     if not lines:
         return None, 0
     contents = _header(path, *lines[0])
-    cells, seen = cells_of(contents.settings), {}
+    cells = cells_of(contents.settings)
+    seen: dict[tuple[Cell, int], int] = {}
     for number, line in lines[1:]:
         try:
             record = json.loads(line)
@@ -180,15 +184,16 @@ def _parse(path: Path, data: bytes) -> tuple[Contents | None, int]:
                 f"{path}, line {number}, repeats the episode of line {seen[cell, seed]}. Delete one of them."
             )
         contents.episodes.append(record)
-    return contents, len(data)
+    return contents, length
 
 
 def _is_torn(line: bytes, opening: bytes) -> bool:
     """Whether it is the start of a line of ours, and no more. A power cut can leave zeros for the rest."""
-    with suppress(*_MALFORMED):
-        json.loads(line)
-        return False
     start = line.rstrip(b"\0")
+    if start == line:
+        with suppress(*_MALFORMED):
+            json.JSONDecoder().raw_decode(line.decode("utf-8-sig").lstrip())
+            return False
     return start.startswith(opening) or opening.startswith(start)
 
 

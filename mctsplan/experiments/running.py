@@ -3,7 +3,7 @@
 import os
 import platform
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing, suppress
 from importlib import metadata
 from typing import Any
@@ -102,7 +102,7 @@ class Run:
                 episodes.append(record)
                 progress(len(episodes), self.total)
 
-    def _records(self, trials: Trials, scheduler: Any) -> Iterator[Record]:
+    def _records(self, trials: Trials, scheduler: Any) -> Generator[Record, None, None]:
         ended = {(cell_of_record(record), record["seed"]) for record in self.contents.episodes}
 
         def blame(task: Task, reason: str) -> list[Record]:

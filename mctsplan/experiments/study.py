@@ -58,7 +58,9 @@ def configure(given: Record) -> Study:
     if (discount := values["discount"]) is not None:
         require_number("discount", discount, 0, 1, above=True)
     budgets, out = _budgets(values["budgets"]), _out(values["out"], sources_of("out"))
-    envs = environments_of(values["envs"], values["episodes"], values["max_steps"], sources_of("envs"))
+    counts = {name: values[name] for name in ("episodes", "max_steps")}
+    imposed = {name: given[name] for name in counts if there and name in given}  # also on single environments
+    envs = environments_of(values["envs"], counts, imposed, sources_of("envs"))
     contenders = contenders_of(values["contenders"], envs, sources_of("contenders"))
     settings = {
         "envs": {label: env.about for label, env in envs.items()},

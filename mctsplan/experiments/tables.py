@@ -32,7 +32,8 @@ def as_text(rows: list[Record], notes: list[str]) -> str:
 
     def line(cells: list[str]) -> str:
         aligners = [str.ljust] * _WORD_COLUMNS + [str.rjust] * (len(cells) - _WORD_COLUMNS)
-        return "  ".join(align(*cell) for align, *cell in zip(aligners, cells, widths, strict=True)).rstrip()
+        columns = zip(aligners, cells, widths, strict=True)
+        return "  ".join(align(cell, width) for align, cell, width in columns).rstrip()
 
     parts = ["\n".join([env, line(heading), *map(line, lines)]) for env, lines in sections]
     return "\n\n".join([*parts, "\n".join(notes)])
@@ -142,11 +143,11 @@ def _cost(row: Record) -> list[str]:
 
 
 def _decimals(rows: list[Record]) -> int:
-    """Enough for two digits of the narrowest interval's width, and from three to six of the largest mean."""
+    """Enough for two digits of the narrowest interval's width, and from three to five of the largest mean."""
     largest = _magnitude(max((abs(row["mean"]) for row in rows if row["episodes"]), default=0))
     widths = [row["mean_high"] - row["mean_low"] for row in rows if row["mean_low"] is not None]
     by_width = 1 - _magnitude(min(filter(None, widths))) if any(widths) else 3 - largest
-    return max(min(max(by_width, 2 - largest), 5 - largest), 0)
+    return max(min(max(by_width, 2 - largest), 4 - largest), 0)
 
 
 def _magnitude(number: float) -> int:

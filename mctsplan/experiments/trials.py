@@ -164,9 +164,9 @@ class _Pairing:
         return self._planner or self._new_planner(env, seed, budget)
 
     def _new_planner(self, env: Any, seed: int, budget: Budget | None) -> SeriesPlanner:
-        arguments = {"discount": self._discount} | self._contender.arguments
+        arguments: Record = {"discount": self._discount} | self._contender.arguments
         if "belief" in arguments:
-            arguments["belief"] = arguments["belief"](env)  # type: ignore[misc]
+            arguments["belief"] = arguments["belief"](env)
         return SeriesPlanner(env, self._survey, seed=seed, budget=budget, **arguments)
 
 

@@ -13,9 +13,9 @@ from mctsplan.cli.compare_flags import contenders_of
 
 HERE = Path(__file__).parent
 STUDY = """
-episodes = 2
+episodes = 5
 out = "results.jsonl"
-envs = [{ make = "own.py:Dice", label = "a" }, { make = "own.py:Dice", label = "b" }]
+envs = [{ make = "own.py:Dice", label = "a", episodes = 9 }, { make = "own.py:Dice", label = "b" }]
 contenders = [{ label = "mine", policy = "{env}.py:act" }, { algorithm = "random", envs = ["b"] }]
 """
 
@@ -58,12 +58,12 @@ def test_a_toml_files_paths_are_from_its_folder_and_a_changed_file_is_refused(cl
     (folder / "study.toml").write_text(STUDY, "utf-8-sig")
     for name, action in (("a", 1), ("b", 0)):
         (folder / f"{name}.py").write_text(f"def act(observation): return {action}")
-    code, out, _ = cli("study/study.toml --seed 7 --json")
+    code, out, _ = cli("study/study.toml --episodes 2 --seed 7 --json")
     rows = json.loads(out)["summary"]
     assert [(row["env"], row["contender"]) for row in rows] == [("a", "mine"), ("b", "mine"), ("b", "random")]
     assert (code, rows[0]["mean"], rows[1]["mean"]) == (0, (total_of_dice(7) + total_of_dice(8)) / 2, 0)
     (folder / "b.py").write_text("def act(observation): return True")
-    code, _, err = cli("study/study.toml --seed 7")
+    code, _, err = cli("study/study.toml --episodes 2 --seed 7")
     assert (code, "study/results.jsonl" in err, "contenders.mine.b.policy" in err) == (2, True, True)
 
 

@@ -66,6 +66,7 @@ def test_a_killed_command_keeps_what_had_ended(path):
         (lambda lines: [*lines, lines[1]], "line 8, repeats the episode of line 2"),
         (lambda lines: [lines[0][:80] + b"\n", *lines[1:]], "the header is damaged"),
         (lambda lines: [lines[0].replace(b'"version": 1', b'"version": 2')], "format version 2"),
+        (lambda lines: [line.strip() for line in lines], "the header is damaged"),
         (lambda lines: lines[1:], "not a file of results"),
         (lambda lines: [b"my notes"], "not a file of results"),
         (lambda lines: [b'{"cut short": '], "not a file of results"),
