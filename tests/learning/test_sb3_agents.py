@@ -2,6 +2,9 @@
 
 import pickle
 import random
+import re
+import runpy
+from pathlib import Path
 
 import cloudpickle
 import gymnasium as gym
@@ -277,3 +280,41 @@ def test_what_is_no_model_or_not_its_normalizer_is_refused(normalised, tmp_path)
     ]:
         with pytest.raises(mctsplan.SettingError, match=message):
             mctsplan.from_sb3(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("observations", "actions", "message"),
+    [
+        (VECTOR, spaces.Box(-1, 1, (2,)), "made for the actions"),
+        (VECTOR, THREE, "made for the actions"),
+        (spaces.Discrete(3), LOPSIDED, "made for the observations"),
+    ],
+)
+def test_a_planner_refuses_a_model_for_other_spaces(observations, actions, message):
+    env, agent = Noise(observations, actions), mctsplan.from_sb3(made("A2C", actions=LOPSIDED))
+    env.reset(seed=0)
+    with pytest.raises(mctsplan.ProblemError, match=message):
+        mctsplan.Planner(env, evaluator=agent.evaluator).plan()
+
+
+def test_the_hooks_value_a_leaf_as_the_critic_does():
+    env, model = (
+        gym.make("FrozenLake-v1", is_slippery=False),
+        made("DQN", spaces.Discrete(16), spaces.Discrete(4)),
+    )
+    env.reset(seed=0)
+    agent = mctsplan.from_sb3(model)
+    hooks = {"leaf_value": agent.leaf_value, "rollout_policy": agent.rollout_policy, "discount": 0.9}
+    result = mctsplan.Planner(env, "flat:depth=1", seed=0, **hooks).plan(mctsplan.Budget(simulations=8))
+    reached = np.array([0, 4, 1, 0])[list(result.actions)]
+    close(result.q_values, 0.9 * model.q_net(torch.tensor(reached)).max(dim=1).values)
+    assert env.step(agent.predict(0, deterministic=True)[0])[0] in reached
+
+
+def test_the_pages_code_runs(tmp_path, monkeypatch, capsys):
+    pytest.importorskip("minari")
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    page = (Path(__file__).parents[2] / "docs" / "agents.md").read_text("utf-8")
+    (tmp_path / "page.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), "utf-8")
+    runpy.run_path(str(tmp_path / "page.py"))
+    assert len(capsys.readouterr().out.splitlines()) == 5

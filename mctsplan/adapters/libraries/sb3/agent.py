@@ -76,4 +76,5 @@ class Agent:
     ) -> tuple[Any, Any]:
         """The model's own `predict`, after the normaliser."""
         seen = self._inputs.normalise(observation)
-        return self._model.predict(seen, state, episode_start, deterministic, **options)
+        action, state = self._model.predict(seen, state, episode_start, deterministic, **options)
+        return action[()], state  # a scalar for an array without axes, which FrozenLake cannot look up

@@ -20,7 +20,7 @@ from mctsplan.notices import notify
 
 # In place of what only training needs. The seed would reseed every global generator, the buffer can take
 # gigabytes, and schedules are pickled code, which may not load in another version of Python.
-_UNTRAINABLE = {
+_UNTRAINABLE: dict[str, Any] = {
     **dict.fromkeys(["seed", "replay_buffer_class", "lr_schedule", "clip_range_vf", "action_noise"]),
     "buffer_size": 2,
     "replay_buffer_kwargs": {},
