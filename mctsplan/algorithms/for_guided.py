@@ -17,6 +17,8 @@ def refuse_unguided(algorithm: Algorithm) -> None:
 
 def rival_of_values(algorithm: Algorithm, hooks: list[str]) -> str | None:
     """An argument that would have no effect if the evaluator gave values."""
+    if algorithm.mix:
+        return None
     rivals = [f"{name}=" for name in hooks if name != "propose_action"]
     return next(iter(rivals + ["the option rollout"] * (algorithm.rollout != Rollout())), None)
 
@@ -33,6 +35,7 @@ def guidance_for(algorithm: Algorithm) -> Guidance:
         noise=algorithm.noise,
         concentration=algorithm.concentration,
         temperature=algorithm.temperature,
+        mix=algorithm.mix,
         batch=algorithm.batch,
         samples=algorithm.samples,
     )

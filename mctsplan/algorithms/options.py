@@ -114,6 +114,7 @@ class Algorithm:
     noise: float = 0.0
     concentration: float = 0.3
     temperature: float = 0.0
+    mix: float = 0.0
     batch: int = 1
     samples: int = 12
 
@@ -172,6 +173,7 @@ class Algorithm:
         require_number("noise", self.noise, 0, 1 if self.name == "puct" else 1_000)
         require_number("concentration", self.concentration, 0, above=True)
         require_number("temperature", self.temperature, 0)
+        require_number("mix", self.mix, 0, 1)
         require_count("batch", self.batch, most=_LARGEST_BATCH)
         require_count("samples", self.samples, most=_LARGEST_BATCH)
         if self.name in ("puct", "gumbel") and (self.informs_rollouts or self.rollout.habit):

@@ -109,6 +109,17 @@ def test_priors_on_masked_actions_alone_leave_the_others_even():
     assert (result.actions, result.visits.tolist()) == ((0, 2, 3, 4), [5, 5, 5, 5])
 
 
+def test_mix_shares_a_leafs_value_with_a_rollout():
+    maze = Maze(0)
+    planner = Planner(
+        maze, "puct:mix=0.25,rollout.steps=1", evaluator=maze.evaluate, rollout_policy=lambda *_: 2
+    )
+    result = planner.plan(Budget(simulations=1))
+    leaf = maze.targets[0, result.action]
+    later = 0.75 * maze.values[leaf] + 0.25 * maze.rewards[leaf, 2]
+    assert result.value == pytest.approx(maze.rewards[0, result.action] + 0.9 * later)
+
+
 def test_an_evaluators_discount_is_the_default():
     maze = Maze(0)
     evaluator = Spy(maze.evaluate)

@@ -53,7 +53,7 @@ def conclude(search: Search) -> None:
     ends_batch = is_waiting(search)
     if not ends_batch:
         leaf = queue_leaf(search)
-        if port.status != TERMINATED and not guide.valued:
+        if port.status != TERMINATED and (search.settings.guide.mix or not guide.valued):
             evaluate(search)
             copy(guide.returns + (guide.count - 1) * port.players, port.returns, port.players)
         if not (walk.cut and progress.simulations):
@@ -165,11 +165,12 @@ def read_row(search: Search, leaf: Leaf, returns: Array[float]) -> None:
     if guide.advised and leaf.node != NONE:
         advise(search, search.tree.nodes[leaf.node], batch.priors + leaf.row * batch.prior_width)
     values = batch.values + leaf.row * batch.value_width
+    mix = search.settings.guide.mix if leaf.depth else 0.0
     for player in range(search.port.players if guide.valued else 0):
-        if batch.value_width > 1:
-            returns[player] = values[player]
-        else:
-            returns[player] = values[0] if player == leaf.player else -values[0]
+        value = (
+            values[player] if batch.value_width > 1 else values[0] if player == leaf.player else -values[0]
+        )
+        returns[player] = mix * returns[player] + (1 - mix) * value
 
 
 @inlined

@@ -16,6 +16,7 @@ class Guidance(Struct):
     noise: float
     concentration: float
     temperature: float
+    mix: float  # a rollout's share in a leaf's value, beside the evaluator's
     batch: int
     samples: int  # of a node's actions, where they are vectors
 

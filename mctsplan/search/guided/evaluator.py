@@ -100,7 +100,7 @@ class Evaluator:
         if values is not None and self._rival:
             raise SettingError(
                 f"The evaluator gives values, so {self._rival} would have no effect. "
-                "Leave that out, or return None in place of the values."
+                "Leave that out, return None in place of the values, or use both with the option mix=0.5."
             )
         before = batch.value_width
         batch.prior_width = 0 if priors is None else self._take_priors(priors, count)
