@@ -7,23 +7,19 @@ until the function has been linked into one that Python calls.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import llvmlite.binding as llvm
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
-_OVERRIDDEN = "_optimize_functions", "_optimize_final_module", "_finalize_final_module"
+_OVERRIDDEN = "_optimize_final_module", "_finalize_final_module"
 _WRAPPERS = "_ZN7cpython", "cfunc."
 _ENVIRONMENT, _RECURSION = "_ZN08NumbaEnv", ".numba.unresolved"
 
 
 class _Library(JITCodeLibrary):
     _is_deferred = False
-
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
         module = self._final_module
