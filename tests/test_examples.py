@@ -40,7 +40,10 @@ PROMISES = {
 }
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("*.py")))
+# At its full size AlphaZero takes minutes, so learning/test_alphazero_example.py has it.
+@pytest.mark.parametrize(
+    "name", sorted(path.stem for path in EXAMPLES.glob("*.py") if not path.stem.startswith("alphazero"))
+)
 def test_example(name, capsys, tmp_path):
     # In this process: a new one for each would spend most of its time on imports.
     runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
