@@ -12,10 +12,10 @@ import jax.numpy as jnp
 import mctx
 import numpy as np
 import pgx
-from measure import machine, mean_with_interval
 
 import mctsplan
 from mctsplan_envs import GAMES
+from measure import machine, mean_with_interval
 
 COLUMNS, CELLS, HIDDEN = 7, 42, 64
 _rng = np.random.default_rng(0)

@@ -5,12 +5,12 @@ from collections import Counter
 from functools import partial
 
 import gymnasium as gym
-from measure import machine, race, score_with_interval
 
 from mctsplan import Budget, Planner
 from mctsplan.cli.players import Searcher
 from mctsplan.cli.referee import Match, Side
 from mctsplan_envs import GAMES
+from measure import machine, race, score_with_interval
 
 MODES = ("root", "tree")
 
@@ -23,9 +23,7 @@ def rate(problem, algorithm, seconds, seed, **options):
 
 
 def speeds(workers, seconds, rounds):
-    print(
-        "| problem | simulations a second | with one worker | ratio | rounds |\n| --- | --- | --- | --- | --- |"
-    )
+    print("| problem | simulations a second | with one | ratio | rounds |\n| --- | --- | --- | --- | --- |")
     for name, algorithm in (("connect-four", "uct"), ("othello", "uct"), ("hex", "auto"), ("go", "auto")):
         alone = partial(rate, GAMES[name](), algorithm, seconds)
         for mode in MODES:

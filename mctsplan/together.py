@@ -1,13 +1,14 @@
 """`plan_together`: a decision for each of many planners, with their leaves evaluated in common batches."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from time import perf_counter
 from typing import Any
 
 from mctsplan.algorithms.decider import Decider, Outcome
 from mctsplan.budget import Budget, checked_budget
 from mctsplan.errors import SettingError
+from mctsplan.model.binding import Outgrown
 from mctsplan.model.simulator import UNKNOWN
 from mctsplan.planner import Planner
 from mctsplan.result import SearchResult
@@ -38,6 +39,14 @@ def plan_together(
     budget = checked_budget(budget) or _common_budget(planners)
     grow.call  # noqa: B018
 
+    while True:
+        with suppress(Outgrown):  # chance has shown in one of them for the first time
+            return _decide(planners, budget, states, seen, infos)
+
+
+def _decide(
+    planners: list[Planner], budget: Budget | None, states: Any, seen: Any, infos: Any
+) -> list[SearchResult]:
     deciders, preparing = [], 0.0
     for planner, state, observation, info in zip(planners, states, seen, infos, strict=True):
         planner._move_to(state)

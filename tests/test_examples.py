@@ -80,7 +80,7 @@ def test_the_tutorial_shows_the_examples_model():
     [
         *["../README.md", "tutorial.md", "planner.md", "algorithms.md", "domains.md", "plots.md"],
         *["beliefs.md", "games.md", "games/libraries.md", "card-games.md", "hidden-state.md", "real-time.md"],
-        "comparing.md",
+        *["comparing.md", "guidance.md", "parallel.md"],
         *["solving.md", "spreadsheets.md", *(f"domains/{page.name}" for page in DOMAIN_PAGES)],
     ],
 )

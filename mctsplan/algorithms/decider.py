@@ -6,13 +6,14 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from mctsplan.algorithms.auto import Chooser, choose_for_solving, is_made_for_solving
+from mctsplan.algorithms.auto_games import is_game
 from mctsplan.algorithms.auto_guided import DEFAULT_BUDGET, choose_for_evaluator
 from mctsplan.algorithms.for_parallel import shareable
 from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.settings import natural_horizon, refuse_mismatch, settings_for
 from mctsplan.algorithms.timekeeper import Timekeeper
 from mctsplan.budget import Budget, default_budget
-from mctsplan.errors import ProblemError
+from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.probe import Findings, find_habit, probe
 from mctsplan.search.data import Settings
 from mctsplan.search.loading import load_for
@@ -42,7 +43,12 @@ class Decider:
         self._shares_tree = isinstance(crew, SharedTree)
         refuse_mismatch(algorithm, traits)
         is_open = algorithm.name == "auto" and not self._is_guided
-        if is_open and is_made_for_solving(traits) and not self._shares_tree:
+        if is_open and self._shares_tree and not is_game(traits):
+            raise SettingError(
+                f"What auto chooses for {traits.name} cannot share a tree, and plain UCT can be far weaker. "
+                'Use parallel="root", or name uct or dpw.'
+            )
+        if is_open and is_made_for_solving(traits):
             algorithm, is_open = choose_for_solving(traits), False
         self.findings = findings = known or (probe(binding) if is_open or keeps_belief else Findings())
         if keeps_belief and not (findings.few_outcomes or traits.has_likelihood):

@@ -139,7 +139,7 @@ class Binding(ABC):
         """Part ways with the process that this one is a copy of."""
         port, seeds = self.port, Random(seed)
         port.rng, port.luck = Random(seeds.integers(2**53)), Random(seeds.integers(2**53))
-        port.future, port.deals = seeds.integers(2**53), seeds.integers(2**31)
+        port.future, port.cut = seeds.integers(2**53), seeds.integers(2**31)
 
     # Driving the port from Python, one call at a time.
 

@@ -118,6 +118,7 @@ class CompiledBinding(Binding):
         generators = copy.copy(port.rng), copy.copy(port.luck)
         ctypes.memmove(port.address, original.port.address, ctypes.sizeof(Port))
         port.rng, port.luck = generators
+        port.cut = port.rng.integers(2**31)
         for field in original.arrays.keys() | arrays.keys():
             if field not in _SIZED_BY_SEARCH:
                 array = original.arrays[field]

@@ -134,7 +134,7 @@ class HiddenPythonBinding(HiddenBinding, PythonBinding):
     def _rewind(self) -> None:
         port = self.port
         if port.particle_count:
-            self.simulator.load(self._particles[port.deals % port.particle_count])
+            self.simulator.load(self._particles[(port.cut + port.deals) % port.particle_count])
         else:
             assert self._hooks.resample
             self.simulator.rewind()

@@ -25,7 +25,7 @@ def build_for_hidden(methods: Methods, listed: bool) -> Any:
     def deal(port: Port) -> None:
         words = port.state_words
         if port.particle_count:
-            copy(port.state, port.particles + port.deals % port.particle_count * words, words)
+            copy(port.state, port.particles + (port.cut + port.deals) % port.particle_count * words, words)
         else:
             model, state = views(port)
             port.dealer._state = mix(port.future + port.deals)

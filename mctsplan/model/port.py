@@ -107,6 +107,7 @@ class Port(Struct):
     particles: Array[int]  # [particle_count, state_words]; without any, a deal redraws part of the root
     particle_count: int
     deals: int
+    cut: int  # the particle that deal 0 takes, so that workers begin at different ones
     dealer: Random  # seeded from `future` and `deals`, so that a deal can be repeated
     viewer: int
     percept: Array[float]  # [percept_size]: an observation, or a digest of one

@@ -26,6 +26,10 @@ from mctsplan.native.random import Random
 from mctsplan.notices import notify
 
 WRONG_SIZE = "The model's observe() gave arrays of different sizes. Give each observation the same shape."
+NOT_WHOLE = (
+    "The model's observe() gave whole numbers at first, and now one that their type cannot hold. "
+    "State the type: np.array([...], np.float32)."
+)
 _CHECKED_STEPS = 8
 
 _lenses: dict[str, Entry | None] = {}
@@ -131,6 +135,7 @@ class CompiledSight(Sight):
 
 def _build(methods: Methods, kind: type) -> Any:
     look, views = methods.own["observe"], methods.views
+    is_whole = not issubclass(kind, np.floating)
 
     def observe(port: Port) -> None:
         model, state = views(port)
@@ -140,6 +145,8 @@ def _build(methods: Methods, kind: type) -> Any:
         row = numba.carray(pointer_to(port.key), port.percept_size, kind)
         for place, number in enumerate(seen.flat):
             row[place] = number
+            if is_whole and row[place] != number:
+                raise ProblemError(NOT_WHOLE)
 
     observe.__qualname__ += methods.tag
     return observe

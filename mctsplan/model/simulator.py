@@ -127,6 +127,9 @@ class Simulator(ABC):
     def repeat_luck(self, luck: Any) -> None:
         """Put them back there, so that the next rewind or load meets the same random numbers."""
 
+    def admit_chance(self) -> None:  # noqa: B027
+        """Hear that a copy of this simulator has drawn a random number."""
+
     def reseed(self, seed: int) -> None:  # noqa: B027
         """Move any generators of its own to other streams."""
 

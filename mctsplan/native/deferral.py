@@ -20,6 +20,7 @@ _ENVIRONMENT, _RECURSION = "_ZN08NumbaEnv", ".numba.unresolved"
 
 class _Library(JITCodeLibrary):
     _is_deferred = False
+    _final_module: llvm.ModuleRef
 
     def _optimize_final_module(self) -> None:
         module = self._final_module

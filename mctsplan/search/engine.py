@@ -228,8 +228,8 @@ class Engine:
         self.storage.make_room()
 
     def _drop_tree(self) -> None:
-        if self.storage:
-            self.storage, self._spare = None, self.storage if self.storage.is_small else None
+        if storage := self.storage:
+            self.storage, self._spare = None, storage if storage.is_small else None
 
     def _clear_tree(self) -> None:
         self.binding.keep_states(_NO_STATES)

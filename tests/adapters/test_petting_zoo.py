@@ -10,7 +10,7 @@ import pytest
 from gymnasium.spaces import Box, Discrete
 
 import mctsplan
-from mctsplan import Budget, Planner, ProblemError, SnapshotError
+from mctsplan import Budget, Planner, ProblemError, SnapshotError, plan_together
 from mctsplan.adapters.state.digests import digest
 from mctsplan_envs import TicTacToe
 
@@ -100,6 +100,13 @@ class Bet(Turns):
         self.end()
         prize = 0.25 if action == 2 else 1 if action == (self.toss(self) < 0.5) else -1
         return prize, -prize
+
+
+@pytest.mark.parametrize("seed", [6, 9])
+def test_chance_that_first_shows_in_a_worker_or_in_company_is_no_error(seed):
+    assert Planner(started(Bet(wait=8)), seed=seed, workers=2).plan(Budget(simulations=50)).proven is None
+    planner = Planner(started(Bet(wait=8)), "puct", evaluator=lambda _: (None, None), seed=seed)
+    assert plan_together([planner], Budget(simulations=300))[0].simulations == 300
 
 
 def test_a_classic_game_is_solved_and_left_as_it_was():

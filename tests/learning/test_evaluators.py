@@ -69,6 +69,18 @@ def test_an_observe_that_cannot_be_compiled_runs_as_python(caplog):
     assert [batch[0, 1] for batch in batches[:2]] == [0, 1]
 
 
+def test_a_fraction_is_not_rounded_to_the_first_observations_type():
+    class Late(GAMES["tic-tac-toe"]):
+        def observe(self, state):
+            return np.array([max(0, state.moves * 0.25 - 5)])
+
+    game = Late()
+    planner, state = Planner(game, evaluator=even(9)), game.initial_state(None)
+    state.moves = 20
+    with pytest.raises(ProblemError, match="State the type"):
+        planner.plan(FEW, state=state)
+
+
 def test_an_openspiel_state_shows_its_tensor():
     state = pytest.importorskip("pyspiel").load_game("tic_tac_toe").new_initial_state()
     (first, *_), _ = shown(state)

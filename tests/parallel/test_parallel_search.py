@@ -118,6 +118,20 @@ def test_the_best_sequence_of_any_worker_is_played_and_kept(fast_lane):
     assert earned[-1] == pytest.approx(promised[-1], abs=1e-5)
 
 
+@pytest.mark.parametrize("fast_lane", [True, pytest.param(False, marks=forks)])
+def test_workers_begin_at_different_particles(fast_lane):
+    env, values = started(gym.make("mctsplan/Tiger-v0")), []
+    for workers in (1, 6):
+        planner = Planner(env, "pomcp:depth=1,exploration=1000", seed=0, workers=workers, fast_lane=fast_lane)
+        values.append(planner.plan(Budget(simulations=30 * workers)).q_values)
+    assert values[0] != pytest.approx(values[1])
+
+
+def test_auto_does_not_trade_a_graph_for_a_shared_tree():
+    with pytest.raises(SettingError, match="name uct or dpw"):
+        Planner(started(gym.make("FrozenLake-v1")), workers=2, parallel="tree")
+
+
 def test_one_workers_proof_decides():
     game = ConnectFour()
     result = Planner(game, seed=0, workers=2).plan(Budget(simulations=20_000), state=game.position("4455"))

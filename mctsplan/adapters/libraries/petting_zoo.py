@@ -196,6 +196,9 @@ class AecSimulator(Simulator):
     def repeat_luck(self, luck: Any) -> None:
         self._streams.return_to(luck)
 
+    def admit_chance(self) -> None:
+        self._streams.drawn = True
+
     def reseed(self, seed: int) -> None:
         self._streams.restart(seed)
 

@@ -64,7 +64,7 @@ def search_together(engines: list[Engine], budget: Budget, started: float) -> li
     grove.point("cramped", cramped)
     with ExitStack() as stack:
         for engine in engines:
-            stack.enter_context(engine.limited(budget, 0, None))
+            stack.enter_context(engine.limited(budget, 0, budget.seconds and started + seconds))
             open_root.call(engine.search.address)
         rounds, now = 1, perf_counter()
         while True:

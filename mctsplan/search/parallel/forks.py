@@ -13,12 +13,14 @@ import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import IO, Any, NoReturn
+from typing import IO, Any, NoReturn, cast
 
 import cloudpickle
 import numpy as np
 
 from mctsplan.errors import ProblemError
+from mctsplan.model.binding import Outgrown
+from mctsplan.model.python_binding import PythonBinding
 from mctsplan.search.data import NONE
 from mctsplan.search.engine import Engine
 from mctsplan.search.parallel.crew import Crew, Order, divided
@@ -51,7 +53,11 @@ class RootProcesses(Crew):
             votes = [vote_of(engine, engine.run(*first._replace(deadline=lead)))]
             if not (order.budget.simulations or order.budget.steps):
                 self._end[0] = -math.inf  # type: ignore[call-overload]
-            votes += map(_receive, pipes)
+            try:
+                votes += map(_receive, pipes)
+            except Outgrown:
+                cast(PythonBinding, engine.binding).simulator.admit_chance()
+                raise
         winner = merge(votes, engine.search.settings, engine.search.port.action_count > 0)
         engine.scratch.take_sequence(winner.sequence, winner.ends)
         return winner.found, winner.reason

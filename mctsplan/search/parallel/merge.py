@@ -12,6 +12,8 @@ from mctsplan.search.data import BEST, MAX, SECURE, SEQUENCE, Settings
 from mctsplan.search.engine import Engine
 from mctsplan.search.report import frozen, report
 
+_SIZES = "nodes", "edges", "nbytes"
+
 
 class Vote(NamedTuple):
     """What one search found."""
@@ -61,17 +63,13 @@ def merge(votes: list[Vote], settings: Settings, listed: bool) -> Vote:
             if np.count_nonzero(winner.found["policy"]) > 1:
                 pooled["policy"] = frozen(np.mean([found["policy"] for found in founds], axis=0))
 
-    found = (
-        winner.found
-        | pooled
-        | {name: sum(found[name] for found in founds) for name in ("simulations", "steps")}
-    )
-    sizes = {
-        name: sum(getattr(found["tree"], name) for found in founds) for name in ("nodes", "edges", "nbytes")
-    }
-    found["tree"] = replace(found["tree"], **sizes)
-    found["history"] = stretched(found["history"], found["simulations"], found["value"])
-    return winner._replace(found=found)
+    merged: dict[str, Any] = winner.found | pooled
+    for name in ("simulations", "steps"):
+        merged[name] = sum(found[name] for found in founds)
+    sizes = {name: sum(getattr(found["tree"], name) for found in founds) for name in _SIZES}
+    merged["tree"] = replace(merged["tree"], **sizes)
+    merged["history"] = stretched(merged["history"], merged["simulations"], merged["value"])
+    return winner._replace(found=merged)
 
 
 def stretched(history: tuple[Leader, ...], simulations: int, value: float) -> tuple[Leader, ...]:

@@ -51,15 +51,15 @@ class RootThreads(Crew):
 
 def in_step(lead: Engine, helpers: list[Engine], count: int, memory: int, kind: Any = Engine) -> list[Any]:
     """Engines at the lead's root, each with a copy of its binding and with generators of its own."""
-    binding: Any = lead.binding
+    binding = lead.binding
     assert isinstance(binding, CompiledBinding)
-    for helper in helpers:
-        helper.binding.imitate(binding)  # type: ignore[attr-defined]
     while len(helpers) < count:
         search, draw = Search(), binding.port.rng.integers
         replica = binding.replica(search.port)
         search.port.rng, search.port.luck = Random(draw(2**53)), Random(draw(2**53))
         helpers = [*helpers, kind(search, replica, memory)]
+    for helper in helpers:
+        helper.binding.imitate(binding)  # type: ignore[attr-defined]
     return helpers
 
 
