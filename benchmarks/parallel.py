@@ -58,7 +58,7 @@ def main():
     parser.add_argument("--seconds", type=float, default=0.25, help="of each timed search")
     parser.add_argument("--rounds", type=int, default=10, help="0 leaves the speeds out")
     parser.add_argument("--move-seconds", type=float, default=0.01)
-    parser.add_argument("--games", type=int, default=200, help="0 leaves the matches out")
+    parser.add_argument("--games", type=int, default=160, help="0 leaves the matches out")
     options = parser.parse_args()
     print(machine())
     if options.rounds:

@@ -19,6 +19,7 @@ from mctsplan.model.port import Port
 from mctsplan.model.simulator import UNKNOWN, Source
 from mctsplan.model.sources import Sources
 from mctsplan.native.random import Random
+from mctsplan.native.structs import set_apart
 
 _REHEARSED_STEPS = 30
 _READ_ONLY = ("parameters", "particles")
@@ -122,7 +123,7 @@ class CompiledBinding(Binding):
         for field in original.arrays.keys() | arrays.keys():
             if field not in _SIZED_BY_SEARCH:
                 array = original.arrays[field]
-                self.provide(field, array if field in _READ_ONLY else array.copy())
+                self.provide(field, array if field in _READ_ONLY else set_apart(array.copy()))
             elif field in arrays:
                 self.provide(field, arrays[field])
 

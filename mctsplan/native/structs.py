@@ -7,6 +7,7 @@ reference-counted at every call, which costs more than the tree search itself.
 import ctypes
 from typing import Annotated, Any, ClassVar, Generic, TypeVar, get_args, get_origin
 
+import numpy as np
 from numpy.typing import NDArray
 
 T = TypeVar("T")
@@ -16,6 +17,7 @@ i16 = Annotated[int, ctypes.c_int16]
 i32 = Annotated[int, ctypes.c_int32]
 f32 = Annotated[float, ctypes.c_float]
 
+_MARGIN, _SMALL = 128, 2048
 _SCALARS = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool}
 
 
@@ -52,6 +54,16 @@ def struct(cls: type[T]) -> type[T]:
     layout.kinds = dict(cls.__annotations__)
     layout._fields_ = [(name, c_type(kind)) for name, kind in layout.kinds.items()]
     return cls
+
+
+def set_apart(array: NDArray[Any]) -> NDArray[Any]:
+    """A small array on cache lines of its own. Threads that write to neighbours stall each other."""
+    if array.nbytes > _SMALL:
+        return array
+    block = np.empty(array.nbytes + 2 * _MARGIN, np.uint8)
+    copy: NDArray[Any] = np.ndarray(array.shape, array.dtype, block, _MARGIN)
+    copy[...] = array
+    return copy
 
 
 def c_type(kind: Any) -> Any:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.model.binding import Binding
+from mctsplan.native.structs import set_apart
 from mctsplan.search.data import BEST, SEQUENCE, Mark, Search, Step
 from mctsplan.search.loop import HISTORY_ROOM, SPARE_DEPTH
 from mctsplan.search.single.data import CHECKPOINTS
@@ -89,7 +90,7 @@ class Scratch:
         own[:length], best.length, best.ends = codes[:length], length, ends and length == len(codes)
 
     def _provide(self, owner: Any, field: str, array: NDArray[Any]) -> NDArray[Any]:
-        self._held[owner.address, field] = array
+        self._held[owner.address, field] = array = set_apart(array)
         owner.point(field, array)
         return array
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from mctsplan.model.binding import Binding
 from mctsplan.native.intrinsics import address_of
 from mctsplan.native.jit import entry
+from mctsplan.native.structs import set_apart
 from mctsplan.search.data import NONE, UNLIMITED, Search
 from mctsplan.search.games.choose import choose
 from mctsplan.search.games.data import DEEPEST_MINIMAX, Memo, Tally
@@ -105,6 +106,6 @@ class Equipment:
         self._search.minimax.late = perf_counter() >= self._deadline()
 
     def _provide(self, owner: Any, field: str, size: int, kind: Any) -> NDArray[Any]:
-        self._arrays[field] = np.zeros(size, kind)
+        self._arrays[field] = set_apart(np.zeros(size, kind))
         owner.point(field, self._arrays[field])
         return self._arrays[field]
