@@ -42,7 +42,7 @@ from mctsplan.native.random import seed_sequence, seeded
 from mctsplan.result import SearchResult
 from mctsplan.search.data import Search
 from mctsplan.search.guided.equipment import Advisor
-from mctsplan.search.loading import load_core
+from mctsplan.search.units import load_core
 from mctsplan.validation import given_functions, require_choice, require_count, require_flag, require_number
 
 _REAL_TIME = 1.0

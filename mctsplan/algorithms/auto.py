@@ -40,8 +40,8 @@ class Chooser:
         self.reset()
 
     def foresee(self, traits: Traits) -> Algorithm:
-        """What must be compiled before the first decision, where that is more than the core."""
-        return self.choose(traits, 1, 1) if is_game(traits) or traits.hidden or traits.has_macros else _UCT
+        """What must be compiled before the first decision. The budget changes only its depth."""
+        return self.choose(traits, 1, 1)
 
     def reset(self) -> None:
         self._stretched, self._end_in_sight, self._gambling = 0, False, False

@@ -16,10 +16,10 @@ from mctsplan.budget import Budget, default_budget
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.probe import Findings, find_habit, probe
 from mctsplan.search.data import Settings
-from mctsplan.search.loading import load_for
 from mctsplan.search.parallel.crew import Crew, Order
 from mctsplan.search.parallel.shared import SharedTree
 from mctsplan.search.report import report_random
+from mctsplan.search.units import load_for
 
 _STEPS_A_SIMULATION = 100
 """What `auto` reckons with under a budget of simulations."""

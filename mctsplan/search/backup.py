@@ -3,40 +3,28 @@
 import math
 
 from mctsplan.errors import ProblemError
-from mctsplan.native.intrinsics import copy
-from mctsplan.native.jit import inlined, kernel
-from mctsplan.search.bellman import count_lost, refresh
-from mctsplan.search.climb import judge, scripted_edge
-from mctsplan.search.data import BELLMAN, BEST, DESCENT, NONE, Edge, Node, Search
+from mctsplan.model.port import Port
+from mctsplan.native.jit import inlined
+from mctsplan.native.structs import Array
+from mctsplan.search.data import BEST, Edge, Node, Search
 from mctsplan.search.follow import NOT_FINITE
 
 
 @inlined
 def back_up(search: Search) -> None:
-    tree, port, walk, progress = search.tree, search.port, search.walk, search.progress
-    backup, players, returns = search.settings.backup, port.players, port.returns
-    if backup == BELLMAN:
-        keep_estimate(search)
-
+    tree, port, walk, returns = search.tree, search.port, search.walk, search.port.returns
     for depth in range(walk.depth - 1, -1, -1):
-        rewards, step = walk.rewards + depth * players, walk.path[depth]
-        for player in range(players):
-            returns[player] = rewards[player] + port.discount * returns[player]
-        node, edge = tree.nodes[step.node], tree.edges[step.edge]
-        if backup != BELLMAN:
-            count(node, edge, returns[node.player], backup)
-        else:
-            if walk.lost and depth == walk.depth - 1:
-                count_lost(search, edge, returns[node.player])
-            refresh(search, step.node)
+        add_step(port, returns, walk.rewards + depth * port.players)
+        node = tree.nodes[walk.path[depth].node]
+        count(node, tree.edges[walk.path[depth].edge], returns[node.player], search.settings.backup)
+    widen_range(search, returns)
 
-    for player in range(players):
-        if not math.isfinite(returns[player]):
-            raise ProblemError(NOT_FINITE)
-        progress.low[player] = min(progress.low[player], returns[player])
-        progress.high[player] = max(progress.high[player], returns[player])
-    if backup == BEST:
-        keep_if_best(search, returns[0])
+
+@inlined
+def add_step(port: Port, returns: Array[float], rewards: Array[float]) -> None:
+    """Turn the returns from after a step into those from before it."""
+    for player in range(port.players):
+        returns[player] = rewards[player] + port.discount * returns[player]
 
 
 @inlined
@@ -52,24 +40,12 @@ def count(node: Node, edge: Edge, value: float, backup: int) -> None:
         edge.squares += surprise * (value - edge.value)  # Welford
 
 
-@kernel
-def keep_estimate(search: Search) -> None:
-    """A new leaf keeps its evaluation, which stands for its actions until they are tried."""
-    tree, port, leaf = search.tree, search.port, search.walk.leaf
-    if search.settings.estimates and search.walk.added and leaf != NONE:
-        copy(tree.estimates + leaf * port.players, port.returns, port.players)
-        copy(tree.values + leaf * port.players, port.returns, port.players)
-
-
-@kernel
-def keep_if_best(search: Search, value: float) -> None:
-    tree = search.tree
-    root = tree.nodes[tree.root]
-    best = judge(search, value)
-    if search.walk.kind == DESCENT:
-        index = search.walk.path[0].edge
-    else:
-        index = scripted_edge(search, root, best)
-        count(root, tree.edges[index], value, BEST)
-    if best:
-        search.climb.edge = index - root.first_edge
+@inlined
+def widen_range(search: Search, returns: Array[float]) -> None:
+    """Note returns from the root, by whose range all values are scaled."""
+    progress = search.progress
+    for player in range(search.port.players):
+        if not math.isfinite(returns[player]):
+            raise ProblemError(NOT_FINITE)
+        progress.low[player] = min(progress.low[player], returns[player])
+        progress.high[player] = max(progress.high[player], returns[player])

@@ -171,6 +171,7 @@ class Walk(Struct):
     depth: int
     length: int  # its depth at the end of the rollout
     limit: int  # the depth at which it ends
+    rollout_steps: int
     shared: int  # how many of its first actions are the current sequence's
     leaf: int
     edge: int  # the one that the slot `choose` picked
@@ -281,6 +282,7 @@ class Slots(Struct):
     follow: int  # takes the path's newest edge, and sets the walk's leaf
     examine: int  # after each step of the descent
     conclude: int  # all that follows the descent
+    resume: int  # brings a simulation that is no descent to where its script departs
     roll_out: int
     value_leaf: int
     learn: int  # before the backup

@@ -14,14 +14,13 @@ from numpy.typing import NDArray
 
 from mctsplan.budget import Budget
 from mctsplan.model.binding import Binding
-from mctsplan.search import loop, reroot, settle
+from mctsplan.search import loop, reroot
 from mctsplan.search.data import (
     AGREED,
     BELLMAN,
     BEST,
     BY_STATE,
     CRAMPED,
-    GREEDY,
     MAX_ROBUST,
     NONE,
     PLAIN,
@@ -29,9 +28,9 @@ from mctsplan.search.data import (
     UNLIMITED,
     Search,
     Settings,
-    Slots,
 )
 from mctsplan.search.games.equipment import Equipment
+from mctsplan.search.graph import settle
 from mctsplan.search.guided.equipment import Advisor, Pilot
 from mctsplan.search.hidden import equipment as hidden
 from mctsplan.search.macros import pacer
@@ -39,6 +38,7 @@ from mctsplan.search.scratch import Scratch
 from mctsplan.search.single.clock import Clock
 from mctsplan.search.single.workspace import Workspace
 from mctsplan.search.storage import Storage
+from mctsplan.search.units import fill_slots
 
 CHUNK_SECONDS = 1e-3
 _AGREEMENT_SHARE = 0.8
@@ -158,17 +158,13 @@ class Engine:
     def _equip(self) -> None:
         """Fill the loop's slots, and give the phases in them their arrays."""
         search, settings, binding = self.search, self.search.settings, self.binding
-        search.slots = Slots()
+        fill_slots(search, binding)
         if settings.guide.any:
             self.pilot = self.pilot or Pilot(search, binding, self.advisor)
             self.pilot.prepare()
         if settings.games.any:
-            self.equipment = self.equipment or Equipment(search, binding)
+            self.equipment = self.equipment or Equipment(search)
             self.equipment.prepare()
-        if settings.hidden.any:
-            hidden.fill_slots.call(search.address)
-        elif settings.macros.any or settings.backup == GREEDY:
-            self._pacer.prepare()
         self._workspace = None if settings.family == PLAIN else Workspace(search, binding)
 
     def run(

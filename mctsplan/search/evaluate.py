@@ -1,9 +1,9 @@
 """Evaluation: what the rest of a simulation is worth, by a rollout, a leaf value or both."""
 
-from mctsplan.model.port import GOING, HALTED, TERMINATED, invoke, load_state, rewind, save_state
+from mctsplan.model.port import GOING, HALTED, TERMINATED, invoke, load_state, save_state
 from mctsplan.native.intrinsics import call
 from mctsplan.native.jit import inlined, kernel
-from mctsplan.search.data import BELLMAN, DESCENT, Search
+from mctsplan.search.data import DESCENT, Search
 from mctsplan.search.script import complete_script, improvise
 from mctsplan.search.tree import arrive
 
@@ -41,16 +41,14 @@ def average_rollouts(search: Search) -> None:
 
 @inlined
 def play_on(search: Search) -> None:
-    port, walk, settings = search.port, search.walk, search.settings
+    port, walk = search.port, search.walk
     for player in range(port.players):
         port.returns[player] = 0.0
     port.weight, port.stop = 1.0, walk.depth
 
-    end = min(walk.limit, walk.depth + settings.rollout_steps)
-    if settings.backup == BELLMAN and not (settings.estimates and (walk.added > 0 or walk.lost)):
-        end = walk.depth  # the graph values this state
+    end = min(walk.limit, walk.depth + walk.rollout_steps)
     if walk.kind != DESCENT:
-        skip_shared_steps(search)
+        call(search.slots.resume, search)
     elif port.scripted and port.status == GOING and not search.slots.roll_out:
         improvise(search, walk.depth, end)
     roll_out(search, end)
@@ -80,25 +78,3 @@ def roll_out(search: Search, end: int) -> None:
             complete_script(port)
         invoke(port, port.roll_out)
         progress.steps += port.stop - port.start
-
-
-@kernel
-def skip_shared_steps(search: Search) -> None:
-    """Start a variation at the last checkpoint that it shares, saving any that are due on the way."""
-    port, climb = search.port, search.climb
-    wanted = search.walk.shared // climb.stride
-    reached = min(wanted, climb.saved)
-    if reached:
-        load_state(port, climb.states + reached * port.state_words)
-        port.returns[0], port.weight = climb.returns[reached], climb.weights[reached]
-        port.stop, port.luck._state = reached * climb.stride, climb.luck[reached]
-        port.status = GOING
-    else:
-        rewind(port)
-    for checkpoint in range(reached + 1, wanted + 1):
-        roll_out(search, checkpoint * climb.stride)
-        if port.status != GOING or port.stop < checkpoint * climb.stride:
-            return
-        save_state(port, climb.states + checkpoint * port.state_words, -checkpoint)
-        climb.returns[checkpoint], climb.weights[checkpoint] = port.returns[0], port.weight
-        climb.saved, climb.luck[checkpoint] = checkpoint, port.luck._state

@@ -6,7 +6,6 @@ from mctsplan.errors import ProblemError
 from mctsplan.model.port import GIVEN, GOING, TERMINATED, TRUNCATED, invoke
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
-from mctsplan.search.bellman import NEARLY_NOTHING, weigh_outcomes
 from mctsplan.search.data import BELLMAN, BY_ACTION, BY_PLAYER, CUT_OFF, ENDED, NONE, SAMPLED, Edge, Search
 from mctsplan.search.tree import arrive, node_for, present_key
 
@@ -79,13 +78,7 @@ def follow_chance(search: Search, index: int) -> int:
                 raise ProblemError(NOT_FINITE)
             cell = found * port.players + player
             tree.rewards[cell] += (port.rewards[player] - tree.rewards[cell]) * rng._weight / outcome.weight
-    if settings.backup == BELLMAN:
-        tree.nodes[search.walk.path[search.walk.depth - 1].node].visits += 1
-        edge.visits += 1
-        if found == NONE and edge.squares == 0:
-            edge.squares = NEARLY_NOTHING
-        search.walk.lost = found == NONE
-        weigh_outcomes(search, edge)
+    search.walk.lost = found == NONE
     return NONE if found == NONE else max(tree.outcomes[found].child, NONE)
 
 

@@ -4,7 +4,6 @@ from mctsplan.model.port import GOING, TERMINATED, rewind
 from mctsplan.native.intrinsics import call
 from mctsplan.native.jit import entry, inlined, kernel
 from mctsplan.search.backup import back_up
-from mctsplan.search.climb import write_script
 from mctsplan.search.data import (
     AGREED,
     BELLMAN,
@@ -25,7 +24,6 @@ from mctsplan.search.select import best_edge, leader, select
 from mctsplan.search.tree import add_node
 
 HISTORY_ROOM = 192
-SHORTEST_WALK = 8
 SPARE_DEPTH = 1024
 
 
@@ -77,25 +75,18 @@ def choose(search: Search) -> int:
     if search.settings.recheck:
         mark_allowed(search)
     edge = expand(search, node)
-    return select(search, walk.leaf, node) if edge == NONE else edge
+    return select(search, node) if edge == NONE else edge
 
 
 @inlined
 def start(search: Search) -> None:
-    walk, settings, rng = search.walk, search.settings, search.port.rng
+    walk, settings = search.walk, search.settings
     search.tree.mark += 1
-    walk.leaf, walk.depth, walk.added, walk.cut = search.tree.root, 0, 0, False
-    walk.limit, walk.absent = settings.horizon, False
+    walk.leaf, walk.depth, walk.added, walk.cut, walk.absent = search.tree.root, 0, 0, False, False
+    walk.kind, walk.limit, walk.rollout_steps = DESCENT, settings.horizon, settings.rollout_steps
     if search.slots.begin:
         call(search.slots.begin, search)
-        return
-    if settings.backup == BELLMAN:
-        # Lengths fall off as 1/length: many walks sample what is near, and a few go far.
-        walk.seeking = rng.random() < 0.5
-        if not (settings.estimates or (walk.seeking and settings.deterministic)):
-            walk.limit = min(walk.limit, int(SHORTEST_WALK / (1.0 - rng.random())))
-    walk.kind = write_script(search) if settings.backup == BEST else DESCENT
-    if walk.kind == DESCENT:  # any other starts from a checkpoint
+    else:
         rewind(search.port)
 
 

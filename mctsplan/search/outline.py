@@ -1,8 +1,8 @@
 """Copying out what a result shows: the action, the principal variation and the top of the tree."""
 
 from mctsplan.native.jit import entry, kernel
-from mctsplan.search.bellman import novelty_of
 from mctsplan.search.data import BELLMAN, BY_ACTION, MAX, NONE, Edge, Search
+from mctsplan.search.graph.bellman import novelty_of
 from mctsplan.search.select import best_edge, leader
 
 _LEAST_SHARE = 1 / 500

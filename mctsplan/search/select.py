@@ -5,9 +5,7 @@ import math
 import numpy as np
 
 from mctsplan.native.jit import inlined, kernel
-from mctsplan.search.bellman import select_in_graph
 from mctsplan.search.data import (
-    BELLMAN,
     BEST,
     CLOSED,
     EVEN,
@@ -28,10 +26,8 @@ _DOUBT = 0.03
 
 
 @inlined
-def select(search: Search, index: int, node: Node) -> int:
+def select(search: Search, node: Node) -> int:
     settings = search.settings
-    if settings.backup == BELLMAN:
-        return select_in_graph(search, index, node)
     if settings.selection == UCB1 and not settings.recheck:
         return select_by_ucb1(search, node)
     return select_by_any_rule(search, node)

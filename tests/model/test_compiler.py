@@ -16,7 +16,7 @@ import mctsplan
 from mctsplan import Budget, Planner, ProblemError, Random, State
 from mctsplan.model.layout import pack, unpack
 from mctsplan.native import cache
-from mctsplan.search.loading import load_core
+from mctsplan.search.units import load_core
 from toy_problems import Chain
 
 numbers = st.booleans() | st.integers(-(2**63), 2**63 - 1) | st.floats(allow_nan=False)

@@ -2,7 +2,7 @@
 
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import kernel
-from mctsplan.search.climb import root_edge
+from mctsplan.search.climbing.climb import root_edge
 from mctsplan.search.data import NONE, UNLIMITED, Search
 from mctsplan.search.games.minimax import is_proof, look_ahead
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan.model.binding import Binding
 from mctsplan.native.intrinsics import address_of
 from mctsplan.native.jit import entry
 from mctsplan.native.structs import set_apart
@@ -43,8 +42,8 @@ def fill_slots(search: Search) -> None:
 class Equipment:
     """It lasts from decision to decision, while the rules and the settings do."""
 
-    def __init__(self, search: Search, binding: Binding) -> None:
-        self._search, self._binding = search, binding
+    def __init__(self, search: Search) -> None:
+        self._search = search
         self._arrays: dict[str, NDArray[Any]] = {}
         self._deadline: Callable[[], float] = perf_counter
         self._watcher = self._watch  # the id must stay that of a live object
@@ -79,8 +78,6 @@ class Equipment:
         self._arrays["owned"][:] = tables.endings = tables.wins = 0.0
         tables.secured, tables.distance = False, 0
         minimax.next_look, minimax.late, minimax.leaf_limit = 0, False, UNLIMITED
-        self._binding.load_for_games()
-        fill_slots.call(self._search.address)
 
     def forget(self) -> None:
         """The transposition table needs no clearing: a later search takes only hints from it."""

@@ -2,15 +2,13 @@
 
 import math
 
-from mctsplan.errors import ProblemError
 from mctsplan.model.port import GOING, HALTED, TERMINATED, rewind
 from mctsplan.native.intrinsics import call, call_python, copy
 from mctsplan.native.jit import entry, inlined, kernel
 from mctsplan.native.structs import Array
-from mctsplan.search.backup import count
-from mctsplan.search.data import DESCENT, MEAN, NONE, Search
+from mctsplan.search.backup import add_step, count, widen_range
+from mctsplan.search.data import MEAN, NONE, Search
 from mctsplan.search.evaluate import evaluate
-from mctsplan.search.follow import NOT_FINITE
 from mctsplan.search.guided.data import Batch, Leaf
 from mctsplan.search.guided.priors import admit, advise, open_node
 from mctsplan.search.guided.root import enter, take_turn
@@ -36,7 +34,7 @@ def begin(search: Search) -> None:
     port, walk = search.port, search.walk
     if not search.guide.entered:
         enter(search)
-    walk.kind, walk.absent = DESCENT, search.settings.outcome_k > 0
+    walk.absent = search.settings.outcome_k > 0
     if walk.absent:
         port.status, port.player = GOING, port.root_player
     else:
@@ -175,16 +173,10 @@ def read_row(search: Search, leaf: Leaf, returns: Array[float]) -> None:
 
 @inlined
 def back_up_path(search: Search, first: int, depth: int, returns: Array[float]) -> None:
-    guide, tree, port, progress = search.guide, search.tree, search.port, search.progress
+    guide, tree, port = search.guide, search.tree, search.port
     for place in range(first + depth - 1, first - 1, -1):
-        passage, rewards = guide.passages[place], guide.rewards + place * port.players
-        for player in range(port.players):
-            returns[player] = rewards[player] + port.discount * returns[player]
-        node = tree.nodes[passage.node]
+        passage, node = guide.passages[place], tree.nodes[guide.passages[place].node]
+        add_step(port, returns, guide.rewards + place * port.players)
         count(node, tree.edges[passage.edge], returns[node.player], MEAN)
         tree.advice[passage.edge].waiting -= 1
-    for player in range(port.players):
-        if not math.isfinite(returns[player]):
-            raise ProblemError(NOT_FINITE)
-        progress.low[player] = min(progress.low[player], returns[player])
-        progress.high[player] = max(progress.high[player], returns[player])
+    widen_range(search, returns)

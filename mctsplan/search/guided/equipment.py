@@ -32,7 +32,7 @@ def empty_batch(search: Search) -> None:
     finish_batch(search)
 
 
-ENTRIES = fill_slots, open_root, empty_batch, decide
+ENTRIES = open_root, empty_batch, decide
 
 
 class Advisor(NamedTuple):
@@ -65,7 +65,6 @@ class Pilot:
             self._binding.provide("scores", np.zeros(len(self._entrants)))
         self.draw_noise()
         self.fit()
-        fill_slots.call(self._search.address)
         if self.advisor:
             self.advisor.sight.aim(guide.lens)
 

@@ -52,11 +52,5 @@ class Pacer:
                 edges["radius"] /= math.sqrt(decay)
         return True
 
-    def prepare(self) -> None:
-        macros = self._search.settings.macros
-        if macros.any and not macros.guided:
-            self._binding.load_for_games()  # it holds `draw`
-        fill_slots.call(self._search.address)
-
     def clear_openings(self) -> None:
         self._openings[:] = 0

@@ -6,13 +6,11 @@ the true return in its place. A thread holds one lock at a time, and none during
 
 import math
 
-from mctsplan.errors import ProblemError
 from mctsplan.native.intrinsics import address_of, call, try_lock, unlock
 from mctsplan.native.jit import entry, inlined, kernel
-from mctsplan.search.backup import count
+from mctsplan.search.backup import add_step, count, widen_range
 from mctsplan.search.data import BY_ACTION, MEAN, NONE, Node, Search
 from mctsplan.search.expand import is_wide_enough, pick_untried
-from mctsplan.search.follow import NOT_FINITE
 from mctsplan.search.select import select_by_ucb1, value_floor
 
 
@@ -66,21 +64,15 @@ def let_go(search: Search) -> None:
 
 @kernel
 def back_up(search: Search) -> None:
-    tree, port, walk, progress = search.tree, search.port, search.walk, search.progress
-    returns = port.returns
+    tree, port, walk, returns = search.tree, search.port, search.walk, search.port.returns
     for depth in range(walk.depth - 1, -1, -1):
-        for player in range(port.players):
-            returns[player] = walk.rewards[depth * port.players + player] + port.discount * returns[player]
+        add_step(port, returns, walk.rewards + depth * port.players)
         node, edge = tree.nodes[walk.path[depth].node], tree.edges[walk.path[depth].edge]
         lock(search, node)
         edge.value += (returns[node.player] - search.crowd.losses[depth]) / edge.visits
         unlock(node)
     search.crowd.pending = 0
-    for player in range(port.players):
-        if not math.isfinite(returns[player]):
-            raise ProblemError(NOT_FINITE)
-        progress.low[player] = min(progress.low[player], returns[player])
-        progress.high[player] = max(progress.high[player], returns[player])
+    widen_range(search, returns)
 
 
 @entry

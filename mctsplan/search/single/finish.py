@@ -8,7 +8,7 @@ from mctsplan.native.effort import watch
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.backup import count
-from mctsplan.search.climb import assign, root_edge
+from mctsplan.search.climbing.climb import assign, root_edge
 from mctsplan.search.data import BEST, Search
 from mctsplan.search.follow import NOT_FINITE
 from mctsplan.search.single.data import Sequence

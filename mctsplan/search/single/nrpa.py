@@ -10,7 +10,7 @@ from mctsplan.model.port import Port, draw_place, to_odds
 from mctsplan.native.intrinsics import address_of, copy
 from mctsplan.native.jit import entry, kernel
 from mctsplan.native.structs import Array, f32
-from mctsplan.search.climb import assign
+from mctsplan.search.climbing.climb import assign
 from mctsplan.search.data import REPLAY, ROLLOUT, Search
 from mctsplan.search.single.data import DEEPEST_NESTING, Sequence
 from mctsplan.search.single.finish import credit_first_action, find_ceiling, finish

@@ -1,13 +1,11 @@
-"""The arrays and the slots of a search for the best sequence."""
+"""The arrays of a search for the best sequence."""
 
 import numpy as np
 
 from mctsplan.model.binding import Binding
-from mctsplan.search.data import NMCS, NONE, NRPA, TREES, Search
-from mctsplan.search.single import nmcs, nrpa, trees
+from mctsplan.search.data import NONE, NRPA, Search
 from mctsplan.search.single.data import DEEPEST_NESTING, Level
 
-FAMILIES = {TREES: trees.fill_slots, NMCS: nmcs.fill_slots, NRPA: nrpa.fill_slots}
 _CODES = 2**20
 """The most that NRPA learns weights for. Memory is taken only as they come."""
 
@@ -34,6 +32,3 @@ class Workspace:
             owner.point(field, array)
         binding.provide("improved", np.zeros(length, np.int32))
         port.improved_room, nest.active, policy.room, policy.count = length, NONE, codes, 1
-        if settings.effort:
-            binding.load_improve()
-        FAMILIES[settings.family].call(search.address)

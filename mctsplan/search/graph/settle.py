@@ -12,8 +12,8 @@ import numpy as np
 
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import entry, kernel
-from mctsplan.search.bellman import back_up_node
 from mctsplan.search.data import NONE, SOONER, Search
+from mctsplan.search.graph.bellman import back_up_node
 
 # Cost counts the nodes, edges and outcomes that a round visits.
 _SECONDS_A_COST = 5e-9

@@ -7,11 +7,11 @@ sequence that terminates, the best one gets a new ending, however bad, and the c
 from mctsplan.model.port import TERMINATED
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import kernel
+from mctsplan.search.climbing.variation import drop_ending, extend, splice, vary
 from mctsplan.search.data import DESCENT, NONE, REPLAY, RESTART, VARIATION, Node, Search, Tree
 from mctsplan.search.expand import find_vector
 from mctsplan.search.single.data import Sequence
 from mctsplan.search.tree import append_edge, try_edge
-from mctsplan.search.variation import drop_ending, extend, splice, vary
 
 _DESCENT_SHARE = 0.2
 _HURRIED_SHARE = 0.75

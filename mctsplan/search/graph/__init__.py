@@ -1,0 +1,1 @@
+"""Bellman backups on a graph of states, for problems whose states recur."""
