@@ -185,7 +185,7 @@ class ParticleFilter(Keeper):
 
     def _percept(self, observation: Any) -> NDArray[np.float64]:
         if observation is not UNKNOWN:
-            with suppress(TypeError, ValueError, OverflowError):
+            with suppress(TypeError, ValueError, OverflowError, ProblemError):
                 percept = np.array(self.world.binding.percepts.encode(observation), np.float64)
                 if np.isfinite(percept).all():
                     return percept

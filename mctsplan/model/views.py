@@ -7,8 +7,14 @@ from numba import types
 from numba.core import cgutils
 from numba.core.errors import TypingError
 from numba.core.typing.templates import AttributeTemplate
-from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, lower_setattr_generic, models
-from numba.extending import register_model as register_data_model
+from numba.extending import (
+    infer_getattr,
+    intrinsic,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model as register_data_model,
+)
 from numba.np.arrayobj import make_array, populate_array
 
 from mctsplan.model.layout import Field

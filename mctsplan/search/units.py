@@ -10,8 +10,7 @@ from mctsplan.search import loop, outline, reroot
 from mctsplan.search.climbing import phases as climbing
 from mctsplan.search.data import BELLMAN, BEST, GREEDY, NMCS, NRPA, TREES, Search, Settings, Slots
 from mctsplan.search.games import equipment as games
-from mctsplan.search.graph import phases as graph
-from mctsplan.search.graph import settle
+from mctsplan.search.graph import phases as graph, settle
 from mctsplan.search.guided import equipment as guided
 from mctsplan.search.hidden import equipment as hidden
 from mctsplan.search.macros import pacer

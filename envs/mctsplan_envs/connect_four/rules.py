@@ -107,6 +107,10 @@ class ConnectFour(Game):
 
     def _has_line(self, discs: int) -> bool:
         """Each pass keeps the discs that start a line one longer."""
+        if self.connect == 4:
+            height = self._height
+            lines = _fours(discs, 1) | _fours(discs, height)
+            return (lines | _fours(discs, height + 1) | _fours(discs, height - 1)) != 0
         up = across = rising = falling = discs
         for _ in range(self.connect - 1):
             up &= up >> 1
@@ -137,3 +141,8 @@ class ConnectFour(Game):
     def split_moves(self, text: str) -> list[str]:
         """Columns count from 1, as in "4453". Beyond nine columns, spaces or commas must part them."""
         return re.findall(r"[^\s,]" if self.columns <= 9 else r"[^\s,]+", text)
+
+
+def _fours(discs: int, stride: int) -> int:
+    pairs = discs & discs >> stride
+    return pairs & pairs >> stride >> stride
