@@ -13,6 +13,7 @@ from mctsplan_envs import GAMES
 from measure import machine, race, score_with_interval
 
 MODES = ("root", "tree")
+PLAYERS = {"connect-four": "uct", "othello": "uct", "hex": "auto", "go": "auto"}
 
 
 def rate(problem, algorithm, seconds, seed, **options):
@@ -24,7 +25,7 @@ def rate(problem, algorithm, seconds, seed, **options):
 
 def speeds(workers, seconds, rounds):
     print("| problem | simulations a second | with one | ratio | rounds |\n| --- | --- | --- | --- | --- |")
-    for name, algorithm in (("connect-four", "uct"), ("othello", "uct"), ("hex", "auto"), ("go", "auto")):
+    for name, algorithm in PLAYERS.items():
         alone = partial(rate, GAMES[name](), algorithm, seconds)
         for mode in MODES:
             race(
@@ -37,9 +38,9 @@ def speeds(workers, seconds, rounds):
         race(f"CartPole-v1 in Python, uct, {time:g} s", partial(alone, workers=workers), alone, rounds)
 
 
-def matches(workers, seconds, games):
+def matches(names, workers, seconds, games):
     print("| game | mode | won, drawn, lost | score against one worker, % |\n| --- | --- | --- | --- |")
-    for name, algorithm in (("othello", "uct"), ("hex", "auto")):
+    for name, algorithm in ((name, PLAYERS[name]) for name in names):
         for mode in MODES:
             makers = (
                 partial(Searcher, algorithm, workers=workers, parallel=mode),
@@ -57,6 +58,7 @@ def main():
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--seconds", type=float, default=0.25, help="of each timed search")
     parser.add_argument("--rounds", type=int, default=10, help="0 leaves the speeds out")
+    parser.add_argument("--matches", nargs="+", choices=PLAYERS, default=["othello", "hex", "go"])
     parser.add_argument("--move-seconds", type=float, default=0.01)
     parser.add_argument("--games", type=int, default=160, help="0 leaves the matches out")
     options = parser.parse_args()
@@ -64,7 +66,7 @@ def main():
     if options.rounds:
         speeds(options.workers, options.seconds, options.rounds)
     if options.games:
-        matches(options.workers, options.move_seconds, options.games)
+        matches(options.matches, options.workers, options.move_seconds, options.games)
 
 
 if __name__ == "__main__":

@@ -25,6 +25,8 @@ _STEPS_A_SIMULATION = 100
 """What `auto` reckons with under a budget of simulations."""
 _REPORT_SECONDS = 5e-4
 """What a search leaves of its time for making the result."""
+_GATHERING_SECONDS = 5e-4
+"""And besides, for waiting for its other workers and merging what they found."""
 
 
 class Outcome(NamedTuple):
@@ -86,7 +88,7 @@ class Decider:
         limits = budget if isinstance(budget, Budget) else budget.allot(self.binding, self.engine, started)
         with self.guarded():
             algorithm, spent = self.prepare(limits, played, keeper)
-            reserve = 0.0 if keeper else min(_REPORT_SECONDS, (limits.seconds or 0.0) / 50)
+            reserve = 0.0 if keeper else self._reserve(limits.seconds or 0.0)
             order = Order(limits, started - reserve, spent, keeper.deadline if keeper else None)
             found, reason = self.crew.search(order)
         self._chooser.learn(self.engine.saw_no_difference, self.engine.steps_to_end)
@@ -111,6 +113,10 @@ class Decider:
         except BaseException:
             self.crew.forget()  # a simulation may have been left half entered
             raise
+
+    def _reserve(self, seconds: float) -> float:
+        alone = min(_REPORT_SECONDS, seconds / 50)
+        return alone if type(self.crew) is Crew else alone + min(_GATHERING_SECONDS, seconds / 6)
 
     def _settings_for(self, algorithm: Algorithm) -> Settings:
         """A copy that the caller may change. They are worked out only when something is new."""
