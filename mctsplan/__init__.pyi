@@ -3,59 +3,55 @@
 from .adapters.libraries.factory import pettingzoo_env as pettingzoo_env
 from .adapters.libraries.sb3 import from_sb3 as from_sb3
 from .adapters.replay import Replayable as Replayable
-from .algorithms.enhancements import Minimax as Minimax, Priors as Priors, Rave as Rave
-from .algorithms.options import (
-    Algorithm as Algorithm,
-    Macros as Macros,
-    Rollout as Rollout,
-    Widening as Widening,
-)
-from .algorithms.presets import (
-    alpha_beta as alpha_beta,
-    auto as auto,
-    beam as beam,
-    determinised as determinised,
-    dpw as dpw,
-    flat as flat,
-    gumbel as gumbel,
-    ismcts as ismcts,
-    nmcs as nmcs,
-    nmcts as nmcts,
-    nrpa as nrpa,
-    open_loop as open_loop,
-    pomcp as pomcp,
-    pomcpow as pomcpow,
-    puct as puct,
-    random as random,
-    uct as uct,
-)
+from .algorithms.enhancements import Minimax as Minimax
+from .algorithms.enhancements import Priors as Priors
+from .algorithms.enhancements import Rave as Rave
+from .algorithms.options import Algorithm as Algorithm
+from .algorithms.options import Macros as Macros
+from .algorithms.options import Rollout as Rollout
+from .algorithms.options import Widening as Widening
+from .algorithms.presets import alpha_beta as alpha_beta
+from .algorithms.presets import auto as auto
+from .algorithms.presets import beam as beam
+from .algorithms.presets import determinised as determinised
+from .algorithms.presets import dpw as dpw
+from .algorithms.presets import flat as flat
+from .algorithms.presets import gumbel as gumbel
+from .algorithms.presets import ismcts as ismcts
+from .algorithms.presets import nmcs as nmcs
+from .algorithms.presets import nmcts as nmcts
+from .algorithms.presets import nrpa as nrpa
+from .algorithms.presets import open_loop as open_loop
+from .algorithms.presets import pomcp as pomcp
+from .algorithms.presets import pomcpow as pomcpow
+from .algorithms.presets import puct as puct
+from .algorithms.presets import random as random
+from .algorithms.presets import uct as uct
 from .beliefs.belief import Belief as Belief
 from .budget import Budget as Budget
 from .check import check_model as check_model
 from .clock import GameClock as GameClock
-from .errors import (
-    MctsplanError as MctsplanError,
-    ProblemError as ProblemError,
-    SettingError as SettingError,
-    SnapshotError as SnapshotError,
-)
+from .errors import MctsplanError as MctsplanError
+from .errors import ProblemError as ProblemError
+from .errors import SettingError as SettingError
+from .errors import SnapshotError as SnapshotError
 from .experiments.comparison import Comparison as Comparison
 from .experiments.recording import record as record
 from .experiments.running import compare as compare
-from .model.definition import State as State, compiled as compiled
+from .model.definition import State as State
+from .model.definition import compiled as compiled
 from .model.environment import ModelEnv as ModelEnv
 from .model.game import Game as Game
 from .native import bits as bits
 from .native.effort import Effort as Effort
 from .native.random import Random as Random
 from .planner import Planner as Planner
-from .plots import (
-    plot_belief as plot_belief,
-    plot_convergence as plot_convergence,
-    plot_root_values as plot_root_values,
-    plot_tree as plot_tree,
-)
-from .result import SearchResult as SearchResult, SolveResult as SolveResult
+from .plots import plot_belief as plot_belief
+from .plots import plot_convergence as plot_convergence
+from .plots import plot_root_values as plot_root_values
+from .plots import plot_tree as plot_tree
+from .result import SearchResult as SearchResult
+from .result import SolveResult as SolveResult
 from .solver import solve as solve
 from .together import plan_together as plan_together
 
