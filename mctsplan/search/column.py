@@ -26,7 +26,11 @@ class Column:
     def resize(self, count: int) -> None:
         old, shape = self.rows, (count, self.rows.shape[1])
         size = count * shape[1] * old.itemsize
-        if sys.platform != "linux" or (self._map is None and size < _HUGE_PAGE):
+        if self._map is None and size < _HUGE_PAGE:  # a copy touches only the pages that are in use
+            self.rows = np.empty(shape, old.dtype)
+            self.rows.view(np.uint8)[: len(old)] = old.view(np.uint8)[:count]
+            return
+        if sys.platform != "linux":
             old.resize(shape, refcheck=False)  # in place: a copy would double the peak
             return
         pages = size + -size % _HUGE_PAGE
@@ -34,7 +38,7 @@ class Column:
             self._map = mmap.mmap(-1, pages, mmap.MAP_PRIVATE)
             with suppress(OSError):  # the kernel has none
                 self._map.madvise(mmap.MADV_HUGEPAGE)
-            self._map.write(old.tobytes())
+            self._map.write(old.view(np.uint8).data)
         elif pages != len(self._map):
             self._map.resize(pages)
         # By its address, since a map whose buffer is lent out cannot be resized.

@@ -48,11 +48,11 @@ class Scratch:
             self._search.settings,
         )
         needed = min(settings.horizon, 2 * search.tree.deepest + SPARE_DEPTH)
-        walk.room = min(settings.horizon, 1 << (needed - 1).bit_length())
+        walk.room = min(settings.horizon, 1 << needed.bit_length())
         if walk.room > self._path_room:
             self._path_room = walk.room
-            self._provide(walk, "path", np.zeros(walk.room, _STEP))
-            self._provide(walk, "rewards", np.zeros((walk.room, port.players)))
+            self._provide(walk, "path", np.empty(walk.room, _STEP))
+            self._provide(walk, "rewards", np.empty((walk.room, port.players)))
         if settings.rollouts > 1:
             self._provide(walk, "fork", np.zeros(port.state_words, np.int64))
         length = min(settings.horizon, walk.room + settings.rollout_steps)

@@ -16,8 +16,11 @@ from mctsplan.search.reroot import compact, index_nodes
 
 _LARGEST_GROWTH = 32 << 20
 """Bytes. Growing by more at once would hold up the clock and Ctrl-C."""
-_FIRST_BYTES = 64 << 10
-_LARGEST_SPARE = 1 << 20
+_FIRST_BYTES = 512 << 10
+"""Pages that are never written cost nothing."""
+_EARLY_BYTES = 1 << 20
+"""A smaller table grows eightfold, since each growth costs as much as hundreds of simulations."""
+_LARGEST_SPARE = 2 << 20
 _MOST_ROWS = 2**31 - 1
 _SLOT_BYTES = 16  # a node's share of the table of slots, at its emptiest
 
@@ -147,7 +150,11 @@ class Storage:
             needed = self._count(table) + spare.get(table.name, 0)
             if needed <= table.room:
                 continue
-            step = min(table.room, min(_LARGEST_GROWTH, self._memory // 32) // table.row_bytes)
+            is_early = table.room * table.row_bytes < _EARLY_BYTES
+            step = min(
+                table.room * (7 if is_early else 1),
+                min(_LARGEST_GROWTH, self._memory // 32) // table.row_bytes,
+            )
             free = self._memory - sum(other.room * other.row_bytes for other in self._tables)
             # Half of what is free, so that one table's reserve cannot starve the others.
             room = min(max(needed, table.room + step), table.room + free // 2 // table.row_bytes, _MOST_ROWS)
