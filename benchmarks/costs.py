@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from resource import RUSAGE_SELF, getrusage
 from time import perf_counter
 
 import numpy as np
@@ -36,6 +37,16 @@ def seconds_to_stop(planner: Planner, after: float) -> float:
     raise AssertionError("The search was not interrupted.")
 
 
+def seconds_for_help() -> float:
+    started = perf_counter()
+    subprocess.run([sys.executable, "-m", "mctsplan", "--help"], capture_output=True, check=True)
+    return perf_counter() - started
+
+
+def rate_of_uct(simulations: int, seed: int) -> float:
+    return simulations / Planner(ConnectFour(), "uct", seed=seed).plan(Budget(simulations=simulations)).seconds
+
+
 def main() -> None:
     print(f"{machine()}\n\n| | measured | samples |\n| --- | --- | --- |")
     cold, warm = [], []
@@ -45,6 +56,12 @@ def main() -> None:
             warm += [seconds_to_first_decision(cache) for _ in range(3)]
     print(f"| first decision in CartPole, compiling | {mean_with_interval(cold, 1)} s | {len(cold)} |")
     print(f"| first decision in a later run | {mean_with_interval(warm, 2)} s | {len(warm)} |")
+
+    helps = [seconds_for_help() for _ in range(10)]
+    print(f"| mctsplan --help | {mean_with_interval(helps, 2)} s | {len(helps)} |")
+    kept = [rate_of_uct(10**7, seed) / np.mean([rate_of_uct(10**5, at) for at in range(5)]) for seed in range(4)]
+    print(f"| Connect Four, the rate at 10⁷ simulations over that at 10⁵ | {mean_with_interval(kept, 2)} | 4 |")
+    print(f"| the process's peak memory then | {getrusage(RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB | 1 |")
 
     searches = {
         "Connect Four, uct": Planner(ConnectFour(), "uct", seed=0),
