@@ -84,6 +84,10 @@ def _read(path: Path) -> Record:
         raise SettingError(f"{path} is not in UTF-8, as TOML must be. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise SettingError(f"{path} is not valid TOML: {error}.") from None
+    except (ValueError, RecursionError):
+        raise SettingError(
+            f"{path} has a number of thousands of digits, or hundreds of nested brackets. Correct it."
+        ) from None
     for key in stored:
         if key not in _DEFAULTS:
             raise unknown_name(f"key in {path},", key, _DEFAULTS)

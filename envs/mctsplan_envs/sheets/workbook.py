@@ -115,13 +115,12 @@ def _uncalculated(xml: bytes) -> dict[int, list[int]]:
 def _rows(
     source: str, sheet: Any, merged: dict[int, list[tuple[int, int]]], uncalculated: dict[int, list[int]]
 ) -> Iterator[Row]:
-    sheet.reset_dimensions()  # some programs state a size that is too small
-    stored = sheet.iter_rows()
+    stored = _stored_rows(sheet)
     above: dict[int, tuple[str, int]] = {}
-    for line in range(1, _LAST_ROW + 1):
+    while True:
         with _reading(source):
-            cells = next(stored, None)
-            if cells is None:
+            line, cells = next(stored, (0, ()))
+            if not cells:
                 return
             shown = {at: _shown(cell) for at, cell in enumerate(cells) if cell.value is not None}
         shown |= dict.fromkeys(uncalculated.get(line, ()), Uncalculated("=..."))
@@ -130,6 +129,16 @@ def _rows(
         if any(shown.values()):
             shown |= {at: text for at, (text, _) in above.items()}
             yield Row(line, [shown.get(at, "") for at in range(max(shown) + 1)])
+
+
+def _stored_rows(sheet: Any) -> Iterator[tuple[int, Any]]:
+    """The rows that have cells, by number. openpyxl fills each gap with empty rows, however long it is."""
+    sheet.reset_dimensions()  # some programs state a size that is too small
+    for line, cells in enumerate(sheet.iter_rows(), 1):
+        if line > _LAST_ROW:
+            raise ValueError(f"No sheet has a row {line}.")
+        if cells:
+            yield line, cells
 
 
 def _shown(cell: Any) -> str:
