@@ -17,6 +17,7 @@ from mctsplan.adapters.problem import (
     bind_environment,
     bind_model,
     has_begun,
+    require_callable_hooks,
     require_decision,
     require_live,
     sight_of,
@@ -33,6 +34,7 @@ from mctsplan.beliefs.tracker import sample_deals, tracker_for
 from mctsplan.budget import Budget, checked_budget
 from mctsplan.clock import GameClock
 from mctsplan.errors import SettingError
+from mctsplan.interrupts import TimelyCtrlC, came_from
 from mctsplan.model.binding import Binding, Outgrown
 from mctsplan.model.definition import is_model, require_model
 from mctsplan.model.hidden_bindings import HiddenBinding
@@ -41,12 +43,16 @@ from mctsplan.model.simulator import UNKNOWN, Unobserved
 from mctsplan.native.random import seed_sequence, seeded
 from mctsplan.result import SearchResult
 from mctsplan.search.data import Search
+from mctsplan.search.engine import Engine
 from mctsplan.search.guided.equipment import Advisor
 from mctsplan.search.units import load_core
 from mctsplan.validation import given_functions, require_choice, require_count, require_flag, require_number
 
 _REAL_TIME = 1.0
 """A decision of at most so many seconds holds off Python's garbage collector, which can take 0.1 s."""
+_NOT_AN_OBSERVATION = (
+    " plan() reads the state from the problem; to give it more, write observation= or state=."
+)
 
 
 class Planner:
@@ -117,6 +123,7 @@ class Planner:
         hooks = given_functions(
             rollout_policy=rollout_policy, leaf_value=leaf_value, propose_action=propose_action
         )
+        require_callable_hooks(hooks)
         access = given_functions(clone=clone, restore=restore, mask=mask)
         self._wishes, self._memory = Wishes(discount, hooks, access, foresight, fast_lane, evaluator), memory
         self._seeds = seed_sequence(seed)
@@ -141,7 +148,7 @@ class Planner:
         if self._held or has_begun(problem):
             if self._tracker:
                 self._tracker.glance()
-            with suppress(Unobserved):  # `plan` can be given what is missing
+            with TimelyCtrlC(), suppress(Unobserved):  # `plan` can be given what is missing
                 self._bind(UNKNOWN, None)
 
     @property
@@ -181,9 +188,9 @@ class Planner:
             if self._decider and self._timekeeper.counts_owners:
                 self._decider.load(self._timekeeper)
         else:
-            budget = checked_budget(budget) or self._budget
+            budget = checked_budget(budget, _NOT_AN_OBSERVATION) or self._budget
         self._move_to(state)
-        with _undisturbed(budget if self._decider else None):
+        with self._interruptible(), _undisturbed(budget if self._decider else None):
             return self._decide(budget, observation, info)
 
     def advance(self, action: Any, observation: Any = UNKNOWN) -> None:
@@ -193,7 +200,8 @@ class Planner:
         Where the planner keeps a belief, it is what the agent saw, and every step must be told.
         """
         if self._tracker:
-            self._tracker.advance(action, observation)
+            with TimelyCtrlC(only_in=Engine.run_chunk):  # half an update would be a wrong belief
+                self._tracker.advance(action, observation)
         elif self._held:
             self._held.advance(action, observation)
         elif self._binding:
@@ -245,6 +253,17 @@ class Planner:
         decider.load(self._timekeeper)
         self._decider = decider
         return decider
+
+    @contextmanager
+    def _interruptible(self) -> Iterator[None]:
+        """Ctrl-C waits for the loop to run. If it strikes elsewhere, the search's arrays may be torn."""
+        with TimelyCtrlC(only_in=Engine.run_chunk):
+            try:
+                yield
+            except KeyboardInterrupt as error:
+                if not came_from(error, Engine.run_chunk):
+                    self._decider = None
+                raise
 
     def _known_findings(self) -> Findings | None:
         """A subclass that has them spares the probe."""

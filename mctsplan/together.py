@@ -8,6 +8,7 @@ from typing import Any
 from mctsplan.algorithms.decider import Decider, Outcome
 from mctsplan.budget import Budget, checked_budget
 from mctsplan.errors import SettingError
+from mctsplan.interrupts import TimelyCtrlC
 from mctsplan.model.binding import Outgrown
 from mctsplan.model.simulator import UNKNOWN
 from mctsplan.planner import Planner
@@ -37,11 +38,16 @@ def plan_together(
     seen = _one_each("observations", observations, UNKNOWN, len(planners))
     infos = _one_each("infos", infos, None, len(planners))
     budget = checked_budget(budget) or _common_budget(planners)
-    grow.call  # noqa: B018
-
-    while True:
-        with suppress(Outgrown):  # chance has shown in one of them for the first time
-            return _decide(planners, budget, states, seen, infos)
+    try:
+        with TimelyCtrlC():
+            grow.call  # noqa: B018
+            while True:
+                with suppress(Outgrown):  # chance has shown in one of them for the first time
+                    return _decide(planners, budget, states, seen, infos)
+    except KeyboardInterrupt:  # it may have struck while an array was being moved
+        for planner in planners:
+            planner._decider = None
+        raise
 
 
 def _decide(

@@ -11,7 +11,7 @@ import mctsplan
 import mctsplan_envs
 
 FLOORS = [
-    {"errors", "notices", "validation", "budget", "clock", "result"},
+    {"errors", "notices", "validation", "budget", "clock", "result", "interrupts", "saving"},
     {"native", "workers"},
     {"model"},
     {"search", "adapters", "plots"},

@@ -18,6 +18,7 @@ from mctsplan.cli.output import reserve_stdout, say
 from mctsplan.cli.play import play
 from mctsplan.cli.solve import solve
 from mctsplan.errors import MctsplanError, WorkerError
+from mctsplan.interrupts import TimelyCtrlC
 
 _BAD_INPUT = 2
 
@@ -64,5 +65,5 @@ def run(arguments: list[str]) -> None:
 
 
 def main() -> None:
-    with reserve_stdout():
+    with reserve_stdout(), TimelyCtrlC():
         run(sys.argv[1:])

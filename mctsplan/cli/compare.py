@@ -122,7 +122,7 @@ def _prepare(given: dict[str, Any], reports: list[Path], baseline: str | None) -
 
 def _require_reports(reports: list[Path], results: Path) -> None:
     from mctsplan.experiments.comparison import require_report
-    from mctsplan_envs.files.saving import require_writable
+    from mctsplan.saving import require_writable
 
     for path in reports:
         require_report(path)
@@ -150,7 +150,7 @@ def _report(
     out: TextIO,
 ) -> None:
     from mctsplan.experiments.comparison import render
-    from mctsplan_envs.files.saving import save
+    from mctsplan.saving import save
 
     if json:
         summary = comparison.summary(baseline=baseline, discounted=discounted)

@@ -1,5 +1,6 @@
 """Standard output holds a command's results. All else, even a user's `print`, goes to standard error."""
 
+import io
 import json
 import math
 import os
@@ -8,7 +9,33 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Any, TextIO
 
+from mctsplan.errors import MctsplanError
+
 INTERRUPTED = 130
+
+
+class _Results(io.TextIOWrapper):
+    """Only here can a full disk be told from an `OSError` of the user's code."""
+
+    def write(self, text: str) -> int:
+        with _explained():
+            return super().write(text)
+
+    def flush(self) -> None:
+        with _explained():
+            super().flush()
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise MctsplanError(
+            f"standard output cannot be written ({error.strerror}). Make room, or send it elsewhere."
+        ) from None
 
 
 @contextmanager
@@ -17,13 +44,14 @@ def reserve_stdout() -> Iterator[None]:
 
     Native code and child processes write to the descriptor, some of them as late as the exit.
     """
-    results = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors="replace")
+    results = _Results(os.fdopen(os.dup(1), "wb"), sys.stdout.encoding, "replace", line_buffering=True)
     os.dup2(2, 1)
     try:
         with redirect_stdout(results):
             yield
     finally:
-        with suppress(BrokenPipeError):  # the reader has had enough, as `head` does
+        # Each line has been flushed, so a failure is known already, or the reader has had enough.
+        with suppress(OSError, MctsplanError):
             results.close()
 
 

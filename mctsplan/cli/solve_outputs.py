@@ -11,8 +11,8 @@ from typing import Any
 import mctsplan
 from mctsplan.errors import SettingError
 from mctsplan.notices import notify
+from mctsplan.saving import require_writable, save
 from mctsplan_envs.files import writers
-from mctsplan_envs.files.saving import require_writable, save
 from mctsplan_envs.routing import Routing
 from mctsplan_envs.tsp import TSP
 

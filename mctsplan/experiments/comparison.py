@@ -7,10 +7,11 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from mctsplan.errors import SettingError, unknown_name
+from mctsplan.errors import unknown_name
 from mctsplan.experiments import results_file, tables
 from mctsplan.experiments.records import Record, budget_text, cell_of_record, cells_of
 from mctsplan.experiments.summaries import summarise
+from mctsplan.saving import save
 from mctsplan.validation import require_choice, require_flag
 
 _TABLES = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".txt": "text"}
@@ -58,7 +59,7 @@ class Comparison:
         rows = self.summary(baseline=baseline, discounted=discounted)
         return tables.FORMATS[format](rows, [*_legend(rows, discounted), *self._failures()])
 
-    def plot(self, *, ax: Any = None, statistic: str = "mean", discounted: bool = False) -> list[Any]:
+    def plot(self, ax: Any = None, *, statistic: str = "mean", discounted: bool = False) -> list[Any]:
         """Plot the `"mean"` or the `"iqm"` against the budget, and return the axes: one an environment."""
         from mctsplan.plots.returns import plot_returns
 
@@ -69,10 +70,7 @@ class Comparison:
         self, path: str | os.PathLike[str], *, baseline: str | None = None, discounted: bool = False
     ) -> None:
         """Write the table (.md, .tex, .csv, .txt) or the plot (.png, .pdf, .svg)."""
-        try:
-            Path(path).write_bytes(render(self, Path(path), baseline, discounted))
-        except OSError as error:
-            raise SettingError(f"{path} cannot be written ({error.strerror}). Give another place.") from None
+        save({Path(path): render(self, Path(path), baseline, discounted)})
 
     def __repr__(self) -> str:
         return self.table()

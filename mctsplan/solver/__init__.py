@@ -8,6 +8,7 @@ from typing import Any
 from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.budget import Budget, checked_budget
+from mctsplan.interrupts import TimelyCtrlC
 from mctsplan.native.jit import Entry
 from mctsplan.native.random import seed_sequence
 from mctsplan.result import SolveResult
@@ -52,7 +53,8 @@ def solve(
 
     with nullcontext() if scheduler is None else connected(scheduler) as cluster:
         # For a cluster too: one search meets bad input here, and compiles for the workers that share a disk.
-        chosen, engines = prepare(model, algorithm, entropy, range(1 if cluster else workers))
+        with TimelyCtrlC():
+            chosen, engines = prepare(model, algorithm, entropy, range(1 if cluster else workers))
         started = entered + Entry.compiling_seconds - compiled_before
         if cluster:
             outcome = solve_on(cluster, Order(model, algorithm, entropy, budget, workers), started, progress)

@@ -1,5 +1,6 @@
 """Writing files so that each is either complete or untouched."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -8,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from mctsplan import SettingError
+from mctsplan.errors import SettingError
 
 
 def require_writable(paths: Sequence[Path], source: Path) -> None:
@@ -77,6 +78,8 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        remedy = "Make room" if is_full else "Close it in other programs"
         raise SettingError(
-            f"{path} cannot be written ({error.strerror}). Close it in other programs, or give another place."
+            f"{path} cannot be written ({error.strerror}). {remedy}, or give another place."
         ) from None

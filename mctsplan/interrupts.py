@@ -1,0 +1,79 @@
+"""Ctrl-C waits for a moment at which it breaks nothing.
+
+Python raises `KeyboardInterrupt` between any two calls: while an environment is being put back, or between
+moving an array and telling compiled code where it went. Some libraries lose it or turn it into another error.
+"""
+
+import _thread
+import signal
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+_FRAGILE_FUNCTIONS = ("__enter__", "__exit__", "__del__")
+_FRAGILE_PACKAGES = ("importlib", "llvmlite")
+_FRAGILE_SECONDS, _BUSY_SECONDS = 5.0, 0.5
+"""The longest waits, in those and elsewhere, so that code that is stuck can still be stopped."""
+_RETRY_SECONDS = 1e-3
+
+
+class TimelyCtrlC:
+    """In this context, Ctrl-C waits while a context is entered or left, a module loads, or LLVM runs.
+
+    Given `only_in`, it also waits for that function to run, or for the context to end.
+    A program's own handler of the signal is left alone.
+    """
+
+    _pressed_at: float | None = None
+
+    def __init__(self, only_in: Callable[..., Any] | None = None) -> None:
+        self._code = only_in and only_in.__code__
+        self._before: Any = None
+
+    def __enter__(self) -> None:
+        if threading.current_thread() is threading.main_thread():
+            handler = signal.getsignal(signal.SIGINT)
+            if handler is signal.default_int_handler or isinstance(handler, TimelyCtrlC):
+                self._before = signal.signal(signal.SIGINT, self)
+
+    def __exit__(self, *_: object) -> None:
+        if self._before:
+            signal.signal(signal.SIGINT, self._before)
+        if self._before is signal.default_int_handler and TimelyCtrlC._pressed_at:
+            TimelyCtrlC._pressed_at = None
+            for _tick in range(int(_FRAGILE_SECONDS / _RETRY_SECONDS)):  # the signal is on its way again
+                time.sleep(_RETRY_SECONDS)
+
+    def __call__(self, number: int, frame: FrameType | None) -> None:
+        now = time.monotonic()
+        TimelyCtrlC._pressed_at = TimelyCtrlC._pressed_at or now
+        if now - TimelyCtrlC._pressed_at >= self._patience(frame):
+            TimelyCtrlC._pressed_at = None
+            raise KeyboardInterrupt
+        _thread.start_new_thread(_press_again, (threading.get_ident(),))  # `Thread` takes locks
+
+    def _patience(self, innermost: FrameType | None) -> float:
+        frames = [frame for frame, _ in traceback.walk_stack(innermost)]
+        if any(map(_is_fragile, frames)):
+            return _FRAGILE_SECONDS
+        return _BUSY_SECONDS if self._code and all(one.f_code is not self._code for one in frames) else 0.0
+
+
+def came_from(error: BaseException, function: Callable[..., Any]) -> bool:
+    return any(frame.f_code is function.__code__ for frame, _ in traceback.walk_tb(error.__traceback__))
+
+
+def _is_fragile(frame: FrameType) -> bool:
+    package = str(frame.f_globals.get("__name__")).partition(".")[0]
+    return frame.f_code.co_name in _FRAGILE_FUNCTIONS or package in _FRAGILE_PACKAGES
+
+
+def _press_again(main_thread: int) -> None:
+    time.sleep(_RETRY_SECONDS)
+    if hasattr(signal, "pthread_kill"):  # only a real signal ends a blocking call
+        signal.pthread_kill(main_thread, signal.SIGINT)
+    else:
+        _thread.interrupt_main()
