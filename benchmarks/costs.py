@@ -44,7 +44,9 @@ def seconds_for_help() -> float:
 
 
 def rate_of_uct(simulations: int, seed: int) -> float:
-    return simulations / Planner(ConnectFour(), "uct", seed=seed).plan(Budget(simulations=simulations)).seconds
+    return (
+        simulations / Planner(ConnectFour(), "uct", seed=seed).plan(Budget(simulations=simulations)).seconds
+    )
 
 
 def main() -> None:
@@ -59,8 +61,12 @@ def main() -> None:
 
     helps = [seconds_for_help() for _ in range(10)]
     print(f"| mctsplan --help | {mean_with_interval(helps, 2)} s | {len(helps)} |")
-    kept = [rate_of_uct(10**7, seed) / np.mean([rate_of_uct(10**5, at) for at in range(5)]) for seed in range(4)]
-    print(f"| Connect Four, the rate at 10⁷ simulations over that at 10⁵ | {mean_with_interval(kept, 2)} | 4 |")
+    kept = [
+        rate_of_uct(10**7, seed) / np.mean([rate_of_uct(10**5, at) for at in range(5)]) for seed in range(4)
+    ]
+    print(
+        f"| Connect Four, the rate at 10⁷ simulations over that at 10⁵ | {mean_with_interval(kept, 2)} | 4 |"
+    )
     print(f"| the process's peak memory then | {getrusage(RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB | 1 |")
 
     searches = {

@@ -1,0 +1,116 @@
+"""The public interface, line by line. A release may add lines to interface.txt, and change none.
+
+`PIN=1 pytest tests/cli/test_interface.py` writes the file anew.
+"""
+
+import dataclasses
+import inspect
+import os
+import re
+from pathlib import Path
+
+import gymnasium as gym
+import typer
+from test_solve_command import FILES
+
+import mctsplan
+import mctsplan_envs
+from mctsplan.algorithms.presets import PRESETS
+from mctsplan.algorithms.text import options_of
+from mctsplan.cli import app
+
+PINNED = Path(__file__).with_name("interface.txt")
+MADE_BY_US = (
+    mctsplan.Algorithm,
+    mctsplan.SearchResult,
+    mctsplan.SolveResult,
+    mctsplan.Comparison,
+    mctsplan.Effort,
+)
+COMMANDS = {
+    "play": "CartPole-v1 --steps 50 --max-steps 2 --episodes 2",
+    "analyse": "tic-tac-toe --simulations 5",
+    "match": "tic-tac-toe uct random --games 2 --simulations 5",
+    "compare": "CartPole-v1 --steps 50 --max-steps 2 --episodes 2",
+    "check": "CartPole-v1",
+    "list": "",
+}
+
+
+def parameters(name, function):
+    """A line each, so that adding one changes no other. Those that may be given by position have their place."""
+    yield f"{name}()"
+    listed = [item for item in inspect.signature(function).parameters.values() if item.name != "self"]
+    for place, item in enumerate(listed):
+        stars = {item.VAR_POSITIONAL: "*", item.VAR_KEYWORD: "**"}.get(item.kind, "")
+        where = f" at {place}" * (item.kind == item.POSITIONAL_OR_KEYWORD)
+        yield f"{name}({stars}{item.name}{'' if stars or item.default is item.empty else '='}){where}"
+
+
+def members(name, cls):
+    if issubclass(cls, Exception):
+        yield from (f"{name} is a {base.__name__}" for base in cls.__mro__[1:-3])
+        return
+    if cls not in MADE_BY_US and inspect.isfunction(cls.__init__):
+        yield from parameters(name, cls.__init__)
+    if cls is mctsplan.Algorithm:  # its options are set through the presets, and shown by str()
+        return
+    fields = [field.name for field in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
+    for member in {*vars(cls), *fields, *getattr(cls, "kinds", ())} - {"kinds"}:
+        if not member.startswith("_"):
+            found = getattr(cls, member, None)
+            yield from (
+                parameters(f"{name}.{member}", found) if inspect.isroutine(found) else [f"{name}.{member}"]
+            )
+
+
+def python_names():
+    for name in mctsplan.__all__:
+        found = getattr(mctsplan, name)
+        yield f"mctsplan.{name}"
+        if inspect.isclass(found):
+            yield from members(f"mctsplan.{name}", found)
+        elif callable(found):
+            yield from parameters(f"mctsplan.{name}", found)
+    for name in mctsplan_envs.__all__:
+        found = getattr(mctsplan_envs, name)
+        yield from (
+            parameters(f"mctsplan_envs.{name}", found) if callable(found) else [f"mctsplan_envs.{name}"]
+        )
+    yield from (f"environment {name}" for name in gym.registry if name.startswith("mctsplan/"))
+    yield from (f"game {name}" for name in mctsplan_envs.GAMES)
+    yield from (f"algorithm {name}:{option}" for name in PRESETS for option in ["", *options_of(name)])
+
+
+def flags():
+    for name, command in typer.main.get_command(app).commands.items():
+        yield from (f"command {name} {flag}" for item in command.params for flag in item.opts)
+
+
+def keys(value, path):
+    if isinstance(value, list):
+        for item in value:
+            yield from keys(item, f"{path}[]")
+    elif isinstance(value, dict) and not re.search(r"\.(options|libraries)$", path):
+        for key, item in value.items():
+            yield f"{path}.{key}"
+            yield from keys(item, f"{path}.{key}")
+
+
+def json_keys(cli, folder):
+    for name, words in COMMANDS.items():
+        yield from keys(cli(f"{name} {words} --json").record, f"json {name} ")
+    for name in ("shop", "tour", "routes", "board"):
+        (folder / name).write_text(FILES[name], "utf-8")
+        yield from keys(
+            cli("solve --simulations 1 --workers 1 --json", folder / name).record, f"json solve {name} "
+        )
+
+
+def test_the_interface_is_as_pinned(cli, tmp_path):
+    present = {*python_names(), *flags(), *json_keys(cli, tmp_path)}
+    if os.environ.get("PIN"):
+        PINNED.write_text("".join(f"{line}\n" for line in sorted(present)), "utf-8")
+    pinned = set(PINNED.read_text("utf-8").splitlines())
+    assert pinned - present == set(), "These were promised."
+    assert present - pinned == set(), "These would be promised for ever. If that is meant, pin them."
