@@ -93,7 +93,7 @@ def _stride_for(algorithm: Algorithm, traits: Traits) -> Stride:
         any=bool(macros or algorithm.decay),
         repeat=macros.repeat if macros else 1,
         continues=bool(macros) and traits.has_macros,
-        guided=not macros or (macros.repeat == 1 and traits.has_rollout_policy),
+        by_policy=not macros or (macros.repeat == 1 and traits.has_rollout_policy),
         decay=algorithm.decay or 0.0,
     )
 
@@ -172,7 +172,7 @@ def settings_for(
         rollouts=algorithm.rollout.count if rollout_steps else 1,
         hold=algorithm.rollout.hold,
         estimates=estimates,
-        guide_discount=min(traits.discount, 1 - 1 / (min(horizon, 100 * ENDLESS_ROLLOUT) + 1)),
+        graph_discount=min(traits.discount, 1 - 1 / (min(horizon, 100 * ENDLESS_ROLLOUT) + 1)),
         ripeness=algorithm.expand_after or (_RIPENESS if ripens and not effort else 0),
         games=enhancements_for(algorithm, traits),
         habit=habit if habit is not None and algorithm.rollout.habit else NONE,

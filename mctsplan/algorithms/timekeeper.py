@@ -129,7 +129,7 @@ class Timekeeper:
         return factor
 
     def _present_kappa(self) -> float | None:
-        return self._engine.equipment.kappa() if self._engine.equipment else None
+        return self._engine.games.kappa() if self._engine.games else None
 
     def _by_kappa(self) -> float:
         """More time where one point decides who wins."""

@@ -35,7 +35,7 @@ class Side(NamedTuple):
 
 
 @dataclass
-class Effort:
+class Spending:
     """What one side spent in one game."""
 
     moves: int = 0
@@ -51,7 +51,7 @@ class Played(NamedTuple):
     result: str
     """For the first side: "win", "draw" or "loss", by its return against the best of the others."""
     record: str
-    efforts: tuple[Effort, Effort]
+    efforts: tuple[Spending, Spending]
     payoff: float = 0.0
     """The first side's return."""
 
@@ -143,7 +143,7 @@ class _Table:
 class _Seat:
     """Gives a player its budget, and times it."""
 
-    def __init__(self, player: Player, budget: Budget | GameClock, effort: Effort) -> None:
+    def __init__(self, player: Player, budget: Budget | GameClock, effort: Spending) -> None:
         self.player, self._budget, self._effort, self._used = player, budget, effort, 0.0
         self._allowance: Allowance | None = None
 
@@ -183,7 +183,7 @@ class _Referee:
         return any(self._stays_open(0, attempt) for attempt in range(_OPENING_TRIES))
 
     def play(self, number: int, players: list[Player]) -> Played:
-        match, notation, efforts = self._match, self._notation, (Effort(), Effort())
+        match, notation, efforts = self._match, self._notation, (Spending(), Spending())
         round_, own = divmod(number, len(players))
         seats = [_Seat(player, match.second.budget, efforts[1]) for player in players[1:]]
         seats.insert(own, _Seat(players[0], match.first.budget, efforts[0]))

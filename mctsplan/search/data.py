@@ -61,7 +61,7 @@ class Settings(Struct):
     rollouts: int  # from each leaf
     hold: float  # the longest mean time for which a rollout repeats an action
     estimates: bool  # Bellman backups value a node's untried actions by its evaluation
-    guide_discount: float  # below 1, so that Bellman backups converge on cycles
+    graph_discount: float  # below 1, so that Bellman backups converge on cycles
     ripeness: int  # the visits that an edge needs before it gets a node
     habit: int  # the action that rollouts repeat wherever it is legal, or NONE
     games: Enhancements

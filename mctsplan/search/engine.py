@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 
 from mctsplan.budget import Budget
 from mctsplan.model.binding import Binding
-from mctsplan.search import loop, reroot
+from mctsplan.search import loop
+from mctsplan.search.carry import Carrier, shape_of
 from mctsplan.search.data import (
     AGREED,
     BELLMAN,
     BEST,
-    BY_STATE,
     CRAMPED,
     MAX_ROBUST,
     NONE,
@@ -29,14 +29,14 @@ from mctsplan.search.data import (
     Search,
     Settings,
 )
-from mctsplan.search.games.equipment import Equipment
+from mctsplan.search.games.equipment import GamesEquipment
 from mctsplan.search.graph import settle
-from mctsplan.search.guided.equipment import Advisor, Pilot
-from mctsplan.search.hidden import equipment as hidden
-from mctsplan.search.macros import pacer
+from mctsplan.search.guided.equipment import Advisor, GuidedEquipment
+from mctsplan.search.hidden.equipment import HiddenEquipment
+from mctsplan.search.macros.equipment import MacroEquipment
 from mctsplan.search.scratch import Scratch
 from mctsplan.search.single.clock import Clock
-from mctsplan.search.single.workspace import Workspace
+from mctsplan.search.single.equipment import SequenceEquipment
 from mctsplan.search.storage import Storage
 from mctsplan.search.units import fill_slots
 
@@ -45,10 +45,8 @@ _AGREEMENT_SHARE = 0.8
 """Under max-robust, the search ends at the first agreement after this share of the budget."""
 _ROUNDING = 1e-12
 """Rewards that cancel can leave this much."""
-_ROW_SECONDS, _INDEX_SECONDS = 30e-9, 50e-9
-"""About what re-rooting costs an edge, and indexing a node. Not measured, so that counted results repeat."""
-_KEPT_SHARE, _PASS_SHARE = 0.1, 0.5
-"""Of a budget of seconds: what moving the kept rows may take, and a pass over all of them."""
+_INDEX_SECONDS = 50e-9
+"""About what it costs to enter a node into the table of transpositions."""
 _NO_STATES = np.empty(0, np.int64)
 
 
@@ -58,11 +56,12 @@ class Engine:
         self.scratch = Scratch(search, binding)
         self.storage: Storage | None = None
         self.steps_a_second = 0.0
-        self.equipment: Equipment | None = None
+        self.games: GamesEquipment | None = None
         self.advisor: Advisor | None = None
-        self.pilot: Pilot | None = None
-        self._workspace: Workspace | None = None
-        self._pacer, self._chronicle = pacer.Pacer(search, binding), hidden.Chronicle(search)
+        self.guided: GuidedEquipment | None = None
+        self._sequences: SequenceEquipment | None = None
+        self._macros, self._hidden = MacroEquipment(search, binding), HiddenEquipment(search)
+        self._carrier = Carrier(search, binding, self.scratch, self._macros)
         self._shape: Any = None
         self._spare: Storage | None = None
         self._steps_left: int | None = None
@@ -72,8 +71,8 @@ class Engine:
 
     def forget(self) -> None:
         self._drop_tree()
-        if self.equipment:
-            self.equipment.forget()
+        if self.games:
+            self.games.forget()
         self.search.climb.best.length = 0
 
     @property
@@ -100,8 +99,8 @@ class Engine:
 
     def reseed(self) -> None:
         """Draw anew what `prepare` drew, after the binding has been reseeded."""
-        if self.pilot:
-            self.pilot.draw_noise()
+        if self.guided:
+            self.guided.draw_noise()
 
     def planned_actions(self, count: int) -> list[Any]:
         """The codes or vectors that the best sequence holds after its first."""
@@ -123,12 +122,9 @@ class Engine:
         """
         moves = len(played) or None
         search, binding, port = self.search, self.binding, self.search.port
-        shape: Any = (binding.rules, settings.backup, settings.children, settings.transpositions)
-        shape += (settings.deterministic, settings.outcome_k > 0, settings.recheck, settings.estimates)
-        shape += (bytes(settings.games), settings.action_k > 0 and settings.games.any, bytes(settings.hidden))
-        shape += (settings.family, bytes(settings.macros), settings.guide.any, settings.guide.samples)
+        shape = shape_of(settings, binding)
         if shape != self._shape:
-            self.equipment = self.pilot = None
+            self.games = self.guided = None
         if shape != self._shape or settings.family != PLAIN:  # its closed edges hold for one best sequence
             self.storage = self._spare = None
         if binding.steps_left is not None and self._steps_left is not None:
@@ -136,10 +132,10 @@ class Engine:
         elif moves is None and port.root_key == self._root_key:
             moves = 0
         search.course.clock += 1 if moves is None else max(moves, 0)
-        if self.storage and not self._move_root(self.storage, settings, moves, played, seconds):
+        if self.storage and not self._carrier.move_root(self.storage, settings, moves, played, seconds):
             self._drop_tree()
         if settings.macros.any and (moves != 0 or self.storage is None):
-            self._pacer.clear_openings()
+            self._macros.clear_openings()
 
         search.settings, self._shape = settings, shape
         self._steps_left, self._root_key = binding.steps_left, port.root_key
@@ -160,12 +156,12 @@ class Engine:
         search, settings, binding = self.search, self.search.settings, self.binding
         fill_slots(search, binding)
         if settings.guide.any:
-            self.pilot = self.pilot or Pilot(search, binding, self.advisor)
-            self.pilot.prepare()
+            self.guided = self.guided or GuidedEquipment(search, binding, self.advisor)
+            self.guided.prepare()
         if settings.games.any:
-            self.equipment = self.equipment or Equipment(search)
-            self.equipment.prepare()
-        self._workspace = None if settings.family == PLAIN else Workspace(search, binding)
+            self.games = self.games or GamesEquipment(search)
+            self.games.prepare()
+        self._sequences = None if settings.family == PLAIN else SequenceEquipment(search, binding)
 
     def run(
         self, budget: Budget, started: float, spent: int, deadline: Callable[[], float] | None = None
@@ -177,17 +173,17 @@ class Engine:
         search, progress = self.search, self.search.progress
         seconds = budget.seconds or math.inf
         deadline = deadline or (lambda: started + seconds)
-        if self._workspace:
+        if self._sequences:
             deadline = Clock(search, self.binding, started, deadline).tick
-        if self.equipment:
-            self.equipment.keep_to(deadline)
+        if self.games:
+            self.games.keep_to(deadline)
         halts = budget.seconds and not search.settings.must_end
         with self.limited(budget, spent, started + seconds if halts else None):
-            if self.pilot:
-                self.pilot.start()
+            if self.guided:
+                self.guided.start()
             reason = self._simulate(deadline, started, seconds)
-            if self.pilot:
-                self.pilot.finish()
+            if self.guided:
+                self.guided.finish()
         self.steps_a_second = progress.steps / (perf_counter() - started)
         if search.settings.backup == BELLMAN:
             settle.settle(search, started + seconds)
@@ -218,8 +214,8 @@ class Engine:
         """For the next simulation."""
         assert self.storage
         self.scratch.fit()
-        if self.pilot:
-            self.pilot.fit()
+        if self.guided:
+            self.guided.fit()
         self.storage.clear_litter()
         self.storage.make_room()
 
@@ -271,7 +267,7 @@ class Engine:
             else:
                 self._chunk = int((progress.steps - steps) * CHUNK_SECONDS / (now - before + 1e-7))
             reserve = settle.time_needed(search, seconds) if settles_in_time else 0.0
-            if self.pilot:  # no batch can be cut short
+            if self.guided:  # no batch can be cut short
                 reserve = (now - before) / max(
                     (progress.simulations - simulations) / search.settings.guide.batch, 1
                 )
@@ -280,51 +276,3 @@ class Engine:
                 return "seconds"
             if now >= agree_at:
                 progress.agree_steps = 0
-
-    def _move_root(
-        self,
-        storage: Storage,
-        settings: Settings,
-        moves: int | None,
-        played: Sequence[Any],
-        seconds: float | None,
-    ) -> bool:
-        """Re-root at the live state; return whether the tree's values still apply there."""
-        search, tree, move = self.search, self.search.tree, self.search.move
-        timeless = settings.backup == BELLMAN and settings.transpositions
-        affordable = int(min((seconds or math.inf) / _ROW_SECONDS, UNLIMITED))
-        keep, has_time = max(int(affordable * _KEPT_SHARE), 1), storage.rows <= affordable * _PASS_SHARE
-        if not (has_time or timeless) or settings.hidden.observation_k:
-            return False
-        if settings.macros.any and moves != 0:
-            self.scratch.clear_range()
-            return moves == len(played) == 1 and self._pacer.move_root(storage, played[0], keep)
-        if not timeless and not self._values_carry_over(settings, moves):
-            return False
-        move.key = search.port.root_key
-        move.nearest = 1 if moves is None else moves
-        move.farthest = move.nearest * search.port.players
-        queue = np.empty(tree.node_count, np.int32)
-        move.point("queue", queue)
-        root = reroot.find_root.call(search.address)
-        if root == tree.root:
-            return True
-        self.scratch.clear_range()
-        tree.root = root
-        if root == NONE:  # a new state; what a graph knows of the others is as true as before
-            return timeless and storage.make_room()
-        if has_time and storage.release(keep) and settings.outcome_k:
-            self.binding.keep_states(storage.arrays["states"][: tree.node_count, 0])
-        return storage.make_room() or storage.arrays["nodes"]["edge_count"][tree.root, 0] > 0
-
-    def _values_carry_over(self, settings: Settings, moves: int | None) -> bool:
-        old = self.search.settings
-        if moves is not None and moves < 0:  # another episode
-            return False
-        if self.search.port.one_future:
-            return False
-        if moves != 0 and not old.deterministic and old.children != BY_STATE:
-            return False  # they average over outcomes that did not happen
-        # A best return cannot be compared with one that ends at another time.
-        cut_short = old.backup == BEST and self.search.progress.bounded
-        return not cut_short or (moves is not None and settings.horizon == old.horizon - moves)

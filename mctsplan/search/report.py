@@ -43,8 +43,8 @@ def report(engine: Engine) -> dict[str, Any]:
     if search.settings.backup in (BELLMAN, BEST):
         values = _rounded(values)
     values[visits == 0] = math.nan
-    if engine.pilot:
-        policy = engine.pilot.policy(width)[order]
+    if engine.guided:
+        policy = engine.guided.policy(width)[order]
     elif search.settings.final in (ROBUST, MAX_ROBUST) and visits[chosen] == visits.max() > 0:
         policy = visits / visits.sum()
     else:  # the choice is not by visits, so they say little of merit

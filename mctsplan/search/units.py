@@ -10,10 +10,11 @@ from mctsplan.search import loop, outline, reroot
 from mctsplan.search.climbing import phases as climbing
 from mctsplan.search.data import BELLMAN, BEST, GREEDY, NMCS, NRPA, TREES, Search, Settings, Slots
 from mctsplan.search.games import equipment as games
-from mctsplan.search.graph import phases as graph, settle
+from mctsplan.search.graph import phases as graph
+from mctsplan.search.graph import settle
 from mctsplan.search.guided import equipment as guided
 from mctsplan.search.hidden import equipment as hidden
-from mctsplan.search.macros import pacer
+from mctsplan.search.macros import equipment as macros
 from mctsplan.search.macros.graft import graft
 from mctsplan.search.single import nmcs, nrpa, trees
 
@@ -33,7 +34,9 @@ UNITS = (
     Unit(lambda it: it.games.any, games.fill_slots),
     Unit(lambda it: it.guide.any, guided.fill_slots, guided.ENTRIES),
     Unit(lambda it: it.hidden.any, hidden.fill_slots),
-    Unit(lambda it: not it.hidden.any and (it.macros.any or it.backup == GREEDY), pacer.fill_slots, (graft,)),
+    Unit(
+        lambda it: not it.hidden.any and (it.macros.any or it.backup == GREEDY), macros.fill_slots, (graft,)
+    ),
 )
 
 
@@ -62,5 +65,5 @@ def fill_slots(search: Search, binding: Binding) -> None:
 def _load_methods(settings: Settings, binding: Binding) -> None:
     if settings.effort:
         binding.load_improve()
-    if settings.games.any or (settings.macros.any and not settings.macros.guided):
+    if settings.games.any or (settings.macros.any and not settings.macros.by_policy):
         binding.load_for_games()

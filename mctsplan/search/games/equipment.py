@@ -39,7 +39,7 @@ def fill_slots(search: Search) -> None:
         slots.value_leaf = address_of(value_leaf, search)
 
 
-class Equipment:
+class GamesEquipment:
     """It lasts from decision to decision, while the rules and the settings do."""
 
     def __init__(self, search: Search) -> None:

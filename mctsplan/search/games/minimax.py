@@ -158,7 +158,7 @@ def list_in_order(search: Search, ply: int, depth: int, wished: int) -> int:
     save_state(port, minimax.states + ply * port.state_words, -1 - ply)
     invoke(port, port.list_legal)
     actions, scores = minimax.actions + ply * port.action_count, minimax.scores + ply * port.action_count
-    sorts = is_worth_sorting(search, ply, depth)
+    sorts = is_worth_sorting(search, depth)
     if sorts and port.weigh:
         invoke(port, port.weigh)
     front = port.rng.integers(port.legal_count) if ply == 0 else 0
@@ -175,7 +175,7 @@ def list_in_order(search: Search, ply: int, depth: int, wished: int) -> int:
 
 
 @inlined
-def is_worth_sorting(search: Search, ply: int, depth: int) -> bool:
+def is_worth_sorting(search: Search, depth: int) -> bool:
     return depth >= 2 and search.minimax.evaluates
 
 
@@ -184,7 +184,7 @@ def take_next(search: Search, ply: int, place: int, count: int, depth: int) -> i
     """The most promising of the actions that are left; or at the root, where ties decide, a random one."""
     offset, chosen = ply * search.port.action_count, place
     actions, scores = search.minimax.actions + offset, search.minimax.scores + offset
-    if is_worth_sorting(search, ply, depth):
+    if is_worth_sorting(search, depth):
         for other in range(place + 1, count):
             chosen = other if scores[other] > scores[chosen] else chosen
         scores[chosen] = scores[place]

@@ -108,7 +108,7 @@ def back_up_node(
 def refresh(search: Search, index: int) -> int:
     """Update a node's value and novelty; return its most novel edge."""
     tree, node = search.tree, search.tree.nodes[index]
-    back_up_node(search, index, tree.values, tree.values, search.settings.guide_discount)
+    back_up_node(search, index, tree.values, tree.values, search.settings.graph_discount)
     chosen, top = NONE, -1.0
     for place in range(node.first_edge, node.first_edge + node.tried):
         novelty = novelty_of(search, tree.edges[place])

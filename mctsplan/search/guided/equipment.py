@@ -44,7 +44,7 @@ class Advisor(NamedTuple):
     """An argument that has no effect if the evaluator gives values."""
 
 
-class Pilot:
+class GuidedEquipment:
     """It lasts from decision to decision."""
 
     def __init__(self, search: Search, binding: Binding, advisor: Advisor | None) -> None:

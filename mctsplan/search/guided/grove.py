@@ -82,20 +82,20 @@ def search_together(engines: list[Engine], budget: Budget, started: float) -> li
         grove.rounds = 1
         grow.call(grove.address)  # it only takes the last answers
         for engine in engines:
-            assert engine.pilot
-            engine.pilot.finish()
+            assert engine.guided
+            engine.guided.finish()
     return [_limit_reached(engine, budget) for engine in engines]
 
 
 def _share_evaluator(engines: list[Engine]) -> Evaluator:
-    pilots = [engine.pilot for engine in engines if engine.pilot]
-    advisors = [pilot.advisor for pilot in pilots if pilot.advisor]
+    equipments = [engine.guided for engine in engines if engine.guided]
+    advisors = [equipment.advisor for equipment in equipments if equipment.advisor]
     room = sum(engine.search.settings.guide.batch for engine in engines)
     rival = next((advisor.rival for advisor in advisors if advisor.rival), None)
     sights = [advisor.sight for advisor in advisors]
     evaluator = Evaluator(advisors[0].function, engines[0].binding.traits, sights, room, rival)
-    for pilot in pilots:
-        pilot.share(evaluator)
+    for equipment in equipments:
+        equipment.share(evaluator)
     return evaluator
 
 

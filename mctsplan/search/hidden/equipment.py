@@ -22,7 +22,7 @@ def fill_slots(search: Search) -> None:
         slots.back_up = address_of(back_up_alone, search)
 
 
-class Chronicle:
+class HiddenEquipment:
     """Holds the arrays for as long as the search lasts."""
 
     def __init__(self, search: Search) -> None:

@@ -10,7 +10,7 @@ class Stride(Struct):
     any: bool  # either of them is on
     repeat: int  # an action is held until the clock reaches a multiple of this
     continues: bool  # and then for as long as the model carries it on
-    guided: bool  # the model's own rollouts serve
+    by_policy: bool  # the model's own rollouts serve
     decay: float  # 0: the tree is kept whole, where nothing is left to chance
 
 

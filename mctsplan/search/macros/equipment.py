@@ -22,11 +22,11 @@ def fill_slots(search: Search) -> None:
         slots.back_up = address_of(back_up_alone, search)
     if macros.any:
         slots.follow = address_of(follow, search)
-    if macros.any and not macros.guided:
+    if macros.any and not macros.by_policy:
         slots.roll_out = address_of(roll_out, search)
 
 
-class Pacer:
+class MacroEquipment:
     def __init__(self, search: Search, binding: Binding) -> None:
         self._search, self._binding = search, binding
         self._openings = np.zeros(search.port.action_count, np.dtype(Opening))

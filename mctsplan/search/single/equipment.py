@@ -10,7 +10,7 @@ _CODES = 2**20
 """The most that NRPA learns weights for. Memory is taken only as they come."""
 
 
-class Workspace:
+class SequenceEquipment:
     def __init__(self, search: Search, binding: Binding) -> None:
         settings, port, nest, policy = search.settings, search.port, search.nest, search.nest.policy
         self._levels = (Level * DEEPEST_NESTING)()
