@@ -30,7 +30,8 @@ def mean_and_iqm(sample: Sequence[float]) -> tuple[Estimate, Estimate]:
         constant = Estimate(*[float(ordered[0])] * 3)
         return constant, constant
     cut = len(ordered) // 4  # as scipy.stats.trim_mean(sample, 0.25)
-    lows, highs = np.quantile(_resampled(ordered, cut), [0.025, 0.975], axis=1).tolist()
+    scale = 2.0**64 if abs(ordered).max() > 1e280 else 1.0  # or sums overflow
+    lows, highs = (scale * np.quantile(_resampled(ordered / scale, cut), [0.025, 0.975], axis=1)).tolist()
     values = _mean(ordered), _mean(ordered[cut : len(ordered) - cut])
     mean, iqm = map(Estimate, values, lows, highs)
     return mean, iqm

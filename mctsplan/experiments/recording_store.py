@@ -1,6 +1,8 @@
 """A Minari dataset that grows by whole episodes."""
 
+import pickle
 import signal
+import tempfile
 import threading
 import warnings
 from collections.abc import Iterator
@@ -13,7 +15,10 @@ from gymnasium import spaces
 
 from mctsplan.adapters.inspection import env_name
 from mctsplan.adapters.wrappers import is_onlooker, layers_of
-from mctsplan.errors import ProblemError, SettingError
+from mctsplan.errors import MctsplanError, ProblemError, SettingError
+
+_SPARE_BYTES = 256 << 10
+"""For HDF5's indices, and for its chunks, which it writes whole."""
 
 
 @dataclass
@@ -49,6 +54,7 @@ class Store:
             truncations=[*earlier, bool(episode.truncated)],
             infos=episode.infos,
         )
+        _require_room(self._id, 2 * len(pickle.dumps(buffer)) + _SPARE_BYTES)
         with _uninterrupted():
             if self.dataset is None:
                 self._create()
@@ -87,6 +93,21 @@ def _require_new(dataset_id: str) -> None:
             f"The dataset {dataset_id!r} exists already, in {path}. Give another version, "
             f"or remove it with minari.delete_dataset({dataset_id!r})."
         )
+
+
+def _require_room(dataset_id: str, size: int) -> None:
+    """HDF5 may crash when a write fails. A trial write notices a quota, which the free space does not."""
+    from minari.storage import get_dataset_path
+
+    folder = get_dataset_path()
+    try:
+        with tempfile.TemporaryFile(dir=folder) as trial:
+            trial.write(bytes(size))
+    except OSError as error:
+        raise MctsplanError(
+            f"An episode of {dataset_id!r} cannot be written in {folder} ({error.strerror}). Those before it "
+            "are kept. Make room, or set MINARI_DATASETS_PATH to another folder."
+        ) from None
 
 
 def _require_storable(env: Any) -> None:

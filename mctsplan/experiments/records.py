@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 Record = dict[str, Any]
 
 LIMITS = ("simulations", "steps", "seconds")
-MEASURES = ("return", "discounted_return", "length", "simulations", "steps", "search_seconds", "seconds")
+_COSTS = ("length", "simulations", "steps", "search_seconds", "seconds")
+MEASURES = ("return", "discounted_return", *_COSTS)
 
 
 class Cell(NamedTuple):
@@ -54,7 +55,7 @@ def is_sound(record: Record) -> bool:
     if record["error"] is not None:
         return isinstance(record["error"], str) and bool(record["error"])
     numbers = all(type(record[name]) in (int, float) and math.isfinite(record[name]) for name in MEASURES)
-    return numbers and record["length"] > 0
+    return numbers and record["length"] >= 1 and all(0 <= record[name] < 2**63 for name in _COSTS)
 
 
 def budget_text(budget: Record | None) -> str:

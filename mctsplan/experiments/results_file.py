@@ -212,6 +212,6 @@ def _header(path: Path, number: int, line: bytes) -> Contents:
             "Upgrade mctsplan."
         )
     with suppress(*_MALFORMED):
-        if header["version"] == _VERSION and cells_of(header["settings"]):
+        if header["version"] == _VERSION and sum(map(len, cells_of(header["settings"]).values())):
             return Contents(header["settings"], [dict(header["libraries"])])
     raise SettingError(f"{path}, line {number}: the header is damaged. Restore it, or give another file.")

@@ -14,6 +14,7 @@ from mctsplan.experiments.records import LIMITS, Record
 from mctsplan.experiments.sources import Sources, is_text
 from mctsplan.validation import require_choice, require_count, require_number
 
+_MOST_EPISODES = 10**9
 _DEFAULTS: Record = {
     "envs": None,
     "contenders": ["random", "auto"],
@@ -61,6 +62,8 @@ def configure(given: Record) -> Study:
     counts = {name: values[name] for name in ("episodes", "max_steps")}
     imposed = {name: given[name] for name in counts if there and name in given}  # also on single environments
     envs = environments_of(values["envs"], counts, imposed, sources_of("envs"))
+    for env in envs.values():
+        require_count("episodes", env.about["episodes"], most=_MOST_EPISODES)
     contenders = contenders_of(values["contenders"], envs, sources_of("contenders"))
     settings = {
         "envs": {label: env.about for label, env in envs.items()},
