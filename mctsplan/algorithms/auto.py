@@ -19,6 +19,8 @@ _DROWNING_NOISE = 0.4
 """The share above which a rollout policy does better below the root than a tree's trials do."""
 _WATCHED_STEPS = 16
 _FEWEST_SIMULATIONS = 25
+_DEEPENING = 2 ** (1 / 40)
+"""Where rewards vary with the state, an episode's first depth grows by this factor at each decision."""
 
 _GRAPH, _UCT, _DPW = uct(backup="bellman", transpositions=True), uct(), dpw()
 
@@ -36,7 +38,7 @@ def choose_for_solving(traits: Traits) -> Algorithm:
 class Chooser:
     def __init__(self, findings: Findings) -> None:
         self._findings = findings
-        self._depth = 0
+        self._depth = self._horizon = 0
         self.reset()
 
     def foresee(self, traits: Traits) -> Algorithm:
@@ -45,6 +47,7 @@ class Chooser:
 
     def reset(self) -> None:
         self._stretched, self._end_in_sight, self._gambling = 0, False, False
+        self._growth = 1.0
 
     def watch_for_gambles(self, binding: Binding, planned: Callable[[int], list[Any]], steps: float) -> int:
         """A plan for one sampled future takes any bet that it wins there. Return the steps spent looking."""
@@ -72,8 +75,14 @@ class Chooser:
 
         calm = findings.noise <= (_BEARABLE_NOISE if traits.replays else 0) and not self._gambling
         climbs = traits.deterministic or calm
-        stretched = min(self._stretched, int(steps) // 4)
-        depth = max(round(self._affordable_depth(traits, steps, climbs)), stretched, 1)
+        if horizon > self._horizon:  # a new episode, of which nobody told the planner
+            self._growth = 1.0
+        self._horizon = horizon
+        if traits.deterministic and not traits.replays:
+            affordable = self._carried_depth(traits, steps)
+        else:
+            affordable = self._affordable_depth(traits, steps, climbs)
+        depth = max(round(affordable), min(self._stretched, int(steps) // 4), 1)
         # Where nothing nearer gives guidance, the reward may lie at the very end.
         unguided = not findings.shaped and findings.lifetime == math.inf and not self._end_in_sight
         if unguided and horizon <= (steps / _FEWEST_SIMULATIONS if climbs else 2 * depth):
@@ -97,8 +106,23 @@ class Chooser:
         # Means need more simulations, and a plan that luck keeps upsetting must be found anew each time.
         return depth if traits.deterministic or (climbs and not findings.shaped) else depth / 2
 
+    def _carried_depth(self, traits: Traits, steps: float) -> float:
+        """The depth for a sequence that no luck upsets, so that many decisions work on it."""
+        findings, affordable = self._findings, self._affordable_depth(traits, steps, True)
+        mortal = findings.lifetime < math.inf
+        if not findings.shaped:
+            # Sequences that last to the horizon all look alike, even those that are drifting to a fall.
+            return max(affordable, min(2 * affordable, 5 * findings.lifetime)) if mortal else affordable
+        # A long sequence keeps a poor opening, since any change there spoils what was tuned to follow it.
+        if mortal:
+            first = min(1.3 * findings.lifetime, affordable)
+        else:
+            first = min(7.1 * steps ** (1 / 6) / len(traits.actions.low) ** 0.25, steps / 4)
+        return max(first, min(first * self._growth, affordable))
+
     def learn(self, saw_no_difference: bool, steps_to_end: int | None) -> None:
         """A search whose returns were all equal did not look far enough; none need look far past the end."""
+        self._growth *= _DEEPENING
         self._end_in_sight = steps_to_end is not None
         self._gambling = self._gambling and not saw_no_difference
         if steps_to_end:

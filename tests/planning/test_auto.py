@@ -108,3 +108,27 @@ def test_a_reward_that_only_stops_at_the_fall_does_not_shorten_the_horizon():
     env = started("InvertedPendulum-v5")
     results, rewards = play(env, Planner(env, budget=Budget(steps=2_000), seed=0), limit=3)
     assert (rewards, "depth=58" in results[0].algorithm) == ([1, 1, 1], True)
+
+
+def mean_return(env, steps, seeds):
+    planner = Planner(started(env), budget=Budget(steps=steps), seed=0)
+    return np.mean([sum(play(started(env, seed), planner)[1]) for seed in seeds])
+
+
+def test_neither_a_small_budget_nor_a_large_one_spoils_a_swing_up():
+    env = gym.make("Pendulum-v1", max_episode_steps=70)
+    small, middling, large = (mean_return(env, steps, range(1_000, 1_008)) for steps in (150, 1_000, 10_000))
+    assert small > middling - 80
+    assert large > middling - 20
+
+
+def test_a_slow_drift_off_the_track_is_seen_in_time():
+    assert mean_return(gym.make("CartPole-v1"), 700, range(1_000, 1_010)) > 420
+
+
+def test_each_episode_starts_shallow_and_deepens():
+    env = started(gym.make("Pendulum-v1", max_episode_steps=200))
+    planner = Planner(env, budget=Budget(steps=3_000), seed=0)
+    for _ in range(2):
+        results, _ = play(started(env), planner, limit=30)
+        assert ("depth=27," in results[0].algorithm, "depth=38," in results[-1].algorithm) == (True, True)
