@@ -13,8 +13,8 @@ from numba.extending import (
     lower_getattr_generic,
     lower_setattr_generic,
     models,
-    register_model as register_data_model,
 )
+from numba.extending import register_model as register_data_model
 from numba.np.arrayobj import make_array, populate_array
 
 from mctsplan.model.layout import Field

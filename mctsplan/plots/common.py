@@ -7,7 +7,8 @@ from gymnasium.utils.env_checker import data_equivalence
 from matplotlib.axes import Axes
 
 from mctsplan.errors import SettingError
-from mctsplan.result import SearchResult, label as default_label
+from mctsplan.result import SearchResult
+from mctsplan.result import label as default_label
 
 Label = Callable[[Any], object]
 
