@@ -30,10 +30,10 @@ class Budget:
         return f"Budget({', '.join(f'{name}={value}' for name, value in vars(self).items() if value)})"
 
 
-def checked_budget(budget: object) -> Budget | None:
+def checked_budget(budget: object, hint: str = "") -> Budget | None:
     if budget is not None and not isinstance(budget, Budget):
         raise SettingError(
-            f"budget={budget!r} is not a Budget. Say what it counts: mctsplan.Budget(steps=5_000)."
+            f"budget={budget!r} is not a Budget. Say what it counts: mctsplan.Budget(steps=5_000).{hint}"
         )
     return budget
 

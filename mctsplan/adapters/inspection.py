@@ -21,6 +21,7 @@ from mctsplan.adapters.wrappers import (
     passes_ends_on,
 )
 from mctsplan.errors import ProblemError
+from mctsplan.model.environment import ModelEnv
 
 _END_NAMES = ("terminated", "truncated", "done", "game_over", "is_done", "episode_over", "finished")
 _END_FLAGS = (*_END_NAMES, *(f"_{name}" for name in _END_NAMES))
@@ -83,6 +84,8 @@ def was_reset(env: Any) -> bool:
             return False
     if any(isinstance(layer, wrappers.OrderEnforcing) for layer in outer):
         return True
+    if isinstance(core, ModelEnv):
+        return core.state is not None
     family = family_of(core)
     return family.was_reset(core) if family.known else not _awaits_reset(core)
 

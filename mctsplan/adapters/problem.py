@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.environment import open_simulator
+from mctsplan.adapters.hooks import accepts
 from mctsplan.adapters.inspection import (
     bare_env,
     env_name,
@@ -254,6 +255,16 @@ def _bind_aec(port: Port, env: Any, wishes: Wishes, seed: np.random.SeedSequence
     simulator = AecSimulator(env, seed, wishes.access.get("mask"))
     rng = np.random.default_rng(seed.spawn(1)[0])
     return PythonBinding(port, simulator, hooks_on(wishes.hooks, simulator, rng), wishes.discount)
+
+
+def require_callable_hooks(functions: dict[str, Callable[..., Any]]) -> None:
+    for name, function in functions.items():
+        parameters = ("observation", "rng") if name in _DRAWING else ("observation",)
+        if not accepts(function, len(parameters)):
+            raise SettingError(
+                f"{name}={function!r} does not take the right arguments. "
+                f"Declare it as: def {name}({', '.join(parameters)})."
+            )
 
 
 def hooks_on(functions: dict[str, Callable[..., Any]], simulator: Simulator, rng: Any) -> Hooks:

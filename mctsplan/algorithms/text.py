@@ -7,6 +7,7 @@ from typing import Any
 
 from mctsplan.algorithms.options import GROUPS, OPTIONAL_GROUPS, Algorithm, Macros
 from mctsplan.algorithms.presets import PRESETS
+from mctsplan.budget import Budget
 from mctsplan.errors import SettingError, unknown_name
 
 _WORDS = {"true": True, "false": False, "none": None}
@@ -20,6 +21,8 @@ def as_algorithm(algorithm: Any) -> Algorithm:
         return from_text(algorithm)
     if any(algorithm is preset for preset in PRESETS.values()):
         return algorithm()
+    if isinstance(algorithm, Budget):
+        raise SettingError(f"{algorithm} stands where the algorithm belongs. Write budget={algorithm}.")
     raise SettingError(
         f"algorithm={algorithm!r} is not valid. Give a preset or a name: {', '.join(PRESETS)}."
     )

@@ -182,3 +182,40 @@ def test_the_users_exception_passes_through_with_its_traceback_and_the_planner_g
     assert env.at == 0
     env.length = 5
     assert planner.plan(Budget(simulations=200)).action == 1
+
+
+@pytest.mark.parametrize(
+    ("mistake", "remedy"),
+    [
+        (lambda: Planner(Chain(3), Budget(steps=5)), r"Write budget=Budget\(steps=5\)"),
+        (lambda: Planner(Chain(3), "random").plan(np.zeros(4)), "write observation= or state="),
+        (lambda: Planner(Chain(3), rollout_policy=lambda seen: 0), r"rollout_policy\(observation, rng\)"),
+        (lambda: Planner(Chain(3), leaf_value=lambda seen, rng: 0), r"leaf_value\(observation\)"),
+    ],
+)
+def test_an_argument_in_the_wrong_form_is_shown_the_right_one(mistake, remedy):
+    with pytest.raises(SettingError, match=remedy):
+        mistake()
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+def test_a_planner_may_be_made_before_a_models_environment_is_reset(hidden):
+    class Coin:
+        partially_observed = hidden
+        action_space = observation_space = spaces.Discrete(2)
+
+        def initial_state(self, rng):
+            return mctsplan.State(side=0)
+
+        def step(self, state, action):
+            return float(action == state.side), True
+
+        def observe(self, state):
+            return state.side
+
+    env = mctsplan.ModelEnv(Coin())
+    planner = Planner(env, "random")
+    with pytest.raises(ProblemError, match="has not been reset"):
+        planner.plan()
+    env.reset(seed=0)
+    assert planner.plan().action in env.action_space
