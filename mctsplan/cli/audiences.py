@@ -8,8 +8,8 @@ from typing import Any, TextIO
 
 import gymnasium
 
-from mctsplan.adapters.registry import make_env
 from mctsplan.cli.episodes import Audience
+from mctsplan.cli.problems import make_playable
 from mctsplan.cli.video import Video, recording
 from mctsplan.errors import ProblemError, SettingError
 
@@ -21,7 +21,7 @@ class _Watching(Audience):
         self._mode, self._show = mode, show
 
     def make(self, env_id: str, keywords: dict[str, Any]) -> Any:
-        return make_env(env_id, **keywords | {"render_mode": self._mode})
+        return make_playable(env_id, keywords | {"render_mode": self._mode})
 
     def see(self, env: Any) -> None:
         self._show(env)
@@ -31,7 +31,9 @@ class _WatchingFrames(Audience):
     """A window for an environment that draws pictures but opens none."""
 
     def make(self, env_id: str, keywords: dict[str, Any]) -> Any:
-        return gymnasium.wrappers.HumanRendering(make_env(env_id, **keywords | {"render_mode": "rgb_array"}))
+        return gymnasium.wrappers.HumanRendering(
+            make_playable(env_id, keywords | {"render_mode": "rgb_array"})
+        )
 
 
 @contextmanager
@@ -54,7 +56,7 @@ def audience_for(
 
 
 def _render_modes(env_id: str, keywords: dict[str, Any]) -> list[str]:
-    with closing(make_env(env_id, **keywords)) as env:
+    with closing(make_playable(env_id, keywords)) as env:
         return list(env.metadata.get("render_modes", ()))
 
 

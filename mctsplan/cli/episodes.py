@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from mctsplan.adapters.registry import make_env
+from mctsplan.cli.problems import make_playable
 from mctsplan.experiments.episodes import Episode, play_out, seed_global_generators
 from mctsplan.model.definition import is_hidden
 from mctsplan.model.environment import ModelEnv
@@ -16,7 +16,7 @@ class Audience:
     """Whoever watches the episodes. This one does not look."""
 
     def make(self, env_id: str, keywords: dict[str, Any]) -> Any:
-        return make_env(env_id, **keywords)
+        return make_playable(env_id, keywords)
 
     def see(self, env: Any) -> None:
         """Called after each reset and step."""

@@ -26,11 +26,11 @@ class _Quit(Exception):
 
 def play_by_hand(series: Series, count: int) -> Iterator[Episode]:
     """The episodes, the last of them cut short if the person quits."""
-    if not find_spec("pygame"):
-        raise ProblemError("--algorithm human needs pygame. Run: pip install 'mctsplan[render]'")
     seed_global_generators(series.seed)
     with closing(series.audience.make(series.env_id, series.keywords)) as plain:
         mapping = _mapping_of(series.env_id, plain)
+    if not find_spec("pygame"):
+        raise ProblemError("--algorithm human needs pygame. Run: pip install 'mctsplan[render]'")
     env = series.audience.make(series.env_id, series.keywords | {"render_mode": "rgb_array"})
     with closing(env), closing(_Window(series.env_id, env, mapping)) as window:
         say("mctsplan: the arrow keys stand for W, A, S and D. P pauses, and Esc quits.")

@@ -58,12 +58,14 @@ def as_text(game_name: str, record: dict[str, Any], on_clock: bool, for_stakes: 
     low, high = record["score_interval"]
     least, most = map(_elo, record["elo_interval"])
     payoff = "{:+.3f} a game (95% interval: {:+.3f} to {:+.3f})"
+    ratings = [
+        ("score", f"{record['score']:.1%} (95% interval: {low:.1%} to {high:.1%})"),
+        ("Elo", f"{_elo(record['elo'])} (95% interval: {least} to {most})"),
+    ]
     rows = [
         *[("payoff", payoff.format(record["payoff"], *record["payoff_interval"]))] * for_stakes,
         ("result", f"{record['wins']:,} won, {record['draws']:,} drawn, {record['losses']:,} lost"),
-        ("score", f"{record['score']:.1%} (95% interval: {low:.1%} to {high:.1%})"),
-        ("Elo", f"{_elo(record['elo'])} (95% interval: {least} to {most})"),
-        *([("moves", games[0]["moves"])] if len(games) == 1 else []),
+        *([("moves", games[0]["moves"])] if len(games) == 1 else ratings),
     ]
     efforts = [
         ("", "moves", "simulations a move", "seconds a move", "overruns"),

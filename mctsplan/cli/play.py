@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def play(
     env_id: Annotated[
-        str, Argument(metavar="ENV_ID", help="Such as CartPole-v1, or module:Id for one of your own.")
+        str, Argument(metavar="ENV_ID", help="Such as CartPole-v1, or your own: module:Id, file.py:Class.")
     ],
     episodes: Annotated[int, Option(metavar="N", help="Episode i is reset with seed + i.")] = 1,
     env_args: options.EnvArgs = None,

@@ -6,8 +6,11 @@ from types import ModuleType
 from typing import Any
 
 from mctsplan.errors import SettingError, unknown_name
+from mctsplan.validation import require_count
 from mctsplan.workers.user_files import load_file
 from mctsplan_envs import GAMES
+
+_modules: dict[tuple[Path, bytes], ModuleType] = {}
 
 
 def make_game(name: str, keywords: dict[str, Any]) -> Any:
@@ -39,18 +42,58 @@ def make_problem(name: str, keywords: dict[str, Any]) -> Any:
 
     if name in GAMES:
         return _construct(name, GAMES[name], keywords)
+    member, maker = _find(name)
+    return _construct(member, maker, keywords) if maker else make_env(member, **keywords)
+
+
+def make_playable(name: str, keywords: dict[str, Any]) -> Any:
+    """An environment by its id, or from the user's class or function, which may also give a model."""
+    from gymnasium.wrappers import TimeLimit
+
+    from mctsplan.adapters.registry import make_env
+    from mctsplan.experiments.entries import require_env
+    from mctsplan.model.definition import is_model
+    from mctsplan.model.environment import ModelEnv
+
+    member, maker = _find(name)
+    if maker is None:
+        return make_env(member, **keywords)
+    own, parameters = dict(keywords), inspect.signature(maker).parameters
+    limit = None if "max_episode_steps" in parameters else own.pop("max_episode_steps", None)
+    mode = None if "render_mode" in parameters else own.pop("render_mode", None)
+    made = _construct(member, maker, own)
+    if is_model(made):
+        made = ModelEnv(made, render_mode=mode)
+    elif mode:
+        made = _construct(member, maker, own | {"render_mode": mode})
+    if limit is None:
+        return require_env(made)
+    require_count("max_episode_steps", limit)
+    return TimeLimit(require_env(made), limit)
+
+
+def _find(name: str) -> tuple[str, Any]:
+    """The last part of the name, and the class or function that it names: None for an environment's id."""
     if name.endswith(".py"):
         raise SettingError(f"{name!r} names a file but no class. Write {name}:Class.")
     home, _, member = name.rpartition(":")
     if not home:
-        return make_env(name, **keywords)
-    module = load_file(Path(home)) if home.endswith(".py") else _load_module(home)
+        return name, None
+    module = _load_file(Path(home)) if home.endswith(".py") else _load_module(home)
     if callable(maker := getattr(module, member, None)):
-        return _construct(member, maker, keywords)
+        return member, maker
     if member.isidentifier() and not _is_registered(member):
         own = [key for key, value in vars(module).items() if _is_class_of(value, module)]
         raise unknown_name(f"class of {home}", member, own)
-    return make_env(member, **keywords)
+    return member, None
+
+
+def _load_file(path: Path) -> ModuleType:
+    """`play` makes many environments, and runs the file once for them all."""
+    version = path.resolve(), path.read_bytes() if path.is_file() else b""
+    if version not in _modules:
+        _modules[version] = load_file(path)
+    return _modules[version]
 
 
 def _is_class_of(value: Any, module: ModuleType) -> bool:

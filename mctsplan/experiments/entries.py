@@ -18,6 +18,8 @@ from mctsplan.experiments.fingerprints import describe
 from mctsplan.experiments.policies import Policy, as_agent
 from mctsplan.experiments.records import Record
 from mctsplan.experiments.sources import Sources, is_text, names_a_file, short_name
+from mctsplan.model.definition import is_model
+from mctsplan.model.environment import ModelEnv
 from mctsplan.planner import Planner
 from mctsplan.validation import require_choice, require_count
 
@@ -154,7 +156,7 @@ def _maker(entry: Record, sources: Sources) -> tuple[Callable[[], Any], str, Rec
     if not callable(entry["make"]) and not is_text(entry["make"]):
         raise SettingError(
             f"{entry['make']!r} is neither an environment's id nor a function. "
-            "Episodes need environments of their own, so give a function that makes one."
+            "Episodes need environments of their own, so give a function that makes one: lambda: MyEnv()."
         )
     function, about = sources.load(entry["make"])
     try:
@@ -171,6 +173,9 @@ def _maker(entry: Record, sources: Sources) -> tuple[Callable[[], Any], str, Rec
 
 
 def require_env(made: Any) -> Any:
+    """The environment that was made, or that of the model that was."""
+    if is_model(made):
+        return ModelEnv(made)
     if not all(hasattr(made, name) for name in ("reset", "step", "action_space", "unwrapped", "close")):
         raise SettingError(
             f"A function made an object of type {type(made).__name__}, which is not a Gymnasium environment. "

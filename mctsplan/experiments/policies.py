@@ -35,6 +35,8 @@ def as_agent(value: Any) -> Any:
 
 class Policy:
     def __init__(self, given: Any) -> None:
+        if inspect.ismethod(given) and given.__name__ == "predict":
+            given = given.__self__
         if isinstance(given, Planner):
             raise SettingError(
                 "A Planner is tied to its own environment, so it cannot be a contender. "

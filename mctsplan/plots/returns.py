@@ -119,7 +119,7 @@ def _mark_budgets(ax: Axes, rows: list[Row], limit: str | None) -> None:
         ax.set_xticks([])
         return
     ax.set_xscale("log")
-    ax.set_xlabel(f"{_UNITS[limit] if limit else 'model steps taken'} a decision", fontsize="small")
+    ax.set_xlabel(f"{_UNITS[limit] if limit else 'model steps taken'} per decision", fontsize="small")
     if limit and len(ticks := sorted({budget[limit] for budget in budgets})) <= _MOST_TICKS:
         ax.set_xticks(ticks, [f"{tick:,.10g}" for tick in ticks])
         ax.set_xticks([], minor=True)

@@ -147,3 +147,9 @@ def test_a_human_can_leave(cli, typed, text):
 )
 def test_bad_input_is_refused_before_any_game(cli, words, message):
     assert message in cli(f"match {words}").refusal
+
+
+def test_a_single_game_is_not_rated(cli):
+    command = "match cli_games:Heap random random --games"
+    assert "Elo" not in cli(command, 1).out
+    assert "Elo" in cli(command, 2).out

@@ -224,3 +224,32 @@ def test_a_failed_video_leaves_the_old_file(cli, tmp_path):
 def test_a_video_needs_its_extra(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(video, "find_spec", lambda name: None)
     assert "mctsplan[video]" in cli(f"{PICTURED} --video", tmp_path / "film.mp4").refusal
+
+
+@pytest.mark.parametrize(
+    ("words", "total"),
+    [
+        ("cli_envs:Counter --env-arg pay=2", 6),
+        ("cli_envs:Counter --env-arg length=9 --env-arg max_episode_steps=4", 4),
+        ("cli_envs:Coins --env-arg worth=5", 15),
+    ],
+)
+def test_a_class_needs_no_registration(cli, words, total):
+    assert cli(f"play {words} --simulations 30 --json").record["returns"] == [total]
+
+
+def test_a_file_is_run_once_and_its_function_may_wrap(cli, tmp_path):
+    (tmp_path / "paid.py").write_text(
+        "import cli_envs, gymnasium\n"
+        "print('loaded')\n"
+        "def make(**args):\n"
+        "    return gymnasium.wrappers.TransformReward(cli_envs.Counter(**args), lambda pay: 7 * pay)\n"
+    )
+    outcome = cli("play --simulations 30 --render --json", f"{tmp_path / 'paid.py'}:make")
+    assert outcome.record["returns"] == [21]
+    assert "time 3" in outcome.err
+    assert outcome.err.count("loaded") == 1
+
+
+def test_a_board_game_by_hand_is_sent_to_match(cli):
+    assert "mctsplan match" in cli("play cli_games:Heap --algorithm human").refusal

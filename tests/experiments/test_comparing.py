@@ -141,3 +141,24 @@ def test_a_function_is_known_by_its_code_its_arguments_and_its_weights():
     assert describe(policy_with(np.zeros(3), 2, [])) != first != describe(policy_with(np.ones(3), 3, []))
     assert describe(lambda x: x > 0) != describe(lambda x: x < 0)
     assert describe(partial(Dice, "nan")) != describe(partial(Dice, "raise"))
+
+
+def test_a_predict_method_stands_for_its_agent():
+    class Agent:
+        def predict(self, observation, deterministic=False):
+            return int(deterministic), None
+
+    assert returns(compare(Dice, {"agent": Agent().predict}, episodes=2)) == [*map(total_of_dice, range(2))]
+
+
+def test_a_model_is_played_as_its_environment():
+    class Toll:
+        action_space = gym.spaces.Discrete(2)
+
+        def initial_state(self, rng):
+            return mctsplan.State(paid=0)
+
+        def step(self, state, action):
+            return -3.0, True
+
+    assert returns(compare(Toll, "random", episodes=2)) == [-3, -3]

@@ -80,7 +80,7 @@ def test_csv_holds_the_summary_at_full_precision(stored):
 
 def test_a_policy_is_a_level_line_and_a_search_a_curve(stored):
     ax = Figure().subplots()
-    assert stored.plot(ax=ax, statistic="iqm") == [ax]
+    assert stored.plot(ax, statistic="iqm") == [ax]
     level, curve = ax.lines
     assert list(level.get_ydata()) == [15, 15]
     assert curve.get_xydata().tolist() == [[10, 77 / 3], [1000, 12]]
