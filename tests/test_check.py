@@ -366,3 +366,10 @@ def test_the_model_inside_an_environment_is_checked():
     env = started(mctsplan.ModelEnv(variant(Walk, key=lambda self, state: 0)))
     with pytest.raises(ProblemError, match="key gives 0"):
         check_model(env, steps=STEPS)
+
+
+def test_a_misnamed_member_is_pointed_out():
+    model = Walk()
+    model.partially_observable = True
+    (warning,) = check_model(model, steps=STEPS).warnings
+    assert "no `partially_observed`, so the search sees the whole state" in warning

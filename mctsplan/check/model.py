@@ -12,6 +12,8 @@ from mctsplan.check.attributes import AttributeWatch
 from mctsplan.check.games import GameAudit
 from mctsplan.check.hidden import HiddenAudit
 from mctsplan.check.keys import KeyAudit
+from mctsplan.check.names import misnamed_members
+from mctsplan.check.notation import examine_notation
 from mctsplan.check.sequences import SequenceAudit, is_audited
 from mctsplan.check.states import fingerprints, first_difference, shared_between, shared_within
 from mctsplan.check.trial import Trial
@@ -91,6 +93,8 @@ class ModelTrial(Trial):
                 rules, self._ask("leaf_value", lambda: model.leaf_value(state)), "leaf_value"
             )
         self._games.examine(state, self._choices)
+        if rules.players > 1 and len(self.trail.actions).bit_count() <= 1:  # text is slow to make
+            examine_notation(rules, copy_state(state))
         if self._hidden:
             self._hidden.examine_redraws(state, self._choices)
         # A tactic can take a solver to choose, so it is tried only after 1, 2, 4, 8... steps.
@@ -229,7 +233,9 @@ class ModelTrial(Trial):
             answers.require_observation(self._rules, observation)
 
     def warnings(self) -> list[str]:
-        found = [self._games.missed_win] if self._games.missed_win else []
+        found = misnamed_members(self._model)
+        if self._games.missed_win:
+            found.append(self._games.missed_win)
         if not self._moved:
             found.append("No step changed the state. `step` must change it in place, not assign a new one.")
         if not self._rules.deterministic and not self._drew:

@@ -1,7 +1,7 @@
 import pytest
 from gymnasium.spaces import Discrete
 
-from mctsplan import ProblemError, State, check_model
+from mctsplan import Game, ProblemError, State, check_model
 
 STEPS = 200
 
@@ -79,3 +79,22 @@ def test_a_missed_win_is_only_a_warning():
     assert check_model(Nim(), steps=50).warnings == ()
     (warning,) = check_model(variant(Nim, winning_action=lambda self, state: -1), steps=50).warnings
     assert "won at once" in warning
+
+
+class NamedNim(Nim, Game):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ({"legal_moves": Nim.legal_actions}, r"def legal_actions\(self, state, out\)"),
+        ({"move_name": lambda self, state, actions: "take"}, "calls both 1 and 2 'take'"),
+        ({"move_name": lambda self, state, actions: actions[0]}, "must return text"),
+        ({"parse_move": lambda self, state, text: (int(text) - 1,)}, "does not read '2' as 2"),
+        ({"describe": lambda self, state: None}, "not print it"),
+    ],
+)
+def test_a_game_that_could_not_be_played_by_hand(members, message):
+    with pytest.raises(ProblemError, match=message):
+        check_model(variant(NamedNim, **members), steps=STEPS)
