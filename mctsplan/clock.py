@@ -17,6 +17,7 @@ STRATEGIES: dict[str, dict[str, float]] = {
     "stop": {"factor": 4.0, "share": 0.3},
 }
 """Each one's options, with their defaults."""
+_LARGEST = 1e9
 
 
 @dataclass(frozen=True)
@@ -55,5 +56,5 @@ def rules_of(strategy: str) -> dict[str, dict[str, float]]:
                 raise SettingError(
                     f"{item.strip()!r} in {strategy!r} is not valid. Give name=number."
                 ) from None
-            require_number(option, rules[name][option], 0, above=option in ("factor", "width"))
+            require_number(option, rules[name][option], 0, _LARGEST, above=option in ("factor", "width"))
     return rules

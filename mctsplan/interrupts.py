@@ -13,15 +13,16 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-_FRAGILE_FUNCTIONS = ("__enter__", "__exit__", "__del__")
-_FRAGILE_PACKAGES = ("importlib", "llvmlite")
-_FRAGILE_SECONDS, _BUSY_SECONDS = 5.0, 0.5
-"""The longest waits, in those and elsewhere, so that code that is stuck can still be stopped."""
+_FRAGILE_FUNCTIONS = {"__enter__", "__exit__", "__del__", "_find_and_load"}
+_HARMLESS_PASSES = {f"numba.core.{name}" for name in ("analysis", "byteflow", "controlflow", "ir", "ssa")}
+"""They work on one function. Stopped elsewhere, numba may be unable to compile again in this process."""
+_COMPILING_SECONDS, _FRAGILE_SECONDS, _BUSY_SECONDS = 30.0, 3.0, 0.5
+"""The longest waits, so that code that is stuck can still be stopped."""
 _RETRY_SECONDS = 1e-3
 
 
 class TimelyCtrlC:
-    """In this context, Ctrl-C waits while a context is entered or left, a module loads, or LLVM runs.
+    """In this context, Ctrl-C waits while a context is entered or left, a module loads, or numba works.
 
     Given `only_in`, it also waits for that function to run, or for the context to end.
     A program's own handler of the signal is left alone.
@@ -57,18 +58,17 @@ class TimelyCtrlC:
 
     def _patience(self, innermost: FrameType | None) -> float:
         frames = [frame for frame, _ in traceback.walk_stack(innermost)]
-        if any(map(_is_fragile, frames)):
+        is_fragile = any(frame.f_code.co_name in _FRAGILE_FUNCTIONS for frame in frames)
+        modules = [str(frame.f_globals.get("__name__")) for frame in frames]
+        if any(name.startswith(("numba.", "llvmlite.")) for name in modules):
+            return 0.0 if modules[0] in _HARMLESS_PASSES and not is_fragile else _COMPILING_SECONDS
+        if is_fragile:
             return _FRAGILE_SECONDS
         return _BUSY_SECONDS if self._code and all(one.f_code is not self._code for one in frames) else 0.0
 
 
 def came_from(error: BaseException, function: Callable[..., Any]) -> bool:
     return any(frame.f_code is function.__code__ for frame, _ in traceback.walk_tb(error.__traceback__))
-
-
-def _is_fragile(frame: FrameType) -> bool:
-    package = str(frame.f_globals.get("__name__")).partition(".")[0]
-    return frame.f_code.co_name in _FRAGILE_FUNCTIONS or package in _FRAGILE_PACKAGES
 
 
 def _press_again(main_thread: int) -> None:

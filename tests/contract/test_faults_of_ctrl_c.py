@@ -9,6 +9,7 @@ import time
 import gymnasium as gym
 import numpy as np
 import pytest
+from numba.core.utils import stream_list
 from test_matrix import Fog
 
 from mctsplan import Budget, Planner, interrupts
@@ -132,3 +133,23 @@ def test_another_handler_and_another_thread_are_left_alone():
     count_calls(planner.plan, press_at=100)
     signal.signal(signal.SIGINT, before)
     assert heard == [3, "Ctrl-C"]
+
+
+def test_numba_is_not_stopped_while_it_fills_its_tables():
+    items = [1]
+    stream = stream_list(items)  # an exception would end this generator, which numba keeps for ever
+
+    def read():
+        with TimelyCtrlC():
+            sys.setprofile(press_inside)
+            next(stream)
+
+    def press_inside(frame, event, _):
+        if frame.f_code is stream.gi_code:
+            sys.setprofile(None)
+            signal.raise_signal(signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt):
+        read()
+    items.append(2)
+    assert list(next(stream)) == [2]

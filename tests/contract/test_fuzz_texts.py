@@ -8,7 +8,7 @@ import pytest
 from fuzzing import NUMBERS, damaged, encoded, linux, require_sound
 from test_matrix import NEEDS, TRAITS, Race
 
-from mctsplan import Budget, GameClock, Planner
+from mctsplan import Budget, GameClock, Planner, SettingError
 from mctsplan.algorithms import options
 from mctsplan.algorithms.text import from_text, options_of
 from mctsplan.cli.notation import Notation
@@ -126,3 +126,8 @@ def test_fuzz_algorithms():
     warm_up()
     require_sound(algorithm_text, 200)
     require_sound(strategy_text, 60)
+
+
+def test_a_strategy_cannot_overflow():
+    with pytest.raises(SettingError, match="at most"):
+        GameClock(1, "close:gap=1e308")
