@@ -122,8 +122,20 @@ def test_neither_a_small_budget_nor_a_large_one_spoils_a_swing_up():
     assert large > middling - 20
 
 
-def test_a_slow_drift_off_the_track_is_seen_in_time():
-    assert mean_return(gym.make("CartPole-v1"), 700, range(1_000, 1_010)) > 420
+class Tightrope(Drifting):
+    """Five steps to the right in a row are a fall. So, at step 80, is a first step to the left."""
+
+    def move(self, action):
+        if self.time == 1:
+            self.doomed, self.run = not action, 0
+        self.run, self.x = (self.run + 1) * action, 0.9 * self.x + action
+        return 1.0, bool(self.run == 5 or (self.doomed and self.time == 80)), False
+
+
+def test_a_fall_is_seen_several_random_lives_ahead():
+    result = Planner(started(Tightrope()), seed=0).plan(Budget(steps=3_000))
+    assert result.action == 1
+    assert result.value > 80
 
 
 def test_each_episode_starts_shallow_and_deepens():
