@@ -212,3 +212,21 @@ def test_the_manuals_tables_are_read():
     shop, flexible, stops, matrix = map(read, re.findall(r"```csv\n(.*?)```", page, re.DOTALL))
     assert (len(shop["jobs"]["Bracket"]), flexible["jobs"]["Bracket"][0]) == (2, {"Saw": 10, "Laser": 4})
     assert (stops["capacity"], matrix["distances"][1][0]) == (800, 6.4)
+
+
+@pytest.mark.parametrize(
+    ("cell", "hours"),
+    [
+        ("8-10am", [8, 10]),
+        ("2-4:30 pm", [14, 16.5]),
+        ("11-1pm", [11, 13]),
+        ("9:30-12pm", [9.5, 12]),
+        ("12-2pm", [12, 14]),
+        ("Before 11:00", [0, 11]),
+        ("after 2pm", [14, math.inf]),
+    ],
+)
+def test_windows_as_people_write_them(cell, hours):
+    stops = read(f"x,y,crates,window\n0,0,,\n1,1,4,{cell}\n", speed=60, capacity=9)
+    assert stops["windows"][1] == [60 * hour for hour in hours]
+    assert stops["demands"] == [0, 4]

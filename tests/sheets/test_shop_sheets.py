@@ -6,6 +6,7 @@ import pytest
 from sheet_helpers import read
 
 from mctsplan import SettingError
+from mctsplan_envs.sheets import read_sheet
 
 HEADER = "job,machine,duration\n"
 CLEAN = HEADER + "A,Saw,1.5\nA,Drill,3\nB,Drill,2\nB,Saw,4\n"
@@ -98,6 +99,7 @@ def test_an_ambiguous_number_is_not_guessed(cells):
         (CLEAN + "Total,,10.5\n", "line 6: this row of totals"),
         (CLEAN + "C,saw,1\n", '"Saw" and "saw" are read as two machines'),
         (CLEAN + "C,Saw/Drill,1\n", "read as one machine"),
+        (CLEAN + "C,Saw / Laser,1\n", "read as one machine"),
         ("job,machine,duration,setup\nA,M,1,5\n", 'not used: "setup"'),
         ("job;machine;duration\nA;M;1.500\nA;N;2,5\n", "is read as 1500"),
     ],
@@ -162,3 +164,10 @@ def test_too_many_rows():
 def test_an_option_that_does_not_apply_is_refused(option):
     with pytest.raises(SettingError, match=f"--{next(iter(option))} "):
         read(CLEAN, **option)
+
+
+def test_the_answer_keeps_the_sheets_names_for_operations():
+    text = "job,op,machine,run (min)\nA,20,Drill,3\nA,10,Saw,1\nB,5,Lathe,2\n"
+    header, rows = read_sheet("plan.csv", text.encode(), text).solution([0, 2, 1]).table()
+    assert header[-1] == "label"
+    assert [(row[2], row[-1]) for row in rows] == [("Saw", "10"), ("Drill", "20"), ("Lathe", "5")]

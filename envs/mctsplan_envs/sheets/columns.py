@@ -70,7 +70,7 @@ def _as_header(row: Row) -> Header | None:
 
 def missing_columns(grid: Grid, header: Header) -> SettingError:
     wanted = (
-        "A shop needs the columns job, machine and duration"
+        "A shop has a row for each operation, and needs the columns job, machine and duration"
         if header.kind == "shop"
         else "Stops need the columns x and y, or latitude and longitude"
     )

@@ -50,7 +50,7 @@ SHOP: Vocabulary = {
     "workcenter workcentre workstation | resource station equipment",
     "duration": "duration processingtime processtime proctime operationtime optime runtime dauer duree "
     "duracion durata duracao bearbeitungszeit dur | time processing hours minutes seconds days min mins hrs "
-    "zeit temps tiempo",
+    "zeit temps tiempo run",
     "operation": "operation operationid operationno operationnumber operationindex opno step stepno "
     "stepnumber opseq arbeitsgang vorgang operacion | op opid sequence seq seqno",
     "release": "release releasedate releasetime earlieststart freigabe | ready readytime arrival "
@@ -67,7 +67,7 @@ STOPS: Vocabulary = {
     "latitude": "latitude lat breitengrad breite latitud latitudine",
     "longitude": "longitude lon lng long langengrad lange longitud longitudine",
     "demand": "demand demands bedarf demande demanda | quantity qty load amount weight volume pallets "
-    "parcels boxes units kg menge",
+    "parcels boxes units kg menge crates cases cartons packages items bags",
     "earliest": _window_end(
         "earliest",
         "min",

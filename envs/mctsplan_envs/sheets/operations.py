@@ -71,6 +71,15 @@ def read_operations(table: Table, jobs: Jobs, machines: list[str]) -> Routes:
     return routes
 
 
+def labels_of(table: Table, routes: Routes) -> tuple[str, ...]:
+    """What the sheet calls each operation, job by job; nothing where its place in the job says as much."""
+    if (column := _operation_column(table)) is None:
+        return ()
+    labels = table.peek(column)
+    placed = [(str(place), labels[rows[0]]) for route in routes.values() for place, rows in enumerate(route)]
+    return tuple(label for _, label in placed) if any(place != label for place, label in placed) else ()
+
+
 def _operation_column(table: Table) -> Column | None:
     """Of a column that numbers the operations and one that describes them, the first."""
     for column in candidates(table.columns, "operation"):

@@ -80,7 +80,8 @@ def _loads(table: Table, capacity: float | None, depot: int | None) -> dict[str,
     if column is None and (capacity is not None or limit):
         raise table.grid.error(
             table.line,
-            "there is a capacity, but the stops have no demands. Add a demand column, or leave it out.",
+            "there is a capacity, but the stops have no demands. "
+            'Call the column that holds them "demand", or leave the capacity out.',
         )
     if column is None:
         return {}

@@ -10,7 +10,7 @@ from mctsplan import SettingError
 from mctsplan_envs.sheets.columns import Column
 from mctsplan_envs.sheets.grid import quoted
 from mctsplan_envs.sheets.headers import KILOGRAMS, SECONDS
-from mctsplan_envs.sheets.operations import Jobs, read_operations
+from mctsplan_envs.sheets.operations import Jobs, labels_of, read_operations
 from mctsplan_envs.sheets.table import Table
 from mctsplan_envs.sheets.times import check_units, on_the_clock, read_times, set_aside_timeless, unit_of
 
@@ -26,7 +26,7 @@ def read_shop(table: Table, objective: str | None) -> JobShop:
     jobs, machines = _jobs(table), _machines(table)
     durations, unit = _durations(table)
     routes = read_operations(table, jobs, machines)
-    dates = _dates(table, jobs, unit, objective)
+    dates, labels = _dates(table, jobs, unit, objective), labels_of(table, routes)
     operations = {
         job: [{machines[row]: durations[row] for row in rows} for rows in route]
         for job, route in routes.items()
@@ -36,7 +36,7 @@ def read_shop(table: Table, objective: str | None) -> JobShop:
         return table.rows[list(routes.values())[job][operation][0]].line
 
     with table.grid.locating(line_of):
-        return JobShop(operations, objective=objective or "makespan", **dates)
+        return JobShop(operations, objective=objective or "makespan", _labels=labels, **dates)
 
 
 def _jobs(table: Table) -> Jobs:
@@ -65,7 +65,7 @@ def _machines(table: Table) -> list[str]:
     known = dict.fromkeys(names)
     for name in known:
         parts = re.split(r"\s*[,;/|+]\s*| or ", name)
-        if len(parts) > 1 and all(part in known for part in parts):
+        if len(parts) > 1 and any(part in known for part in parts):
             table.grid.notice(
                 table.rows[names.index(name)].line,
                 f"{quoted(name)} is read as one machine. For a choice of machines, give each a row, "

@@ -23,6 +23,8 @@ from mctsplan_envs.sheets.times import (
 )
 
 _RANGE = re.compile(r"\[?(.+?)(?:\s+-\s+|\s*[–—]\s*|\s+to\s+|\.\.)(.+?)\]?|([^-]+?)\s*-\s*([^-]+)")
+_ONE_END = re.compile(r"(?:after|from)\s+(?P<start>\d.*)|(?:before|by|until)\s+(?P<end>\d.*)", re.IGNORECASE)
+_HOUR = re.compile(r"(?:[1-9]|1[0-2])(?::[0-5]\d)?")
 _NO_TIME = re.compile(
     r"prio|rank|seq|order|number|count|phone|zip|post|code|floor|zone|route|cost|price|value|profit|note|"
     r"comment|driver|operator|setup|(\b|_)(id|no|nr|z)\b"
@@ -154,6 +156,9 @@ def _split_ranges(table: Table, column: Column) -> list[End]:
         start = end = ""
         if match := _RANGE.fullmatch(cell):
             start, end = (part for part in match.groups() if part)
+            start = _with_half_day(start, end)
+        elif match := _ONE_END.fullmatch(cell):
+            start, end = match["start"] or "", match["end"] or ""
         elif not is_nothing(cell) and cell.lower() not in NO_LIMIT:
             raise table.grid.error(
                 line, f"window {quoted(cell)} is not one range. Write it as 08:00-12:00 or 30-90."
@@ -161,6 +166,14 @@ def _split_ranges(table: Table, column: Column) -> list[End]:
         starts.append((line, start))
         ends.append((line, end))
     return [(column, starts), (column, ends)]
+
+
+def _with_half_day(start: str, end: str) -> str:
+    """In 8-10am, 2-4pm and 11-1pm the start is the last such hour before the end."""
+    closing = clock_seconds(end)
+    if closing is None or not _HOUR.fullmatch(start) or not end.lower().rstrip(".").endswith("m"):
+        return start
+    return f"{start}pm" if (clock_seconds(f"{start}pm") or 0) <= closing else f"{start}am"
 
 
 def _check_order(table: Table, windows: list[tuple[float, float]], cells: list[Cells]) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -65,8 +66,10 @@ class JobShop:
         release: Any = None,
         due: Any = None,
         weights: Any = None,
+        _labels: tuple[str, ...] = (),
     ) -> None:
         instance = make_instance(jobs, objective=objective, release=release, due=due, weights=weights)
+        instance = replace(instance, labels=_labels)
         self.instance, self.clock, self.summary = instance, Clock(instance), instance.summary
         self.jobs, self.machines = len(instance.job_names), len(instance.machine_names)
         self.operations = len(instance.job)

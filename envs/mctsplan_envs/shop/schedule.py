@@ -43,6 +43,9 @@ class Schedule:
         return {"objective": self.objective, "makespan": self.makespan, "schedule": schedule}
 
     def table(self) -> tuple[tuple[str, ...], list[tuple[Any, ...]]]:
+        if labels := self._instance.labels:
+            rows = [(*entry, label) for entry, label in zip(self.operations, labels, strict=True)]
+            return (*Entry._fields, "label"), rows
         return Entry._fields, [tuple(entry) for entry in self.operations]
 
     def plot(self, ax: Axes | None = None) -> Axes:
