@@ -1,5 +1,6 @@
 """The model compiler: wraps a model's methods into the functions that fill a port."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -86,9 +87,15 @@ def program_of(
     return _programs[tag]
 
 
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_OWN_CALLER = re.compile(r"No impl[^\n]*<intrinsic address_of>.*?raised a specific error:", re.DOTALL)
+"""numba reports a fault in a model as a failure of the toolkit's function that asked for its address."""
+
+
 def _gist(error: NumbaError) -> str:
     """numba's first complaint and the line that it points at, without the calls that led there."""
-    lines = [line for line in str(error).splitlines() if line.strip() and "Failed in nopython" not in line]
+    text = _OWN_CALLER.sub("", _COLOUR.sub("", str(error)), count=1)
+    lines = [line for line in text.splitlines() if line.strip() and "Failed in nopython" not in line]
     pointer = next((at for at, line in enumerate(lines) if line.strip() == "^"), len(lines))
     return "\n".join(line for line in lines[: pointer + 1] if not line.lstrip().startswith("During:"))
 

@@ -136,7 +136,7 @@ class Calling(Chain):
     ("model", "message"),
     [
         (with_step(rounding), "start a fraction as 0.0"),
-        (with_step(untypable), r"(?s)Faulty cannot be compiled.*object\(\)"),
+        (with_step(untypable), r"(?s)Faulty cannot be compiled(?!.*(address_of|During|\x1b)).*object\(\)"),
         (with_step(self_changing), "may change only its state"),
         (with_step(lambda self, state, action: 1.0), r"must return \(reward, done\)"),
         (with_step(lambda self: None), "Declare it as"),
