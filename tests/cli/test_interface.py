@@ -38,7 +38,7 @@ COMMANDS = {
 
 
 def parameters(name, function):
-    """A line each, so that adding one changes no other. Those that may be given by position have their place."""
+    """A line each, so that adding one changes no other. One that may go by position has its place."""
     yield f"{name}()"
     listed = [item for item in inspect.signature(function).parameters.values() if item.name != "self"]
     for place, item in enumerate(listed):
