@@ -91,7 +91,7 @@ def keys(value, path):
     if isinstance(value, list):
         for item in value:
             yield from keys(item, f"{path}[]")
-    elif isinstance(value, dict) and not re.search(r"\.(options|libraries)$", path):
+    elif isinstance(value, dict) and not re.search(r"\.(options|libraries\[\])$", path):
         for key, item in value.items():
             yield f"{path}.{key}"
             yield from keys(item, f"{path}.{key}")
