@@ -13,20 +13,18 @@ from mctsplan.native.random import seed_sequence, seeded
 from mctsplan.planner import Planner
 
 _STATELESS_ARGUMENTS = {"algorithm", "discount", "memory", "fast_lane"}
-Survey = Findings
-"""What `auto` learns of a problem before its first decision."""
 
 
 class SeriesPlanner(Planner):
     """A planner that can be given another's survey, or begin again with another seed."""
 
-    def __init__(self, env: Any, survey: Survey | None, **arguments: Any) -> None:
+    def __init__(self, env: Any, survey: Findings | None, **arguments: Any) -> None:
         self._survey, self._is_guided = survey, "evaluator" in arguments
         self._is_plain = arguments.keys() - {"seed", "budget"} <= _STATELESS_ARGUMENTS
         super().__init__(env, **arguments)
         self._at_first = self._binding, self._binding and self._binding.traits
 
-    def survey(self) -> Survey | None:
+    def survey(self) -> Findings | None:
         """None where there is nothing to pass on: a belief and an evaluator need checks of their own."""
         if self._decider and self._algorithm.name == "auto" and not (self._tracker or self._is_guided):
             return self._decider.findings

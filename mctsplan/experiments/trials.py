@@ -19,11 +19,12 @@ from mctsplan.budget import Budget
 from mctsplan.errors import MctsplanError, ProblemError
 from mctsplan.experiments.entries import Contender, Environment, require_env
 from mctsplan.experiments.episodes import Episode, play_out, seed_global_generators
-from mctsplan.experiments.planners import SeriesPlanner, Survey
+from mctsplan.experiments.planners import SeriesPlanner
 from mctsplan.experiments.policies import PolicyPlayer
 from mctsplan.experiments.records import Cell, Record, blank_record
 from mctsplan.experiments.study import Study
 from mctsplan.model.definition import is_compiled
+from mctsplan.model.probe import Findings
 from mctsplan.notices import notify
 
 Task = tuple[Cell, list[int]]
@@ -99,7 +100,7 @@ class _Pairing:
         self._environment, self._contender, self._discount = environment, contender, discount
         self._env: Any = None
         self._planner: SeriesPlanner | None = None
-        self._survey: Survey | None = None
+        self._survey: Findings | None = None
         self._set_up()
 
     def play(self, seed: int, budget: Budget | None) -> Record:
