@@ -86,10 +86,14 @@ GAMES: dict[str, type] = {
 # Entry points are named, not imported: ModelEnv brings in numba.
 for _name in (game.__name__ for game in GAMES.values()):
     gym.register(f"mctsplan/{_name.removeprefix('Game')}-v0", f"mctsplan_envs.game_environments:{_name}")
-gym.register("mctsplan/Sailing-v0", "mctsplan_envs.environments:sailing")
-gym.register("mctsplan/Tiger-v0", "mctsplan_envs.environments:tiger", max_episode_steps=200)
-gym.register("mctsplan/RockSample-v0", "mctsplan_envs.environments:rock_sample", max_episode_steps=200)
-gym.register("mctsplan/LightDark-v0", "mctsplan_envs.environments:light_dark", max_episode_steps=100)
+gym.register("mctsplan/Sailing-v0", "mctsplan_envs.sailing.environment:sailing")
+gym.register("mctsplan/Tiger-v0", "mctsplan_envs.tiger.environment:tiger", max_episode_steps=200)
+gym.register(
+    "mctsplan/RockSample-v0", "mctsplan_envs.rock_sample.environment:rock_sample", max_episode_steps=200
+)
+gym.register(
+    "mctsplan/LightDark-v0", "mctsplan_envs.light_dark.environment:light_dark", max_episode_steps=100
+)
 gym.register("mctsplan/JobShop-v0", "mctsplan_envs.shop.environment:job_shop")
 gym.register("mctsplan/FlexibleJobShop-v0", "mctsplan_envs.shop.environment:flexible_job_shop")
 gym.register("mctsplan/UncertainShop-v0", "mctsplan_envs.uncertain_shop.environment:uncertain_shop")

@@ -9,8 +9,8 @@ from gymnasium import spaces
 
 from mctsplan import Algorithm, Budget, ModelEnv, Planner, SettingError, State
 from mctsplan_envs import GAMES
-from mctsplan_envs.environments import entry_point
-from mctsplan_envs.settings import whole_number
+from mctsplan_envs.common.entry_point import entry_point
+from mctsplan_envs.common.settings import whole_number
 
 
 class _BlindAction(np.int64):

@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mctsplan
+from mctsplan_envs.common.errors import InstanceError
 from mctsplan_envs.dispatching import RULES, rule_policy
-from mctsplan_envs.errors import InstanceError
 from mctsplan_envs.uncertain_shop import UncertainShop, rehearsal
 
 ID = "mctsplan/UncertainShop-v0"

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from routing_cases import actions_of, random_case, route_length
 
 from mctsplan import ProblemError
-from mctsplan_envs.errors import InstanceError
+from mctsplan_envs.common.errors import InstanceError
 from mctsplan_envs.files import read
 from mctsplan_envs.routing import Routing
 from mctsplan_envs.routing.checker import find_fault

@@ -10,7 +10,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from mctsplan import ProblemError
-from mctsplan_envs.errors import InstanceError
+from mctsplan_envs.common.errors import InstanceError
 from mctsplan_envs.shop import JobShop
 from mctsplan_envs.shop.checker import check_schedule
 

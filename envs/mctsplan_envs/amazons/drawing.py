@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.boards import BLACK, WHITE, centre, describe_grid, draw_stone, grid_canvas
-from mctsplan_envs.canvas import Canvas, Point
+from mctsplan_envs.common.boards import BLACK, WHITE, centre, describe_grid, draw_stone, grid_canvas
+from mctsplan_envs.common.canvas import Canvas, Point
 
 _ARROW = 3
 _RED, _ACTIVE = (176, 58, 46), (246, 200, 58)

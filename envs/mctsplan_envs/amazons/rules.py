@@ -25,8 +25,8 @@ from mctsplan_envs.amazons.board import (
     queen_moves,
     without,
 )
-from mctsplan_envs.boards import square_name
-from mctsplan_envs.settings import whole_number
+from mctsplan_envs.common.boards import square_name
+from mctsplan_envs.common.settings import whole_number
 
 if TYPE_CHECKING:
     from mctsplan import Random

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan_envs.backgammon.moves import BAR, OFF, Checkers
-from mctsplan_envs.boards import BLACK, INK, WHITE, draw_stone
-from mctsplan_envs.canvas import Canvas, Point
+from mctsplan_envs.common.boards import BLACK, INK, WHITE, draw_stone
+from mctsplan_envs.common.canvas import Canvas, Point
 
 _MARKS, _COLOURS = "XO", (BLACK, WHITE)
 _PAPER, _FRAME, _FELT = (250, 248, 243), (110, 76, 50), (236, 214, 176)

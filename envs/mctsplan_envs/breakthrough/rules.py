@@ -19,8 +19,8 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import Game, SettingError, State, bits
-from mctsplan_envs.boards import BLACK, WHITE, describe_grid, draw_stones, square_name
-from mctsplan_envs.settings import whole_number
+from mctsplan_envs.common.boards import BLACK, WHITE, describe_grid, draw_stones, square_name
+from mctsplan_envs.common.settings import whole_number
 
 if TYPE_CHECKING:
     from mctsplan import Random

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.boards import BLACK, INK, WHITE, centre, describe_grid, grid_canvas
-from mctsplan_envs.canvas import Canvas, Point
+from mctsplan_envs.common.boards import BLACK, INK, WHITE, centre, describe_grid, grid_canvas
+from mctsplan_envs.common.canvas import Canvas, Point
 
 LETTERS = "GECHL"
 _MARKS = "." + "".join(letter + letter.lower() for letter in LETTERS)

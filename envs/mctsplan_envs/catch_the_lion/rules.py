@@ -10,10 +10,10 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import Game, State, bits, compiled
-from mctsplan_envs.boards import square_name
 from mctsplan_envs.catch_the_lion import board, drawing, heuristics
 from mctsplan_envs.catch_the_lion.board import CHICK, ELEPHANT, FIRST_DIAGONAL, FIRST_DROP, GIRAFFE
-from mctsplan_envs.settings import whole_number
+from mctsplan_envs.common.boards import square_name
+from mctsplan_envs.common.settings import whole_number
 
 if TYPE_CHECKING:
     from mctsplan import Random

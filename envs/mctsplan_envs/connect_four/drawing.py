@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.canvas import Canvas
+from mctsplan_envs.common.canvas import Canvas
 
 _MARKS = ".XO"
 _FRAME = (37, 84, 168)

@@ -22,8 +22,8 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import Game, SettingError, State, compiled
+from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.connect_four import drawing, heuristics
-from mctsplan_envs.settings import whole_number
 
 if TYPE_CHECKING:
     from mctsplan import Random

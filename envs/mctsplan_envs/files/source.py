@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any
 
 from mctsplan import SettingError
-from mctsplan_envs.errors import InstanceError
+from mctsplan_envs.common.errors import InstanceError
 
 # Stricter than float(), which takes "nan", "1_0" and the digits of any script.
 NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mctsplan_envs.errors import InstanceError
+from mctsplan_envs.common.errors import InstanceError
 from mctsplan_envs.files import weights
 from mctsplan_envs.files.keywords import Document
 from mctsplan_envs.files.source import IF_CUT_OFF, Line, accept_only, locating

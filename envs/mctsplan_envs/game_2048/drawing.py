@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.boards import INK, WHITE, centre, describe_grid, grid_canvas
+from mctsplan_envs.common.boards import INK, WHITE, centre, describe_grid, grid_canvas
 
 _FRAME, _EMPTY = (160, 150, 140), (196, 188, 178)
 _SHADES = {1: (240, 232, 218), 3: (244, 184, 120), 6: (224, 86, 56), 11: (112, 52, 140), 15: (24, 36, 84)}

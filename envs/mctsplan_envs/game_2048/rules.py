@@ -9,6 +9,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import Game, Random, SettingError, State, bits, compiled
+from mctsplan_envs.common.notation import move_by_word
 from mctsplan_envs.game_2048 import drawing, network, notation
 from mctsplan_envs.game_2048.board import (
     HIGHEST_POWER,
@@ -20,7 +21,6 @@ from mctsplan_envs.game_2048.board import (
     powers,
     slide,
 )
-from mctsplan_envs.notation import move_by_word
 
 _NAMES = "up", "right", "down", "left"
 _TWO_OR_FOUR = 0.9, 0.1

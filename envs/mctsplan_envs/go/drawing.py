@@ -5,8 +5,8 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.boards import BLACK, INK, WHITE, describe_grid, draw_stone
-from mctsplan_envs.canvas import Canvas, Point
+from mctsplan_envs.common.boards import BLACK, INK, WHITE, describe_grid, draw_stone
+from mctsplan_envs.common.canvas import Canvas, Point
 
 FILES = "ABCDEFGHJKLMNOPQRST"
 _MARKS = ".XO*"

@@ -12,6 +12,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import Game, SettingError, State, bits, compiled
+from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.go import drawing
 from mctsplan_envs.go.chains import is_legal, is_sensible, place_stone
 from mctsplan_envs.go.grid import (
@@ -30,7 +31,6 @@ from mctsplan_envs.go.heuristics import point_prior, suggest
 from mctsplan_envs.go.liberties import liberty
 from mctsplan_envs.go.patterns import urgent_shapes
 from mctsplan_envs.go.scoring import count_territory
-from mctsplan_envs.settings import whole_number
 
 if TYPE_CHECKING:
     from mctsplan import Random

@@ -6,8 +6,8 @@ from string import ascii_lowercase
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.boards import BLACK, INK, WHITE, draw_stone
-from mctsplan_envs.canvas import Canvas, Point
+from mctsplan_envs.common.boards import BLACK, INK, WHITE, draw_stone
+from mctsplan_envs.common.canvas import Canvas, Point
 
 _MARKS = ".XO"
 _PAPER, _CELL, _LINE, _LAST = (214, 221, 228), (232, 200, 144), (150, 118, 74), (218, 62, 52)

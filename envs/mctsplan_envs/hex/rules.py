@@ -14,11 +14,11 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import Game, SettingError, State, bits, compiled
-from mctsplan_envs.boards import square_name
+from mctsplan_envs.common.boards import square_name
+from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.hex import drawing
 from mctsplan_envs.hex.grid import BLACK, EMPTY, INDEX, RING, WHITE, bordered, cells_of_actions, inside
 from mctsplan_envs.hex.heuristics import centrality, ring_at, ring_tables
-from mctsplan_envs.settings import whole_number
 
 if TYPE_CHECKING:
     from mctsplan import Random

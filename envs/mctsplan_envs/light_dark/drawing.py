@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan import State
-from mctsplan_envs.canvas import Canvas
+from mctsplan_envs.common.canvas import Canvas
 
 _NIGHT, _DAY, _PAPER = (24, 28, 48), (255, 240, 180), (248, 248, 246)
 _INK, _GOAL, _AGENT, _READING = (48, 52, 59), (30, 150, 80), (217, 95, 2), (59, 117, 175)

@@ -10,10 +10,10 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import Game, State, bits, compiled
-from mctsplan_envs.boards import BLACK, WHITE, describe_grid, draw_stones, square_name
+from mctsplan_envs.common.boards import BLACK, WHITE, describe_grid, draw_stones, square_name
+from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.lines_of_action import heuristics
 from mctsplan_envs.lines_of_action.board import STRIDES, is_connected, meeting_points, rays
-from mctsplan_envs.settings import whole_number
 
 if TYPE_CHECKING:
     from mctsplan import Random

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.boards import BLACK, WHITE, centre, describe_grid, draw_stone, grid_canvas
+from mctsplan_envs.common.boards import BLACK, WHITE, centre, describe_grid, draw_stone, grid_canvas
 
 _BAIZE = (52, 140, 92), (46, 130, 85)
 _HINT = (28, 92, 58)

@@ -11,7 +11,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import Game, SettingError, State, bits, compiled
-from mctsplan_envs.boards import square_name
+from mctsplan_envs.common.boards import square_name
 from mctsplan_envs.othello import drawing
 from mctsplan_envs.othello.bitboard import PASS, after_move, moves_of
 from mctsplan_envs.othello.heuristics import CORNERS, appeal, beside_empty_corners, evaluate

@@ -10,6 +10,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import State, bits, compiled
+from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.pacman import drawing, ghosts, planes, policy, tactics
 from mctsplan_envs.pacman.ghosts import FIRST_WAIT, FURTHER_WAIT, GHOSTS, WAIT_WHEN_EATEN
 from mctsplan_envs.pacman.mazes import MAZES
@@ -25,7 +26,6 @@ from mctsplan_envs.pacman.scoring import (
 from mctsplan_envs.pacman.tables import LEFT, NONE, WORDS, holds, opposite, tables
 from mctsplan_envs.pacman.tactics import REAL_PLAY
 from mctsplan_envs.pacman.ways import beside, exits_ahead
-from mctsplan_envs.settings import whole_number
 
 if TYPE_CHECKING:
     from mctsplan import Random

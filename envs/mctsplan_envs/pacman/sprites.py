@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.canvas import Canvas, Colour
+from mctsplan_envs.common.canvas import Canvas, Colour
 from mctsplan_envs.pacman.mazes import COLUMNS, MAZES, ROWS
 from mctsplan_envs.pacman.tables import STRIDES
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan import State
-from mctsplan_envs.canvas import Canvas
+from mctsplan_envs.common.canvas import Canvas
 from mctsplan_envs.physical_tsp.physics import COSINES, HEADINGS, SINES
 from mctsplan_envs.physical_tsp.tiles import COLLECTED, TILE, WALL, WAYPOINT, spot_at, spots_of
 

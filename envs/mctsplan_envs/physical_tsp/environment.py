@@ -1,7 +1,7 @@
 """What `gymnasium.make("mctsplan/PhysicalTSP-v0")` calls."""
 
 from mctsplan import ModelEnv
-from mctsplan_envs.environments import entry_point
+from mctsplan_envs.common.entry_point import entry_point
 from mctsplan_envs.physical_tsp.rules import PhysicalTSP
 
 _TICKS_A_SECOND = 25

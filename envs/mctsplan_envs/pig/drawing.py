@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.boards import INK
-from mctsplan_envs.canvas import Canvas
+from mctsplan_envs.common.boards import INK
+from mctsplan_envs.common.canvas import Canvas
 
 _PAPER, _TRACK, _BANKED, _AT_RISK = (250, 248, 243), (226, 222, 214), (37, 84, 168), (246, 176, 58)
 _START, _LENGTH = 2.6, 7.0

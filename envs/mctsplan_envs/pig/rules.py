@@ -10,9 +10,9 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import Game, Random, SettingError, State, compiled
-from mctsplan_envs.notation import move_by_word
+from mctsplan_envs.common.notation import move_by_word
+from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.pig import drawing, heuristics
-from mctsplan_envs.settings import whole_number
 
 ROLL, HOLD = range(2)
 _NAMES = "roll", "hold"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.canvas import Canvas, Colour
+from mctsplan_envs.common.canvas import Canvas, Colour
 from mctsplan_envs.places.instance import Places
 from mctsplan_envs.places.metrics import SPHERICAL, coordinates_of
 

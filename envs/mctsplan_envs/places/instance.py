@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.errors import InstanceError
+from mctsplan_envs.common.errors import InstanceError
 from mctsplan_envs.places.metrics import FRACTIONAL, METRICS
 
 MOST_POINTS, MOST_MATRIX_NODES = 20_000, 5_000

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan import State
-from mctsplan_envs.canvas import Canvas, Colour, Point
+from mctsplan_envs.common.canvas import Canvas, Colour, Point
 from mctsplan_envs.pocman.ghosts import ANY_WAY, all_but_back
 from mctsplan_envs.pocman.mazes import STRIDE, has
 

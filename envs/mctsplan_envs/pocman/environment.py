@@ -1,7 +1,7 @@
 """What `gymnasium.make("mctsplan/PocMan-v0")` calls."""
 
 from mctsplan import ModelEnv
-from mctsplan_envs.environments import entry_point
+from mctsplan_envs.common.entry_point import entry_point
 from mctsplan_envs.pocman.rules import BUMP, STEP, PocMan
 
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan import State
-from mctsplan_envs.boards import INK
-from mctsplan_envs.canvas import Canvas, Point
+from mctsplan_envs.common.boards import INK
+from mctsplan_envs.common.canvas import Canvas, Point
 from mctsplan_envs.poker.table import FOLDED, GOING, NO_CARD, RANKS, SHOWN
 
 _FELT, _SPACE, _FACE = (38, 104, 76), (31, 86, 63), (250, 248, 243)

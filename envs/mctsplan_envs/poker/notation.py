@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan import Game, Random, SettingError, State
-from mctsplan_envs.notation import move_by_word
+from mctsplan_envs.common.notation import move_by_word
 from mctsplan_envs.poker import drawing
 from mctsplan_envs.poker.table import GOING, NO_CARD, RANKS
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan import State
-from mctsplan_envs.canvas import Canvas, Colour
+from mctsplan_envs.common.canvas import Canvas, Colour
 
 _GROUNDS, _EXIT = ((240, 226, 204), (233, 217, 192)), (206, 228, 240)
 _GOOD, _BAD, _TAKEN = (30, 140, 80), (150, 70, 60), (205, 190, 168)

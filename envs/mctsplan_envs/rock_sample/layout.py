@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.settings import whole_number
+from mctsplan_envs.common.settings import whole_number
 
 _PUBLISHED = {
     (7, 8): [(2, 0), (0, 1), (3, 1), (6, 3), (2, 4), (3, 4), (5, 5), (1, 6)],

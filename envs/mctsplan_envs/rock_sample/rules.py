@@ -9,10 +9,10 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import State, bits, compiled
+from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.rock_sample import drawing, preferences
 from mctsplan_envs.rock_sample.codes import BAD, CHECK, EAST, GOOD, NORTH, NOTHING, SAMPLE, SOUTH, WEST
 from mctsplan_envs.rock_sample.layout import place_rocks
-from mctsplan_envs.settings import whole_number
 
 if TYPE_CHECKING:
     from mctsplan import Random

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from mctsplan import ModelEnv, SettingError
-from mctsplan_envs.environments import entry_point
+from mctsplan_envs.common.entry_point import entry_point
+from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.places.distances import between
 from mctsplan_envs.places.instance import MOST_POINTS
 from mctsplan_envs.routing.rules import Routing
-from mctsplan_envs.settings import whole_number
 
 _STOPS, _SIDE, _CAPACITY, _LARGEST_DEMAND = 20, 100.0, 30, 9
 

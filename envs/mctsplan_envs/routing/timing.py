@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.errors import InstanceError
+from mctsplan_envs.common.errors import InstanceError
 from mctsplan_envs.places.distances import between
 from mctsplan_envs.routing.instance import Instance, called, shown
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan import State
-from mctsplan_envs.canvas import Canvas
+from mctsplan_envs.common.canvas import Canvas
 from mctsplan_envs.sailing.compass import DIRECTIONS, EAST, NORTH, TACKS
 
 _WATER, _WIND, _GOAL = (214, 234, 246), (140, 180, 208), (236, 160, 30)

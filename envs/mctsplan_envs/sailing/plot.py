@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan import SettingError, State
+from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.sailing.compass import DIRECTIONS, EAST, NEUTRAL, NORTH, TACKS
 from mctsplan_envs.sailing.rules import Sailing
 from mctsplan_envs.sailing.solution import optimal_q_values
-from mctsplan_envs.settings import whole_number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,9 +10,9 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import State, compiled
+from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.sailing import drawing
 from mctsplan_envs.sailing.compass import EAST, NEUTRAL, NORTH, PORT, STARBOARD
-from mctsplan_envs.settings import whole_number
 
 if TYPE_CHECKING:
     from mctsplan import Random

@@ -12,7 +12,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from mctsplan import SettingError
-from mctsplan_envs.errors import InstanceError
+from mctsplan_envs.common.errors import InstanceError
 
 HEAD_ROWS = 100
 """How many rows, empty ones apart, may pass before the header."""

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from mctsplan import ModelEnv, SettingError
-from mctsplan_envs.environments import entry_point
-from mctsplan_envs.settings import whole_number
+from mctsplan_envs.common.entry_point import entry_point
+from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.shop.instance import MOST_OPERATIONS, MOST_OPTIONS, Operation
 from mctsplan_envs.shop.rules import JobShop
 

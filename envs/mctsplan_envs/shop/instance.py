@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.errors import InstanceError
+from mctsplan_envs.common.errors import InstanceError
 
 MOST_OPERATIONS = 50_000
 MOST_OPTIONS = 1_000_000

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.canvas import Canvas
+from mctsplan_envs.common.canvas import Canvas
 
 _MARKS = ".XO"
 _PAPER, _GRID, _CROSS, _NOUGHT = (250, 249, 245), (70, 74, 82), (218, 62, 52), (37, 84, 168)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan import State
-from mctsplan_envs.canvas import Canvas
+from mctsplan_envs.common.canvas import Canvas
 
 _WALL, _FRAME, _ROOM = (238, 232, 220), (120, 84, 52), (58, 50, 48)
 _FUR, _INK, _WHITE, _GOLD = (238, 140, 40), (40, 34, 32), (255, 250, 240), (240, 196, 60)

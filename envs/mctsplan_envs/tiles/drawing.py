@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.canvas import Colour
+from mctsplan_envs.common.canvas import Colour
 from mctsplan_envs.tiles.instance import Tile
 
 _BACKGROUND = (245, 245, 242)

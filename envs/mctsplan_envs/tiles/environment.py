@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from mctsplan import ModelEnv, SettingError
-from mctsplan_envs.environments import entry_point
-from mctsplan_envs.settings import whole_number
+from mctsplan_envs.common.entry_point import entry_point
+from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.tiles.instance import MOST_COLOURS, MOST_SIDE
 from mctsplan_envs.tiles.rules import BubbleBreaker, Clickomania, SameGame, Tiles
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Set
 from numbers import Integral
 from typing import Any
 
-from mctsplan_envs.errors import InstanceError
+from mctsplan_envs.common.errors import InstanceError
 
 Tile = str | int
 Rows = tuple[tuple[Tile, ...], ...]

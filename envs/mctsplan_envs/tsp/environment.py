@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mctsplan import ModelEnv, SettingError
-from mctsplan_envs.environments import entry_point
+from mctsplan_envs.common.entry_point import entry_point
+from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.places.distances import between
 from mctsplan_envs.places.instance import MOST_POINTS
-from mctsplan_envs.settings import whole_number
 from mctsplan_envs.tsp.rules import HOME, TSP
 
 _CITIES, _SIDE = 20, 100.0

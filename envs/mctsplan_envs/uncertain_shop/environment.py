@@ -4,7 +4,7 @@ from numbers import Number
 from typing import Any
 
 from mctsplan import ModelEnv
-from mctsplan_envs.environments import entry_point
+from mctsplan_envs.common.entry_point import entry_point
 from mctsplan_envs.shop.environment import random_jobs
 from mctsplan_envs.uncertain_shop.factors import DEFAULT_FACTORS
 from mctsplan_envs.uncertain_shop.rules import UncertainShop

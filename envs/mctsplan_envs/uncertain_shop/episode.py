@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mctsplan import SettingError, State
-from mctsplan_envs.settings import whole_number
+from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.shop.instance import make_instance
 from mctsplan_envs.shop.schedule import Schedule, checked_schedule
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.errors import InstanceError
+from mctsplan_envs.common.errors import InstanceError
 
 DEFAULT_FACTORS = (0.6, 1.0, 1.4)
 MOST_FACTORS = 100

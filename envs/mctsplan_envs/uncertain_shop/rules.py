@@ -12,7 +12,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import SettingError, State, compiled
-from mctsplan_envs.errors import InstanceError
+from mctsplan_envs.common.errors import InstanceError
 from mctsplan_envs.shop.instance import Instance, make_instance
 from mctsplan_envs.shop.schedule import Schedule
 from mctsplan_envs.uncertain_shop import drawing, rehearsal

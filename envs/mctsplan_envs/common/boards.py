@@ -6,7 +6,7 @@ from string import ascii_lowercase
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.canvas import Canvas, Colour, Point
+from mctsplan_envs.common.canvas import Canvas, Colour, Point
 
 BLACK, WHITE, INK = (38, 40, 46), (246, 244, 238), (20, 35, 60)
 _SQUARES = (236, 214, 176), (186, 142, 102)

@@ -1,0 +1,14 @@
+"""Functions that `gymnasium.make` calls. Each returns a plain `ModelEnv`, so a planner searches its model."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from mctsplan import ModelEnv
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def entry_point(function: F) -> F:
+    """Gymnasium reads the render modes from the entry point, and only then offers "human" on top of them."""
+    function.metadata = ModelEnv.metadata  # type: ignore[attr-defined]
+    return function
