@@ -7,9 +7,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from mctsplan import Budget, GameClock, Planner, ProblemError
-from mctsplan.cli.players import Searcher
-from mctsplan.cli.rating import rating_of
-from mctsplan.cli.referee import Match, Side
+from mctsplan.cli.match.players import Searcher
+from mctsplan.cli.match.rating import rating_of
+from mctsplan.cli.match.referee import Match, Side
 from mctsplan.workers import blocks_of, share
 from mctsplan_envs import GAMES
 from measure import machine, score_with_interval

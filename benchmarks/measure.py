@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mctsplan.cli.rating import rating_of
+from mctsplan.cli.match.rating import rating_of
 
 
 def mean_with_interval(samples: Sequence[float], digits: int = 3) -> str:

@@ -7,8 +7,8 @@ from functools import partial
 import gymnasium as gym
 
 from mctsplan import Budget, Planner
-from mctsplan.cli.players import Searcher
-from mctsplan.cli.referee import Match, Side
+from mctsplan.cli.match.players import Searcher
+from mctsplan.cli.match.referee import Match, Side
 from mctsplan_envs import GAMES
 from measure import machine, race, score_with_interval
 

@@ -1,4 +1,4 @@
-"""The command line: a file a command.
+"""The command line: a file or a folder a command, and `common` and `games` for what they share.
 
 A command imports numba, NumPy and Gymnasium only once it runs, since `--help` needs none of them.
 """
@@ -9,14 +9,8 @@ from typing import Annotated
 import typer
 
 import mctsplan
-from mctsplan.cli.analyse import analyse
-from mctsplan.cli.check import check
-from mctsplan.cli.compare import compare
-from mctsplan.cli.listing import list_all
-from mctsplan.cli.match import match
-from mctsplan.cli.output import reserve_stdout, say
-from mctsplan.cli.play import play
-from mctsplan.cli.solve import solve
+from mctsplan.cli import analyse, check, compare, listing, match, play, solve
+from mctsplan.cli.common.output import reserve_stdout, say
 from mctsplan.errors import MctsplanError, WorkerError
 from mctsplan.interrupts import TimelyCtrlC
 
@@ -29,13 +23,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-app.command()(play)
-app.command()(solve)
-app.command()(analyse)
-app.command()(match)
-app.command()(compare)
-app.command()(check)
-app.command("list")(list_all)
+app.command()(play.play)
+app.command()(solve.solve)
+app.command()(analyse.analyse)
+app.command()(match.match)
+app.command()(compare.compare)
+app.command()(check.check)
+app.command("list")(listing.list_all)
 
 
 def _show_version(asked: bool) -> None:

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Argument
 
-from mctsplan.cli import options
-from mctsplan.cli.output import as_json, results_stream
+from mctsplan.cli.common import options
+from mctsplan.cli.common.output import as_json, results_stream
 from mctsplan.validation import require_count
 
 
@@ -26,7 +26,7 @@ def check(
 
     from mctsplan.adapters.problem import require_live
     from mctsplan.check import check_model
-    from mctsplan.cli.problems import make_problem
+    from mctsplan.cli.common.problems import make_problem
     from mctsplan.experiments.episodes import seed_global_generators
 
     with results_stream() as out, ExitStack() as cleanup:

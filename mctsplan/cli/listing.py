@@ -5,8 +5,8 @@ import textwrap
 from importlib.util import find_spec
 from typing import Any
 
-from mctsplan.cli import options
-from mctsplan.cli.output import as_json, as_table, results_stream
+from mctsplan.cli.common import options
+from mctsplan.cli.common.output import as_json, as_table, results_stream
 from mctsplan.clock import STRATEGIES
 
 # The name, an id to try, the extra, and the module that shows it is installed.

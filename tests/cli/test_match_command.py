@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from mctsplan.cli.players import Searcher
+from mctsplan.cli.match.players import Searcher
 
 HUMAN = "match cli_games:Heap human alpha-beta --env-arg stones=5"
 

@@ -3,11 +3,10 @@ import numpy as np
 import pytest
 
 import mctsplan
-from mctsplan.cli import video
-from mctsplan.cli.options import keywords_of
-from mctsplan.cli.output import as_json
-from mctsplan.cli.play import _interruption
-from mctsplan.cli.summary import margin_of
+from mctsplan.cli.common.options import keywords_of
+from mctsplan.cli.common.output import as_json
+from mctsplan.cli.play import _interruption, video
+from mctsplan.cli.play.report import margin_of
 from mctsplan.workers import blocks_of
 
 COUNTER = "play cli_envs:CliCounter-v0 --simulations 30"

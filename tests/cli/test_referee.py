@@ -5,10 +5,10 @@ import pytest
 from cli_games import Lock
 
 from mctsplan import Budget, GameClock, Planner
-from mctsplan.cli import referee
-from mctsplan.cli.players import Choice, Player, Searcher
-from mctsplan.cli.rating import rating_of
-from mctsplan.cli.referee import Match, Side
+from mctsplan.cli.match import referee
+from mctsplan.cli.match.players import Choice, Player, Searcher
+from mctsplan.cli.match.rating import rating_of
+from mctsplan.cli.match.referee import Match, Side
 from mctsplan_envs import ConnectFour
 
 

@@ -15,8 +15,8 @@ import numpy as np
 import pytest
 
 import mctsplan
-from mctsplan.cli import solve_clock
-from mctsplan.cli.solve_progress import showing_progress
+from mctsplan.cli.solve import timing
+from mctsplan.cli.solve.progress import showing_progress
 
 QUICK = "solve --simulations 30 --workers 1"
 POINTS = [(0, 0), (30, 40), (65, 80), (-20, 100), (-50, 7), (12, -61)]
@@ -174,8 +174,8 @@ def test_the_search_gets_what_is_left_of_the_seconds(monkeypatch, spent, picture
     class Time:
         monotonic, process_time = iter([100, 100 + spent]).__next__, lambda: 0.2
 
-    monkeypatch.setattr(solve_clock, "time", Time)
-    assert least <= solve_clock.Clock().search_seconds(10, pictures) <= most
+    monkeypatch.setattr(timing, "time", Time)
+    assert least <= timing.Clock().search_seconds(10, pictures) <= most
 
 
 def test_progress_lines_grow_rarer(capsys):

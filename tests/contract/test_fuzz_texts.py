@@ -11,8 +11,8 @@ from test_matrix import NEEDS, TRAITS, Race
 from mctsplan import Budget, GameClock, Planner, SettingError
 from mctsplan.algorithms import options
 from mctsplan.algorithms.text import from_text, options_of
-from mctsplan.cli.notation import Notation
-from mctsplan.cli.positions import position_after, read_positions
+from mctsplan.cli.games.notation import Notation
+from mctsplan.cli.games.positions import position_after, read_positions
 from mctsplan.clock import STRATEGIES
 from mctsplan_envs import GAMES
 

@@ -9,7 +9,7 @@ from compared import outcomes, total_of_dice
 
 import mctsplan
 from mctsplan.cli import run
-from mctsplan.cli.compare_flags import contenders_of
+from mctsplan.cli.compare.flags import contenders_of
 
 HERE = Path(__file__).parent
 STUDY = """

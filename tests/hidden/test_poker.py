@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 import mctsplan
 from mctsplan import Budget, Planner, ProblemError, Random, SettingError
 from mctsplan.cli import app
-from mctsplan.cli.match_report import as_record
-from mctsplan.cli.referee import Played, Spending
+from mctsplan.cli.match.referee import Played, Spending
+from mctsplan.cli.match.report import as_record
 from mctsplan.model.interpreter import Rules
 from mctsplan_envs import KuhnPoker, LeducPoker
 

@@ -7,7 +7,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
-from mctsplan.cli.rating import rating_of
+from mctsplan.cli.match.rating import rating_of
 from mctsplan_envs import ConnectFour
 
 

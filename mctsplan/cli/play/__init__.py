@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from mctsplan.cli import options
-from mctsplan.cli.output import INTERRUPTED, as_json, results_stream, say
+from mctsplan.cli.common import options
+from mctsplan.cli.common.output import INTERRUPTED, as_json, results_stream, say
 from mctsplan.validation import require_count
 
 if TYPE_CHECKING:
-    from mctsplan.cli.episodes import Episode, Series
+    from mctsplan.cli.play.episodes import Episode, Series
 
 
 def play(
@@ -52,10 +52,10 @@ def play(
     keywords, budget = options.keywords_of(env_args), options.budget_of(simulations, steps, seconds)
 
     from mctsplan.algorithms.text import as_algorithm
-    from mctsplan.cli import summary
-    from mctsplan.cli.audiences import audience_for
-    from mctsplan.cli.episodes import Series
-    from mctsplan.cli.keyboard import play_by_hand
+    from mctsplan.cli.play import report
+    from mctsplan.cli.play.audiences import audience_for
+    from mctsplan.cli.play.episodes import Series
+    from mctsplan.cli.play.keyboard import play_by_hand
 
     by_hand = algorithm.strip() == "human"
     render = render and not by_hand  # the keyboard has a window of its own
@@ -82,9 +82,9 @@ def play(
         except KeyboardInterrupt:
             interrupted = True
         finished.sort(key=lambda episode: episode.seed)
-        record = summary.as_record(finished, seed, foresight)
+        record = report.as_record(finished, seed, foresight)
         if json or finished:
-            print(as_json(record) if json else summary.as_text(env_id, record), file=out)
+            print(as_json(record) if json else report.as_text(env_id, record), file=out)
     if interrupted:
         say(_interruption([episode.seed for episode in finished], seed, episodes))
         raise Exit(INTERRUPTED)
@@ -99,7 +99,7 @@ def _collect(
     with_bar: bool,
 ) -> None:
     """Add to `finished` as episodes end, so that Ctrl-C loses none."""
-    from mctsplan.cli.progress import progress_bar
+    from mctsplan.cli.common.progress import progress_bar
     from mctsplan.workers import blocks_of, share
 
     with progress_bar("episodes", count, with_bar) as show:

@@ -9,10 +9,10 @@ import numpy as np
 
 from mctsplan.algorithms.options import Algorithm
 from mctsplan.budget import Budget
-from mctsplan.cli.allowance import Allowance, usual_budget
-from mctsplan.cli.notation import Notation
-from mctsplan.cli.output import as_table
-from mctsplan.cli.positions import Position
+from mctsplan.cli.common.output import as_table
+from mctsplan.cli.games.allowance import Allowance, usual_budget
+from mctsplan.cli.games.notation import Notation
+from mctsplan.cli.games.positions import Position
 from mctsplan.model.definition import copy_state
 from mctsplan.planner import Planner
 from mctsplan.result import Branch, SearchResult

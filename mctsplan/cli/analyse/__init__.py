@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
-from mctsplan.cli import options
-from mctsplan.cli.output import INTERRUPTED, as_json, results_stream, say
+from mctsplan.cli.common import options
+from mctsplan.cli.common.output import INTERRUPTED, as_json, results_stream, say
 from mctsplan.errors import SettingError
 from mctsplan.validation import require_count
 
 if TYPE_CHECKING:
-    from mctsplan.cli.analysis import Analysis, Verdict
+    from mctsplan.cli.analyse.analysis import Analysis, Verdict
 
 
 def analyse(
@@ -41,10 +41,10 @@ def analyse(
     keywords, budget = options.keywords_of(env_args), options.budget_of(simulations, steps, seconds)
 
     from mctsplan.algorithms.text import as_algorithm
-    from mctsplan.cli.analysis import Analysis
-    from mctsplan.cli.notation import Notation
-    from mctsplan.cli.positions import position_after, read_positions
-    from mctsplan.cli.problems import make_game
+    from mctsplan.cli.analyse.analysis import Analysis
+    from mctsplan.cli.common.problems import make_game
+    from mctsplan.cli.games.notation import Notation
+    from mctsplan.cli.games.positions import position_after, read_positions
 
     with results_stream() as out:
         game = make_game(game_name, keywords)
@@ -63,7 +63,7 @@ def analyse(
 def _write_in_order(
     analysis: "Analysis", workers: int, write: Callable[["Verdict"], None], with_bar: bool
 ) -> None:
-    from mctsplan.cli.progress import progress_bar
+    from mctsplan.cli.common.progress import progress_bar
     from mctsplan.workers import blocks_of, share
 
     count, written = len(analysis.positions), 0

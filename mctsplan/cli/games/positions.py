@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mctsplan.cli.notation import Notation
-from mctsplan.cli.score_column import ScoreColumn
+from mctsplan.cli.games.notation import Notation
+from mctsplan.cli.games.score_column import ScoreColumn
 from mctsplan.errors import MctsplanError, SettingError
 from mctsplan.notices import notify
 

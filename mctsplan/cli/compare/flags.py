@@ -4,7 +4,7 @@ import os
 from itertools import product
 from typing import Any
 
-from mctsplan.cli.options import keywords_of
+from mctsplan.cli.common.options import keywords_of
 from mctsplan.errors import SettingError
 
 _GUIDED = ("puct", "gumbel")

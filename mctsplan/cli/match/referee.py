@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mctsplan.budget import Budget
-from mctsplan.cli.allowance import INSTANT, Allowance
-from mctsplan.cli.notation import Notation
-from mctsplan.cli.players import Player
-from mctsplan.cli.positions import position_after
+from mctsplan.cli.games.allowance import INSTANT, Allowance
+from mctsplan.cli.games.notation import Notation
+from mctsplan.cli.games.positions import position_after
+from mctsplan.cli.match.players import Player
 from mctsplan.clock import GameClock
 from mctsplan.errors import SettingError
 from mctsplan.model.definition import copy_state, players_of

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 from typer import Argument, Exit, Option
 
-from mctsplan.cli import compare_flags, options
-from mctsplan.cli.output import INTERRUPTED, as_json, results_stream, say
+from mctsplan.cli.common import options
+from mctsplan.cli.common.output import INTERRUPTED, as_json, results_stream, say
+from mctsplan.cli.compare import flags
 from mctsplan.errors import SettingError
 from mctsplan.validation import require_choice
 
@@ -71,8 +72,8 @@ def compare(
 ) -> None:
     """Compare algorithms and trained policies over environments, budgets and seeds."""
     given = {
-        "contenders": compare_flags.contenders_of(algorithms or [], policies or [], evaluator),
-        "budgets": compare_flags.budgets_of(simulations=simulations, steps=steps, seconds=seconds),
+        "contenders": flags.contenders_of(algorithms or [], policies or [], evaluator),
+        "budgets": flags.budgets_of(simulations=simulations, steps=steps, seconds=seconds),
         "episodes": episodes,
         "seed": seed,
         "max_steps": max_steps,
@@ -86,7 +87,7 @@ def compare(
     from mctsplan.experiments.comparison import Comparison
 
     with results_stream() as stream:
-        if len(targets) == 1 and compare_flags.names_results(targets[0]):
+        if len(targets) == 1 and flags.names_results(targets[0]):
             if env_args or any(value is not None for value in given.values()):
                 raise SettingError(
                     f"{targets[0]} is only reported on, so it takes --report, --baseline, --discounted and "
@@ -95,7 +96,7 @@ def compare(
             _require_reports(reports, Path(targets[0]))
             comparison = Comparison.load(targets[0])
         else:
-            run = _prepare(given | {"envs": compare_flags.envs_of(targets, env_args)}, reports, baseline)
+            run = _prepare(given | {"envs": flags.envs_of(targets, env_args)}, reports, baseline)
             interrupted = _play(run)
             comparison = Comparison(run.contents)
         _report(comparison, [] if interrupted else reports, baseline, discounted, json, stream)
@@ -131,7 +132,7 @@ def _require_reports(reports: list[Path], results: Path) -> None:
 
 def _play(run: "Run") -> bool:
     """Whether Ctrl-C stopped it."""
-    from mctsplan.cli.progress import progress_bar
+    from mctsplan.cli.common.progress import progress_bar
 
     try:
         with progress_bar("episodes", run.total) as show:

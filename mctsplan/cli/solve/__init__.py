@@ -9,13 +9,13 @@ from typer import Argument, Exit, Option
 
 import mctsplan
 from mctsplan.budget import Budget
-from mctsplan.cli import options
-from mctsplan.cli.output import INTERRUPTED, as_json, results_stream, say
-from mctsplan.cli.solve_clock import Clock
+from mctsplan.cli.common import options
+from mctsplan.cli.common.output import INTERRUPTED, as_json, results_stream, say
+from mctsplan.cli.solve.timing import Clock
 from mctsplan.validation import require_count
 
 if TYPE_CHECKING:
-    from mctsplan.cli.solve_outputs import Outputs
+    from mctsplan.cli.solve.outputs import Outputs
     from mctsplan.workers.cluster import Cluster
 
 _DEFAULT_SECONDS = 10.0
@@ -75,8 +75,8 @@ def solve(
     budget = options.budget_of(simulations, steps, seconds) or Budget(seconds=_DEFAULT_SECONDS)
     try:
         from mctsplan.algorithms.text import as_algorithm
-        from mctsplan.cli import solve_report
-        from mctsplan.cli.solve_outputs import Outputs
+        from mctsplan.cli.solve import report
+        from mctsplan.cli.solve.outputs import Outputs
         from mctsplan.workers.cluster import connected
         from mctsplan_envs.files import read
 
@@ -101,11 +101,11 @@ def solve(
     except KeyboardInterrupt:
         say("Interrupted before a solution was found.")
         raise Exit(INTERRUPTED) from None
-    record = solve_report.as_record(result, seed, workers)
+    record = report.as_record(result, seed, workers)
     try:
         outputs.write(model, result, record)
     finally:  # a full disk must not lose the answer
-        print(as_json(record) if json else solve_report.as_text(file, model, result), flush=True)
+        print(as_json(record) if json else report.as_text(file, model, result), flush=True)
     for path in outputs.paths:
         say(f"Wrote {path}")
     if result.stop_reason == "interrupted":
@@ -129,7 +129,7 @@ def _search(
     clock: Clock,
     outputs: "Outputs",
 ) -> "mctsplan.SolveResult":
-    from mctsplan.cli.solve_progress import showing_progress
+    from mctsplan.cli.solve.progress import showing_progress
 
     # Both load their libraries now, so that the clock sees what that takes.
     search = mctsplan.solve

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any, TextIO
 
 from mctsplan.budget import Budget
-from mctsplan.cli.notation import Notation
-from mctsplan.cli.players import Choice, Player
-from mctsplan.cli.referee import Spectator
+from mctsplan.cli.games.notation import Notation
+from mctsplan.cli.match.players import Choice, Player
+from mctsplan.cli.match.referee import Spectator
 from mctsplan.clock import GameClock
 from mctsplan.errors import MctsplanError
 

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from mctsplan.cli.output import as_table
-from mctsplan.cli.rating import rating_of
-from mctsplan.cli.referee import Played
+from mctsplan.cli.common.output import as_table
+from mctsplan.cli.match.rating import rating_of
+from mctsplan.cli.match.referee import Played
 
 _FEW_SAMPLES = {1: 12.706, 2: 4.303}
 """Student's t by degrees of freedom, where the series for it is more than 2% out."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from mctsplan.cli.output import say
+from mctsplan.cli.common.output import say
 
 Progress = Callable[[float, float], None]
 

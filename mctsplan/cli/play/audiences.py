@@ -8,9 +8,9 @@ from typing import Any, TextIO
 
 import gymnasium
 
-from mctsplan.cli.episodes import Audience
-from mctsplan.cli.problems import make_playable
-from mctsplan.cli.video import Video, recording
+from mctsplan.cli.common.problems import make_playable
+from mctsplan.cli.play.episodes import Audience
+from mctsplan.cli.play.video import Video, recording
 from mctsplan.errors import ProblemError, SettingError
 
 _USUAL_FPS = 30

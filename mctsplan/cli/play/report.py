@@ -4,7 +4,7 @@ import math
 from statistics import fmean
 from typing import Any
 
-from mctsplan.cli.output import as_table
+from mctsplan.cli.common.output import as_table
 from mctsplan.experiments.episodes import Episode
 
 _T_QUANTILES = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228)

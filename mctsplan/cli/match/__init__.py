@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 from typer import Argument, Exit, Option
 
 from mctsplan.budget import Budget
-from mctsplan.cli import options
-from mctsplan.cli.output import INTERRUPTED, as_json, results_stream, say
+from mctsplan.cli.common import options
+from mctsplan.cli.common.output import INTERRUPTED, as_json, results_stream, say
 from mctsplan.clock import GameClock
 from mctsplan.errors import SettingError
 from mctsplan.validation import require_count, require_number
 
 if TYPE_CHECKING:
-    from mctsplan.cli.referee import Match, Played
+    from mctsplan.cli.match.referee import Match, Played
 
 _USUAL_GAMES = 10
 
@@ -58,9 +58,9 @@ def match(
     keywords = options.keywords_of(env_args)
     budgets = _budgets(options.budget_of(simulations, steps, seconds), clock, strategies or [])
 
-    from mctsplan.cli import match_report
-    from mctsplan.cli.human import Quit
-    from mctsplan.cli.problems import make_game
+    from mctsplan.cli.common.problems import make_game
+    from mctsplan.cli.match import report
+    from mctsplan.cli.match.human import Quit
     from mctsplan.model.definition import is_hidden, players_of
 
     if has_human and (workers > 1 or scheduler is not None):
@@ -76,10 +76,10 @@ def match(
             stop = "Interrupted"
         except Quit:
             stop = "Stopped"
-        record = match_report.as_record(finished, names, players_of(game))
+        record = report.as_record(finished, names, players_of(game))
         if json or finished:
             for_stakes = is_hidden(game) or any(abs(played.payoff) > 1 for played in finished)
-            page = match_report.as_text
+            page = report.as_text
             text = as_json(record) if json else page(game_name, record, clock is not None, for_stakes)
             print(text, file=out, flush=True)
     if not (has_human or is_hidden(game)):  # there the same moves follow different deals
@@ -120,11 +120,11 @@ def _arrange(
     game: Any, names: list[str], budgets: list[Any], screen: TextIO, seed: int, opening: int, start: str
 ) -> "Match":
     from mctsplan.algorithms.text import as_algorithm
-    from mctsplan.cli.allowance import usual_budget
-    from mctsplan.cli.human import Human
-    from mctsplan.cli.notation import Notation
-    from mctsplan.cli.players import Searcher
-    from mctsplan.cli.referee import Match, Side, Spectator
+    from mctsplan.cli.games.allowance import usual_budget
+    from mctsplan.cli.games.notation import Notation
+    from mctsplan.cli.match.human import Human
+    from mctsplan.cli.match.players import Searcher
+    from mctsplan.cli.match.referee import Match, Side, Spectator
 
     human: Any = Human(Notation(game), names, screen) if any(map(_is_human, names)) else None
 
@@ -140,7 +140,7 @@ def _collect(
     games: "Generator[Played, None, None]", count: int, finished: "list[Played]", with_bar: bool
 ) -> None:
     """Add to `finished` as games end, so that Ctrl-C loses none."""
-    from mctsplan.cli.progress import progress_bar
+    from mctsplan.cli.common.progress import progress_bar
 
     results: Counter[str] = Counter()
     with progress_bar("games", count, with_bar) as show, closing(games):

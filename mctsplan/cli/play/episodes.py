@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from mctsplan.cli.problems import make_playable
+from mctsplan.cli.common.problems import make_playable
 from mctsplan.experiments.episodes import Episode, play_out, seed_global_generators
 from mctsplan.model.definition import is_hidden
 from mctsplan.model.environment import ModelEnv

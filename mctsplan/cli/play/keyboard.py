@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan.cli.episodes import Series
-from mctsplan.cli.output import say
+from mctsplan.cli.common.output import say
+from mctsplan.cli.play.episodes import Series
 from mctsplan.errors import ProblemError
 from mctsplan.experiments.episodes import Episode, own_discount, seed_global_generators
 
