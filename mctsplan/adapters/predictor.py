@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces, wrappers
 
-from mctsplan.adapters.inspection import env_name, require_running
 from mctsplan.adapters.libraries.aec_layers import is_aec
 from mctsplan.adapters.libraries.sb3.evaluation import evaluated_env, last_seen, runs
-from mctsplan.adapters.simulation import EnvSimulator
+from mctsplan.adapters.simulator.simulation import EnvSimulator
+from mctsplan.adapters.stack.inspection import env_name, require_running
+from mctsplan.adapters.stack.wrappers import layers_of
 from mctsplan.adapters.state.anatomy import SCALARS, attributes
 from mctsplan.adapters.state.digests import digest
 from mctsplan.adapters.state.randomness import position
-from mctsplan.adapters.wrappers import layers_of
 from mctsplan.errors import ProblemError
 from mctsplan.model.definition import is_model
 from mctsplan.model.environment import ModelEnv

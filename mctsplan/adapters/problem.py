@@ -7,9 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan.adapters.environment import open_simulator
-from mctsplan.adapters.hooks import accepts
-from mctsplan.adapters.inspection import (
+from mctsplan.adapters.libraries import aec_layers, is_from, open_spiel
+from mctsplan.adapters.libraries.hidden_spiel import HiddenSpielBinding, HiddenSpielSimulator
+from mctsplan.adapters.libraries.open_spiel import HeldGame, SpielBinding, SpielSimulator, is_spiel_state
+from mctsplan.adapters.libraries.petting_zoo import AecSimulator
+from mctsplan.adapters.libraries.spiel_deals import hides
+from mctsplan.adapters.reading.signatures import accepts
+from mctsplan.adapters.simulator.opening import open_simulator
+from mctsplan.adapters.stack.inspection import (
     bare_env,
     env_name,
     refuse_unsupported,
@@ -17,13 +22,8 @@ from mctsplan.adapters.inspection import (
     steps_left,
     was_reset,
 )
-from mctsplan.adapters.libraries import aec_layers, is_from, open_spiel
-from mctsplan.adapters.libraries.hidden_spiel import HiddenSpielBinding, HiddenSpielSimulator
-from mctsplan.adapters.libraries.open_spiel import HeldGame, SpielBinding, SpielSimulator, is_spiel_state
-from mctsplan.adapters.libraries.petting_zoo import AecSimulator
-from mctsplan.adapters.libraries.spiel_deals import hides
+from mctsplan.adapters.stack.wrappers import BLURRERS, changes_observations, layers_of
 from mctsplan.adapters.twins import twin_of
-from mctsplan.adapters.wrappers import BLURRERS, changes_observations, layers_of
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.binding import Binding
 from mctsplan.model.compiled_binding import CompiledBinding

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan.adapters.hooks import accepts
-from mctsplan.adapters.inspection import steps_left
 from mctsplan.adapters.problem import Wishes, hooks_on
-from mctsplan.adapters.understudy import Understudy
+from mctsplan.adapters.reading.signatures import accepts
+from mctsplan.adapters.simulator.understudy import Understudy
+from mctsplan.adapters.stack.inspection import steps_left
 from mctsplan.beliefs.world import PYTHON_PARTICLES, World
 from mctsplan.errors import SettingError
 from mctsplan.model.hidden_bindings import HiddenBinding, HiddenPythonBinding, objects

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan.adapters.inspection import env_name, refuse_unsupported
 from mctsplan.adapters.problem import Wishes, hidden_core
-from mctsplan.adapters.wrappers import layers_of, planning_space
+from mctsplan.adapters.stack.inspection import env_name, refuse_unsupported
+from mctsplan.adapters.stack.wrappers import layers_of, planning_space
 from mctsplan.beliefs.belief import Belief, filter_of
 from mctsplan.beliefs.env_world import EnvWorld
 from mctsplan.beliefs.filtering import ParticleFilter

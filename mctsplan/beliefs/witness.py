@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from mctsplan.adapters.layout import Layout
-from mctsplan.adapters.mask_sources import find_mask_source, mask_in
-from mctsplan.adapters.masks import MaskReader
+from mctsplan.adapters.masks.reader import MaskReader
+from mctsplan.adapters.masks.sources import find_mask_source, mask_in
+from mctsplan.adapters.simulator.understudy import Understudy
+from mctsplan.adapters.stack.layout import Layout
+from mctsplan.adapters.stack.wrappers import layers_of
 from mctsplan.adapters.state.anatomy import attributes
 from mctsplan.adapters.state.digests import INCIDENTAL, Outline, seal
 from mctsplan.adapters.state.randomness import position
-from mctsplan.adapters.understudy import Understudy
-from mctsplan.adapters.wrappers import layers_of
 from mctsplan.model.environment import ModelEnv
 from mctsplan.model.percepts import Digests
 from mctsplan.model.simulator import UNKNOWN

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan.adapters.inspection import env_name, steps_left
 from mctsplan.adapters.problem import Wishes, bind_model
+from mctsplan.adapters.stack.inspection import env_name, steps_left
 from mctsplan.errors import ProblemError
 from mctsplan.model.definition import State
 from mctsplan.model.hidden_bindings import HiddenBinding

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from gymnasium import Space
 
-from mctsplan.adapters.inspection import env_name
 from mctsplan.adapters.libraries.open_spiel import HeldGame, is_spiel_game
 from mctsplan.adapters.problem import (
     HeldModel,
@@ -19,6 +18,7 @@ from mctsplan.adapters.problem import (
     require_decision,
     require_live,
 )
+from mctsplan.adapters.stack.inspection import env_name
 from mctsplan.algorithms.presets import auto
 from mctsplan.algorithms.settings import refuse_mismatch
 from mctsplan.check.environment import EnvironmentTrial

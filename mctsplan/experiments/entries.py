@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from mctsplan.adapters.inspection import env_name
 from mctsplan.adapters.registry import make_env
+from mctsplan.adapters.stack.inspection import env_name
 from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.presets import PRESETS
 from mctsplan.algorithms.text import as_algorithm

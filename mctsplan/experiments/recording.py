@@ -11,7 +11,7 @@ import gymnasium
 import numpy as np
 
 from mctsplan.adapters.registry import make_env
-from mctsplan.adapters.wrappers import layers_of, planning_space
+from mctsplan.adapters.stack.wrappers import layers_of, planning_space
 from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.errors import ProblemError

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from mctsplan.adapters.inspection import env_name
-from mctsplan.adapters.wrappers import is_onlooker, layers_of
+from mctsplan.adapters.stack.inspection import env_name
+from mctsplan.adapters.stack.wrappers import is_onlooker, layers_of
 from mctsplan.errors import MctsplanError, ProblemError, SettingError
 
 _SPARE_BYTES = 256 << 10

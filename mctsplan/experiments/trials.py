@@ -14,7 +14,7 @@ from gymnasium import wrappers
 from gymnasium.utils.env_checker import data_equivalence
 
 from mctsplan.adapters.problem import plays_its_model
-from mctsplan.adapters.wrappers import layers_of
+from mctsplan.adapters.stack.wrappers import layers_of
 from mctsplan.budget import Budget
 from mctsplan.errors import MctsplanError, ProblemError
 from mctsplan.experiments.entries import Contender, Environment, require_env

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sample_envs import Nim
 
-from mctsplan.adapters.masks import MaskReader
+from mctsplan.adapters.masks.reader import MaskReader
 from mctsplan.errors import ProblemError
 from mctsplan.model.actions import actions_of
 

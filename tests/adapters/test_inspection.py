@@ -7,7 +7,8 @@ from gymnasium import wrappers
 from gymnasium.envs.classic_control import CartPoleEnv
 from sample_envs import Gridworld, Walk
 
-from mctsplan.adapters.inspection import (
+from mctsplan.adapters.registry import make_env
+from mctsplan.adapters.stack.inspection import (
     bare_env,
     env_name,
     refuse_unsupported,
@@ -15,7 +16,6 @@ from mctsplan.adapters.inspection import (
     steps_left,
     was_reset,
 )
-from mctsplan.adapters.registry import make_env
 from mctsplan.errors import ProblemError
 
 OLD_ENV = type("Mine", (type("Env", (), {"__module__": "gym.core"}),), {})

@@ -4,7 +4,7 @@ from numbers import Real
 from typing import Any
 
 from mctsplan.adapters.libraries import is_from
-from mctsplan.adapters.wrappers import is_patched
+from mctsplan.adapters.stack.wrappers import is_patched
 from mctsplan.errors import ProblemError
 from mctsplan.model.definition import is_hidden
 

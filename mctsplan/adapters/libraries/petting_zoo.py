@@ -8,12 +8,12 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
-from mctsplan.adapters.hooks import takes_env
 from mctsplan.adapters.libraries.aec_copy import Copyist
 from mctsplan.adapters.libraries.aec_layers import acting_layers, aec_layers, aec_name, is_out, stake_of
-from mctsplan.adapters.mask_sources import mask_in
-from mctsplan.adapters.masks import MaskReader
+from mctsplan.adapters.masks.reader import MaskReader
+from mctsplan.adapters.masks.sources import mask_in
 from mctsplan.adapters.reading.reach import MASK_NAMES, Reach
+from mctsplan.adapters.reading.signatures import takes_env
 from mctsplan.adapters.reading.syntax import written_names
 from mctsplan.adapters.state.anatomy import SCALARS
 from mctsplan.adapters.state.digests import seal

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
-from mctsplan.adapters.hooks import Hooks
-from mctsplan.adapters.layout import Layout
 from mctsplan.adapters.reading.reach import Reach, library_names
-from mctsplan.adapters.stages.generator_paths import follow_path, generator_paths
+from mctsplan.adapters.stack.cloning import Cloner
+from mctsplan.adapters.stack.layout import Layout
 from mctsplan.adapters.stages.stage import Stage
 from mctsplan.adapters.state.anatomy import Kind, anatomy, attributes, kind_of, walk
 from mctsplan.adapters.state.copying import RECORDS
 from mctsplan.adapters.state.digests import Outline, digest, seal, table_digest
+from mctsplan.adapters.state.generator_paths import follow_path, generator_paths
 from mctsplan.adapters.state.randomness import GLOBAL_GENERATORS, Streams, position, set_state, state_of
 from mctsplan.adapters.state.snapshots import Snapshot
 
@@ -39,21 +39,21 @@ class Saved(NamedTuple):
 
 
 class BorrowedStage(Stage):
-    def __init__(self, layout: Layout, streams: Streams, hooks: Hooks) -> None:
+    def __init__(self, layout: Layout, streams: Streams, cloner: Cloner) -> None:
         super().__init__(layout, streams)
-        self.hooks = hooks
-        self.method = f"in place, with {hooks.label}"
+        self.cloner = cloner
+        self.method = f"in place, with {cloner.label}"
         self.layers, self.mask = [role.layer for role in layout.roles], layout.mask
         self.step = _refuse_step
         self.strict = False
-        """Whether to leave to the hooks all that they ought to restore, so as to test them."""
+        """Whether to leave to the cloner all that it ought to restore, so as to test it."""
         self.keyed_by_path = False
         """Whether states are told apart by how they were reached, for want of a clone that can be read."""
         self._core, self._role = layout.core, layout.roles[-1]
         self._labels = {id(layer): -index for index, layer in enumerate(layout.layers, 1)}
-        used = Reach([*hooks[:2], type(self._core)], self._labels, start=()).names
-        self._hooks_own = used - layout.reach.names - library_names(type(self._core))
-        self._hooks_seed = not used.isdisjoint(_SEEDING)
+        used = Reach([*cloner[:2], type(self._core)], self._labels, start=()).names
+        self._cloners_own = used - layout.reach.names - library_names(type(self._core))
+        self._cloner_seeds = not used.isdisjoint(_SEEDING)
         self._moving = layout.written | set(layout.family.state or ())
         self._spare = np.random.default_rng(0)
         self._positions: list[tuple[Any, bytes]] = []
@@ -64,7 +64,7 @@ class BorrowedStage(Stage):
         own = attributes(self._core)
         opaque = {name for name, value in own.items() if Snapshot([value], self._labels).opaque}
         self.opaque = bool(opaque) or anatomy(type(self._core)).kind is Kind.OPAQUE
-        self._theirs = opaque | self._hooks_own
+        self._theirs = opaque | self._cloners_own
         self._clear = [name for name in own if name not in self._theirs and name not in RECORDS]
         self._held = sorted(self._moving.intersection(self._clear) - {"_np_random", "render_mode"})
         self._paths = generator_paths(self.layers, spaces="sample" in self.layout.reach.names)
@@ -93,7 +93,7 @@ class BorrowedStage(Stage):
 
     @contextmanager
     def isolated(self) -> Iterator[None]:
-        token = self.hooks.clone()
+        token = self.cloner.clone()
         intact = Snapshot([token], self._labels, generators=True)
         own = attributes(self._core)
         guard = self._snapshot_wrappers([own[name] for name in self._clear if name in own], generators=True)
@@ -116,7 +116,7 @@ class BorrowedStage(Stage):
                 self._trail = self._follows
                 try:
                     intact.restore()
-                    self.hooks.restore(token)
+                    self.cloner.restore(token)
                 finally:
                     theirs = {
                         name: value for name, value in attributes(self._core).items() if name in self._theirs
@@ -153,7 +153,7 @@ class BorrowedStage(Stage):
     def _renewed(self) -> list[Any]:
         """The generators that the user's restore may have taken back, or replaced."""
         found = [follow_path(self.layers, path) for path in self._paths]
-        found += self.ambient if self._hooks_seed else ()
+        found += self.ambient if self._cloner_seeds else ()
         return list({id(one): one for one in found if kind_of(one) is Kind.GENERATOR}.values())
 
     def _foreseen(self) -> list[Any]:
@@ -171,7 +171,7 @@ class BorrowedStage(Stage):
         return result
 
     def save(self, seen: Any) -> Saved:
-        token, own = self.hooks.clone(), attributes(self._core)
+        token, own = self.cloner.clone(), attributes(self._core)
         excused = {*self._role.ignored, *(self.layout.family.state or ())}
         values = {
             name: own[name] for name in self._held if name in own and (name in excused or not self.strict)
@@ -188,7 +188,7 @@ class BorrowedStage(Stage):
         saved.contents.restore()
         _assign(self._core, saved.values)
         saved.intact.restore()
-        self.hooks.restore(saved.token)
+        self.cloner.restore(saved.token)
         saved.wrappers.restore()
         self._dress()
         for generator, state in zip(self._foreseen(), saved.future, strict=False):
@@ -216,7 +216,7 @@ class BorrowedStage(Stage):
         counters = {name: own[name] for name in books if isinstance(own.get(name), int | float | np.number)}
         try:
             _assign(self._core, dict.fromkeys(counters, 0))
-            return outline.of(self.hooks.clone())
+            return outline.of(self.cloner.clone())
         finally:
             _assign(self._core, counters)
 

@@ -10,8 +10,8 @@ from gymnasium import wrappers
 
 from mctsplan.adapters.families.box2d import Box2D
 from mctsplan.adapters.families.family import Engine
-from mctsplan.adapters.layout import Layout
 from mctsplan.adapters.replay import Recorder
+from mctsplan.adapters.stack.layout import Layout
 from mctsplan.adapters.stages.replaying import Replay
 from mctsplan.adapters.stages.stage import Stage
 from mctsplan.adapters.state.anatomy import attributes, global_names, walk

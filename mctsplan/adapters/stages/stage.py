@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
-from mctsplan.adapters.layout import Layout
+from mctsplan.adapters.stack.layout import Layout
 from mctsplan.adapters.state.digests import Outline
 from mctsplan.adapters.state.randomness import GLOBAL_GENERATORS, Streams
 

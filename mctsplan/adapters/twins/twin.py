@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan.adapters.inspection import bare_env, env_name, steps_left
+from mctsplan.adapters.stack.inspection import bare_env, env_name, steps_left
 from mctsplan.model.binding import Outgrown
 from mctsplan.model.definition import State, compiled
 from mctsplan.model.interpreter import Rules

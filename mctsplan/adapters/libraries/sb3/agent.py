@@ -6,7 +6,7 @@ from typing import Any
 
 from mctsplan.adapters.libraries.sb3.inputs import Inputs, batch_of, require_spaces
 from mctsplan.adapters.libraries.sb3.networks import network_of
-from mctsplan.adapters.mask_sources import KEY
+from mctsplan.adapters.masks.sources import KEY
 
 
 class Guide:

@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 
 from mctsplan.adapters.libraries import is_from
-from mctsplan.adapters.wrappers import OBSERVERS, changes_actions, is_onlooker, layers_of
+from mctsplan.adapters.stack.wrappers import OBSERVERS, changes_actions, is_onlooker, layers_of
 from mctsplan.errors import ProblemError
 
 _HOMES = ("stable_baselines3.common.evaluation", "sb3_contrib.common.maskable.evaluation")

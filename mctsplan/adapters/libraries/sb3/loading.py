@@ -14,7 +14,7 @@ from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.save_util import json_to_data
 from stable_baselines3.common.vec_env import VecNormalize
 
-from mctsplan.adapters.libraries.sb3.networks import family_of
+from mctsplan.adapters.libraries.sb3.networks import stock_policy_of
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.notices import notify
 
@@ -68,7 +68,7 @@ def _policy_class(path: Path) -> type:
 
 def _loader(policy_class: type) -> Any:
     """A file names its policy and not its algorithm. Algorithms that share a policy load alike."""
-    family = family_of(policy_class)
+    family = stock_policy_of(policy_class)
     if family == "MaskableActorCriticPolicy":
         from sb3_contrib import MaskablePPO
 

@@ -147,7 +147,7 @@ class _StateNoise:
         return np.sqrt((latent * latent).dot(scales * scales) + noise.epsilon)
 
 
-_FAMILIES: dict[str, Any] = {
+_NETWORKS: dict[str, Any] = {
     "ActorCriticPolicy": ActorCritic,
     "MaskableActorCriticPolicy": ActorCritic,
     "DQNPolicy": QNetwork,
@@ -156,7 +156,7 @@ _FAMILIES: dict[str, Any] = {
 }
 
 
-def family_of(policy_class: type) -> str:
+def stock_policy_of(policy_class: type) -> str:
     """The name of the library's class whose forward pass this one has."""
     names = [cls.__name__ for cls in policy_class.__mro__ if cls.__module__.startswith(_LIBRARIES)]
     if "RecurrentActorCriticPolicy" in names:
@@ -164,7 +164,7 @@ def family_of(policy_class: type) -> str:
             f"{policy_class.__name__} is recurrent, and a search shows it single observations without their "
             "past. Train a policy without memory, on gymnasium.wrappers.FrameStackObservation if need be."
         )
-    family = next((name for name in names if name in _FAMILIES), None)
+    family = next((name for name in names if name in _NETWORKS), None)
     if family is None:
         raise SettingError(
             f"{policy_class.__name__} is not a policy of PPO, A2C, MaskablePPO, DQN, SAC, TD3 or DDPG. "
@@ -175,7 +175,7 @@ def family_of(policy_class: type) -> str:
 
 
 def network_of(model: Any) -> Network:
-    return _FAMILIES[family_of(type(model.policy))](model)
+    return _NETWORKS[stock_policy_of(type(model.policy))](model)
 
 
 def _refuse_own_passes(cls: type) -> None:

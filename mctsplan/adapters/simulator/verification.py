@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mctsplan.adapters.inspection import old_gym
-from mctsplan.adapters.layout import Role
-from mctsplan.adapters.mask_sources import mask_in
-from mctsplan.adapters.probing import random_action
+from mctsplan.adapters.masks.sources import mask_in
+from mctsplan.adapters.simulator.probing import random_action
+from mctsplan.adapters.stack.inspection import old_gym
+from mctsplan.adapters.stack.layout import Role
 from mctsplan.adapters.stages.borrowed import BorrowedStage
 from mctsplan.adapters.stages.private import PrivateStage
 from mctsplan.adapters.state.digests import Outline, digest, seal
@@ -18,7 +18,7 @@ from mctsplan.errors import ProblemError, SnapshotError
 from mctsplan.notices import notify
 
 if TYPE_CHECKING:
-    from mctsplan.adapters.simulation import EnvSimulator
+    from mctsplan.adapters.simulator.simulation import EnvSimulator
 
 _ENTROPY = frozenset({"default_rng", "RandomState", "Random", "SystemRandom", "urandom", "secrets", "uuid4"})
 _PARTS = ("observation", "reward", "terminated flag", "truncated flag")
@@ -41,7 +41,7 @@ def verify(simulator: "EnvSimulator") -> None:
     try:
         _take_first_step(simulator)
         if isinstance(stage, BorrowedStage):
-            _check_hooks(simulator, stage)
+            _check_cloner(simulator, stage)
         difference = _compare_replays(simulator)
         while isinstance(stage, PrivateStage) and stage.audit_tables():
             simulator.follow_again()
@@ -89,7 +89,7 @@ def _take_first_step(simulator: "EnvSimulator") -> None:
         simulator.follow_again()
 
 
-def _check_hooks(simulator: "EnvSimulator", stage: BorrowedStage) -> None:
+def _check_cloner(simulator: "EnvSimulator", stage: BorrowedStage) -> None:
     def clone() -> int | None:
         outline = Outline()
         sealed = seal(stage.outline_clone(outline))
@@ -188,7 +188,7 @@ def _explain(simulator: "EnvSimulator", difference: str) -> None:
 def _faulty(simulator: "EnvSimulator", finding: str) -> SnapshotError:
     if isinstance(simulator.stage, BorrowedStage):
         return SnapshotError(
-            f"{simulator.stage.hooks.label} do not restore {simulator.name}: {finding}. Make the clone hold "
+            f"{simulator.stage.cloner.label} do not restore {simulator.name}: {finding}. Make the clone hold "
             "everything that a step changes, and the restore put it all back."
         )
     return SnapshotError(

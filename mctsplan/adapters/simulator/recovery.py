@@ -14,16 +14,16 @@ import gymnasium
 from gymnasium import wrappers
 
 from mctsplan.adapters.families.family import Family
-from mctsplan.adapters.hooks import accepts
-from mctsplan.adapters.mask_sources import IN_RESULT, KEY, mask_in
-from mctsplan.adapters.probing import random_action
+from mctsplan.adapters.masks.sources import IN_RESULT, KEY, mask_in
+from mctsplan.adapters.reading.signatures import accepts
+from mctsplan.adapters.simulator.probing import random_action
+from mctsplan.adapters.stack.wrappers import known_awareness
 from mctsplan.adapters.stages.private import PrivateStage
 from mctsplan.adapters.state.digests import digest
-from mctsplan.adapters.wrappers import known_sight
 from mctsplan.model.simulator import UNKNOWN, Unobserved
 
 if TYPE_CHECKING:
-    from mctsplan.adapters.simulation import EnvSimulator
+    from mctsplan.adapters.simulator.simulation import EnvSimulator
 
 Guess = Callable[[], Any]
 
@@ -176,7 +176,7 @@ def _rewrites_observation(layer: Any) -> bool:
         wrappers.MaxAndSkipObservation,
         wrappers.AtariPreprocessing,
     )
-    unknown = known_sight(layer) is None and type(layer).__module__.startswith("gymnasium.")
+    unknown = known_awareness(layer) is None and type(layer).__module__.startswith("gymnasium.")
     return unknown or isinstance(layer, made_in_step)
 
 

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 from gymnasium import spaces
 
 from mctsplan.adapters.families.family import Family
-from mctsplan.adapters.hooks import accepts, takes_env
-from mctsplan.adapters.layout import Layout
-from mctsplan.adapters.masks import can_be_masked
+from mctsplan.adapters.masks.reader import can_be_masked
 from mctsplan.adapters.reading.reach import MASK_NAMES, functions_of, mentions
+from mctsplan.adapters.reading.signatures import accepts, takes_env
+from mctsplan.adapters.stack.layout import Layout
+from mctsplan.adapters.stack.wrappers import changes_actions
 from mctsplan.adapters.stages.stage import Stage
-from mctsplan.adapters.wrappers import changes_actions
 from mctsplan.notices import notify
 
 KEY = "action_mask"

@@ -1,66 +1,43 @@
 """The user's own clone and restore, however they are spelled."""
 
-import inspect
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 from mctsplan.adapters.reading.reach import functions_of, is_users
-from mctsplan.adapters.wrappers import is_onlooker, layers_of
+from mctsplan.adapters.reading.signatures import accepts, takes_env
+from mctsplan.adapters.stack.wrappers import is_onlooker, layers_of
 from mctsplan.errors import SettingError
 
 _PAIRS = (("clone_state", "restore_state"), ("clone", "restore"), ("get_state", "set_state"))
 
 
-class Hooks(NamedTuple):
+class Cloner(NamedTuple):
     clone: Callable[[], Any]
     restore: Callable[[Any], Any]
     label: str
     """What messages call the pair."""
 
 
-def accepts(function: Any, count: int) -> bool:
-    """Whether `function` can be called with `count` arguments, as far as its signature tells."""
-    try:
-        inspect.signature(function).bind(*[None] * count)
-    except TypeError:
-        return False
-    except ValueError:
-        pass
-    return True
-
-
-def takes_env(function: Any, name: str, *arguments: str) -> bool:
-    """Whether the option `name` wants the environment ahead of its other arguments."""
-    if callable(function) and accepts(function, len(arguments)):
-        return False
-    if callable(function) and accepts(function, len(arguments) + 1):
-        return True
-    bound, unbound = ", ".join(arguments), ", ".join(("env", *arguments))
-    raise SettingError(
-        f"{name}={function!r} cannot be called as {name}({unbound}) or {name}({bound}). Pass one that can."
-    )
-
-
-def given_hooks(env: Any, clone: Any, restore: Any) -> Hooks | None:
+def given_cloner(env: Any, clone: Any, restore: Any) -> Cloner | None:
     if clone is None and restore is None:
         return None
     if clone is None or restore is None:
         given, missing = ("clone", "restore") if restore is None else ("restore", "clone")
         raise SettingError(f"{given}= was passed without {missing}=. Pass both, or neither.")
-    return Hooks(
+    return Cloner(
         partial(clone, env) if takes_env(clone, "clone") else clone,
         partial(restore, env) if takes_env(restore, "restore", "state") else restore,
         "clone= and restore=",
     )
 
 
-def own_hooks(env: Any) -> Hooks | None:
+def own_cloner(env: Any) -> Cloner | None:
     """The outermost pair of methods that the user's classes offer."""
     for layer in layers_of(env):
         for names in () if is_onlooker(layer) else _PAIRS:
             clone, restore = (getattr(layer, name, None) for name in names)
             usable = callable(clone) and callable(restore) and accepts(clone, 0) and accepts(restore, 1)
             if usable and clone and restore and all(map(is_users, functions_of(restore))):
-                return Hooks(clone, restore, f"{names[0]}() and {names[1]}()")
+                return Cloner(clone, restore, f"{names[0]}() and {names[1]}()")
     return None

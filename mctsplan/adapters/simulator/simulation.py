@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan.adapters.hooks import Hooks
-from mctsplan.adapters.layout import Layout
-from mctsplan.adapters.mask_sources import IN_RESULT, KEY, find_mask_source, mask_in
-from mctsplan.adapters.masks import MaskReader
-from mctsplan.adapters.recovery import Recovery
+from mctsplan.adapters.masks.reader import MaskReader
+from mctsplan.adapters.masks.sources import IN_RESULT, KEY, find_mask_source, mask_in
+from mctsplan.adapters.simulator.recovery import Recovery
+from mctsplan.adapters.simulator.verification import verify
+from mctsplan.adapters.stack.cloning import Cloner
+from mctsplan.adapters.stack.layout import Layout
+from mctsplan.adapters.stack.wrappers import is_transparent, planning_space
 from mctsplan.adapters.stages.borrowed import BorrowedStage
 from mctsplan.adapters.stages.private import PrivateStage
 from mctsplan.adapters.stages.replaying import Replay
 from mctsplan.adapters.stages.stage import Stage
 from mctsplan.adapters.state.digests import digest, seal
 from mctsplan.adapters.state.randomness import Streams
-from mctsplan.adapters.verification import verify
-from mctsplan.adapters.wrappers import is_transparent, planning_space
 from mctsplan.errors import ProblemError
 from mctsplan.model.actions import actions_of
 from mctsplan.model.simulator import UNKNOWN, Simulator
@@ -29,8 +29,8 @@ from mctsplan.notices import notify
 class EnvSimulator(Simulator):
     """Plays ahead in a Gymnasium environment, or in any object with its `step`."""
 
-    def __init__(self, env: Any, streams: Streams, hooks: Hooks | None, mask: Any) -> None:
-        self._env, self._hooks, self._mask = env, hooks, mask
+    def __init__(self, env: Any, streams: Streams, cloner: Cloner | None, mask: Any) -> None:
+        self._env, self._cloner, self._mask = env, cloner, mask
         self.streams = streams
         self.layout: Layout = None  # type: ignore[assignment]
         self.info: Any = None
@@ -64,8 +64,8 @@ class EnvSimulator(Simulator):
             layout.family.probe_steps,
         )
         self.stage: Stage = (
-            BorrowedStage(layout, self.streams, self._hooks)
-            if self._hooks
+            BorrowedStage(layout, self.streams, self._cloner)
+            if self._cloner
             else PrivateStage(layout, self.streams)
         )
         # A reward that shrinks with a clock that keys leave out would differ between visits to one edge.
@@ -151,7 +151,7 @@ class EnvSimulator(Simulator):
         stage = self.stage
         self.observation, self.info = stage.restore(snapshot)
         self._step = stage.step
-        if stage.conceals and (self._depth or self._hooks is None):
+        if stage.conceals and (self._depth or self._cloner is None):
             self.layout.family.redraw(stage.layers[-1], self.streams.unwatched)
 
     def luck(self) -> Any:

@@ -8,24 +8,24 @@ import numpy as np
 from gymnasium import wrappers
 
 from mctsplan.adapters.families import family_of
-from mctsplan.adapters.inspection import env_name, has_own_step
 from mctsplan.adapters.reading.bookkeeping import Clock, Methods
 from mctsplan.adapters.reading.reach import Reach, functions_of, library_names
 from mctsplan.adapters.reading.syntax import written_names
+from mctsplan.adapters.stack.inspection import env_name, has_own_step
+from mctsplan.adapters.stack.wrappers import (
+    BLIND,
+    OBSERVERS,
+    STATELESS,
+    Awareness,
+    is_onlooker,
+    known_awareness,
+    layers_of,
+    read_awareness,
+)
 from mctsplan.adapters.state.anatomy import SCALARS, attributes, is_library
 from mctsplan.adapters.state.copying import RECORDS
 from mctsplan.adapters.state.digests import INCIDENTAL, Outline, table_digest
 from mctsplan.adapters.state.tables import is_large_table
-from mctsplan.adapters.wrappers import (
-    BLIND,
-    OBSERVERS,
-    STATELESS,
-    Sight,
-    is_onlooker,
-    known_sight,
-    layers_of,
-    read_sight,
-)
 
 _SPACES = ("action_space", "observation_space", "_action_space", "_observation_space")
 _FURNITURE = INCIDENTAL | {"env", "metadata", "_metadata", "close", *_SPACES}
@@ -106,19 +106,19 @@ class Layout:
         above = BLIND._replace(info="action_mask" in self.reach.names)
         for layer in self._present[:-1]:
             methods = Methods(layer, self.reach)
-            if isinstance(layer, wrappers.TimeLimit) and known_sight(layer) == BLIND and above.stride:
+            if isinstance(layer, wrappers.TimeLimit) and known_awareness(layer) == BLIND and above.stride:
                 self._limits.append((layer, above.stride))
             if not self._is_dispensable(layer, above):
                 self.roles.append(self._role(layer, methods, above))
-            above = above.around(known_sight(layer) or read_sight(methods))
+            above = above.around(known_awareness(layer) or read_awareness(methods))
         methods = Methods(self.core, self.reach)
         self.roles.append(self._role(self.core, methods, above))
         self._apply_family(
-            self.roles[-1], above.around(read_sight(methods)) if has_own_step(self.core) else above
+            self.roles[-1], above.around(read_awareness(methods)) if has_own_step(self.core) else above
         )
 
-    def _is_dispensable(self, layer: Any, above: Sight) -> bool:
-        if known_sight(layer) != BLIND:
+    def _is_dispensable(self, layer: Any, above: Awareness) -> bool:
+        if known_awareness(layer) != BLIND:
             return False
         if type(layer) is wrappers.TimeLimit:
             return not above.truncation and self.reach.names.isdisjoint(_LIMIT_NAMES)
@@ -126,7 +126,7 @@ class Layout:
             return self.reach.names.isdisjoint({layer._stats_key, *_STATISTICS})
         return False
 
-    def _role(self, layer: Any, methods: Methods, above: Sight) -> Role:
+    def _role(self, layer: Any, methods: Methods, above: Awareness) -> Role:
         role, own = Role(layer, ignored=set(_FURNITURE)), attributes(layer)
         if type(layer) in OBSERVERS:
             role.counts = above.observation or not self.reach.names.isdisjoint(set(own) - _FURNITURE)
@@ -144,7 +144,7 @@ class Layout:
             role.ignored |= role.tables
         return role
 
-    def _apply_family(self, role: Role, above: Sight) -> None:
+    def _apply_family(self, role: Role, above: Awareness) -> None:
         family, names = self.family, self.reach.names
         role.tables |= {name for name in family.tables if hasattr(self.core, name)} - self.written
         role.ignored |= role.tables | (set(family.bookkeeping) - names)
@@ -198,4 +198,8 @@ def _signature(layers: list[Any]) -> list[Any]:
         return [function.__code__ for function in functions_of(member)] if callable(member) else []
 
     held = [[code for part in attributes(layer).values() for code in codes(part)] for layer in layers]
-    return [held, [(id(layer), type(layer).step) for layer in layers], list(map(known_sight, layers[:-1]))]
+    return [
+        held,
+        [(id(layer), type(layer).step) for layer in layers],
+        list(map(known_awareness, layers[:-1])),
+    ]

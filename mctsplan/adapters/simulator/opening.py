@@ -6,11 +6,11 @@ import numpy as np
 
 from mctsplan.adapters.families import family_of
 from mctsplan.adapters.families.family import Family
-from mctsplan.adapters.hooks import Hooks, given_hooks, own_hooks
-from mctsplan.adapters.inspection import env_name, refuse_unsupported, require_running
-from mctsplan.adapters.simulation import EnvSimulator
+from mctsplan.adapters.simulator.simulation import EnvSimulator
+from mctsplan.adapters.stack.cloning import Cloner, given_cloner, own_cloner
+from mctsplan.adapters.stack.inspection import env_name, refuse_unsupported, require_running
+from mctsplan.adapters.stack.wrappers import layers_of
 from mctsplan.adapters.state.randomness import Streams
-from mctsplan.adapters.wrappers import layers_of
 from mctsplan.errors import SnapshotError
 from mctsplan.model.simulator import UNKNOWN, Simulator
 from mctsplan.notices import notify
@@ -29,9 +29,9 @@ def open_simulator(
 ) -> Simulator:
     """A simulator of `problem`, synced to its live state, whose way of rewinding has been verified."""
     refuse_unsupported(problem)
-    hooks = _choose_hooks(problem, given_hooks(problem, clone, restore))
+    cloner = _choose_cloner(problem, given_cloner(problem, clone, restore))
     require_running(problem)
-    simulator = EnvSimulator(problem, Streams(seed, foresight), hooks, mask)
+    simulator = EnvSimulator(problem, Streams(seed, foresight), cloner, mask)
     try:
         simulator.sync(observation, info)
     except RecursionError as error:
@@ -44,10 +44,10 @@ def open_simulator(
     return simulator
 
 
-def _choose_hooks(problem: Any, given: Hooks | None) -> Hooks | None:
+def _choose_cloner(problem: Any, given: Cloner | None) -> Cloner | None:
     family = family_of(layers_of(problem)[-1])
     if type(family).engine is Family.engine:
-        return given or own_hooks(problem)
+        return given or own_cloner(problem)
     # In place, Atari would use up the emulator's real generator, and MuJoCo its solver's warm start.
     if given:
         notify(f"{env_name(problem)} has an exact snapshot of its own, so clone= and restore= are not used.")

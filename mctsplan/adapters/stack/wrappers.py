@@ -51,7 +51,7 @@ _PLAIN_STEPS = (gymnasium.Wrapper.step, gymnasium.ActionWrapper.step, gymnasium.
 _OBSERVATION_STEP = gymnasium.ObservationWrapper.step
 
 
-class Sight(NamedTuple):
+class Awareness(NamedTuple):
     """What a wrapper may react to, beyond passing it on."""
 
     observation: bool = True
@@ -60,9 +60,9 @@ class Sight(NamedTuple):
     stride: int | None = None
     """How many inner steps make one of its own, if that is known and truncation is passed on."""
 
-    def around(self, inner: "Sight") -> "Sight":
+    def around(self, inner: "Awareness") -> "Awareness":
         """What this wrapper and one inside it see between them."""
-        return Sight(
+        return Awareness(
             self.observation or inner.observation,
             self.truncation or inner.truncation,
             self.info or inner.info,
@@ -70,7 +70,7 @@ class Sight(NamedTuple):
         )
 
 
-BLIND = Sight(False, False, False, 1)
+BLIND = Awareness(False, False, False, 1)
 
 
 def layers_of(env: Any) -> list[Any]:
@@ -113,13 +113,13 @@ def changes_actions(layer: Any) -> bool:
     return remaps or (own and layer.action_space != layer.env.action_space)
 
 
-def known_sight(layer: Any) -> Sight | None:
-    """A wrapper's sight, where that follows from its class."""
+def known_awareness(layer: Any) -> Awareness | None:
+    """A wrapper's awareness, where that follows from its class."""
     cls = type(layer)
     if "step" in vars(layer):
-        return Sight()
+        return Awareness()
     if cls in _STRIDES:
-        return Sight(False, True, False, int(getattr(layer, _STRIDES[cls])))
+        return Awareness(False, True, False, int(getattr(layer, _STRIDES[cls])))
     if is_onlooker(layer) or is_transparent(layer) or cls is wrappers.NormalizeReward:
         return BLIND
     if cls.step is _OBSERVATION_STEP:
@@ -127,27 +127,27 @@ def known_sight(layer: Any) -> Sight | None:
     return BLIND if cls.step in _PLAIN_STEPS else None
 
 
-def read_sight(methods: Methods) -> Sight:
-    """A layer's sight, from the source of a `step` that calls another."""
+def read_awareness(methods: Methods) -> Awareness:
+    """A layer's awareness, from the source of a `step` that calls another."""
     names = methods.step and _inner_result(methods.step, methods.trees)
     if methods.step is None or names is None:
-        return Sight()
+        return Awareness()
     if not names:
         return BLIND
     if not _passes_on(methods.step, names, TRUNCATED):
-        return Sight()
+        return Awareness()
 
     def sees(part: int, *harmless: int) -> bool:
         return not methods.flow(variables=[names[part]]).confined_to(part, *harmless)
 
-    return Sight(sees(OBSERVATION), sees(TRUNCATED, INFO), sees(INFO), 1)
+    return Awareness(sees(OBSERVATION), sees(TRUNCATED, INFO), sees(INFO), 1)
 
 
 def passes_ends_on(layer: Any) -> bool:
     """Whether a layer's episode is sure to end when that of the step it calls does."""
     if "step" in getattr(layer, "__dict__", ()):
         return False
-    if isinstance(layer, gymnasium.Wrapper) and known_sight(layer) is not None:
+    if isinstance(layer, gymnasium.Wrapper) and known_awareness(layer) is not None:
         return True
     code = getattr(type(layer).step, "__code__", None)
     return code is not None and _code_passes_ends_on(code)

@@ -12,14 +12,14 @@ from mctsplan.adapters.families import family_of
 from mctsplan.adapters.reading.reach import functions_of, is_users, mentions
 from mctsplan.adapters.reading.syntax import always_filled, may_empty
 from mctsplan.adapters.replay import Recorder
-from mctsplan.adapters.state.anatomy import attributes
-from mctsplan.adapters.wrappers import (
+from mctsplan.adapters.stack.wrappers import (
     is_patched,
     is_transparent,
-    known_sight,
+    known_awareness,
     layers_of,
     passes_ends_on,
 )
+from mctsplan.adapters.state.anatomy import attributes
 from mctsplan.errors import ProblemError
 from mctsplan.model.environment import ModelEnv
 
@@ -175,8 +175,8 @@ def steps_left(env: Any) -> int | None:
     for layer in outer:
         if isinstance(layer, wrappers.TimeLimit):
             limits.append(math.ceil((layer._max_episode_steps - (layer._elapsed_steps or 0)) / stride))
-        sight = known_sight(layer)
-        stride *= (sight and sight.stride) or 1
+        awareness = known_awareness(layer)
+        stride *= (awareness and awareness.stride) or 1
     family = family_of(core)
     if not has_own_step(core) and family.was_reset(core) and (own := family.steps_left(core)) is not None:
         limits.append(math.ceil(own / stride))

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mctsplan.adapters.hooks import own_hooks
-from mctsplan.adapters.inspection import refuse_unsupported
-from mctsplan.adapters.layout import Layout
-from mctsplan.adapters.probing import random_action
 from mctsplan.adapters.reading.reach import Reach
 from mctsplan.adapters.reading.syntax import written_names
-from mctsplan.adapters.simulation import EnvSimulator
+from mctsplan.adapters.simulator.probing import random_action
+from mctsplan.adapters.simulator.simulation import EnvSimulator
+from mctsplan.adapters.stack.cloning import own_cloner
+from mctsplan.adapters.stack.inspection import refuse_unsupported
+from mctsplan.adapters.stack.layout import Layout
 from mctsplan.adapters.stages.private import PrivateStage
 from mctsplan.adapters.state.anatomy import Kind, attributes, kind_of
 from mctsplan.adapters.state.digests import digest, seal, table_digest
@@ -171,12 +171,12 @@ def _copy_of(live: Layout, streams: Streams) -> Any:
 @contextmanager
 def _sparing(live: Layout, reach: Reach) -> Iterator[None]:
     """Refuse an environment that shares its state with its copies, and undo what they did to it."""
-    written, hooks = written_names(reach.functions), own_hooks(live.layers[0])
+    written, cloner = written_names(reach.functions), own_cloner(live.layers[0])
     bindings = [(scope, name, scope[name]) for scope, name in reach.outside]
     contents = Snapshot([value for _, name, value in bindings if name in written], set(map(id, live.layers)))
     undo = None
     with suppress(Exception):  # a clone may fail in any way before the first reset
-        undo = hooks and partial(hooks.restore, hooks.clone())
+        undo = cloner and partial(cloner.restore, cloner.clone())
     constants = live.constants()
     try:
         yield

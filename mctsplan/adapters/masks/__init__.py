@@ -1,0 +1,1 @@
+"""Action masks: where an environment publishes them, and what they allow."""

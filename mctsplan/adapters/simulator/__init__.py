@@ -1,0 +1,1 @@
+"""The simulator of a Gymnasium environment, and the checks that it passes before it is trusted."""
