@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 
 import mctsplan
-from mctsplan_envs.sailing import optimal_q_values
+import mctsplan_envs  # noqa: F401
 from measure import machine, mean_with_interval
 
 
@@ -19,7 +19,7 @@ def main() -> None:
     options = parser.parse_args()
 
     env = gym.make("mctsplan/Sailing-v0", size=10)
-    q_values = optimal_q_values(env.unwrapped.model)
+    q_values = env.unwrapped.model.optimal_q_values()
     afloat = np.argwhere(np.isfinite(q_values).any(axis=-1))
     states = np.random.default_rng(0).choice(
         [state for state in afloat if min(state[:2]) < 9], options.states

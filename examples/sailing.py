@@ -4,12 +4,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import mctsplan
-from mctsplan_envs.sailing import Sailing, optimal_q_values, plot_policy
+from mctsplan_envs import Sailing
 
 SOUTH = 4
 
 lake = Sailing(size=8)
-exact = optimal_q_values(lake)
+exact = lake.optimal_q_values()
 planner = mctsplan.Planner(lake, budget=mctsplan.Budget(steps=30_000), seed=0)
 regrets = []
 
@@ -23,7 +23,7 @@ def planned_heading(state: mctsplan.State) -> int:
 
 
 figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4.1), layout="constrained")
-plot_policy(lake, wind=SOUTH, ax=left).set_title("value iteration, wind towards S")
-plot_policy(lake, planned_heading, wind=SOUTH, ax=right).set_title("the planner (red loses time)")
+lake.plot_policy(wind=SOUTH, ax=left).set_title("value iteration, wind towards S")
+lake.plot_policy(planned_heading, wind=SOUTH, ax=right).set_title("the planner (red loses time)")
 figure.savefig("sailing_policy.png")
 print(f"mean regret: {np.mean(regrets):.3f}")

@@ -1,31 +1,35 @@
-"""The bundled domains, as models. Importing this registers each with Gymnasium too."""
+"""The bundled domains, as models. Importing this registers each with Gymnasium too.
+
+Each domain is a folder. Four others serve several: `common`, `places`, and the readers `files` and `sheets`.
+"""
 
 import gymnasium as gym
 
-from mctsplan_envs.amazons import Amazons
-from mctsplan_envs.backgammon import Backgammon
-from mctsplan_envs.breakthrough import Breakthrough
-from mctsplan_envs.catch_the_lion import CatchTheLion
-from mctsplan_envs.clobber import Clobber
-from mctsplan_envs.connect_four import ConnectFour
+from mctsplan_envs.amazons.rules import Amazons
+from mctsplan_envs.backgammon.rules import Backgammon
+from mctsplan_envs.breakthrough.heuristics import Breakthrough
+from mctsplan_envs.catch_the_lion.rules import CatchTheLion
+from mctsplan_envs.clobber.heuristics import Clobber
+from mctsplan_envs.connect_four.rules import ConnectFour
 from mctsplan_envs.files import read
-from mctsplan_envs.game_2048 import Game2048
-from mctsplan_envs.go import Go
-from mctsplan_envs.hex import Hex
-from mctsplan_envs.light_dark import LightDark
-from mctsplan_envs.lines_of_action import LinesOfAction
-from mctsplan_envs.othello import Othello
-from mctsplan_envs.pacman import PacMan
-from mctsplan_envs.physical_tsp import PhysicalTSP
-from mctsplan_envs.pig import Pig
-from mctsplan_envs.pocman import PocMan
-from mctsplan_envs.poker import KuhnPoker, LeducPoker
-from mctsplan_envs.rock_sample import RockSample
+from mctsplan_envs.game_2048.rules import Game2048
+from mctsplan_envs.go.rules import Go
+from mctsplan_envs.hex.rules import Hex
+from mctsplan_envs.light_dark.rules import LightDark
+from mctsplan_envs.lines_of_action.rules import LinesOfAction
+from mctsplan_envs.othello.rules import Othello
+from mctsplan_envs.pacman.rules import PacMan
+from mctsplan_envs.physical_tsp.rules import PhysicalTSP
+from mctsplan_envs.pig.rules import Pig
+from mctsplan_envs.pocman.rules import PocMan
+from mctsplan_envs.poker.kuhn import KuhnPoker
+from mctsplan_envs.poker.leduc import LeducPoker
+from mctsplan_envs.rock_sample.rules import RockSample
 from mctsplan_envs.routing import Routing
-from mctsplan_envs.sailing import Sailing
+from mctsplan_envs.sailing.rules import Sailing
 from mctsplan_envs.shop import JobShop
-from mctsplan_envs.tic_tac_toe import TicTacToe
-from mctsplan_envs.tiger import Tiger
+from mctsplan_envs.tic_tac_toe.rules import TicTacToe
+from mctsplan_envs.tiger.rules import Tiger
 from mctsplan_envs.tiles import BubbleBreaker, Clickomania, SameGame
 from mctsplan_envs.tsp import TSP
 from mctsplan_envs.uncertain_shop import UncertainShop
@@ -83,7 +87,7 @@ GAMES: dict[str, type] = {
 }
 """The games, by their names on the command line."""
 
-# Entry points are named, not imported: ModelEnv brings in numba.
+# Entry points are given by name, so that an environment's spec can be stored as JSON.
 for _name in (game.__name__ for game in GAMES.values()):
     gym.register(f"mctsplan/{_name.removeprefix('Game')}-v0", f"mctsplan_envs.game_environments:{_name}")
 gym.register("mctsplan/Sailing-v0", "mctsplan_envs.sailing.environment:sailing")

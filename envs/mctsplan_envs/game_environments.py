@@ -12,6 +12,8 @@ from mctsplan_envs import GAMES
 from mctsplan_envs.common.entry_point import entry_point
 from mctsplan_envs.common.settings import whole_number
 
+_MOST_STARTS = 100
+
 
 class _BlindAction(np.int64):
     """An action that was drawn without a mask, by a tool that knows of none."""
@@ -56,6 +58,19 @@ class GameEnv(ModelEnv):
         )
         self.action_space = _Moves(model.action_space.n)
         self._forgives = illegal_reward is None
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """A game that ends before the agent's first move is played anew: `reset` cannot report an end."""
+        for attempt in range(_MOST_STARTS):
+            start = super().reset(seed=None if attempt else seed, options=options)
+            if not self.terminated:
+                return start
+        raise SettingError(
+            f"{type(self.model).__name__} ended before the agent's first move, {_MOST_STARTS} times over. "
+            "Choose an earlier seat, or a longer game."
+        )
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         under_way = self.state is not None and not self.terminated

@@ -91,7 +91,8 @@ def test_sizes_and_opponents_are_keyword_arguments():
 @pytest.mark.parametrize(
     ("model", "sizes", "message"),
     [
-        (mctsplan_envs.Sailing, {"size": 1}, "size=1 .* 2 or more"),
+        (mctsplan_envs.Sailing, {"size": 1}, "size=1 .* from 2"),
+        (mctsplan_envs.Sailing, {"size": 10**30}, "to 1000000"),
         (mctsplan_envs.Sailing, {"size": "10"}, "size='10' .* whole number"),
         (mctsplan_envs.ConnectFour, {"rows": 6.5}, "rows=6.5 .* whole number"),
         (mctsplan_envs.ConnectFour, {"columns": True}, "columns=True"),
@@ -135,6 +136,14 @@ def test_an_illegal_move_can_be_given_a_price():
     env.reset(seed=0)
     env.step(4)
     assert env.step(4)[1:3] == (-2, False)
+
+
+def test_an_episode_does_not_start_with_the_game_over():
+    """The opponent wins in its first turn five times in twelve."""
+    env = gym.make("mctsplan/Pig-v0", goal=1, seat=1)
+    assert all(env.reset(seed=seed)[1]["action_mask"].any() for seed in range(30))
+    with pytest.raises(mctsplan.SettingError, match="ended before the agent's first move"):
+        gym.make("mctsplan/Clobber-v0", rows=1, columns=2, seat=1).reset()
 
 
 def first_legal_game(env, seed):

@@ -13,7 +13,6 @@ from matplotlib.figure import Figure
 import mctsplan
 from mctsplan import State
 from mctsplan_envs import Sailing
-from mctsplan_envs.sailing import optimal_q_values, plot_policy
 
 START_TIMES = {
     5: [12.1356, 9.4073, 11.8589, 17.0829, 23.5795, 27.7149, 23.1720, 17.0461],
@@ -39,14 +38,14 @@ def legal(model, state):
 
 @pytest.mark.parametrize("size", START_TIMES)
 def test_value_iteration_gives_the_reference_times(size):
-    values = optimal_q_values(Sailing(size=size)).max(axis=-1)
+    values = Sailing(size=size).optimal_q_values().max(axis=-1)
     assert -values[0, 0, :, 0] == pytest.approx(START_TIMES[size], abs=1e-4)
     assert not values[-1, -1].any()
 
 
 def test_the_model_satisfies_the_bellman_equation_of_the_solution():
     model = Sailing(size=4)
-    q_values = optimal_q_values(model)
+    q_values = model.optimal_q_values()
     values = q_values.max(axis=-1)
     for x, y, wind, tack in itertools.product(range(4), range(4), range(8), range(3)):
         if x == y == 3:
@@ -78,7 +77,7 @@ def test_a_voyage_stays_on_the_lake_and_ends_only_at_the_goal(size, seed):
 
 def test_the_planner_loses_almost_no_time():
     model, rng = Sailing(size=5), np.random.default_rng(0)
-    q_values, regrets = optimal_q_values(model), []
+    q_values, regrets = model.optimal_q_values(), []
     planner = mctsplan.Planner(model, budget=mctsplan.Budget(steps=50_000), seed=0)
     for x, y, wind, tack in rng.integers([4, 5, 8, 3], size=(30, 4)).tolist():
         planner.reset()
@@ -101,8 +100,8 @@ def test_the_lake_as_text():
 
 def test_the_plot_shows_the_best_headings_over_their_times():
     model, ax = Sailing(size=4), Figure().subplots()
-    assert plot_policy(model, wind=2, tack=1, ax=ax) is ax
-    q_values = optimal_q_values(model)[:, :, 2, 1]
+    assert model.plot_policy(wind=2, tack=1, ax=ax) is ax
+    q_values = model.optimal_q_values()[:, :, 2, 1]
     np.testing.assert_allclose(ax.images[0].get_array(), -q_values.max(axis=-1).T)
     (arrows,) = ax.collections
     headings = np.rint(np.arctan2(arrows.U, arrows.V) / (np.pi / 4)).astype(int) % 8
@@ -112,12 +111,12 @@ def test_the_plot_shows_the_best_headings_over_their_times():
 
 def test_the_plot_marks_the_headings_that_lose_time():
     model = Sailing(size=4)
-    best = optimal_q_values(model).argmax(axis=-1)
+    best = model.optimal_q_values().argmax(axis=-1)
 
     def policy(state):
         return 5 if (state.x, state.y) == (2, 1) else best[tuple(model.observe(state))]
 
-    (arrows,) = plot_policy(model, policy, ax=Figure().subplots()).collections
+    (arrows,) = model.plot_policy(policy, ax=Figure().subplots()).collections
     colours = [to_hex(colour) for colour in arrows.get_facecolor()]
     odd = [at for at, colour in enumerate(colours) if colour != colours[0]]
     assert arrows.XY[odd].tolist() == [[2, 1]]
@@ -128,9 +127,10 @@ def test_the_plot_marks_the_headings_that_lose_time():
     [
         ({"wind": 8}, "wind=8"),
         ({"tack": -1}, "tack=-1"),
+        ({"policy": "uct"}, "cannot be called"),
         ({"policy": lambda state: 4}, r"one of \[0, 1, 2\]"),
     ],
 )
 def test_the_plot_refuses_what_cannot_be_sailed(options, message):
     with pytest.raises(mctsplan.SettingError, match=message):
-        plot_policy(Sailing(size=3), ax=Figure().subplots(), **options)
+        Sailing(size=3).plot_policy(ax=Figure().subplots(), **options)

@@ -8,7 +8,8 @@ import pytest
 from game_checks import legal, perft, random_states
 
 from mctsplan import Random, SettingError
-from mctsplan_envs.amazons import Amazons, heuristics
+from mctsplan_envs import Amazons
+from mctsplan_envs.amazons import heuristics
 
 DIRECTIONS = [step for step in itertools.product((-1, 0, 1), repeat=2) if any(step)]
 

@@ -7,7 +7,7 @@ import pytest
 from game_checks import legal, perft, random_states
 
 from mctsplan import Random, SettingError
-from mctsplan_envs.catch_the_lion import CatchTheLion
+from mctsplan_envs import CatchTheLion
 
 STRAIGHT, DIAGONAL = [(0, 1), (1, 0), (0, -1), (-1, 0)], [(1, 1), (-1, 1), (1, -1), (-1, -1)]
 STEPS = {"G": STRAIGHT, "E": DIAGONAL, "C": [(0, 1)], "H": STRAIGHT + DIAGONAL[:2], "L": STRAIGHT + DIAGONAL}

@@ -180,7 +180,8 @@ def test_the_search_passes_to_win_but_first_removes_dead_stones():
 
 
 @pytest.mark.parametrize(
-    "keywords", [{"size": 1}, {"size": 20}, {"komi": "7"}, {"komi": float("nan")}, {"max_moves": 0}]
+    "keywords",
+    [{"size": 1}, {"size": 20}, {"komi": "7"}, {"komi": float("nan")}, {"komi": 10**400}, {"max_moves": 0}],
 )
 def test_bad_keywords_are_named(keywords):
     with pytest.raises(SettingError, match=f"{next(iter(keywords))}="):

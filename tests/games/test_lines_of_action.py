@@ -5,7 +5,7 @@ import pytest
 from game_checks import legal, perft, random_states
 
 from mctsplan import Random, SettingError, bits
-from mctsplan_envs.lines_of_action import LinesOfAction
+from mctsplan_envs import LinesOfAction
 
 
 def squares(names):

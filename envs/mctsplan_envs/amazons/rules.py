@@ -1,16 +1,13 @@
 """The Game of the Amazons. A move is three actions: choose an amazon, move her, and shoot."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import Game, State, bits, compiled
+from mctsplan import Game, Random, State, bits, compiled
 from mctsplan_envs.amazons import drawing, heuristics
 from mctsplan_envs.amazons.board import (
     HALF,
@@ -27,9 +24,6 @@ from mctsplan_envs.amazons.board import (
 )
 from mctsplan_envs.common.boards import square_name
 from mctsplan_envs.common.settings import whole_number
-
-if TYPE_CHECKING:
-    from mctsplan import Random
 
 _CHOOSE, _MOVE, _SHOOT = range(3)
 _MARKS = ("", "-", "/")
@@ -136,12 +130,8 @@ class Amazons(Game):
         return self._action(state, nth(shots, 0)) if count(shots) else -1
 
     def prior(self, state: State, action: int) -> float:
-        square, own, theirs, empty = (
-            only(int(self._places[action])),
-            _own(state),
-            _theirs(state),
-            _empty(state),
-        )
+        square = only(int(self._places[action]))
+        own, theirs, empty = _own(state), _theirs(state), _empty(state)
         if state.phase == _CHOOSE:
             return heuristics.amazon_appeal(square, empty)
         if state.phase == _MOVE:

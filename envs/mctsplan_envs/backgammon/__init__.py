@@ -1,5 +1,1 @@
 """Backgammon."""
-
-from mctsplan_envs.backgammon.rules import Backgammon
-
-__all__ = ["Backgammon"]

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan_envs.backgammon.moves import BAR, OFF, Checkers
-from mctsplan_envs.common.boards import BLACK, INK, WHITE, draw_stone
+from mctsplan_envs.common.boards import BLACK, INK, PAPER, WHITE, draw_stone
 from mctsplan_envs.common.canvas import Canvas, Point
 
 _MARKS, _COLOURS = "XO", (BLACK, WHITE)
-_PAPER, _FRAME, _FELT = (250, 248, 243), (110, 76, 50), (236, 214, 176)
+_FRAME, _FELT = (110, 76, 50), (236, 214, 176)
 _TRIANGLES = (186, 142, 102), (172, 74, 60)
 _HALVES = range(13, 25), range(12, 0, -1)
 """The first player's points from left to right, along the top and along the bottom."""
@@ -43,7 +43,7 @@ def describe(checkers: Checkers, mover: int, dice: list[int]) -> str:
 
 
 def draw(checkers: Checkers, mover: int, dice: list[int]) -> NDArray[np.uint8]:
-    canvas = Canvas(15.5, 2 * _MIDDLE, 32, _PAPER)
+    canvas = Canvas(15.5, 2 * _MIDDLE, 32, PAPER)
     canvas.box((7.7, _MIDDLE), 15, 11.6, _FRAME)
     for x, width in ((3.5, 6), (10.5, 6), (_OFF_X - 0.1, 1.1)):
         canvas.box((x, _MIDDLE), width, 11, _FELT)

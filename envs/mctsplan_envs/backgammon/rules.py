@@ -1,7 +1,5 @@
 """Backgammon without the cube, for a win or a loss."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 
@@ -12,6 +10,7 @@ from numpy.typing import NDArray
 from mctsplan import Game, Random, SettingError, State, bits, compiled
 from mctsplan_envs.backgammon import drawing, moves, network, notation
 from mctsplan_envs.backgammon.moves import CHECKERS, OFF, OPENING_ROLLS, PASS, ROLLS
+from mctsplan_envs.common.notation import at_move
 
 _MOST_TURNS = 1_000
 _SHARPNESS, _SUREST = 20.0, 10.0
@@ -137,10 +136,8 @@ class Backgammon(Game):
         """The state after a record such as "31: 8/5 6/5 64:", whose last roll is still to be played."""
         state, turns = self.initial_state(Random(0)), self.split_moves(text)
         for number, turn in enumerate(turns, 1):
-            try:
+            with at_move(number):
                 self._replay(state, turn, is_last=number == len(turns))
-            except SettingError as error:
-                raise SettingError(f"Move {number}: {error}") from None
         return state
 
     def _replay(self, state: State, turn: str, is_last: bool) -> None:

@@ -1,5 +1,1 @@
 """Breakthrough."""
-
-from mctsplan_envs.breakthrough.heuristics import Breakthrough
-
-__all__ = ["Breakthrough"]

@@ -1,17 +1,11 @@
 """Breakthrough with what makes a position or a move good."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mctsplan import State, bits, compiled
+from mctsplan import Random, State, bits, compiled
 from mctsplan_envs.breakthrough.rules import BreakthroughRules, draw_move
-
-if TYPE_CHECKING:
-    from mctsplan import Random
 
 _TEMPO = 0.027
 _WEIGHTS = np.array(

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.common.boards import BLACK, INK, WHITE, centre, describe_grid, grid_canvas
+from mctsplan_envs.common.boards import BLACK, INK, PAPER, WHITE, centre, describe_grid, grid_canvas
 from mctsplan_envs.common.canvas import Canvas, Point
 
 LETTERS = "GECHL"
@@ -25,8 +25,7 @@ def draw(observation: NDArray[np.int8]) -> NDArray[np.uint8]:
     for (row, column), code in np.ndenumerate(observation[:4]):
         if code:
             _draw_piece(canvas, centre(row, column), *divmod(int(code) - 1, 2), 1.0)
-    cell, paper = canvas.pixels.shape[0] // 5, canvas.pixels[0, 0]
-    beside = Canvas(1, 5, cell, (int(paper[0]), int(paper[1]), int(paper[2])))
+    beside = Canvas(1, 5, len(canvas.pixels) // 5, PAPER)
     for player, hand in enumerate(observation[4:]):
         for place, kind in enumerate(_held(hand)):
             along = 0.5 + (place + 0.5) * _HAND_SCALE

@@ -1,22 +1,16 @@
 """Catch the Lion: shogi on three files and four ranks."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import Game, State, bits, compiled
+from mctsplan import Game, Random, State, bits, compiled
 from mctsplan_envs.catch_the_lion import board, drawing, heuristics
 from mctsplan_envs.catch_the_lion.board import CHICK, ELEPHANT, FIRST_DIAGONAL, FIRST_DROP, GIRAFFE
 from mctsplan_envs.common.boards import square_name
 from mctsplan_envs.common.settings import whole_number
-
-if TYPE_CHECKING:
-    from mctsplan import Random
 
 _REMEMBERED = 32
 """How many plies back a repetition is seen. All of them are copied with the state."""

@@ -1,5 +1,1 @@
 """Clobber."""
-
-from mctsplan_envs.clobber.heuristics import Clobber
-
-__all__ = ["Clobber"]

@@ -9,21 +9,15 @@ Two neighbours of unlike colour are a contact, and give each player one move. So
 by its left or upper cell.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import Game, SettingError, State, bits
+from mctsplan import Game, Random, SettingError, State, bits
 from mctsplan_envs.common.boards import BLACK, WHITE, describe_grid, draw_stones, square_name
 from mctsplan_envs.common.settings import whole_number
-
-if TYPE_CHECKING:
-    from mctsplan import Random
 
 _MOST_CELLS, _MOST_FILES = 64, 26
 _MOST_CONTACTS_ENDED = 7

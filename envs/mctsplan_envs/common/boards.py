@@ -10,7 +10,7 @@ from mctsplan_envs.common.canvas import Canvas, Colour, Point
 
 BLACK, WHITE, INK = (38, 40, 46), (246, 244, 238), (20, 35, 60)
 _SQUARES = (236, 214, 176), (186, 142, 102)
-_PAPER = (250, 248, 243)
+PAPER = (250, 248, 243)
 _MARGIN = 0.5
 
 
@@ -36,7 +36,7 @@ def grid_canvas(
     rows: int, columns: int, *, colours: tuple[Colour, Colour] = _SQUARES, from_top: bool = False
 ) -> Canvas:
     """An empty chequered board with its ranks and files. `centre` gives the middle of a cell."""
-    canvas = Canvas(columns + 2 * _MARGIN, rows + 2 * _MARGIN, 480 // (max(rows, columns) + 1), _PAPER)
+    canvas = Canvas(columns + 2 * _MARGIN, rows + 2 * _MARGIN, 480 // (max(rows, columns) + 1), PAPER)
     for row, rank in enumerate(_ranks(rows, from_top)):
         canvas.text(centre(row, -0.75), str(rank), 0.3, INK)
         for column in range(columns):

@@ -1,6 +1,9 @@
-"""Reading moves whose names are words."""
+"""Reading moves and records."""
 
-from mctsplan import Game, State
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from mctsplan import Game, SettingError, State
 
 
 def move_by_word(game: Game, state: State, text: str) -> tuple[int, ...]:
@@ -9,3 +12,17 @@ def move_by_word(game: Game, state: State, text: str) -> tuple[int, ...]:
         if text.strip().casefold() in (name, name[0]):
             return actions
     raise game.illegal_move(state, text)
+
+
+@contextmanager
+def at_move(number: int) -> Iterator[None]:
+    """Make an error say which move of a record it is about."""
+    try:
+        yield
+    except SettingError as error:
+        raise SettingError(f"Move {number}: {error}") from None
+
+
+def ends_the_game(number: int, move: str) -> SettingError:
+    """The error for a record that leaves nothing to play."""
+    return SettingError(f"Move {number}, {move!r}, ends the game. Stop before it.")

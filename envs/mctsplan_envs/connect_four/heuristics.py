@@ -8,10 +8,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mctsplan import bits
+from mctsplan import Random, State, bits
 
 if TYPE_CHECKING:
-    from mctsplan import Random, State
     from mctsplan_envs.connect_four.rules import ConnectFour
 
 _FORK = 10

@@ -1,7 +1,5 @@
 """2048 on a bitboard."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +7,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import Game, Random, SettingError, State, bits, compiled
-from mctsplan_envs.common.notation import move_by_word
+from mctsplan_envs.common.notation import at_move, move_by_word
 from mctsplan_envs.game_2048 import drawing, network, notation
 from mctsplan_envs.game_2048.board import (
     HIGHEST_POWER,
@@ -109,17 +107,13 @@ class Game2048(Game):
         words = self.split_moves(text)
         if not words:
             return self.initial_state(Random(0))
-        state, first_slide = (
-            State(board=0),
-            next((at for at, w in enumerate(words) if w.isalpha()), len(words)),
-        )
+        state = State(board=0)
+        first_slide = next((at for at, word in enumerate(words) if word.isalpha()), len(words))
         for word in words[: max(first_slide, 1)]:
             state.board = notation.with_tile(state.board, word, self.max_tile // 2)
         for number, at in enumerate(range(first_slide, len(words), 2), 1):
-            try:
+            with at_move(number):
                 self._replay(state, *words[at : at + 2])
-            except SettingError as error:
-                raise SettingError(f"Move {number}: {error}") from None
         if not self._directions(state.board):
             raise SettingError(f"{words[-1]!r} ends the game. Give a position in which a slide is left.")
         return state

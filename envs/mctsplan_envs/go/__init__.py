@@ -1,5 +1,1 @@
 """Go."""
-
-from mctsplan_envs.go.rules import Go
-
-__all__ = ["Go"]

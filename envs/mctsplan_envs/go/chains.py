@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mctsplan import bits
+from mctsplan import State, bits
 from mctsplan_envs.go.grid import (
     AROUND,
     BLACK,
@@ -27,7 +27,6 @@ from mctsplan_envs.go.grid import (
 from mctsplan_envs.go.liberties import are_only, liberty
 
 if TYPE_CHECKING:
-    from mctsplan import State
     from mctsplan_envs.go.rules import Go
 
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mctsplan import bits
+from mctsplan import Random, State, bits
 from mctsplan_envs.go.chains import is_eye, is_legal, is_sensible
 from mctsplan_envs.go.grid import AROUND, BLACK, EDGE, EMPTY, NOWHERE, SIDES, WHITE, empties, inside, stones
 from mctsplan_envs.go.liberties import are_only, count, is_atari, last_liberty, liberty
 
 if TYPE_CHECKING:
-    from mctsplan import Random, State
     from mctsplan_envs.go.rules import Go
 
 _LARGE = 4

@@ -1,17 +1,13 @@
 """Go with area scoring. Suicide and retaking a ko at once are illegal; a move limit ends longer cycles."""
 
-from __future__ import annotations
-
-import math
 from collections.abc import Sequence
 from numbers import Real
-from typing import TYPE_CHECKING
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import Game, SettingError, State, bits, compiled
+from mctsplan import Game, Random, SettingError, State, bits, compiled
 from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.go import drawing
 from mctsplan_envs.go.chains import is_legal, is_sensible, place_stone
@@ -32,9 +28,7 @@ from mctsplan_envs.go.liberties import liberty
 from mctsplan_envs.go.patterns import urgent_shapes
 from mctsplan_envs.go.scoring import count_territory
 
-if TYPE_CHECKING:
-    from mctsplan import Random
-
+_MOST_KOMI = 1_000
 _TRACKED = 62
 """How many places of the list of empty points fit in a positive word."""
 _OPENINGS = (-2.0, -0.7, 0.2)
@@ -53,8 +47,10 @@ class Go(Game):
 
     def __init__(self, *, size: int = 9, komi: float = 7.5, max_moves: int | None = None) -> None:
         self.size = whole_number("size", size, 2, LARGEST)
-        if isinstance(komi, bool) or not isinstance(komi, Real) or not math.isfinite(komi):
-            raise SettingError(f"komi={komi!r} is not valid. Give a number of points, such as 7.5.")
+        if isinstance(komi, bool) or not isinstance(komi, Real) or not -_MOST_KOMI <= komi <= _MOST_KOMI:
+            raise SettingError(
+                f"komi={komi!r} is not valid. Give a number from -{_MOST_KOMI} to {_MOST_KOMI}, such as 7.5."
+            )
         self.komi: float = float(komi)
         self._pass: int = self.size**2
         limit = 3 * self._pass if max_moves is None else max_moves

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from mctsplan import State
 from mctsplan_envs.go.grid import AROUND, BLACK, EMPTY, SIDES, WHITE, empties, inside, stones
 
 if TYPE_CHECKING:
-    from mctsplan import State
     from mctsplan_envs.go.rules import Go
 
 

@@ -1,5 +1,1 @@
 """Hex."""
-
-from mctsplan_envs.hex.rules import Hex
-
-__all__ = ["Hex"]

@@ -1,18 +1,13 @@
 """What the six cells around a Hex cell say of it. A ring is their colours, two bits each."""
 
-from __future__ import annotations
-
 from functools import cache
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan import State
 from mctsplan_envs.hex.grid import BLACK, EMPTY, RING, WHITE, inside
-
-if TYPE_CHECKING:
-    from mctsplan import State
 
 _DEAD = ("XXXX??", "XXX?O?", "XX?OO?")
 """Rings whose centre is of no use to either player, whichever is X (Hayward and van Rijswijck 2006)."""

@@ -4,24 +4,18 @@ Each stone is a node, and older stones have higher numbers. Above them all are t
 is its highest node, so a player has won once the lower of their edges has a parent. Node 0 is no stone.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import Game, SettingError, State, bits, compiled
+from mctsplan import Game, Random, SettingError, State, bits, compiled
 from mctsplan_envs.common.boards import square_name
 from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.hex import drawing
 from mctsplan_envs.hex.grid import BLACK, EMPTY, INDEX, RING, WHITE, bordered, cells_of_actions, inside
 from mctsplan_envs.hex.heuristics import centrality, ring_at, ring_tables
-
-if TYPE_CHECKING:
-    from mctsplan import Random
 
 
 def _join(state: State, entry: int, node: int) -> None:

@@ -1,19 +1,13 @@
 """Light-dark in one dimension (Sunberg and Kochenderfer 2018): find out where you are, then stop at 0."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import State, compiled
+from mctsplan import Random, State, compiled
 from mctsplan_envs.light_dark import drawing
-
-if TYPE_CHECKING:
-    from mctsplan import Random
 
 MOVES = (-10, -1, 0, 1, 10)
 STOP, LIGHT, EDGE = 2, 10, 60

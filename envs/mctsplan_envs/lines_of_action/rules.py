@@ -1,22 +1,16 @@
 """Lines of Action on bitboards."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import Game, State, bits, compiled
+from mctsplan import Game, Random, State, bits, compiled
 from mctsplan_envs.common.boards import BLACK, WHITE, describe_grid, draw_stones, square_name
 from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.lines_of_action import heuristics
 from mctsplan_envs.lines_of_action.board import STRIDES, is_connected, meeting_points, rays
-
-if TYPE_CHECKING:
-    from mctsplan import Random
 
 _BLACK, _WHITE = 0x7E0000000000007E, 0x0081818181818100
 _REMEMBERED = 32

@@ -1,5 +1,1 @@
 """Othello."""
-
-from mctsplan_envs.othello.rules import Othello
-
-__all__ = ["Othello"]

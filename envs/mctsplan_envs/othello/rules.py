@@ -1,23 +1,18 @@
 """The rules and notation of Othello."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import Game, SettingError, State, bits, compiled
+from mctsplan import Game, Random, State, bits, compiled
 from mctsplan_envs.common.boards import square_name
+from mctsplan_envs.common.notation import at_move, ends_the_game
 from mctsplan_envs.othello import drawing
 from mctsplan_envs.othello.bitboard import PASS, after_move, moves_of
 from mctsplan_envs.othello.heuristics import CORNERS, appeal, beside_empty_corners, evaluate
-
-if TYPE_CHECKING:
-    from mctsplan import Random
 
 _BLACK_START, _WHITE_START = 0x0000000810000000, 0x0000001008000000
 _MOVE = re.compile(r"pass|[a-z]\d+|[^\s,]+", re.IGNORECASE)
@@ -105,16 +100,14 @@ class Othello(Game):
 
     def position(self, text: str = "") -> State:
         """A record may leave out a pass. One that is due after the last move is still to be played."""
-        state = self.initial_state(None)  # type: ignore[arg-type]
+        state = self.initial_state(Random(0))
         for number, move in enumerate(self.split_moves(text), 1):
             if not state.moves and move.casefold() != "pass":
                 self.step(state, PASS)
-            try:
+            with at_move(number):
                 (action,) = self.parse_move(state, move)
-            except SettingError as error:
-                raise SettingError(f"Move {number}: {error}") from None
             if self.step(state, action)[1]:
-                raise SettingError(f"Move {number}, {move!r}, ends the game. Stop before it.")
+                raise ends_the_game(number, move)
         return state
 
 

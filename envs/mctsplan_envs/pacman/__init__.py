@@ -1,5 +1,1 @@
 """A game like Ms Pac-Man, with the knowledge that a real-time search needs to play it."""
-
-from mctsplan_envs.pacman.rules import PacMan
-
-__all__ = ["PacMan"]

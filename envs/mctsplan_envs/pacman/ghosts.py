@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mctsplan import State
+from mctsplan import Random, State
 from mctsplan_envs.pacman.tables import LEFT, NONE, RIGHT, holds, opposite
 from mctsplan_envs.pacman.ways import FAR, any_of, beside, distance, exits_ahead, towards
 
 if TYPE_CHECKING:
-    from mctsplan import Random
     from mctsplan_envs.pacman.rules import PacMan
 
 GHOSTS = 4

@@ -1,15 +1,13 @@
 """Pac-Man: eat the pills of one maze after another, and keep away from four ghosts."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import State, bits, compiled
+from mctsplan import Random, State, bits, compiled
 from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.pacman import drawing, ghosts, planes, policy, tactics
 from mctsplan_envs.pacman.ghosts import FIRST_WAIT, FURTHER_WAIT, GHOSTS, WAIT_WHEN_EATEN
@@ -26,9 +24,6 @@ from mctsplan_envs.pacman.scoring import (
 from mctsplan_envs.pacman.tables import LEFT, NONE, WORDS, holds, opposite, tables
 from mctsplan_envs.pacman.tactics import REAL_PLAY
 from mctsplan_envs.pacman.ways import beside, exits_ahead
-
-if TYPE_CHECKING:
-    from mctsplan import Random
 
 _MAZE_COUNT = len(MAZES)
 _EASE_KEPT, _LEAST_EASE = 0.9, 0.2

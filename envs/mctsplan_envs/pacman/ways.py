@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mctsplan import State, bits
+from mctsplan import Random, State, bits
 from mctsplan_envs.pacman.tables import NONE, WORDS, opposite
 
 if TYPE_CHECKING:
-    from mctsplan import Random
     from mctsplan_envs.pacman.rules import PacMan
 
 FAR = 1_000

@@ -1,23 +1,18 @@
 """The physical travelling salesman problem of Perez, Rohlfshagen and Lucas."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import SettingError, State, compiled
+from mctsplan import Random, SettingError, State, compiled
 from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.physical_tsp import drawing
 from mctsplan_envs.physical_tsp.maps import MOST_WAYPOINTS, Map, random_map, read_map
 from mctsplan_envs.physical_tsp.physics import COSINES, HEADINGS, RADIUS, SINES, TOP_SPEED, fly
 from mctsplan_envs.physical_tsp.route import CRUISE, TARGETS, Route, aim, route_for, shortest_order, way_left
 from mctsplan_envs.physical_tsp.tiles import COLLECTED, TILE, WAYPOINT
-
-if TYPE_CHECKING:
-    from mctsplan import Random
 
 PATIENCE = 1_000
 """The ticks allowed for each next waypoint."""

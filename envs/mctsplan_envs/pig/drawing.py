@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.common.boards import INK
+from mctsplan_envs.common.boards import INK, PAPER
 from mctsplan_envs.common.canvas import Canvas
 
-_PAPER, _TRACK, _BANKED, _AT_RISK = (250, 248, 243), (226, 222, 214), (37, 84, 168), (246, 176, 58)
+_TRACK, _BANKED, _AT_RISK = (226, 222, 214), (37, 84, 168), (246, 176, 58)
 _START, _LENGTH = 2.6, 7.0
 
 
@@ -22,7 +22,7 @@ def describe(scores: Sequence[int], mover: int, pot: int, goal: int) -> str:
 
 def draw(scores: Sequence[int], mover: int, pot: int, goal: int) -> NDArray[np.uint8]:
     """A track for each player, with the points that are banked and those at risk."""
-    canvas = Canvas(12, len(scores) + 1, 40, _PAPER)
+    canvas = Canvas(12, len(scores) + 1, 40, PAPER)
     canvas.text((_START + _LENGTH, 0.4), str(goal), 0.3, INK)
     for player, score in enumerate(scores):
         y, moves = player + 1.1, player == mover and max(scores) < goal

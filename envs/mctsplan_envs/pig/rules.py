@@ -1,7 +1,5 @@
 """Pig, the game of one die."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 
@@ -10,7 +8,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import Game, Random, SettingError, State, compiled
-from mctsplan_envs.common.notation import move_by_word
+from mctsplan_envs.common.notation import at_move, ends_the_game, move_by_word
 from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.pig import drawing, heuristics
 
@@ -145,12 +143,10 @@ class Pig(Game):
         """The state after a record such as "r6 r5 hold r3 r1 r4"."""
         state = self.initial_state(Random(0))
         for number, move in enumerate(self.split_moves(text), 1):
-            try:
+            with at_move(number):
                 self._replay(state, move)
-            except SettingError as error:
-                raise SettingError(f"Move {number}: {error}") from None
             if not state.rounds:
-                raise SettingError(f"Move {number}, {move!r}, ends the game. Stop before it.")
+                raise ends_the_game(number, move)
         return state
 
     def _replay(self, state: State, move: str) -> None:

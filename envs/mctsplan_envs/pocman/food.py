@@ -12,11 +12,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan import State, bits
+from mctsplan import Random, State, bits
 from mctsplan_envs.pocman.mazes import STRIDE, has
 
 if TYPE_CHECKING:
-    from mctsplan import Random
     from mctsplan_envs.pocman.rules import PocMan
 
 

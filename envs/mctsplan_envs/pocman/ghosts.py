@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mctsplan import State
+from mctsplan import Random, State
 from mctsplan_envs.pocman.mazes import EAST, NORTH, SOUTH, WEST
 
 if TYPE_CHECKING:
-    from mctsplan import Random
     from mctsplan_envs.pocman.rules import PocMan
 
 ANY_WAY = 0b1111

@@ -1,14 +1,10 @@
 """PocMan, from Silver and Veness, "Monte-Carlo Planning in Large POMDPs" (2010)."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import SettingError, State, compiled
+from mctsplan import Random, SettingError, State, compiled
 from mctsplan_envs.pocman import drawing
 from mctsplan_envs.pocman.food import eat, is_empty, scatter_food, smell
 from mctsplan_envs.pocman.ghosts import (
@@ -20,9 +16,6 @@ from mctsplan_envs.pocman.ghosts import (
     sense_ghosts,
 )
 from mctsplan_envs.pocman.mazes import MAZES, build_maze, has
-
-if TYPE_CHECKING:
-    from mctsplan import Random
 
 STEP, BUMP, FOOD, GHOST, DEATH, LAST_FOOD = -1.0, -25.0, 10.0, 25.0, -100.0, 1000.0
 _POWER_STEPS = 15

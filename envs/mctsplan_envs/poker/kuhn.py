@@ -1,7 +1,5 @@
 """Kuhn poker: three cards, and one bet."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +7,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import Random, State, compiled
-from mctsplan_envs.poker.notation import Poker
+from mctsplan_envs.poker.game import Poker
 from mctsplan_envs.poker.table import FOLDED, GOING, SHOWN, move_at, new_hand, note, pay
 
 PASS, BET = range(2)

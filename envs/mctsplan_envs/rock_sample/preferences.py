@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from mctsplan import State
 from mctsplan_envs.rock_sample.codes import CHECK, EAST, NORTH, SAMPLE, SOUTH, WEST
 
 if TYPE_CHECKING:
-    from mctsplan import Random, State
+    from mctsplan_envs.rock_sample.rules import RockSample
 
 _PROMISING, _SURE = 0.3, 0.8
 _WESTWARD = 0.3
@@ -15,7 +16,7 @@ _WESTWARD = 0.3
 _UNWANTED = -1.5
 
 
-def next_action(model: Any, state: State, rng: Random) -> int:
+def next_action(model: RockSample, state: State) -> int:
     """Head for the rock that promises most, once checks have shown it good; leave once none is promising."""
     rock = _target(model, state)
     if rock < 0:
@@ -30,7 +31,7 @@ def next_action(model: Any, state: State, rng: Random) -> int:
     return NORTH if north > 0 else SOUTH if north < 0 else EAST
 
 
-def _target(model: Any, state: State) -> int:
+def _target(model: RockSample, state: State) -> int:
     """The nearest promising rock, with a leaning to the west, since the way out is east; or −1."""
     chosen, least = -1, 1e9
     for rock in range(model.rocks):
@@ -42,7 +43,7 @@ def _target(model: Any, state: State) -> int:
     return chosen
 
 
-def preference(model: Any, state: State, action: int) -> float:
+def preference(model: RockSample, state: State, action: int) -> float:
     """After Silver and Veness: check what is in doubt, approach what is promising, sample what is good."""
     if action >= CHECK:
         return 0.0 if 0.1 < state.odds[action - CHECK] < 0.95 else _UNWANTED

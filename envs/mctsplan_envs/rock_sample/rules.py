@@ -1,21 +1,14 @@
 """RockSample (Smith and Simmons 2004): a rover samples the good rocks, and leaves to the east."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import State, bits, compiled
+from mctsplan import Random, State, bits, compiled
 from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.rock_sample import drawing, preferences
 from mctsplan_envs.rock_sample.codes import BAD, CHECK, EAST, GOOD, NORTH, NOTHING, SAMPLE, SOUTH, WEST
 from mctsplan_envs.rock_sample.layout import place_rocks
-
-if TYPE_CHECKING:
-    from mctsplan import Random
 
 BLUNDER = -100.0
 _PRIZE, _HALF_DISTANCE = 10.0, 20.0
@@ -93,7 +86,7 @@ class RockSample:
             state.good[rock] = rng.random() < state.odds[rock]
 
     def rollout_policy(self, state: State, rng: Random) -> int:
-        return preferences.next_action(self, state, rng)
+        return preferences.next_action(self, state)
 
     def prior(self, state: State, action: int) -> float:
         return preferences.preference(self, state, action)

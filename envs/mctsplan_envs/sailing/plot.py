@@ -9,10 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan import SettingError, State
-from mctsplan_envs.common.settings import whole_number
-from mctsplan_envs.sailing.compass import DIRECTIONS, EAST, NEUTRAL, NORTH, TACKS
-from mctsplan_envs.sailing.rules import Sailing
-from mctsplan_envs.sailing.solution import optimal_q_values
+from mctsplan_envs.sailing.compass import DIRECTIONS, EAST, NORTH, TACKS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,24 +18,18 @@ _BEST, _WORSE = "#14233c", "#e03020"
 _TIE = 1e-6
 
 
-def plot_policy(
-    model: Sailing,
-    policy: Callable[[State], int] | None = None,
-    *,
-    wind: int = 0,
-    tack: int = NEUTRAL,
-    ax: Axes | None = None,
+def plot_headings(
+    q_values: NDArray[np.float64],
+    policy: Callable[[State], int] | None,
+    wind: int,
+    tack: int,
+    ax: Axes | None,
 ) -> Axes:
-    """Draw the heading that `policy(state)` takes in each cell, for one wind and tack; by default, the best.
-
-    A cell's colour is the expected time to the goal under best play. A heading that loses time is red.
-    """
+    """`q_values` are the optimal ones for this wind and tack: [x, y, heading]."""
     import matplotlib.pyplot as plt  # here, so that `import mctsplan_envs` stays quick
     from matplotlib.colors import ListedColormap
 
-    wind, tack = whole_number("wind", wind, 0, 7), whole_number("tack", tack, 0, 2)
-    q_values = optimal_q_values(model)[:, :, wind, tack]
-    values = q_values.max(axis=-1)
+    size, values = len(q_values), q_values.max(axis=-1)
     x, y = np.indices(values.shape).reshape(2, -1)[:, :-1]  # the last cell is the goal
     if policy is None:
         headings = q_values[x, y].argmax(axis=-1)
@@ -53,7 +44,7 @@ def plot_policy(
     lake = ax.imshow(-values.T, origin="lower", cmap=ListedColormap(pale))
     ax.figure.colorbar(lake, ax=ax, label="least expected time to the goal", shrink=0.85)
     _draw_arrows(ax, x, y, headings, [_WORSE if loses else _BEST for loses in loses_time])
-    ax.plot(model.size - 1, model.size - 1, marker="*", markersize=min(160 / model.size, 24), color="#eca01e")
+    ax.plot(size - 1, size - 1, marker="*", markersize=min(160 / size, 24), color="#eca01e")
     ax.locator_params(integer=True)
     ax.set(
         xlabel="x (east)", ylabel="y (north)", title=f"wind towards {DIRECTIONS[wind]}, {TACKS[tack]} tack"

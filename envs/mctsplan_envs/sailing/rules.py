@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import State, compiled
+from mctsplan import Random, SettingError, State, compiled
 from mctsplan_envs.common.settings import whole_number
-from mctsplan_envs.sailing import drawing
-from mctsplan_envs.sailing.compass import EAST, NEUTRAL, NORTH, PORT, STARBOARD
+from mctsplan_envs.sailing import drawing, plot, solution
+from mctsplan_envs.sailing.compass import EAST, NEUTRAL, NORTH, PORT, STARBOARD, TACK_DELAY, WIND_SHIFTS
 
 if TYPE_CHECKING:
-    from mctsplan import Random
+    from matplotlib.axes import Axes
 
-TACK_DELAY = 3.0
-WIND_SHIFTS = np.array([[0.3, 0.4, 0.3], *3 * [[0.4, 0.3, 0.3]], [0.4, 0.2, 0.4], *3 * [[0.3, 0.3, 0.4]]])
-"""[wind, shift]: the chances that it turns anticlockwise, stays, or turns clockwise."""
+_LARGEST = 1_000_000
 
 # By the heading's angle from the wind, in eighths of a turn clockwise.
 _INTO_THE_WIND = 4
@@ -32,7 +31,7 @@ class Sailing:
     """Sail from (0, 0) to the opposite corner. An action is a heading; a reward is minus the leg's time."""
 
     def __init__(self, *, size: int = 10) -> None:
-        self.size = whole_number("size", size, 2)
+        self.size = whole_number("size", size, 2, _LARGEST)
         self.action_space = spaces.Discrete(8)
         self.observation_space = spaces.MultiDiscrete([self.size, self.size, 8, 3])
 
@@ -71,3 +70,28 @@ class Sailing:
 
     def draw(self, state: State) -> NDArray[np.uint8]:
         return drawing.draw(self.size, state)
+
+    def optimal_q_values(self) -> NDArray[np.float64]:
+        """Minus the expected time to the goal under best play, as [x, y, wind, tack, action].
+
+        Tacks are 0 (neutral), 1 (starboard) and 2 (port), as in a state. An illegal action has -inf. At the
+        goal every action has 0, so that the maximum over actions is a state's value everywhere.
+        """
+        return solution.iterate_values(self.size)
+
+    def plot_policy(
+        self,
+        policy: Callable[[State], int] | None = None,
+        *,
+        wind: int = 0,
+        tack: int = NEUTRAL,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """Draw the heading that `policy(state)` takes in each cell, for a wind and tack; by default the best.
+
+        A cell's colour is the expected time to the goal under best play. A heading that loses time is red.
+        """
+        wind, tack = whole_number("wind", wind, 0, 7), whole_number("tack", tack, 0, 2)
+        if policy is not None and not callable(policy):
+            raise SettingError(f"policy={policy!r} cannot be called. Give a function from state to heading.")
+        return plot.plot_headings(self.optimal_q_values()[:, :, wind, tack], policy, wind, tack, ax)

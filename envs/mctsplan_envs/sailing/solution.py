@@ -3,19 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.sailing.compass import EAST, NEUTRAL, NORTH, PORT, STARBOARD
-from mctsplan_envs.sailing.rules import TACK_DELAY, WIND_SHIFTS, Sailing
+from mctsplan_envs.sailing.compass import EAST, NEUTRAL, NORTH, PORT, STARBOARD, TACK_DELAY, WIND_SHIFTS
 
 _TOLERANCE = 1e-10
 
 
-def optimal_q_values(model: Sailing) -> NDArray[np.float64]:
-    """Minus the expected time to the goal under best play, by value iteration: [x, y, wind, tack, action].
-
-    Tacks are 0 (neutral), 1 (starboard) and 2 (port), as in the model's state. An illegal action has -inf.
-    At the goal every action has 0, so that the maximum over actions is a state's value everywhere.
-    """
-    size = model.size
+def iterate_values(size: int) -> NDArray[np.float64]:
+    """The optimal Q values, by value iteration: [x, y, wind, tack, action]."""
     times, next_tacks = _legs()
     x, y, wind, heading = np.ix_(range(size), range(size), range(8), range(8))
     values = np.zeros((size, size, 8, 3))

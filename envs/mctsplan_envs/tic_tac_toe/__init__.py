@@ -1,5 +1,1 @@
 """Tic-tac-toe."""
-
-from mctsplan_envs.tic_tac_toe.rules import TicTacToe
-
-__all__ = ["TicTacToe"]

@@ -6,21 +6,15 @@
 3  6 7 8
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import Game, State, compiled
+from mctsplan import Game, Random, State, compiled
 from mctsplan_envs.tic_tac_toe import drawing
-
-if TYPE_CHECKING:
-    from mctsplan import Random
 
 _CELLS = 9
 _NAMES = [column + row for row in "123" for column in "abc"]

@@ -1,18 +1,11 @@
 """The tiger problem (Kaelbling, Littman and Cassandra 1998): listen, or open one of two doors."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import State, compiled
+from mctsplan import Random, State, compiled
 from mctsplan_envs.tiger import drawing
-
-if TYPE_CHECKING:
-    from mctsplan import Random
 
 # Actions, observations, and where the tiger is.
 LEFT, RIGHT = 0, 1

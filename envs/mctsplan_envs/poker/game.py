@@ -1,4 +1,4 @@
-"""Starting, reading and showing a hand of poker."""
+"""What both kinds of poker do alike: starting, reading and showing a hand."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan import Game, Random, SettingError, State
-from mctsplan_envs.common.notation import move_by_word
+from mctsplan_envs.common.notation import at_move, ends_the_game, move_by_word
 from mctsplan_envs.poker import drawing
 from mctsplan_envs.poker.table import GOING, NO_CARD, RANKS
 
@@ -42,13 +42,11 @@ class Poker(Game):
         state = self._hand_of(_card(words.pop(0), "Start with the card of the player to move"))
         while words:
             move, number, board = words.pop(0), state.count + 1, getattr(state, "board", None)
-            try:
+            with at_move(number):
                 (action,) = self.parse_move(state, move)
-            except SettingError as error:
-                raise SettingError(f"Move {number}: {error}") from None
             self.step(state, action, *([] if board is None else [rng]))
             if state.ending != GOING:
-                raise SettingError(f"Move {number}, {move!r}, ends the game. Stop before it.")
+                raise ends_the_game(number, move)
             if board == NO_CARD and state.board != NO_CARD:
                 state.board = _card(words.pop(0) if words else "", f"Give the board after move {number}")
         self.resample(state, rng)
