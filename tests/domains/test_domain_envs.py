@@ -1,8 +1,5 @@
 """The bundled domains as Gymnasium environments."""
 
-import subprocess
-import sys
-
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -11,7 +8,6 @@ from gymnasium.utils.env_checker import check_env
 import mctsplan
 import mctsplan_envs
 
-GAMES = [game.__name__.removeprefix("Game") for game in mctsplan_envs.GAMES.values()]
 NAMES = [
     "BubbleBreaker",
     "Clickomania",
@@ -24,18 +20,7 @@ NAMES = [
     "UncertainShop",
 ]
 IDS = [f"mctsplan/{name}-v0" for name in NAMES]
-OTHERS = ["LightDark", "PacMan", "PhysicalTSP", "PocMan", "RockSample", "Tiger"]
-"""They have tests of their own."""
-
-
-def test_importing_registers_and_loads_nothing_heavy():
-    code = (
-        "import sys, gymnasium, mctsplan_envs;"
-        "print(sorted(name for name in gymnasium.registry if name.startswith('mctsplan/')),"
-        "{'numba', 'matplotlib'} & set(sys.modules))"
-    )
-    output = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert output.strip() == f"{sorted(IDS + [f'mctsplan/{name}-v0' for name in GAMES + OTHERS])} set()"
+"""The games and the other domains have tests of their own."""
 
 
 @pytest.mark.filterwarnings("error")

@@ -4,8 +4,9 @@ from functools import cache
 
 import numba
 import numpy as np
+import pytest
 
-from mctsplan import Random
+from mctsplan import Random, bits
 from mctsplan.adapters.problem import HeldModel
 from mctsplan.model.compiled_binding import CompiledBinding
 from mctsplan.model.interpreter import Rules
@@ -25,6 +26,61 @@ def random_states(game, seed, most=10_000):
         yield state.copy()
         if rules.step(state, rules.any_action(state, rng), rng)[1]:
             return
+
+
+def words_of(board):
+    """Each player's pieces as a bitboard, whose lowest bit is the top left cell."""
+    return [bits.word(sum(1 << int(at) for at in np.flatnonzero(board == code))) for code in (1, 2)]
+
+
+def open_spiel_game(name, **parameters):
+    return pytest.importorskip("pyspiel").load_game(name, parameters)
+
+
+def play_in_lockstep(game, peer, rng, translate=str):
+    """One random game, here and in OpenSpiel, whose moves are matched by name. Return both last states."""
+    ours, theirs = game.initial_state(rng), peer.new_initial_state()
+    while not theirs.is_terminal():
+        moves = {translate(theirs.action_to_string(code)): code for code in theirs.legal_actions()}
+        assert game.legal_moves(ours).keys() == moves.keys()
+        assert game.player(ours) == theirs.current_player()
+        action = game.rollout_policy(ours, rng)
+        theirs.apply_action(moves[game.move_name(ours, [action])])
+        assert game.step(ours, action) == (tuple(theirs.returns()), theirs.is_terminal())
+    assert game.legal_actions(ours, np.zeros(game.action_space.n, np.int64)) == 0
+    return ours, theirs
+
+
+def winning_actions(game, state):
+    player = game.player(state)
+    return [action for action in legal(game, state) if game.step(state.copy(), action)[0][player] == 1]
+
+
+def assert_shortcuts_hold(game, state):
+    """`rollout_allows` and `winning_action` agree with trying every action."""
+    allowed = [action for action in range(game.action_space.n) if game.rollout_allows(state, action)]
+    assert allowed == legal(game, state)
+    assert game.winning_action(state) in (winning_actions(game, state) or [-1])
+
+
+def value_after(game, state, action):
+    after = state.copy()
+    rewards, done = game.step(after, action)
+    return (rewards if done else game.leaf_value(after))[game.player(state)]
+
+
+def wins_against_random(game, score, games):
+    """How often a player wins who takes the highest `score(game, state, action)`, from each seat in turn."""
+    rng, wins = Random(0), 0
+    for number in range(games):
+        state, done = game.initial_state(rng), False
+        while not done:
+            action = game.rollout_policy(state, rng)
+            if game.player(state) == number % 2:
+                action = max(legal(game, state), key=lambda action: score(game, state, action))
+            rewards, done = game.step(state, action)
+        wins += rewards[number % 2] > 0
+    return wins
 
 
 def compiled_at(game, state=None):

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from game_checks import legal, perft, random_states
+from game_checks import assert_shortcuts_hold, legal, perft, random_states
 
 from mctsplan import Random, SettingError
 from mctsplan_envs import Amazons
@@ -60,11 +60,7 @@ def test_shortcuts_agree_with_trying_every_action(size):
     game = Amazons(size=size)
     for seed in range(3):
         for state in list(random_states(game, seed))[-12:]:
-            actions = legal(game, state)
-            assert game.winning_action(state) in (
-                [a for a in actions if game.step(state.copy(), a)[1]] or [-1]
-            )
-            assert [a for a in range(3 * size**2) if game.rollout_allows(state, a)] == actions
+            assert_shortcuts_hold(game, state)
 
 
 @pytest.mark.parametrize("size", [7, 10])

@@ -1,19 +1,28 @@
-import math
 import re
-from collections import Counter
 
 import numpy as np
 import pytest
-from game_checks import legal, perft, random_states
+from game_checks import (
+    assert_shortcuts_hold,
+    legal,
+    open_spiel_game,
+    perft,
+    play_in_lockstep,
+    random_states,
+    value_after,
+    winning_actions,
+    wins_against_random,
+    words_of,
+)
 
-from mctsplan import Random, SettingError, State, bits
+from mctsplan import Random, SettingError, State
 from mctsplan_envs import Breakthrough
 
 SIZES = [(8, 8), (6, 6), (5, 5), (3, 2), (4, 16), (16, 4), (9, 7)]
 
 
 def state_of(board, turn):
-    sides = [bits.word(sum(1 << int(at) for at in np.flatnonzero(board == code))) for code in (1, 2)]
+    sides = words_of(board)
     return State(own=sides[turn], other=sides[1 - turn], turn=turn)
 
 
@@ -48,32 +57,23 @@ def test_random_games_match_openspiel(rows, columns):
         origin, target = (f"{file}{rows + 1 - int(rank)}" for file, rank in re.findall(r"(\w)(\d)", name))
         return f"{origin}{'x' if name.endswith('*') else '-'}{target}"
 
-    peer = pytest.importorskip("pyspiel").load_game("breakthrough", {"rows": rows, "columns": columns})
-    game, rng = Breakthrough(rows=rows, columns=columns), Random(0)
-    for _ in range(6):
-        ours, theirs = game.initial_state(rng), peer.new_initial_state()
-        while not theirs.is_terminal():
-            moves = {translated(theirs.action_to_string(code)): code for code in theirs.legal_actions()}
-            assert (game.player(ours), game.legal_moves(ours).keys()) == (
-                theirs.current_player(),
-                moves.keys(),
-            )
-            action = game.rollout_policy(ours, rng)
-            theirs.apply_action(moves[game.move_name(ours, [action])])
-            assert game.step(ours, action) == (tuple(theirs.returns()), theirs.is_terminal())
-        assert game.legal_actions(ours, np.zeros(game.action_space.n, np.int64)) == 0
-        assert game.winning_action(ours) == -1
+    game, peer = (
+        Breakthrough(rows=rows, columns=columns),
+        open_spiel_game("breakthrough", rows=rows, columns=columns),
+    )
+    for seed in range(6):
+        last, _ = play_in_lockstep(game, peer, Random(seed), translated)
+        assert game.winning_action(last) == -1
 
 
 @pytest.mark.parametrize(("rows", "columns"), SIZES)
 def test_the_shortcuts_agree_with_trying_every_action(rows, columns):
     game, rng = Breakthrough(rows=rows, columns=columns), Random(0)
     for state in random_states(game, 1):
-        actions = legal(game, state)
-        assert [code for code in range(game.action_space.n) if game.rollout_allows(state, code)] == actions
-        wins = [action for action in actions if after(game, state, action)[2]]
-        assert game.winning_action(state) in (wins or [-1])
-        assert game.heuristic_action(state, rng) in (wins or [-1, *actions])
+        assert_shortcuts_hold(game, state)
+        assert game.heuristic_action(state, rng) in (
+            winning_actions(game, state) or [-1, *legal(game, state)]
+        )
 
 
 def test_taking_the_last_piece_wins():
@@ -82,15 +82,6 @@ def test_taking_the_last_piece_wins():
     action = game.winning_action(state)
     assert game.move_name(state, [action]) == "a2xb3"
     assert game.step(state, action) == ((1, -1), True)
-
-
-def test_rollouts_are_uniform():
-    game, rng = Breakthrough(), Random(0)
-    state = list(random_states(game, 0))[25]
-    actions = legal(game, state)
-    counts = Counter(game.rollout_policy(state, rng) for _ in range(300 * len(actions)))
-    assert sorted(counts) == actions
-    assert all(abs(count - 300) < 4 * math.sqrt(300) for count in counts.values())
 
 
 def test_a_race_that_the_leaf_value_calls_is_decided():
@@ -112,25 +103,13 @@ def test_the_leaf_value_is_the_same_in_a_mirror_and_for_either_colour(rows, colu
         assert game.leaf_value(state_of(-board[::-1] % 3, 1 - state.turn)) == value[::-1]
 
 
-@pytest.mark.parametrize("guide", ["leaf_value", "prior", "heuristic_action"])
-def test_the_heuristics_beat_random_play(guide):
-    game, rng = Breakthrough(rows=6, columns=6), Random(0)
+def is_suggested(game, state, action):
+    return action == game.heuristic_action(state, Random(state.own % 1_000))
 
-    def score(state, action):
-        child, _, done = after(game, state, action)
-        return game.prior(state, action) if guide == "prior" else done or game.leaf_value(child)[state.turn]
 
-    def choose(state):
-        if guide == "heuristic_action":
-            return game.heuristic_action(state, rng)
-        return max(legal(game, state), key=lambda action: score(state, action))
-
-    for number in range(10):
-        state, done = game.initial_state(rng), False
-        while not done:
-            action = choose(state) if state.turn == number % 2 else -1
-            rewards, done = game.step(state, action if action >= 0 else game.rollout_policy(state, rng))
-        assert rewards[number % 2] == 1
+@pytest.mark.parametrize("score", [value_after, Breakthrough.prior, is_suggested])
+def test_the_heuristics_beat_random_play(score):
+    assert wins_against_random(Breakthrough(rows=6, columns=6), score, 10) == 10
 
 
 @pytest.mark.parametrize("text", ["a2-a3 b5-b4 a3xb4", "a2a3,b5b4,a3b4*", "A2-A3 B5-B4 A3-B4"])

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from game_checks import legal, perft, random_states
+from game_checks import assert_shortcuts_hold, perft, random_states
 
 from mctsplan import Random, SettingError
 from mctsplan_envs import CatchTheLion
@@ -67,11 +67,6 @@ class Plain:
         return (*codes, *(hand[kind] for hand in self.hands for kind in "GEC"))
 
 
-def wins(game, state):
-    player = game.player(state)
-    return [action for action in legal(game, state) if game.step(state.copy(), action)[0][player] == 1]
-
-
 def play(game, record):
     *earlier, last = record.split()
     state = game.position(" ".join(earlier))
@@ -108,8 +103,7 @@ def test_shortcuts_agree_with_trying_every_action():
     game = CatchTheLion()
     for seed in range(40):
         for state in random_states(game, seed):
-            assert game.winning_action(state) in (wins(game, state) or [-1])
-            assert [a for a in range(132) if game.rollout_allows(state, a)] == legal(game, state)
+            assert_shortcuts_hold(game, state)
 
 
 @pytest.mark.parametrize(("reply", "returns"), [("b4xa4", (-1, 1)), ("b4-c3", (1, -1))])

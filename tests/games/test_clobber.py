@@ -1,11 +1,17 @@
-import math
-from collections import Counter
-
 import numpy as np
 import pytest
-from game_checks import legal, perft, random_states
+from game_checks import (
+    assert_shortcuts_hold,
+    legal,
+    open_spiel_game,
+    perft,
+    play_in_lockstep,
+    random_states,
+    wins_against_random,
+    words_of,
+)
 
-from mctsplan import Random, SettingError, State, bits
+from mctsplan import Random, SettingError, State
 from mctsplan_envs import Clobber
 
 SIZES = [(5, 6), (8, 8), (4, 3), (2, 2), (4, 16), (9, 7)]
@@ -13,7 +19,7 @@ LINES = [(1, 2), (1, 26), (64, 1)]
 
 
 def state_of(board, turn):
-    sides = [bits.word(sum(1 << int(at) for at in np.flatnonzero(board == code))) for code in (1, 2)]
+    sides = words_of(board)
     return State(own=sides[turn], other=sides[1 - turn], turn=turn)
 
 
@@ -23,20 +29,9 @@ def test_perft():
 
 @pytest.mark.parametrize(("rows", "columns"), SIZES)
 def test_random_games_match_openspiel(rows, columns):
-    peer = pytest.importorskip("pyspiel").load_game("clobber", {"rows": rows, "columns": columns})
-    game, rng = Clobber(rows=rows, columns=columns), Random(0)
-    for _ in range(6):
-        ours, theirs = game.initial_state(rng), peer.new_initial_state()
-        while not theirs.is_terminal():
-            moves = {theirs.action_to_string(code): code for code in theirs.legal_actions()}
-            assert (game.player(ours), game.legal_moves(ours).keys()) == (
-                theirs.current_player(),
-                moves.keys(),
-            )
-            action = game.rollout_policy(ours, rng)
-            theirs.apply_action(moves[game.move_name(ours, [action])])
-            assert game.step(ours, action) == (tuple(theirs.returns()), theirs.is_terminal())
-        assert game.legal_actions(ours, np.zeros(game.action_space.n, np.int64)) == 0
+    game, peer = Clobber(rows=rows, columns=columns), open_spiel_game("clobber", rows=rows, columns=columns)
+    for seed in range(6):
+        play_in_lockstep(game, peer, Random(seed))
 
 
 @pytest.mark.parametrize(("rows", "columns"), LINES)
@@ -51,19 +46,7 @@ def test_a_line_has_a_move_for_each_unlike_pair(rows, columns):
 def test_the_shortcuts_agree_with_trying_every_action(rows, columns):
     game = Clobber(rows=rows, columns=columns)
     for state in (state for seed in range(3) for state in random_states(game, seed)):
-        actions = legal(game, state)
-        assert [code for code in range(game.action_space.n) if game.rollout_allows(state, code)] == actions
-        wins = [action for action in actions if game.step(state.copy(), action)[1]]
-        assert game.winning_action(state) in (wins or [-1])
-
-
-def test_rollouts_are_uniform():
-    game, rng = Clobber(), Random(0)
-    state = list(random_states(game, 0))[5]
-    actions = legal(game, state)
-    counts = Counter(game.rollout_policy(state, rng) for _ in range(300 * len(actions)))
-    assert sorted(counts) == actions
-    assert all(abs(count - 300) < 4 * math.sqrt(300) for count in counts.values())
+        assert_shortcuts_hold(game, state)
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(5, 6), (8, 8)])
@@ -77,16 +60,7 @@ def test_the_leaf_value_is_the_same_on_a_turned_board_and_for_either_colour(rows
 
 def test_the_prior_beats_random_play():
     """It is made of leaf values, so this tries those too."""
-    game, rng, wins = Clobber(), Random(0), 0
-    for number in range(40):
-        state, done = game.initial_state(rng), False
-        while not done:
-            action = game.rollout_policy(state, rng)
-            if state.turn == number % 2:
-                action = max(legal(game, state), key=lambda action: game.prior(state, action))
-            rewards, done = game.step(state, action)
-        wins += rewards[number % 2] > 0
-    assert wins >= 30
+    assert wins_against_random(Clobber(), Clobber.prior, 40) >= 30
 
 
 @pytest.mark.parametrize("text", ["a1b1 c2c1", "A1-B1, c2xc1"])

@@ -1,8 +1,7 @@
 """Lines of Action against published counts and OpenSpiel."""
 
-import numpy as np
 import pytest
-from game_checks import legal, perft, random_states
+from game_checks import assert_shortcuts_hold, open_spiel_game, perft, play_in_lockstep, random_states
 
 from mctsplan import Random, SettingError, bits
 from mctsplan_envs import LinesOfAction
@@ -24,33 +23,17 @@ def play(game, state, record):
     return result
 
 
-def wins(game, state):
-    player = game.player(state)
-    return [action for action in legal(game, state) if game.step(state.copy(), action)[0][player] == 1]
-
-
 def test_perft():
     assert perft(LinesOfAction(), 4) == [36, 1244, 44952, 1563208]
 
 
 @pytest.mark.parametrize(("max_moves", "games", "results"), [(1000, 12, {-1, 0, 1}), (9, 1, {0})])
 def test_games_match_open_spiel(max_moves, games, results):
-    reference = pytest.importorskip("pyspiel").load_game("lines_of_action", {"max_game_length": max_moves})
+    peer = open_spiel_game("lines_of_action", max_game_length=max_moves)
     game, seen = LinesOfAction(max_moves=max_moves), set()
     for seed in range(games):
-        rng, other = Random(seed), reference.new_initial_state()
-        state = game.initial_state(rng)
-        while not other.is_terminal():
-            moves = {other.action_to_string(action): action for action in other.legal_actions()}
-            assert (game.legal_moves(state).keys(), game.player(state)) == (
-                moves.keys(),
-                other.current_player(),
-            )
-            action = game.rollout_policy(state, rng)
-            other.apply_action(moves[game.move_name(state, [action])])
-            assert game.step(state, action) == (tuple(other.returns()), other.is_terminal())
+        state, other = play_in_lockstep(game, peer, Random(seed))
         assert game.describe(state).replace(" ", "").lower().split()[:8] == str(other).split()[:8]
-        assert game.legal_actions(state, np.zeros(512, np.int64)) == 0
         seen.add(other.returns()[0])
     assert seen == results
 
@@ -59,11 +42,9 @@ def test_shortcuts_agree_with_trying_every_action():
     game, winnable = LinesOfAction(), 0
     for seed in range(4):
         states = list(random_states(game, seed))
-        for state in states[-25:]:
-            assert game.winning_action(state) in (wins(game, state) or [-1])
+        for state in states[:-25:40] + states[-25:]:
+            assert_shortcuts_hold(game, state)
             winnable += game.winning_action(state) >= 0
-        for state in states[::40]:
-            assert [a for a in range(512) if game.rollout_allows(state, a)] == legal(game, state)
     assert winnable >= 3
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from game_checks import legal, perft, random_states
+from game_checks import legal, perft, random_states, value_after, wins_against_random, words_of
 
-from mctsplan import Random, SettingError, State, bits
+from mctsplan import Random, SettingError, State
 from mctsplan_envs import Othello
 from mctsplan_envs.othello.bitboard import PASS, moves_of
 from mctsplan_envs.othello.heuristics import _stable_on_edges
@@ -13,7 +13,7 @@ BLACK_MUST_PASS = "d3c3b3b2f5a3a1c1"
 
 
 def state_of(board, turn):
-    black, white = (bits.word(sum(1 << int(at) for at in np.flatnonzero(board == code))) for code in (1, 2))
+    black, white = words_of(board)
     own, other = (white, black) if turn else (black, white)
     return State(own=own, other=other, moves=moves_of(own, other), turn=turn)
 
@@ -102,21 +102,6 @@ def test_stable_discs_are_those_joined_to_a_corner():
         assert {square for square in range(64) if stable >> square & 1} == expected
 
 
-def by_value(state, action):
-    after = state.copy()
-    rewards, done = GAME.step(after, action)
-    return (rewards if done else GAME.leaf_value(after))[state.turn]
-
-
-@pytest.mark.parametrize("score", [by_value, GAME.prior])
+@pytest.mark.parametrize("score", [value_after, Othello.prior])
 def test_the_heuristics_beat_random_play(score):
-    rng, wins = Random(0), 0
-    for number in range(12):
-        state, done = GAME.initial_state(rng), False
-        while not done:
-            action = GAME.rollout_policy(state, rng)
-            if state.turn == number % 2:
-                action = max(legal(GAME, state), key=lambda action: score(state, action))
-            rewards, done = GAME.step(state, action)
-        wins += rewards[number % 2] > 0
-    assert wins >= 10
+    assert wins_against_random(GAME, score, 12) >= 10

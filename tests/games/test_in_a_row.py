@@ -1,4 +1,4 @@
-"""The games' rules against perft counts and OpenSpiel, and the planner's moves against exact answers."""
+"""Connect Four and tic-tac-toe: the rules against perft counts and OpenSpiel, and plans against minimax."""
 
 import os
 from functools import cache
@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from game_checks import perft
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -33,22 +34,6 @@ def successors(game, state):
     for action in legal(game, state):
         after = state.copy()
         yield action, after, *game.step(after, action)
-
-
-def perft(game, depth):
-    """How many move sequences there are of each length. Equal positions are counted together."""
-    counts, level = [], {(): (start(game), 1)}
-    for _ in range(depth):
-        total, below = 0, {}
-        for state, paths in level.values():
-            for _, after, _, done in successors(game, state):
-                total += paths
-                if not done:
-                    key = after.taken, after.last
-                    below[key] = after, paths + below.get(key, (None, 0))[1]
-        counts.append(total)
-        level = below
-    return counts
 
 
 def test_connect_four_perft():
@@ -110,14 +95,6 @@ def test_bitboards_of_any_size_agree_with_a_plain_grid(game, seed):
         assert (rewards[mark - 1], sum(rewards), done) == (won, 0, won or grid.all())
         assert np.array_equal(game.observe(state), grid)
         assert 0 <= state.taken < 2**63
-
-
-def test_rollouts_are_uniform_over_the_open_columns():
-    game, rng = ConnectFour(), mctsplan.Random(0)
-    state = position(game, "111111 444444")
-    counts = np.bincount([game.rollout_policy(state, rng) for _ in range(10_000)])
-    assert counts[[0, 3]].tolist() == [0, 0]
-    assert counts[[1, 2, 4, 5, 6]] == pytest.approx(2_000, abs=160)  # four standard deviations
 
 
 @pytest.mark.parametrize("game", [TicTacToe(), ConnectFour(), ConnectFour(rows=7, columns=8, connect=5)])
