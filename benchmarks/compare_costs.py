@@ -67,7 +67,7 @@ def whole_comparison(env: Any, contender: Any, budget: mctsplan.Budget, episodes
     """With its checks, its file and its table."""
     with tempfile.TemporaryDirectory() as folder:
         comparison = mctsplan.compare(
-            env, contender, budgets=budget, episodes=episodes, out=Path(folder, "r")
+            env, contender, budgets=budget, episodes=episodes, output=Path(folder, "r")
         )
     comparison.table()
     return sum(episode["length"] for episode in comparison.episodes)

@@ -105,7 +105,7 @@ def published(names: list[str], games: int) -> None:
     print("| game | player | opponent | seconds | won, drawn, lost | score, % | overruns |")
     for duel in (PUBLISHED[name] for name in names):
         played = list(duel.match().play(games, WORKERS))
-        overruns = sum(effort.overran for game in played for effort in game.efforts)
+        overruns = sum(spending.overran for game in played for spending in game.spendings)
         results = counted(iter(played))
         players = duel.strategies or (duel.first, duel.second)
         cells = duel.game, *players, duel.seconds, results, score_with_interval(*results), overruns

@@ -35,6 +35,7 @@ from .errors import MctsplanError as MctsplanError
 from .errors import ProblemError as ProblemError
 from .errors import SettingError as SettingError
 from .errors import SnapshotError as SnapshotError
+from .errors import WorkerError as WorkerError
 from .experiments.comparison import Comparison as Comparison
 from .experiments.recording import record as record
 from .experiments.running import compare as compare

@@ -9,13 +9,14 @@ from typing import Any
 
 from mctsplan.errors import unknown_name
 from mctsplan.experiments import results_file, tables
-from mctsplan.experiments.records import Record, budget_text, cell_of_record, cells_of
+from mctsplan.experiments.records import MEASURES, Record, budget_text, cell_of_record, cells_of
 from mctsplan.experiments.summaries import summarise
 from mctsplan.saving import save
-from mctsplan.validation import require_choice, require_flag
+from mctsplan.validation import require_choice
 
 _TABLES = {".md": "markdown", ".tex": "latex", ".csv": "csv", ".txt": "text"}
 _PICTURES = (".png", ".pdf", ".svg")
+REPORTS = (*_TABLES, *_PICTURES)
 _MOST_ERRORS = 5
 
 
@@ -23,7 +24,7 @@ class Comparison:
     """What `compare` returns, and `Comparison.load` reads from its file. It prints as a table.
 
     In the methods, `baseline` labels the contender from which differences are taken, by default the first.
-    `discounted` reports discounted returns.
+    `measure` is the key of the episodes that is reported: `"return"` or `"discounted_return"`.
 
     Attributes:
         episodes: A dict for each episode, as in the file, in the order of the table and then of the seeds.
@@ -35,42 +36,41 @@ class Comparison:
         places = {cell: place for place, cell in enumerate(cells_of(contents.settings))}
         self.settings, self.libraries = contents.settings, contents.libraries
         self.episodes = sorted(contents.episodes, key=lambda one: (places[cell_of_record(one)], one["seed"]))
-        self._summaries: dict[tuple[str, bool], list[Record]] = {}
+        self._summaries: dict[tuple[str, str], list[Record]] = {}
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Comparison":
         """Read a file of results, finished or not. Nothing is run, and no model is loaded."""
         return cls(results_file.load(Path(path)))
 
-    def summary(self, *, baseline: str | None = None, discounted: bool = False) -> list[dict[str, Any]]:
+    def summary(self, *, baseline: str | None = None, measure: str = "return") -> list[dict[str, Any]]:
         """A dict for each environment, contender and budget: estimates, paired differences and costs."""
         labels = self.settings["contenders"]
         baseline = next(iter(labels)) if baseline is None else baseline
         require_choice("baseline", baseline, labels)
-        require_flag("discounted", discounted)
-        if (baseline, discounted) not in self._summaries:
-            measure = "discounted_return" if discounted else "return"
-            self._summaries[baseline, discounted] = summarise(self.settings, self.episodes, baseline, measure)
-        return copy.deepcopy(self._summaries[baseline, discounted])
+        require_choice("measure", measure, MEASURES)
+        if (baseline, measure) not in self._summaries:
+            self._summaries[baseline, measure] = summarise(self.settings, self.episodes, baseline, measure)
+        return copy.deepcopy(self._summaries[baseline, measure])
 
-    def table(self, format: str = "text", *, baseline: str | None = None, discounted: bool = False) -> str:
+    def table(self, format: str = "text", *, baseline: str | None = None, measure: str = "return") -> str:
         """The summary as `"text"`, `"markdown"`, `"latex"` or `"csv"`."""
         require_choice("format", format, tables.FORMATS)
-        rows = self.summary(baseline=baseline, discounted=discounted)
-        return tables.FORMATS[format](rows, [*_legend(rows, discounted), *self._failures()])
+        rows = self.summary(baseline=baseline, measure=measure)
+        return tables.FORMATS[format](rows, [*_legend(rows), *self._failures()])
 
-    def plot(self, ax: Any = None, *, statistic: str = "mean", discounted: bool = False) -> list[Any]:
+    def plot(self, ax: Any = None, *, statistic: str = "mean", measure: str = "return") -> list[Any]:
         """Plot the `"mean"` or the `"iqm"` against the budget, and return the axes: one an environment."""
         from mctsplan.plots.returns import plot_returns
 
         require_choice("statistic", statistic, ("mean", "iqm"))
-        return plot_returns(self.summary(discounted=discounted), ax, statistic, discounted)
+        return plot_returns(self.summary(measure=measure), ax, statistic)
 
     def save(
-        self, path: str | os.PathLike[str], *, baseline: str | None = None, discounted: bool = False
+        self, path: str | os.PathLike[str], *, baseline: str | None = None, measure: str = "return"
     ) -> None:
         """Write the table (.md, .tex, .csv, .txt) or the plot (.png, .pdf, .svg)."""
-        save({Path(path): render(self, Path(path), baseline, discounted)})
+        save({Path(path): render(self, Path(path), baseline, measure)})
 
     def __repr__(self) -> str:
         return self.table()
@@ -94,27 +94,25 @@ class Comparison:
 
 
 def require_report(path: Path) -> None:
-    if path.suffix.lower() not in (*_TABLES, *_PICTURES):
-        raise unknown_name(f"ending of {path.name},", path.suffix, (*_TABLES, *_PICTURES))
+    if path.suffix.lower() not in REPORTS:
+        raise unknown_name(f"ending of {path.name},", path.suffix, REPORTS)
 
 
-def render(comparison: Comparison, path: Path, baseline: str | None, discounted: bool) -> bytes:
+def render(comparison: Comparison, path: Path, baseline: str | None, measure: str) -> bytes:
     """The contents of a report, whose kind the path's ending gives."""
     require_report(path)
     suffix = path.suffix.lower()
     if suffix in _TABLES:
-        return f"{comparison.table(_TABLES[suffix], baseline=baseline, discounted=discounted)}\n".encode()
+        return f"{comparison.table(_TABLES[suffix], baseline=baseline, measure=measure)}\n".encode()
     from mctsplan.plots.returns import save_returns
 
     picture = io.BytesIO()
-    save_returns(
-        comparison.summary(baseline=baseline, discounted=discounted), discounted, picture, suffix[1:]
-    )
+    save_returns(comparison.summary(baseline=baseline, measure=measure), picture, suffix[1:])
     return picture.getvalue()
 
 
-def _legend(rows: list[Record], discounted: bool) -> list[str]:
-    returns = "Discounted returns" if discounted else "Returns"
+def _legend(rows: list[Record]) -> list[str]:
+    returns = "Returns" if rows[0]["measure"] == "return" else "Discounted returns"
     notes = [f"{returns}, with 95% bootstrap intervals. Model steps and milliseconds are for one decision."]
     if any(row["pairs"] for row in rows):
         notes.append("A difference is the mean over pairs of episodes with the same seed.")

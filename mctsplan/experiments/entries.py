@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from gymnasium.wrappers import TimeLimit
+
 from mctsplan.adapters.registry import make_env
 from mctsplan.adapters.stack.inspection import env_name
 from mctsplan.algorithms.options import Algorithm
@@ -17,7 +19,7 @@ from mctsplan.errors import SettingError, unknown_name
 from mctsplan.experiments.fingerprints import describe
 from mctsplan.experiments.policies import Policy, as_agent
 from mctsplan.experiments.records import Record
-from mctsplan.experiments.sources import Sources, is_text, names_a_file, short_name
+from mctsplan.experiments.sources import Sources, is_text, names_a_file, names_a_maker, short_name
 from mctsplan.model.definition import is_model
 from mctsplan.model.environment import ModelEnv
 from mctsplan.planner import Planner
@@ -137,7 +139,7 @@ def _label(entry: Record, default: str) -> str:
 
 
 def _env_entry(value: Any) -> Record:
-    return {"id" if isinstance(value, str) and not names_a_file(value) else "make": value}
+    return {"id" if isinstance(value, str) else "make": value}
 
 
 def _maker(entry: Record, sources: Sources) -> tuple[Callable[[], Any], str, Record]:
@@ -147,41 +149,50 @@ def _maker(entry: Record, sources: Sources) -> tuple[Callable[[], Any], str, Rec
         raise SettingError(f"args={args!r} is not valid. Give the constructor's arguments by name.")
     if ("id" in entry) == ("make" in entry) or not isinstance(entry.get("id", ""), str):
         raise SettingError(f"The environment {entry} is not valid. Give either its id, as text, or make.")
-    if "id" in entry:
-        return (
-            partial(make_env, entry["id"], **args),
-            entry["id"],
-            {"id": entry["id"], "args": describe(args)},
-        )
-    if not callable(entry["make"]) and not is_text(entry["make"]):
+    given = entry["id" if "id" in entry else "make"]
+    if "id" in entry and not names_a_maker(given):
+        return partial(make_env, given, **args), given, {"id": given, "args": describe(args)}
+    if not callable(given) and not is_text(given):
         raise SettingError(
-            f"{entry['make']!r} is neither an environment's id nor a function. "
+            f"{given!r} is neither an environment's id nor a function. "
             "Episodes need environments of their own, so give a function that makes one: lambda: MyEnv()."
         )
-    function, about = sources.load(entry["make"])
-    try:
-        inspect.signature(function).bind(**args)
-    except TypeError as error:
-        raise SettingError(
-            f"{short_name(entry['make'])} cannot be called to make an environment ({error}). Check its args."
-        ) from None
-    make, name = partial(function, **args), short_name(entry["make"])
+    (function, about), name = sources.load(given), short_name(given)
+    make = _bound(name, function, dict(args))
     if name == "lambda" and "label" not in entry:
-        with closing(require_env(make())) as env:
+        with closing(make()) as env:
             name = env_name(env)
     return make, name, {"make": about, "args": describe(args)}
 
 
-def require_env(made: Any) -> Any:
-    """The environment that was made, or that of the model that was."""
+def _bound(name: str, function: Any, args: Record) -> Callable[[], Any]:
+    """A time limit that the function does not take is put around what it makes."""
+    try:
+        signature = inspect.signature(function)
+        takes_any = any(one.kind is one.VAR_KEYWORD for one in signature.parameters.values())
+        takes_limit = takes_any or "max_episode_steps" in signature.parameters
+        limit = None if takes_limit else args.pop("max_episode_steps", None)
+        signature.bind(**args)
+    except TypeError as error:
+        raise SettingError(
+            f"{name} cannot be called to make an environment ({error}). Check its args."
+        ) from None
+    return lambda: as_env(function(**args), limit)
+
+
+def as_env(made: Any, limit: int | None) -> Any:
+    """The environment that was made, or that of the model that was, under this time limit."""
     if is_model(made):
-        return ModelEnv(made)
+        made = ModelEnv(made)
     if not all(hasattr(made, name) for name in ("reset", "step", "action_space", "unwrapped", "close")):
         raise SettingError(
             f"A function made an object of type {type(made).__name__}, which is not a Gymnasium environment. "
-            "Return one, and for a model, mctsplan.ModelEnv(model)."
+            "Return one, or a model."
         )
-    return made
+    if limit is None:
+        return made
+    require_count("max_episode_steps", limit)
+    return TimeLimit(made, limit)
 
 
 def _contender_entry(value: Any) -> Record:

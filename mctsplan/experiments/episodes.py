@@ -8,6 +8,10 @@ from typing import Any
 import numpy as np
 
 from mctsplan.model.environment import ModelEnv
+from mctsplan.notices import notify
+from mctsplan.planner import Planner
+
+ENDLESS = 100_000
 
 
 @dataclass
@@ -24,24 +28,29 @@ class Episode:
     """That of the first decision, as is `simulator`."""
     simulator: str = ""
 
+    def add_step(self, reward: Any, discount: float) -> None:
+        reward = as_float(reward)
+        self.total += reward
+        self.discounted += discount**self.length * reward
+        self.length += 1
+
+
+def as_float(reward: Any) -> float:
+    """Some environments give an array of one."""
+    return float(reward if isinstance(reward, float | int) else np.asarray(reward).item())
+
 
 def play_out(
-    episode: Episode, env: Any, player: Any, start: Any, discount: float | None, max_steps: int | None
+    episode: Episode, env: Any, planner: Planner, start: Any, discount: float | None, max_steps: int | None
 ) -> Iterator[None]:
-    """Play on from `start`, which `env.reset` returned, and yield after each step.
-
-    `player` has a planner's `plan` and `advance`.
-    """
+    """Play on from `start`, which `env.reset` returned, and yield after each step."""
     (observation, info), discount, done = start, discount or own_discount(env), False
     while not done:
-        result = player.plan(observation=observation, info=info)
+        result = planner.plan(observation=observation, info=info)
         observation, reward, terminated, truncated, info = env.step(result.action)
-        player.advance(result.action, observation)
+        planner.advance(result.action, observation)
 
-        reward = reward if type(reward) is float else float(np.asarray(reward).item())
-        episode.total += reward
-        episode.discounted += discount**episode.length * reward
-        episode.length += 1
+        episode.add_step(reward, discount)
         episode.simulations += result.simulations
         episode.steps += result.steps
         episode.seconds += result.seconds
@@ -49,6 +58,12 @@ def play_out(
         episode.simulator = episode.simulator or result.simulator
         yield
         done = terminated or truncated or episode.length == max_steps
+        if episode.length == ENDLESS and not (done or max_steps):
+            notify_of_endless()
+
+
+def notify_of_endless() -> None:
+    notify(f"An episode has lasted {ENDLESS:,} steps. If it may never end, set max_steps or --max-steps.")
 
 
 def seed_global_generators(seed: int) -> None:

@@ -1,10 +1,14 @@
-"""Plain descriptions of functions, models and files, by which a later run can tell that one has changed."""
+"""Plain descriptions of functions, files and libraries, by which a later run can tell a change."""
 
 import hashlib
 import math
+import platform
+import sys
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from enum import Enum
-from functools import partial
+from functools import cache, partial
+from importlib import metadata
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -16,6 +20,13 @@ from mctsplan.errors import SettingError
 
 _PLAIN = (bool, int, float, str, type(None))
 _DEEPEST = 6
+_version_of = cache(metadata.version)
+"""What is loaded does not change, even if the package is upgraded meanwhile."""
+_LIBRARIES = {
+    **{name: name for name in ("mctsplan", "gymnasium", "numpy", "numba", "torch", "jax", "mujoco")},
+    **{name: name for name in ("stable_baselines3", "sb3_contrib", "ale_py", "minigrid", "highway_env")},
+    "Box2D": "box2d",
+}
 
 
 def describe(value: Any) -> Any:
@@ -44,6 +55,16 @@ def describe_file(path: Path) -> str:
     except OSError as error:
         raise SettingError(f"The file {path} cannot be read ({error.strerror}). Check its path.") from None
     return f"{path.name} sha256:{digest[:16]}"
+
+
+def libraries_in_use() -> dict[str, str]:
+    """With their versions."""
+    versions = {"python": platform.python_version()}
+    for module, package in _LIBRARIES.items():
+        if module in sys.modules:
+            with suppress(metadata.PackageNotFoundError):
+                versions[package.replace("_", "-")] = _version_of(package)
+    return versions
 
 
 def name_of(value: Any) -> str:
@@ -87,10 +108,7 @@ def _holdings(value: Any, outermost: bool) -> list[tuple[Any, bool]]:
         return [(value.__func__, True), (value.__self__, True)]
     if isinstance(value, FunctionType):
         return _function_holdings(value)
-    for network in (
-        value,
-        getattr(value, "policy", value),
-    ):  # Stable-Baselines3 keeps its weights in `policy`
+    for network in (value, getattr(value, "policy", value)):  # Stable-Baselines3 has its weights there
         if _is_network(network):
             return [(network.state_dict(), False)]
     methods = [(getattr(type(value), name, None), False) for name in ("predict", "__call__")]

@@ -16,15 +16,15 @@ _STATELESS_ARGUMENTS = {"algorithm", "discount", "memory", "fast_lane"}
 
 
 class SeriesPlanner(Planner):
-    """A planner that can be given another's survey, or begin again with another seed."""
+    """A planner that can be given the findings of another's probe, or begin again with another seed."""
 
-    def __init__(self, env: Any, survey: Findings | None, **arguments: Any) -> None:
-        self._survey, self._is_guided = survey, "evaluator" in arguments
+    def __init__(self, env: Any, findings: Findings | None, **arguments: Any) -> None:
+        self._given_findings, self._is_guided = findings, "evaluator" in arguments
         self._is_plain = arguments.keys() - {"seed", "budget"} <= _STATELESS_ARGUMENTS
         super().__init__(env, **arguments)
         self._at_first = self._binding, self._binding and self._binding.traits
 
-    def survey(self) -> Findings | None:
+    def findings_to_share(self) -> Findings | None:
         """None where there is nothing to pass on: a belief and an evaluator need checks of their own."""
         if self._decider and self._algorithm.name == "auto" and not (self._tracker or self._is_guided):
             return self._decider.findings
@@ -46,5 +46,5 @@ class SeriesPlanner(Planner):
         self.reset()
 
     def _known_findings(self) -> Findings | None:
-        survey, self._survey = self._survey, None
-        return survey
+        findings, self._given_findings = self._given_findings, None
+        return findings

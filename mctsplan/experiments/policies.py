@@ -3,8 +3,9 @@
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Discrete, Tuple
@@ -12,18 +13,10 @@ from gymnasium.spaces import Discrete, Tuple
 from mctsplan.adapters.libraries import is_from
 from mctsplan.adapters.libraries.sb3 import from_sb3
 from mctsplan.errors import MctsplanError, SettingError
+from mctsplan.experiments.episodes import ENDLESS, Episode, as_float, notify_of_endless, own_discount
 from mctsplan.planner import Planner
 
 _KEYWORDS = {"state", "episode_start", "deterministic", "action_masks"}
-
-
-class _Decision(NamedTuple):
-    action: Any
-    seconds: float
-    simulations: int = 0
-    steps: int = 0
-    algorithm: str = ""
-    simulator: str = ""
 
 
 def as_agent(value: Any) -> Any:
@@ -77,29 +70,58 @@ class Policy:
             ) from None
 
 
-class PolicyPlayer:
-    """Plays one episode."""
+def play_policy(
+    episode: Episode, env: Any, policy: Policy, start: Any, discount: float | None, max_steps: int | None
+) -> None:
+    """As `play_out` does for a planner. A step can take ten microseconds, so the account is in locals."""
+    (observation, info), discount = start, discount or own_discount(env)
+    caller = _Caller(policy, env)
+    act, step, is_direct = policy.act, env.step, not (policy.predicts or policy.normalise)
+    total, discounted, seconds, pause = 0.0, 0.0, 0.0, (max_steps or ENDLESS) - 1
+    for earlier in count():
+        started = perf_counter()
+        action = act(observation) if is_direct else caller.act(observation, info)
+        if type(action) is not int:
+            action = caller.plain(action)
+        seconds += perf_counter() - started
+        observation, reward, terminated, truncated, info = step(action)
+        if type(reward) is not float:
+            reward = as_float(reward)
+        total += reward
+        discounted += discount**earlier * reward
+        if terminated or truncated or (earlier == pause and max_steps):
+            break
+        if earlier == pause:
+            notify_of_endless()
+    episode.total, episode.discounted = total, discounted
+    episode.length, episode.seconds = earlier + 1, seconds
+
+
+class _Caller:
+    """Calls a policy through one episode."""
 
     def __init__(self, policy: Policy, env: Any) -> None:
         self._policy, self._env, self._is_discrete = policy, env, isinstance(env.action_space, Discrete)
         self._may_pair = policy.predicts and bool(policy.keywords or not isinstance(env.action_space, Tuple))
         self._state, self._is_first = None, True
 
-    def plan(self, observation: Any, info: Any) -> _Decision:
-        policy, started = self._policy, perf_counter()
+    def act(self, observation: Any, info: Any) -> Any:
+        policy = self._policy
         if policy.normalise:
             observation = policy.normalise(observation)
-        action = (
-            policy.act(observation, **self._keywords(info)) if policy.keywords else policy.act(observation)
-        )
+        action = policy.act(observation, **self._keywords(info))
+        self._is_first = False
         if self._may_pair and isinstance(action, tuple) and len(action) == 2:
             action, self._state = action
-        if type(action) is not int:
-            action = self._plain(action)
-        return _Decision(action, perf_counter() - started)
+        return action
 
-    def advance(self, action: Any, observation: Any) -> None:
-        self._is_first = False
+    def plain(self, action: Any) -> Any:
+        """Toy text environments cannot look up an array, and none is written for a tensor."""
+        if hasattr(action, "detach"):
+            action = action.detach().cpu().numpy()
+        if not hasattr(action, "__array__"):
+            return action
+        return np.asarray(action).item() if self._is_discrete else np.asarray(action)
 
     def _keywords(self, info: Any) -> dict[str, Any]:
         known = {"state": self._state, "episode_start": np.array([self._is_first]), "deterministic": True}
@@ -109,11 +131,3 @@ class PolicyPlayer:
                 self._env.get_wrapper_attr("action_masks")() if offered else info.get("action_mask")
             )
         return {name: known[name] for name in self._policy.keywords}
-
-    def _plain(self, action: Any) -> Any:
-        """Toy text environments cannot look up an array, and none is written for a tensor."""
-        if hasattr(action, "detach"):
-            action = action.detach().cpu().numpy()
-        if not hasattr(action, "__array__"):
-            return action
-        return np.asarray(action).item() if self._is_discrete else np.asarray(action)

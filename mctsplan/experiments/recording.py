@@ -3,7 +3,6 @@
 import copy
 from contextlib import ExitStack, closing
 from dataclasses import asdict, is_dataclass
-from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
 
@@ -15,14 +14,16 @@ from mctsplan.adapters.stack.wrappers import layers_of, planning_space
 from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.errors import ProblemError
-from mctsplan.experiments.recording_store import Episode, Store
+from mctsplan.experiments.episodes import as_float
+from mctsplan.experiments.fingerprints import libraries_in_use
+from mctsplan.experiments.recording_store import Store, Trajectory
 from mctsplan.model.actions import Actions, actions_of
 from mctsplan.planner import Planner
 from mctsplan.result import SearchResult
 from mctsplan.validation import require_count
 
-FORMAT = 1
-SAMPLES = 32
+_FORMAT, _VERSION = "mctsplan record", 1
+_SAMPLES = 32
 """How many of a search's vectors are stored."""
 
 
@@ -75,8 +76,9 @@ def _metadata(algorithm: Algorithm, seed: int, settings: dict[str, Any]) -> dict
     budget: Any = settings.get("budget")
     limits = asdict(budget) if is_dataclass(type(budget)) else {}
     return {
-        "format": FORMAT,
-        "version": version("mctsplan"),
+        "format": _FORMAT,
+        "version": _VERSION,
+        "libraries": libraries_in_use(),
         "algorithm": str(algorithm),
         "budget": {name: np.asarray(limit).item() for name, limit in limits.items() if limit is not None},
         "seed": seed,
@@ -94,10 +96,10 @@ def _describe(setting: Any) -> Any:
     return getattr(setting, "__qualname__", type(setting).__name__)
 
 
-def _play(env: Any, planner: Planner, seed: int, start: tuple[Any, Any], max_steps: int | None) -> Episode:
+def _play(env: Any, planner: Planner, seed: int, start: tuple[Any, Any], max_steps: int | None) -> Trajectory:
     actions, (observation, info) = actions_of(planning_space(layers_of(env))), start
     # Copies, because an environment may go on writing to an array that it has returned or was given.
-    episode, searches = Episode(seed, [copy.deepcopy(observation)]), []
+    episode, searches = Trajectory(seed, [copy.deepcopy(observation)]), []
     while not (episode.terminated or episode.truncated):
         result = planner.plan(observation=observation, info=info)
         searches.append(_listed(result, actions) if actions.count else _sampled(result, actions))
@@ -105,7 +107,7 @@ def _play(env: Any, planner: Planner, seed: int, start: tuple[Any, Any], max_ste
         observation, reward, episode.terminated, truncated, info = env.step(result.action)
         planner.advance(episode.actions[-1], observation)
         episode.observations.append(copy.deepcopy(observation))
-        episode.rewards.append(float(np.asarray(reward).item()))
+        episode.rewards.append(as_float(reward))
         episode.truncated = truncated or len(episode.actions) == max_steps
     # Minari has an info for each observation, and nothing is searched from the last.
     searches.append({name: np.zeros_like(part) for name, part in searches[-1].items()} | {"value": np.nan})
@@ -124,8 +126,8 @@ def _sampled(result: SearchResult, actions: Actions) -> dict[str, Any]:
     """The played vector, then the others by falling weight."""
     vectors = np.array([actions.encode(action) for action in result.actions])
     is_played = (vectors == actions.encode(result.action)).all(axis=1)
-    kept = np.lexsort((-result.policy, ~is_played))[:SAMPLES]
-    policy = np.zeros(SAMPLES, np.float32)
-    samples = np.zeros((SAMPLES, vectors.shape[1]), np.float32 if actions.single.all() else np.float64)
+    kept = np.lexsort((-result.policy, ~is_played))[:_SAMPLES]
+    policy = np.zeros(_SAMPLES, np.float32)
+    samples = np.zeros((_SAMPLES, vectors.shape[1]), np.float32 if actions.single.all() else np.float64)
     policy[: len(kept)], samples[: len(kept)] = result.policy[kept] / result.policy[kept].sum(), vectors[kept]
     return {"policy": policy, "value": result.value, "sampled_actions": samples}

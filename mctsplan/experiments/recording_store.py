@@ -22,7 +22,7 @@ _SPARE_BYTES = 256 << 10
 
 
 @dataclass
-class Episode:
+class Trajectory:
     seed: int
     observations: list[Any]
     actions: list[Any] = field(default_factory=list)
@@ -41,7 +41,7 @@ class Store:
         self._id, self._env, self._metadata = dataset_id, env, metadata
         self.dataset: Any = None
 
-    def add(self, episode: Episode) -> None:
+    def add(self, episode: Trajectory) -> None:
         from minari.data_collector import EpisodeBuffer
 
         earlier = [False] * (len(episode.actions) - 1)

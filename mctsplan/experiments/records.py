@@ -8,7 +8,8 @@ Record = dict[str, Any]
 
 LIMITS = ("simulations", "steps", "seconds")
 _COSTS = ("length", "simulations", "steps", "search_seconds", "seconds")
-MEASURES = ("return", "discounted_return", *_COSTS)
+MEASURES = ("return", "discounted_return")
+_NUMBERS = (*MEASURES, *_COSTS)
 
 
 class Cell(NamedTuple):
@@ -47,14 +48,14 @@ def cells_of(settings: Record) -> dict[Cell, range]:
 
 def blank_record(cell: Cell, seed: int) -> Record:
     place = {"env": cell.env, "contender": cell.contender, "budget": cell.budget, "seed": seed}
-    return place | dict.fromkeys((*MEASURES, "algorithm", "simulator", "error", "traceback"))
+    return place | dict.fromkeys((*_NUMBERS, "algorithm", "simulator", "error", "traceback"))
 
 
 def is_sound(record: Record) -> bool:
     """Whether a record that was read holds either an error or all its numbers."""
     if record["error"] is not None:
         return isinstance(record["error"], str) and bool(record["error"])
-    numbers = all(type(record[name]) in (int, float) and math.isfinite(record[name]) for name in MEASURES)
+    numbers = all(type(record[name]) in (int, float) and math.isfinite(record[name]) for name in _NUMBERS)
     return numbers and record["length"] >= 1 and all(0 <= record[name] < 2**63 for name in _COSTS)
 
 

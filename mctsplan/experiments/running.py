@@ -1,15 +1,13 @@
 """`compare`: playing what a comparison still lacks, and writing each episode down as it ends."""
 
 import os
-import platform
-import sys
 from collections.abc import Callable, Generator
-from contextlib import ExitStack, closing, suppress
-from importlib import metadata
+from contextlib import ExitStack, closing
 from typing import Any
 
 from mctsplan.experiments import results_file
 from mctsplan.experiments.comparison import Comparison
+from mctsplan.experiments.fingerprints import libraries_in_use
 from mctsplan.experiments.records import Cell, Record, blank_record, cell_of_record, cells_of
 from mctsplan.experiments.results_file import Contents
 from mctsplan.experiments.study import Study, configure
@@ -23,11 +21,6 @@ Progress = Callable[[int, int], object]
 
 TASKS_A_WORKER, TASKS_ON_DASK = 16, 512
 """For each cell: enough that workers end together, and few enough that short episodes travel in groups."""
-_LIBRARIES = {
-    **{name: name for name in ("mctsplan", "gymnasium", "numpy", "numba", "torch", "jax", "mujoco")},
-    **{name: name for name in ("stable_baselines3", "sb3_contrib", "ale_py", "minigrid", "highway_env")},
-    "Box2D": "box2d",
-}
 
 
 def compare(
@@ -39,7 +32,7 @@ def compare(
     seed: int | None = None,
     max_steps: int | None = None,
     discount: float | None = None,
-    out: str | os.PathLike[str] | None = None,
+    output: str | os.PathLike[str] | None = None,
     workers: int | None = None,
     scheduler: Any = None,
     progress: Progress | None = None,
@@ -57,7 +50,7 @@ def compare(
         seed: 0 by default.
         max_steps: Stop each episode after so many steps.
         discount: For the searches and the discounted returns.
-        out: A JSON Lines file that gets each episode as it ends. If it exists, the run resumes.
+        output: A JSON Lines file that gets each episode as it ends. If it exists, the run resumes.
         workers: Processes that share the episodes.
         scheduler: In their place, the address of a Dask scheduler, or a `distributed.Client`.
         progress: `f(ended, total)`, called with counts of episodes.
@@ -66,7 +59,7 @@ def compare(
     given = {"envs": envs, "contenders": contenders, "budgets": budgets, "episodes": episodes, "seed": seed}
     given |= {"max_steps": max_steps, "discount": discount}
     with generators_kept():
-        run = Run(configure(given | {"out": out, "workers": workers, "scheduler": scheduler}))
+        run = Run(configure(given | {"output": output, "workers": workers, "scheduler": scheduler}))
         run.play(progress or (lambda ended, total: None))
     return Comparison(run.contents)
 
@@ -74,7 +67,7 @@ def compare(
 class Run:
     def __init__(self, study: Study) -> None:
         self._study, self._cells = study, cells_of(study.settings)
-        self.out = study.out
+        self.output = study.output
         self.total = sum(map(len, self._cells.values()))
         self.contents = Contents(study.settings, [])
         """It grows as episodes end, so that Ctrl-C loses none."""
@@ -87,14 +80,14 @@ class Run:
             )
             trials = stack.enter_context(closing(Trials(study)))
             trials.check()
-            file = study.out and stack.enter_context(results_file.opened(study.out))
-            libraries = _libraries()
+            file = study.output and stack.enter_context(results_file.opened(study.output))
+            libraries = libraries_in_use()
             self.contents = (
                 file.resume(study.settings, libraries) if file else Contents(study.settings, [libraries])
             )
             episodes = self.contents.episodes
             if episodes:
-                notify(f"{study.out} holds {len(episodes):,} of the {self.total:,} episodes already.")
+                notify(f"{study.output} holds {len(episodes):,} of the {self.total:,} episodes already.")
             progress(len(episodes), self.total)
             for record in stack.enter_context(closing(self._records(trials, scheduler))):
                 if file:
@@ -128,13 +121,3 @@ def tasks_of(cells: dict[Cell, range], ended: set[tuple[Cell, int]], parts: int)
         size = max(-(-len(seeds) // parts), 1)
         tasks += [(cell, seeds[start : start + size]) for start in range(0, len(seeds), size)]
     return tasks
-
-
-def _libraries() -> dict[str, str]:
-    """The versions of those in use."""
-    versions = {"python": platform.python_version()}
-    for module, package in _LIBRARIES.items():
-        if module in sys.modules:
-            with suppress(metadata.PackageNotFoundError):
-                versions[package.replace("_", "-")] = metadata.version(package)
-    return versions

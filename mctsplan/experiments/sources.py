@@ -23,6 +23,14 @@ def names_a_file(text: str) -> bool:
     return text.endswith((".zip", ".py")) or ".py:" in text
 
 
+def names_a_maker(text: str) -> bool:
+    """`module:name` may also be an environment's id without its version."""
+    if names_a_file(text) or not _IN_A_MODULE.fullmatch(text):
+        return names_a_file(text)
+    home, _, member = text.rpartition(":")
+    return callable(getattr(import_users_module(home), member, None))
+
+
 def short_name(value: Any) -> str:
     """A label for what has none: `ppo` for `agents/ppo_{env}.zip`, and `agents` for `agents/{env}.zip`."""
     if not is_text(value):

@@ -9,6 +9,7 @@ from typing import Any
 
 from mctsplan.budget import Budget
 from mctsplan.errors import SettingError, unknown_name
+from mctsplan.experiments.comparison import REPORTS
 from mctsplan.experiments.entries import Contender, Environment, contenders_of, environments_of, listed
 from mctsplan.experiments.records import LIMITS, Record
 from mctsplan.experiments.sources import Sources, is_text
@@ -23,7 +24,7 @@ _DEFAULTS: Record = {
     "seed": 0,
     "max_steps": None,
     "discount": None,
-    "out": None,
+    "output": None,
     "workers": 1,
     "scheduler": None,
 }
@@ -35,7 +36,7 @@ class Study:
     contenders: dict[str, dict[str, Contender]]
     settings: Record
     """All that the results depend on, as plain data."""
-    out: Path | None
+    output: Path | None
     workers: int
     scheduler: Any
 
@@ -58,7 +59,7 @@ def configure(given: Record) -> Study:
         require_count(name, values[name], least)
     if (discount := values["discount"]) is not None:
         require_number("discount", discount, 0, 1, above=True)
-    budgets, out = _budgets(values["budgets"]), _out(values["out"], sources_of("out"))
+    budgets, output = _budgets(values["budgets"]), _output(values["output"], sources_of("output"))
     counts = {name: values[name] for name in ("episodes", "max_steps")}
     imposed = {name: given[name] for name in counts if there and name in given}  # also on single environments
     envs = environments_of(values["envs"], counts, imposed, sources_of("envs"))
@@ -75,7 +76,7 @@ def configure(given: Record) -> Study:
         "seed": int(values["seed"]),
         "discount": discount and float(discount),
     }
-    return Study(envs, contenders, settings, out, values["workers"], values["scheduler"])
+    return Study(envs, contenders, settings, output, values["workers"], values["scheduler"])
 
 
 def _read(path: Path) -> Record:
@@ -97,10 +98,18 @@ def _read(path: Path) -> Record:
     return stored
 
 
-def _out(out: Any, sources: Sources) -> Path | None:
-    if out is not None and not (is_text(out) and os.fspath(out)):
-        raise SettingError(f"out={out!r} is not valid. Give the path of a file, such as results.jsonl.")
-    return None if out is None else sources.path(os.fspath(out))
+def _output(output: Any, sources: Sources) -> Path | None:
+    if output is None:
+        return None
+    if not (is_text(output) and os.fspath(output)):
+        raise SettingError(f"output={output!r} is not valid. Give the path of a file, such as results.jsonl.")
+    path = sources.path(os.fspath(output))
+    if path.suffix.lower() in REPORTS:
+        raise SettingError(
+            f"The output {path} is for the episodes, in JSON Lines. End it with .jsonl; "
+            "for a table or a plot, use --report or Comparison.save."
+        )
+    return path
 
 
 def _budgets(given: Any) -> list[Record]:

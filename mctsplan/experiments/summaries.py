@@ -25,6 +25,7 @@ def summarise(settings: Record, episodes: Sequence[Record], baseline: str, measu
                 "env": cell.env,
                 "contender": cell.contender,
                 "budget": cell.budget,
+                "measure": measure,
                 "episodes": len(finished),
                 "failed": len(played[cell]) - len(finished),
                 "missing": len(seeds) - len(played[cell]),

@@ -17,10 +17,10 @@ from mctsplan.adapters.problem import plays_its_model
 from mctsplan.adapters.stack.wrappers import layers_of
 from mctsplan.budget import Budget
 from mctsplan.errors import MctsplanError, ProblemError
-from mctsplan.experiments.entries import Contender, Environment, require_env
+from mctsplan.experiments.entries import Contender, Environment
 from mctsplan.experiments.episodes import Episode, play_out, seed_global_generators
 from mctsplan.experiments.planners import SeriesPlanner
-from mctsplan.experiments.policies import PolicyPlayer
+from mctsplan.experiments.policies import play_policy
 from mctsplan.experiments.records import Cell, Record, blank_record
 from mctsplan.experiments.study import Study
 from mctsplan.model.definition import is_compiled
@@ -34,18 +34,14 @@ _SETUP_SEED = 0
 """For whatever episodes share, so that it is the same in every process and every run."""
 _FORGETFUL_WRAPPERS = (wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker)
 _FORGETFUL_FAMILIES = tuple(f"gymnasium.envs.{name}." for name in ("classic_control", "toy_text", "mujoco"))
-_ENDLESS = 100_000
 
 
 class Trials:
     """The work that processes share. Each keeps its own pairings."""
 
     def __init__(self, study: Study) -> None:
-        self._envs, self._contenders, self._discount = (
-            study.envs,
-            study.contenders,
-            study.settings["discount"],
-        )
+        self._envs, self._contenders = study.envs, study.contenders
+        self._discount = study.settings["discount"]
         self._pairings: dict[tuple[str, str], _Pairing] = {}
         self._latest: _Pairing | None = None
 
@@ -100,7 +96,7 @@ class _Pairing:
         self._environment, self._contender, self._discount = environment, contender, discount
         self._env: Any = None
         self._planner: SeriesPlanner | None = None
-        self._survey: Findings | None = None
+        self._findings: Findings | None = None
         self._set_up()
 
     def play(self, seed: int, budget: Budget | None) -> Record:
@@ -111,10 +107,12 @@ class _Pairing:
         try:
             # Where the planner is shared, nothing runs that could draw from a global generator.
             start = env.reset(seed=seed) if self._planner else _reset(env, seed, env is not self._env)
-            player = self._player(env, seed, budget)
-            for _ in play_out(episode, env, player, start, self._discount, self._environment.max_steps):
-                if episode.length == _ENDLESS and not self._environment.max_steps:
-                    notify(f"An episode has lasted {_ENDLESS:,} steps. If it may never end, set max_steps.")
+            terms = start, self._discount, self._environment.max_steps
+            if self._contender.policy:
+                play_policy(episode, env, self._contender.policy, *terms)
+            else:
+                for _ in play_out(episode, env, self._planner_for(env, seed, budget), *terms):
+                    pass
         finally:
             if env is not self._env:
                 env.close()
@@ -147,19 +145,17 @@ class _Pairing:
             env = stack.enter_context(closing(_make(self._environment)))
             for check in self._contender.checks:
                 check(env.observation_space, env.action_space)
-            self._survey, planner = None, None
+            self._findings, planner = None, None
             with _leaving_to_episodes():
                 if not self._contender.policy:
                     _reset(env, _SETUP_SEED, is_new=True)
                     planner = self._new_planner(env, _SETUP_SEED, None)
-                    self._survey = planner.survey()
+                    self._findings = planner.findings_to_share()
                 if _forgets(env):
                     self._env, self._planner = env, planner if planner and planner.can_begin_again else None
                     stack.pop_all()
 
-    def _player(self, env: Any, seed: int, budget: Budget | None) -> Any:
-        if self._contender.policy:
-            return PolicyPlayer(self._contender.policy, env)
+    def _planner_for(self, env: Any, seed: int, budget: Budget | None) -> SeriesPlanner:
         if self._planner:
             self._planner.begin_again(seed, budget)
         return self._planner or self._new_planner(env, seed, budget)
@@ -168,7 +164,7 @@ class _Pairing:
         arguments: Record = {"discount": self._discount} | self._contender.arguments
         if "belief" in arguments:
             arguments["belief"] = arguments["belief"](env)
-        return SeriesPlanner(env, self._survey, seed=seed, budget=budget, **arguments)
+        return SeriesPlanner(env, self._findings, seed=seed, budget=budget, **arguments)
 
 
 @contextmanager
@@ -187,14 +183,15 @@ def _forgets(env: Any) -> bool:
     *outer, core = layers_of(env)
     if not all(type(layer) in _FORGETFUL_WRAPPERS for layer in outer):
         return False
-    if plays_its_model(env):
-        return is_compiled(core.model) and core._opponent is None
-    return type(core).__module__.startswith(_FORGETFUL_FAMILIES)
+    # Asked first: the other test reads each layer's `__dict__`, after which CPython steps it a tenth slower.
+    if type(core).__module__.startswith(_FORGETFUL_FAMILIES):
+        return True
+    return plays_its_model(env) and is_compiled(core.model) and core._opponent is None
 
 
 def _make(environment: Environment) -> Any:
     _seed_generators(_SETUP_SEED)
-    return require_env(environment.make())
+    return environment.make()
 
 
 def _reset(env: Any, seed: int, is_new: bool) -> Any:

@@ -22,27 +22,27 @@ _PANEL = 2.8, 2.3
 _MOST_TICKS = 5
 
 
-def plot_returns(rows: list[Row], ax: Any, statistic: str, discounted: bool) -> list[Axes]:
+def plot_returns(rows: list[Row], ax: Any, statistic: str) -> list[Axes]:
     count = len(_distinct(rows, "env"))
     if ax is None:
         import matplotlib.pyplot as plt  # here: a server that brings its own axes has no use for pyplot
 
-        return _fill_figure(plt.figure(), rows, statistic, discounted)
+        return _fill_figure(plt.figure(), rows, statistic)
     axes = list(np.ravel(ax))
     if len(axes) != count or not all(isinstance(one, Axes) for one in axes):
         raise SettingError(f"ax= must hold {count} of matplotlib's axes, one for each environment.")
-    axes[0].legend(*_draw(axes, rows, statistic, discounted), frameon=False, fontsize="small")
+    axes[0].legend(*_draw(axes, rows, statistic), frameon=False, fontsize="small")
     return axes
 
 
-def save_returns(rows: list[Row], discounted: bool, file: IO[bytes], kind: str) -> None:
+def save_returns(rows: list[Row], file: IO[bytes], kind: str) -> None:
     figure = Figure()
-    _fill_figure(figure, rows, "mean", discounted)
+    _fill_figure(figure, rows, "mean")
     with matplotlib.rc_context({"pdf.fonttype": 42}):  # publishers refuse the default, Type 3
         figure.savefig(file, format=kind, dpi=200, bbox_inches="tight")
 
 
-def _fill_figure(figure: Figure, rows: list[Row], statistic: str, discounted: bool) -> list[Axes]:
+def _fill_figure(figure: Figure, rows: list[Row], statistic: str) -> list[Axes]:
     count, labels = len(_distinct(rows, "env")), _distinct(rows, "contender")
     columns = count if count <= 3 else math.ceil(math.sqrt(count))
     lines, width = math.ceil(count / columns), max(_PANEL[0] * columns, 4.0)
@@ -50,7 +50,7 @@ def _fill_figure(figure: Figure, rows: list[Row], statistic: str, discounted: bo
     figure.set_size_inches(width, _PANEL[1] * lines + 0.2 + 0.22 * math.ceil(len(labels) / abreast))
     figure.set_layout_engine("constrained")
     axes = [figure.add_subplot(lines, columns, place + 1) for place in range(count)]
-    entries = _draw(axes, rows, statistic, discounted)
+    entries = _draw(axes, rows, statistic)
     figure.legend(*entries, loc="outside lower center", ncols=abreast, frameon=False, fontsize="small")
     for place, ax in enumerate(axes):
         if place % columns:
@@ -58,7 +58,7 @@ def _fill_figure(figure: Figure, rows: list[Row], statistic: str, discounted: bo
     return axes
 
 
-def _draw(axes: list[Axes], rows: list[Row], statistic: str, discounted: bool) -> tuple[list[Any], list[str]]:
+def _draw(axes: list[Axes], rows: list[Row], statistic: str) -> tuple[list[Any], list[str]]:
     """Draw the panels, and return the legend's handles and labels."""
     labels, limit, handles = _distinct(rows, "contender"), _varied_limit(rows), {}
     for ax, env in zip(axes, _distinct(rows, "env"), strict=True):
@@ -72,7 +72,7 @@ def _draw(axes: list[Axes], rows: list[Row], statistic: str, discounted: bool) -
         _mark_budgets(ax, own, limit)
         _own_up(ax, own)
         ax.set_title(_plain(env), fontsize="medium")
-        measure = f"{'mean' if statistic == 'mean' else 'IQM of'} {'discounted ' * discounted}return"
+        measure = f"{'mean' if statistic == 'mean' else 'IQM of'} {rows[0]['measure'].replace('_', ' ')}"
         ax.set_ylabel(measure, fontsize="small")
         ax.tick_params(labelsize="small")
         tidy(ax)

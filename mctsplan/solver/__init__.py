@@ -14,7 +14,7 @@ from mctsplan.native.random import seed_sequence
 from mctsplan.result import SolveResult
 from mctsplan.search.single.team import Team
 from mctsplan.solver.remote import Order, solve_on
-from mctsplan.solver.searches import Outcome, finding_of, prepare, spare_seconds
+from mctsplan.solver.searches import Outcome, prepare, spare_seconds, standing_of
 from mctsplan.validation import given_functions, require_count
 from mctsplan.workers.cluster import connected
 
@@ -61,12 +61,12 @@ def solve(
         else:
             team = Team(engines, budget, started, spare_seconds(model))
             reason = team.work(progress)
-            outcome = Outcome([finding_of(engine) for engine in engines], team.history, reason, started)
+            outcome = Outcome([standing_of(engine) for engine in engines], team.history, reason, started)
     return _result(model, chosen, outcome)
 
 
 def _result(model: Any, algorithm: Algorithm, outcome: Outcome) -> SolveResult:
-    best = max(outcome.findings, key=lambda finding: finding.value)
+    best = max(outcome.standings, key=lambda standing: standing.value)
     solution, interrupted = _solution(model, best.actions)
     return SolveResult(
         solution=solution,
@@ -74,8 +74,8 @@ def _result(model: Any, algorithm: Algorithm, outcome: Outcome) -> SolveResult:
         value=best.value,
         optimal=outcome.reason == "optimal",
         history=tuple(outcome.history),
-        simulations=sum(finding.simulations for finding in outcome.findings),
-        steps=sum(finding.steps for finding in outcome.findings),
+        simulations=sum(standing.simulations for standing in outcome.standings),
+        steps=sum(standing.steps for standing in outcome.standings),
         seconds=perf_counter() - outcome.started,
         stop_reason="interrupted" if interrupted else outcome.reason,
         algorithm=str(algorithm),

@@ -19,7 +19,14 @@ from mctsplan.native.jit import Entry
 from mctsplan.notices import notify
 from mctsplan.search.engine import Engine
 from mctsplan.search.single.team import Progress
-from mctsplan.solver.searches import Finding, Outcome, finding_of, notify_of_one_core, prepare, spare_seconds
+from mctsplan.solver.searches import (
+    Outcome,
+    Standing,
+    notify_of_one_core,
+    prepare,
+    spare_seconds,
+    standing_of,
+)
 from mctsplan.workers import serving
 from mctsplan.workers.cluster import Cluster
 from mctsplan.workers.messages import Message, heed
@@ -61,7 +68,7 @@ class Order:
 
 
 class _Report(NamedTuple):
-    finding: Finding
+    standing: Standing
     """Without its actions, unless it has improved or is the last."""
     marks: list[tuple[float, float]]
     """The improvements since the last report."""
@@ -89,9 +96,9 @@ class _Reporter:
         return self._end - self._spare * climb.best.length
 
     def next_report(self, reason: str | None) -> _Report:
-        finding, marks, self._marks = finding_of(self._engine), self._marks, []
-        finding = finding if marks or reason else finding._replace(actions=())
-        return _Report(finding, marks, self._compiling, reason)
+        standing, marks, self._marks = standing_of(self._engine), self._marks, []
+        standing = standing if marks or reason else standing._replace(actions=())
+        return _Report(standing, marks, self._compiling, reason)
 
 
 def solve_on(cluster: Cluster, order: Order, started: float, progress: Progress | None) -> Outcome:
@@ -104,7 +111,7 @@ def solve_on(cluster: Cluster, order: Order, started: float, progress: Progress 
         with closing(cluster.run(order, range(order.searches))) as messages:
             reason = _follow(messages, tally)
     except KeyboardInterrupt:
-        if not tally.findings:
+        if not tally.standings:
             raise
         reason = "interrupted"
     return tally.outcome(reason)
@@ -118,7 +125,7 @@ def _follow(messages: Iterator[Message], tally: "_Tally") -> str:
             if message and message.kind == "lost":
                 raise WorkerError(message.content)
         except WorkerError as error:
-            if not tally.findings:
+            if not tally.standings:
                 raise
             notify(f"the search ends early, with the best so far. {error}")
             return "interrupted"
@@ -134,7 +141,7 @@ class _Tally:
 
     def __init__(self, order: Order, progress: Progress | None) -> None:
         self._order, self._progress = order, progress
-        self.findings: dict[int, Finding] = {}
+        self.standings: dict[int, Standing] = {}
         self._reasons: dict[int, str] = {}
         self._marks: list[tuple[float, float]] = []
         self._origin = self._compiling = self._due = 0.0
@@ -155,18 +162,18 @@ class _Tally:
             self._origin = now - self._order.spent
         elif message.kind == "item" and message.task not in self._reasons:
             self._add(message.task, pickle.loads(message.content))
-        if self._progress and self.findings and (now >= self._due or message.kind == "done"):
+        if self._progress and self.standings and (now >= self._due or message.kind == "done"):
             self._due = now + _PROGRESS_SECONDS
-            self._progress(now - self._started, max(finding.value for finding in self.findings.values()))
+            self._progress(now - self._started, max(standing.value for standing in self.standings.values()))
 
     def is_over(self) -> bool:
         """Whether to stop before every task has ended."""
         reasons = self._reasons.values()
-        if not self.findings:
+        if not self.standings:
             return False
         if "optimal" in reasons and not self._order.counts:  # under a count, stopping would be a race
             return True
-        if "seconds" in reasons and len(reasons) == len(self.findings) < self._order.searches:
+        if "seconds" in reasons and len(reasons) == len(self.standings) < self._order.searches:
             return True  # the others never had a slot
         return perf_counter() > self._started + (self._order.budget.seconds or math.inf) + _GRACE_SECONDS
 
@@ -175,14 +182,14 @@ class _Tally:
         for seconds, value in sorted(self._marks):
             if not history or value > history[-1][1]:
                 history.append((seconds, value))
-        findings = [self.findings[number] for number in sorted(self.findings)]
-        return Outcome(findings, history, reason, self._started)
+        standings = [self.standings[number] for number in sorted(self.standings)]
+        return Outcome(standings, history, reason, self._started)
 
     def _add(self, number: int, report: _Report) -> None:
-        new, old = report.finding, self.findings.get(number)
+        new, old = report.standing, self.standings.get(number)
         if old and (new.value < old.value or not new.actions):
             new = new._replace(value=old.value, actions=old.actions)
-        self.findings[number] = new
+        self.standings[number] = new
         self._marks += report.marks
         self._compiling = max(self._compiling, report.compiling)
         if report.reason:

@@ -25,7 +25,7 @@ _CHECK_SECONDS = 2e-5
 """Kept back for each action of the answer, which a model's `solution` plays and checks in Python."""
 
 
-class Finding(NamedTuple):
+class Standing(NamedTuple):
     """What one search has come to."""
 
     value: float
@@ -35,9 +35,9 @@ class Finding(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """What all have come to. The findings are in the order of the searches, which breaks ties."""
+    """What all have come to. The standings are in the order of the searches, which breaks ties."""
 
-    findings: list[Finding]
+    standings: list[Standing]
     history: list[tuple[float, float]]
     reason: str
     started: float
@@ -60,10 +60,10 @@ def prepare(
     return algorithm, engines
 
 
-def finding_of(engine: Engine) -> Finding:
+def standing_of(engine: Engine) -> Standing:
     best, progress = engine.search.climb.best, engine.search.progress
     actions = tuple(engine.scratch.best["actions"][: best.length].tolist())
-    return Finding(best.value, actions, progress.simulations, progress.steps)
+    return Standing(best.value, actions, progress.simulations, progress.steps)
 
 
 def spare_seconds(model: Any) -> float:

@@ -19,7 +19,7 @@ def test_between_perfect_players_the_first_seat_wins(cli):
     assert (record["wins"], record["draws"], record["losses"], record["score"]) == (2, 0, 1, 2 / 3)
     games = [(game["game"], game["seat"], game["result"], game["moves"][0]) for game in record["records"]]
     assert games == [(0, 0, "win", "0"), (1, 1, "loss", "0"), (2, 0, "win", "0")]
-    assert [(side["algorithm"], side["moves"]) for side in record["sides"]] == [
+    assert [(side["algorithm"], side["move_count"]) for side in record["sides"]] == [
         ("alpha-beta", 5),
         ("auto", 4),
     ]
@@ -28,8 +28,8 @@ def test_between_perfect_players_the_first_seat_wins(cli):
 def test_a_clean_sweep_has_no_finite_elo(cli):
     words = "match connect-four auto random --games 4 --simulations 2000"
     record = cli(words, "--json").record
-    assert (record["wins"], record["elo"], record["elo_interval"][1]) == (4, None, None)
-    assert record["score_interval"] == pytest.approx([0.5101, 1], abs=1e-4)
+    assert (record["wins"], record["elo"], record["elo_high"]) == (4, None, None)
+    assert [record["score_low"], record["score_high"]] == pytest.approx([0.5101, 1], abs=1e-4)
     assert [side["simulations"] > 0 for side in record["sides"]] == [True, False]
     assert "+inf (95% interval: +7 to +inf)" in cli(words).out
 
@@ -62,7 +62,7 @@ def test_a_round_shares_its_dice_and_the_first_takes_each_seat(cli):
 
 def test_a_budget_is_for_the_whole_move(cli):
     for side in cli("match cli_games:Lock uct uct --games 2 --simulations 20 --json").record["sides"]:
-        assert side["simulations"] == 20 * side["moves"] > 0
+        assert side["simulations"] == 20 * side["move_count"] > 0
 
 
 def test_repeated_games_are_pointed_out(cli):

@@ -46,7 +46,7 @@ def test_the_referee_keeps_the_time(monkeypatch, budget, given, overran):
     (game,) = Match(Lock(), Side(lambda *_: one, budget), Side(lambda *_: other, budget)).play(1)
     assert one.budgets == other.budgets == pytest.approx(given, abs=1e-5)
     assert (game.result, one.seen, other.seen) == ("draw", 11, 11)
-    assert game.efforts[0] == referee.Spending(moves=2, seconds=6, overran=overran)
+    assert game.spendings[0] == referee.Spending(moves=2, seconds=6, overran=overran)
 
 
 def test_a_searcher_keeps_its_tree(monkeypatch):

@@ -51,9 +51,9 @@ def test_a_shop_as_json_and_as_text(cli, folder):
     record = cli(f"{QUICK} shop --json --seed 3 --output plan.JSON").record
     assert record == json.loads((folder / "plan.JSON").read_text())
     assert record["objective"] == max(entry["end"] for entry in record["schedule"]) == 6
-    expected = {"format_version": 1, "optimal": True, "stop_reason": "optimal", "seed": 3, "workers": 1}
+    expected = {"version": 1, "optimal": True, "stop_reason": "optimal", "seed": 3, "workers": 1}
     assert record.items() >= expected.items()
-    assert record.keys() >= {"seconds", "simulations", "steps", "algorithm"}
+    assert record.keys() >= {"search_seconds", "simulations", "steps", "algorithm"}
     lines = [" ".join(line.split()) for line in cli(f"{QUICK} shop").out.splitlines()]
     assert lines[0] == "shop: job shop, 2 jobs on 2 machines, makespan"
     assert {"job operation machine start end", "1 0 1 0 4", "objective 6 (proven optimal)"} < set(lines)
@@ -100,7 +100,7 @@ def test_pictures(cli, folder):
 
 def test_a_count_repeats_the_result(cli, folder):
     first, second = (cli("solve routes --steps 5000 --workers 2 --json").record for _ in range(2))
-    assert first | {"seconds": 0} == second | {"seconds": 0}
+    assert first | {"search_seconds": 0} == second | {"search_seconds": 0}
 
 
 @pytest.mark.parametrize(

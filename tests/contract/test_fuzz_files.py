@@ -66,7 +66,7 @@ OPTIONS = {
 STUDY = """episodes = 2
 seed = 1
 discount = 0.5
-out = "results.jsonl"
+output = "results.jsonl"
 budgets = [{ simulations = 10 }, { steps = 20, seconds = 1.5 }]
 envs = ["CartPole-v1", { id = "FrozenLake-v1", args = { map_name = "8x8" }, label = "lake", max_steps = 5 }]
 contenders = ["random", { algorithm = "uct:exploration=2", envs = ["lake"], memory = 99999, label = "u" }]
@@ -146,7 +146,7 @@ def study_file(path, rng):
 @cache
 def results_in(path):
     """With fixed times, so that a seed always does the same damage."""
-    compare("CartPole-v1", ["random", "uct"], budgets=Budget(steps=9), episodes=2, max_steps=3, out=path)
+    compare("CartPole-v1", ["random", "uct"], budgets=Budget(steps=9), episodes=2, max_steps=3, output=path)
     return re.sub(r'(seconds": )[-\d.e]+', r"\g<1>0.5", path.read_text())
 
 

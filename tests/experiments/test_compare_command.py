@@ -14,7 +14,7 @@ from mctsplan.cli.compare.flags import contenders_of
 HERE = Path(__file__).parent
 STUDY = """
 episodes = 5
-out = "results.jsonl"
+output = "results.jsonl"
 envs = [{ make = "own.py:Dice", label = "a", episodes = 9 }, { make = "own.py:Dice", label = "b" }]
 contenders = [{ label = "mine", policy = "{env}.py:act" }, { algorithm = "random", envs = ["b"] }]
 """
@@ -37,7 +37,7 @@ def cli(capsys, monkeypatch, tmp_path):
 def test_flags_and_python_are_one_configuration(cli):
     flags = "--algorithm wide=uct:exploration=3 --algorithm flat --steps 1e2,20 --simulations 9 --episodes 2"
     code, out, _ = cli(
-        f"FrozenLake-v1 --env-arg map_name=8x8 --max-steps 9 --seed 4 --out r.jsonl --json {flags}"
+        f"FrozenLake-v1 --env-arg map_name=8x8 --max-steps 9 --seed 4 --output r.jsonl --json {flags}"
     )
     same = mctsplan.compare(
         {"id": "FrozenLake-v1", "args": {"map_name": "8x8"}},
@@ -67,14 +67,23 @@ def test_a_toml_files_paths_are_from_its_folder_and_a_changed_file_is_refused(cl
     assert (code, "study/results.jsonl" in err, "contenders.mine.b.policy" in err) == (2, True, True)
 
 
+@pytest.mark.parametrize("name", ["own.py:Dice", "compared:Dice"])
+def test_an_environment_is_named_and_limited_as_for_play(cli, name):
+    code, out, err = cli(f"{name} --env-arg max_episode_steps=2 --policy own.py:bold --episodes 2 --json")
+    assert code == 0, err
+    assert [episode["length"] for episode in json.loads(out)["episodes"]] == [2, 2]
+
+
 def test_a_file_is_reported_on_without_running_and_a_failure_sets_the_exit_code(cli):
-    code, out, err = cli("--report t.tex --baseline uct --discounted", HERE / "data" / "format1.jsonl")
+    code, out, err = cli(
+        "--report t.tex --baseline uct --measure discounted_return", HERE / "data" / "format1.jsonl"
+    )
     assert (code, "Difference from uct" in out, "12.5" in out, "Traceback" in err) == (1, True, True, True)
     assert r"\toprule" in Path("t.tex").read_text()
 
 
 def test_ctrl_c_reports_and_keeps_what_has_ended(cli, monkeypatch):
-    words = "own.py:Dice --policy own.py:bold --episodes 5 --out r.jsonl"
+    words = "own.py:Dice --policy own.py:bold --episodes 5 --output r.jsonl"
     with monkeypatch.context() as patch:
         patch.setenv("DICE_SIGNAL", "SIGINT")
         code, out, err = cli(words)
@@ -102,7 +111,8 @@ def test_an_evaluator_guides_the_algorithms_that_take_one():
         ("own.py:Dice --baseline ppo", "Choose from: random, auto"),
         ("own.py:Dice --report table.docx", ".tex"),
         ("own.py:Dice --report absent/table.md", "there is no folder"),
-        ("own.py:Dice old.jsonl", "--out FILE"),
+        ("own.py:Dice --measure discounted", "Did you mean 'discounted_return'"),
+        ("own.py:Dice old.jsonl", "--output FILE"),
         ("old.jsonl", "only reported on"),
         ("typo.toml", "Did you mean 'episodes'"),
         ("broken.toml", "line 1"),
@@ -112,6 +122,6 @@ def test_an_evaluator_guides_the_algorithms_that_take_one():
 def test_bad_input_gets_one_message_and_writes_nothing(cli, words, message):
     Path("typo.toml").write_text("episode = 3")
     Path("broken.toml").write_text("envs = CartPole-v1\n")
-    code, out, err = cli(f"{words} --out r.jsonl")
+    code, out, err = cli(f"{words} --output r.jsonl")
     assert (code, out, err.count("Error: "), Path("r.jsonl").exists()) == (2, "", 1, False)
     assert message in err

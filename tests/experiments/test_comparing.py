@@ -51,6 +51,18 @@ def test_an_episode_does_not_depend_on_those_before_it(fast_lane):
     assert outcomes(after_others)[-2:] == outcomes(late)
 
 
+@pytest.mark.parametrize("max_steps", [1, 2, 3, None])
+def test_a_policys_account_is_a_planners(max_steps):
+    comparison = compare(
+        Dice, [bold, "uct"], budgets={"steps": 300}, episodes=1, max_steps=max_steps, discount=0.9
+    )
+    ours, theirs = (
+        [one[key] for key in ("return", "discounted_return", "length")] for one in comparison.episodes
+    )
+    assert ours == theirs
+    assert ours[2] == (max_steps or 3)
+
+
 def test_a_policy_may_draw_from_the_global_generators_which_are_put_back():
     np.random.seed(1)
     before = random.getstate(), np.random.get_state()[1].tolist()
@@ -84,7 +96,7 @@ def test_a_planners_further_arguments_reach_it():
     ("trouble", "error"), [("raise", "ValueError: a cocked die"), ("nan", "return is nan")]
 )
 def test_a_failing_episode_is_recorded_and_the_rest_go_on(trouble, error, tmp_path):
-    comparison = compare(partial(Dice, trouble), bold, episodes=5, out=tmp_path / "r.jsonl")
+    comparison = compare(partial(Dice, trouble), bold, episodes=5, output=tmp_path / "r.jsonl")
     assert returns(comparison) == [None if seed == 3 else total_of_dice(seed) for seed in range(5)]
     assert error in str(comparison)
     assert "NaN" not in (tmp_path / "r.jsonl").read_text()
@@ -124,11 +136,13 @@ def test_an_environment_that_ignores_its_seed_is_pointed_out(caplog):
         ({"contenders": lambda observation, rng: 0}, "with an observation alone"),
         ({"budgets": [100]}, "does not say what it counts"),
         ({"episodes": 0}, "episodes=0"),
+        ({"output": "table.CSV"}, "is for the episodes"),
     ],
 )
-def test_a_mistake_is_refused_before_anything_is_written(arguments, message, tmp_path):
+def test_a_mistake_is_refused_before_anything_is_written(arguments, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     with pytest.raises(SettingError, match=message):
-        compare(**{"envs": Dice, "contenders": bold} | arguments, out=tmp_path / "r.jsonl")
+        compare(**{"envs": Dice, "contenders": bold, "output": "r.jsonl"} | arguments)
     assert not list(tmp_path.iterdir())
 
 

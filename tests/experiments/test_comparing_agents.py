@@ -56,7 +56,7 @@ def test_a_run_resumes_with_the_same_weights_only(role, tmp_path):
         return {role: mctsplan.from_sb3(model).evaluator if role == "evaluator" else model}
 
     def run(entry):
-        mctsplan.compare("CartPole-v1", entry, budgets=BUDGET, episodes=1, max_steps=2, out=tmp_path / "r")
+        mctsplan.compare("CartPole-v1", entry, budgets=BUDGET, episodes=1, max_steps=2, output=tmp_path / "r")
 
     used = entry_of(untrained(0))
     run(used), run(used), run(entry_of(untrained(0)))

@@ -42,7 +42,11 @@ def test_the_summary_counts_what_each_estimate_lacks(stored):
         (3, 1, 0),
         (3, 0, 1),
     ]
-    assert (rows[0]["mean"], rows[0]["iqm"], stored.summary(discounted=True)[0]["mean"]) == (25, 15, 12.5)
+    assert (rows[0]["mean"], rows[0]["iqm"], stored.summary(measure="discounted_return")[0]["mean"]) == (
+        25,
+        15,
+        12.5,
+    )
     assert (rows[2]["steps_per_decision"], rows[2]["seconds_per_decision"]) == (1000, 0.002)
     assert [versions["numpy"] for versions in stored.libraries] == ["2.4.6", "2.5.0"]
 

@@ -23,7 +23,7 @@ def path(tmp_path):
 
 @pytest.fixture
 def run(path):
-    return partial(compare, envs=Dice, contenders=[bold, timid], episodes=3, out=path)
+    return partial(compare, envs=Dice, contenders=[bold, timid], episodes=3, output=path)
 
 
 def test_a_file_cut_anywhere_resumes_to_the_same_results(run, path):
@@ -46,13 +46,13 @@ def test_a_file_cut_anywhere_resumes_to_the_same_results(run, path):
 @posix
 def test_a_killed_command_keeps_what_had_ended(path):
     own = Path(__file__).parent / "compared.py"
-    words = ["compare", f"{own}:Dice", "--policy", f"{own}:bold", "--episodes", "5", "--out", path]
+    words = ["compare", f"{own}:Dice", "--policy", f"{own}:bold", "--episodes", "5", "--output", path]
     killed = subprocess.run(
         [sys.executable, "-m", "mctsplan", *words], env=os.environ | {"DICE_SIGNAL": "SIGKILL"}
     )
     assert killed.returncode == -signal.SIGKILL
     kept = Comparison.load(path).episodes
-    resumed = compare(f"{own}:Dice", f"{own}:bold", episodes=5, out=path)
+    resumed = compare(f"{own}:Dice", f"{own}:bold", episodes=5, output=path)
     assert len(kept) == 3
     assert resumed.episodes[:3] == kept
     assert outcomes(resumed) == outcomes(compare(Dice, bold, episodes=5))
@@ -132,4 +132,4 @@ def test_a_disk_that_takes_no_more_loses_nothing(run, path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert 0 < len(Comparison.load(path).episodes) < 6
-    assert outcomes(run()) == outcomes(run(out=None))
+    assert outcomes(run()) == outcomes(run(output=None))

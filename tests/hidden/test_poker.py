@@ -180,4 +180,5 @@ def test_the_payoffs_interval_takes_a_round_as_one_sample():
     rounds = np.reshape(payoffs, (-1, 2)).mean(1)
     reach = 2.776 * rounds.std(ddof=1) / 5**0.5  # Student's t with 4 degrees of freedom
     expected = rounds.mean() - reach, rounds.mean() + reach
-    assert as_record(games, "ab")["payoff_interval"] == pytest.approx(expected, rel=0.02)
+    record = as_record(games, "ab")
+    assert (record["payoff_low"], record["payoff_high"]) == pytest.approx(expected, rel=0.02)

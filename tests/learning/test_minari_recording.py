@@ -76,9 +76,11 @@ def test_replaying_the_actions_gives_the_stored_episodes():
         )
         assert [env.step(action)[:4] for action in episode.actions] == list(stored)
         assert episode.terminations[-1] or episode.truncations[-1]
-    assert dataset.storage.metadata["mctsplan"] == {
-        "format": 1,
-        "version": mctsplan.__version__,
+    about = dataset.storage.metadata["mctsplan"]
+    assert about.pop("libraries").items() >= {("mctsplan", mctsplan.__version__), ("numpy", np.__version__)}
+    assert about == {
+        "format": "mctsplan record",
+        "version": 1,
         "algorithm": "uct",
         "budget": {"simulations": 60},
         "seed": 7,

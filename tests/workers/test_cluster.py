@@ -105,7 +105,7 @@ def test_searches_beyond_the_slots_get_no_time_of_their_own(cluster, monkeypatch
     budget = Budget(seconds=0.3)
     outcome = mctsplan.solve(trapped.Shop(JOBS), budget=budget, workers=100, scheduler=cluster.client)
     assert outcome.reason == "seconds"
-    assert 0 < len(outcome.findings) < 100
+    assert 0 < len(outcome.standings) < 100
 
 
 def test_ctrl_c_keeps_the_best_so_far(cluster):

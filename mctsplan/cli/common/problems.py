@@ -6,7 +6,6 @@ from types import ModuleType
 from typing import Any
 
 from mctsplan.errors import SettingError, unknown_name
-from mctsplan.validation import require_count
 from mctsplan.workers.user_files import load_file
 from mctsplan_envs import GAMES
 
@@ -48,10 +47,8 @@ def make_problem(name: str, keywords: dict[str, Any]) -> Any:
 
 def make_playable(name: str, keywords: dict[str, Any]) -> Any:
     """An environment by its id, or from the user's class or function, which may also give a model."""
-    from gymnasium.wrappers import TimeLimit
-
     from mctsplan.adapters.registry import make_env
-    from mctsplan.experiments.entries import require_env
+    from mctsplan.experiments.entries import as_env
     from mctsplan.model.definition import is_model
     from mctsplan.model.environment import ModelEnv
 
@@ -66,10 +63,7 @@ def make_playable(name: str, keywords: dict[str, Any]) -> Any:
         made = ModelEnv(made, render_mode=mode)
     elif mode:
         made = _construct(member, maker, own | {"render_mode": mode})
-    if limit is None:
-        return require_env(made)
-    require_count("max_episode_steps", limit)
-    return TimeLimit(require_env(made), limit)
+    return as_env(made, limit)
 
 
 def _find(name: str) -> tuple[str, Any]:

@@ -9,6 +9,7 @@ from mctsplan.cli.common import options
 from mctsplan.cli.common.output import INTERRUPTED, as_json, results_stream, say
 from mctsplan.cli.compare import flags
 from mctsplan.errors import SettingError
+from mctsplan.experiments.records import MEASURES
 from mctsplan.validation import require_choice
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def compare(
     discount: Annotated[
         float | None, Option(metavar="X", help="For the searches and the discounted returns.")
     ] = None,
-    out: Annotated[
+    output: Annotated[
         Path | None, Option(metavar="FILE", help="Keep the episodes in this .jsonl file, or resume it.")
     ] = None,
     workers: Annotated[int | None, Option(metavar="N", help="Processes that share the episodes.")] = None,
@@ -67,7 +68,9 @@ def compare(
     baseline: Annotated[
         str | None, Option(metavar="LABEL", help="Take differences from this contender, not the first.")
     ] = None,
-    discounted: Annotated[bool, Option("--discounted", help="Report discounted returns.")] = False,
+    measure: Annotated[
+        str, Option(metavar="KEY", help="What to report: return or discounted_return.")
+    ] = "return",
     json: options.Json = False,
 ) -> None:
     """Compare algorithms and trained policies over environments, budgets and seeds."""
@@ -78,11 +81,12 @@ def compare(
         "seed": seed,
         "max_steps": max_steps,
         "discount": discount,
-        "out": out,
+        "output": output,
         "workers": workers,
         "scheduler": scheduler,
     }
     reports, interrupted = reports or [], False
+    require_choice("measure", measure, MEASURES)
 
     from mctsplan.experiments.comparison import Comparison
 
@@ -90,7 +94,7 @@ def compare(
         if len(targets) == 1 and flags.names_results(targets[0]):
             if env_args or any(value is not None for value in given.values()):
                 raise SettingError(
-                    f"{targets[0]} is only reported on, so it takes --report, --baseline, --discounted and "
+                    f"{targets[0]} is only reported on, so it takes --report, --baseline, --measure and "
                     "--json. To resume it, repeat the command that began it."
                 )
             _require_reports(reports, Path(targets[0]))
@@ -99,9 +103,9 @@ def compare(
             run = _prepare(given | {"envs": flags.envs_of(targets, env_args)}, reports, baseline)
             interrupted = _play(run)
             comparison = Comparison(run.contents)
-        _report(comparison, [] if interrupted else reports, baseline, discounted, json, stream)
+        _report(comparison, [] if interrupted else reports, baseline, measure, json, stream)
     if interrupted:
-        advice = "Run it again to resume." if run.out else "With --out FILE, a run can be resumed."
+        advice = "Run it again to resume." if run.output else "With --output FILE, a run can be resumed."
         say(f"Interrupted after {len(comparison.episodes):,} of {run.total:,} episodes. {advice}")
         raise Exit(INTERRUPTED)
     if failed := [episode for episode in comparison.episodes if episode["error"] is not None]:
@@ -117,7 +121,7 @@ def _prepare(given: dict[str, Any], reports: list[Path], baseline: str | None) -
     study = configure(given)
     if baseline is not None:
         require_choice("baseline", baseline, study.contenders)
-    _require_reports(reports, study.out or Path())
+    _require_reports(reports, study.output or Path())
     return Run(study)
 
 
@@ -146,7 +150,7 @@ def _report(
     comparison: "Comparison",
     reports: list[Path],
     baseline: str | None,
-    discounted: bool,
+    measure: str,
     json: bool,
     out: TextIO,
 ) -> None:
@@ -154,9 +158,9 @@ def _report(
     from mctsplan.saving import save
 
     if json:
-        summary = comparison.summary(baseline=baseline, discounted=discounted)
+        summary = comparison.summary(baseline=baseline, measure=measure)
         about = {"settings": comparison.settings, "libraries": comparison.libraries}
         print(as_json({"summary": summary, "episodes": comparison.episodes} | about), file=out)
     elif comparison.episodes:
-        print(comparison.table(baseline=baseline, discounted=discounted), file=out)
-    save({path: render(comparison, path, baseline, discounted) for path in reports})
+        print(comparison.table(baseline=baseline, measure=measure), file=out)
+    save({path: render(comparison, path, baseline, measure) for path in reports})

@@ -21,11 +21,11 @@ def envs_of(targets: list[str], env_args: list[str] | None) -> Any:
             if len(targets) > 1 or env_args:
                 raise SettingError(
                     f"{target} names its own environments, so it takes no others and no --env-arg. "
-                    "To keep results in a file, write --out FILE."
+                    "To keep results in a file, write --output FILE."
                 )
             return target
     args = keywords_of(env_args)
-    return [{"make" if ".py:" in one or one.endswith(".py") else "id": one, "args": args} for one in targets]
+    return [{"id": one, "args": args} for one in targets]
 
 
 def contenders_of(algorithms: list[str], policies: list[str], evaluator: str | None) -> list[Any] | None:

@@ -12,6 +12,7 @@ from typer import Argument, Exit, Option
 from mctsplan.budget import Budget
 from mctsplan.cli.common import options
 from mctsplan.cli.common.output import INTERRUPTED, as_json, results_stream, say
+from mctsplan.cli.common.people import Quit, is_human
 from mctsplan.clock import GameClock
 from mctsplan.errors import SettingError
 from mctsplan.validation import require_count, require_number
@@ -49,7 +50,7 @@ def match(
 ) -> None:
     """Play games between two algorithms, or against one yourself."""
     names = [first, second]
-    has_human = any(map(_is_human, names))
+    has_human = any(map(is_human, names))
     games = games if games is not None else 1 if has_human else _USUAL_GAMES
     require_count("--games", games)
     require_count("--opening", opening, least=0)
@@ -60,7 +61,6 @@ def match(
 
     from mctsplan.cli.common.problems import make_game
     from mctsplan.cli.match import report
-    from mctsplan.cli.match.human import Quit
     from mctsplan.model.definition import is_hidden, players_of
 
     if has_human and (workers > 1 or scheduler is not None):
@@ -79,18 +79,15 @@ def match(
         record = report.as_record(finished, names, players_of(game))
         if json or finished:
             for_stakes = is_hidden(game) or any(abs(played.payoff) > 1 for played in finished)
-            page = report.as_text
-            text = as_json(record) if json else page(game_name, record, clock is not None, for_stakes)
+            text = (
+                as_json(record) if json else report.as_text(game_name, record, clock is not None, for_stakes)
+            )
             print(text, file=out, flush=True)
     if not (has_human or is_hidden(game)):  # there the same moves follow different deals
         _warn_of_repeats(finished)
     if stop:
         say(f"{stop} after {len(finished):,} of {games:,} game{'s' * (games > 1)}.")
         raise Exit(INTERRUPTED if stop == "Interrupted" else 0)
-
-
-def _is_human(name: str) -> bool:
-    return name.strip().lower() == "human"
 
 
 def _budgets(budget: Budget | None, clock: float | None, strategies: list[str]) -> list[Any]:
@@ -126,10 +123,10 @@ def _arrange(
     from mctsplan.cli.match.players import Searcher
     from mctsplan.cli.match.referee import Match, Side, Spectator
 
-    human: Any = Human(Notation(game), names, screen) if any(map(_is_human, names)) else None
+    human: Any = Human(Notation(game), names, screen) if any(map(is_human, names)) else None
 
     def side(name: str, budget: Budget | GameClock | None) -> Side:
-        make = (lambda *_: human) if _is_human(name) else partial(Searcher, as_algorithm(name))
+        make = (lambda *_: human) if is_human(name) else partial(Searcher, as_algorithm(name))
         return Side(make, budget or usual_budget(game))
 
     first, second = map(side, names, budgets)

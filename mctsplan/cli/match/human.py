@@ -6,15 +6,12 @@ from collections.abc import Sequence
 from typing import Any, TextIO
 
 from mctsplan.budget import Budget
+from mctsplan.cli.common.people import Quit, is_human
 from mctsplan.cli.games.notation import Notation
 from mctsplan.cli.match.players import Choice, Player
 from mctsplan.cli.match.referee import Spectator
 from mctsplan.clock import GameClock
 from mctsplan.errors import MctsplanError
-
-
-class Quit(Exception):
-    """The person wants no more."""
 
 
 class Human(Player, Spectator):
@@ -41,7 +38,7 @@ class Human(Player, Spectator):
 
     def game_began(self, number: int, seat: int) -> None:
         self._first_seat = seat
-        self._viewer = seat if self._names[0].strip().lower() == "human" else int(seat == 0)
+        self._viewer = seat if is_human(self._names[0]) else int(seat == 0)
         seats = ", ".join(map(self._who, range(self._notation.rules.players)))
         self._show(f"Game {number + 1}: {seats}. Type a move, ? for the legal ones, or quit.")
 

@@ -36,9 +36,8 @@ class Searcher(Player):
         self, algorithm: Algorithm | str, game: Any, budget: Budget | GameClock, seed: int, **options: Any
     ) -> None:
         self._planner = Planner(game, algorithm, budget=budget, seed=seed, **options)
-        self._planner.plan(
-            Budget(simulations=1, steps=1)
-        )  # whatever loads on first use does so off the clock
+        # Whatever loads on first use does so off the clock.
+        self._planner.plan(Budget(simulations=1, steps=1))
 
     def start(self, state: Any) -> None:
         self._planner.reset()

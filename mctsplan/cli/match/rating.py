@@ -3,7 +3,8 @@
 import math
 from typing import NamedTuple
 
-_Z = 1.959964
+from mctsplan.cli.common.intervals import NORMAL_QUANTILE
+
 _HALVINGS = 50
 
 
@@ -35,7 +36,7 @@ def _least_score(wins: int, draws: int, losses: int) -> float:
     for _ in range(_HALVINGS):
         lead = (rejected + accepted) / 2
         variance = 2 * _likeliest_loss_rate(wins, losses, games, lead) + lead * (1 - lead)
-        if (wins - losses - games * lead) ** 2 > _Z**2 * games * variance:
+        if (wins - losses - games * lead) ** 2 > NORMAL_QUANTILE**2 * games * variance:
             rejected = lead
         else:
             accepted = lead

@@ -51,7 +51,7 @@ class Played(NamedTuple):
     result: str
     """For the first side: "win", "draw" or "loss", by its return against the best of the others."""
     record: str
-    efforts: tuple[Spending, Spending]
+    spendings: tuple[Spending, Spending]
     payoff: float = 0.0
     """The first side's return."""
 
@@ -143,12 +143,12 @@ class _Table:
 class _Seat:
     """Gives a player its budget, and times it."""
 
-    def __init__(self, player: Player, budget: Budget | GameClock, effort: Spending) -> None:
-        self.player, self._budget, self._effort, self._used = player, budget, effort, 0.0
+    def __init__(self, player: Player, budget: Budget | GameClock, spending: Spending) -> None:
+        self.player, self._budget, self._spending, self._used = player, budget, spending, 0.0
         self._allowance: Allowance | None = None
 
     def begin_move(self, notation: Notation, state: Any) -> None:
-        self._effort.moves += 1
+        self._spending.moves += 1
         if isinstance(self._budget, Budget):
             self._allowance = Allowance(self._budget, notation.move_length(state))
 
@@ -159,12 +159,12 @@ class _Seat:
         seconds = perf_counter() - started
 
         self._used += seconds
-        self._effort.seconds += seconds
-        self._effort.simulations += choice.simulations
+        self._spending.seconds += seconds
+        self._spending.simulations += choice.simulations
         if self._allowance:
             self._allowance.charge(choice.simulations, choice.steps, seconds)
         elif isinstance(self._budget, GameClock) and self._used > self._budget.seconds:
-            self._effort.overran = True
+            self._spending.overran = True
         return int(choice.action)
 
     def _next_budget(self) -> Budget | GameClock:
@@ -183,10 +183,10 @@ class _Referee:
         return any(self._stays_open(0, attempt) for attempt in range(_OPENING_TRIES))
 
     def play(self, number: int, players: list[Player]) -> Played:
-        match, notation, efforts = self._match, self._notation, (Spending(), Spending())
+        match, notation, spendings = self._match, self._notation, (Spending(), Spending())
         round_, own = divmod(number, len(players))
-        seats = [_Seat(player, match.second.budget, efforts[1]) for player in players[1:]]
-        seats.insert(own, _Seat(players[0], match.first.budget, efforts[0]))
+        seats = [_Seat(player, match.second.budget, spendings[1]) for player in players[1:]]
+        seats.insert(own, _Seat(players[0], match.first.budget, spendings[0]))
 
         attempt = next(attempt for attempt in count() if self._stays_open(round_, attempt))
         table, at_random = self._set_up(round_, attempt)
@@ -207,7 +207,7 @@ class _Referee:
         lead = table.returns[own] - max(table.returns[:own] + table.returns[own + 1 :])
         result = "win" if lead > 0 else "loss" if lead < 0 else "draw"
         record = notation.record(table.moves, match.start.strip())
-        return Played(number, own, result, record, efforts, table.returns[own])
+        return Played(number, own, result, record, spendings, table.returns[own])
 
     def _set_up(self, round_: int, attempt: int) -> tuple[_Table, Callable[[Any], int]]:
         """A table, and who chooses the opening's actions."""

@@ -10,7 +10,8 @@ from typer import Argument, Exit, Option
 
 from mctsplan.cli.common import options
 from mctsplan.cli.common.output import INTERRUPTED, as_json, results_stream, say
-from mctsplan.validation import require_count
+from mctsplan.cli.common.people import is_human
+from mctsplan.validation import require_count, require_number
 
 if TYPE_CHECKING:
     from mctsplan.cli.play.episodes import Episode, Series
@@ -47,6 +48,8 @@ def play(
     require_count("--episodes", episodes)
     require_count("--seed", seed, least=0)
     require_count("--workers", workers)
+    if discount is not None:
+        require_number("--discount", discount, 0, 1, above=True)
     if max_steps is not None:
         require_count("--max-steps", max_steps)
     keywords, budget = options.keywords_of(env_args), options.budget_of(simulations, steps, seconds)
@@ -57,7 +60,7 @@ def play(
     from mctsplan.cli.play.episodes import Series
     from mctsplan.cli.play.keyboard import play_by_hand
 
-    by_hand = algorithm.strip() == "human"
+    by_hand = is_human(algorithm)
     render = render and not by_hand  # the keyboard has a window of its own
     settings = {
         "algorithm": None if by_hand else as_algorithm(algorithm),

@@ -55,6 +55,10 @@ def audience_for(
         raise ProblemError(f"Drawing {env_id} needs pygame. Run: pip install 'mctsplan[render]'") from None
 
 
+def frame_rate(env: Any) -> float:
+    return float(env.metadata.get("render_fps") or _USUAL_FPS)
+
+
 def _render_modes(env_id: str, keywords: dict[str, Any]) -> list[str]:
     with closing(make_playable(env_id, keywords)) as env:
         return list(env.metadata.get("render_modes", ()))
@@ -66,9 +70,7 @@ def _filming(env_id: str, modes: list[str], film: Video) -> Audience:
             f"{env_id} cannot be filmed: its render modes are {modes}, and a video needs 'rgb_array'. "
             "Leave out --video."
         )
-    return _Watching(
-        "rgb_array", lambda env: film.add(env.render(), env.metadata.get("render_fps") or _USUAL_FPS)
-    )
+    return _Watching("rgb_array", lambda env: film.add(env.render(), frame_rate(env)))
 
 
 def _viewing(env_id: str, modes: list[str], text: TextIO) -> Audience:

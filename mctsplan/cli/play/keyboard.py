@@ -10,18 +10,16 @@ from typing import Any
 import numpy as np
 
 from mctsplan.cli.common.output import say
+from mctsplan.cli.common.people import Quit
+from mctsplan.cli.play.audiences import frame_rate
 from mctsplan.cli.play.episodes import Series
 from mctsplan.errors import ProblemError
 from mctsplan.experiments.episodes import Episode, own_discount, seed_global_generators
 
-_SMOOTH_FPS, _USUAL_FPS = 60, 30
+_SMOOTH_FPS = 60
 _READY_SECONDS, _SHOCK_SECONDS = 3.0, 0.8
 _ARROWS = {"K_UP": ("w", 273), "K_DOWN": ("s", 274), "K_RIGHT": ("d", 275), "K_LEFT": ("a", 276)}
 """An arrow also stands for its letter, and for its code in SDL 1, which Gymnasium's own mappings use."""
-
-
-class _Quit(Exception):
-    """The person wants no more."""
 
 
 def play_by_hand(series: Series, count: int) -> Iterator[Episode]:
@@ -36,7 +34,7 @@ def play_by_hand(series: Series, count: int) -> Iterator[Episode]:
         say("mctsplan: the arrow keys stand for W, A, S and D. P pauses, and Esc quits.")
         for seed in range(series.seed, series.seed + count):
             episode = Episode(seed, algorithm="human", simulator="none")
-            with suppress(_Quit):
+            with suppress(Quit):
                 _play_out(series, episode, env, window)
             if episode.length:
                 yield episode
@@ -45,7 +43,9 @@ def play_by_hand(series: Series, count: int) -> Iterator[Episode]:
 
 
 def _mapping_of(env_id: str, env: Any) -> dict[Any, Any]:
-    if not env.has_wrapper_attr("get_keys_to_action") or "rgb_array" not in env.metadata["render_modes"]:
+    if not env.has_wrapper_attr("get_keys_to_action") or "rgb_array" not in env.metadata.get(
+        "render_modes", ()
+    ):
         raise ProblemError(
             f"{env_id} cannot be played by hand: that needs get_keys_to_action() and the render mode "
             "'rgb_array'. Add them, or choose another --algorithm. For a board game, use `mctsplan match`."
@@ -62,10 +62,7 @@ def _play_out(series: Series, episode: Episode, env: Any, window: "_Window") -> 
         stage = _stage(info)
         _, reward, terminated, truncated, info = env.step(window.keys.action())
         series.audience.see(env)
-        reward = float(np.asarray(reward).item())
-        episode.total += reward
-        episode.discounted += discount**episode.length * reward
-        episode.length += 1
+        episode.add_step(reward, discount)
         done = terminated or truncated or episode.length == series.max_steps
         lives, level = _stage(info)
         if done:
@@ -143,7 +140,7 @@ class _Window:
         self.keys = _Keys(mapping, bool(env.metadata.get("sticky_keys")))
         self.dismissed = self._paused = False
         self._screen: Any = None
-        self._fps = env.metadata.get("render_fps") or _USUAL_FPS
+        self._fps = frame_rate(env)
         self._glides = env.has_wrapper_attr("render_between")
 
     def get_ready(self) -> None:
@@ -185,7 +182,7 @@ class _Window:
             for event in self._pygame.event.get():
                 self._handle(event)
             if self.dismissed:
-                raise _Quit
+                raise Quit
             if not self._paused:
                 return
 

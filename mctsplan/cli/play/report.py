@@ -4,11 +4,9 @@ import math
 from statistics import fmean
 from typing import Any
 
+from mctsplan.cli.common.intervals import t_quantile
 from mctsplan.cli.common.output import as_table
 from mctsplan.experiments.episodes import Episode
-
-_T_QUANTILES = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228)
-_Z = 1.959964
 
 
 def as_record(episodes: list[Episode], seed: int, foresight: bool) -> dict[str, Any]:
@@ -56,11 +54,4 @@ def margin_of(values: list[float]) -> float:
     """Half the width of Student's 95% interval for the mean."""
     mean, freedom = fmean(values), len(values) - 1
     variance = sum((value - mean) ** 2 for value in values) / freedom
-    return _t_quantile(freedom) * math.sqrt(variance / len(values))
-
-
-def _t_quantile(freedom: int) -> float:
-    if freedom <= len(_T_QUANTILES):
-        return _T_QUANTILES[freedom - 1]
-    # The Cornish-Fisher expansion about the normal quantile.
-    return _Z + (_Z**3 + _Z) / (4 * freedom) + (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / (96 * freedom**2)
+    return t_quantile(freedom) * math.sqrt(variance / len(values))

@@ -12,14 +12,12 @@ import numpy as np
 from mctsplan.errors import ProblemError, SettingError
 
 _UNWRITTEN = "ffmpeg could not write the video. Check that its disk has room, or leave out --video."
+_EVEN_SIDES = "pad=ceil(iw/2)*2:ceil(ih/2)*2"
 _OWN_PALETTE = "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1"
 
 # Frames stream through imageio's ffmpeg, since its own gif writer keeps them all in memory.
 _ENCODINGS: dict[str, dict[str, Any]] = {
-    ".mp4": {
-        "codec": "libx264",
-        "output_params": ["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2"],
-    },  # even sides only
+    ".mp4": {"codec": "libx264", "output_params": ["-vf", _EVEN_SIDES]},
     ".gif": {
         "codec": "gif",
         "pix_fmt_out": "pal8",

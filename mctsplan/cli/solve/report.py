@@ -9,18 +9,19 @@ from rich.cells import cell_len
 
 import mctsplan
 
-FORMAT_VERSION = 1
-"""Rises only if a key changes its meaning. New keys may appear at any time."""
+_FORMAT, _VERSION = "mctsplan solve", 1
+"""The version rises only if a key changes its meaning. New keys may appear at any time."""
 
 _ROWS_ON_A_TERMINAL = 200
 
 
 def as_record(result: "mctsplan.SolveResult", seed: int, workers: int) -> dict[str, Any]:
     return {
-        "format_version": FORMAT_VERSION,
+        "format": _FORMAT,
+        "version": _VERSION,
         **result.solution.as_dict(),
         "optimal": result.optimal,
-        "seconds": round(result.seconds, 3),
+        "search_seconds": round(result.seconds, 3),
         "simulations": result.simulations,
         "steps": result.steps,
         "stop_reason": result.stop_reason,
