@@ -16,8 +16,8 @@ import numpy as np
 from gymnasium.envs.classic_control import CartPoleEnv
 
 import mctsplan
-from mctsplan.experiments.records import cell_of_record
-from mctsplan.experiments.results_file import opened
+from mctsplan.experiments.results.file import opened
+from mctsplan.experiments.results.records import cell_of_record
 from mctsplan.experiments.running import TASKS_A_WORKER, TASKS_ON_DASK, tasks_of
 from mctsplan.workers import share
 from measure import machine, mean_with_interval

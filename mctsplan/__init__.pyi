@@ -36,8 +36,8 @@ from .errors import ProblemError as ProblemError
 from .errors import SettingError as SettingError
 from .errors import SnapshotError as SnapshotError
 from .errors import WorkerError as WorkerError
-from .experiments.comparison import Comparison as Comparison
 from .experiments.recording import record as record
+from .experiments.results.comparison import Comparison as Comparison
 from .experiments.running import compare as compare
 from .model.definition import State as State
 from .model.definition import compiled as compiled

@@ -1,1 +1,4 @@
-"""Playing, comparing and recording episodes."""
+"""Playing, comparing and recording episodes.
+
+A comparison is configured in `study`, played in `running`, and kept and reported in `results`.
+"""

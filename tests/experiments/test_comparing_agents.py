@@ -5,7 +5,7 @@ import gymnasium as gym
 import pytest
 
 import mctsplan
-from mctsplan.experiments.policies import Policy
+from mctsplan.experiments.study.policies import Policy
 
 sb3 = pytest.importorskip("stable_baselines3")
 

@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from mctsplan import Comparison, SettingError
-from mctsplan.experiments.estimates import mean_and_iqm
+from mctsplan.experiments.results.estimates import mean_and_iqm
 
 SAMPLE = Path(__file__).parent / "data" / "format1.jsonl"
 

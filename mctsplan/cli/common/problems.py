@@ -48,7 +48,7 @@ def make_problem(name: str, keywords: dict[str, Any]) -> Any:
 def make_playable(name: str, keywords: dict[str, Any]) -> Any:
     """An environment by its id, or from the user's class or function, which may also give a model."""
     from mctsplan.adapters.registry import make_env
-    from mctsplan.experiments.entries import as_env
+    from mctsplan.experiments.study.entries import as_env
     from mctsplan.model.definition import is_model
     from mctsplan.model.environment import ModelEnv
 

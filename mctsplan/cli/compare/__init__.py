@@ -9,11 +9,11 @@ from mctsplan.cli.common import options
 from mctsplan.cli.common.output import INTERRUPTED, as_json, results_stream, say
 from mctsplan.cli.compare import flags
 from mctsplan.errors import SettingError
-from mctsplan.experiments.records import MEASURES
+from mctsplan.experiments.results.records import MEASURES
 from mctsplan.validation import require_choice
 
 if TYPE_CHECKING:
-    from mctsplan.experiments.comparison import Comparison
+    from mctsplan.experiments.results.comparison import Comparison
     from mctsplan.experiments.running import Run
 
 _FAILED = 1
@@ -88,7 +88,7 @@ def compare(
     reports, interrupted = reports or [], False
     require_choice("measure", measure, MEASURES)
 
-    from mctsplan.experiments.comparison import Comparison
+    from mctsplan.experiments.results.comparison import Comparison
 
     with results_stream() as stream:
         if len(targets) == 1 and flags.names_results(targets[0]):
@@ -126,7 +126,7 @@ def _prepare(given: dict[str, Any], reports: list[Path], baseline: str | None) -
 
 
 def _require_reports(reports: list[Path], results: Path) -> None:
-    from mctsplan.experiments.comparison import require_report
+    from mctsplan.experiments.results.comparison import require_report
     from mctsplan.saving import require_writable
 
     for path in reports:
@@ -154,7 +154,7 @@ def _report(
     json: bool,
     out: TextIO,
 ) -> None:
-    from mctsplan.experiments.comparison import render
+    from mctsplan.experiments.results.comparison import render
     from mctsplan.saving import save
 
     if json:

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from mctsplan.errors import unknown_name
-from mctsplan.experiments import results_file, tables
-from mctsplan.experiments.records import MEASURES, Record, budget_text, cell_of_record, cells_of
-from mctsplan.experiments.summaries import summarise
+from mctsplan.experiments.results import tables
+from mctsplan.experiments.results.file import Contents, load
+from mctsplan.experiments.results.records import MEASURES, Record, budget_text, cell_of_record, cells_of
+from mctsplan.experiments.results.summaries import summarise
 from mctsplan.saving import save
 from mctsplan.validation import require_choice
 
@@ -32,7 +33,7 @@ class Comparison:
         libraries: Their versions at the start, and again for each resume that found them changed.
     """
 
-    def __init__(self, contents: results_file.Contents) -> None:
+    def __init__(self, contents: Contents) -> None:
         places = {cell: place for place, cell in enumerate(cells_of(contents.settings))}
         self.settings, self.libraries = contents.settings, contents.libraries
         self.episodes = sorted(contents.episodes, key=lambda one: (places[cell_of_record(one)], one["seed"]))
@@ -41,7 +42,7 @@ class Comparison:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Comparison":
         """Read a file of results, finished or not. Nothing is run, and no model is loaded."""
-        return cls(results_file.load(Path(path)))
+        return cls(load(Path(path)))
 
     def summary(self, *, baseline: str | None = None, measure: str = "return") -> list[dict[str, Any]]:
         """A dict for each environment, contender and budget: estimates, paired differences and costs."""

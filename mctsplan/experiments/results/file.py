@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from mctsplan.errors import MctsplanError, SettingError
-from mctsplan.experiments.records import Cell, Record, cell_of_record, cells_of, differences, is_sound
+from mctsplan.experiments.results.records import Cell, Record, cell_of_record, cells_of, differences, is_sound
 from mctsplan.notices import notify
 
 _FORMAT, _VERSION = "mctsplan compare", 1

@@ -9,10 +9,10 @@ from typing import Any
 
 from mctsplan.budget import Budget
 from mctsplan.errors import SettingError, unknown_name
-from mctsplan.experiments.comparison import REPORTS
-from mctsplan.experiments.entries import Contender, Environment, contenders_of, environments_of, listed
-from mctsplan.experiments.records import LIMITS, Record
-from mctsplan.experiments.sources import Sources, is_text
+from mctsplan.experiments.results.comparison import REPORTS
+from mctsplan.experiments.results.records import LIMITS, Record
+from mctsplan.experiments.study.entries import Contender, Environment, contenders_of, environments_of, listed
+from mctsplan.experiments.study.sources import Sources, is_text
 from mctsplan.validation import require_choice, require_count, require_number
 
 _MOST_EPISODES = 10**9

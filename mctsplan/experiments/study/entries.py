@@ -17,9 +17,9 @@ from mctsplan.algorithms.presets import PRESETS
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.errors import SettingError, unknown_name
 from mctsplan.experiments.fingerprints import describe
-from mctsplan.experiments.policies import Policy, as_agent
-from mctsplan.experiments.records import Record
-from mctsplan.experiments.sources import Sources, is_text, names_a_file, names_a_maker, short_name
+from mctsplan.experiments.results.records import Record
+from mctsplan.experiments.study.policies import Policy, as_agent
+from mctsplan.experiments.study.sources import Sources, is_text, names_a_file, names_a_maker, short_name
 from mctsplan.model.definition import is_model
 from mctsplan.model.environment import ModelEnv
 from mctsplan.planner import Planner

@@ -16,7 +16,7 @@ from mctsplan.algorithms.text import as_algorithm
 from mctsplan.errors import ProblemError
 from mctsplan.experiments.episodes import as_float
 from mctsplan.experiments.fingerprints import libraries_in_use
-from mctsplan.experiments.recording_store import Store, Trajectory
+from mctsplan.experiments.recording.store import Store, Trajectory
 from mctsplan.model.actions import Actions, actions_of
 from mctsplan.planner import Planner
 from mctsplan.result import SearchResult

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from mctsplan.experiments.estimates import Estimate, mean_and_iqm
-from mctsplan.experiments.records import Cell, Record, cell_of_record, cells_of
+from mctsplan.experiments.results.estimates import Estimate, mean_and_iqm
+from mctsplan.experiments.results.records import Cell, Record, cell_of_record, cells_of
 
 
 def summarise(settings: Record, episodes: Sequence[Record], baseline: str, measure: str) -> list[Record]:

@@ -17,12 +17,12 @@ from mctsplan.adapters.problem import plays_its_model
 from mctsplan.adapters.stack.wrappers import layers_of
 from mctsplan.budget import Budget
 from mctsplan.errors import MctsplanError, ProblemError
-from mctsplan.experiments.entries import Contender, Environment
 from mctsplan.experiments.episodes import Episode, play_out, seed_global_generators
-from mctsplan.experiments.planners import SeriesPlanner
-from mctsplan.experiments.policies import play_policy
-from mctsplan.experiments.records import Cell, Record, blank_record
+from mctsplan.experiments.results.records import Cell, Record, blank_record
+from mctsplan.experiments.running.planners import SeriesPlanner
 from mctsplan.experiments.study import Study
+from mctsplan.experiments.study.entries import Contender, Environment
+from mctsplan.experiments.study.policies import play_policy
 from mctsplan.model.definition import is_compiled
 from mctsplan.model.probe import Findings
 from mctsplan.notices import notify

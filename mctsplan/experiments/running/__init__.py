@@ -5,13 +5,12 @@ from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from typing import Any
 
-from mctsplan.experiments import results_file
-from mctsplan.experiments.comparison import Comparison
 from mctsplan.experiments.fingerprints import libraries_in_use
-from mctsplan.experiments.records import Cell, Record, blank_record, cell_of_record, cells_of
-from mctsplan.experiments.results_file import Contents
+from mctsplan.experiments.results.comparison import Comparison
+from mctsplan.experiments.results.file import Contents, opened
+from mctsplan.experiments.results.records import Cell, Record, blank_record, cell_of_record, cells_of
+from mctsplan.experiments.running.trials import Task, Trials, generators_kept
 from mctsplan.experiments.study import Study, configure
-from mctsplan.experiments.trials import Task, Trials, generators_kept
 from mctsplan.notices import notify
 from mctsplan.validation import given_functions
 from mctsplan.workers import share
@@ -80,7 +79,7 @@ class Run:
             )
             trials = stack.enter_context(closing(Trials(study)))
             trials.check()
-            file = study.output and stack.enter_context(results_file.opened(study.output))
+            file = study.output and stack.enter_context(opened(study.output))
             libraries = libraries_in_use()
             self.contents = (
                 file.resume(study.settings, libraries) if file else Contents(study.settings, [libraries])

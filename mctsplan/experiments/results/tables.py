@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from itertools import groupby
 
-from mctsplan.experiments.records import LIMITS, Record, budget_text
+from mctsplan.experiments.results.records import LIMITS, Record, budget_text
 
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
