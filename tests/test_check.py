@@ -368,8 +368,11 @@ def test_the_model_inside_an_environment_is_checked():
         check_model(env, steps=STEPS)
 
 
-def test_a_misnamed_member_is_pointed_out():
+@pytest.mark.parametrize("name", ["is_pomdp", "partialy_observed"])
+def test_a_misnamed_member_is_pointed_out(name, caplog):
     model = Walk()
-    model.partially_observable = True
+    vars(model).update({name: True, "layers": 3})
+    mctsplan.Planner(model)
+    assert f"`{name}` but no `partially_observed`, so the search sees the whole state" in caplog.text
     (warning,) = check_model(model, steps=STEPS).warnings
-    assert "no `partially_observed`, so the search sees the whole state" in warning
+    assert warning in caplog.text

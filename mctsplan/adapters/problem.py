@@ -12,6 +12,7 @@ from mctsplan.adapters.libraries.hidden_spiel import HiddenSpielBinding, HiddenS
 from mctsplan.adapters.libraries.open_spiel import HeldGame, SpielBinding, SpielSimulator, is_spiel_state
 from mctsplan.adapters.libraries.petting_zoo import AecSimulator
 from mctsplan.adapters.libraries.spiel_deals import hides
+from mctsplan.adapters.misnamed import misnamed_members
 from mctsplan.adapters.reading.signatures import accepts
 from mctsplan.adapters.simulator.opening import open_simulator
 from mctsplan.adapters.stack.inspection import (
@@ -37,6 +38,7 @@ from mctsplan.model.sight import CompiledSight, Sight
 from mctsplan.model.simulator import UNKNOWN, Simulator, Source
 from mctsplan.model.tactics import Tactician
 from mctsplan.native.random import seeded
+from mctsplan.notices import notify
 
 HOOKS = [field.name for field in fields(Hooks)]
 _DRAWING = ("rollout_policy", "propose_action", "heuristic_action", "perturb")
@@ -164,6 +166,7 @@ def bind_model(port: Port, source: Source | HeldGame, wishes: Wishes) -> Binding
     if isinstance(source, HeldGame):
         return _bind_spiel(port, source.read, wishes)
     model, port.states_chance = source.model, True
+    _point_out_slips(model)
     source, hidden = Tactician(source) if hasattr(model, "choose_tactic") else source, is_hidden(model)
     binding: Binding
     if is_compiled(model) and wishes.fast_lane and not wishes.hooks:
@@ -177,6 +180,11 @@ def bind_model(port: Port, source: Source | HeldGame, wishes: Wishes) -> Binding
         binding = (HiddenPythonBinding if hidden else PythonBinding)(port, simulator, hooks, wishes.discount)
     binding.source = source
     return binding
+
+
+def _point_out_slips(model: Any) -> None:
+    for warning in misnamed_members(model):
+        notify(warning)
 
 
 def plays_its_model(env: Any) -> bool:
@@ -226,6 +234,8 @@ def bind_environment(
     if core is not None and (twin := twin_of(env, core)):
         return bind_model(port, twin, wishes)
 
+    if isinstance(core := layers_of(env)[-1], ModelEnv):
+        _point_out_slips(core.model)
     simulator = open_simulator(
         env, seed=seed, foresight=wishes.foresight, observation=observation, info=info, **wishes.access
     )

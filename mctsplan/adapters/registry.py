@@ -5,7 +5,7 @@ import inspect
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from difflib import get_close_matches
 from types import ModuleType
 from typing import Any
@@ -81,7 +81,8 @@ def _find(env_id: str) -> EnvSpec:
     spec = _registered(name)
     if spec is None:  # the classic Atari ids have no prefix, and a slip may be in any package's
         for package in ("mctsplan_envs", "ale_py"):
-            _import_optional(package)
+            with suppress(ImportError):
+                importlib.import_module(package)
         spec = _registered(name)
     if spec is None:
         raise _unknown(name)
@@ -89,6 +90,8 @@ def _find(env_id: str) -> EnvSpec:
 
 
 def import_users_module(module: str) -> ModuleType:
+    if not all(module.split(".")) or "/" in module:
+        raise SettingError(f"{module!r} is not a module's name. Write it as after `import`: my_envs.")
     if os.getcwd() not in sys.path and "" not in sys.path:
         sys.path.append(os.getcwd())  # as `python -m` would have it; a console script leaves it out
     try:
@@ -99,13 +102,6 @@ def import_users_module(module: str) -> ModuleType:
         raise SettingError(
             f"The module {module!r} cannot be found. Install it, or run from the folder that holds it."
         ) from None
-
-
-def _import_optional(package: str) -> None:
-    try:
-        importlib.import_module(package)
-    except ImportError:
-        return
 
 
 def _registered(env_id: str) -> EnvSpec | None:

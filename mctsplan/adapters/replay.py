@@ -9,9 +9,11 @@ from gymnasium.utils import RecordConstructorArgs
 
 from mctsplan.adapters.families import family_of
 from mctsplan.adapters.families.box2d import Box2D, renew_world
-from mctsplan.adapters.state.anatomy import SCALARS, Kind, kind_of
+from mctsplan.adapters.reading.reach import Reach
+from mctsplan.adapters.state.anatomy import SCALARS
 from mctsplan.adapters.state.digests import digest
-from mctsplan.adapters.state.randomness import GLOBAL_GENERATORS, position, state_of
+from mctsplan.adapters.state.generator_paths import Path, follow_path, generator_paths, generators_at
+from mctsplan.adapters.state.randomness import position, state_of
 
 
 class Replayable(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
@@ -58,6 +60,9 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
         self.last: Event | None = None
         self.observation: Any = None
         self.box2d = isinstance(family_of(env), Box2D)
+        self.ambient: list[Any] = []
+        """The generators outside the environment that it may draw from."""
+        self._paths: list[Path] = []
         self._scalars: dict[str, Any] = {}
 
     def __getattr__(self, name: str) -> Any:
@@ -67,7 +72,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
         return getattr(self.env, name)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "last": None}  # a chain of events is too deep to pickle
+        return {**vars(self), "last": None, "ambient": []}  # a chain of events is too deep to pickle
 
     @property
     def spec(self) -> Any:  # type: ignore[override]
@@ -76,7 +81,11 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         self.last, self._scalars = None, {}
         self.env.np_random  # noqa: B018 - Gymnasium makes it on first use, too late to be recorded
-        return self._record({"seed": seed, "options": options})
+        self.ambient = [] if self.box2d else Reach([self.env], start=("reset", "step")).generators()
+        self.look_for_generators()
+        result = self._record({"seed": seed, "options": options})
+        self.look_for_generators()
+        return result
 
     def step(self, action: Any) -> Any:
         return self.env.step(action) if self.last is None else self._record(action)
@@ -111,15 +120,18 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
             if self._scalars.get(name) is not value
         }
 
+    def look_for_generators(self) -> None:
+        self._paths = generator_paths([self.env], spaces=True)
+
     def own_generators(self) -> dict[Any, Any]:
-        return {
-            name: value
-            for name, value in vars(self.env).items()
-            if type(value) not in SCALARS and kind_of(value) is Kind.GENERATOR
-        }
+        return generators_at([self.env], self._paths)
 
     def generators(self) -> dict[Any, Any]:
-        return self.own_generators() | ({} if self.box2d else dict(enumerate(GLOBAL_GENERATORS)))
+        return self.own_generators() | dict(enumerate(self.ambient))
+
+    def generator(self, name: Any) -> Any:
+        """The one that `generators` calls so, if there is one yet."""
+        return self.ambient[name] if isinstance(name, int) else follow_path([self.env], name)
 
 
 def outcome_of(previous: Event | None, argument: Any, result: Any) -> int:

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any
 
+from mctsplan.adapters.misnamed import misnamed_members
 from mctsplan.adapters.state.digests import digest
 from mctsplan.check import answers, macros
 from mctsplan.check.attributes import AttributeWatch
 from mctsplan.check.games import GameAudit
 from mctsplan.check.hidden import HiddenAudit
 from mctsplan.check.keys import KeyAudit
-from mctsplan.check.names import misnamed_members
 from mctsplan.check.notation import examine_notation
 from mctsplan.check.sequences import SequenceAudit, is_audited
 from mctsplan.check.states import fingerprints, first_difference, shared_between, shared_within

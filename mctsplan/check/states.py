@@ -1,17 +1,15 @@
 """Comparing a model's states, and its own attributes, part by part."""
 
 import copy
-import pickle
-import random
 from functools import cached_property
 from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 
+from mctsplan.adapters.state.anatomy import Kind, kind_of
 from mctsplan.adapters.state.digests import digest, table_digest
-
-_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+from mctsplan.adapters.state.randomness import position
 
 Prints = dict[str, Any]
 
@@ -34,8 +32,8 @@ def fingerprints(state: Any) -> Prints:
 
 
 def fingerprint(part: Any) -> Any:
-    if isinstance(part, _GENERATORS):  # which `digest` passes over
-        return pickle.dumps(part)
+    if kind_of(part) is Kind.GENERATOR:  # which `digest` passes over
+        return position(part)
     return table_digest(part) if type(part) is np.ndarray else digest(part)
 
 

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sample_envs import Nim
 
+from mctsplan import Budget, Planner
 from mctsplan.adapters.masks.reader import MaskReader
 from mctsplan.errors import ProblemError
 from mctsplan.model.actions import actions_of
@@ -89,6 +90,17 @@ def test_taxi_has_the_mask_in_its_info():
     env = gym.make("Taxi-v4")
     _, info = env.reset(seed=3)
     assert list(simulator_of(env).legal()) == list(np.flatnonzero(info["action_mask"]))
+
+
+@pytest.mark.parametrize("place", ["limit", "checker", "core", "observation"])
+def test_a_mask_put_on_a_stock_environment_is_obeyed(place):
+    env, only_left = gym.make("CartPole-v1"), np.array([1, 0], np.int8)
+    if place == "observation":
+        space = spaces.Dict(action_mask=spaces.MultiBinary(2))
+        env = gym.wrappers.TransformObservation(env, lambda _: {"action_mask": only_left}, space)
+    else:
+        {"limit": env, "checker": env.env, "core": env.unwrapped}[place].action_mask = only_left
+    assert list(Planner(started(env), "uct").plan(Budget(simulations=5)).actions) == [0]
 
 
 def test_a_mask_inside_an_action_wrapper_is_not_misread():

@@ -16,6 +16,7 @@ from mctsplan.adapters.stack.inspection import (
     steps_left,
     was_reset,
 )
+from mctsplan.adapters.stack.wrappers import changes_observations
 from mctsplan.errors import ProblemError
 
 OLD_ENV = type("Mine", (type("Env", (), {"__module__": "gym.core"}),), {})
@@ -146,6 +147,26 @@ def test_only_transparent_wrappers_are_seen_through():
         layer.step = lambda action: None
         assert bare_env(env) is None
         del layer.step
+
+
+def test_a_wrapper_changes_observations_unless_it_is_seen_not_to():
+    class Doubling(gym.Wrapper):
+        def step(self, action):
+            observation, reward, terminated, truncated, info = self.env.step(action)
+            return 2 * observation, reward, terminated, truncated, info
+
+    class Paying(gym.Wrapper):
+        def step(self, action):
+            observation, reward, terminated, truncated, info = self.env.step(action)
+            return observation, 2 * reward, terminated, truncated, info
+
+    kinds = (Doubling, gym.wrappers.NormalizeObservation, Paying, gym.wrappers.NormalizeReward)
+    assert [changes_observations(kind(gym.make("CartPole-v1"))) for kind in kinds] == [
+        True,
+        True,
+        False,
+        False,
+    ]
 
 
 def test_the_tightest_limit_counts():

@@ -18,6 +18,7 @@ from mctsplan.errors import ProblemError, SettingError
         ("Hopper-v3", "outdated.*'Hopper-v5'"),
         ("CartPole-v9", "does not exist.*'CartPole-v1'"),
         ("cartpol-v1", "Did you mean 'CartPole-v1'"),
+        ("./mine.py:Mine-v0", "not a module's name"),
         ("not an id!", "Unknown environment"),
         ("no_such_module:Mine-v0", "module 'no_such_module'"),
     ],

@@ -193,13 +193,16 @@ def test_a_reward_function_may_use_global_variables(monkeypatch):
 
 
 def test_a_method_that_reads_the_live_environment_is_refused(monkeypatch):
+    def square():
+        return LIVE.unwrapped.s
+
     class Peeks(gym.RewardWrapper):
         def reward(self, reward):
-            return LIVE.unwrapped.s
+            return square()
 
     env = started(Peeks(lake()))
     monkeypatch.setitem(globals(), "LIVE", env)
-    with pytest.raises(SnapshotError, match="global variable `LIVE`"):
+    with pytest.raises(SnapshotError, match="`LIVE`, which is the live environment"):
         simulator_of(env)
 
 

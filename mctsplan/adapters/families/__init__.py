@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mctsplan.adapters.families import atari, box2d, classic, highway, minigrid, mujoco, toy_text
+from mctsplan.adapters.families import atari, box2d, classic, functional, highway, minigrid, mujoco, toy_text
 from mctsplan.adapters.families.family import Family
 
 _FAMILIES: dict[str, type[Family]] = {
@@ -19,6 +19,7 @@ _FAMILIES: dict[str, type[Family]] = {
     "gymnasium.LunarLander": box2d.Box2D,
     "gymnasium.BipedalWalker": box2d.Box2D,
     "gymnasium.CarRacing": box2d.Box2D,
+    "gymnasium.FunctionalJaxEnv": functional.FunctionalJax,
     "ale_py.AtariEnv": atari.Atari,
     "minigrid.MiniGridEnv": minigrid.MiniGrid,
     "highway_env.AbstractEnv": highway.Highway,

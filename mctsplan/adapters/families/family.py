@@ -20,6 +20,8 @@ class Engine(ABC):
     """The live observation at the last `follow`, where the private state cannot reproduce it."""
     rules: int = 0
     """A digest of the engine's settings at the last `follow`."""
+    shared: Collection[Any] = ()
+    """The live environment's generators that the engine draws from too."""
 
     @abstractmethod
     def follow(self, core: Any) -> dict[int, Any]:

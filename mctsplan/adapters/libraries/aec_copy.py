@@ -1,9 +1,6 @@
 """A private copy of a PettingZoo environment, which is rewound in place."""
 
-from collections import deque
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from mctsplan.adapters.libraries.aec_layers import acting_layers, aec_layers, aec_name, is_stock
 from mctsplan.adapters.state.anatomy import Kind, kind_of, walk
@@ -38,7 +35,9 @@ class Copyist:
         try:
             layers, mask = copier.copy([acting, mask])
             for layer in layers:
-                self._make_private(layer, copier)
+                copier.make_private(layer, self._written)
+                if is_stock(layer, "MultiEpisodeEnv"):
+                    layer._seed = None  # it would seed later episodes as the real ones will be
         except UncopyableError as error:
             raise SnapshotError(
                 f"{aec_name(env)} cannot be snapshotted ({error}). Keep its state in Python objects, or in "
@@ -66,14 +65,3 @@ class Copyist:
         copier = Copier(self._streams.substitute, draws=True)
         copier.memo.update({id(generator): generator for generator in self._ambient})
         return copier
-
-    def _make_private(self, layer: Any, copier: Copier) -> None:
-        own = vars(layer)
-        if own.get("render_mode") == "human":
-            own["render_mode"] = None
-        if is_stock(layer, "MultiEpisodeEnv"):
-            own["_seed"] = None  # it would seed later episodes as the real ones will be
-        for name in sorted(self._written):  # a container on the class is shared with the live instance
-            shared = getattr(type(layer), name, None)
-            if name not in own and isinstance(shared, list | dict | set | deque | np.ndarray):
-                own[name] = copier.copy(shared)

@@ -17,7 +17,7 @@ from mctsplan.adapters.reading.signatures import takes_env
 from mctsplan.adapters.reading.syntax import written_names
 from mctsplan.adapters.state.anatomy import SCALARS
 from mctsplan.adapters.state.digests import seal
-from mctsplan.adapters.state.randomness import GLOBAL_GENERATORS, Streams
+from mctsplan.adapters.state.randomness import Streams
 from mctsplan.errors import ProblemError, SnapshotError
 from mctsplan.model.actions import actions_of
 from mctsplan.model.binding import Outgrown
@@ -44,10 +44,8 @@ class AecSimulator(Simulator):
         self._mask_takes_env = mask is not None and takes_env(mask, "mask")
         self._read_spaces()
         self._reach = Reach([env, mask], start=("step", "observe", *MASK_NAMES))
-        found = (*GLOBAL_GENERATORS, *self._reach.generators())
-        self._ambient = list({id(generator): generator for generator in found}.values())
         self._streams, self._rewinds = Streams(seed, foresight=False), 0
-        self._copyist = Copyist(self._streams, self._ambient, written_names(self._reach.functions))
+        self._written = written_names(self._reach.functions)
         self.sync()
         self._verify()
         self.sync()
@@ -74,9 +72,12 @@ class AecSimulator(Simulator):
         self._readers = [MaskReader(actions, self.name) for actions in self._own_actions]
 
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
+        self._ambient = self._reach.generators()
+        self._copyist = Copyist(self._streams, self._ambient, self._written)
         self._replica = self._copyist.replica_of(self._env, self._mask)
         self._wrapped = len(acting_layers(self._env)) > 1
-        self.rules = seal([value for value in self._reach.outside_values() if type(value) in SCALARS])
+        values = [variable.read() for variable in self._reach.outside]
+        self.rules = seal([value for value in values if type(value) in SCALARS])
         with self._borrowing():
             self._look()
             self.masked = self.actions.count > 0 or self._current_mask() is not None

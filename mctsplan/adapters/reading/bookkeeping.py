@@ -161,8 +161,5 @@ def _holds(nodes: Sequence[ast.AST], wanted: ast.AST) -> bool:
 
 
 def _is_going_on(condition: str) -> bool:
-    return condition.removeprefix("not ").removeprefix("self.").lstrip("_") in (
-        "terminated",
-        "done",
-        "term",
-    ) and (condition.startswith("not "))
+    flag = condition.removeprefix("not ").removeprefix("self.").lstrip("_")
+    return condition.startswith("not ") and flag in ("terminated", "done", "term")

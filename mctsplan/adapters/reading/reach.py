@@ -1,11 +1,13 @@
 """The user's code that a step can reach, and the names that it mentions."""
 
 import inspect
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property, lru_cache
-from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from itertools import islice
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple
 
 from mctsplan.adapters.state.anatomy import (
     SCALARS,
@@ -17,11 +19,15 @@ from mctsplan.adapters.state.anatomy import (
     once_a_class,
     walk,
 )
+from mctsplan.adapters.state.randomness import GLOBAL_GENERATORS, distinct
+from mctsplan.adapters.state.tables import is_large_table
 
 MASK_NAMES = ("action_masks", "action_mask")
 _STEPS = ("step", *MASK_NAMES)
 _OUTSIDE_STEPS = frozenset({"__init__", "__new__", "__del__", "__repr__", "__str__", "reset", "close"})
 _COPY_HOOKS = frozenset({"__getstate__", "__setstate__", "__deepcopy__", "__copy__", "__reduce__"})
+_MOST_PARTS = 200
+"""Of a variable, in which code is looked for. More would be a library's registry, or data."""
 
 
 @lru_cache(maxsize=4096)
@@ -67,6 +73,27 @@ def library_names(cls: Any) -> frozenset[str]:
     return frozenset(names)
 
 
+class Variable(NamedTuple):
+    """A global variable, a class attribute or a closure's cell."""
+
+    owner: dict[str, Any] | type | CellType
+    name: str
+
+    def read(self) -> Any:
+        if not isinstance(self.owner, CellType):
+            return (self.owner if isinstance(self.owner, dict) else vars(self.owner)).get(self.name)
+        try:
+            return self.owner.cell_contents
+        except ValueError:
+            return None
+
+    def write(self, value: Any) -> None:
+        if isinstance(self.owner, dict):
+            self.owner[self.name] = value
+        else:
+            setattr(self.owner, "cell_contents" if isinstance(self.owner, CellType) else self.name, value)
+
+
 class Reach:
     """Follows names from `step` through the classes and functions that `roots` hold.
 
@@ -78,19 +105,26 @@ class Reach:
     ) -> None:
         self.functions: list[FunctionType] = []
         self.names: set[str] = set()
-        self.outside: list[tuple[Any, str]] = []
-        """The scope and name of each global variable and class attribute in reach."""
+        self.outside: list[Variable] = []
+        """The variables in reach that a copy of the roots would share with them."""
+        self.modules: set[str] = set()
+        """Those in reach, and those that define something in reach."""
         self._members: dict[str, list[Any]] = defaultdict(list)
         self._wanted = set(start)
         self._known: set[Any] = set()
         self._pending: list[FunctionType] = []
-        for value in walk(roots, skip):
+        held = list(walk(roots, skip))
+        self._held = {value for value in held if isinstance(value, FunctionType)}
+        for value in held:
             self._meet(value)
         self._follow()
 
     def _meet(self, value: Any) -> None:
         self._pending += functions_of(value)
+        if isinstance(value, FunctionType | BuiltinFunctionType):
+            self.modules.add(str(value.__module__))
         if isinstance(value, ModuleType):
+            self.modules.add(value.__name__)
             if not is_library(value.__name__) and value not in self._known:
                 self._known.add(value)
                 for name in vars(value):
@@ -100,67 +134,84 @@ class Reach:
         if cls in self._known:
             return
         self._known.add(cls)
-        for name, scope in _users_members(cls):
-            self._members[name].append(scope)
+        self.modules.update(map(module_of, inspect.getmro(cls)))
+        for name, owner in _users_members(cls):
+            self._members[name].append(owner)
             called_for_us = self._wanted and (name.startswith("__") or name in library_names(cls))
             if called_for_us and name not in _OUTSIDE_STEPS | _COPY_HOOKS and "render" not in name:
-                self._pending += functions_of(scope[name])
+                self._pending += functions_of(vars(owner)[name])
 
     def _follow(self) -> None:
         while True:
             for name in sorted((self._wanted | self.names).intersection(self._members)):
-                for scope in self._members.pop(name):
-                    self._use(scope, name)
+                for owner in self._members.pop(name):
+                    self._use(Variable(owner, name))
             if not self._pending:
                 return
             function = self._pending.pop()
-            if function in self._known or not is_users(function):
-                continue
-            self._known.add(function)
-            self.functions.append(function)
-            self.names |= mentions(function.__code__)
-            for cell in function.__closure__ or ():
-                self._pending += functions_of(_contents(cell))
-            for name in global_names(function.__code__):
-                if name in function.__globals__:
-                    self._use(function.__globals__, name)
+            if function not in self._known:
+                self._known.add(function)
+                self._read(function)
 
-    def _use(self, scope: Any, name: str) -> None:
-        value = scope[name]
-        if not functions_of(value) and not name.startswith("__"):
-            self.outside.append((scope, name))
-        if type(value) not in SCALARS and not hasattr(value, "action_space"):
+    def _read(self, function: FunctionType) -> None:
+        if not is_users(function):  # a library's decorator may have the user's function inside it
+            self._pending += functions_of(getattr(function, "__wrapped__", None))
+            return
+        self.functions.append(function)
+        self.names |= mentions(function.__code__)
+        for name in global_names(function.__code__):
+            if name in function.__globals__:
+                self._use(Variable(function.__globals__, name))
+        if function not in self._held:  # or else these are copied with it
+            for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+                self._use(Variable(cell, name))
+            if defaults := (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()):
+                self._use(Variable({"defaults": defaults}, "defaults"))
+
+    def _use(self, variable: Variable) -> None:
+        value = variable.read()
+        is_data = not functions_of(value) and not variable.name.startswith("__")
+        if is_data:
+            self.outside.append(variable)
+        if type(value) not in SCALARS and not _is_environment(value):
             self._meet(value)
+            for part in islice(walk([value]), _MOST_PARTS if is_data else 0):
+                if not isinstance(part, ModuleType):
+                    self._meet(part)
 
     def met(self, cls: type) -> bool:
         """Whether an instance of `cls` is in reach."""
         return cls in self._known
 
-    def outside_values(self) -> Iterator[Any]:
-        return (scope.get(name) for scope, name in self.outside)
+    def uses(self, package: str) -> bool:
+        return any(f"{module}.".startswith(f"{package}.") for module in self.modules)
 
     def generators(self) -> list[Any]:
-        """The generators kept in global variables and class attributes."""
-        holders = [value for value in self.outside_values() if kind_of(value) is not Kind.ATOM]
-        holders = [value for value in holders if not hasattr(value, "action_space")]
-        found = [value for value in walk(holders) if kind_of(value) is Kind.GENERATOR]
-        spaces = [
-            value
-            for value in self.outside_values()
-            if "sample" in self.names and kind_of(value) is Kind.SPACE
-        ]
-        return found + [part.np_random for space in spaces for part in _with_parts(space)]
+        """The global generators, and those that the variables in reach hold now."""
+        values = [variable.read() for variable in self._holders]
+        parts = list(walk(value for value in values if not _is_environment(value)))
+        found = [part for part in parts if kind_of(part) is Kind.GENERATOR]
+        if "sample" in self.names:
+            found += [part.np_random for part in parts if kind_of(part) is Kind.SPACE]
+        if self._draws_from_torch:
+            found.append(sys.modules["torch"].default_generator)
+        return distinct(*GLOBAL_GENERATORS, *found)
+
+    @cached_property
+    def _holders(self) -> list[Variable]:
+        return [variable for variable in self.outside if not is_large_table(variable.read())]
+
+    @cached_property
+    def _draws_from_torch(self) -> bool:
+        return self.uses("torch")
 
 
-def _with_parts(space: Any) -> Iterator[Any]:
-    yield space
-    parts = getattr(space, "spaces", ())
-    for part in parts.values() if isinstance(parts, dict) else parts:
-        yield from _with_parts(part)
+def _is_environment(value: Any) -> bool:
+    return hasattr(type(value), "step") and hasattr(value, "action_space")
 
 
 def _users_members(cls: type) -> Iterator[tuple[str, Any]]:
-    """The names that the user's code gives a class, with their scopes, less those overridden for good."""
+    """The names that the user's code gives a class, with their owners, less those overridden for good."""
     defined: set[str] = set()
     below: list[frozenset[str]] = []
     for parent in cls.__mro__:
@@ -169,15 +220,8 @@ def _users_members(cls: type) -> Iterator[tuple[str, Any]]:
             functions = functions_of(member)
             users = not is_library(module_of(parent)) or any(map(is_users, functions))
             if users and (name not in defined or any(name in names for names in handed_up)):
-                yield name, vars(parent)
+                yield name, parent
             for function in functions:
                 decorated = function.__code__.co_name != name  # its real body is out of sight
                 below.append(frozenset({"super", name}) if decorated else mentions(function.__code__))
         defined.update(vars(parent))
-
-
-def _contents(cell: Any) -> Any:
-    try:
-        return cell.cell_contents
-    except ValueError:
-        return None

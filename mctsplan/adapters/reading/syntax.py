@@ -73,7 +73,7 @@ class _Writes:
             if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
                 self.changed |= _owners(node.value)
                 self.rebound |= {node.attr} if isinstance(node, ast.Attribute) else set()
-            elif isinstance(node, ast.Global):
+            elif isinstance(node, ast.Global | ast.Nonlocal):
                 self.rebound.update(node.names)
             elif isinstance(node, ast.Call):
                 self._read_call(node)

@@ -15,11 +15,14 @@ from gymnasium import wrappers
 
 from mctsplan.adapters.families.family import Family
 from mctsplan.adapters.masks.sources import IN_RESULT, KEY, mask_in
+from mctsplan.adapters.reading.reach import Reach
 from mctsplan.adapters.reading.signatures import accepts
+from mctsplan.adapters.simulator.outside import save_outside
 from mctsplan.adapters.simulator.probing import random_action
 from mctsplan.adapters.stack.wrappers import known_awareness
 from mctsplan.adapters.stages.private import PrivateStage
 from mctsplan.adapters.state.digests import digest
+from mctsplan.adapters.state.randomness import set_state, state_of
 from mctsplan.model.simulator import UNKNOWN, Unobserved
 
 if TYPE_CHECKING:
@@ -163,9 +166,16 @@ class Recovery:
     def _by_reset(self) -> Iterator[None]:
         simulator = self._simulator
         if isinstance(simulator.stage, PrivateStage) and isinstance(simulator.layout.core, gymnasium.Env):
-            seed = simulator.layout.core._np_random_seed
-            result = simulator.stage.layers[0].reset(seed=None if seed == -1 else seed)
-            simulator.observation, simulator.info = result
+            seed, env = simulator.layout.core._np_random_seed, simulator.stage.outermost
+            reach = Reach(simulator.stage.layers, start=("reset",))
+            restore_outside = save_outside(reach, simulator.layout.layers)
+            generators = [(generator, state_of(generator)) for generator in reach.generators()]
+            try:
+                simulator.observation, simulator.info = env.reset(seed=None if seed == -1 else seed)
+            finally:
+                restore_outside()
+                for generator, state in generators:
+                    set_state(generator, state)
             yield
 
 

@@ -48,6 +48,7 @@ class EnvSimulator(Simulator):
             except BaseException:
                 self.layout = None  # type: ignore[assignment]
                 raise
+        self.stage.find_ambient()
         self._follow(observation, info)
 
     def live_key(self) -> int | None:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mctsplan.adapters.reading.reach import Reach
-from mctsplan.adapters.reading.syntax import written_names
+from mctsplan.adapters.simulator.outside import save_outside
 from mctsplan.adapters.simulator.probing import random_action
 from mctsplan.adapters.simulator.simulation import EnvSimulator
 from mctsplan.adapters.stack.cloning import own_cloner
@@ -21,8 +21,7 @@ from mctsplan.adapters.stack.layout import Layout
 from mctsplan.adapters.stages.private import PrivateStage
 from mctsplan.adapters.state.anatomy import Kind, attributes, kind_of
 from mctsplan.adapters.state.digests import digest, seal, table_digest
-from mctsplan.adapters.state.randomness import GLOBAL_GENERATORS, Streams
-from mctsplan.adapters.state.snapshots import Snapshot
+from mctsplan.adapters.state.randomness import Streams, distinct
 from mctsplan.errors import ProblemError, SnapshotError
 from mctsplan.model.environment import ModelEnv
 
@@ -53,13 +52,13 @@ class Understudy(EnvSimulator):
         if initial is None and not hasattr(env, "reset"):
             raise ProblemError(f"{live.name} has no reset(), so a belief about it needs initial=.")
         resets = Reach(map(type, live.layers), start=("reset", "step"))
-        shared = list({id(one): one for one in (*GLOBAL_GENERATORS, *resets.generators())}.values())
+        shared = resets.generators()
         with _sparing(live, resets):
             super().__init__(_copy_of(live, streams), streams, None, None)
             with streams.borrowing(shared, ()):
                 first = self._begin(self._env)
             super().sync(*first)
-            self.stage.ambient = list({id(one): one for one in (*self.stage.ambient, *shared)}.values())
+            self.stage.ambient = distinct(*self.stage.ambient, *shared)
             self._save_all_that_varies()
             self.counter = self._find_counter()
         self.stage.conceals, self.discount = False, 1.0
@@ -171,22 +170,17 @@ def _copy_of(live: Layout, streams: Streams) -> Any:
 @contextmanager
 def _sparing(live: Layout, reach: Reach) -> Iterator[None]:
     """Refuse an environment that shares its state with its copies, and undo what they did to it."""
-    written, cloner = written_names(reach.functions), own_cloner(live.layers[0])
-    bindings = [(scope, name, scope[name]) for scope, name in reach.outside]
-    contents = Snapshot([value for _, name, value in bindings if name in written], set(map(id, live.layers)))
+    restore_outside, cloner = save_outside(reach, live.layers), own_cloner(live.layers[0])
     undo = None
     with suppress(Exception):  # a clone may fail in any way before the first reset
         undo = cloner and partial(cloner.restore, cloner.clone())
-    constants = live.constants()
+    constants, generators = live.constants(), reach.generators()
     try:
         yield
-        if live.constants() != constants:
+        if live.constants() != constants or reach.generators() != generators:
             raise SnapshotError(f"The reset() of {live.name} changes a global variable or a class attribute")
     except SnapshotError as error:
-        contents.restore()
-        for scope, name, value in bindings:
-            if isinstance(scope, dict):
-                scope[name] = value
+        restore_outside()
         if undo:
             undo()
         finding = str(error).partition(". ")[0]  # the usual remedies do not serve here

@@ -7,20 +7,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mctsplan.adapters.masks.sources import mask_in
+from mctsplan.adapters.reading.reach import Reach
+from mctsplan.adapters.simulator.outside import save_outside
 from mctsplan.adapters.simulator.probing import random_action
 from mctsplan.adapters.stack.inspection import old_gym
 from mctsplan.adapters.stack.layout import Role
 from mctsplan.adapters.stages.borrowed import BorrowedStage
 from mctsplan.adapters.stages.private import PrivateStage
 from mctsplan.adapters.state.digests import Outline, digest, seal
-from mctsplan.adapters.state.snapshots import Snapshot
 from mctsplan.errors import ProblemError, SnapshotError
 from mctsplan.notices import notify
 
 if TYPE_CHECKING:
     from mctsplan.adapters.simulator.simulation import EnvSimulator
 
-_ENTROPY = frozenset({"default_rng", "RandomState", "Random", "SystemRandom", "urandom", "secrets", "uuid4"})
+_SEEDED = frozenset({"default_rng", "RandomState", "Random"})
+_ENTROPY = _SEEDED | {"SystemRandom", "urandom", "secrets", "uuid4"}
 _PARTS = ("observation", "reward", "terminated flag", "truncated flag")
 _LONGEST_PLAY = 24
 _ROUNDS = 6
@@ -35,9 +37,7 @@ Play = list[tuple[Any, list[int]]]
 def verify(simulator: "EnvSimulator") -> None:
     """Raise unless rewinding gives the same results again; learn what the steps reveal on the way."""
     layout, stage = simulator.layout, simulator.stage
-    written = [(scope, name) for scope, name in layout.reach.outside if name in layout.written]
-    bindings = [(scope, name, scope[name]) for scope, name in written if isinstance(scope, dict)]
-    outside = Snapshot([scope[name] for scope, name in written], set(map(id, layout.layers)))
+    restore_outside = save_outside(layout.reach, layout.layers)
     try:
         _take_first_step(simulator)
         if isinstance(stage, BorrowedStage):
@@ -48,13 +48,16 @@ def verify(simulator: "EnvSimulator") -> None:
             difference = _compare_replays(simulator)
         if difference:
             _explain(simulator, difference)
+        elif simulator.deterministic and not simulator.streams.foresight and _seeds_itself(layout.reach):
+            notify(
+                f"{simulator.name} may make its random numbers from a seed or a key that it holds, and the "
+                "search would see their future. Take each such seed from self.np_random, within step()."
+            )
         for index, role in enumerate(layout.roles):
             if role.clock and not _clock_holds(simulator, index, role):
                 layout.distrust_clock(role)
     except SnapshotError:
-        outside.restore()  # state kept outside the environment is the likeliest cause
-        for scope, name, value in bindings:
-            scope[name] = value
+        restore_outside()  # state kept outside the environment is the likeliest cause
         raise
     finally:
         if isinstance(stage, BorrowedStage):
@@ -169,6 +172,11 @@ def _is_allowed(simulator: "EnvSimulator", action: Any) -> bool:
     if not simulator.masked or not simulator.actions.count:
         return True
     return simulator.actions.encode(action) in simulator.legal()
+
+
+def _seeds_itself(reach: Reach) -> bool:
+    splits_keys = reach.uses("jax") and not reach.names.isdisjoint({"random", "split", "fold_in"})
+    return splits_keys or not reach.names.isdisjoint(_SEEDED)
 
 
 def _explain(simulator: "EnvSimulator", difference: str) -> None:

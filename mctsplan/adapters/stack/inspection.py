@@ -13,6 +13,7 @@ from mctsplan.adapters.reading.reach import functions_of, is_users, mentions
 from mctsplan.adapters.reading.syntax import always_filled, may_empty
 from mctsplan.adapters.replay import Recorder
 from mctsplan.adapters.stack.wrappers import (
+    adds_mask,
     is_patched,
     is_transparent,
     known_awareness,
@@ -163,9 +164,10 @@ def has_own_step(core: Any) -> bool:
 
 
 def bare_env(env: Any) -> Any:
-    """The unwrapped environment, if stepping it gives the same rewards and dynamics; otherwise `None`."""
+    """The unwrapped environment, if stepping it gives the same rewards, dynamics and masks; else `None`."""
     *outer, core = layers_of(env)
-    return core if all(map(is_transparent, outer)) and not is_patched(core) else None
+    plain = all(map(is_transparent, outer)) and not any(map(adds_mask, outer))
+    return core if plain and not is_patched(core) else None
 
 
 def steps_left(env: Any) -> int | None:

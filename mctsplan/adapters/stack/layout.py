@@ -17,6 +17,7 @@ from mctsplan.adapters.stack.wrappers import (
     OBSERVERS,
     STATELESS,
     Awareness,
+    adds_mask,
     is_onlooker,
     known_awareness,
     layers_of,
@@ -118,7 +119,7 @@ class Layout:
         )
 
     def _is_dispensable(self, layer: Any, above: Awareness) -> bool:
-        if known_awareness(layer) != BLIND:
+        if known_awareness(layer) != BLIND or adds_mask(layer):
             return False
         if type(layer) is wrappers.TimeLimit:
             return not above.truncation and self.reach.names.isdisjoint(_LIMIT_NAMES)
@@ -182,7 +183,7 @@ class Layout:
     def constants(self) -> Any:
         """The class attributes and global variables that steps read and do not write."""
         plain = (*SCALARS, tuple, list, dict, np.ndarray)
-        read = [scope.get(name) for scope, name in self.reach.outside if name not in self.written]
+        read = [variable.read() for variable in self.reach.outside if variable.name not in self.written]
         inherited = [
             value
             for cls in type(self.core).__mro__

@@ -6,10 +6,11 @@ from types import CodeType
 from typing import Any, NamedTuple
 
 import gymnasium
-from gymnasium import wrappers
+from gymnasium import spaces, wrappers
 
 from mctsplan.adapters.reading.bookkeeping import Methods
 from mctsplan.adapters.reading.flow import INFO, OBSERVATION, TERMINATED, TRUNCATED
+from mctsplan.adapters.reading.reach import MASK_NAMES
 from mctsplan.adapters.reading.syntax import tree_of
 from mctsplan.adapters.replay import Recorder, Replayable
 
@@ -90,7 +91,16 @@ def is_patched(layer: Any) -> bool:
 def is_onlooker(layer: Any) -> bool:
     if isinstance(layer, wrappers.RecordVideo | wrappers.HumanRendering):
         return True  # even a subclass would write a file or open a window
-    return _only_looks(type(layer)) and "step" not in vars(layer)
+    return _only_looks(type(layer)) and "step" not in vars(layer) and not adds_mask(layer)
+
+
+def adds_mask(layer: Any) -> bool:
+    """Whether a library's wrapper has been given an action mask, or puts one into the observation."""
+    own = vars(layer)
+    space = own.get("_observation_space") if type(layer) is wrappers.TransformObservation else None
+    return not own.keys().isdisjoint(MASK_NAMES) or (
+        isinstance(space, spaces.Dict) and "action_mask" in space.spaces
+    )
 
 
 def _only_looks(cls: type) -> bool:
@@ -104,7 +114,12 @@ def is_transparent(layer: Any) -> bool:
 
 
 def changes_observations(layer: Any) -> bool:
-    return type(layer) in OBSERVERS or not is_transparent(layer)
+    """Whether a wrapper may show something else than the layer inside it."""
+    space, inner = (getattr(one, "observation_space", None) for one in (layer, layer.env))
+    if type(layer) in OBSERVERS or space is not inner:
+        return True
+    known = known_awareness(layer)
+    return known != BLIND if known else not _step_passes_on(layer, OBSERVATION)
 
 
 def changes_actions(layer: Any) -> bool:
@@ -149,17 +164,21 @@ def passes_ends_on(layer: Any) -> bool:
         return False
     if isinstance(layer, gymnasium.Wrapper) and known_awareness(layer) is not None:
         return True
+    return _step_passes_on(layer, TERMINATED, TRUNCATED)
+
+
+def _step_passes_on(layer: Any, *parts: int) -> bool:
     code = getattr(type(layer).step, "__code__", None)
-    return code is not None and _code_passes_ends_on(code)
+    return code is not None and _code_passes_on(code, parts)
 
 
 @lru_cache(maxsize=256)
-def _code_passes_ends_on(code: CodeType) -> bool:
+def _code_passes_on(code: CodeType, parts: tuple[int, ...]) -> bool:
     step = tree_of(code)
     names = step and _inner_result(step, [step])
     if step is None or names is None:
         return False
-    return not names or all(_passes_on(step, names, part) for part in (TERMINATED, TRUNCATED))
+    return not names or all(_passes_on(step, names, part) for part in parts)
 
 
 def _inner_result(step: ast.FunctionDef, methods: list[ast.FunctionDef]) -> list[str] | None:
@@ -182,9 +201,9 @@ def _is_inner_step(node: ast.AST | None) -> bool:
     return isinstance(node, ast.Call) and ast.unparse(node.func) in ("self.env.step", "super().step")
 
 
-def _passes_on(step: ast.FunctionDef, names: list[str], flag: int) -> bool:
-    """Whether `step` raises a flag whenever the inner step, whose result is called `names`, does."""
-    name = names[flag]
+def _passes_on(step: ast.FunctionDef, names: list[str], place: int) -> bool:
+    """Whether `step` returns that part of the inner result, called `names`. A flag may be raised besides."""
+    name = names[place]
 
     def keeps(value: ast.AST | None) -> bool:
         if isinstance(value, ast.BoolOp) and isinstance(value.op, ast.Or):
@@ -194,7 +213,7 @@ def _passes_on(step: ast.FunctionDef, names: list[str], flag: int) -> bool:
     for node in ast.walk(step):
         if isinstance(node, ast.Return):
             result = getattr(node.value, "elts", ())
-            if len(result) != 5 or not keeps(result[flag]):
+            if len(result) != 5 or not keeps(result[place]):
                 return False
         elif isinstance(node, ast.Assign | ast.AugAssign) and not _is_inner_step(node.value):
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]

@@ -15,14 +15,21 @@ from mctsplan.adapters.reading.reach import Reach, library_names
 from mctsplan.adapters.stack.cloning import Cloner
 from mctsplan.adapters.stack.layout import Layout
 from mctsplan.adapters.stages.stage import Stage
-from mctsplan.adapters.state.anatomy import Kind, anatomy, attributes, kind_of, walk
+from mctsplan.adapters.state.anatomy import Kind, attributes, kind_of, walk
 from mctsplan.adapters.state.copying import RECORDS
 from mctsplan.adapters.state.digests import Outline, digest, seal, table_digest
-from mctsplan.adapters.state.generator_paths import follow_path, generator_paths
-from mctsplan.adapters.state.randomness import GLOBAL_GENERATORS, Streams, position, set_state, state_of
+from mctsplan.adapters.state.generator_paths import follow_path, generator_paths, generators_at
+from mctsplan.adapters.state.randomness import (
+    GLOBAL_GENERATORS,
+    Streams,
+    distinct,
+    position,
+    set_state,
+    state_of,
+)
 from mctsplan.adapters.state.snapshots import Snapshot
 
-_SEEDING = frozenset({"set_state", "setstate", "bit_generator", "seed"})
+_SEEDING = frozenset({"set_state", "setstate", "set_rng_state", "bit_generator", "seed"})
 
 
 class Saved(NamedTuple):
@@ -63,7 +70,6 @@ class BorrowedStage(Stage):
     def follow(self) -> None:
         own = attributes(self._core)
         opaque = {name for name, value in own.items() if Snapshot([value], self._labels).opaque}
-        self.opaque = bool(opaque) or anatomy(type(self._core)).kind is Kind.OPAQUE
         self._theirs = opaque | self._cloners_own
         self._clear = [name for name in own if name not in self._theirs and name not in RECORDS]
         self._held = sorted(self._moving.intersection(self._clear) - {"_np_random", "render_mode"})
@@ -80,9 +86,8 @@ class BorrowedStage(Stage):
         self._trail = self._follows
         owned = [value for layer in self.layers for value in attributes(layer).values()]
         found = [value for value in walk(owned, self._labels) if kind_of(value) is Kind.GENERATOR]
-        self._generators = list(
-            {id(one): one for one in (*GLOBAL_GENERATORS, *self.ambient, *found)}.values()
-        )
+        found += generators_at(self.layers, self._paths).values()
+        self._generators = distinct(*GLOBAL_GENERATORS, *self.ambient, *found)
 
     def _digest_still(self) -> dict[str, int]:
         """The attributes that steps have not been seen to change."""
@@ -152,14 +157,14 @@ class BorrowedStage(Stage):
 
     def _renewed(self) -> list[Any]:
         """The generators that the user's restore may have taken back, or replaced."""
-        found = [follow_path(self.layers, path) for path in self._paths]
-        found += self.ambient if self._cloner_seeds else ()
-        return list({id(one): one for one in found if kind_of(one) is Kind.GENERATOR}.values())
+        found = generators_at(self.layers, self._paths).values()
+        return distinct(*found, *(self.ambient if self._cloner_seeds else ()))
 
     def _foreseen(self) -> list[Any]:
         """Each generator that a step may draw from, or `None` where there is none yet."""
-        found = [follow_path(self.layers, path) for path in self._paths] if self.streams.foresight else []
-        return [*found, *(self.ambient if self.streams.foresight else ())]
+        if not self.streams.foresight:
+            return []
+        return [*(follow_path(self.layers, path) for path in self._paths), *self.ambient]
 
     def is_random(self) -> bool:
         self._drawn = self._drawn or any(position(generator) != at for generator, at in self._positions)

@@ -1,23 +1,30 @@
 """Simulation in a private copy, made afresh at each decision and rewound in place."""
 
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from types import CellType
 from typing import Any, NamedTuple
 
-import numpy as np
 from gymnasium import wrappers
 
 from mctsplan.adapters.families.box2d import Box2D
 from mctsplan.adapters.families.family import Engine
+from mctsplan.adapters.reading.reach import Reach
 from mctsplan.adapters.replay import Recorder
 from mctsplan.adapters.stack.layout import Layout
 from mctsplan.adapters.stages.replaying import Replay
 from mctsplan.adapters.stages.stage import Stage
-from mctsplan.adapters.state.anatomy import attributes, global_names, walk
+from mctsplan.adapters.state.anatomy import attributes, walk
 from mctsplan.adapters.state.copying import RECORDS, Copier, UncopyableError
 from mctsplan.adapters.state.digests import Outline
-from mctsplan.adapters.state.randomness import GLOBAL_GENERATORS, Streams, position, set_state, state_of
+from mctsplan.adapters.state.randomness import (
+    GLOBAL_GENERATORS,
+    Streams,
+    distinct,
+    position,
+    set_state,
+    state_of,
+)
 from mctsplan.adapters.state.snapshots import Snapshot
 from mctsplan.adapters.state.tables import Table
 from mctsplan.errors import SnapshotError
@@ -57,21 +64,18 @@ class PrivateStage(Stage):
         return self.engine.method if self.engine else "a private copy"
 
     def _refuse_global_self(self) -> None:
+        """Functions that the layers hold are bound to the copy. Methods, and all that they call, are not."""
         layout = self.layout
-        methods = {
-            name
-            for role in layout.roles
-            for cls in type(role.layer).__mro__
-            for member in vars(cls).values()
-            if any(member is function for function in layout.reach.functions)
-            for name in global_names(member.__code__)
-            if any(member.__globals__.get(name) is layer for layer in layout.layers)
-        }
-        for name in sorted(methods):
-            raise SnapshotError(
-                f"A method of {layout.name} or of a wrapper uses the global variable `{name}`, which is the "
-                "live environment, so a copy would not follow its own state. Use self or self.env there."
-            )
+        classes = [type(role.layer) for role in layout.roles]
+        for variable in () if layout.closed else Reach(classes).outside:
+            if any(variable.read() is layer for layer in layout.layers):
+                finding = (
+                    f"A method of {layout.name} or of a wrapper uses `{variable.name}`, which is the live "
+                    "environment, so a copy would not follow its own state. Use self or self.env there."
+                )
+                if not isinstance(variable.owner, CellType):
+                    raise SnapshotError(finding)
+                notify(finding)  # a closure may only be telling the live one from its copies
 
     def _fall_back_on_replay(self, reason: str, remedy: str) -> None:
         recorder = next((layer for layer in self.layout.layers if isinstance(layer, Recorder)), None)
@@ -152,6 +156,7 @@ class PrivateStage(Stage):
             return twin
 
         stand_ins = self.engine.follow(layout.core) if self.engine else {}
+        self.ambient = distinct(*self.ambient, *(self.engine.shared if self.engine else ()))
         self._live_fixed: dict[int, Any] = dict.fromkeys(stand_ins, "engine")
         self._shared = [*stand_ins.values(), *(table.private for table in self._tables.values())]
         copier = self._copier(substitute)
@@ -161,8 +166,8 @@ class PrivateStage(Stage):
         kept = {id(role.layer) for role in layout.roles}
         copier.redirects = {id(layer): layer.env for layer in layout.layers if id(layer) not in kept}
         layers = [copier.copy(role.layer) for role in layout.roles]
-        for role, layer in zip(layout.roles, layers, strict=True):
-            self._make_private(role.layer, layer, copier)
+        for layer in layers:
+            copier.make_private(layer, layout.written)
         return self._cast_of(layers, copier.copy(layout.mask), foreseen)
 
     def _idle_generators(self) -> set[int]:
@@ -178,15 +183,6 @@ class PrivateStage(Stage):
         copier.memo.update({id(generator): generator for generator in (*GLOBAL_GENERATORS, *self.ambient)})
         return copier
 
-    def _make_private(self, live: Any, layer: Any, copier: Copier) -> None:
-        own = getattr(layer, "__dict__", {})
-        if own.get("render_mode") == "human" or ("render_mode" in own and not self._draws):
-            own["render_mode"] = None
-        for name in self.layout.written:  # a container on the class is shared with the live instance
-            shared = getattr(type(live), name, None)
-            if name not in own and isinstance(shared, list | dict | set | deque | np.ndarray):
-                own[name] = copier.copy(shared)
-
     def _cast_of(self, layers: list[Any], mask: Any, foreseen: list[Any]) -> Cast:
         fixed: dict[int, Any] = {id(part): f"shared {index}" for index, part in enumerate(self._shared)}
         return Cast(
@@ -197,8 +193,8 @@ class PrivateStage(Stage):
         self._cast, self.layers, self.mask = cast, cast.layers, cast.mask
         # A replayed environment is stepped through its recorder, which stands in for no layer.
         alone = self._replays and len(cast.layers) == 1
-        self._top = self.engine.recorder if alone and isinstance(self.engine, Replay) else cast.layers[0]
-        self.step = self._top.step
+        top = self.engine.recorder if alone and isinstance(self.engine, Replay) else cast.layers[0]
+        self.outermost, self.step = top, top.step
 
     @contextmanager
     def isolated(self) -> Iterator[None]:

@@ -7,7 +7,7 @@ from gymnasium.envs.registration import load_env_creator
 from mctsplan.adapters.families.family import Engine
 from mctsplan.adapters.replay import Event, Recorder, outcome_of
 from mctsplan.adapters.state.digests import digest
-from mctsplan.adapters.state.randomness import GLOBAL_GENERATORS, Streams, position, set_state, state_of
+from mctsplan.adapters.state.randomness import Streams, position, set_state, state_of
 from mctsplan.errors import ProblemError, SnapshotError
 
 
@@ -22,6 +22,7 @@ class Replay(Engine):
         self.recorder = Recorder(self._build(), None)
         self.recorder.env.np_random  # noqa: B018 - it must exist to be given a state
         self._positions: list[tuple[Any, bytes]] = []
+        self._real: list[Any] = []
         self._drawn = False
 
     def _build(self) -> Any:
@@ -55,14 +56,20 @@ class Replay(Engine):
                 f"{self._name} has not been reset since it was wrapped in Replayable, so its episode "
                 "is not on record. Call reset() on the wrapped environment."
             )
+        self._live.look_for_generators()
+        self._real, self.recorder.ambient = list(self._live.generators().values()), self._live.ambient
         root = self._mark(self._live)
         events = _events(self._live.last)
         edits = [event.edits for event in events if event.edits]
         self.rules = digest([events[0].argument, repr(events[0].generators), edits, self._live.edits()])
         self.recorder.last = None
         self.restore(root)
+        self.shared = list(filter(self._is_real, self.recorder.generators().values()))
         self.observation = self.recorder.observation
         return {id(core): self.recorder.env, id(self._live): self.recorder}
+
+    def _is_real(self, generator: Any) -> bool:
+        return any(generator is real for real in self._real)
 
     def is_random(self) -> bool:
         self._drawn = self._drawn or any(position(generator) != at for generator, at in self._positions)
@@ -79,15 +86,16 @@ class Replay(Engine):
         last, edits, future = saved
         self.is_random()
         if self.recorder.last is not last:
-            shared = () if self.recorder.box2d else GLOBAL_GENERATORS
-            states = [state_of(generator) for generator in shared]
+            states = [state_of(generator) for generator in self._real]
             try:
                 self._replay(last)
             finally:
-                for generator, state in zip(shared, states, strict=True):
+                for generator, state in zip(self._real, states, strict=True):
                     set_state(generator, state)
         vars(self.recorder.env).update(edits)
-        generators = self.recorder.own_generators()
+        self.recorder.look_for_generators()
+        found = self.recorder.own_generators()
+        generators = {name: one for name, one in found.items() if not self._is_real(one)}
         for name, generator in generators.items():
             if name in future:
                 set_state(generator, future[name])
@@ -100,9 +108,9 @@ class Replay(Engine):
         recorder.last = None
         for event in _events(last):
             vars(recorder.env).update(event.edits)
-            generators = recorder.generators() if event.generators else {}
-            for name in event.generators.keys() & generators.keys():
-                set_state(generators[name], event.generators[name])
+            for name, state in event.generators.items():
+                if (generator := recorder.generator(name)) is not None:
+                    set_state(generator, state)
             result = recorder.play(event.argument, resetting=event.previous is None)
         if outcome_of(last.previous, last.argument, result) != last.outcome:
             raise SnapshotError(

@@ -7,7 +7,7 @@ from typing import Any
 
 from mctsplan.adapters.stack.layout import Layout
 from mctsplan.adapters.state.digests import Outline
-from mctsplan.adapters.state.randomness import GLOBAL_GENERATORS, Streams
+from mctsplan.adapters.state.randomness import Streams
 
 
 class Stage(ABC):
@@ -24,9 +24,13 @@ class Stage(ABC):
 
     def __init__(self, layout: Layout, streams: Streams) -> None:
         self.layout, self.streams = layout, streams
-        found = () if layout.closed else (*GLOBAL_GENERATORS, *layout.reach.generators())
-        self.ambient = list({id(generator): generator for generator in found}.values())
+        self.ambient: list[Any] = []
         """The generators outside the environment that its steps may draw from."""
+        self.find_ambient()
+
+    def find_ambient(self) -> None:
+        """A reset or a seed may have put new generators in the place of the old."""
+        self.ambient = [] if self.layout.closed else self.layout.reach.generators()
 
     @abstractmethod
     def follow(self) -> None:

@@ -21,14 +21,16 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
+from mctsplan.native.random import Random
+
 T = TypeVar("T")
 
 SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes})
-GENERATORS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random)
 MAPPINGS = (dict, OrderedDict, defaultdict)
 COLLECTIONS = (list, set, deque)
 WEAK = (weakref.ref, *weakref.ProxyTypes)
 
+_GENERATORS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random, Random)
 _IMMUTABLE = (
     *SCALARS,
     *(type, types.ModuleType, types.CodeType, types.MappingProxyType, types.EllipsisType, property),
@@ -99,7 +101,7 @@ def _kind(cls: type, base: type) -> Kind:
         return Kind.ATOM
     if module.startswith(_DRAWING):
         return Kind.DRAWING
-    if issubclass(cls, GENERATORS):
+    if issubclass(cls, _GENERATORS) or (module_of(base), base.__name__) == ("torch._C", "Generator"):
         return Kind.GENERATOR
     if module.startswith("gymnasium.spaces."):
         return Kind.SPACE

@@ -28,9 +28,11 @@ from mctsplan.adapters.state.anatomy import (
     filled_cells,
     global_names,
     held_globals,
+    kind_of,
     module_of,
     parts,
     referent,
+    walk,
 )
 
 RECORDS = frozenset({"_saved_kwargs", "_ezpickle_args", "_ezpickle_kwargs"})
@@ -74,6 +76,16 @@ class Copier:
         self.originals.append(value)
         result = _COPIERS[anatomy(type(value)).kind](self, value)
         return self.memo.setdefault(id(value), result)
+
+    def make_private(self, layer: Any, written: Iterable[str]) -> None:
+        """Shut a copy's window, and give it its own of the containers on its class that steps write to."""
+        own = getattr(layer, "__dict__", {})
+        if own.get("render_mode") == "human" or ("render_mode" in own and not self._draws):
+            own["render_mode"] = None
+        for name in sorted(written):
+            shared = getattr(type(layer), name, None)
+            if name not in own and isinstance(shared, list | dict | set | deque | np.ndarray):
+                own[name] = self.copy(shared)
 
     def _all(self, values: Iterable[Any]) -> list[Any]:
         return [value if type(value) in SCALARS else self.copy(value) for value in values]
@@ -206,8 +218,10 @@ class Copier:
 
     def _opaque(self, value: Any) -> Any:
         if hasattr(value, "__deepcopy__"):
+            inside = walk(attributes(value).values())
+            swapped = {id(part): self.copy(part) for part in inside if kind_of(part) is Kind.GENERATOR}
             try:
-                return copy.deepcopy(value)
+                return copy.deepcopy(value, swapped)
             except Exception as error:
                 raise UncopyableError(value) from error
         if hasattr(value, "__del__") and not _pickles_itself(value):

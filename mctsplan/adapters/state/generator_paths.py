@@ -1,15 +1,19 @@
 """Where an object keeps its generators, so that they can be found again after a restore replaced them."""
 
+from collections import deque
 from collections.abc import Callable
 from operator import getitem
 from typing import Any
 
 import gymnasium
+import numpy as np
 
-from mctsplan.adapters.state.anatomy import SCALARS, Kind, attributes, kind_of
+from mctsplan.adapters.state.anatomy import SCALARS, WEAK, Kind, attributes, kind_of
 from mctsplan.adapters.state.copying import RECORDS
 
 Path = tuple[tuple[Callable[[Any, Any], Any], Any], ...]
+
+_HOLDERS = (Kind.OBJECT, Kind.FROZEN, Kind.OPAQUE, Kind.BINDING, Kind.ARRAY)
 
 
 def generator_paths(layers: list[Any], *, spaces: bool) -> list[Path]:
@@ -21,19 +25,23 @@ def generator_paths(layers: list[Any], *, spaces: bool) -> list[Path]:
         path, holder = pending.pop()
         for hop, part in _hops(holder):
             kind = kind_of(part)
-            if kind is Kind.GENERATOR or hop[1] == "_np_random":
+            if kind is Kind.GENERATOR or hop == (getattr, "_np_random"):
                 paths.append((*path, hop))
-            elif id(part) not in seen and (
-                kind in (Kind.OBJECT, Kind.FROZEN) or (spaces and kind is Kind.SPACE)
-            ):
+            elif id(part) not in seen and (kind in _HOLDERS or (spaces and kind is Kind.SPACE)):
                 seen.add(id(part))
                 pending.append(((*path, hop), part))
     return paths
 
 
 def _hops(holder: Any) -> list[tuple[Any, Any]]:
+    if kind_of(holder) is Kind.BINDING:
+        names = () if type(holder) in WEAK else ("__self__", "func", "args", "keywords")
+        return [((getattr, name), getattr(holder, name, None)) for name in names]
+    if kind_of(holder) is Kind.ARRAY:
+        cells = np.ndenumerate(holder) if holder.dtype == object else ()
+        return [((getitem, place), part) for place, part in cells]
     items = holder.items() if isinstance(holder, dict) else ()
-    entries = enumerate(holder) if isinstance(holder, list | tuple) else items
+    entries = enumerate(holder) if isinstance(holder, list | tuple | deque) else items
     hops: list[Any] = [((getitem, key), part) for key, part in entries if type(part) not in SCALARS]
     own = attributes(holder)
     if isinstance(holder, gymnasium.Wrapper):
@@ -52,3 +60,9 @@ def follow_path(layers: list[Any], path: Path) -> Any:
     except (AttributeError, LookupError, TypeError):
         return None
     return value
+
+
+def generators_at(layers: list[Any], paths: list[Path]) -> dict[Any, Any]:
+    """The generators that these paths lead to now."""
+    found = {path: follow_path(layers, path) for path in paths}
+    return {path: value for path, value in found.items() if kind_of(value) is Kind.GENERATOR}

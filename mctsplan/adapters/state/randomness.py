@@ -3,11 +3,14 @@
 import copy
 import marshal
 import random
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+
+from mctsplan.native.random import Random
 
 GLOBAL_GENERATORS = (np.random.mtrand._rand, random.random.__self__)  # type: ignore[attr-defined]
 
@@ -15,11 +18,23 @@ _BRANCH = 0x6D637473
 """Sets these streams apart from `reset(seed=seed)` and from any child that an environment would spawn."""
 
 
+def distinct(*generators: Any) -> list[Any]:
+    return list({id(generator): generator for generator in generators}.values())
+
+
+def _is_torchs(generator: Any) -> bool:
+    return hasattr(generator, "manual_seed")
+
+
 def state_of(generator: Any) -> Any:
     if isinstance(generator, random.Random):
         return generator.getstate()
     if isinstance(generator, np.random.RandomState):
         return generator.get_state(legacy=False)
+    if isinstance(generator, Random):
+        return (generator._state,)
+    if _is_torchs(generator):
+        return generator.get_state().numpy().tobytes()
     return getattr(generator, "bit_generator", generator).state
 
 
@@ -28,6 +43,10 @@ def set_state(generator: Any, state: Any) -> None:
         generator.setstate(state)
     elif isinstance(generator, np.random.RandomState):
         generator.set_state(state)
+    elif isinstance(generator, Random):
+        (generator._state,) = state
+    elif _is_torchs(generator):
+        generator.set_state(sys.modules["torch"].from_numpy(np.frombuffer(state, np.uint8).copy()))
     else:
         getattr(generator, "bit_generator", generator).state = state
 
@@ -73,8 +92,14 @@ class Streams:
         if isinstance(generator, random.Random):
             generator.seed(seed)
         elif isinstance(generator, np.random.RandomState):
-            mersenne = isinstance(bits, np.random.MT19937)  # its seeds are cheap, but of 32 bits
-            generator.seed([word & 0xFFFFFFFF for word in words] if mersenne else seed)
+            if isinstance(bits, np.random.MT19937):  # its seeds are cheap, but of 32 bits
+                generator.seed([word & 0xFFFFFFFF for word in words])
+            else:
+                generator.set_state({**type(bits)(seed).state, "has_gauss": 0, "gauss": 0.0})
+        elif isinstance(generator, Random):
+            generator._state = words[0] >> 1
+        elif _is_torchs(generator):
+            generator.manual_seed(words[0])
         elif type(bits) is np.random.PCG64:
             stream: Any = {"state": seed, "inc": 2 * _BRANCH + 1}
             bits.state = {"bit_generator": "PCG64", "state": stream, "has_uint32": 0, "uinteger": 0}

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mctsplan.adapters.reading.reach import MASK_NAMES
 from mctsplan.adapters.stack.inspection import bare_env, env_name, steps_left
 from mctsplan.model.binding import Outgrown
 from mctsplan.model.definition import State, compiled
@@ -105,7 +106,7 @@ class TwinSource(Source):
 
 
 def _has_patch(core: Any) -> bool:
-    return any(map(callable, vars(core).values()))
+    return any(map(callable, vars(core).values())) or not vars(core).keys().isdisjoint(MASK_NAMES)
 
 
 def _is_in_step(twin: Twin, state: State, env: Any, seen: Any) -> bool:

@@ -3,10 +3,8 @@
 import inspect
 from typing import Any
 
-import gymnasium
-
 from mctsplan.adapters.libraries import is_from
-from mctsplan.adapters.stack.wrappers import OBSERVERS, changes_actions, is_onlooker, layers_of
+from mctsplan.adapters.stack.wrappers import changes_actions, changes_observations, is_onlooker, layers_of
 from mctsplan.errors import ProblemError
 
 _HOMES = ("stable_baselines3.common.evaluation", "sb3_contrib.common.maskable.evaluation")
@@ -35,10 +33,10 @@ def runs(vec_env: Any, env: Any) -> bool:
     if list(map(id, theirs[-len(ours) :])) != list(map(id, ours)):
         return False
     for layer in theirs[: -len(ours)]:
-        if changes_actions(layer) or _changes_observations(layer):
+        if changes_actions(layer) or changes_observations(layer):
             raise ProblemError(
-                f"{type(layer).__name__} changes the actions or observations of the planner's environment. "
-                "Make the planner from the wrapped environment."
+                f"{type(layer).__name__} may change the actions or observations of the planner's "
+                "environment. Make the planner from the wrapped environment."
             )
     return True
 
@@ -46,8 +44,3 @@ def runs(vec_env: Any, env: Any) -> bool:
 def last_seen(vec_env: Any, is_start: bool) -> tuple[Any, dict[str, Any]]:
     """A batch of the present observation, before any VecNormalize or VecFrameStack; and its info."""
     return vec_env._obs_from_buf(), (vec_env.reset_infos if is_start else vec_env.buf_infos)[0]
-
-
-def _changes_observations(layer: Any) -> bool:
-    known = isinstance(layer, gymnasium.ObservationWrapper) or type(layer) in OBSERVERS
-    return known or layer.observation_space is not layer.env.observation_space

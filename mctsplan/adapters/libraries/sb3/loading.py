@@ -101,7 +101,7 @@ def _as_normalizer(given: Any) -> Any:
             raise SettingError(f"There is no file {name}. Give the path that VecNormalize.save() wrote to.")
         try:
             normalizer = pickle.loads(Path(given).read_bytes())
-        except (pickle.UnpicklingError, EOFError, ValueError, LookupError):
+        except (pickle.UnpicklingError, EOFError, ValueError, LookupError, ImportError, AttributeError):
             normalizer = None
     if not isinstance(normalizer, VecNormalize):
         raise SettingError(f"{name} is not a VecNormalize. Give one, or a file that its save() wrote.")

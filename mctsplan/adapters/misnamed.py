@@ -1,9 +1,11 @@
 """Members under a name that the search does not know, which it would pass over without a word."""
 
+from difflib import get_close_matches
 from typing import Any
 
 _MISTAKEN = {
-    "partially_observed": "partially_observable partial_observability is_partially_observed pomdp is_pomdp",
+    "partially_observed": "partially_observable partial_observability is_partially_observed pomdp is_pomdp "
+    "resample",
     "legal_actions": "legal_moves valid_actions valid_moves get_legal_actions available_actions "
     "action_mask action_masks",
     "players": "num_players n_players",
@@ -15,6 +17,8 @@ _OTHERWISE = {
     "players": "there is one player",
     "discount": "rewards are not discounted",
 }
+_SPELT_APART = ("partially_observed", "legal_actions")
+"""Long enough that a name close to one is a slip. That is not so of `layers` and `players`."""
 
 
 def misnamed_members(model: Any) -> list[str]:
@@ -26,10 +30,15 @@ def misnamed_members(model: Any) -> list[str]:
     return [
         f"{type(model).__name__} has `{wrong}` but no `{right}`, so {_OTHERWISE[right]}. "
         f"If that is not meant, give it `{right}`."
-        for right, wrongs in _MISTAKEN.items()
-        for wrong in wrongs.split()
-        if wrong in own and not hasattr(model, right)
+        for right in _MISTAKEN
+        if not hasattr(model, right)
+        for wrong in _mistaken_for(right, sorted(name for name in own if not name.startswith("_")))
     ]
+
+
+def _mistaken_for(right: str, names: list[str]) -> list[str]:
+    slips = get_close_matches(right, names, cutoff=0.85) if right in _SPELT_APART else []
+    return [name for name in names if name in slips or name in _MISTAKEN[right].split()][:1]
 
 
 def _is_toolkits(cls: type) -> bool:
