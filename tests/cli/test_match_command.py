@@ -43,6 +43,22 @@ def test_analyse_reads_a_record_up_to_its_last_move(cli, game, joint):
     assert f"Move {count}, " in cli("analyse", game, "--moves", moves).refusal
 
 
+@pytest.mark.parametrize(
+    ("words", "start"),
+    [("pig --env-arg goal=20", ""), ("backgammon", ""), ("backgammon", "31: 8/5 6/5 64:")],
+)
+def test_a_record_holds_the_dice_that_lead_to_its_end(cli, words, start):
+    played = cli(f"match {words} random random --games 1 --json --moves", start).record
+    assert "ends the game" in cli(f"analyse {words} --moves", played["records"][0]["moves"]).refusal
+
+
+def test_a_record_of_poker_holds_the_board_and_no_players_card(cli):
+    games = cli("match leduc-poker random random --games 20 --json --moves", "K check").record["records"]
+    after_a_round = [game["moves"] for game in games if game["moves"].startswith("K check check")]
+    assert {moves.split()[3] for moves in after_a_round} <= set("JQK")
+    assert after_a_round
+
+
 def test_a_pair_shares_its_opening_after_the_given_moves(cli):
     record = cli("match connect-four random random --games 8 --moves 44 --opening 5 --json").record
     openings = [game["moves"][:7] for game in record["records"]]

@@ -118,6 +118,10 @@ class Backgammon(Game):
     def move_name(self, state: State, actions: Sequence[int]) -> str:
         return notation.name_play(state, actions)
 
+    def with_chance(self, move: str, before: State | None, after: State) -> str:
+        """A play with the next player's roll."""
+        return f"{move} {after.high}{after.low}:".lstrip() if after.left else move
+
     def split_moves(self, text: str) -> list[str]:
         """Each play with its roll before it."""
         return notation.split_turns(text)

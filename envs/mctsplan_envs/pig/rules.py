@@ -131,6 +131,12 @@ class Pig(Game):
     def move_name(self, state: State, actions: Sequence[int]) -> str:
         return _NAMES[actions[0]]
 
+    def with_chance(self, move: str, before: State | None, after: State) -> str:
+        """A roll with its face."""
+        if before is None or move != _NAMES[ROLL]:
+            return move
+        return f"{move}{after.pot - before.pot if after.pot else 1}"
+
     def split_moves(self, text: str) -> list[str]:
         """A roll is written with its face, as "roll5", "r5" or "5". Spaces are optional."""
         return re.findall(r"(?i)(?:r(?:oll)?)?\d|h(?:old)?(?=[\s,\dhr]|$)|[^\s,]+", text)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mctsplan import Random, State, compiled
 from mctsplan_envs.poker.game import Poker
-from mctsplan_envs.poker.table import FOLDED, GOING, NO_CARD, SHOWN, move_at, new_hand, note, pay
+from mctsplan_envs.poker.table import FOLDED, GOING, NO_CARD, RANKS, SHOWN, move_at, new_hand, note, pay
 
 FOLD, CALL, RAISE = range(3)
 _NAMES = ("fold", "check", "bet"), ("fold", "call", "raise")
@@ -65,6 +65,11 @@ class LeducPoker(Poker):
 
     def move_name(self, state: State, actions: Sequence[int]) -> str:
         return _NAMES[int(state.raises > 0)][actions[0]]
+
+    def with_chance(self, move: str, before: State | None, after: State) -> str:
+        """A move with the board's card, if that was dealt after it."""
+        is_dealt = before is not None and before.board != after.board
+        return f"{move} {RANKS[after.board]}" if is_dealt else move
 
     def _hand_of(self, card: int) -> State:
         return new_hand(card, card, board=NO_CARD, raises=0)

@@ -74,6 +74,10 @@ class Notation:
                 return length
         return _LONGEST_MOVE
 
+    def with_chance(self, move: str, before: Any, after: Any) -> str:
+        """A move as a record has it. With no move and no state before, what chance did at the start."""
+        return self.game.with_chance(move, before, after) if hasattr(self.game, "with_chance") else move
+
     def record(self, moves: list[str], before: str = "") -> str:
         """The moves, after the record `before`, as one text that the game splits into them again."""
         if self.rules.deterministic:
@@ -82,5 +86,5 @@ class Notation:
             for text in (joint.join(every) for joint in joints):
                 if self.game.split_moves(text) == every:
                     return text
-        joint = ", " if any(" " in move for move in moves) else " "
-        return joint.join([before, *moves] if before else moves)
+        texts = (joint.join([before, *moves] if before else moves) for joint in (" ", ", "))
+        return max(texts, key=lambda text: len(self.game.split_moves(text)))

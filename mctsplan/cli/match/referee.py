@@ -120,6 +120,7 @@ class _Table:
         if start is not None and notation.hides:  # a position is only what its mover knows
             rules.model.resample(self.state, self._dice)
         self.returns, self.is_over = [0.0] * rules.players, False
+        self.first_chance = notation.with_chance("", None, self.state)
         self.moves: list[str] = []
         self.players: list[Player] = []
         """By seat."""
@@ -137,7 +138,7 @@ class _Table:
                 player.see(actions[-1], self.state)
             if not game.is_mid_move(self.state):
                 break
-        self.moves.append(game.move_name(before, actions))
+        self.moves.append(self._notation.with_chance(game.move_name(before, actions), before, self.state))
 
 
 class _Seat:
@@ -206,7 +207,7 @@ class _Referee:
 
         lead = table.returns[own] - max(table.returns[:own] + table.returns[own + 1 :])
         result = "win" if lead > 0 else "loss" if lead < 0 else "draw"
-        record = notation.record(table.moves, match.start.strip())
+        record = notation.record(table.moves, match.start.strip() or table.first_chance)
         return Played(number, own, result, record, spendings, table.returns[own])
 
     def _set_up(self, round_: int, attempt: int) -> tuple[_Table, Callable[[Any], int]]:
