@@ -40,7 +40,7 @@ def _catalogue() -> dict[str, Any]:
             {"name": name, "summary": _summary(preset), "options": options_of(name)}
             for name, preset in PRESETS.items()
         ],
-        "games": list(GAMES),
+        "games": [{"name": name, "options": _defaults(game)} for name, game in GAMES.items()],
         "strategies": [{"name": name, "options": defaults} for name, defaults in STRATEGIES.items()],
         "environments": sorted(name for name in gymnasium.registry if name.startswith("mctsplan/")),
         "families": [
@@ -61,8 +61,10 @@ def _as_text(catalogue: dict[str, Any]) -> str:
         algorithms.append((algorithm["name"], algorithm["summary"]))
         algorithms += [("", f"  {line}") for line in textwrap.wrap(defaults, 64, break_on_hyphens=False)]
     algorithms.append(("human", "You, at the keyboard. Only in play and match."))
-    games = [(name, _as_words(_keywords_of(name))) for name in catalogue["games"]]
-    strategies = [(strategy["name"], _as_words(strategy["options"])) for strategy in catalogue["strategies"]]
+    games, strategies = (
+        [(entry["name"], _as_words(entry["options"])) for entry in catalogue[kind]]
+        for kind in ("games", "strategies")
+    )
     families = [
         (family["name"], family["example"], _availability(family)) for family in catalogue["families"]
     ]
@@ -76,10 +78,8 @@ def _as_text(catalogue: dict[str, Any]) -> str:
     return "\n\n".join(f"{title}\n{textwrap.indent(body, '  ')}" for title, body in sections.items())
 
 
-def _keywords_of(game: str) -> dict[str, Any]:
-    from mctsplan_envs import GAMES
-
-    return {name: keyword.default for name, keyword in inspect.signature(GAMES[game]).parameters.items()}
+def _defaults(game: type) -> dict[str, Any]:
+    return {name: keyword.default for name, keyword in inspect.signature(game).parameters.items()}
 
 
 def _as_words(defaults: dict[str, Any]) -> str:

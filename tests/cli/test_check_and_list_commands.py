@@ -63,11 +63,12 @@ def test_list(cli):
     algorithms = {algorithm["name"]: algorithm for algorithm in record["algorithms"]}
     assert list(algorithms) == list(PRESETS)
     assert algorithms["uct"]["options"]["selection"] == "ucb1"
-    assert "connect-four" in record["games"]
+    games = {game["name"]: game["options"] for game in record["games"]}
+    assert games["connect-four"].items() >= {"rows": 6, "columns": 7}.items()
     assert "rows=6 columns=7" in text
     assert {"name": "exp", "options": {}} in record["strategies"]
     assert "mctsplan/Sailing-v0" in record["environments"]
-    assert all(name in text for name in [*algorithms, *record["games"], *record["environments"], "MuJoCo"])
+    assert all(name in text for name in [*algorithms, *games, *record["environments"], "MuJoCo"])
 
 
 def test_the_examples_that_need_no_extra_exist(cli):
