@@ -46,6 +46,7 @@ nav:
       - card-games.md
   - Run RL experiments:
       - comparing.md
+      - baselines.md
       - agents.md
       - guidance.md
       - alphazero.md
