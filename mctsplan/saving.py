@@ -1,4 +1,4 @@
-"""Writing files so that each is either complete or untouched."""
+"""Stored files: each is written whole or left untouched, and none from a later release is misread."""
 
 import errno
 import os
@@ -12,36 +12,44 @@ from pathlib import Path
 from mctsplan.errors import SettingError
 
 
-def require_writable(paths: Sequence[Path], source: Path) -> None:
+def require_readable(path: Path, version: int, newest: int) -> None:
+    if version > newest:
+        raise SettingError(
+            f"{path} has format version {version}, and this mctsplan reads up to {newest}. Upgrade mctsplan."
+        )
+
+
+def require_writable(paths: Sequence[Path], source: Path | None = None) -> None:
     """Refuse, before any work is done, what `save` would fail at or must not do."""
     for place, path in enumerate(paths):
         with _explained(path):
-            if _same(path, source):
+            if source and _same(path, source):
                 raise SettingError(
                     f"{path} is the input file, which is never overwritten. Give another name."
                 )
             if any(_same(path, other) for other in paths[:place]):
                 raise SettingError(f"{path} is named as an output twice. Give each output its own file.")
-            _probe(path, _target(path))
+            _probe(path, target_of(path))
 
 
 def save(contents: Mapping[Path, bytes]) -> None:
     """Write every file beside its target first, so that a full disk leaves all the targets as they were."""
-    drafts = {path: _target(path).with_name(f".mctsplan-{secrets.token_hex(8)}.tmp") for path in contents}
+    require_writable(list(contents))
+    drafts = {path: target_of(path).with_name(f".mctsplan-{secrets.token_hex(8)}.tmp") for path in contents}
     try:
         for path, draft in drafts.items():
             with _explained(path):
                 _write(draft, contents[path], like=path)
         for path, draft in drafts.items():
             with _explained(path):
-                draft.replace(_target(path))
+                draft.replace(target_of(path))
     finally:
         for draft in drafts.values():
             if os.path.lexists(draft):
                 draft.unlink()
 
 
-def _target(path: Path) -> Path:
+def target_of(path: Path) -> Path:
     """A link stays a link: the file behind it is replaced."""
     return Path(os.path.realpath(path))
 
@@ -49,7 +57,7 @@ def _target(path: Path) -> Path:
 def _same(path: Path, other: Path) -> bool:
     if os.path.exists(path) and os.path.exists(other):
         return path.samefile(other)
-    return _target(path) == _target(other)
+    return target_of(path) == target_of(other)
 
 
 def _probe(path: Path, target: Path) -> None:

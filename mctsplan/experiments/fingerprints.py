@@ -43,7 +43,8 @@ def describe(value: Any) -> Any:
         return {str(key): describe(item) for key, item in value.items()}
     digest = hashlib.sha256()
     for part in _parts(value, _DEEPEST, True, {}):
-        digest.update(part)
+        if part:  # with its length, or the arguments 1, 23 would pass for 12, 3
+            digest.update(len(part).to_bytes(8) + part)
     return f"{name_of(value)} sha256:{digest.hexdigest()[:16]}"
 
 
@@ -78,11 +79,11 @@ def _parts(value: Any, depth: int, with_plain: bool, met: dict[int, Any]) -> Ite
 
     Those that lie deeper are left out: they are mostly counters and clocks, which would forbid any resume.
     """
-    if isinstance(value, (*_PLAIN, np.generic, Enum, Path, range)):
+    if isinstance(value, (*_PLAIN, bytes, complex, np.generic, Enum, Path, range, gymnasium.Space)):
         yield repr(value).encode() * with_plain
     elif isinstance(value, ModuleType | gymnasium.Env) or not depth or id(value) in met:
         return
-    elif isinstance(value, type | gymnasium.Space):
+    elif isinstance(value, type):
         yield name_of(value).encode()
     elif hasattr(type(value), "__array__"):
         yield from _numbers(value)
@@ -98,6 +99,8 @@ def _holdings(value: Any, outermost: bool) -> list[tuple[Any, bool]]:
     """What a value holds, each with whether plain values count there."""
     if isinstance(value, list | tuple):
         return [(item, True) for item in value]
+    if isinstance(value, set | frozenset):
+        return [(item, True) for item in sorted(value, key=repr)]
     if isinstance(value, Mapping):
         return [
             (item, True) for pair in sorted(value.items(), key=lambda pair: str(pair[0])) for item in pair
@@ -151,4 +154,4 @@ def _code(code: CodeType) -> Iterator[bytes]:
 def _numbers(value: Any) -> Iterator[bytes]:
     array = np.asarray(value.detach().cpu().double() if hasattr(value, "detach") else value)
     if not array.dtype.hasobject:
-        yield array.tobytes()
+        yield repr(array.shape).encode() + array.tobytes()

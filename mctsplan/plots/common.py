@@ -25,10 +25,13 @@ def namer(label: Label | None) -> Callable[[Any], str]:
         raise SettingError(f"label={label!r} cannot be called. Give a function from an action to its name.")
 
     def name(action: Any) -> str:
-        text = " ".join(str((label or default_label)(action)).split())
-        return text.replace("$", r"\$")  # between two of them, matplotlib would read a formula
+        return plain(" ".join(str((label or default_label)(action)).split()))
 
     return name
+
+
+def plain(text: str) -> str:
+    return text.replace("$", r"\$")  # between two of them, matplotlib would read a formula
 
 
 def same_action(one: Any, other: Any) -> bool:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mctsplan.errors import SettingError
-from mctsplan.plots.common import INK, tidy
+from mctsplan.plots.common import INK, plain, tidy
 
 Row = dict[str, Any]
 
@@ -71,12 +71,12 @@ def _draw(axes: list[Axes], rows: list[Row], statistic: str) -> tuple[list[Any],
                     handles[place] = _draw_curve(ax, points, statistic, place, limit)
         _mark_budgets(ax, own, limit)
         _own_up(ax, own)
-        ax.set_title(_plain(env), fontsize="medium")
+        ax.set_title(plain(env), fontsize="medium")
         measure = f"{'mean' if statistic == 'mean' else 'IQM of'} {rows[0]['measure'].replace('_', ' ')}"
         ax.set_ylabel(measure, fontsize="small")
         ax.tick_params(labelsize="small")
         tidy(ax)
-    return [handles[place] for place in sorted(handles)], [_plain(labels[place]) for place in sorted(handles)]
+    return [handles[place] for place in sorted(handles)], [plain(labels[place]) for place in sorted(handles)]
 
 
 def _draw_level(ax: Axes, row: Row, statistic: str, place: int) -> Any:
@@ -131,7 +131,7 @@ def _own_up(ax: Axes, rows: list[Row]) -> None:
     for label in _distinct(rows, "contender"):
         for kind in ("failed", "missing"):
             if count := sum(row[kind] for row in rows if row["contender"] == label):
-                lines.append(f"{_plain(label)}: {count:,} {kind}")
+                lines.append(f"{plain(label)}: {count:,} {kind}")
     if lines:
         box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
         style: Row = {"ha": "right", "va": "bottom", "fontsize": "x-small", "color": INK, "bbox": box}
@@ -140,7 +140,3 @@ def _own_up(ax: Axes, rows: list[Row]) -> None:
 
 def _distinct(rows: list[Row], column: str) -> list[str]:
     return list(dict.fromkeys(row[column] for row in rows))
-
-
-def _plain(text: str) -> str:
-    return text.replace("$", r"\$")  # between two of them, matplotlib would read a formula

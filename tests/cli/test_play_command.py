@@ -1,3 +1,5 @@
+import sys
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -151,7 +153,7 @@ def test_env_arg_values(text, value):
         ("cli_envs:CliBlind-v0 --render", "cannot be shown"),
         ("CartPole-v1 --render --video a.mp4", "cannot be combined"),
         ("CartPole-v1 --video a.avi", ".mp4 or .gif"),
-        ("CartPole-v1 --video nowhere/a.mp4", "does not exist"),
+        ("CartPole-v1 --video nowhere/a.mp4", "there is no folder"),
     ],
 )
 def test_bad_input(cli, words, message):
@@ -209,6 +211,14 @@ def test_a_video_holds_every_frame(cli, tmp_path, name):
     _, *frames = ffmpeg.read_frames(tmp_path / name)
     assert [frame[0] for frame in frames] == pytest.approx([0, 60, 120, 180] * 2, abs=6)
     assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="makes a link")
+def test_a_video_is_written_through_a_link(cli, tmp_path):
+    pytest.importorskip("imageio_ffmpeg")
+    (tmp_path / "link.gif").symlink_to("film.gif")
+    assert cli(f"{PICTURED} --video", tmp_path / "link.gif").code == 0
+    assert (tmp_path / "film.gif").read_bytes().startswith(b"GIF")
 
 
 def test_a_failed_video_leaves_the_old_file(cli, tmp_path):

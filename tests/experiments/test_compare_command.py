@@ -10,6 +10,7 @@ from compared import outcomes, total_of_dice
 import mctsplan
 from mctsplan.cli import run
 from mctsplan.cli.compare.flags import contenders_of
+from mctsplan.experiments.study import configure
 
 HERE = Path(__file__).parent
 STUDY = """
@@ -82,6 +83,23 @@ def test_a_file_is_reported_on_without_running_and_a_failure_sets_the_exit_code(
     assert r"\toprule" in Path("t.tex").read_text()
 
 
+def test_a_stored_study_of_format_1_keeps_its_meaning():
+    settings = configure({"envs": HERE / "data" / "format1.toml"}).settings
+    assert settings == {
+        "envs": {
+            "CartPole-v1": {"id": "CartPole-v1", "args": {}, "episodes": 5, "max_steps": 20},
+            "lake": {"id": "FrozenLake-v1", "args": {"map_name": "8x8"}, "episodes": 7, "max_steps": 20},
+        },
+        "contenders": {
+            "random": {"CartPole-v1": {"algorithm": "random"}, "lake": {"algorithm": "random"}},
+            "slow": {"lake": {"algorithm": "uct", "fast_lane": False}},
+        },
+        "budgets": [{"steps": 100}, {"simulations": 10, "seconds": 0.5}],
+        "seed": 3,
+        "discount": 0.9,
+    }
+
+
 def test_ctrl_c_reports_and_keeps_what_has_ended(cli, monkeypatch):
     words = "own.py:Dice --policy own.py:bold --episodes 5 --output r.jsonl"
     with monkeypatch.context() as patch:
@@ -115,12 +133,15 @@ def test_an_evaluator_guides_the_algorithms_that_take_one():
         ("own.py:Dice old.jsonl", "--output FILE"),
         ("old.jsonl", "only reported on"),
         ("typo.toml", "Did you mean 'episodes'"),
+        ("later.toml", "format version 2, and this mctsplan reads up to 1"),
+        ("own.py:os", "not a class or a function"),
         ("broken.toml", "line 1"),
         ("absent.toml", "cannot be read"),
     ],
 )
 def test_bad_input_gets_one_message_and_writes_nothing(cli, words, message):
     Path("typo.toml").write_text("episode = 3")
+    Path("later.toml").write_text("version = 2\nnovelty = true")
     Path("broken.toml").write_text("envs = CartPole-v1\n")
     code, out, err = cli(f"{words} --output r.jsonl")
     assert (code, out, err.count("Error: "), Path("r.jsonl").exists()) == (2, "", 1, False)

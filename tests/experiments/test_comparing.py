@@ -1,5 +1,6 @@
 """What `compare` plays, against loops written out here."""
 
+import copy
 import random
 from functools import partial
 
@@ -155,6 +156,25 @@ def test_a_function_is_known_by_its_code_its_arguments_and_its_weights():
     assert describe(policy_with(np.zeros(3), 2, [])) != first != describe(policy_with(np.ones(3), 3, []))
     assert describe(lambda x: x > 0) != describe(lambda x: x < 0)
     assert describe(partial(Dice, "nan")) != describe(partial(Dice, "raise"))
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ({1, 2}, {3, 4}),
+        (b"left", b"right"),
+        (partial(Dice, 1, 23), partial(Dice, 12, 3)),
+        (np.zeros((2, 3)), np.zeros((3, 2))),
+        (gym.spaces.Discrete(2), gym.spaces.Discrete(3)),
+    ],
+)
+def test_arguments_that_differ_cannot_share_a_file(one, other):
+    assert describe(copy.deepcopy(one)) == describe(one) != describe(other)
+
+
+def test_a_time_limit_is_not_lost_among_further_keywords():
+    env = {"make": lambda **ignored: Dice(), "args": {"max_episode_steps": 2}}
+    assert compare(env, bold, episodes=1).episodes[0]["length"] == 2
 
 
 def test_a_predict_method_stands_for_its_agent():

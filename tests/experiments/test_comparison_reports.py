@@ -99,3 +99,5 @@ def test_saving_goes_by_the_ending(stored, tmp_path):
         assert (tmp_path / name).read_bytes().startswith(start)
     with pytest.raises(SettingError, match=r"\.tex"):
         stored.save(tmp_path / "a.docx")
+    with pytest.raises(SettingError, match="there is no folder"):
+        stored.save(tmp_path / "absent" / "a.md")

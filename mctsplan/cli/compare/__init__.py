@@ -121,11 +121,11 @@ def _prepare(given: dict[str, Any], reports: list[Path], baseline: str | None) -
     study = configure(given)
     if baseline is not None:
         require_choice("baseline", baseline, study.contenders)
-    _require_reports(reports, study.output or Path())
+    _require_reports(reports, study.output)
     return Run(study)
 
 
-def _require_reports(reports: list[Path], results: Path) -> None:
+def _require_reports(reports: list[Path], results: Path | None) -> None:
     from mctsplan.experiments.results.comparison import require_report
     from mctsplan.saving import require_writable
 

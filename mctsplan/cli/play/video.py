@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from mctsplan.errors import ProblemError, SettingError
+from mctsplan.saving import require_writable, target_of
 
 _UNWRITTEN = "ffmpeg could not write the video. Check that its disk has room, or leave out --video."
 _EVEN_SIDES = "pad=ceil(iw/2)*2:ceil(ih/2)*2"
@@ -73,21 +74,15 @@ class Video:
 
 @contextmanager
 def recording(path: Path) -> Iterator[Video]:
-    if path.suffix.lower() not in _ENCODINGS or path.is_dir():
+    if path.suffix.lower() not in _ENCODINGS:
         raise SettingError(f"--video {path} is not valid. Give a file name that ends in .mp4 or .gif.")
-    if not path.parent.is_dir():
-        raise SettingError(f"--video {path}: the folder {path.parent} does not exist. Create it first.")
+    require_writable([path])
     if not find_spec("imageio_ffmpeg"):
         raise ProblemError(
             "--video needs a package that is not installed. Run: pip install 'mctsplan[video]'"
         )
-    try:
-        drafts = tempfile.TemporaryDirectory(prefix=".mctsplan-", dir=path.parent.resolve())
-    except OSError as error:
-        raise SettingError(
-            f"--video {path} cannot be written ({error.strerror}). Choose another folder."
-        ) from None
-    with drafts as folder:
+    target = target_of(path)
+    with tempfile.TemporaryDirectory(prefix=".mctsplan-", dir=target.parent) as folder:
         draft = Path(folder, f"draft{path.suffix}")
         video = Video(draft)
         try:
@@ -95,4 +90,4 @@ def recording(path: Path) -> Iterator[Video]:
         finally:
             video.close()
         video.require_whole()
-        draft.replace(path)
+        draft.replace(target)

@@ -15,7 +15,7 @@ from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.errors import ProblemError
 from mctsplan.experiments.episodes import as_float
-from mctsplan.experiments.fingerprints import libraries_in_use
+from mctsplan.experiments.fingerprints import describe, libraries_in_use
 from mctsplan.experiments.recording.store import Store, Trajectory
 from mctsplan.model.actions import Actions, actions_of
 from mctsplan.planner import Planner
@@ -23,6 +23,7 @@ from mctsplan.result import SearchResult
 from mctsplan.validation import require_count
 
 _FORMAT, _VERSION = "mctsplan record", 1
+"""The version rises only if a key or an info changes its meaning. New ones may appear at any time."""
 _SAMPLES = 32
 """How many of a search's vectors are stored."""
 
@@ -73,27 +74,18 @@ def record(
 
 
 def _metadata(algorithm: Algorithm, seed: int, settings: dict[str, Any]) -> dict[str, Any]:
-    budget: Any = settings.get("budget")
+    given = {name: value for name, value in settings.items() if value is not None}
+    budget = given.pop("budget", None)
     limits = asdict(budget) if is_dataclass(type(budget)) else {}
     return {
         "format": _FORMAT,
         "version": _VERSION,
         "libraries": libraries_in_use(),
         "algorithm": str(algorithm),
-        "budget": {name: np.asarray(limit).item() for name, limit in limits.items() if limit is not None},
+        "budget": describe({name: limit for name, limit in limits.items() if limit is not None}),
         "seed": seed,
-        "settings": {
-            name: _describe(value)
-            for name, value in settings.items()
-            if name != "budget" and value is not None
-        },
+        "settings": describe(given),
     }
-
-
-def _describe(setting: Any) -> Any:
-    if isinstance(setting, bool | int | float | str | np.number):
-        return np.asarray(setting).item()
-    return getattr(setting, "__qualname__", type(setting).__name__)
 
 
 def _play(env: Any, planner: Planner, seed: int, start: tuple[Any, Any], max_steps: int | None) -> Trajectory:

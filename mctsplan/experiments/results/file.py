@@ -18,6 +18,7 @@ from typing import Any
 from mctsplan.errors import MctsplanError, SettingError
 from mctsplan.experiments.results.records import Cell, Record, cell_of_record, cells_of, differences, is_sound
 from mctsplan.notices import notify
+from mctsplan.saving import require_readable
 
 _FORMAT, _VERSION = "mctsplan compare", 1
 _OPENING = json.dumps({"format": _FORMAT, "version": _VERSION}).encode()[:-1] + b","
@@ -206,11 +207,8 @@ def _header(path: Path, number: int, line: bytes) -> Contents:
             f"{path} is not a file of results: it does not start with the header that compare writes. "
             "It was left as it is. Give another file."
         )
-    if header and type(header.get("version")) is int and header["version"] > _VERSION:
-        raise SettingError(
-            f"{path} has format version {header['version']}, and this mctsplan reads up to {_VERSION}. "
-            "Upgrade mctsplan."
-        )
+    if header and type(header.get("version")) is int:
+        require_readable(path, header["version"], _VERSION)
     with suppress(*_MALFORMED):
         if header["version"] == _VERSION and sum(map(len, cells_of(header["settings"]).values())):
             return Contents(header["settings"], [dict(header["libraries"])])

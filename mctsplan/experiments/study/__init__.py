@@ -13,8 +13,11 @@ from mctsplan.experiments.results.comparison import REPORTS
 from mctsplan.experiments.results.records import LIMITS, Record
 from mctsplan.experiments.study.entries import Contender, Environment, contenders_of, environments_of, listed
 from mctsplan.experiments.study.sources import Sources, is_text
+from mctsplan.saving import require_readable
 from mctsplan.validation import require_choice, require_count, require_number
 
+_VERSION = 1
+"""Of the TOML file. One that gives none has version 1."""
 _MOST_EPISODES = 10**9
 _DEFAULTS: Record = {
     "envs": None,
@@ -92,6 +95,9 @@ def _read(path: Path) -> Record:
         raise SettingError(
             f"{path} has a number of thousands of digits, or hundreds of nested brackets. Correct it."
         ) from None
+    version = stored.pop("version", 1)
+    require_count("version", version)
+    require_readable(path, version, _VERSION)
     for key in stored:
         if key not in _DEFAULTS:
             raise unknown_name(f"key in {path},", key, _DEFAULTS)

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from gymnasium.wrappers import TimeLimit
-
 from mctsplan.adapters.registry import make_env
 from mctsplan.adapters.stack.inspection import env_name
 from mctsplan.algorithms.options import Algorithm
@@ -17,11 +15,10 @@ from mctsplan.algorithms.presets import PRESETS
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.errors import SettingError, unknown_name
 from mctsplan.experiments.fingerprints import describe
+from mctsplan.experiments.makers import env_maker
 from mctsplan.experiments.results.records import Record
 from mctsplan.experiments.study.policies import Policy, as_agent
 from mctsplan.experiments.study.sources import Sources, is_text, names_a_file, names_a_maker, short_name
-from mctsplan.model.definition import is_model
-from mctsplan.model.environment import ModelEnv
 from mctsplan.planner import Planner
 from mctsplan.validation import require_choice, require_count
 
@@ -158,41 +155,13 @@ def _maker(entry: Record, sources: Sources) -> tuple[Callable[[], Any], str, Rec
             "Episodes need environments of their own, so give a function that makes one: lambda: MyEnv()."
         )
     (function, about), name = sources.load(given), short_name(given)
-    make = _bound(name, function, dict(args))
+    if not callable(function):
+        raise SettingError(f"{given} is not a class or a function. Name one that makes an environment.")
+    make = env_maker(name, function, args)
     if name == "lambda" and "label" not in entry:
         with closing(make()) as env:
             name = env_name(env)
     return make, name, {"make": about, "args": describe(args)}
-
-
-def _bound(name: str, function: Any, args: Record) -> Callable[[], Any]:
-    """A time limit that the function does not take is put around what it makes."""
-    try:
-        signature = inspect.signature(function)
-        takes_any = any(one.kind is one.VAR_KEYWORD for one in signature.parameters.values())
-        takes_limit = takes_any or "max_episode_steps" in signature.parameters
-        limit = None if takes_limit else args.pop("max_episode_steps", None)
-        signature.bind(**args)
-    except TypeError as error:
-        raise SettingError(
-            f"{name} cannot be called to make an environment ({error}). Check its args."
-        ) from None
-    return lambda: as_env(function(**args), limit)
-
-
-def as_env(made: Any, limit: int | None) -> Any:
-    """The environment that was made, or that of the model that was, under this time limit."""
-    if is_model(made):
-        made = ModelEnv(made)
-    if not all(hasattr(made, name) for name in ("reset", "step", "action_space", "unwrapped", "close")):
-        raise SettingError(
-            f"A function made an object of type {type(made).__name__}, which is not a Gymnasium environment. "
-            "Return one, or a model."
-        )
-    if limit is None:
-        return made
-    require_count("max_episode_steps", limit)
-    return TimeLimit(made, limit)
 
 
 def _contender_entry(value: Any) -> Record:
