@@ -19,9 +19,9 @@ def finish(*command):
     return subprocess.run(command, cwd=HERE, capture_output=True, text=True, timeout=170)
 
 
-@pytest.mark.parametrize("words", [["--help"], ["match", "--help"]])
-def test_help_loads_no_heavy_library(words):
-    process = finish(sys.executable, "-X", "importtime", "-m", "mctsplan", *words)
+def test_help_loads_no_heavy_library():
+    """One command stands for all, since each is imported and built whichever is asked for."""
+    process = finish(sys.executable, "-X", "importtime", "-m", "mctsplan", "solve", "--help")
     assert "Usage: mctsplan" in process.stdout
     loaded = {line.rpartition("|")[2].strip() for line in process.stderr.splitlines()}
     assert "typer" in loaded

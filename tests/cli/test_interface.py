@@ -84,7 +84,9 @@ def python_names():
 
 def flags():
     for name, command in typer.main.get_command(app).commands.items():
-        yield from (f"command {name} {flag}" for item in command.params for flag in item.opts)
+        for place, item in enumerate(command.params):  # an argument has a place, and no name
+            is_flag = item.param_type_name == "option"
+            yield from (f"command {name} {word}" for word in (item.opts if is_flag else [f"at {place}"]))
 
 
 def keys(value, path):
@@ -92,7 +94,8 @@ def keys(value, path):
         for item in value:
             yield from keys(item, f"{path}[]")
     elif isinstance(value, dict) and not re.search(r"\.(options|libraries\[\])$", path):
-        for key, item in value.items():
+        for name, item in value.items():
+            key = "LABEL" if re.search(r"\.(envs|contenders(\.LABEL)?)$", path) else name
             yield f"{path}.{key}"
             yield from keys(item, f"{path}.{key}")
 

@@ -202,10 +202,3 @@ def test_ctrl_c_prints_and_writes_the_best_so_far(folder):
     assert (process.returncode, record["stop_reason"]) == (130, "interrupted"), err
     assert record["moves"]
     assert record == json.loads((folder / "best.json").read_text())
-
-
-def test_help_loads_no_heavy_library():
-    command = [sys.executable, "-X", "importtime", "-m", "mctsplan", "solve", "--help"]
-    process = subprocess.run(command, capture_output=True, text=True, timeout=60)
-    assert "--convergence" in process.stdout
-    assert "numpy" not in process.stderr

@@ -1,6 +1,8 @@
 """Recorded datasets, against a replay of their actions and against searches made by hand."""
 
+import shutil
 import signal
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -117,6 +119,20 @@ def test_vectors_are_stored_in_a_fixed_size_with_the_played_one_first(samples):
     assert sorted(kept) == sorted(own.values())[-32:]
     assert weights[0, : len(own)] == pytest.approx(kept / kept.sum())
     assert not weights[0, len(own) :].any()
+
+
+@pytest.mark.parametrize(("name", "env"), [("listed", Painter), ("vectors", Dial)])
+def test_a_stored_dataset_of_format_1_opens_and_a_new_one_has_all_that_it_has(tmp_path, name, env):
+    shutil.copytree(Path(__file__).parent / "data" / "format1", tmp_path, dirs_exist_ok=True)
+    old = minari.load_dataset(f"{name}-v0")
+    new = mctsplan.record(
+        env(), "new-v0", "puct:depth=2", episodes=1, max_steps=1, budget=BUDGET, discount=0.9
+    )
+    then, now = (dataset.storage.metadata["mctsplan"] | {"libraries": None} for dataset in (old, new))
+    assert now.items() >= then.items()
+    for key, stored in old[0].infos.items():
+        assert (new[0].infos[key].shape, new[0].infos[key].dtype) == (stored.shape, stored.dtype)
+    assert old[0].infos["policy"].sum(axis=1) == pytest.approx([1, 0])
 
 
 def test_ctrl_c_in_the_middle_of_a_write_keeps_whole_episodes(monkeypatch):

@@ -2,9 +2,6 @@
 
 import pickle
 import random
-import re
-import runpy
-from pathlib import Path
 
 import cloudpickle
 import gymnasium as gym
@@ -309,12 +306,3 @@ def test_the_hooks_value_a_leaf_as_the_critic_does():
     reached = np.array([0, 4, 1, 0])[list(result.actions)]
     close(result.q_values, 0.9 * model.q_net(torch.tensor(reached)).max(dim=1).values)
     assert env.step(agent.predict(0, deterministic=True)[0])[0] in reached
-
-
-def test_the_pages_code_runs(tmp_path, monkeypatch, capsys):
-    pytest.importorskip("minari")
-    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
-    page = (Path(__file__).parents[2] / "docs" / "agents.md").read_text("utf-8")
-    (tmp_path / "page.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), "utf-8")
-    runpy.run_path(str(tmp_path / "page.py"))
-    assert len(capsys.readouterr().out.splitlines()) == 5

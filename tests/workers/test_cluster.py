@@ -96,8 +96,7 @@ def test_the_solve_command_gives_the_local_answer(cluster, command, tmp_path):
     lines = [" ".join(f"{machine} {time}" for machine, time in job) for job in JOBS]
     (tmp_path / "shop").write_text("\n".join(["12 9", *lines]))
     words = f"solve {tmp_path / 'shop'} --simulations 7 --workers 3"
-    remote, local = command(words, cluster.address), command(words)
-    assert remote | {"history": 0} == local | {"history": 0}
+    assert command(words, cluster.address) == command(words)
 
 
 def test_searches_beyond_the_slots_get_no_time_of_their_own(cluster, monkeypatch):

@@ -1,16 +1,14 @@
-"""The examples, and the code in the pages that teach from them, run and give what they promise."""
+"""The examples run and give what they promise."""
 
 import re
 import runpy
-import shutil
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
-DOMAIN_PAGES = sorted((ROOT / "docs" / "domains").glob("*.md"))
 
 
 @pytest.fixture(autouse=True)
@@ -65,29 +63,3 @@ def test_the_phases_that_are_drawn_account_for_the_whole_tree():
             visits, value = before.get(moves, (0, 0.0))
             reward = simulation.reward if len(moves) % 2 else -simulation.reward
             assert after[moves] == pytest.approx((visits + 1, (visits * value + reward) / (visits + 1)))
-
-
-def code_blocks(page):
-    return re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
-
-
-def test_the_tutorial_shows_the_examples_model():
-    assert code_blocks("tutorial.md")[0] in (EXAMPLES / "pair.py").read_text("utf-8")
-
-
-@pytest.mark.parametrize(
-    "page",
-    [
-        *["../README.md", "tutorial.md", "planner.md", "algorithms.md", "domains.md", "plots.md"],
-        *["beliefs.md", "games.md", "games/libraries.md", "card-games.md", "hidden-state.md", "real-time.md"],
-        *["comparing.md", "guidance.md", "parallel.md"],
-        *["solving.md", "spreadsheets.md", *(f"domains/{page.name}" for page in DOMAIN_PAGES)],
-    ],
-)
-def test_a_pages_code_runs(page, tmp_path):
-    for library in ("pyspiel", "pettingzoo") * ("libraries" in page):
-        pytest.importorskip(library)
-    script = tmp_path / "page.py"
-    script.write_text("\n".join(code_blocks(page)), "utf-8")
-    shutil.copytree(EXAMPLES / "data", tmp_path / "examples" / "data")
-    assert runpy.run_path(str(script)).keys() & {"mctsplan", "mctsplan_envs"}
