@@ -18,8 +18,9 @@ from mctsplan.model.methods import Layout, Methods, methods_for, unused
 from mctsplan.model.port import GOING, TERMINATED, Port
 from mctsplan.model.returned import accumulate, store
 from mctsplan.model.sources import Sources
+from mctsplan.model.views import return_numbers, take_numbers
 from mctsplan.native.bits import mix
-from mctsplan.native.intrinsics import address_of
+from mctsplan.native.intrinsics import address_of, on_stack
 from mctsplan.native.jit import Entry
 
 BAD_PLAYER = "The model's player() is not from 0 to players − 1. mctsplan.check_model(model) shows where."
@@ -121,14 +122,18 @@ def _build(methods: Methods) -> Any:
             if not 0 <= port.player < port.players:
                 raise ProblemError(BAD_PLAYER)
 
-    def roll_out(port: Port) -> None:
+    def roll_out(original: Port) -> None:
+        port = on_stack(original)
         model, state = views(port)
+        state = take_numbers(state)
         depth, stop, weight, done = port.start, port.stop, port.weight, False
         while depth < stop and not done:
             reward, ended = advance(model, state, choose(port, model, state, depth), port.luck)
             accumulate(port.returns, reward, port.players, weight)
             depth, weight, done = depth + 1, weight * port.discount, bool(ended)
-        port.stop, port.weight, port.status = depth, weight, TERMINATED if done else GOING
+        return_numbers(state)
+        original.rng._state, original.luck._state = port.rng._state, port.luck._state
+        original.stop, original.weight, original.status = depth, weight, TERMINATED if done else GOING
 
     def value_leaf(port: Port) -> None:
         model, state = views(port)

@@ -50,4 +50,5 @@ def accumulate(target: Array[float], numbers: Any, count: int, weight: float) ->
     if len(sequence) != count:
         raise ProblemError(WRONG_COUNT)
     for place in range(len(sequence)):
-        target[place] += weight * sequence[place]
+        if len(sequence) == 1 or sequence[place] != 0:  # where a game's step returns zeros, this folds away
+            target[place] += weight * sequence[place]

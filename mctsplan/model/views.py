@@ -18,6 +18,7 @@ from numba.extending import register_model as register_data_model
 from numba.np.arrayobj import make_array, populate_array
 
 from mctsplan.model.layout import Field
+from mctsplan.native.intrinsics import copy_to_stack
 from mctsplan.native.lowering import ArrayType
 
 _WORD = ir.IntType(64)
@@ -26,6 +27,7 @@ _WORD = ir.IntType(64)
 class ViewType(types.Type):
     def __init__(self, name: str, layout: tuple[Field, ...], writable: bool) -> None:
         self.fields = {field.name: field for field in layout}
+        self.number_count = sum(not field.dimensions for field in layout)
         self.writable = writable
         super().__init__(name)
 
@@ -37,26 +39,50 @@ class ViewType(types.Type):
         )
 
 
-class _TwoPointers(models.StructModel):
+class _Pointers(models.StructModel):
+    """`numbers` is the start of `words`, or a copy of it."""
+
     def __init__(self, manager: Any, view: ViewType) -> None:
-        super().__init__(manager, view, [("words", ArrayType(int)), ("shapes", ArrayType(int))])
+        super().__init__(manager, view, [(name, ArrayType(int)) for name in ("numbers", "words", "shapes")])
 
 
 def view_type(name: str, layout: tuple[Field, ...], writable: bool) -> ViewType:
     """A type with a class of its own, so that methods can be bound to it alone."""
     cls = type(name, (ViewType,), {})
-    register_data_model(cls)(_TwoPointers)
+    register_data_model(cls)(_Pointers)
     return cls(name, layout, writable)
 
 
 @intrinsic
 def view(_: Any, kind: Any, words: Any, shapes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pair = cgutils.create_struct_proxy(signature.return_type)(context, builder)
-        pair.words, pair.shapes = args[1:]
-        return pair._getvalue()
+        block = cgutils.create_struct_proxy(signature.return_type)(context, builder)
+        block.numbers, block.words, block.shapes = args[1], *args[1:]
+        return block._getvalue()
 
     return kind.instance_type(kind, words, shapes), generate
+
+
+@intrinsic
+def take_numbers(_: Any, owner: ViewType) -> Any:
+    """The same view with its numbers on the caller's stack, where the optimiser can keep them in registers."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        block = cgutils.create_struct_proxy(owner)(context, builder, args[0])
+        block.numbers = copy_to_stack(builder, block.words, 8 * owner.number_count)
+        return block._getvalue()
+
+    return owner(owner), generate
+
+
+@intrinsic
+def return_numbers(_: Any, owner: ViewType) -> Any:
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        block = cgutils.create_struct_proxy(owner)(context, builder, args[0])
+        cgutils.raw_memcpy(builder, block.words, block.numbers, _WORD(owner.number_count), 8)
+        return context.get_dummy_value()
+
+    return types.none(owner), generate
 
 
 @intrinsic
@@ -99,13 +125,13 @@ class _Fields(AttributeTemplate):
 
 @lower_getattr_generic(ViewType)
 def _get_field(context: Any, builder: Any, owner: ViewType, value: Any, name: str) -> Any:
-    pair = cgutils.create_struct_proxy(owner)(context, builder, value)
+    block = cgutils.create_struct_proxy(owner)(context, builder, value)
     field, kind = owner.fields[name], owner.field_type(name)
     if field.dimensions:
         places = range(field.place, field.place + 1 + field.dimensions)
-        offset, *shape = (_load_constant(builder, _word(builder, pair.shapes, _WORD(at))) for at in places)
-        return _array(context, builder, kind, _word(builder, pair.words, offset), shape)
-    word = _word(builder, pair.words, _WORD(field.place))
+        offset, *shape = (_load_constant(builder, _word(builder, block.shapes, _WORD(at))) for at in places)
+        return _array(context, builder, kind, _word(builder, block.words, offset), shape)
+    word = _word(builder, block.numbers, _WORD(field.place))
     pointer = builder.bitcast(word, context.get_data_type(kind).as_pointer())
     data = builder.load(pointer) if owner.writable else _load_constant(builder, pointer)
     return context.data_model_manager[kind].from_data(builder, data)
@@ -119,8 +145,8 @@ def _set_field(context: Any, builder: Any, signature: Any, args: Any, name: str)
         raise TypingError(f"self.{name} is assigned, but a model may change only its state. Keep it there.")
     if field.dimensions:
         raise TypingError(f"state.{name} is an array and cannot be replaced. Write state.{name}[:] = ...")
-    pair = cgutils.create_struct_proxy(owner)(context, builder, args[0])
-    word = _word(builder, pair.words, _WORD(field.place))
+    block = cgutils.create_struct_proxy(owner)(context, builder, args[0])
+    word = _word(builder, block.numbers, _WORD(field.place))
     context.pack_value(
         builder, kind, args[1], builder.bitcast(word, context.get_data_type(kind).as_pointer())
     )

@@ -73,6 +73,43 @@ def copy(_: Any, target: ArrayType, source: ArrayType, count: Any) -> Any:
 
 
 @intrinsic
+def on_stack(_: Any, original: StructType) -> Any:
+    """A copy that lasts until the caller returns. No other pointer can reach it, so it can live in registers."""
+    size = ctypes.sizeof(original.cls)
+    return original(original), lambda _, builder, __, args: copy_to_stack(builder, args[0], size)
+
+
+def copy_to_stack(builder: Any, source: Any, size: int) -> Any:
+    with builder.goto_entry_block():
+        place = builder.alloca(ir.ArrayType(cgutils.intp_t, size // 8))
+    target = builder.bitcast(place, cgutils.voidptr_t)
+    cgutils.raw_memcpy(builder, target, source, cgutils.intp_t(size), 1)
+    return target
+
+
+@intrinsic
+def keep_loops_rolled(_: Any) -> Any:
+    """Unrolling and vectorising only add to loops that turn once or twice, as those over players do."""
+
+    def generate(context: Any, builder: Any, *_: Any) -> Any:
+        builder.function.attributes.add("optsize")
+        return context.get_dummy_value()
+
+    return types.none(), generate
+
+
+@intrinsic
+def wide_product(_: Any, left: Any, right: Any, shift: Any) -> Any:
+    """left × right >> shift, with no overflow in between."""
+
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        left, right, shift = (builder.sext(word, ir.IntType(128)) for word in args)
+        return builder.trunc(builder.ashr(builder.mul(left, right), shift), args[0].type)
+
+    return types.int64(types.int64, types.int64, types.int64), generate
+
+
+@intrinsic
 def pointer_to(_: Any, address: Any) -> Any:
     """What `numba.carray` takes."""
     return types.voidptr(types.int64), lambda _, builder, __, args: builder.inttoptr(

@@ -13,9 +13,9 @@ from mctsplan.native import bit_instructions, cache  # noqa: F401
 from mctsplan.native.bits import mix
 from mctsplan.native.deferral import deferring
 from mctsplan.native.effort import Effort, watch
-from mctsplan.native.intrinsics import call_python, wrapping_add
+from mctsplan.native.intrinsics import call_python, wide_product, wrapping_add
 from mctsplan.native.lowering import StructType, numba_type
-from mctsplan.native.random import FRACTION_BITS, GOLDEN_GAMMA, Random, next_bits
+from mctsplan.native.random import FRACTION_BITS, GOLDEN_GAMMA, Random, next_bits, share_of
 from mctsplan.notices import notify
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -95,6 +95,11 @@ def _next_bits(rng: StructType) -> Any:
         return (mix(rng._state) >> 11) & FRACTION_BITS
 
     return advance
+
+
+@overload(share_of, strict=False, jit_options={**_BARE, "forceinline": True})
+def _share_of(count: Any, fraction: Any) -> Any:
+    return lambda count, fraction: wide_product(count, fraction, 53)
 
 
 @overload(watch, strict=False, jit_options=_BARE)

@@ -36,9 +36,10 @@ class Random(Struct):
 
     def integers(self, low: int, high: int | None = None) -> int:
         """A whole number in [0, low), or in [low, high)."""
+        self._chance = 0.0
         if high is None:
-            return int(self.random() * low)
-        return low + int(self.random() * (high - low))
+            return share_of(low, next_bits(self))
+        return low + share_of(high - low, next_bits(self))
 
     def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
         """A number in [low, high)."""
@@ -81,6 +82,11 @@ def seed_sequence(seed: int | None) -> np.random.SeedSequence:
 
 def seeded(seed: np.random.SeedSequence) -> Random:
     return Random(int(seed.generate_state(1, np.uint64)[0]))
+
+
+def share_of(count: int, fraction: int) -> int:
+    """⌊count × fraction / 2⁵³⌋"""
+    return int(count) * fraction >> 53
 
 
 def next_bits(rng: Random) -> int:

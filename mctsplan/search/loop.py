@@ -1,7 +1,7 @@
 """The search loop. Every algorithm is a setting of it."""
 
 from mctsplan.model.port import GOING, TERMINATED, rewind
-from mctsplan.native.intrinsics import call
+from mctsplan.native.intrinsics import call, keep_loops_rolled
 from mctsplan.native.jit import entry, inlined, kernel
 from mctsplan.search.backup import back_up
 from mctsplan.search.data import (
@@ -163,6 +163,7 @@ def plant(search: Search) -> None:
 
 @entry
 def run(search: Search) -> None:
+    keep_loops_rolled()
     search.progress.pause = simulate_for_a_while(search)
 
 

@@ -47,6 +47,7 @@ class ConnectFour(Game):
                 f"{_WORD_BITS}. Choose a smaller board, such as rows=7, columns=8 or rows=6, columns=9."
             )
         self.connect = whole_number("connect", connect, 2, max(self.rows, self.columns))
+        self._usual = self.connect == 4 and 2 * (self._height + 1) < _WORD_BITS
         self._bottom = sum(1 << column * self._height for column in range(self.columns))
         self._cells = self._bottom * ((1 << self.rows) - 1)
         self._odd_rows = self._bottom * sum(1 << row for row in range(0, self.rows, 2))
@@ -107,7 +108,7 @@ class ConnectFour(Game):
 
     def _has_line(self, discs: int) -> bool:
         """Each pass keeps the discs that start a line one longer."""
-        if self.connect == 4:
+        if self._usual:
             height = self._height
             lines = _fours(discs, 1) | _fours(discs, height)
             return (lines | _fours(discs, height + 1) | _fours(discs, height - 1)) != 0
@@ -145,4 +146,4 @@ class ConnectFour(Game):
 
 def _fours(discs: int, stride: int) -> int:
     pairs = discs & discs >> stride
-    return pairs & pairs >> stride >> stride
+    return pairs & pairs >> 2 * stride
