@@ -4,6 +4,7 @@ Python raises `KeyboardInterrupt` between any two calls: while an environment is
 moving an array and telling compiled code where it went. Some libraries lose it or turn it into another error.
 """
 
+import _signal  # `signal` tries to make each handler an enum, which takes as long as 200 simulations
 import _thread
 import signal
 import threading
@@ -36,13 +37,13 @@ class TimelyCtrlC:
 
     def __enter__(self) -> None:
         if threading.current_thread() is threading.main_thread():
-            handler = signal.getsignal(signal.SIGINT)
+            handler = _signal.getsignal(signal.SIGINT)
             if handler is signal.default_int_handler or isinstance(handler, TimelyCtrlC):
-                self._before = signal.signal(signal.SIGINT, self)
+                self._before = _signal.signal(signal.SIGINT, self)
 
     def __exit__(self, *_: object) -> None:
         if self._before:
-            signal.signal(signal.SIGINT, self._before)
+            _signal.signal(signal.SIGINT, self._before)
         if self._before is signal.default_int_handler and TimelyCtrlC._pressed_at:
             TimelyCtrlC._pressed_at = None
             for _tick in range(int(_FRAGILE_SECONDS / _RETRY_SECONDS)):  # the signal is on its way again

@@ -2,7 +2,7 @@
 
 import inspect
 from dataclasses import fields, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from mctsplan.algorithms.options import GROUPS, OPTIONAL_GROUPS, Algorithm, Macros
@@ -41,6 +41,7 @@ def options_of(name: str) -> dict[str, Any]:
     return options
 
 
+@lru_cache
 def from_text(text: str) -> Algorithm:
     name, _, rest = (part.strip() for part in text.partition(":"))
     name = name.lower().replace("_", "-")

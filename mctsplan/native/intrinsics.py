@@ -99,14 +99,14 @@ def keep_loops_rolled(_: Any) -> Any:
 
 
 @intrinsic
-def wide_product(_: Any, left: Any, right: Any, shift: Any) -> Any:
-    """left × right >> shift, with no overflow in between."""
+def high_word(_: Any, left: Any, right: Any) -> Any:
+    """The upper half of the product of two words, taken as unsigned."""
 
     def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        left, right, shift = (builder.sext(word, ir.IntType(128)) for word in args)
-        return builder.trunc(builder.ashr(builder.mul(left, right), shift), args[0].type)
+        left, right = (builder.zext(word, ir.IntType(128)) for word in args)
+        return builder.trunc(builder.lshr(builder.mul(left, right), left.type(64)), args[0].type)
 
-    return types.int64(types.int64, types.int64, types.int64), generate
+    return types.int64(types.int64, types.int64), generate
 
 
 @intrinsic

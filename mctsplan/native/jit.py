@@ -13,7 +13,7 @@ from mctsplan.native import bit_instructions, cache  # noqa: F401
 from mctsplan.native.bits import mix
 from mctsplan.native.deferral import deferring
 from mctsplan.native.effort import Effort, watch
-from mctsplan.native.intrinsics import call_python, wide_product, wrapping_add
+from mctsplan.native.intrinsics import call_python, high_word, wrapping_add
 from mctsplan.native.lowering import StructType, numba_type
 from mctsplan.native.random import FRACTION_BITS, GOLDEN_GAMMA, Random, next_bits, share_of
 from mctsplan.notices import notify
@@ -99,7 +99,7 @@ def _next_bits(rng: StructType) -> Any:
 
 @overload(share_of, strict=False, jit_options={**_BARE, "forceinline": True})
 def _share_of(count: Any, fraction: Any) -> Any:
-    return lambda count, fraction: wide_product(count, fraction, 53)
+    return lambda count, fraction: high_word(max(count, 0), fraction << 11)
 
 
 @overload(watch, strict=False, jit_options=_BARE)

@@ -86,7 +86,7 @@ def seeded(seed: np.random.SeedSequence) -> Random:
 
 def share_of(count: int, fraction: int) -> int:
     """⌊count × fraction / 2⁵³⌋"""
-    return int(count) * fraction >> 53
+    return max(int(count), 0) * fraction >> 53
 
 
 def next_bits(rng: Random) -> int:

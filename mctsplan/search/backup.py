@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from mctsplan.errors import ProblemError
 from mctsplan.model.port import Port
 from mctsplan.native.jit import inlined
@@ -32,7 +34,8 @@ def count(node: Node, edge: Edge, value: float, backup: int) -> None:
     node.visits += 1
     edge.visits += 1
     share, surprise = 1 / edge.visits, value - edge.value
-    edge.radius = min(edge.radius, math.sqrt(share))  # a closed edge stays closed
+    if edge.radius > 0:  # a closed edge stays closed
+        edge.radius = np.sqrt(np.float32(edge.visits)) * share  # the root need not wait for the division
     if backup == BEST:
         edge.value = value if surprise > 0 or share == 1 else edge.value
     else:

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 _HUGE_PAGE = 2 << 20
+_LARGE = 4 << 20
+"""A smaller column comes from the heap, whose pages are often in use already. A huge page is always new."""
 
 
 class Column:
@@ -23,12 +25,13 @@ class Column:
         """Neither it nor a view of it is valid after `resize`."""
         self._map: mmap.mmap | None = None
 
-    def resize(self, count: int) -> None:
+    def resize(self, count: int, used: int) -> None:
+        """Hold `count` rows, and keep the first `used`."""
         old, shape = self.rows, (count, self.rows.shape[1])
         size = count * shape[1] * old.itemsize
-        if self._map is None and size < _HUGE_PAGE:  # a copy touches only the pages that are in use
+        if self._map is None and size < _LARGE:
             self.rows = np.empty(shape, old.dtype)
-            self.rows.view(np.uint8)[: len(old)] = old.view(np.uint8)[:count]
+            self.rows.view(np.uint8)[:used] = old.view(np.uint8)[:used]
             return
         if sys.platform != "linux":
             old.resize(shape, refcheck=False)  # in place: a copy would double the peak
@@ -38,7 +41,7 @@ class Column:
             self._map = mmap.mmap(-1, pages, mmap.MAP_PRIVATE)
             with suppress(OSError):  # the kernel has none
                 self._map.madvise(mmap.MADV_HUGEPAGE)
-            self._map.write(old.view(np.uint8).data)
+            self._map.write(old.view(np.uint8)[:used].data)
         elif pages != len(self._map):
             self._map.resize(pages)
         # By its address, since a map whose buffer is lent out cannot be resized.

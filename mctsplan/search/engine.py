@@ -177,6 +177,8 @@ class Engine:
             deadline = Clock(search, self.binding, started, deadline).tick
         if self.games:
             self.games.keep_to(deadline)
+        if self.storage and budget.simulations:
+            self.storage.expect(budget.simulations)
         halts = budget.seconds and not search.settings.must_end
         with self.limited(budget, spent, started + seconds if halts else None):
             if self.guided:

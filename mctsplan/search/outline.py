@@ -101,10 +101,6 @@ def add_rows(search: Search, index: int, parent: int, outcome: int, probability:
         if edge.visits >= least and outline.row_count < outline.row_room:
             row = outline.rows[outline.row_count]
             row.parent, row.edge, row.player = parent, place, node.player
-            row.visits, row.value, row.outcome, row.probability = (
-                edge.visits,
-                edge.value,
-                outcome,
-                probability,
-            )
+            row.visits, row.value = edge.visits, edge.value
+            row.outcome, row.probability = outcome, probability
             outline.row_count += 1

@@ -41,12 +41,8 @@ class Scratch:
 
     def fit(self) -> None:
         """Make room for the deepest simulation that can come next."""
-        search, walk, port, settings = (
-            self._search,
-            self._search.walk,
-            self._search.port,
-            self._search.settings,
-        )
+        search = self._search
+        walk, port, settings = search.walk, search.port, search.settings
         needed = min(settings.horizon, 2 * search.tree.deepest + SPARE_DEPTH)
         walk.room = min(settings.horizon, 1 << needed.bit_length())
         if walk.room > self._path_room:

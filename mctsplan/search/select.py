@@ -20,7 +20,8 @@ from mctsplan.search.data import (
     Search,
 )
 
-_ROOT_LOGS = np.sqrt(np.log(np.maximum(np.arange(4096), 1)))
+_TINY = 1e-150
+_ROOT_LOGS = np.sqrt(np.log(np.maximum(np.arange(4096), 1))) + _TINY
 _DOUBT = 0.03
 """SP-MCTS's √D, as a share of the range of returns: the deviation that a single visit is granted."""
 
@@ -49,15 +50,16 @@ def value_floor(search: Search, player: int) -> float:
 
 @inlined
 def root_log(visits: float) -> float:
-    """√ln(visits), or 0 for none."""
+    """√ln(visits), or all but 0 for none."""
     return _ROOT_LOGS[np.uint32(visits)] if visits < len(_ROOT_LOGS) else math.sqrt(math.log(visits))
 
 
 @inlined
 def select_by_ucb1(search: Search, node: Node) -> int:
     """Q + c·√(ln N / n). The usual case, kept free of every other."""
-    reach = search.settings.exploration * value_range(search, node.player) * root_log(node.visits)
-    reach += 1e-300  # never 0, so that an unvisited edge's infinite radius wins
+    # Never 0, so that an unvisited edge's infinite radius wins.
+    scale = search.settings.exploration * value_range(search, node.player) + _TINY
+    reach = scale * root_log(node.visits)
     chosen, top = NONE, -math.inf
     for index in range(node.first_edge, node.first_edge + node.tried):
         edge = search.tree.edges[index]

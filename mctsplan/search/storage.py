@@ -18,9 +18,9 @@ _LARGEST_GROWTH = 32 << 20
 """Bytes. Growing by more at once would hold up the clock and Ctrl-C."""
 _FIRST_BYTES = 512 << 10
 """Pages that are never written cost nothing."""
-_EARLY_BYTES = 1 << 20
-"""A smaller table grows eightfold, since each growth costs as much as hundreds of simulations."""
-_LARGEST_SPARE = 2 << 20
+_EARLY_BYTES, _EARLY_GROWTH = 1 << 20, 7
+"""A smaller table grows by this factor, since each growth costs as much as hundreds of simulations."""
+_LARGEST_SPARE = 8 << 20
 _MOST_ROWS = 2**31 - 1
 _SLOT_BYTES = 16  # a node's share of the table of slots, at its emptiest
 
@@ -140,6 +140,14 @@ class Storage:
         grows = settings.transpositions and tree.node_count + settings.new_nodes > tree.node_room
         return tree.node_count if grows else 0
 
+    def expect(self, simulations: int) -> None:
+        """Make the first growth now, if it may come, while there is little to copy."""
+        edges = self._tables[1]
+        most = min(_EARLY_GROWTH * _FIRST_BYTES, self._memory // 64) // edges.row_bytes
+        room = min(simulations * self._tree.widest, most)
+        if room > edges.room:
+            self._resize(edges, room)
+
     def make_room(self) -> bool:
         """Grow whatever the next simulation might overflow; return whether the cap allowed it."""
         return self.grow_by(spare_rows(self._search))
@@ -152,7 +160,7 @@ class Storage:
                 continue
             is_early = table.room * table.row_bytes < _EARLY_BYTES
             step = min(
-                table.room * (7 if is_early else 1),
+                table.room * (_EARLY_GROWTH - 1 if is_early else 1),
                 min(_LARGEST_GROWTH, self._memory // 32) // table.row_bytes,
             )
             free = self._memory - sum(other.room * other.row_bytes for other in self._tables)
@@ -201,7 +209,7 @@ class Storage:
     def _resize(self, table: Table, room: int) -> None:
         for field in table.columns:
             column = self._columns[field]
-            column.resize(room)
+            column.resize(room, self._count(table))
             self.arrays[field] = column.rows
             self._tree.point(field, column.rows)
         table.room = room

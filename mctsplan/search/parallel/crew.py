@@ -45,7 +45,7 @@ def divided(order: Order, workers: int) -> list[Order]:
     """Each worker's part of the counts. The first has the largest, and those with none are left out."""
     budget = order.budget
     counts = {"simulations": budget.simulations, "steps": budget.steps and budget.steps - order.spent}
-    workers = max(min(workers, *(count for count in counts.values() if count is not None), workers), 1)
+    workers = max(min([workers, *(count for count in counts.values() if count is not None)]), 1)
     orders = []
     for number in range(workers):
         spent = 0 if number else order.spent
