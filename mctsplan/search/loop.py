@@ -51,7 +51,8 @@ def simulate(search: Search) -> None:
 def descend(search: Search) -> None:
     """Walk down from the root until the tree has grown, or it or the simulation ends."""
     walk = search.walk
-    while goes_on(search):
+    deepest = min(walk.limit, search.settings.tree_depth, walk.room)
+    while walk.depth < deepest and goes_on(search):
         edge = choose(search)
         if edge == NONE:
             return
@@ -94,8 +95,6 @@ def start(search: Search) -> None:
 def goes_on(search: Search) -> bool:
     tree, walk, settings = search.tree, search.walk, search.settings
     if walk.leaf == NONE or search.port.status != GOING or walk.added >= settings.new_nodes:
-        return False
-    if walk.depth >= min(walk.limit, settings.tree_depth, walk.room):
         return False
     if search.progress.steps >= search.progress.step_limit:
         walk.cut = True

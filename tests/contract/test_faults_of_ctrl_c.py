@@ -89,8 +89,8 @@ def test_during_a_decision(kind):
 
 
 def test_arrays_that_were_being_moved_are_not_used_again(monkeypatch):
-    def torn(column, count):
-        resize(column, count)
+    def torn(*arguments):
+        resize(*arguments)
         raise KeyboardInterrupt
 
     planner, resize = Planner(Fog(), "pomcp", seed=0), Column.resize
