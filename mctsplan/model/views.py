@@ -57,7 +57,7 @@ def view_type(name: str, layout: tuple[Field, ...], writable: bool) -> ViewType:
 def view(_: Any, kind: Any, words: Any, shapes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         block = cgutils.create_struct_proxy(signature.return_type)(context, builder)
-        block.numbers, block.words, block.shapes = args[1], *args[1:]
+        block.numbers, block.words, block.shapes = args[1], args[1], args[2]
         return block._getvalue()
 
     return kind.instance_type(kind, words, shapes), generate
@@ -65,7 +65,7 @@ def view(_: Any, kind: Any, words: Any, shapes: Any) -> Any:
 
 @intrinsic
 def take_numbers(_: Any, owner: ViewType) -> Any:
-    """The same view with its numbers on the caller's stack, where the optimiser can keep them in registers."""
+    """The same view with its numbers on the caller's stack, from where they can go into registers."""
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
         block = cgutils.create_struct_proxy(owner)(context, builder, args[0])

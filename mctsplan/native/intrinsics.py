@@ -74,7 +74,7 @@ def copy(_: Any, target: ArrayType, source: ArrayType, count: Any) -> Any:
 
 @intrinsic
 def on_stack(_: Any, original: StructType) -> Any:
-    """A copy that lasts until the caller returns. No other pointer can reach it, so it can live in registers."""
+    """A copy that lasts until the caller returns. Nothing else points to it, so it can live in registers."""
     size = ctypes.sizeof(original.cls)
     return original(original), lambda _, builder, __, args: copy_to_stack(builder, args[0], size)
 
