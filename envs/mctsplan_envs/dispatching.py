@@ -95,7 +95,7 @@ def dispatch(shop: JobShop, rule: str) -> Schedule:
             f"dispatch needs a JobShop, not {type(shop).__name__}. "
             "For an UncertainShop, use shop.play(rule_policy(shop, rule))."
         )
-    instance, ticks = shop.instance, shop.clock.ticks  # whole ticks, so that ties are exact
+    instance, ticks = shop.instance, shop.timescale.ticks  # whole ticks, so that ties are exact
     duration, ready = ticks(instance.duration).astype(float), ticks(instance.release).astype(float)
     counts = np.diff(instance.first_option)
     work = np.add.reduceat(duration, instance.first_option[:-1]) / counts
@@ -125,7 +125,7 @@ def dispatch(shop: JobShop, rule: str) -> Schedule:
             ready[job] = np.inf
         else:
             options[job] = options_of(operation[job])
-    return shop.clock.schedule(order)
+    return shop.solution(order)
 
 
 def rule_policy(shop: UncertainShop, rule: str) -> Callable[[State], int]:

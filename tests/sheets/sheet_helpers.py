@@ -4,17 +4,19 @@ import io
 
 import openpyxl
 
+from mctsplan_envs.files.reading import read_bytes
 from mctsplan_envs.routing import Routing
-from mctsplan_envs.sheets import decode, read_sheet
 from mctsplan_envs.shop import JobShop
 
 
 def read(content, **options):
     """What the reader makes of text or bytes, as plain values."""
+    return facts(model_of(content, **options))
+
+
+def model_of(content, **options):
     data = content.encode() if isinstance(content, str) else content
-    if data.startswith(b"PK"):
-        return facts(read_sheet("plan.xlsx", data, None, **options))
-    return facts(read_sheet("plan.csv", data, decode(data), **options))
+    return read_bytes("plan.xlsx" if data.startswith(b"PK") else "plan.csv", data, options)
 
 
 def facts(model):

@@ -63,6 +63,7 @@ def test_window_headers(headers):
 
 def test_units_that_are_converted():
     assert read("job,machine,duration (ms),release (s)\nA,M,3,2\n")["release"] == [2000]
+    assert read("job,machine,duration (m:ss),release (min)\nA,M,1:30,2\n")["release"] == [120]
     assert read(beside(STOPS, "due (min),speed (km/h)", "99,30", "20,"))["speed"] == 0.5
     assert read(beside(STOPS, "opening hours", "", "8:00-9:00"), speed=30)["windows"][1] == [480, 540]
 
@@ -104,6 +105,7 @@ def test_an_extra_column_changes_nothing(clean, extra, caplog):
         (beside(SHOP, "release (h)", 2, 2), 'no unit is stated for "duration"'),
         (beside(SHOP, "arrival", 2, 2), '"arrival" is read as the release'),
         (beside(DEADLINES, "start", 0, 5), '"start", "due" are read as time windows'),
+        ("0,5,7\n0,0,3\n0,0,0\n", "every distance below the diagonal is 0"),
         (beside(STOPS, "a,b", "8:00,9:00", "8:00,9:00"), '"a", "b" are not read as windows'),
     ],
 )
@@ -118,6 +120,9 @@ def test_assumptions_are_reported(text, notice, caplog):
         (beside(SHOP, "release (h),due (min)", "1,90", ","), {"objective": "tardiness"}, "different units"),
         ("job,machine,duration (shifts),release (h)\nA,M,3,2\n", {}, "different units"),
         ("x (m),y (km)\n0,0\n1,1\n", {}, "different units"),
+        (beside(STOPS, "demand (tons),capacity (kg)", "0,800", "2,"), {}, "different units"),
+        (beside(STOPS, "due,speed (knots)", "9:00,30", "9:00,"), {}, "unit of .speed .* is not known"),
+        ("x (ft),y (ft),due\n0,0,\n1,1,9:00\n", {"speed": 30}, "unit of .x .* is not known"),
         (beside(WINDOWS, "speed (km/h)", 30, ""), {}, "the windows have none"),
         (beside(STOPS, "open,close,service_min", "8,17,0", "9,12,5"), {}, 'read in that of "service_min"'),
         (beside(SHOP, "operation,op", "Cut,7", "Bore,7"), {}, 'merges the operations "Cut", "Bore"'),

@@ -5,10 +5,11 @@ import re
 from pathlib import Path
 
 import pytest
-from sheet_helpers import read
+from sheet_helpers import model_of, read
 
 from mctsplan import SettingError
 from mctsplan_envs import files
+from mctsplan_envs.files.writers import tour_bytes
 
 STOPS = "name,x,y,demand\nA,0,0,0\nB,3,4,5\nC,6,8,2\n"
 DISTANCES = [[0, 5, 7], [4, 0, 3], [8, 2, 0]]
@@ -65,9 +66,15 @@ def test_the_depot(text, options, depot):
     assert read(text, vehicles=1, **options)["depot"] == depot
 
 
-def test_a_tour_starts_at_the_depot():
-    tour = read(",A,B,C\nA,0,5,7\nB,4,0,3\nC,8,2,0\n", depot="C")
-    assert (tour["names"], tour["distances"]) == (("C", "A", "B"), [[0, 8, 2], [7, 0, 5], [3, 4, 0]])
+def test_a_tour_starts_at_the_depot_and_keeps_the_files_positions():
+    tour = model_of("0,5,7\n4,0,3\n8,2,0\n", depot="2").solution([1, 2, 0])
+    assert tour.as_dict() == {"objective": 16, "tour": [2, 0, 1]}
+    assert [row[2] for row in tour.table()[1]] == [0, 8, 5, 3]
+    assert b"TOUR_SECTION\n3\n1\n2\n-1" in tour_bytes(tour, "plan")
+
+
+def test_a_last_stop_at_the_sum_of_the_others_is_no_total():
+    assert len(read(",x,y\n,0,0\n,0,1\n,1,0\n,1,1\n")["points"]) == 4
 
 
 def test_the_fleet_comes_from_flags_before_columns():
@@ -164,6 +171,7 @@ def test_demands_and_windows_beside_a_matrix():
         ("x,y,type\n0,0,depot\n1,1,depot\n", {}, "line 3: this is a second depot"),
         ("name,lat\nA,1\n", {}, "no column for longitude"),
         ("lat,lon\n0,0\n120,1\n", {}, "line 3: latitude .* beyond"),
+        ("lat,lon\n0,0\n52°75'N,1\n", {}, "line 3: latitude .* not a number"),
         ("x,y,lat,lon\n0,0,0,0\n1,1,1,1\n", {}, "both x and y"),
         ("x,y,ready,due\n0,0,0,99\n30,40,0,20\n", {}, "line 3: "),
         ("x,y,window\n0,0,\n1,1,08:00-09:00\n", {}, "--speed"),

@@ -3,10 +3,9 @@
 import math
 
 import pytest
-from sheet_helpers import read
+from sheet_helpers import model_of, read
 
 from mctsplan import SettingError
-from mctsplan_envs.sheets import read_sheet
 
 HEADER = "job,machine,duration\n"
 CLEAN = HEADER + "A,Saw,1.5\nA,Drill,3\nB,Drill,2\nB,Saw,4\n"
@@ -35,6 +34,10 @@ def durations(*cells, separator=";", **options):
         CLEAN + "Total,,10.5\n",
         CLEAN + ",,10.5\n",
         CLEAN.replace("B,Drill", "A Total,,4.5\nB,Drill"),
+        CLEAN.replace("B,Drill", "A,Total,4.5\nB,Drill") + "B,Total,6\nall,Total,10.5\n",
+        "Due\n" + CLEAN.replace("duration", "time"),
+        "project,task,machine,duration\nA,cut,Saw,1.5\nA,bore,Drill,3\nB,bore,Drill,2\nB,cut,Saw,4\n",
+        "order,part,machine,duration\nA,pin,Saw,1.5\nA,,Drill,3\nB,pin,Drill,2\nB,pin,Saw,4\n",
         CLEAN + "\nPrinted on Monday\n",
         "# jobs, week 12\n" + CLEAN + "# the end\n",
         HEADER + "A,Saw,1.5\nB,Drill,2\nA,Drill,3\nB,Saw,4\n",
@@ -50,8 +53,15 @@ def test_forms_of_one_shop(text):
     assert read(text)["jobs"] == JOBS
 
 
-def test_a_job_may_be_called_total():
-    assert list(read(CLEAN + "Total,Saw,7\n")["jobs"]) == ["A", "B", "Total"]
+@pytest.mark.parametrize(("job", "duration"), [("Total", "7"), ("# 12", "7"), ("# 12", "0:07")])
+def test_a_job_may_be_called_like_a_total_or_a_comment(job, duration, caplog):
+    text = CLEAN.replace("duration", "minutes") + f"{job},Saw,{duration}\n"
+    assert read(text)["jobs"] == JOBS | {job: [{"Saw": 7}]}
+    assert f'line 6: "{job}, Saw, {duration}" is read as data' in caplog.text
+
+
+def test_a_job_called_total_does_not_add_itself_up():
+    assert read(CLEAN + "Total,Saw,7\nTotal,Drill,7\n")["jobs"]["Total"] == [{"Saw": 7}, {"Drill": 7}]
 
 
 def test_rows_that_repeat_an_operation_are_alternatives():
@@ -140,6 +150,7 @@ def test_what_is_assumed_is_said(text, notice, caplog):
         ("job,op,machine,duration\nA,1,M,1\nA,1,M,2\n", "line 3: .* in line 2 too"),
         ("job,step,machine,duration\nA,cut,M,1\nA,bore,N,2\nA,cut,O,2\n", "line 4: .* Number the operations"),
         ("job,order,machine,duration\nA,2,M,1\nA,1,N,2\n", 'line 2: the column "order"'),
+        ("product,order,machine,duration\nA,1,M,1\nA,2,N,2\nB,1,N,3\n", "line 4: .* either column could be"),
         ("job,machine,duration,release\nA,M,1,5\nA,N,1,6\n", "line 3: .* 6 here and 5 in line 2"),
         ("job,machine,duration,release\nA,M,1,2030-01-31\n", "line 2: .* is a date"),
         ("job,machine,duration,release\nA,M,1,8:00\n", "line 2: .* no known unit"),
@@ -168,6 +179,6 @@ def test_an_option_that_does_not_apply_is_refused(option):
 
 def test_the_answer_keeps_the_sheets_names_for_operations():
     text = "job,op,machine,run (min)\nA,20,Drill,3\nA,10,Saw,1\nB,5,Lathe,2\n"
-    header, rows = read_sheet("plan.csv", text.encode(), text).solution([0, 2, 1]).table()
+    header, rows = model_of(text).solution([0, 2, 1]).table()
     assert header[-1] == "label"
     assert [(row[2], row[-1]) for row in rows] == [("Saw", "10"), ("Drill", "20"), ("Lathe", "5")]

@@ -8,7 +8,7 @@ import pytest
 from sheet_helpers import read, workbook
 
 from mctsplan import SettingError
-from mctsplan_envs.sheets import decode, read_sheet
+from mctsplan_envs.files.encodings import decode
 
 HEADER = ["job", "machine", "duration"]
 SHOP = [HEADER, ["A", "Saw", 3], ["A", "Drill", 1.125]]
@@ -121,11 +121,6 @@ def test_choosing_a_sheet():
 def test_files_that_are_refused(make, message):
     with pytest.raises(SettingError, match=message):
         read(make())
-
-
-def test_text_that_is_passed_as_a_workbook():
-    with pytest.raises(SettingError, match="neither text nor"):
-        read_sheet("plan.xlsx", b"job", None)
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,9 @@ from typing import Any
 
 from mctsplan import SettingError
 from mctsplan_envs.files import boards, job_lists, solomon, taillard, tsplib
+from mctsplan_envs.files.encodings import decode
 from mctsplan_envs.files.source import Source
-from mctsplan_envs.sheets import decode, read_sheet
+from mctsplan_envs.sheets.reading import read_sheet
 
 MOST_BYTES = 300_000_000
 """Room for the largest matrix that a model takes."""
@@ -58,8 +59,10 @@ def read(
         "game": game,
     }
     options = {name: value for name, value in given.items() if value is not None}
-    path = os.fspath(path)
-    data = _load(path)
+    return read_bytes(os.fspath(path), _load(os.fspath(path)), options)
+
+
+def read_bytes(path: str, data: bytes, options: dict[str, Any]) -> Any:
     if data.startswith(_WORKBOOKS):
         return read_sheet(path, data, None, **options)
     text = decode(data)
@@ -69,7 +72,7 @@ def read(
         if recognise(source):
             del data, text  # two more copies of what may be a large matrix
             return read_format(source, options)
-    if game is not None and boards.is_grid(source):
+    if "game" in options and boards.is_grid(source):
         return boards.read(source, options)
     return read_sheet(path, data, text, **options)
 

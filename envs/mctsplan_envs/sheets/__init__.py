@@ -1,6 +1,8 @@
-"""Shops, stops and distance matrices from CSV files and workbooks, as people save them."""
+"""Shops, stops and distance matrices from CSV files and workbooks, as people save them.
 
-from mctsplan_envs.sheets.encodings import decode
-from mctsplan_envs.sheets.reading import read_sheet
+`reading` takes a file through three stages:
 
-__all__ = ["decode", "read_sheet"]
+1. `delimited` or `workbook` splits it into a `Grid` of cells.
+2. `columns` and `rows` find a `Table` in that, or `layout` and `matrix` find distances with a `Table` beside.
+3. `shops` makes a job shop of the table, or `routes` a tour or a routing problem.
+"""

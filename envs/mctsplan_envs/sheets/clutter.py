@@ -8,6 +8,7 @@ from mctsplan_envs.sheets.numbers import is_number
 
 _RULE = re.compile(r"```\w*|:?[-=+]{3,}:?")
 _COMMENT = re.compile(r"#(\s|#|$)|#[^\W\d]+:? ")
+_CLOCK_OR_ANGLE = re.compile(r"\d+(:\d\d|h\d\d|[.,]?\d*\s*°)")
 _TOTAL = re.compile(
     r"(.+ |sub-?)?totals?|total (time|hours|minutes|duration|demand|load|general)|totale|sum|summe|"
     r"somme|suma|gesamt(summe|ergebnis)?|average|mean|итого|合计|合計"
@@ -15,15 +16,18 @@ _TOTAL = re.compile(
 
 
 def is_decoration(row: Row) -> bool:
-    """A comment, a line of dashes or a code fence."""
-    first = next(cell for cell in row.cells if cell)
-    if _COMMENT.match(first):
-        return not any(map(is_number, row.cells))
-    return bool(_RULE.fullmatch(first)) and all(_RULE.fullmatch(cell) for cell in row.cells if cell)
+    """A comment, a line of dashes or a code fence. A row with a number may be that of the job "# 12"."""
+    if begins_as_comment(row):
+        return not any(is_number(cell) or _CLOCK_OR_ANGLE.match(cell) for cell in row.cells)
+    return all(_RULE.fullmatch(cell) for cell in row.cells if cell)
+
+
+def begins_as_comment(row: Row) -> bool:
+    return bool(_COMMENT.match(next(cell for cell in row.cells if cell)))
 
 
 def says_total(cell: str) -> bool:
-    return bool(_TOTAL.fullmatch(plain(cell).strip(" :*")))
+    return len(cell) > 1 and not cell[-1].isdigit() and bool(_TOTAL.fullmatch(plain(cell).strip(" :*")))
 
 
 def is_note(row: Row, previous_line: int, *, spaced: bool) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mctsplan import SettingError
 from mctsplan_envs.sheets.grid import Grid, Row, listed, quoted
-from mctsplan_envs.sheets.headers import MEANINGS, Meaning, meaning, split_header, squeezed
+from mctsplan_envs.sheets.headers import MEANINGS, Meaning, in_brackets, meaning, split_header, squeezed
 from mctsplan_envs.sheets.numbers import is_number
 
 _NEEDED = [
@@ -17,6 +17,7 @@ _NEEDED = [
     ("stops", ("latitude", "longitude")),
 ]
 _MOST_COLUMNS = 1000
+_NO_ROW = Row(0, [])
 LABELS = ("job", "machine", "name", "depot")
 """Roles that several columns may fill at once, as an id and a name do."""
 
@@ -35,6 +36,15 @@ class Column:
     header: str
     unit: str | None
     meaning: Meaning | None
+
+    @property
+    def role(self) -> str | None:
+        return self.meaning.role if self.meaning else None
+
+    @property
+    def stated_unit(self) -> str | None:
+        """The unit, or else what stands in brackets and may be one."""
+        return self.unit or in_brackets(self.header)
 
     @property
     def certain(self) -> bool:
@@ -81,8 +91,15 @@ def missing_columns(grid: Grid, header: Header) -> SettingError:
     )
 
 
-def columns_of(grid: Grid, header: Row, kind: str) -> list[Column]:
-    above = _row_above(grid, header)
+def columns_of(grid: Grid, header: Row, kind: str, needed: tuple[str, ...] = ()) -> list[Column]:
+    """The row above heads groups of columns, unless that takes a `needed` role away: then it is a title."""
+    grouped = _columns(header, _row_above(grid, header), kind)
+    return (
+        grouped if {column.role for column in grouped}.issuperset(needed) else _columns(header, _NO_ROW, kind)
+    )
+
+
+def _columns(header: Row, above: Row, kind: str) -> list[Column]:
     columns, group = [], ""
     for position, cell in enumerate(header.cells):
         group = above.cell(position) or group
@@ -97,7 +114,7 @@ def columns_of(grid: Grid, header: Row, kind: str) -> list[Column]:
 
 def _row_above(grid: Grid, header: Row) -> Row:
     above = [row for row in grid.head if row.line == header.line - 1 and not any(map(is_number, row.cells))]
-    return above[0] if above else Row(0, [])
+    return above[0] if above else _NO_ROW
 
 
 def candidates(columns: list[Column], role: str) -> list[Column]:

@@ -18,6 +18,7 @@ HEAD_ROWS = 100
 """How many rows, empty ones apart, may pass before the header."""
 
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f\u200b\u200e\u200f\u202a-\u202e\ufeff]")
+_NOTHING = ("", "-", "–", "—", "n/a", "na", "none", "null")
 _KEPT_AS_TEXT = re.compile(r'="(.*)"')
 
 
@@ -83,6 +84,10 @@ class Grid:
         return (
             f"{self.source}: {message}" if line is None else f"{self.source}, {self.place(line)}: {message}"
         )
+
+
+def is_nothing(cell: str) -> bool:
+    return cell.lower() in _NOTHING
 
 
 def as_name(cell: str) -> str:

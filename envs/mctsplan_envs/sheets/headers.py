@@ -13,13 +13,18 @@ SECONDS: dict[str, float] = {
     **dict.fromkeys(("d", "day", "days", "tage"), 86_400),
     **dict.fromkeys(("week", "weeks"), 604_800),
 }
-KILOMETRES = {"km": 1.0, "m": 0.001, "mi": 1.609344, "miles": 1.609344}
-KILOMETRES_AN_HOUR = {"km/h": 1.0, "kmh": 1.0, "kph": 1.0, "mph": 1.609344, "m/s": 3.6}
+KILOMETRES = {"km": 1.0, "m": 0.001, "metres": 0.001, "meters": 0.001, "mi": 1.609344, "miles": 1.609344}
+KILOMETRES_AN_HOUR = {
+    **dict.fromkeys(("km/h", "km/hr", "kmh", "kmph", "kph"), 1.0),
+    "mph": 1.609344,
+    "m/s": 3.6,
+}
 KILOGRAMS = {"g": 0.001, "kg": 1.0, "t": 1000.0, "tonnes": 1000.0, "lb": 0.45359237, "lbs": 0.45359237}
 UNITS = {*SECONDS, *KILOMETRES, *KILOMETRES_AN_HOUR, *KILOGRAMS}
 UNITS |= {"deg", "degrees", "°", "hh:mm", "units", "pcs", "pallets", "l", "m3"}
 
 _BRACKETS = re.compile(r"[(\[]([^)\]]*)[)\]]")
+_MINUTES_AND_SECONDS = re.compile(r"(mm?|mins?):(ss?|secs?)")
 _LAST_WORD = re.compile(r"(.+?)(?:[\s_]+in)?[\s_/,-]+(km/h|m/s|[^\s_/,-]+)")
 
 Vocabulary = dict[str, str]
@@ -123,11 +128,13 @@ def squeezed(text: str) -> str:
 
 def as_unit(text: str) -> str | None:
     unit = plain(text).strip("()[]. ").removeprefix("in ")
+    if _MINUTES_AND_SECONDS.fullmatch(unit):
+        return "mm:ss"
     return unit if unit in UNITS else None
 
 
 def split_header(header: str) -> tuple[str, str | None]:
-    """ "Duration (min)", "duration_min" and "Duration in min" all give ("duration", "min")."""
+    """The name and the unit: ("duration", "min") for Duration (min), duration_min or Duration in min."""
     text = plain(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", header)).strip(" .:*")
     if bracketed := _BRACKETS.search(text):
         return squeezed(_BRACKETS.sub("", text)), as_unit(bracketed[1])

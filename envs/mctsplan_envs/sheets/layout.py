@@ -4,10 +4,9 @@ from collections import Counter
 from typing import NamedTuple
 
 from mctsplan_envs.sheets.clutter import is_decoration, says_total
-from mctsplan_envs.sheets.grid import Grid, Row, as_name
+from mctsplan_envs.sheets.grid import Grid, Row, as_name, is_nothing
 from mctsplan_envs.sheets.headers import as_unit, meaning, plain
 from mctsplan_envs.sheets.numbers import is_number, readings
-from mctsplan_envs.sheets.table import is_nothing
 
 _SAMPLE = 12  # rows and columns
 

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from mctsplan_envs.places.instance import MOST_MATRIX_NODES
 from mctsplan_envs.sheets.clutter import is_decoration, is_note, says_total
 from mctsplan_envs.sheets.columns import columns_of
-from mctsplan_envs.sheets.grid import Grid, Row, as_name, listed, quoted
+from mctsplan_envs.sheets.grid import Grid, Row, as_name, is_nothing, listed, quoted
 from mctsplan_envs.sheets.layout import Layout, key
 from mctsplan_envs.sheets.numbers import Numbers
-from mctsplan_envs.sheets.table import Table, is_nothing
+from mctsplan_envs.sheets.table import Table
 
 _PLAIN = re.compile(r"[0-9.,;]+")
 _THREE_DIGITS = {mark: re.compile(rf"[{mark}]\d{{3}};") for mark in ".,"}
@@ -58,6 +58,7 @@ def read_matrix(
         )
     if own_columns != sorted(own_columns):
         distances = distances[:, own_columns]
+    _report_zero_triangle(grid, distances)
     _fill_triangle(grid, distances, rows, own_columns)
     header = layout.header or Row(layout.first_line, [])
     columns = columns_of(grid, Row(header.line, [header.cell(position) for position in beside]), "stops")
@@ -165,6 +166,18 @@ def _plain_numbers(numbers: Numbers, cells: list[str]) -> NDArray[np.float64] | 
     with suppress(ValueError):
         return np.array(text[:-1].replace(",", ".").split(";"), np.float64)
     return None
+
+
+def _report_zero_triangle(grid: Grid, distances: NDArray[np.float64]) -> None:
+    """The zeros may pad a symmetric table, or be meant, as in changeovers from light to dark paint."""
+    above = any(row[own + 1 :].any() for own, row in enumerate(distances))
+    below = any(row[:own].any() for own, row in enumerate(distances))
+    if len(distances) > 2 and above != below:
+        grid.notice(
+            None,
+            f"every distance {'below' if above else 'above'} the diagonal is 0, so those ways are free. "
+            "If distances are the same both ways, fill both triangles.",
+        )
 
 
 def _fill_triangle(grid: Grid, distances: NDArray[np.float64], rows: list[Row], columns: list[int]) -> None:

@@ -17,13 +17,13 @@ _CODE = re.compile(r"(\D*)(\d{1,15})(\D*)")
 
 Jobs = dict[str, list[int]]
 """The rows of each job, as positions in the table."""
-Routes = dict[str, list[list[int]]]
+Chains = dict[str, list[list[int]]]
 """The operations of each job in order, each as its rows: one for every machine that can do it."""
 Ranks = dict[str, tuple[float, ...]]
 """What each label is sorted by."""
 
 
-def read_operations(table: Table, jobs: Jobs, machines: list[str]) -> Routes:
+def read_operations(table: Table, jobs: Jobs, machines: list[str]) -> Chains:
     column = _operation_column(table)
     if column is None:
         _refuse_another_order(table, jobs)
@@ -34,7 +34,7 @@ def read_operations(table: Table, jobs: Jobs, machines: list[str]) -> Routes:
             table.rows[labels.index("")].line,
             "operation is blank. Give one on every row, or remove the column.",
         )
-    routes: Routes = {}
+    chains: Chains = {}
     reordered, as_written = [], []
     for job, rows in jobs.items():
         own = [labels[row] for row in rows]
@@ -42,15 +42,15 @@ def read_operations(table: Table, jobs: Jobs, machines: list[str]) -> Routes:
             steps: dict[str, list[int]] = {label: [] for label in order}
             for row in rows:
                 steps[labels[row]].append(row)
-            routes[job] = list(steps.values())
+            chains[job] = list(steps.values())
             if order != list(dict.fromkeys(own)):
                 reordered.append(job)
             continue
         if column.certain:
-            routes[job] = [list(group) for _, group in groupby(rows, labels.__getitem__)]
-            _refuse_scattered(table, job, routes[job], labels, machines)
+            chains[job] = [list(group) for _, group in groupby(rows, labels.__getitem__)]
+            _refuse_scattered(table, job, chains[job], labels, machines)
         else:
-            routes[job] = [[row] for row in rows]
+            chains[job] = [[row] for row in rows]
         if _codes_descend(own) or (not column.certain and len(set(own)) < len(own)):
             as_written.append(job)
     if reordered:
@@ -66,17 +66,17 @@ def read_operations(table: Table, jobs: Jobs, machines: list[str]) -> Routes:
             f"{listed(as_written, 3)}. For another order or a choice of machines, give plain numbers.",
         )
     if not column.certain:
-        _refuse_merged_names(table, column, routes)
-    _check_alternatives(table, routes, labels, machines)
-    return routes
+        _refuse_merged_names(table, column, chains)
+    _check_alternatives(table, chains, labels, machines)
+    return chains
 
 
-def labels_of(table: Table, routes: Routes) -> tuple[str, ...]:
+def labels_of(table: Table, chains: Chains) -> tuple[str, ...]:
     """What the sheet calls each operation, job by job; nothing where its place in the job says as much."""
     if (column := _operation_column(table)) is None:
         return ()
     labels = table.peek(column)
-    placed = [(str(place), labels[rows[0]]) for route in routes.values() for place, rows in enumerate(route)]
+    placed = [(str(place), labels[rows[0]]) for chain in chains.values() for place, rows in enumerate(chain)]
     return tuple(label for _, label in placed) if any(place != label for place, label in placed) else ()
 
 
@@ -149,33 +149,31 @@ def _refuse_another_order(table: Table, jobs: Jobs) -> None:
                     raise table.grid.error(
                         table.rows[rows[0]].line,
                         f"the column {quoted(column.header)} orders job {quoted(job)} otherwise than its "
-                        "rows do. "
-                        'Rename it to "operation" to follow it, or remove it to follow the rows.',
+                        'rows do. Rename it to "operation" to follow it, or remove it to follow the rows.',
                     )
 
 
 def _refuse_scattered(
-    table: Table, job: str, route: list[list[int]], labels: list[str], machines: list[str]
+    table: Table, job: str, chain: list[list[int]], labels: list[str], machines: list[str]
 ) -> None:
     """A name that comes back on the same machine is a second visit. On another, it could be a choice too."""
     seen: dict[str, set[str]] = {}
-    for rows in route:
+    for rows in chain:
         used = {machines[row] for row in rows}
         if seen.setdefault(labels[rows[0]], used) != used:
             raise table.grid.error(
                 table.rows[rows[0]].line,
-                f"job {quoted(job)} has the operation {quoted(labels[rows[0]])} further up, "
-                "on another machine. "
-                "Number the operations: the same number for a choice of machines, "
-                "a new one for a further step.",
+                f"job {quoted(job)} has the operation {quoted(labels[rows[0]])} further up, on another "
+                "machine. Number the operations: the same number for a choice of machines, a new one for a "
+                "further step.",
             )
 
 
-def _refuse_merged_names(table: Table, numbers: Column, routes: Routes) -> None:
+def _refuse_merged_names(table: Table, numbers: Column, chains: Chains) -> None:
     """A number that repeats under "op" may be an operator's, where another column tells the steps apart."""
     for column in (column for column in candidates(table.columns, "operation") if column.certain):
         names = table.peek(column)
-        for rows in (rows for route in routes.values() for rows in route):
+        for rows in (rows for chain in chains.values() for rows in chain):
             if len({names[row] for row in rows} - {""}) > 1:
                 raise table.grid.error(
                     table.rows[rows[1]].line,
@@ -185,8 +183,8 @@ def _refuse_merged_names(table: Table, numbers: Column, routes: Routes) -> None:
                 )
 
 
-def _check_alternatives(table: Table, routes: Routes, labels: list[str], machines: list[str]) -> None:
-    choices = [(job, rows) for job, route in routes.items() for rows in route if len(rows) > 1]
+def _check_alternatives(table: Table, chains: Chains, labels: list[str], machines: list[str]) -> None:
+    choices = [(job, rows) for job, chain in chains.items() for rows in chain if len(rows) > 1]
     for job, rows in choices:
         machine, count = Counter(machines[row] for row in rows).most_common(1)[0]
         if count > 1:

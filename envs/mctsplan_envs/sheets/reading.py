@@ -1,16 +1,14 @@
 """From a file's content to a model: which sheet, which separator, which kind of problem."""
 
-from __future__ import annotations
-
 import logging
 import math
 import re
 from collections.abc import Iterable
-from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mctsplan import SettingError
 from mctsplan_envs.places.instance import MOST_POINTS
+from mctsplan_envs.routing import Routing
 from mctsplan_envs.sheets.columns import Header, find_header, missing_columns
 from mctsplan_envs.sheets.delimited import text_grids
 from mctsplan_envs.sheets.grid import Grid, listed, quoted
@@ -18,22 +16,18 @@ from mctsplan_envs.sheets.headers import meaning
 from mctsplan_envs.sheets.layout import Layout, find_layout, is_unmistakable
 from mctsplan_envs.sheets.matrix import read_matrix
 from mctsplan_envs.sheets.routes import read_routes
+from mctsplan_envs.sheets.rows import read_table
 from mctsplan_envs.sheets.shops import read_shop
 from mctsplan_envs.sheets.stops import read_names, read_points
-from mctsplan_envs.sheets.table import read_table
 from mctsplan_envs.sheets.workbook import Workbook
+from mctsplan_envs.shop import JobShop
 from mctsplan_envs.shop.instance import MOST_OPERATIONS
-
-if TYPE_CHECKING:
-    from mctsplan_envs.routing import Routing
-    from mctsplan_envs.shop import JobShop
-    from mctsplan_envs.tsp import TSP
+from mctsplan_envs.tsp import TSP
 
 MOST_FLEXIBLE_ROWS = 250_000
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old .xls workbook, or has a password. Save it as .xlsx or CSV, without one",
     b"%PDF": "a PDF file. Save the table that it was made from as .xlsx or CSV",
-    b"\x1f\x8b": "compressed with gzip. Unpack it",
 }
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\ufffd]")
@@ -42,23 +36,23 @@ _FORMS = (
     "or a square matrix of distances with zeros on its diagonal."
 )
 
+Model = JobShop | TSP | Routing
 Found = tuple[Grid, Header | Layout]
 
 
 def read_sheet(
-    path: str | PathLike[str],
+    source: str,
     data: bytes,
     text: str | None,
     *,
     instance: str | int | None = None,
     decimal: str | None = None,
     **options: Any,
-) -> JobShop | TSP | Routing:
+) -> Model:
     """The model that a CSV file or a workbook describes. `text` is None for a workbook.
 
-    The options are those of `mctsplan_envs.files.read`. What was assumed is told to the `mctsplan` logger.
+    The options are those of `mctsplan_envs.read`. What was assumed is told to the `mctsplan` logger.
     """
-    source = str(path)
     if decimal not in (None, ".", ","):
         raise SettingError(f'--decimal {decimal} is not valid. Give "." or ",".')
     _refuse_other_formats(source, data, text)
@@ -68,7 +62,7 @@ def read_sheet(
         grid, form = _find(source, text_grids(source, text))
     else:
         raise SettingError(f"{source}: --instance does not apply, as the file holds one table. Leave it out.")
-    model = _build(grid, form, decimal, {name: value for name, value in options.items() if value is not None})
+    model = _build(grid, form, decimal, options)
     for notice in dict.fromkeys(grid.notices):
         logging.getLogger("mctsplan").warning("mctsplan: %s", notice)
     return model
@@ -83,7 +77,7 @@ def _refuse_other_formats(source: str, data: bytes, text: str | None) -> None:
         raise SettingError(
             f"{source}: this is HTML or XML. Open it in a spreadsheet program and save it as .xlsx or CSV."
         )
-    if len(_CONTROL.findall(start)) > max(len(start) / 20, 4) or (text is None and data[:2] != b"PK"):
+    if len(_CONTROL.findall(start)) > max(len(start) / 20, 4):
         raise SettingError(
             f"{source}: this is neither text nor an .xlsx workbook. Save the table as .xlsx or CSV."
         )
@@ -161,10 +155,8 @@ def _sheet_title(source: str, titles: list[str], wanted: str) -> str:
     return known[wanted.casefold().strip()]
 
 
-def _build(
-    grid: Grid, form: Header | Layout, decimal: str | None, options: dict[str, Any]
-) -> JobShop | TSP | Routing:
-    model: JobShop | TSP | Routing
+def _build(grid: Grid, form: Header | Layout, decimal: str | None, options: dict[str, Any]) -> Model:
+    model: Model
     places: dict[str, Any]
     if isinstance(form, Header) and form.kind == "shop":
         _refuse_options(grid, options, ("objective",), "a shop")

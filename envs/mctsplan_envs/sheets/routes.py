@@ -1,24 +1,18 @@
 """Stops, with their positions or distances, as a tour or as routes for a fleet."""
 
-from __future__ import annotations
-
 import math
 import re
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
-
+from mctsplan_envs.routing import Routing
 from mctsplan_envs.sheets.columns import Column, candidates
 from mctsplan_envs.sheets.grid import quoted
 from mctsplan_envs.sheets.headers import KILOGRAMS, meaning, plain
 from mctsplan_envs.sheets.stops import find_depot
 from mctsplan_envs.sheets.table import Table
 from mctsplan_envs.sheets.windows import read_windows
-
-if TYPE_CHECKING:
-    from mctsplan_envs.routing import Routing
-    from mctsplan_envs.tsp import TSP
+from mctsplan_envs.tsp import TSP
 
 _SOUNDS_LIKE_A_DEPOT = re.compile(r"depot|warehouse|\bhub\b|\bbase\b|\blager\b")
 
@@ -33,8 +27,6 @@ def read_routes(
     speed: float | None = None,
 ) -> TSP | Routing:
     """`places` holds the arguments that both models share: the names, and points or distances."""
-    from mctsplan_envs.routing import Routing
-
     if speed is not None and not (isinstance(speed, Real) and 0 < speed < math.inf):
         raise table.grid.error(None, f"--speed {speed} is not valid. Give a number above 0.")
     start = find_depot(table, places["names"], depot)
@@ -45,28 +37,14 @@ def read_routes(
         )
     fleet = _loads(table, capacity, start) | _vehicles(table, vehicles)
     _report_settings_above(table, {"capacity": capacity, "vehicles": vehicles, "speed": speed})
-    if not times and not fleet:
-        return _tour(table, places, start or 0)
-    if start is None:
+    if start is None and (times or fleet):
         _report_first_as_depot(table, places["names"])
     with table.grid.locating(lambda stop: table.rows[stop].line, remark):
-        return Routing(**places, depot=start or 0, **fleet, **times)
-
-
-def _tour(table: Table, places: dict[str, Any], start: int) -> TSP:
-    """A tour begins at its first node, so the depot moves there."""
-    from mctsplan_envs.tsp import TSP
-
-    order = [start, *range(start), *range(start + 1, len(table.rows))]
-    if start:
-        names = places["names"] or range(len(order))
-        places = places | {"names": [str(names[stop]) for stop in order]}
-        if "points" in places:
-            places["points"] = [places["points"][stop] for stop in order]
-        else:
-            places["distances"] = places["distances"][np.ix_(order, order)]
-    with table.grid.locating(lambda stop: table.rows[order[stop]].line):
-        return TSP(**places)
+        if times or fleet:
+            return Routing(**places, depot=start or 0, **fleet, **times)
+        tour = TSP(**places)
+    tour.first_shown = start or 0
+    return tour
 
 
 def _loads(table: Table, capacity: float | None, depot: int | None) -> dict[str, Any]:
@@ -116,10 +94,11 @@ def _demands(table: Table, column: Column, depot: int | None) -> list[float]:
 
 
 def _conversion(table: Table, capacity: Column, demand: Column) -> float:
-    if not capacity.unit or not demand.unit or capacity.unit == demand.unit:
+    given, wanted = capacity.stated_unit, demand.stated_unit
+    if not given or not wanted or given == wanted:
         return 1.0
-    if capacity.unit in KILOGRAMS and demand.unit in KILOGRAMS:
-        return KILOGRAMS[capacity.unit] / KILOGRAMS[demand.unit]
+    if given in KILOGRAMS and wanted in KILOGRAMS:
+        return KILOGRAMS[given] / KILOGRAMS[wanted]
     raise table.grid.error(
         table.line,
         f"{quoted(capacity.header)} and {quoted(demand.header)} have different units. Give both in one.",

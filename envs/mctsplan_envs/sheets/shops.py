@@ -1,46 +1,43 @@
 """A table of operations as a job shop."""
 
-from __future__ import annotations
-
 import re
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mctsplan import SettingError
-from mctsplan_envs.sheets.columns import Column
-from mctsplan_envs.sheets.grid import quoted
-from mctsplan_envs.sheets.headers import KILOGRAMS, SECONDS
+from mctsplan_envs.sheets.columns import Column, candidates
+from mctsplan_envs.sheets.grid import listed, quoted
+from mctsplan_envs.sheets.headers import KILOGRAMS, SECONDS, split_header
 from mctsplan_envs.sheets.operations import Jobs, labels_of, read_operations
 from mctsplan_envs.sheets.table import Table
 from mctsplan_envs.sheets.times import check_units, on_the_clock, read_times, set_aside_timeless, unit_of
-
-if TYPE_CHECKING:
-    from mctsplan_envs.shop import JobShop
+from mctsplan_envs.shop import JobShop
 
 
 def read_shop(table: Table, objective: str | None) -> JobShop:
-    from mctsplan_envs.shop import JobShop
-
     for role in ("release", "due"):
         set_aside_timeless(table, role, refuse_dates=True)
     jobs, machines = _jobs(table), _machines(table)
     durations, unit = _durations(table)
-    routes = read_operations(table, jobs, machines)
-    dates, labels = _dates(table, jobs, unit, objective), labels_of(table, routes)
+    chains = read_operations(table, jobs, machines)
+    dates = _dates(table, jobs, unit, objective)
     operations = {
-        job: [{machines[row]: durations[row] for row in rows} for rows in route]
-        for job, route in routes.items()
+        job: [{machines[row]: durations[row] for row in rows} for rows in chain]
+        for job, chain in chains.items()
     }
 
     def line_of(job: int, operation: int = 0) -> int:
-        return table.rows[list(routes.values())[job][operation][0]].line
+        return table.rows[list(chains.values())[job][operation][0]].line
 
     with table.grid.locating(line_of):
-        return JobShop(operations, objective=objective or "makespan", _labels=labels, **dates)
+        shop = JobShop(operations, objective=objective or "makespan", **dates)
+    shop.labels = labels_of(table, chains)
+    return shop
 
 
 def _jobs(table: Table) -> Jobs:
-    names = table.names(table.needed("job"), "job")
+    column = table.needed("job")
+    names = table.names(column, "job")
     if _named_once(names):
         table.grid.notice(table.rows[names.index("")].line, "a row without a job continues the job above it.")
         for row in range(1, len(names)):
@@ -49,7 +46,26 @@ def _jobs(table: Table) -> Jobs:
     jobs: Jobs = {}
     for row, name in enumerate(names):
         jobs.setdefault(name, []).append(row)
+    if not column.certain:
+        _refuse_split_jobs(table, column, jobs)
     return jobs
+
+
+def _refuse_split_jobs(table: Table, chosen: Column, jobs: Jobs) -> None:
+    """An order may be of several parts, and "order" may number a product's steps. Tasks are steps."""
+    for other in candidates(table.columns, "job"):
+        if other == chosen or split_header(other.header)[0] == "task":
+            continue
+        names = table.peek(other)
+        for job, rows in jobs.items():
+            found = {names[row]: table.rows[row].line for row in rows if names[row]}
+            if len(found) > 1:
+                raise table.grid.error(
+                    max(found.values()),
+                    f"{quoted(job)} in {quoted(chosen.header)} has {listed(list(found), 3)} in "
+                    f"{quoted(other.header)}, so either column could be the job. "
+                    'Call the right one "job"; if it takes both, add such a column.',
+                )
 
 
 def _named_once(names: list[str]) -> bool:

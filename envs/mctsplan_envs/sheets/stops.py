@@ -37,7 +37,7 @@ def _plane_points(table: Table) -> list[tuple[float, float]]:
         raise table.grid.error(
             table.line, f"{listed([x_axis.header, y_axis.header])} have different units. Give both in one."
         )
-    xs, ys = (table.cells(table.needed(axis)) for axis in "xy")
+    xs, ys = table.cells(x_axis), table.cells(y_axis)
     cells = [cell for _, cell in xs + ys]
     if len(xs) > 2 and table.numbers.mark is None and all(map(is_ambiguous, cells)):
         # Were these thousands, some coordinate would be under 1,000 and have no separator.
@@ -63,9 +63,8 @@ def _angles(table: Table, what: str, limit: int, hemispheres: str) -> list[float
         if abs(angle) > limit:
             raise table.grid.error(
                 line,
-                f"{what} {quoted(cell)} is beyond ±{limit}°. "
-                "Check its decimal mark and that the columns are not "
-                "swapped; for coordinates on a plane, call them x and y.",
+                f"{what} {quoted(cell)} is beyond ±{limit}°. Check its decimal mark and that the columns "
+                "are not swapped; for coordinates on a plane, call them x and y.",
             )
         angles.append(angle)
     return angles
@@ -79,6 +78,8 @@ def _degrees(cell: str, hemispheres: str) -> float | None:
     if not match or (side := match[1] + match[6]) not in ("", *hemispheres):
         return None
     parts = [float((part or "0").replace(",", ".")) for part in match.group(3, 4, 5)]
+    if max(parts[1:]) > 60:
+        return None
     return (parts[0] + parts[1] / 60 + parts[2] / 3600) * (-1 if match[2] or side == hemispheres[1] else 1)
 
 
@@ -102,8 +103,7 @@ def _name_fault(table: Table, column: Column) -> tuple[int, str] | None:
         if lines.setdefault(name, row.line) != row.line:
             return row.line, (
                 f"the stop {quoted(name)} is in {table.grid.place(lines[name])} too. "
-                "Give each stop a name of its "
-                "own, or merge the rows. The return to the start needs no row."
+                "Give each stop a name of its own, or merge the rows. The return to the start needs no row."
             )
     return None
 

@@ -4,10 +4,10 @@ import re
 from datetime import date
 
 from mctsplan_envs.sheets.columns import Column, candidates
-from mctsplan_envs.sheets.grid import as_name, listed, quoted
-from mctsplan_envs.sheets.headers import SECONDS, in_brackets, squeezed
+from mctsplan_envs.sheets.grid import as_name, is_nothing, listed, quoted
+from mctsplan_envs.sheets.headers import SECONDS, squeezed
 from mctsplan_envs.sheets.numbers import readings
-from mctsplan_envs.sheets.table import Table, is_nothing
+from mctsplan_envs.sheets.table import Table
 
 MINUTE, DAY = 60, 86_400
 _CLOCK = re.compile(r"(\d{1,6})[:h]([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
@@ -68,7 +68,7 @@ def check_units(table: Table, columns: list[tuple[Column, Cells]], unit: float |
     for column, cells in columns:
         if on_the_clock(cells):
             stated.setdefault(unit_of(column, cells) or MINUTE, column)
-        elif own := column.unit or in_brackets(column.header):
+        elif own := column.stated_unit:
             stated.setdefault(SECONDS.get(own, own), column)
         else:
             bare.append(column.header)
@@ -78,7 +78,7 @@ def check_units(table: Table, columns: list[tuple[Column, Cells]], unit: float |
             f"{listed([column.header for column in stated.values()])} are in different units, which cannot "
             'be converted. State s, min or h for every time, as in "duration (min)" or "latest (h)".',
         )
-    if bare and any(column.unit or in_brackets(column.header) for column in stated.values()):
+    if bare and any(column.stated_unit for column in stated.values()):
         source = stated.get(unit or "") or next(iter(stated.values()))
         table.grid.notice(
             None,

@@ -5,10 +5,10 @@ import re
 from typing import Any
 
 from mctsplan_envs.sheets.columns import Column
-from mctsplan_envs.sheets.grid import listed, quoted
+from mctsplan_envs.sheets.grid import is_nothing, listed, quoted
 from mctsplan_envs.sheets.headers import KILOMETRES, KILOMETRES_AN_HOUR, plain
 from mctsplan_envs.sheets.numbers import readings
-from mctsplan_envs.sheets.table import Table, is_nothing
+from mctsplan_envs.sheets.table import Table
 from mctsplan_envs.sheets.times import (
     MINUTE,
     NO_LIMIT,
@@ -214,8 +214,15 @@ def _speed(table: Table, speed: float | None, unit: float | None, *, clock: bool
             "or add a speed column.",
         )
     axis = None if geographic else table.column("x")
-    return speed * _factor(column, KILOMETRES_AN_HOUR) / _factor(axis, KILOMETRES) * unit / 3600
+    return speed * _factor(table, column, KILOMETRES_AN_HOUR) / _factor(table, axis, KILOMETRES) * unit / 3600
 
 
-def _factor(column: Column | None, units: dict[str, float]) -> float:
-    return units.get(column.unit, 1.0) if column and column.unit else 1.0
+def _factor(table: Table, column: Column | None, units: dict[str, float]) -> float:
+    if column is None or not column.stated_unit:
+        return 1.0
+    if column.stated_unit not in units:
+        raise table.grid.error(
+            table.line,
+            f"the unit of {quoted(column.header)} is not known. Give it in one of: {', '.join(units)}.",
+        )
+    return units[column.stated_unit]

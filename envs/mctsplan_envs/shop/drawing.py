@@ -68,7 +68,7 @@ def draw(shop: JobShop, state: State) -> NDArray[np.uint8]:
 def _started(shop: JobShop, state: State) -> list[tuple[int, int, int, float, float]]:
     """The job, operation, machine, start and end of each action so far."""
     options = state.actions[: state.scheduled]
-    machines, starts, ends = shop.clock.timetable(options.tolist())
+    machines, starts, ends = shop.timescale.timetable(options.tolist())
     return [
         (job, operation - shop.first_operation[job], machines[operation], starts[operation], ends[operation])
         for job, operation in zip(shop.job[options].tolist(), shop.operation[options].tolist(), strict=True)

@@ -41,7 +41,6 @@ class Instance:
     release: NDArray[np.float64]  # [jobs]
     due: NDArray[np.float64]  # [jobs], inf for none
     weights: NDArray[np.float64]  # [jobs]
-    labels: tuple[str, ...] = ()  # [operations], as a spreadsheet calls them, or empty
 
     @property
     def flexible(self) -> bool:

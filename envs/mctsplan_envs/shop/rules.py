@@ -23,11 +23,11 @@ from mctsplan_envs.shop.active import (
     start_of,
 )
 from mctsplan_envs.shop.annealing import anneal
-from mctsplan_envs.shop.clock import Clock
 from mctsplan_envs.shop.graph import build_graph
 from mctsplan_envs.shop.instance import make_instance
 from mctsplan_envs.shop.schedule import Schedule
 from mctsplan_envs.shop.tabu import tabu_search
+from mctsplan_envs.shop.timescale import Timescale
 
 if TYPE_CHECKING:
     from mctsplan import Effort, Random
@@ -66,15 +66,14 @@ class JobShop:
         release: Any = None,
         due: Any = None,
         weights: Any = None,
-        _labels: tuple[str, ...] = (),
     ) -> None:
         instance = make_instance(jobs, objective=objective, release=release, due=due, weights=weights)
-        instance = replace(instance, labels=_labels)
-        self.instance, self.clock, self.summary = instance, Clock(instance), instance.summary
+        self.instance, self.timescale, self.summary = instance, Timescale(instance), instance.summary
+        self.labels: tuple[str, ...] = ()  # [operations], as a spreadsheet calls them
         self.jobs, self.machines = len(instance.job_names), len(instance.machine_names)
         self.operations = len(instance.job)
         self.flexible, self.tardiness = instance.flexible, objective == "tardiness"
-        self.ticks_a_unit = self.clock.ticks_a_unit
+        self.ticks_a_unit = self.timescale.ticks_a_unit
         self._lay_out_options()
         self._lay_out_jobs()
         self._prepare_search()
@@ -88,14 +87,14 @@ class JobShop:
         self.operation = np.repeat(np.arange(self.operations, dtype=np.uint32), np.diff(self.first_option))
         self.job = instance.job[self.operation].astype(np.uint32)
         self.machine = instance.machine.astype(np.uint32)
-        self.duration = self.clock.ticks(instance.duration)
+        self.duration = self.timescale.ticks(instance.duration)
         self.shortest = np.minimum.reduceat(self.duration, self.first_option[:-1])  # [operations]
         self.queue_start = np.cumsum([0, *np.bincount(instance.machine)[:-1]], dtype=np.int64)  # [machines]
 
     def _lay_out_jobs(self) -> None:
         instance = self.instance
         self.first_operation = instance.first_operation
-        self.release, self.due = self.clock.ticks(instance.release), self.clock.ticks(instance.due)
+        self.release, self.due = self.timescale.ticks(instance.release), self.timescale.ticks(instance.due)
         self.weights = instance.weights
         self.first_release = int(self.release.min())
         self.job_work = np.add.reduceat(self.shortest, self.first_operation[:-1])
@@ -211,7 +210,7 @@ class JobShop:
                 f"These {len(options):,} actions do not schedule the {self.operations:,} operations. "
                 "Give all the actions of one episode, in order."
             )
-        return self.clock.schedule(options.tolist())
+        return replace(self.timescale.schedule(options.tolist()), _labels=self.labels)
 
     def _schedules_everything(self, options: NDArray[np.int64]) -> bool:
         if options.shape != (self.operations,) or options.min() < 0 or options.max() >= len(self.duration):

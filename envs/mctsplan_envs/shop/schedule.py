@@ -33,6 +33,7 @@ class Schedule:
     objective: float
     operations: tuple[Entry, ...] = field(repr=False)
     _instance: Instance = field(repr=False, compare=False)
+    _labels: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def makespan(self) -> float:
@@ -43,8 +44,8 @@ class Schedule:
         return {"objective": self.objective, "makespan": self.makespan, "schedule": schedule}
 
     def table(self) -> tuple[tuple[str, ...], list[tuple[Any, ...]]]:
-        if labels := self._instance.labels:
-            rows = [(*entry, label) for entry, label in zip(self.operations, labels, strict=True)]
+        if self._labels:
+            rows = [(*entry, label) for entry, label in zip(self.operations, self._labels, strict=True)]
             return (*Entry._fields, "label"), rows
         return Entry._fields, [tuple(entry) for entry in self.operations]
 

@@ -53,6 +53,7 @@ class TSP:
     ) -> None:
         self.places = places = checked_places(points, distances, metric, names)
         self.size, self.symmetric = places.size, places.symmetric
+        self.first_shown = HOME  # where answers begin: a spreadsheet's depot may be on any row
         kind = "travelling salesman" if self.symmetric else "asymmetric travelling salesman"
         self.summary = f"{kind}, {self.size:,} {'city' if self.size == 1 else 'cities'}"
         self.action_space = spaces.Discrete(self.size + (self.size > MOST_LISTED))
@@ -199,8 +200,10 @@ class TSP:
         stops = np.array([HOME, *(action for action in actions if action != self.size)])
         if len(stops) < 2 or stops[-1] != HOME or not 0 <= stops.min() <= stops.max() < self.size:
             raise rejected(f"it does not go by cities from 0 to {self.size - 1} and back to {HOME}")
-        legs = between(self.places, stops[:-1], stops[1:]).tolist()
-        tour = make_tour(self.places, stops[:-1].tolist(), legs)
+        order = np.roll(stops[:-1], -(stops[:-1] == self.first_shown).argmax())
+        tour = make_tour(
+            self.places, order.tolist(), between(self.places, order, np.roll(order, -1)).tolist()
+        )
         check_tour(self.places, tour.order, tour.objective)
         return tour
 

@@ -24,7 +24,7 @@ class Tour:
     objective: int | float
     """Its length."""
     order: tuple[int, ...] = field(repr=False)
-    """Every city once, as positions from 0. It begins with 0, and returns there at the end."""
+    """Every city once, as positions from 0. It begins with 0, or with a spreadsheet's depot."""
     _legs: tuple[float, ...] = field(repr=False)
     """From each city of `order` to the next."""
     _places: Places = field(repr=False, compare=False)

@@ -16,7 +16,7 @@ _FAR = 2**60
 """Stands for no due date."""
 
 
-class Clock:
+class Timescale:
     """A tick is the last decimal place in the data. Where there is none, it is as fine as fits."""
 
     def __init__(self, instance: Instance) -> None:
