@@ -11,9 +11,8 @@ import gymnasium as gym
 import numpy as np
 
 import mctsplan
-from mctsplan_envs import files
+from mctsplan_envs import UncertainShop, files
 from mctsplan_envs.dispatching import RULES, rule_policy
-from mctsplan_envs.uncertain_shop import UncertainShop
 from measure import machine, mean_with_interval
 
 INSTANCES = ["default", "ft10", "la21", "ta01"]

@@ -11,7 +11,7 @@ from mctsplan_envs.breakthrough.heuristics import Breakthrough
 from mctsplan_envs.catch_the_lion.rules import CatchTheLion
 from mctsplan_envs.clobber.heuristics import Clobber
 from mctsplan_envs.connect_four.rules import ConnectFour
-from mctsplan_envs.files import read
+from mctsplan_envs.files.reading import read
 from mctsplan_envs.game_2048.rules import Game2048
 from mctsplan_envs.go.rules import Go
 from mctsplan_envs.hex.rules import Hex
@@ -25,14 +25,18 @@ from mctsplan_envs.pocman.rules import PocMan
 from mctsplan_envs.poker.kuhn import KuhnPoker
 from mctsplan_envs.poker.leduc import LeducPoker
 from mctsplan_envs.rock_sample.rules import RockSample
-from mctsplan_envs.routing import Routing
+from mctsplan_envs.routing.routes import Routes
+from mctsplan_envs.routing.rules import Routing
 from mctsplan_envs.sailing.rules import Sailing
-from mctsplan_envs.shop import JobShop
+from mctsplan_envs.shop.rules import JobShop
+from mctsplan_envs.shop.schedule import Schedule
 from mctsplan_envs.tic_tac_toe.rules import TicTacToe
 from mctsplan_envs.tiger.rules import Tiger
-from mctsplan_envs.tiles import BubbleBreaker, Clickomania, SameGame
-from mctsplan_envs.tsp import TSP
-from mctsplan_envs.uncertain_shop import UncertainShop
+from mctsplan_envs.tiles.moves import Moves
+from mctsplan_envs.tiles.rules import BubbleBreaker, Clickomania, SameGame
+from mctsplan_envs.tsp.rules import TSP
+from mctsplan_envs.tsp.tour import Tour
+from mctsplan_envs.uncertain_shop.rules import UncertainShop
 
 __all__ = [
     "GAMES",
@@ -53,17 +57,21 @@ __all__ = [
     "LeducPoker",
     "LightDark",
     "LinesOfAction",
+    "Moves",
     "Othello",
     "PacMan",
     "PhysicalTSP",
     "Pig",
     "PocMan",
     "RockSample",
+    "Routes",
     "Routing",
     "Sailing",
     "SameGame",
+    "Schedule",
     "TicTacToe",
     "Tiger",
+    "Tour",
     "UncertainShop",
     "read",
 ]

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan import SettingError, State
-from mctsplan_envs.shop import JobShop, Schedule
 from mctsplan_envs.shop.instance import Instance
-from mctsplan_envs.uncertain_shop import UncertainShop
+from mctsplan_envs.shop.rules import JobShop
+from mctsplan_envs.shop.schedule import Schedule
+from mctsplan_envs.uncertain_shop.rules import UncertainShop
 
 __all__ = ["RULES", "dispatch", "rule_policy"]
 

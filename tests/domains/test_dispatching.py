@@ -10,10 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mctsplan
-from mctsplan_envs import files
+from mctsplan_envs import JobShop, UncertainShop, files
 from mctsplan_envs.dispatching import RULES, dispatch, rule_policy
-from mctsplan_envs.shop import JobShop
-from mctsplan_envs.uncertain_shop import UncertainShop
 
 # All but the first queue for machine 0 while the first holds it.
 CONTEST = {

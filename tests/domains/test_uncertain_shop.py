@@ -12,9 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mctsplan
+from mctsplan_envs import UncertainShop
 from mctsplan_envs.common.errors import InstanceError
 from mctsplan_envs.dispatching import RULES, rule_policy
-from mctsplan_envs.uncertain_shop import UncertainShop, rehearsal
+from mctsplan_envs.uncertain_shop import rehearsal
 
 ID = "mctsplan/UncertainShop-v0"
 TINY = [[(0, 8), (1, 2)], [(1, 2), (0, 2), (1, 10)], [(0, 4), (1, 4)]]
@@ -192,6 +193,11 @@ def test_gymnasium_and_the_model_checker_accept_it():
     mctsplan.check_model(
         gym.make(ID, jobs=4, machines=3, release=[0, 0, 30, 60], rehearse=False).unwrapped.model
     )
+
+
+def test_the_size_of_a_random_shop_is_refused_beside_jobs():
+    with pytest.raises(mctsplan.SettingError, match="machines=3 describes a random instance"):
+        gym.make(ID, jobs=TINY, machines=3)
 
 
 def test_rendering_shows_the_choice():

@@ -1,6 +1,6 @@
 import pytest
 
-from mctsplan_envs.files import read
+from mctsplan_envs import read
 
 
 @pytest.fixture

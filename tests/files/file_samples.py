@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from mctsplan_envs.routing import Routing
-from mctsplan_envs.shop import JobShop
-from mctsplan_envs.tsp import TSP
+from mctsplan_envs import TSP, JobShop, Routing
 
 SHOP = [[(0, 3), (1, 2), (2, 12)], [(0, 2), (2, 1), (1, 4)]]
 FLEXIBLE = [[{0: 3, 2: 5}, {1: 2}], [{2: 4}, {0: 1, 1: 6}, {1: 17}]]

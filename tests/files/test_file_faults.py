@@ -11,7 +11,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from mctsplan import SettingError
-from mctsplan_envs.files import read, reading
+from mctsplan_envs import read
+from mctsplan_envs.files import reading
 
 FAULTS = [
     ("orlib", "2 12", "2 -12", 3, "duration -12 is negative"),

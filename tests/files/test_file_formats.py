@@ -7,10 +7,7 @@ import pytest
 from file_samples import FLEXIBLE, MATRIX, POINTS, SAMPLES, SHOP, WINDOWS, content
 
 from mctsplan import SettingError
-from mctsplan_envs.routing import Routing
-from mctsplan_envs.shop import JobShop
-from mctsplan_envs.tiles import BubbleBreaker, Clickomania, SameGame
-from mctsplan_envs.tsp import TSP
+from mctsplan_envs import TSP, BubbleBreaker, Clickomania, JobShop, Routing, SameGame
 
 LOADED = {"demands": [0, 4, 5, 6], "capacity": 10}
 TIMED = {**LOADED, "windows": WINDOWS, "service": [0, 10, 10, 10], "vehicles": 2}

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from file_samples import content
 
-from mctsplan_envs.files import read
+from mctsplan_envs import read
 
 DATA = Path(os.environ.get("MCTSPLAN_DATA", "no data"))
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="set MCTSPLAN_DATA to the public instances' folder")

@@ -13,9 +13,8 @@ from matplotlib.figure import Figure
 from routing_cases import actions_of, random_case, route_length
 
 from mctsplan import ProblemError
+from mctsplan_envs import Routing, read
 from mctsplan_envs.common.errors import InstanceError
-from mctsplan_envs.files import read
-from mctsplan_envs.routing import Routing
 from mctsplan_envs.routing.checker import find_fault
 
 DATA = os.environ.get("MCTSPLAN_DATA")
@@ -88,20 +87,20 @@ def test_the_checker_agrees_with_exact_arithmetic(seed, random):
 
 def test_the_table_follows_each_vehicle(town):
     assert town.solution([0, 2, 1, 3, 1]).table() == (
-        ["vehicle", "stop", "arrival", "start", "load", "distance"],
+        ("vehicle", "stop", "arrival", "start", "load", "distance"),
         [
-            [1, "$a$", 3.5, 10, 0.1, 5],
-            [1, "_b", 14, 14, 0.3, 10],
-            [1, "yard", 21, 21, 0.3, 20],
-            [2, "007", 2, 2, 0.3, 2],
-            [2, "yard", 3, 3, 0.3, 4],
+            (1, "$a$", 3.5, 10, 0.1, 5),
+            (1, "_b", 14, 14, 0.3, 10),
+            (1, "yard", 21, 21, 0.3, 20),
+            (2, "007", 2, 2, 0.3, 2),
+            (2, "yard", 3, 3, 0.3, 4),
         ],
     )
 
 
 def test_plain_stops_have_no_times_or_loads():
     answer = Routing([[0, 0], [3, 4]], metric="euc_2d").solution([1, 0])
-    assert answer.table() == (["vehicle", "stop", "distance"], [[1, 1, 5], [1, 0, 10]])
+    assert answer.table() == (("vehicle", "stop", "distance"), [(1, 1, 5), (1, 0, 10)])
     assert json.dumps(answer.as_dict()) == '{"objective": 10, "routes": [[1]], "depot": 0}'
 
 

@@ -9,9 +9,8 @@ import pytest
 from routing_cases import optimum, random_case
 
 import mctsplan
+from mctsplan_envs import Routing, read
 from mctsplan_envs.common.errors import InstanceError
-from mctsplan_envs.files import read
-from mctsplan_envs.routing import Routing
 
 DATA = os.environ.get("MCTSPLAN_DATA")
 

@@ -4,9 +4,8 @@ import io
 
 import openpyxl
 
+from mctsplan_envs import JobShop, Routing
 from mctsplan_envs.files.reading import read_bytes
-from mctsplan_envs.routing import Routing
-from mctsplan_envs.shop import JobShop
 
 
 def read(content, **options):

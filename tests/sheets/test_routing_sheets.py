@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from sheet_helpers import model_of, read
 
+import mctsplan_envs
 from mctsplan import SettingError
-from mctsplan_envs import files
 from mctsplan_envs.files.writers import tour_bytes
 
 STOPS = "name,x,y,demand\nA,0,0,0\nB,3,4,5\nC,6,8,2\n"
@@ -212,7 +212,7 @@ def test_limits():
     ],
 )
 def test_the_example_files_need_no_option(name, kind):
-    assert type(files.read(Path(__file__).parents[2] / "examples" / "data" / name)).__name__ == kind
+    assert type(mctsplan_envs.read(Path(__file__).parents[2] / "examples" / "data" / name)).__name__ == kind
 
 
 def test_the_manuals_tables_are_read():

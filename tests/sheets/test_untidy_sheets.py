@@ -7,9 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sheet_helpers import facts, read, workbook
 
-from mctsplan_envs.routing import Routing
-from mctsplan_envs.shop import JobShop
-from mctsplan_envs.tsp import TSP
+from mctsplan_envs import TSP, JobShop, Routing
 
 quick = settings(max_examples=120, deadline=None, derandomize=True, report_multiple_bugs=False)
 

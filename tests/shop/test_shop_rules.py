@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from shop_samples import any_schedule, brute_force, legal, random_shop
 
 import mctsplan
-from mctsplan_envs.shop import JobShop
+from mctsplan_envs import JobShop
 from mctsplan_envs.shop.active import make_active
 
 quick = settings(max_examples=100, deadline=None, derandomize=True, database=None)
@@ -104,5 +104,5 @@ def test_a_random_shop_follows_its_sizes_and_seed():
 
     assert [[len(operation) for operation in job] for job in jobs(0).values()] == 4 * [5 * [2]]
     assert jobs(0) == jobs(0) != jobs(1)
-    with pytest.raises(mctsplan.SettingError, match="machines=3 describes a random shop"):
+    with pytest.raises(mctsplan.SettingError, match="machines=3 describes a random instance"):
         gym.make("mctsplan/JobShop-v0", jobs=[[(0, 1)]], machines=3)

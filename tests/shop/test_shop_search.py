@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from shop_samples import any_schedule, brute_force, random_shop
 
 import mctsplan
-from mctsplan_envs import files
-from mctsplan_envs.shop import JobShop, graph, tabu
+from mctsplan_envs import JobShop, files
+from mctsplan_envs.shop import graph, tabu
 from mctsplan_envs.shop.environment import random_jobs
 from mctsplan_envs.shop.moves import MOVE, trace_critical_path
 

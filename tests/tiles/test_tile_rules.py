@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from tile_cases import GAMES, first_cells, grid_of, legal, random_rows
 
 import mctsplan
+from mctsplan_envs import BubbleBreaker, Clickomania, SameGame
 from mctsplan_envs.common.errors import InstanceError
-from mctsplan_envs.tiles import BubbleBreaker, Clickomania, SameGame
 from mctsplan_envs.tiles.checker import Replay, verify
 
 EXAMPLE = ["RGB", "RGB", "BGR"]
@@ -126,7 +126,7 @@ def test_the_answer_in_each_form():
     answer = BubbleBreaker(EXAMPLE).solution(np.array([MIDDLE, LEFT, 4]))
     expected = {"objective": 10, "moves": [[2, 1], [1, 0], [1, 1]], "tiles_left": 2}
     assert json.loads(json.dumps(answer.as_dict())) == expected
-    assert answer.table()[1][0] == [1, 2, 1, "G", 3, 6]
+    assert answer.table()[1][0] == (1, 2, 1, "G", 3, 6)
     assert str(answer).startswith("Bubble Breaker: score 10 in 3 moves, 2 tiles left")
     assert "".join(text.get_text() for text in answer.plot(Figure().subplots()).texts) == "213213×1×"
 
@@ -139,7 +139,7 @@ def test_the_environments(game):
     assert np.flatnonzero(env.reset()[1]["action_mask"]).tolist() == [LEFT, 5, MIDDLE]
     env.step(MIDDLE)
     assert env.render() == "R B .\nR B .\nB R ."
-    with pytest.raises(mctsplan.SettingError, match="both given"):
+    with pytest.raises(mctsplan.SettingError, match="rows=3 describes a random instance"):
         gym.make(name, board=EXAMPLE, rows=3)
 
 

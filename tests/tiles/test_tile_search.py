@@ -9,7 +9,7 @@ from tile_cases import GAMES, best_score, legal, random_rows
 
 import mctsplan
 from mctsplan import Budget, Effort, Random
-from mctsplan_envs.tiles import BubbleBreaker, Clickomania, SameGame
+from mctsplan_envs import BubbleBreaker, Clickomania, SameGame
 
 
 def first_legal_game(model):

@@ -4,7 +4,7 @@ import copy
 
 import numpy as np
 
-from mctsplan_envs.tiles import BubbleBreaker, Clickomania, SameGame
+from mctsplan_envs import BubbleBreaker, Clickomania, SameGame
 from mctsplan_envs.tiles.checker import Replay
 
 GAMES = {SameGame: "SameGame", Clickomania: "Clickomania", BubbleBreaker: "Bubble Breaker"}

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
+from mctsplan_envs import TSP
 from mctsplan_envs.common.errors import InstanceError
 from mctsplan_envs.places.chart import plot_map, positions
 from mctsplan_envs.places.distances import MOST_TABULATED, distance
@@ -17,7 +18,6 @@ from mctsplan_envs.places.instance import checked_places
 from mctsplan_envs.places.metrics import METRICS
 from mctsplan_envs.places.neighbours import nearest_neighbours
 from mctsplan_envs.places.ruler import ruler
-from mctsplan_envs.tsp import TSP
 
 PAIR = [[0, 0], [3, 4]]
 
@@ -145,7 +145,7 @@ def test_odd_names_do_no_harm_and_a_made_up_layout_says_so():
 def test_published_tours_have_their_published_lengths(name, length):
     if "MCTSPLAN_DATA" not in os.environ:
         pytest.skip("MCTSPLAN_DATA is not set")
-    from mctsplan_envs.files import read
+    from mctsplan_envs import read
 
     folder = Path(os.environ["MCTSPLAN_DATA"], "tsp")
     model = read(next(folder.rglob(f"{name}.tsp")))

@@ -17,8 +17,8 @@ from matplotlib.figure import Figure
 
 import mctsplan
 from mctsplan import Budget, Effort, ProblemError, Random, SettingError
+from mctsplan_envs import TSP
 from mctsplan_envs.places.ruler import ruler
-from mctsplan_envs.tsp import TSP
 from mctsplan_envs.tsp.checker import check_tour
 from mctsplan_envs.tsp.kicks import new_ring
 from mctsplan_envs.tsp.lin_kernighan import MOST_MOVES, chain_moves
@@ -158,7 +158,7 @@ def test_a_planted_one_way_tour_is_found():
 def test_published_optima_are_reached(name, length):
     if "MCTSPLAN_DATA" not in os.environ:
         pytest.skip("MCTSPLAN_DATA is not set")
-    from mctsplan_envs.files import read
+    from mctsplan_envs import read
 
     model = read(next(Path(os.environ["MCTSPLAN_DATA"], "tsp").rglob(name)))
     assert solve(model, 300_000).solution.objective == length

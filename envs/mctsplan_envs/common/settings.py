@@ -13,3 +13,12 @@ def whole_number(name: str, value: object, least: int, most: int | None = None) 
             return number
     allowed = f", {least} or more" if most is None else f" from {least} to {most}"
     raise SettingError(f"{name}={value!r} is not valid. Give a whole number{allowed}.")
+
+
+def refuse_beside_data(**settings: object) -> None:
+    """The settings of a random instance would do nothing where an environment is given its data."""
+    for name, value in settings.items():
+        if value is not None:
+            raise SettingError(
+                f"{name}={value!r} describes a random instance, but the data are given. Leave it out."
+            )

@@ -5,9 +5,10 @@ from itertools import islice
 from typing import Any
 
 from mctsplan import SettingError
-from mctsplan_envs.files.source import RESTORE, Line, Source, accept_only, counted, locating
-from mctsplan_envs.tiles import BubbleBreaker, Clickomania, SameGame
+from mctsplan_envs.common.wording import counted
+from mctsplan_envs.files.source import RESTORE, Line, Source, accept_only, locating
 from mctsplan_envs.tiles.instance import MOST_SIDE
+from mctsplan_envs.tiles.rules import BubbleBreaker, Clickomania, SameGame
 
 GAMES = {"samegame": SameGame, "clickomania": Clickomania, "bubble-breaker": BubbleBreaker}
 

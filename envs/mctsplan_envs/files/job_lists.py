@@ -10,11 +10,12 @@ from itertools import dropwhile, takewhile
 from typing import Any
 
 from mctsplan import SettingError
+from mctsplan_envs.common.wording import counted
 from mctsplan_envs.files import taillard
 from mctsplan_envs.files.shops import Job, from_zero, make_shop, read_size, require_rows
-from mctsplan_envs.files.source import IF_CUT_OFF, RESTORE, Line, Source, accept_only, choose, counted, quoted
-from mctsplan_envs.shop import JobShop
+from mctsplan_envs.files.source import IF_CUT_OFF, RESTORE, Line, Source, accept_only, choose, quoted
 from mctsplan_envs.shop.instance import MOST_OPERATIONS
+from mctsplan_envs.shop.rules import JobShop
 
 _HEADER = re.compile(r"[+-]?[0-9]+\s+[+-]?[0-9]+(\s+[0-9]+([.,][0-9]*)?)?")
 _INSTANCE = re.compile(r"instance\s+(\S+)", re.IGNORECASE)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from mctsplan import SettingError
-from mctsplan_envs.files.source import IF_CUT_OFF, RESTORE, Line, Source, counted, quoted
+from mctsplan_envs.common.wording import counted
+from mctsplan_envs.files.source import IF_CUT_OFF, RESTORE, Line, Source, quoted
 
 _KEYWORD = re.compile(
     r"^[^\S\n]*(?:(?P<section>[A-Z]\w{0,60}_SECTION|EOF)\b[^\S\n]*:?"

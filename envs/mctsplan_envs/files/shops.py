@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mctsplan_envs.files.source import RESTORE, Line, counted, locating
-from mctsplan_envs.shop import JobShop
+from mctsplan_envs.common.wording import counted
+from mctsplan_envs.files.source import RESTORE, Line, locating
 from mctsplan_envs.shop.instance import MOST_OPERATIONS
+from mctsplan_envs.shop.rules import JobShop
 
 Job = list[dict[int, float]]
 """For each operation in order, its duration on each machine that can do it."""

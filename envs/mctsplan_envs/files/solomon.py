@@ -4,9 +4,10 @@ import re
 from itertools import islice
 from typing import Any
 
-from mctsplan_envs.files.source import IF_CUT_OFF, NUMBER, Line, Source, accept_only, counted, locating
+from mctsplan_envs.common.wording import counted
+from mctsplan_envs.files.source import IF_CUT_OFF, NUMBER, Line, Source, accept_only, locating
 from mctsplan_envs.places.instance import MOST_POINTS
-from mctsplan_envs.routing import Routing
+from mctsplan_envs.routing.rules import Routing
 
 _FLEET = re.compile(r"vehicles?\s+number\s+([0-9]+\s+)?capacity\s", re.IGNORECASE)
 _CUSTOMERS = re.compile(r"^customer\ncust no\.\s+xcoord", re.IGNORECASE | re.MULTILINE)

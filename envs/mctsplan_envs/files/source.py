@@ -146,7 +146,3 @@ def choose(path: str, names: Sequence[str], wanted: object) -> int:
 def quoted(text: str) -> str:
     shown = "".join(letter if letter.isprintable() else " " for letter in text[:40])
     return f'"{shown}..."' if len(text) > 40 else f'"{shown}"'
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+from mctsplan_envs.common.wording import counted
 from mctsplan_envs.files.shops import from_zero, make_shop, read_size, require_rows
-from mctsplan_envs.files.source import IF_CUT_OFF, RESTORE, Line, Source, accept_only, choose, counted
-from mctsplan_envs.shop import JobShop
+from mctsplan_envs.files.source import IF_CUT_OFF, RESTORE, Line, Source, accept_only, choose
 from mctsplan_envs.shop.instance import MOST_OPERATIONS
+from mctsplan_envs.shop.rules import JobShop
 
 _TITLE = re.compile(r"(nb|number) of jobs[,\s]+(nb|number) of machines", re.IGNORECASE)
 

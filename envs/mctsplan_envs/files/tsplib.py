@@ -6,8 +6,8 @@ from mctsplan_envs.files import vrplib
 from mctsplan_envs.files.keywords import key_on, parse
 from mctsplan_envs.files.source import Source, accept_only, locating, quoted
 from mctsplan_envs.files.weights import KEYWORDS, read_places
-from mctsplan_envs.routing import Routing
-from mctsplan_envs.tsp import TSP
+from mctsplan_envs.routing.rules import Routing
+from mctsplan_envs.tsp.rules import TSP
 
 _TYPES = ("TSP", "ATSP")
 _OPENING = {"NAME", "COMMENT", "TYPE", "DIMENSION", "CAPACITY"}

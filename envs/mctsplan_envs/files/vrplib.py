@@ -6,7 +6,7 @@ from mctsplan_envs.common.errors import InstanceError
 from mctsplan_envs.files import weights
 from mctsplan_envs.files.keywords import Document
 from mctsplan_envs.files.source import IF_CUT_OFF, Line, accept_only, locating
-from mctsplan_envs.routing import Routing
+from mctsplan_envs.routing.rules import Routing
 
 TYPES = ("CVRP", "ACVRP", "DCVRP", "VRP", "VRPTW", "CVRPTW")
 KEYWORDS = {

@@ -7,8 +7,8 @@ import unicodedata
 from collections.abc import Callable
 from typing import Any
 
-from mctsplan_envs.routing import Routes
-from mctsplan_envs.tsp import Tour
+from mctsplan_envs.routing.routes import Routes
+from mctsplan_envs.tsp.tour import Tour
 
 PICTURES = (".png", ".svg", ".pdf")
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 import mctsplan
 from mctsplan import State
 from mctsplan_envs.physical_tsp.tiles import TILE, WALL, WAYPOINT, Spot, path_lengths, spot_at, spots_of
-from mctsplan_envs.tsp import TSP
+from mctsplan_envs.tsp.rules import TSP
 
 TARGETS = 3
 """The waypoints ahead whose distance fields are in the state. More would make it slower to copy."""

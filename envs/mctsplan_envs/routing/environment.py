@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan import ModelEnv, SettingError
+from mctsplan import ModelEnv
 from mctsplan_envs.common.entry_point import entry_point
-from mctsplan_envs.common.settings import whole_number
+from mctsplan_envs.common.settings import refuse_beside_data, whole_number
 from mctsplan_envs.places.distances import between
 from mctsplan_envs.places.instance import MOST_POINTS
 from mctsplan_envs.routing.rules import Routing
@@ -16,15 +16,13 @@ _STOPS, _SIDE, _CAPACITY, _LARGEST_DEMAND = 20, 100.0, 30, 9
 
 @entry_point
 def routing(
-    *, stops: int | None = None, instance_seed: int = 0, render_mode: str | None = None, **data: Any
+    *, stops: int | None = None, instance_seed: int | None = None, render_mode: str | None = None, **data: Any
 ) -> ModelEnv:
     """`data` are the arguments of `Routing`. Without points or distances, they amend a random instance."""
     if data.get("points") is None and data.get("distances") is None:
-        data = _random_instance(_STOPS if stops is None else stops, instance_seed, data)
-    elif stops is not None:
-        raise SettingError(
-            f"stops={stops!r} sizes a random instance. Leave it out, or the points and distances."
-        )
+        data = _random_instance(_STOPS if stops is None else stops, instance_seed or 0, data)
+    else:
+        refuse_beside_data(stops=stops, instance_seed=instance_seed)
     model = Routing(**data)
     # For tools that ignore masks: an illegal action costs as much as the longest way from the depot.
     wasted = float(between(model.instance.places, model.depot, np.arange(model.size)).max())

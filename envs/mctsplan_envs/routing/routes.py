@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mctsplan_envs.common.wording import counted
 from mctsplan_envs.places.chart import plot_map
 from mctsplan_envs.places.distances import between
 from mctsplan_envs.routing.instance import Instance
@@ -40,13 +41,13 @@ class Routes:
         routes = [[label(stop) for stop in route] for route in self.routes]
         return {"objective": self.objective, "routes": routes, "depot": label(self.depot)}
 
-    def table(self) -> tuple[list[str], list[list[Any]]]:
+    def table(self) -> tuple[tuple[str, ...], list[tuple[Any, ...]]]:
         """A row for each visit, and for each vehicle's return. Load and distance are its totals so far."""
         instance = self._instance
         timed = instance.windows is not None or instance.service is not None
         times, loads = ["arrival", "start"] if timed else [], [] if instance.demands is None else ["load"]
-        header = ["vehicle", "stop", *times, *loads, "distance"]
-        return header, [[visit[column] for column in header] for visit in self._visits()]
+        header = ("vehicle", "stop", *times, *loads, "distance")
+        return header, [tuple(visit[column] for column in header) for visit in self._visits()]
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the routes on a map."""
@@ -65,9 +66,8 @@ class Routes:
         return "\n".join(lines)
 
     def _headline(self) -> str:
-        count = len(self.routes)
         distance = self._instance.places.describe_length(self.objective)
-        return f"{count:,} route{'s' if count > 1 else ''}, total distance {distance}"
+        return f"{counted(len(self.routes), 'route')}, total distance {distance}"
 
     def _visits(self) -> Iterator[dict[str, Any]]:
         instance, depot = self._instance, self.depot

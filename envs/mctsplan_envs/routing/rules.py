@@ -13,6 +13,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
 from mctsplan import ProblemError, State, compiled
+from mctsplan_envs.common.wording import counted
 from mctsplan_envs.places.chart import in_unit_square, positions
 from mctsplan_envs.places.distances import between, distance, distance_tables
 from mctsplan_envs.places.instance import Places, checked_places
@@ -92,8 +93,7 @@ class Routing:
 
     @property
     def summary(self) -> str:
-        instance, stops = self.instance, self.size - 1
-        parts = ["vehicle routing", f"{stops:,} stop{'s' if stops > 1 else ''}"]
+        instance, parts = self.instance, ["vehicle routing", counted(self.size - 1, "stop")]
         if instance.capacity is not None:
             parts.append(f"capacity {instance.capacity:.13g}")
         if self.timed:

@@ -8,7 +8,7 @@ from typing import Any
 
 from mctsplan import SettingError
 from mctsplan_envs.places.instance import MOST_POINTS
-from mctsplan_envs.routing import Routing
+from mctsplan_envs.routing.rules import Routing
 from mctsplan_envs.sheets.columns import Header, find_header, missing_columns
 from mctsplan_envs.sheets.delimited import text_grids
 from mctsplan_envs.sheets.grid import Grid, listed, quoted
@@ -20,9 +20,9 @@ from mctsplan_envs.sheets.rows import read_table
 from mctsplan_envs.sheets.shops import read_shop
 from mctsplan_envs.sheets.stops import read_names, read_points
 from mctsplan_envs.sheets.workbook import Workbook
-from mctsplan_envs.shop import JobShop
 from mctsplan_envs.shop.instance import MOST_OPERATIONS
-from mctsplan_envs.tsp import TSP
+from mctsplan_envs.shop.rules import JobShop
+from mctsplan_envs.tsp.rules import TSP
 
 MOST_FLEXIBLE_ROWS = 250_000
 _OTHER_FORMATS = {

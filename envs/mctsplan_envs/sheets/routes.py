@@ -5,14 +5,14 @@ import re
 from numbers import Real
 from typing import Any
 
-from mctsplan_envs.routing import Routing
+from mctsplan_envs.routing.rules import Routing
 from mctsplan_envs.sheets.columns import Column, candidates
 from mctsplan_envs.sheets.grid import quoted
 from mctsplan_envs.sheets.headers import KILOGRAMS, meaning, plain
 from mctsplan_envs.sheets.stops import find_depot
 from mctsplan_envs.sheets.table import Table
 from mctsplan_envs.sheets.windows import read_windows
-from mctsplan_envs.tsp import TSP
+from mctsplan_envs.tsp.rules import TSP
 
 _SOUNDS_LIKE_A_DEPOT = re.compile(r"depot|warehouse|\bhub\b|\bbase\b|\blager\b")
 

@@ -11,7 +11,7 @@ from mctsplan_envs.sheets.headers import KILOGRAMS, SECONDS, split_header
 from mctsplan_envs.sheets.operations import Jobs, labels_of, read_operations
 from mctsplan_envs.sheets.table import Table
 from mctsplan_envs.sheets.times import check_units, on_the_clock, read_times, set_aside_timeless, unit_of
-from mctsplan_envs.shop import JobShop
+from mctsplan_envs.shop.rules import JobShop
 
 
 def read_shop(table: Table, objective: str | None) -> JobShop:

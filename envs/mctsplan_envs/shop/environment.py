@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan import ModelEnv, SettingError
+from mctsplan import ModelEnv
 from mctsplan_envs.common.entry_point import entry_point
-from mctsplan_envs.common.settings import whole_number
+from mctsplan_envs.common.settings import refuse_beside_data, whole_number
 from mctsplan_envs.shop.instance import MOST_OPERATIONS, MOST_OPTIONS, Operation
 from mctsplan_envs.shop.rules import JobShop
 
@@ -26,8 +26,7 @@ def job_shop(
     **arguments: Any,
 ) -> ModelEnv:
     """`jobs` and `arguments` are those of `JobShop`; or `jobs` is the size of a random shop."""
-    if _is_size(jobs, machines=machines, instance_seed=instance_seed):
-        jobs = random_jobs(jobs, _or(machines, _SIZE), 1, _or(instance_seed, 0))
+    jobs = given_or_random(jobs, machines, instance_seed, _SIZE)
     return ModelEnv(JobShop(jobs, **arguments), illegal_reward=_ILLEGAL_REWARD, render_mode=render_mode)
 
 
@@ -42,14 +41,23 @@ def flexible_job_shop(
     **arguments: Any,
 ) -> ModelEnv:
     """The same, but in a random shop each operation has a choice of `alternatives` machines."""
-    if _is_size(jobs, machines=machines, alternatives=alternatives, instance_seed=instance_seed):
-        machines = whole_number("machines", _or(machines, _SIZE), 1)
-        alternatives = _or(alternatives, min(_ALTERNATIVES, machines))
-        jobs = random_jobs(jobs, machines, alternatives, _or(instance_seed, 0))
+    if np.isscalar(jobs):
+        machines = whole_number("machines", _SIZE if machines is None else machines, 1)
+        alternatives = min(_ALTERNATIVES, machines) if alternatives is None else alternatives
+        jobs = random_jobs(jobs, machines, alternatives, instance_seed or 0)
+    else:
+        refuse_beside_data(machines=machines, alternatives=alternatives, instance_seed=instance_seed)
     return job_shop(jobs, render_mode=render_mode, **arguments)
 
 
-def random_jobs(jobs: int, machines: int, alternatives: int, seed: int) -> list[list[Operation]]:
+def given_or_random(jobs: Any, machines: int | None, seed: int | None, usual_machines: int) -> Any:
+    if np.isscalar(jobs):
+        return random_jobs(jobs, usual_machines if machines is None else machines, 1, seed or 0)
+    refuse_beside_data(machines=machines, instance_seed=seed)
+    return jobs
+
+
+def random_jobs(jobs: Any, machines: int, alternatives: int, seed: int) -> list[list[Operation]]:
     """As Taillard drew his: each job has every machine in a random order, for times from 1 to 99."""
     jobs = whole_number("jobs", jobs, 1, MOST_OPERATIONS)
     machines = whole_number("machines", machines, 1, MOST_OPERATIONS // jobs)
@@ -63,18 +71,3 @@ def random_jobs(jobs: int, machines: int, alternatives: int, seed: int) -> list[
         return {int(machine + offset) % machines: int(rng.integers(1, 100)) for offset in offsets}
 
     return [[operation(machine) for machine in rng.permutation(machines)] for _ in range(jobs)]
-
-
-def _is_size(jobs: Any, **settings: int | None) -> bool:
-    if np.isscalar(jobs):
-        return True
-    for name, value in settings.items():
-        if value is not None:
-            raise SettingError(
-                f"{name}={value!r} describes a random shop, but the jobs are given. Leave it out."
-            )
-    return False
-
-
-def _or(value: int | None, default: int) -> int:
-    return default if value is None else value

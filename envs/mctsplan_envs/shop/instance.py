@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan_envs.common.errors import InstanceError
+from mctsplan_envs.common.wording import counted
 
 MOST_OPERATIONS = 50_000
 MOST_OPTIONS = 1_000_000
@@ -55,7 +56,7 @@ class Instance:
     def summary(self) -> str:
         kind = "flexible job shop" if self.flexible else "job shop"
         goal = "makespan" if self.objective == "makespan" else "weighted tardiness"
-        jobs, machines = _count(len(self.job_names), "job"), _count(len(self.machine_names), "machine")
+        jobs, machines = counted(len(self.job_names), "job"), counted(len(self.machine_names), "machine")
         return f"{kind}, {jobs} on {machines}, {goal}"
 
 
@@ -156,7 +157,7 @@ def _per_job(
     values = list(given) if _is_list(given) else None
     if values is None or len(values) != len(names):
         raise InstanceError(
-            f"{argument}={reprlib.repr(given)} does not fit {_count(len(names), 'job')}. "
+            f"{argument}={reprlib.repr(given)} does not fit {counted(len(names), 'job')}. "
             f"Give a list with one {what} a job, in the jobs' order."
         )
     numbers = np.full(len(names), default)
@@ -200,7 +201,3 @@ def _is_list(value: Any) -> bool:
     return isinstance(value, list | tuple) or (
         not isinstance(value, int | str | bytes | Mapping | Set) and isinstance(value, Iterable)
     )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan import ModelEnv, SettingError
+from mctsplan import ModelEnv
 from mctsplan_envs.common.entry_point import entry_point
-from mctsplan_envs.common.settings import whole_number
+from mctsplan_envs.common.settings import refuse_beside_data, whole_number
 from mctsplan_envs.tiles.instance import MOST_COLOURS, MOST_SIDE
 from mctsplan_envs.tiles.rules import BubbleBreaker, Clickomania, SameGame, Tiles
 
@@ -24,8 +24,8 @@ def random_board(*, rows: int = 8, columns: int = 8, colours: int = 4, instance_
 def _entry_point_of(game: type[Tiles]) -> Callable[..., ModelEnv]:
     @entry_point
     def make(*, board: Any = None, render_mode: str | None = None, **sizes: int) -> ModelEnv:
-        if board is not None and sizes:
-            raise SettingError(f"board and {', '.join(sizes)} were both given. Give a board or its sizes.")
+        if board is not None:
+            refuse_beside_data(**sizes)
         model = game(random_board(**sizes) if board is None else board)
         return ModelEnv(model, illegal_reward=_WASTED_MOVE, render_mode=render_mode)
 

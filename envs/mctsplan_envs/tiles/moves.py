@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mctsplan_envs.common.wording import counted
 from mctsplan_envs.tiles.checker import Removal
 from mctsplan_envs.tiles.drawing import palette
 from mctsplan_envs.tiles.instance import Rows, colours_of
@@ -39,13 +40,13 @@ class Moves:
         moves = [list(move) for move in self.moves]
         return {"objective": self.objective, "moves": moves, "tiles_left": self.tiles_left}
 
-    def table(self) -> tuple[list[str], list[list[Any]]]:
+    def table(self) -> tuple[tuple[str, ...], list[tuple[Any, ...]]]:
         """A header, and a row for each move. The points leave out SameGame's final bonus or penalty."""
         rows = [
-            [number, *move, removal.colour, len(removal.origins), removal.points]
+            (number, *move, removal.colour, len(removal.origins), removal.points)
             for number, (move, removal) in enumerate(zip(self.moves, self._removals, strict=True), 1)
         ]
-        return ["move", "row", "column", "colour", "tiles", "points"], rows
+        return ("move", "row", "column", "colour", "tiles", "points"), rows
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The board at the start. Each tile bears the number of the move that removes it, or a cross."""
@@ -89,7 +90,3 @@ class Moves:
         if len(self.moves) > _MOVES_LISTED:
             lines.append(f"     and {len(self.moves) - _MOVES_LISTED} more")
         return "\n".join(lines)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -10,11 +10,12 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import ProblemError, State, compiled
+from mctsplan_envs.common.wording import counted
 from mctsplan_envs.tiles import bitboard, checker, drawing, improvement, scoring
 from mctsplan_envs.tiles.beam import Position
 from mctsplan_envs.tiles.bitboard import GROUP, Board
 from mctsplan_envs.tiles.instance import checked_rows, colours_of
-from mctsplan_envs.tiles.moves import Moves, counted
+from mctsplan_envs.tiles.moves import Moves
 
 if TYPE_CHECKING:
     from mctsplan import Effort, Random

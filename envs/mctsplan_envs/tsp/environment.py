@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mctsplan import ModelEnv, SettingError
+from mctsplan import ModelEnv
 from mctsplan_envs.common.entry_point import entry_point
-from mctsplan_envs.common.settings import whole_number
+from mctsplan_envs.common.settings import refuse_beside_data, whole_number
 from mctsplan_envs.places.distances import between
 from mctsplan_envs.places.instance import MOST_POINTS
 from mctsplan_envs.tsp.rules import HOME, TSP
@@ -24,20 +24,18 @@ def tsp(
     metric: str = "euclidean",
     names: Iterable[Any] | None = None,
     cities: int | None = None,
-    instance_seed: int = 0,
+    instance_seed: int | None = None,
     render_mode: str | None = None,
 ) -> ModelEnv:
     """Without points or distances, 20 `cities` are scattered over a square of side 100."""
     if points is None and distances is None:
         size = whole_number("cities", _CITIES if cities is None else cities, 1, MOST_POINTS)
-        rng = np.random.default_rng(whole_number("instance_seed", instance_seed, 0))
+        rng = np.random.default_rng(whole_number("instance_seed", instance_seed or 0, 0))
         points = rng.uniform(0, _SIDE, (size, 2))
         if metric == "haversine":
             points -= _SIDE / 2
-    elif cities is not None:
-        raise SettingError(
-            f"cities={cities!r} sizes a random instance. Leave it out, or the points and distances."
-        )
+    else:
+        refuse_beside_data(cities=cities, instance_seed=instance_seed)
     model = TSP(points, distances=distances, metric=metric, names=names)
     # For tools that ignore masks: an illegal action costs as much as the longest way from home.
     wasted = float(between(model.places, HOME, np.arange(model.size)).max())

@@ -12,6 +12,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
 from mctsplan import State, compiled
+from mctsplan_envs.common.wording import counted
 from mctsplan_envs.places.chart import draw_frame, in_unit_square, positions
 from mctsplan_envs.places.distances import between, distance, distance_tables
 from mctsplan_envs.places.instance import checked_places
@@ -55,7 +56,7 @@ class TSP:
         self.size, self.symmetric = places.size, places.symmetric
         self.first_shown = HOME  # where answers begin: a spreadsheet's depot may be on any row
         kind = "travelling salesman" if self.symmetric else "asymmetric travelling salesman"
-        self.summary = f"{kind}, {self.size:,} {'city' if self.size == 1 else 'cities'}"
+        self.summary = f"{kind}, {counted(self.size, 'city', 'cities')}"
         self.action_space = spaces.Discrete(self.size + (self.size > MOST_LISTED))
         self.observation_space = spaces.Box(0, 1, (self.size, 4), np.float32)
         self.matrix, self.coordinates, self.formula = distance_tables(places)

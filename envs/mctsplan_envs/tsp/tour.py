@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
+from mctsplan_envs.common.wording import counted
 from mctsplan_envs.places.chart import plot_map
 from mctsplan_envs.places.instance import Places
 
@@ -30,6 +31,7 @@ class Tour:
     _places: Places = field(repr=False, compare=False)
 
     def as_dict(self) -> dict[str, Any]:
+        """Ready for JSON, with the cities' names if they have any."""
         return {"objective": self.objective, "tour": [self._places.label(city) for city in self.order]}
 
     def table(self) -> tuple[tuple[str, ...], list[tuple[Any, ...]]]:
@@ -53,7 +55,7 @@ class Tour:
         return f"{self._headline()}\n{' → '.join(stops)}"
 
     def _headline(self) -> str:
-        cities = "1 city" if len(self.order) == 1 else f"{len(self.order):,} cities"
+        cities = counted(len(self.order), "city", "cities")
         return f"tour of {cities}, length {self._places.describe_length(self.objective)}"
 
 

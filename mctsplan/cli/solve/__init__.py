@@ -78,7 +78,7 @@ def solve(
         from mctsplan.cli.solve import report
         from mctsplan.cli.solve.outputs import Outputs
         from mctsplan.workers.cluster import connected
-        from mctsplan_envs.files import read
+        from mctsplan_envs import read
 
         preset = as_algorithm(algorithm)
         outputs = Outputs(file, output or [], convergence, decimal)

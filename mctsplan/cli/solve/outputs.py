@@ -12,9 +12,8 @@ import mctsplan
 from mctsplan.errors import SettingError
 from mctsplan.notices import notify
 from mctsplan.saving import require_writable, save
+from mctsplan_envs import TSP, Routing
 from mctsplan_envs.files import writers
-from mctsplan_envs.routing import Routing
-from mctsplan_envs.tsp import TSP
 
 _FOR_ANY = (".csv", ".json", *writers.PICTURES)
 _FOR_ONE: dict[str, tuple[type, str]] = {

@@ -1,0 +1,6 @@
+"""Phrases for messages and summaries."""
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """As in "1 city" and "1,200 cities"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
