@@ -20,6 +20,7 @@ def steps(labels):
 
 WINDOWS = beside(STOPS, "opens,closes", "0,100", "10,20")
 DEADLINES = beside(STOPS, "due", 100, 20)
+MATRIX = ",Depot,A,B,latest\nDepot,0,5,7,\nA,4,0,3,9:00\nB,8,2,0,9:00\n"
 
 
 @pytest.mark.parametrize(
@@ -69,6 +70,23 @@ def test_units_that_are_converted():
 
 
 @pytest.mark.parametrize(
+    ("text", "options", "distance_a_minute"),
+    [
+        (MATRIX, {"speed": 30}, 0.5),
+        ("Distance (m)" + MATRIX, {"speed": 30}, 500),
+        (beside("miles" + MATRIX, "speed (mph)", 30, "", ""), {}, 0.5),
+        (beside(MATRIX, "speed (mph)", 30, "", ""), {}, 0.5),
+        (beside("km" + MATRIX, "speed (m/s)", 10, "", ""), {}, 0.6),
+        ("minutes" + MATRIX, {}, 1),
+        ("Drive time (s)" + MATRIX, {}, 60),
+        ("x,y (m),latest\n0,0,\n900,900,9:00\n", {"speed": 30}, 500),
+    ],
+)
+def test_the_speed_is_in_the_unit_of_the_distances(text, options, distance_a_minute):
+    assert read(text, **options)["speed"] == pytest.approx(distance_a_minute)
+
+
+@pytest.mark.parametrize(
     ("clean", "extra"),
     [
         (SHOP, ("op", "Bob", "Bob")),
@@ -76,6 +94,9 @@ def test_units_that_are_converted():
         (SHOP, ("available", "yes", "no")),
         (SHOP, ("available", 1, 0)),
         (SHOP, ("", "rush", "")),
+        (SHOP, ("unit", "min", "minutes")),
+        (SHOP, ("unit", "kg", "t")),
+        (SHOP, ("shift", "D", "S")),
         (STOPS, ("open", "yes", "no")),
         (STOPS, ("open", 1, 0)),
         (STOPS, ("due date", "2030-01-01", "2 Jan 2030")),
@@ -105,6 +126,7 @@ def test_an_extra_column_changes_nothing(clean, extra, caplog):
         (beside(SHOP, "release (h)", 2, 2), 'no unit is stated for "duration"'),
         (beside(SHOP, "arrival", 2, 2), '"arrival" is read as the release'),
         (beside(DEADLINES, "start", 0, 5), '"start", "due" are read as time windows'),
+        (beside(MATRIX, "speed (mph)", 30, "", ""), "distances are read as miles"),
         ("0,5,7\n0,0,3\n0,0,0\n", "every distance below the diagonal is 0"),
         (beside(STOPS, "a,b", "8:00,9:00", "8:00,9:00"), '"a", "b" are not read as windows'),
     ],
@@ -127,6 +149,10 @@ def test_assumptions_are_reported(text, notice, caplog):
         (beside(STOPS, "open,close,service_min", "8,17,0", "9,12,5"), {}, 'read in that of "service_min"'),
         (beside(SHOP, "operation,op", "Cut,7", "Bore,7"), {}, 'merges the operations "Cut", "Bore"'),
         (beside(STOPS, "opens,closes", "0800,1700", "0900,1200"), {}, "line 2: .* Write 08:00"),
+        (beside(STOPS, "window", "", "08.30-12.00"), {}, "line 3: .* Write 08:30"),
+        ("minutes" + MATRIX, {"speed": 30}, "holds travel times"),
+        (beside(SHOP, "unit", "h", "min"), {}, 'line 3: "duration" is in min here and in h in line 2'),
+        (beside(STOPS, "load,UoM", "0,kg", "2,t"), {"capacity": 900}, 'line 3: "load" is in t here'),
         (steps("1 01"), {}, "no clear order"),
         (steps("2 1.10 1.9"), {}, "no clear order"),
         (steps("1.1 1.9 1.1 1.11"), {}, "no clear order"),

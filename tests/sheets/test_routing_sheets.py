@@ -45,6 +45,7 @@ def test_coordinates_with_three_decimals_throughout():
         ("notes,x,y\nA,0,0\nB,1,1\n", None),
         ("name,x,y\nA,1,2\nB,1,1\nTotal,5,5\n", ("A", "B", "Total")),
         ("name,x,y\nA,1,2\nB,1,1\nTotal,2,3\n", ("A", "B")),
+        ("name,lat,lon\nA,1°N,2°E\nTotal,3°N,1°E\nTotal:,,\n", ("A", "Total")),
     ],
 )
 def test_names(text, names):
@@ -227,6 +228,7 @@ def test_the_manuals_tables_are_read():
     [
         ("8-10am", [8, 10]),
         ("2-4:30 pm", [14, 16.5]),
+        ("02:00-04:00 pm", [14, 16]),
         ("11-1pm", [11, 13]),
         ("9:30-12pm", [9.5, 12]),
         ("12-2pm", [12, 14]),

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from mctsplan_envs.places.instance import MOST_MATRIX_NODES
 from mctsplan_envs.sheets.clutter import is_decoration, is_note, says_total
-from mctsplan_envs.sheets.columns import columns_of
+from mctsplan_envs.sheets.columns import Column, columns_of
 from mctsplan_envs.sheets.grid import Grid, Row, as_name, is_nothing, listed, quoted
+from mctsplan_envs.sheets.headers import KILOMETRES, SECONDS, split_header
 from mctsplan_envs.sheets.layout import Layout, key
 from mctsplan_envs.sheets.numbers import Numbers
 from mctsplan_envs.sheets.table import Table
@@ -63,6 +64,15 @@ def read_matrix(
     header = layout.header or Row(layout.first_line, [])
     columns = columns_of(grid, Row(header.line, [header.cell(position) for position in beside]), "stops")
     return distances, list(labels or headers) or None, Table(grid, header.line, columns, rows, decimal)
+
+
+def corner_with_unit(layout: Layout) -> Column | None:
+    """The header's cell above the rows' names, if it says what the matrix measures: "km" or "Time (min)"."""
+    if layout.header is None or layout.label is None:
+        return None
+    corner = layout.header.cell(layout.label)
+    unit = split_header(corner)[1]
+    return Column(layout.label, corner, unit, None) if unit in KILOMETRES | SECONDS else None
 
 
 def _cells(grid: Grid, layout: Layout) -> Iterator[str]:

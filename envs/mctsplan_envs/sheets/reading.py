@@ -14,11 +14,11 @@ from mctsplan_envs.sheets.delimited import text_grids
 from mctsplan_envs.sheets.grid import Grid, listed, quoted
 from mctsplan_envs.sheets.headers import meaning
 from mctsplan_envs.sheets.layout import Layout, find_layout, is_unmistakable
-from mctsplan_envs.sheets.matrix import read_matrix
+from mctsplan_envs.sheets.matrix import corner_with_unit, read_matrix
 from mctsplan_envs.sheets.routes import read_routes
 from mctsplan_envs.sheets.rows import read_table
 from mctsplan_envs.sheets.shops import read_shop
-from mctsplan_envs.sheets.stops import read_names, read_points
+from mctsplan_envs.sheets.stops import axis_with_unit, read_names, read_points
 from mctsplan_envs.sheets.workbook import Workbook
 from mctsplan_envs.shop.instance import MOST_OPERATIONS
 from mctsplan_envs.shop.rules import JobShop
@@ -171,10 +171,11 @@ def _build(grid: Grid, form: Header | Layout, decimal: str | None, options: dict
             table = read_table(grid, form, decimal, MOST_POINTS)
             points, metric = read_points(table)
             places = {"points": points, "metric": metric, "names": read_names(table)}
+            measure = axis_with_unit(table)
         else:
             distances, names, table = read_matrix(grid, form, decimal)
-            places = {"distances": distances, "names": names}
-        model = read_routes(table, places, **options)
+            places, measure = {"distances": distances, "names": names}, corner_with_unit(form)
+        model = read_routes(table, places, measure, **options)
     table.report_unread()
     return model
 

@@ -20,17 +20,21 @@ _SOUNDS_LIKE_A_DEPOT = re.compile(r"depot|warehouse|\bhub\b|\bbase\b|\blager\b")
 def read_routes(
     table: Table,
     places: dict[str, Any],
+    measure: Column | None,
     *,
     capacity: float | None = None,
     vehicles: int | None = None,
     depot: str | int | None = None,
     speed: float | None = None,
 ) -> TSP | Routing:
-    """`places` holds the arguments that both models share: the names, and points or distances."""
+    """`places` holds the arguments that both models share: the names, and points or distances.
+
+    `measure` is the header that gives the unit of the distances, if one does.
+    """
     if speed is not None and not (isinstance(speed, Real) and 0 < speed < math.inf):
         raise table.grid.error(None, f"--speed {speed} is not valid. Give a number above 0.")
     start = find_depot(table, places["names"], depot)
-    times, remark = read_windows(table, speed, geographic=places.get("metric") == "haversine")
+    times, remark = read_windows(table, speed, measure, geographic=places.get("metric") == "haversine")
     if speed is not None and not times:
         raise table.grid.error(
             None, "--speed does not apply, as the stops have no time windows. Leave it out."

@@ -98,9 +98,11 @@ def _is_bare(row: Row, above: list[Row]) -> bool:
 
 
 def _lacks_data(row: Row, labels: list[Column], numeric: list[Column]) -> bool:
-    if labels:
-        return not all(row.cell(column.position) for column in labels)
-    return not any(is_number(row.cell(column.position)) for column in numeric)
+    """A row that continues a job lacks its name too, and may have a remark such as "average"."""
+    if not labels:
+        return not any(re.search(r"\d", row.cell(column.position)) for column in numeric)
+    job, machine = (row.cell(column.position) for column in labels)
+    return not machine or (not job and (says_total(machine) or says_total(row.cells[row.filled()[0]])))
 
 
 def _holds_sums(row: Row, above: list[Row], numeric: list[Column]) -> bool:

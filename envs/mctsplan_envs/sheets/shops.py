@@ -13,6 +13,8 @@ from mctsplan_envs.sheets.table import Table
 from mctsplan_envs.sheets.times import check_units, on_the_clock, read_times, set_aside_timeless, unit_of
 from mctsplan_envs.shop.rules import JobShop
 
+_PLACEHOLDER = re.compile(r"""[-–—"'〃″“”„?]+|n/a""", re.IGNORECASE)
+
 
 def read_shop(table: Table, objective: str | None) -> JobShop:
     for role in ("release", "due"):
@@ -95,6 +97,10 @@ def _check_names(table: Table, names: list[str], what: str) -> None:
     if "" in names:
         raise table.grid.error(table.rows[names.index("")].line, f"{what} is blank. Name one on every row.")
     spellings: dict[str, str] = {}
+    for name in filter(_PLACEHOLDER.fullmatch, names):
+        raise table.grid.error(
+            table.rows[names.index(name)].line, f"{what} {quoted(name)} is no name. Name one on every row."
+        )
     for name in dict.fromkeys(names):
         other = spellings.setdefault("".join(name.casefold().split()), name)
         if other != name:
@@ -158,8 +164,8 @@ def _job_times(table: Table, jobs: Jobs, role: str, unit: float | None) -> list[
     if column is None:
         return None
     if not column.certain:
-        table.grid.notice(None, f"{quoted(column.header)} is read as the {role}. If it is not, rename it.")
-    with table.reading(column, role):
+        table.grid.notice(None, f"{quoted(column.header)} is read as the {role} date. If not, rename it.")
+    with table.reading(column, f"{role} date"):
         times = read_times(table, column, table.cells(column), role, unit, signed=role == "due")
         return _per_job(table, jobs, column, times)
 

@@ -31,6 +31,10 @@ def read_points(table: Table) -> tuple[list[tuple[float, float]], str]:
     return list(zip(latitudes, longitudes, strict=True)), "haversine"
 
 
+def axis_with_unit(table: Table) -> Column | None:
+    return next((axis for axis in map(table.column, "xy") if axis and axis.stated_unit), None)
+
+
 def _plane_points(table: Table) -> list[tuple[float, float]]:
     x_axis, y_axis = map(table.needed, "xy")
     if x_axis.unit and y_axis.unit and x_axis.unit != y_axis.unit:

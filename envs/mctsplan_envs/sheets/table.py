@@ -9,9 +9,11 @@ from contextlib import contextmanager
 from mctsplan import SettingError
 from mctsplan_envs.sheets.columns import LABELS, Column, choose
 from mctsplan_envs.sheets.grid import Grid, Row, Uncalculated, as_name, is_nothing, listed, quoted
+from mctsplan_envs.sheets.headers import KILOGRAMS, SECONDS, as_unit, plain
 from mctsplan_envs.sheets.numbers import Numbers, is_number, uncalculated
 
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!)")
+_HEADS_UNITS = re.compile(r"unit|uom|einheit")
 
 
 class Table:
@@ -91,12 +93,30 @@ class Table:
         if unread:
             self.grid.notice(None, f"columns that are not used: {listed(unread)}.")
         unnamed = [position for position in self.unnamed if position not in self._read]
+        units = unnamed + [c.position for c in self.columns if _HEADS_UNITS.search(plain(c.header))]
         for column in self._numeric_columns():
-            if column.position in self._read and column.position + 1 in unnamed:
-                self._refuse_split_numbers(column)
+            if column.position in self._read:
+                if column.position + 1 in units:
+                    self._refuse_units_by_row(column)
+                if column.position + 1 in unnamed:
+                    self._refuse_split_numbers(column)
         if unnamed:
             numbers = listed([str(position + 1) for position in unnamed]).replace('"', "")
             self.grid.notice(None, f"columns that hold data but have no header are not used: {numbers}.")
+
+    def _refuse_units_by_row(self, column: Column) -> None:
+        """Exports often give each number's unit in the next column."""
+        sizes = KILOGRAMS if column.role in ("demand", "capacity") else SECONDS
+        beside = ((row.line, as_unit(row.cell(column.position + 1))) for row in self.rows)
+        units = [(line, unit) for line, unit in beside if unit and unit in sizes]
+        for line, unit in units:
+            first, usual = units[0]
+            if sizes[unit] != sizes[usual]:
+                raise self.grid.error(
+                    line,
+                    f"{quoted(column.header)} is in {unit} here and in {usual} in {self.grid.place(first)}. "
+                    "Give the whole column in one unit.",
+                )
 
     def _refuse_split_numbers(self, column: Column) -> None:
         for row in self.rows:

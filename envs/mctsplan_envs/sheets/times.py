@@ -18,6 +18,7 @@ _DATE = re.compile(
 )
 _MIDNIGHT = re.compile(r"[ T]00:00:00$")
 _LIKE_A_TIME = re.compile(r"[-+−<>~≤≥ ]*[.,]?\d(?!\d*\s+\w{2,}\s+[^\W\d])|.*\d:\d\d|#[A-Z]|=")
+_CLOCK_UNIT = re.compile(r"hh?:mm(:ss)?")
 _MAY_BE_FLAGS = ("open", "available", "ready")
 NO_LIMIT = ("inf", "infinity", "∞", "any", "anytime", "any time", "all day")
 
@@ -135,7 +136,7 @@ def read_times(
             f"{quoted(column.header)} is in another unit than the other times, and a working day or week has "
             "no set length. Give all times in one unit.",
         )
-    has_clock = on_the_clock(cells)
+    has_clock = on_the_clock(cells) or _CLOCK_UNIT.fullmatch(column.stated_unit or "")
 
     def read(line: int, cell: str) -> float:
         if (seconds := clock_seconds(cell)) is not None:

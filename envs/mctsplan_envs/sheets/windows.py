@@ -6,7 +6,7 @@ from typing import Any
 
 from mctsplan_envs.sheets.columns import Column
 from mctsplan_envs.sheets.grid import is_nothing, listed, quoted
-from mctsplan_envs.sheets.headers import KILOMETRES, KILOMETRES_AN_HOUR, plain
+from mctsplan_envs.sheets.headers import KILOMETRES, KILOMETRES_AN_HOUR, SECONDS, plain
 from mctsplan_envs.sheets.numbers import readings
 from mctsplan_envs.sheets.table import Table
 from mctsplan_envs.sheets.times import (
@@ -24,7 +24,9 @@ from mctsplan_envs.sheets.times import (
 
 _RANGE = re.compile(r"\[?(.+?)(?:\s+-\s+|\s*[–—]\s*|\s+to\s+|\.\.)(.+?)\]?|([^-]+?)\s*-\s*([^-]+)")
 _ONE_END = re.compile(r"(?:after|from)\s+(?P<start>\d.*)|(?:before|by|until)\s+(?P<end>\d.*)", re.IGNORECASE)
-_HOUR = re.compile(r"(?:[1-9]|1[0-2])(?::[0-5]\d)?")
+_HOUR = re.compile(r"(?:0?[1-9]|1[0-2])(?::[0-5]\d)?")
+_WITHOUT_COLON = re.compile(r"(0[1-9])[.,]?([0-5]\d)")
+_LENGTH_IN_SPEED = {"mph": "miles", "m/s": "metres"}
 _NO_TIME = re.compile(
     r"prio|rank|seq|order|number|count|phone|zip|post|code|floor|zone|route|cost|price|value|profit|note|"
     r"comment|driver|operator|setup|(\b|_)(id|no|nr|z)\b"
@@ -33,7 +35,9 @@ _NO_TIME = re.compile(
 End = tuple[Column, Cells]
 
 
-def read_windows(table: Table, speed: float | None, *, geographic: bool) -> tuple[dict[str, Any], str]:
+def read_windows(
+    table: Table, speed: float | None, measure: Column | None, *, geographic: bool
+) -> tuple[dict[str, Any], str]:
     """The arguments of Routing that concern time, and a remark on their unit for its errors."""
     for role in ("earliest", "latest", "service"):
         set_aside_timeless(table, role)
@@ -62,7 +66,7 @@ def read_windows(table: Table, speed: float | None, *, geographic: bool) -> tupl
         with table.reading(service, "service time"):
             arguments["service"] = [time or 0.0 for time in read_times(table, *timed[-1], "service", unit)]
     check_units(table, timed, unit)
-    arguments["speed"] = _speed(table, speed, unit, clock=clock, geographic=geographic)
+    arguments["speed"] = _speed(table, speed, unit, measure, clock=clock, geographic=geographic)
     if clock:
         arguments["clock"] = True
         return arguments, " Times are in minutes after midnight."
@@ -130,10 +134,9 @@ def _could_be_windows(table: Table, start: Column, end: Column) -> bool:
 
 def _refuse_clock_without_colon(table: Table, cells: Cells) -> None:
     for line, cell in cells:
-        if re.fullmatch(r"0[1-9][0-5]\d", cell):
+        if match := _WITHOUT_COLON.fullmatch(cell):
             raise table.grid.error(
-                line,
-                f"{quoted(cell)} may be a clock time. Write {cell[:2]}:{cell[2:]}, or else {cell[1:]}.",
+                line, f"{quoted(cell)} may be a clock time. Write {match[1]}:{match[2]}, or else {cell[1:]}."
             )
 
 
@@ -187,11 +190,27 @@ def _check_order(table: Table, windows: list[tuple[float, float]], cells: list[C
             raise table.grid.error(line, f"the window closes at {end}, before it opens at {start}. {hint}")
 
 
-def _speed(table: Table, speed: float | None, unit: float | None, *, clock: bool, geographic: bool) -> float:
+def _speed(
+    table: Table,
+    speed: float | None,
+    unit: float | None,
+    measure: Column | None,
+    *,
+    clock: bool,
+    geographic: bool,
+) -> float:
     """Distance per unit of time. Where that unit is known, the user's speed is in km/h."""
     column = table.column("speed") if speed is None else None
     if column:
         speed = table.one_value(column, "speed")
+    if unit and measure and measure.unit in SECONDS:
+        if speed is not None:
+            raise table.grid.error(
+                table.line,
+                f"{quoted(measure.header)} says that the matrix holds travel times, so a speed does not "
+                "apply. Leave it out.",
+            )
+        return unit / SECONDS[measure.unit]
     per_hour = column if column and column.unit in KILOMETRES_AN_HOUR else None
     if per_hour and unit is None:
         raise table.grid.error(
@@ -213,8 +232,20 @@ def _speed(table: Table, speed: float | None, unit: float | None, *, clock: bool
             "the windows need a speed to turn distances into times. Pass --speed in km/h, "
             "or add a speed column.",
         )
-    axis = None if geographic else table.column("x")
-    return speed * _factor(table, column, KILOMETRES_AN_HOUR) / _factor(table, axis, KILOMETRES) * unit / 3600
+    length = 1.0 if geographic else _kilometres_in_a_distance(table, measure, column)
+    return speed * _factor(table, column, KILOMETRES_AN_HOUR) / length * unit / 3600
+
+
+def _kilometres_in_a_distance(table: Table, measure: Column | None, speed: Column | None) -> float:
+    """Distances that state no unit share the speed's."""
+    if measure is None and speed and (shared := _LENGTH_IN_SPEED.get(speed.unit or "")):
+        table.grid.notice(
+            None,
+            f"distances are read as {shared}, like {quoted(speed.header)}. If they are not, state their "
+            'unit, as in "x (km)" or in the corner of a matrix.',
+        )
+        return KILOMETRES[shared]
+    return _factor(table, measure, KILOMETRES)
 
 
 def _factor(table: Table, column: Column | None, units: dict[str, float]) -> float:
