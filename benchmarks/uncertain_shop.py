@@ -11,8 +11,7 @@ import gymnasium as gym
 import numpy as np
 
 import mctsplan
-from mctsplan_envs import UncertainShop, files
-from mctsplan_envs.dispatching import RULES, rule_policy
+from mctsplan_envs import DISPATCHING_RULES, UncertainShop, read
 from measure import machine, mean_with_interval
 
 INSTANCES = ["default", "ft10", "la21", "ta01"]
@@ -20,7 +19,7 @@ ALONE = "rollout policy"
 
 
 def make_shop(name: str, options: argparse.Namespace) -> UncertainShop:
-    jobs = {} if name == "default" else {"jobs": files.read(options.data / "jobshop" / name).instance.jobs}
+    jobs = {} if name == "default" else {"jobs": read(options.data / "jobshop" / name).instance.jobs}
     return gym.make("mctsplan/UncertainShop-v0", rehearse=not options.no_rehearsal, **jobs).unwrapped.model
 
 
@@ -31,7 +30,7 @@ def planned(shop: UncertainShop, options: argparse.Namespace, seed: int) -> floa
 
 
 def unplanned(shop: UncertainShop, episodes: int, name: str) -> list[float]:
-    policy: Callable[[Any], int] = shop.rollout_policy if name == ALONE else rule_policy(shop, name)
+    policy: Callable[[Any], int] = shop.rollout_policy if name == ALONE else shop.rule_policy(name)
     return [shop.play(policy, seed=seed).objective for seed in range(episodes)]
 
 
@@ -55,7 +54,7 @@ def report(results: dict[str, dict[str, list[float]]]) -> None:
     ]
     pooled = []
     for name, runs in results.items():
-        best = min(RULES, key=lambda rule: np.mean(runs[rule]))
+        best = min(DISPATCHING_RULES, key=lambda rule: np.mean(runs[rule]))
         ours, alone = saving(runs["planner"], runs[best]), saving(runs[ALONE], runs[best])
         pooled += [*ours]
         makespan, search = mean_with_interval(runs["planner"], 0), mean_with_interval(ours, 1)
@@ -65,7 +64,7 @@ def report(results: dict[str, dict[str, list[float]]]) -> None:
     print_table([*rows, ["all", len(pooled), "", "", mean_with_interval(pooled, 1), ""]])
 
     rows = [["planner's saving over, %", *results]]
-    for rule in (*RULES, ALONE):
+    for rule in (*DISPATCHING_RULES, ALONE):
         rows.append([rule, *(mean_with_interval(saving(r["planner"], r[rule]), 1) for r in results.values())])
     print_table(rows)
 
@@ -85,7 +84,7 @@ def main() -> None:
     shops = {name: make_shop(name, options) for name in options.instances}
     for shop in shops.values():
         mctsplan.Planner(shop)  # compiles and rehearses once, for all the workers
-    results, names = {}, (*RULES, ALONE)
+    results, names = {}, (*DISPATCHING_RULES, ALONE)
     with ProcessPoolExecutor(options.workers) as pool:
         for name, shop in shops.items():
             ours = pool.map(partial(planned, shop, options), range(options.episodes))

@@ -28,6 +28,7 @@ from mctsplan_envs.rock_sample.rules import RockSample
 from mctsplan_envs.routing.routes import Routes
 from mctsplan_envs.routing.rules import Routing
 from mctsplan_envs.sailing.rules import Sailing
+from mctsplan_envs.shop.dispatching import DISPATCHING_RULES
 from mctsplan_envs.shop.rules import JobShop
 from mctsplan_envs.shop.schedule import Schedule
 from mctsplan_envs.tic_tac_toe.rules import TicTacToe
@@ -39,6 +40,7 @@ from mctsplan_envs.tsp.tour import Tour
 from mctsplan_envs.uncertain_shop.rules import UncertainShop
 
 __all__ = [
+    "DISPATCHING_RULES",
     "GAMES",
     "TSP",
     "Amazons",

@@ -85,6 +85,12 @@ def test_the_checker_agrees_with_exact_arithmetic(seed, random):
             model.solution(actions_of(routes, case["depot"]))
 
 
+@pytest.mark.parametrize("action", [-1, 7])
+def test_an_action_that_is_no_node_is_refused(town, action):
+    with pytest.raises(ProblemError, match=f"Action {action} is no node"):
+        town.solution([action, 1])
+
+
 def test_the_table_follows_each_vehicle(town):
     assert town.solution([0, 2, 1, 3, 1]).table() == (
         ("vehicle", "stop", "arrival", "start", "load", "distance"),

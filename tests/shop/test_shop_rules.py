@@ -65,7 +65,7 @@ def test_the_bound_shares_work_between_a_fast_and_a_slow_machine():
 
 @pytest.mark.parametrize("actions", [[], [0, 1], [1, 0, 2], [0, 0, 2], [0, 1, 3], [0, 1, -1]])
 def test_actions_that_are_no_schedule_are_refused(actions):
-    with pytest.raises(mctsplan.SettingError, match="do not schedule the 3 operations"):
+    with pytest.raises(mctsplan.ProblemError, match="do not schedule the 3 operations"):
         JobShop([[(0, 1), (1, 1)], [(0, 1)]]).solution(actions)
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from shop_samples import any_schedule, brute_force, random_shop
 
 import mctsplan
-from mctsplan_envs import JobShop, files
+from mctsplan_envs import JobShop, read
 from mctsplan_envs.shop import graph, tabu
 from mctsplan_envs.shop.environment import random_jobs
 from mctsplan_envs.shop.moves import MOVE, trace_critical_path
@@ -117,7 +117,7 @@ def test_a_shop_of_20000_operations_is_proven_optimal():
     ],
 )
 def test_published_optima(name, optimum, proven):
-    result = solve(files.read(Path(os.environ["MCTSPLAN_DATA"], name)), 400_000)
+    result = solve(read(Path(os.environ["MCTSPLAN_DATA"], name)), 400_000)
     assert (result.solution.objective, result.optimal) == (optimum, proven)
 
 

@@ -11,12 +11,11 @@ from itertools import islice
 from typing import Any
 
 from mctsplan import SettingError
+from mctsplan_envs.common.data import LARGEST
 from mctsplan_envs.common.errors import InstanceError
 
 # Stricter than float(), which takes "nan", "1_0" and the digits of any script.
 NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
-LARGEST = 1e15
-"""Whole numbers, and sums of a few, are exact in a float up to here."""
 
 IF_CUT_OFF = "or copy the file again if it was cut off"
 RESTORE = "If the file was cut off, copy it again; otherwise correct the count."

@@ -48,3 +48,8 @@ def between(places: Places, origins: Any, destinations: Any) -> NDArray[np.float
     end = coordinates_of(places.points[destinations], places.metric)
     lengths = measure(METRICS.index(places.metric), start[..., 0], start[..., 1], end[..., 0], end[..., 1])
     return np.where(np.equal(origins, destinations), 0.0, lengths)
+
+
+def farthest(places: Places, origin: int) -> float:
+    """The longest distance from this node."""
+    return float(between(places, origin, np.arange(places.size)).max())

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan_envs.common.data import LARGEST
 from mctsplan_envs.common.errors import InstanceError
 from mctsplan_envs.places.metrics import FRACTIONAL, METRICS
 
 MOST_POINTS, MOST_MATRIX_NODES = 20_000, 5_000
-_LARGEST = 1e15
-"""Beyond this a float no longer holds every whole number."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +32,10 @@ class Places:
     def label(self, node: int) -> str | int:
         """What an answer calls the node: its name, or else its position."""
         return int(node) if self.names is None else self.names[node]
+
+    def tidy(self, length: float) -> int | float:
+        """A sum of distances, without the noise of binary fractions: 0.1 + 0.2 is 0.3."""
+        return round(length) if self.whole else float(f"{length:.13g}")
 
     def describe_length(self, length: float) -> str:
         """For a headline: six digits, or all those before the point, and the unit where it is known."""
@@ -64,9 +67,9 @@ def _checked_points(given: Any, metric: str) -> NDArray[np.float64]:
     points = _table("points", given, MOST_POINTS, "two numbers a row, such as [[0, 0], [3, 4]]")
     if points.shape[1] != 2:
         raise InstanceError(f"points has the shape {points.shape}. Give two numbers a row: x and y.")
-    for node, axis in np.argwhere(~(np.abs(points) <= _LARGEST))[:1].tolist():
+    for node, axis in np.argwhere(~(np.abs(points) <= LARGEST))[:1].tolist():
         raise InstanceError(
-            f"Point {node} has the coordinate {points[node, axis]:g}. Give a number within ±{_LARGEST:g}.",
+            f"Point {node} has the coordinate {points[node, axis]:g}. Give a number within ±{LARGEST:g}.",
             node,
         )
     if metric == "haversine":
@@ -90,10 +93,10 @@ def _checked_distances(given: Any) -> NDArray[np.float64]:
         )
     np.fill_diagonal(distances, 0)
     for node, row in enumerate(distances):
-        for other in np.flatnonzero(~((row >= 0) & (row <= _LARGEST)))[:1]:
+        for other in np.flatnonzero(~((row >= 0) & (row <= LARGEST)))[:1]:
             raise InstanceError(
                 f"The distance from node {node} to node {other} is {row[other]:g}. Give a number from 0 to "
-                f"{_LARGEST:g}: a large one where there is no way.",
+                f"{LARGEST:g}: a large one where there is no way.",
                 node,
             )
     distances.flags.writeable = False

@@ -7,7 +7,7 @@ import numpy as np
 from mctsplan import ModelEnv
 from mctsplan_envs.common.entry_point import entry_point
 from mctsplan_envs.common.settings import refuse_beside_data, whole_number
-from mctsplan_envs.places.distances import between
+from mctsplan_envs.places.distances import farthest
 from mctsplan_envs.places.instance import MOST_POINTS
 from mctsplan_envs.routing.rules import Routing
 
@@ -25,8 +25,9 @@ def routing(
         refuse_beside_data(stops=stops, instance_seed=instance_seed)
     model = Routing(**data)
     # For tools that ignore masks: an illegal action costs as much as the longest way from the depot.
-    wasted = float(between(model.instance.places, model.depot, np.arange(model.size)).max())
-    return ModelEnv(model, illegal_reward=-wasted, render_mode=render_mode)
+    return ModelEnv(
+        model, illegal_reward=-farthest(model.instance.places, model.depot), render_mode=render_mode
+    )
 
 
 def _random_instance(stops: int, seed: int, given: dict[str, Any]) -> dict[str, Any]:

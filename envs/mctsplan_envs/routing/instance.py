@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan_envs.common.data import LARGEST
 from mctsplan_envs.common.errors import InstanceError
 from mctsplan_envs.places.instance import Places
 
 LOAD_NOISE = 1e-12
 """The share of the capacity by which a sum of fractional demands may be off."""
-_LARGEST = 1e15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,8 +85,8 @@ def _is_whole(value: Any) -> bool:
 
 def _positive(name: str, value: Any) -> float:
     number: Any = value if isinstance(value, Real) and not isinstance(value, bool) else math.nan
-    if not 1 / _LARGEST <= number <= _LARGEST:
-        raise InstanceError(f"{name}={value!r} is not valid. Give a number above 0, up to {_LARGEST:g}.")
+    if not 1 / LARGEST <= number <= LARGEST:
+        raise InstanceError(f"{name}={value!r} is not valid. Give a number above 0, up to {LARGEST:g}.")
     return float(number)
 
 
@@ -104,10 +104,10 @@ def _array(name: str, given: Any, shape: tuple[int, ...], entry: str) -> NDArray
 
 def _amounts(places: Places, depot: int, name: str, noun: str, given: Any) -> NDArray[np.float64]:
     amounts = _array(name, given, (places.size,), "a number")
-    for node in np.flatnonzero(~((amounts >= 0) & (amounts <= _LARGEST)))[:1].tolist():
+    for node in np.flatnonzero(~((amounts >= 0) & (amounts <= LARGEST)))[:1].tolist():
         raise InstanceError(
             f"{called(places, depot, node)} has the {noun} {shown(amounts[node])}. "
-            f"Give a number from 0 to {_LARGEST:g}.",
+            f"Give a number from 0 to {LARGEST:g}.",
             node,
         )
     amounts.flags.writeable = False

@@ -90,8 +90,7 @@ class Routes:
 
 
 def total_distance(instance: Instance, routes: Sequence[Sequence[int]]) -> int | float:
-    total = math.fsum(_legs(instance, routes))
-    return int(total) if instance.places.whole else float(_tidy(total))
+    return instance.places.tidy(math.fsum(_legs(instance, routes)))
 
 
 def _legs(instance: Instance, routes: Sequence[Sequence[int]]) -> list[float]:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from mctsplan import ProblemError, State, compiled
 from mctsplan_envs.common.wording import counted
 from mctsplan_envs.places.chart import in_unit_square, positions
-from mctsplan_envs.places.distances import between, distance, distance_tables
+from mctsplan_envs.places.distances import between, distance, distance_tables, farthest
 from mctsplan_envs.places.instance import Places, checked_places
 from mctsplan_envs.places.neighbours import nearest_neighbours
 from mctsplan_envs.routing import drawing
@@ -174,7 +174,10 @@ class Routing:
 
     def solution(self, actions: Iterable[int]) -> Routes:
         """The routes that the actions drive, once the checker has passed them."""
-        runs = groupby((int(node) for node in actions if node != self.size), lambda node: node == self.depot)
+        nodes = [int(node) for node in actions if node != self.size]
+        for node in (node for node in nodes if not 0 <= node < self.size):
+            raise ProblemError(f"Action {node} is no node. Give the actions of one episode, in order.")
+        runs = groupby(nodes, lambda node: node == self.depot)
         routes = tuple(tuple(run) for at_depot, run in runs if not at_depot)
         objective = total_distance(self.instance, routes)
         if fault := find_fault(self.instance, routes, objective):
@@ -229,8 +232,5 @@ def _spacing(places: Places, neighbours: NDArray[np.uint32]) -> float:
 
 def _penalty(places: Places, depot: int) -> float:
     """More than any routes can measure: there are fewer than two legs a node."""
-    if places.distances is not None:
-        longest = places.distances.max()
-    else:
-        longest = 2 * between(places, depot, np.arange(places.size)).max() + 2
+    longest = 2 * farthest(places, depot) + 2 if places.distances is None else places.distances.max()
     return float(2 * places.size * longest) or 1.0

@@ -31,7 +31,7 @@ def can_go_next(shop: JobShop, state: State, option: int) -> bool:
     return start < soonest or start + shop.duration[option] == soonest
 
 
-def dispatch(shop: JobShop, state: State, option: int) -> int:
+def start_option(shop: JobShop, state: State, option: int) -> int:
     """Start `option` as early as possible, and find the machine that decides next. Returns when it ends."""
     operation, job, machine = shop.operation[option], shop.job[option], shop.machine[option]
     end = start_of(shop, state, option) + shop.duration[option]
@@ -102,7 +102,7 @@ def make_active(shop: JobShop, state: State, options: NDArray[np.int64]) -> None
         wanted[state.machine] = option
         waits = option != _NONE and shop.operation[option] == state.next_operation[shop.job[option]]
         options[rank] = option if waits and can_go_next(shop, state, option) else _soonest_option(shop, state)
-        dispatch(shop, state, options[rank])
+        start_option(shop, state, options[rank])
 
 
 def _soonest_option(shop: JobShop, state: State) -> int:

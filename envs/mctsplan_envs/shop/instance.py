@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import reprlib
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Integral, Real
@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan_envs.common.data import LARGEST, is_list
 from mctsplan_envs.common.errors import InstanceError
 from mctsplan_envs.common.wording import counted
 
 MOST_OPERATIONS = 50_000
 MOST_OPTIONS = 1_000_000
-LARGEST_NUMBER = 1e15
 OBJECTIVES = ("makespan", "tardiness")
 
 Name = int | str
@@ -94,15 +94,15 @@ def make_instance(
         due=due_dates,
         weights=_per_job("weights", "weight", weights, names, default=1.0),
     )
-    if instance.horizon > LARGEST_NUMBER:
+    if instance.horizon > LARGEST:
         raise InstanceError(
-            f"The durations add up to more than {LARGEST_NUMBER:g}, the limit. Give them in a larger unit."
+            f"The durations add up to more than {LARGEST:g}, the limit. Give them in a larger unit."
         )
     return instance
 
 
 def _jobs(jobs: Any) -> dict[Name, list[Operation]]:
-    if not isinstance(jobs, Mapping) and not _is_list(jobs):
+    if not isinstance(jobs, Mapping) and not is_list(jobs):
         raise InstanceError(
             f"jobs={reprlib.repr(jobs)} is not valid. Give a list of jobs, or a dict of them."
         )
@@ -110,7 +110,7 @@ def _jobs(jobs: Any) -> dict[Name, list[Operation]]:
     operations = options = 0
     for index, (key, job) in enumerate(jobs.items() if isinstance(jobs, Mapping) else enumerate(jobs)):
         name = _name(key, "A job's name", index)
-        steps = list(job) if _is_list(job) else []
+        steps = list(job) if is_list(job) else []
         if not steps:
             raise InstanceError(
                 f"Job {name!r} is {reprlib.repr(job)}. Give a list of one or more operations, "
@@ -137,9 +137,9 @@ def _operation(given: Any, job: Name, *item: int) -> Operation:
     pairs: list[Any] = []
     if isinstance(given, dict | Mapping):
         pairs = list(given.items())
-    elif _is_list(given):
+    elif is_list(given):
         pairs = [tuple(given)]
-    if not pairs or len(pairs[0]) != 2 or _is_list(pairs[0][0]):
+    if not pairs or len(pairs[0]) != 2 or is_list(pairs[0][0]):
         raise InstanceError(
             f"{reprlib.repr(given)} is not valid as {where}. "
             "Give (machine, duration), or {machine: duration, ...} for a choice of machines.",
@@ -154,7 +154,7 @@ def _per_job(
 ) -> NDArray[np.float64]:
     if given is None:
         return np.full(len(names), default)
-    values = list(given) if _is_list(given) else None
+    values = list(given) if is_list(given) else None
     if values is None or len(values) != len(names):
         raise InstanceError(
             f"{argument}={reprlib.repr(given)} does not fit {counted(len(names), 'job')}. "
@@ -181,23 +181,15 @@ def _name(value: Any, what: str, *item: int) -> Name:
 
 
 def _number(value: Any, what: str, *item: int, signed: bool = False) -> float:
-    least = -LARGEST_NUMBER if signed else 0.0
+    least = -LARGEST if signed else 0.0
     number = math.nan
     if isinstance(value, np.float32):
         number = float(str(value))  # 0.1, not 0.10000000149
     elif isinstance(value, int | float | Real | Decimal) and not isinstance(value, bool):
-        number = float(value) if not isinstance(value, int) or abs(value) <= LARGEST_NUMBER else math.inf
-    if least <= number <= LARGEST_NUMBER:
+        number = float(value) if not isinstance(value, int) or abs(value) <= LARGEST else math.inf
+    if least <= number <= LARGEST:
         return number
     shown = reprlib.repr(value.item() if isinstance(value, np.generic) else value)
-    if abs(number) > LARGEST_NUMBER:
-        raise InstanceError(f"{what} is {shown}. Give at most {LARGEST_NUMBER:g}, in a larger unit.", *item)
+    if abs(number) > LARGEST:
+        raise InstanceError(f"{what} is {shown}. Give at most {LARGEST:g}, in a larger unit.", *item)
     raise InstanceError(f"{what} is {shown}. Give a number{'' if signed else ', 0 or more'}.", *item)
-
-
-def _is_list(value: Any) -> bool:
-    if isinstance(value, np.ndarray):
-        return value.ndim > 0
-    return isinstance(value, list | tuple) or (
-        not isinstance(value, int | str | bytes | Mapping | Set) and isinstance(value, Iterable)
-    )

@@ -11,18 +11,19 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import SettingError, State, compiled
+from mctsplan import ProblemError, State, compiled
 from mctsplan_envs.shop import bounds, drawing
 from mctsplan_envs.shop.active import (
     NEVER,
     can_go_next,
     choose_machine,
-    dispatch,
     join_queues,
     make_active,
     start_of,
+    start_option,
 )
 from mctsplan_envs.shop.annealing import anneal
+from mctsplan_envs.shop.dispatching import dispatched
 from mctsplan_envs.shop.graph import build_graph
 from mctsplan_envs.shop.instance import make_instance
 from mctsplan_envs.shop.schedule import Schedule
@@ -155,7 +156,7 @@ class JobShop:
     def step(self, state: State, action: int) -> tuple[float, bool]:
         job, operation, machine = self.job[action], self.operation[action], self.machine[action]
         foreseen = state.job_ready[job] + self.shortest[operation] + self.work_after[action]
-        end = dispatch(self, state, action)
+        end = start_option(self, state, action)
         completion = end + self.work_after[action]
         if self.tardiness:
             tardiness = max(completion - self.due[job], 0)
@@ -206,11 +207,15 @@ class JobShop:
         """The checked schedule that `actions` build from the start."""
         options = np.array(list(actions), np.int64)
         if not self._schedules_everything(options):
-            raise SettingError(
+            raise ProblemError(
                 f"These {len(options):,} actions do not schedule the {self.operations:,} operations. "
                 "Give all the actions of one episode, in order."
             )
         return replace(self.timescale.schedule(options.tolist()), _labels=self.labels)
+
+    def dispatch(self, rule: str) -> Schedule:
+        """The checked schedule that one of the `DISPATCHING_RULES` builds."""
+        return self.solution(dispatched(self.instance, self.timescale, rule))
 
     def _schedules_everything(self, options: NDArray[np.int64]) -> bool:
         if options.shape != (self.operations,) or options.min() < 0 or options.max() >= len(self.duration):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan_envs.shop.active import NEVER
 from mctsplan_envs.shop.graph import (
     Indices,
     Nodes,
@@ -36,7 +37,6 @@ Bans = NDArray[np.int64]
 
 _BAN_SLOTS = 2**12
 _MOST_TRANSFERS = 1000
-_NEVER = 2**62
 _SHORTEST_BAN, _LONGEST_BAN = 0.3, 1.7
 """In steps, over the square root of the critical path's length."""
 
@@ -48,7 +48,7 @@ def tabu_search(
     path = np.empty(shop.operations, np.uint32)
     moves = np.empty(4 * shop.operations + _MOST_TRANSFERS + REACH, MOVE)
     bans = np.zeros(_BAN_SLOTS, np.int64)
-    record, step = as_int64(_NEVER), as_int64(0)
+    record, step = as_int64(NEVER), as_int64(0)
     while effort.spend(shop.step_size):
         last = _last_to_end(shop, nodes, rng)
         if nodes[last].end < record:
@@ -108,7 +108,7 @@ def _choose_move(
     shop: JobShop, nodes: Nodes, moves: Moves, count: int, bans: Bans, step: int, record: int, rng: Random
 ) -> int:
     """The most promising move that is not banned or may beat the `record`; failing that, any."""
-    chosen, least, ties = -1, as_int64(_NEVER), 0
+    chosen, least, ties = -1, as_int64(NEVER), 0
     for index in range(count):
         option, behind = moves[index].option, moves[index].behind
         operation = shop.operation[option]

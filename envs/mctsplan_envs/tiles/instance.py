@@ -2,10 +2,10 @@
 
 import reprlib
 from collections import Counter
-from collections.abc import Iterable, Mapping, Set
 from numbers import Integral
 from typing import Any
 
+from mctsplan_envs.common.data import is_list
 from mctsplan_envs.common.errors import InstanceError
 
 Tile = str | int
@@ -19,7 +19,7 @@ _FORM = "Give the rows, top first, as strings of letters or lists of whole numbe
 
 def checked_rows(board: Any) -> Rows:
     """The board's rows, top first. The `item` of an error is the row at fault."""
-    if isinstance(board, str) or not _is_sequence(board):
+    if not is_list(board):
         raise InstanceError(f"board={reprlib.repr(board)} is not a list of rows. {_FORM}")
     given = list(board)
     if len(given) > MOST_SIDE:
@@ -45,13 +45,8 @@ def colours_of(rows: Rows) -> list[Tile]:
     return sorted({tile for row in rows for tile in row}, key=lambda tile: (isinstance(tile, str), tile))
 
 
-def _is_sequence(value: Any) -> bool:
-    unfit = isinstance(value, Mapping | Set | bytes) or getattr(value, "ndim", 1) == 0
-    return isinstance(value, Iterable) and not unfit
-
-
 def _checked_row(row: Any, place: int) -> tuple[Tile, ...]:
-    if not _is_sequence(row):
+    if not (isinstance(row, str) or is_list(row)):
         raise InstanceError(f"Row {place} of the board (from 0) is {reprlib.repr(row)}. {_FORM}", place)
     tiles = list(row)
     if len(tiles) > MOST_SIDE:

@@ -220,7 +220,7 @@ class TSP:
     def describe(self, state: State) -> str:
         path = self._path(state)
         stops = " → ".join(str(self.places.label(city)) for city in path)
-        return f"{stops}\nlength {self._length(np.array(path)):.10g}, {state.left} legs to go"
+        return f"{stops}\nlength {self._length(np.array(path)):.10g}, {counted(state.left, 'leg')} to go"
 
     def draw(self, state: State) -> NDArray[np.uint8]:
         return draw_frame(self._positions, [self._path(state)], home=HOME)

@@ -39,7 +39,7 @@ class Tour:
         places, legs = self._places, (0.0, *self._legs)
         visits = zip((*self.order, self.order[0]), legs, accumulate(legs), strict=True)
         return ("visit", "city", "distance", "total"), [
-            (visit, places.label(city), _tidy(leg, places), _tidy(total, places))
+            (visit, places.label(city), places.tidy(leg), places.tidy(total))
             for visit, (city, leg, total) in enumerate(visits)
         ]
 
@@ -60,9 +60,4 @@ class Tour:
 
 
 def make_tour(places: Places, order: Sequence[int], legs: Sequence[float]) -> Tour:
-    return Tour(_tidy(math.fsum(legs), places), tuple(order), tuple(legs), places)
-
-
-def _tidy(length: float, places: Places) -> int | float:
-    """Without the noise of binary fractions: 0.1 + 0.2 is 0.3."""
-    return round(length) if places.whole else float(f"{length:.13g}")
+    return Tour(places.tidy(math.fsum(legs)), tuple(order), tuple(legs), places)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from mctsplan import SettingError, State, compiled
 from mctsplan_envs.common.errors import InstanceError
+from mctsplan_envs.shop.dispatching import Rule
 from mctsplan_envs.shop.instance import Instance, make_instance
 from mctsplan_envs.shop.schedule import Schedule
 from mctsplan_envs.uncertain_shop import drawing, rehearsal
@@ -193,6 +194,18 @@ class UncertainShop:
         The seed settles each operation's duration whatever is chosen, so policies can be compared in pairs.
         """
         return play_episode(self, policy, seed)
+
+    def rule_policy(self, rule: str) -> Callable[[State], int]:
+        """One of the `DISPATCHING_RULES` as a policy. It goes by mean durations, and never waits."""
+        chooser = Rule(rule, self.instance, self.mean_duration, self.release, self.instance.due)
+
+        def policy(state: State) -> int:
+            waiting = state.arrived & (state.needs == state.machine)
+            operations = state.operation[waiting]
+            durations, arrivals = self.mean_duration[operations], state.arrival[waiting]
+            return chooser.choose(state.time, operations, durations, arrivals)
+
+        return policy
 
     def observe(self, state: State) -> NDArray[np.float32]:
         work, unstarted = self._work_left(state), state.needs != NONE

@@ -6,13 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan import SettingError, State
+from mctsplan import SettingError
 from mctsplan_envs.shop.instance import Instance
-from mctsplan_envs.shop.rules import JobShop
-from mctsplan_envs.shop.schedule import Schedule
-from mctsplan_envs.uncertain_shop.rules import UncertainShop
-
-__all__ = ["RULES", "dispatch", "rule_policy"]
+from mctsplan_envs.shop.timescale import Timescale
 
 Numbers = NDArray[Any]
 
@@ -54,16 +50,16 @@ _RANKS: dict[str, Callable[[_Queue], Numbers]] = {
     "edd": lambda queue: queue.due,
     "atc": _apparent_tardiness_cost,
 }
-RULES = tuple(_RANKS)
-"""The rules' names."""
+DISPATCHING_RULES = tuple(_RANKS)
+"""The names that `JobShop.dispatch` and `UncertainShop.rule_policy` take."""
 
 
-class _Rule:
+class Rule:
     """A rule, with what it needs of one shop. `work` is each operation's duration before it has a machine."""
 
     def __init__(self, name: str, instance: Instance, work: Numbers, release: Numbers, due: Numbers) -> None:
-        if name not in RULES:
-            raise SettingError(f"{name!r} is not a dispatching rule. Give one of: {', '.join(RULES)}.")
+        if name not in DISPATCHING_RULES:
+            raise SettingError(f"{name!r} is not a dispatching rule. Give one of: {', '.join(_RANKS)}.")
         self._rank, self._job, self._weights = _RANKS[name], instance.job, instance.weights
         self._due = due if np.isfinite(instance.due).any() else np.zeros(len(due))
         self._mean_duration = float(work.mean())
@@ -89,20 +85,13 @@ class _Rule:
         return int(jobs[self._rank(queue).argmin()])
 
 
-def dispatch(shop: JobShop, rule: str) -> Schedule:
-    """The checked schedule that a rule builds. With a choice, a job queues where it would end soonest."""
-    if not isinstance(shop, JobShop):
-        raise SettingError(
-            f"dispatch needs a JobShop, not {type(shop).__name__}. "
-            "For an UncertainShop, use shop.play(rule_policy(shop, rule))."
-        )
-    instance, ticks = shop.instance, shop.timescale.ticks  # whole ticks, so that ties are exact
+def dispatched(instance: Instance, timescale: Timescale, rule: str) -> list[int]:
+    """The options in the order that a rule starts them. A job queues where it would end soonest."""
+    ticks = timescale.ticks  # whole ticks, so that ties are exact
     duration, ready = ticks(instance.duration).astype(float), ticks(instance.release).astype(float)
     counts = np.diff(instance.first_option)
     work = np.add.reduceat(duration, instance.first_option[:-1]) / counts
-    chooser = _Rule(
-        rule, instance, work, ready, np.where(np.isinf(instance.due), np.inf, ticks(instance.due))
-    )
+    chooser = Rule(rule, instance, work, ready, np.where(np.isinf(instance.due), np.inf, ticks(instance.due)))
 
     def options_of(operation: Numbers) -> Numbers:
         """The last is repeated, to make the rows equally long."""
@@ -126,21 +115,4 @@ def dispatch(shop: JobShop, rule: str) -> Schedule:
             ready[job] = np.inf
         else:
             options[job] = options_of(operation[job])
-    return shop.solution(order)
-
-
-def rule_policy(shop: UncertainShop, rule: str) -> Callable[[State], int]:
-    """A rule as a function from the shop's state to an action. It goes by mean durations, and never waits."""
-    if not isinstance(shop, UncertainShop):
-        raise SettingError(
-            f"rule_policy needs an UncertainShop, not {type(shop).__name__}. "
-            "For an environment, give env.unwrapped.model; for a JobShop, use dispatch(shop, rule)."
-        )
-    chooser = _Rule(rule, shop.instance, shop.mean_duration, shop.release, shop.instance.due)
-
-    def policy(state: State) -> int:
-        waiting = state.arrived & (state.needs == state.machine)
-        operations = state.operation[waiting]
-        return chooser.choose(state.time, operations, shop.mean_duration[operations], state.arrival[waiting])
-
-    return policy
+    return order

@@ -10,8 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mctsplan
-from mctsplan_envs import JobShop, UncertainShop, files
-from mctsplan_envs.dispatching import RULES, dispatch, rule_policy
+from mctsplan_envs import DISPATCHING_RULES, JobShop, UncertainShop, read
 
 # All but the first queue for machine 0 while the first holds it.
 CONTEST = {
@@ -33,14 +32,14 @@ CONTEST = {
 }
 
 
-@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("rule", DISPATCHING_RULES)
 def test_each_rule_picks_its_own_job(rule):
-    schedule = dispatch(JobShop(**CONTEST, objective="tardiness"), rule)
+    schedule = JobShop(**CONTEST, objective="tardiness").dispatch(rule)
     assert [entry.job for entry in schedule.operations if (entry.machine, entry.start) == (0, 10)] == [rule]
 
 
 def test_a_job_goes_where_it_ends_soonest():
-    schedule = dispatch(JobShop([[("a", 2)], [{"a": 3, "b": 9}], [{"a": 4, "b": 4.5}]]), "spt")
+    schedule = JobShop([[("a", 2)], [{"a": 3, "b": 9}], [{"a": 4, "b": 4.5}]]).dispatch("spt")
     assert [entry[2:] for entry in schedule.operations] == [("a", 0, 2), ("a", 2, 5), ("b", 0, 4.5)]
 
 
@@ -51,23 +50,23 @@ def dated(operation):
 
 
 @settings(max_examples=100, deadline=None, derandomize=True)
-@given(dated(st.tuples(st.integers(0, 2), st.integers(1, 9))), st.sampled_from(RULES))
+@given(dated(st.tuples(st.integers(0, 2), st.integers(1, 9))), st.sampled_from(DISPATCHING_RULES))
 def test_without_uncertainty_a_policy_builds_the_rules_schedule(jobs, rule):
     jobs, release = zip(*jobs, strict=True)
     shop = UncertainShop(jobs, release=release, factors=[1])
-    assert shop.play(rule_policy(shop, rule)) == dispatch(JobShop(jobs, release=release), rule)
+    assert shop.play(shop.rule_policy(rule)) == JobShop(jobs, release=release).dispatch(rule)
 
 
 @pytest.mark.filterwarnings("error")
 @settings(max_examples=100, deadline=None, derandomize=True)
 @given(
     dated(st.dictionaries(st.integers(0, 2), st.sampled_from([0, 0.1, 1 / 3, 7]), min_size=1)),
-    st.sampled_from(RULES),
+    st.sampled_from(DISPATCHING_RULES),
 )
 def test_the_checker_passes_flexible_schedules_with_odd_numbers(jobs, rule):
     jobs, release = zip(*jobs, strict=True)
     due, weights = [3, *[None] * (len(jobs) - 1)], range(len(jobs))
-    schedule = dispatch(JobShop(jobs, objective="tardiness", release=release, due=due, weights=weights), rule)
+    schedule = JobShop(jobs, objective="tardiness", release=release, due=due, weights=weights).dispatch(rule)
     assert len(schedule.operations) == sum(map(len, jobs))
 
 
@@ -77,18 +76,13 @@ def test_most_work_remaining_has_its_published_gap_on_taillard():
         pytest.skip("needs MCTSPLAN_DATA")
     folder = Path(os.environ["MCTSPLAN_DATA"]) / "jobshop"
     gaps = [
-        dispatch(files.read(folder / row["name"]), "mwkr").objective / float(row["best"]) - 1
+        read(folder / row["name"]).dispatch("mwkr").objective / float(row["best"]) - 1
         for row in csv.DictReader((folder / "best_known.csv").read_text().splitlines())
         if row["name"].startswith("ta")
     ]
     assert np.mean(gaps) == pytest.approx(0.195, abs=0.02)
 
 
-def test_mistakes_name_the_remedy():
-    jobs = [[(0, 1)]]
+def test_an_unknown_rule_lists_the_rules():
     with pytest.raises(mctsplan.SettingError, match=r"'SPT' is not a dispatching rule.*spt, lpt"):
-        dispatch(JobShop(jobs), "SPT")
-    with pytest.raises(mctsplan.SettingError, match="rule_policy"):
-        dispatch(UncertainShop(jobs), "spt")
-    with pytest.raises(mctsplan.SettingError, match="use dispatch"):
-        rule_policy(JobShop(jobs), "spt")
+        JobShop([[(0, 1)]]).dispatch("SPT")

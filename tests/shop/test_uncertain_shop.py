@@ -12,9 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mctsplan
-from mctsplan_envs import UncertainShop
+from mctsplan_envs import DISPATCHING_RULES, UncertainShop
 from mctsplan_envs.common.errors import InstanceError
-from mctsplan_envs.dispatching import RULES, rule_policy
 from mctsplan_envs.uncertain_shop import rehearsal
 
 ID = "mctsplan/UncertainShop-v0"
@@ -170,7 +169,7 @@ def test_the_rehearsed_policy_beats_every_rule():
     def mean(policy):
         return np.mean([shop.play(policy, seed=seed).objective for seed in range(40)])
 
-    assert mean(shop.rollout_policy) < 0.98 * min(mean(rule_policy(shop, rule)) for rule in RULES)
+    assert mean(shop.rollout_policy) < 0.98 * min(mean(shop.rule_policy(rule)) for rule in DISPATCHING_RULES)
 
 
 def test_auto_trusts_the_rollouts_below_the_root():

@@ -1,0 +1,15 @@
+"""What the checks of every instance's data agree on."""
+
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+LARGEST = 1e15
+"""Whole numbers, and sums of a few, are exact in a float up to here."""
+
+
+def is_list(value: Any) -> bool:
+    """Whether it gives items in an order, as a list, an array or a generator does. Text does not count."""
+    if isinstance(value, list | tuple):  # much quicker than the abstract classes
+        return True
+    unfit = isinstance(value, int | str | bytes | Mapping | Set) or getattr(value, "ndim", 1) == 0
+    return not unfit and isinstance(value, Iterable)
