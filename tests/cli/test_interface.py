@@ -11,6 +11,7 @@ from pathlib import Path
 
 import gymnasium as gym
 import typer
+from gymnasium.envs.registration import load_env_creator
 from test_solve_command import FILES
 
 import mctsplan
@@ -18,15 +19,24 @@ import mctsplan_envs
 from mctsplan.algorithms.presets import PRESETS
 from mctsplan.algorithms.text import options_of
 from mctsplan.cli import app
+from mctsplan_envs.shop.schedule import Entry
 
 PINNED = Path(__file__).with_name("interface.txt")
+ANSWERS = mctsplan_envs.Schedule, mctsplan_envs.Tour, mctsplan_envs.Routes, mctsplan_envs.Moves
 MADE_BY_US = (
+    *ANSWERS,
     mctsplan.Algorithm,
     mctsplan.SearchResult,
     mctsplan.SolveResult,
     mctsplan.Comparison,
     mctsplan.Effort,
 )
+DOMAINS_OWN_METHODS = {
+    "JobShop": ["dispatch"],
+    "Sailing": ["optimal_q_values", "plot_policy"],
+    "UncertainShop": ["play", "rule_policy"],
+}
+"""Beside those of every model."""
 COMMANDS = {
     "play": "CartPole-v1 --steps 50 --max-steps 2 --episodes 2",
     "analyse": "tic-tac-toe --simulations 5",
@@ -72,14 +82,28 @@ def python_names():
             yield from members(f"mctsplan.{name}", found)
         elif callable(found):
             yield from parameters(f"mctsplan.{name}", found)
-    for name in mctsplan_envs.__all__:
-        found = getattr(mctsplan_envs, name)
-        yield from (
-            parameters(f"mctsplan_envs.{name}", found) if callable(found) else [f"mctsplan_envs.{name}"]
-        )
-    yield from (f"environment {name}" for name in gym.registry if name.startswith("mctsplan/"))
-    yield from (f"game {name}" for name in mctsplan_envs.GAMES)
     yield from (f"algorithm {name}:{option}" for name in PRESETS for option in ["", *options_of(name)])
+
+
+def domain_names():
+    for name in mctsplan_envs.__all__:
+        found, path = getattr(mctsplan_envs, name), f"mctsplan_envs.{name}"
+        if found in ANSWERS:
+            yield from (path, *members(path, found))
+        else:
+            yield from parameters(path, found) if callable(found) else [path]
+        for method in DOMAINS_OWN_METHODS.get(name, []):
+            yield from parameters(f"{path}.{method}", getattr(found, method))
+    yield from (f"mctsplan_envs.Schedule.operations[].{name} at {n}" for n, name in enumerate(Entry._fields))
+    yield from (f"game {name}" for name in mctsplan_envs.GAMES)
+    yield from (f"dispatching rule {name}" for name in mctsplan_envs.DISPATCHING_RULES)
+
+
+def environments():
+    for name in (name for name in gym.registry if name.startswith("mctsplan/")):
+        yield f"environment {name}"
+        keywords = inspect.signature(load_env_creator(gym.spec(name).entry_point)).parameters.values()
+        yield from (f"environment {name} {item.name}" for item in keywords if item.kind != item.VAR_KEYWORD)
 
 
 def flags():
@@ -111,7 +135,7 @@ def json_keys(cli, folder):
 
 
 def test_the_interface_is_as_pinned(cli, tmp_path):
-    present = {*python_names(), *flags(), *json_keys(cli, tmp_path)}
+    present = {*python_names(), *domain_names(), *environments(), *flags(), *json_keys(cli, tmp_path)}
     if os.environ.get("PIN"):
         PINNED.write_text("".join(f"{line}\n" for line in sorted(present)), "utf-8")
     pinned = set(PINNED.read_text("utf-8").splitlines())

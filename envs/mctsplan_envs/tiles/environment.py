@@ -23,11 +23,21 @@ def random_board(*, rows: int = 8, columns: int = 8, colours: int = 4, instance_
 
 def _entry_point_of(game: type[Tiles]) -> Callable[..., ModelEnv]:
     @entry_point
-    def make(*, board: Any = None, render_mode: str | None = None, **sizes: int) -> ModelEnv:
-        if board is not None:
-            refuse_beside_data(**sizes)
-        model = game(random_board(**sizes) if board is None else board)
-        return ModelEnv(model, illegal_reward=_WASTED_MOVE, render_mode=render_mode)
+    def make(
+        *,
+        board: Any = None,
+        rows: int | None = None,
+        columns: int | None = None,
+        colours: int | None = None,
+        instance_seed: int | None = None,
+        render_mode: str | None = None,
+    ) -> ModelEnv:
+        settings = {"rows": rows, "columns": columns, "colours": colours, "instance_seed": instance_seed}
+        if board is None:
+            board = random_board(**{name: value for name, value in settings.items() if value is not None})
+        else:
+            refuse_beside_data(**settings)
+        return ModelEnv(game(board), illegal_reward=_WASTED_MOVE, render_mode=render_mode)
 
     return make
 
