@@ -7,9 +7,9 @@ import gymnasium as gym
 
 from mctsplan_envs.amazons.rules import Amazons
 from mctsplan_envs.backgammon.rules import Backgammon
-from mctsplan_envs.breakthrough.heuristics import Breakthrough
+from mctsplan_envs.breakthrough.rules import Breakthrough
 from mctsplan_envs.catch_the_lion.rules import CatchTheLion
-from mctsplan_envs.clobber.heuristics import Clobber
+from mctsplan_envs.clobber.rules import Clobber
 from mctsplan_envs.connect_four.rules import ConnectFour
 from mctsplan_envs.files.reading import read
 from mctsplan_envs.game_2048.rules import Game2048

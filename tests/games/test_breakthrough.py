@@ -21,9 +21,9 @@ from mctsplan_envs import Breakthrough
 SIZES = [(8, 8), (6, 6), (5, 5), (3, 2), (4, 16), (16, 4), (9, 7)]
 
 
-def state_of(board, turn):
+def state_of(board, mover):
     sides = words_of(board)
-    return State(own=sides[turn], other=sides[1 - turn], turn=turn)
+    return State(own=sides[mover], other=sides[1 - mover], mover=mover)
 
 
 def after(game, state, action):
@@ -87,7 +87,7 @@ def test_taking_the_last_piece_wins():
 def test_a_race_that_the_leaf_value_calls_is_decided():
     game, called = Breakthrough(rows=5, columns=4), set()
     for state in (state for seed in range(40) for state in random_states(game, seed)):
-        value = game.leaf_value(state)[state.turn]
+        value = game.leaf_value(state)[state.mover]
         if abs(value) > 0.98:
             assert wins_within(game, state, 2) if value > 0 else loses_within(game, state, 1)
             called.add(value)
@@ -99,8 +99,8 @@ def test_the_leaf_value_is_the_same_in_a_mirror_and_for_either_colour(rows, colu
     game = Breakthrough(rows=rows, columns=columns)
     for state in random_states(game, 2):
         board, value = game.observe(state), game.leaf_value(state)
-        assert game.leaf_value(state_of(board[:, ::-1], state.turn)) == value
-        assert game.leaf_value(state_of(-board[::-1] % 3, 1 - state.turn)) == value[::-1]
+        assert game.leaf_value(state_of(board[:, ::-1], state.mover)) == value
+        assert game.leaf_value(state_of(-board[::-1] % 3, 1 - state.mover)) == value[::-1]
 
 
 def is_suggested(game, state, action):

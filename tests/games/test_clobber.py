@@ -18,9 +18,9 @@ SIZES = [(5, 6), (8, 8), (4, 3), (2, 2), (4, 16), (9, 7)]
 LINES = [(1, 2), (1, 26), (64, 1)]
 
 
-def state_of(board, turn):
+def state_of(board, mover):
     sides = words_of(board)
-    return State(own=sides[turn], other=sides[1 - turn], turn=turn)
+    return State(own=sides[mover], other=sides[1 - mover], mover=mover)
 
 
 def test_perft():
@@ -54,8 +54,8 @@ def test_the_leaf_value_is_the_same_on_a_turned_board_and_for_either_colour(rows
     game, turned = Clobber(rows=rows, columns=columns), Clobber(rows=columns, columns=rows)
     for state in random_states(game, 0):
         board, value = game.observe(state), game.leaf_value(state)
-        assert turned.leaf_value(state_of(np.rot90(board), state.turn)) == value
-        assert game.leaf_value(state_of(-board % 3, 1 - state.turn)) == value[::-1]
+        assert turned.leaf_value(state_of(np.rot90(board), state.mover)) == value
+        assert game.leaf_value(state_of(-board % 3, 1 - state.mover)) == value[::-1]
 
 
 def test_the_prior_beats_random_play():

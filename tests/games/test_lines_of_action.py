@@ -13,7 +13,7 @@ def squares(names):
 
 def set_up(game, black, white):
     state = game.position()
-    state.own, state.theirs = squares(black), squares(white)
+    state.own, state.other = squares(black), squares(white)
     return state
 
 

@@ -4,7 +4,7 @@ from game_checks import legal, perft, random_states, value_after, wins_against_r
 
 from mctsplan import Random, SettingError, State
 from mctsplan_envs import Othello
-from mctsplan_envs.othello.bitboard import PASS, moves_of
+from mctsplan_envs.othello.board import PASS, moves_of
 from mctsplan_envs.othello.heuristics import _stable_on_edges
 
 GAME = Othello()
@@ -12,10 +12,10 @@ WIPE_OUT = "e6f4e3f6g5d6e7f5c5"
 BLACK_MUST_PASS = "d3c3b3b2f5a3a1c1"
 
 
-def state_of(board, turn):
+def state_of(board, mover):
     black, white = words_of(board)
-    own, other = (white, black) if turn else (black, white)
-    return State(own=own, other=other, moves=moves_of(own, other), turn=turn)
+    own, other = (white, black) if mover else (black, white)
+    return State(own=own, other=other, moves=moves_of(own, other), mover=mover)
 
 
 def test_perft():
@@ -87,8 +87,8 @@ def test_the_leaf_value_is_the_same_in_a_mirror_and_for_either_colour():
     for state in random_states(GAME, 1):
         board, value = GAME.observe(state), GAME.leaf_value(state)
         for image in (board.T, board[::-1]):
-            assert GAME.leaf_value(state_of(image, state.turn)) == value
-        assert GAME.leaf_value(state_of(-board % 3, 1 - state.turn)) == value[::-1]
+            assert GAME.leaf_value(state_of(image, state.mover)) == value
+        assert GAME.leaf_value(state_of(-board % 3, 1 - state.mover)) == value[::-1]
 
 
 def test_stable_discs_are_those_joined_to_a_corner():

@@ -1,7 +1,5 @@
 """What the search is told about Amazons. The weights were fitted to games of self-play."""
 
-import math
-
 from mctsplan_envs.amazons.board import (
     Squares,
     both,
@@ -13,6 +11,7 @@ from mctsplan_envs.amazons.board import (
     queen_moves,
     without,
 )
+from mctsplan_envs.common.values import squashed
 
 
 def value(own: Squares, theirs: Squares, empty: Squares, must_shoot: bool) -> float:
@@ -27,7 +26,7 @@ def value(own: Squares, theirs: Squares, empty: Squares, must_shoot: bool) -> fl
     prospects = 0.012 * king_lead - 0.3 * cramp + (0.0 if must_shoot else 0.13)
     certainty = (1 - shared / 128) / (1 + shared / 4)
     lead = 1.25 * (queen_lead - 0.5) * certainty + prospects * shared / (shared + 10)
-    return lead / math.sqrt(1 + lead * lead)
+    return squashed(lead)
 
 
 def _queen_territory(own: Squares, theirs: Squares, empty: Squares) -> int:

@@ -24,6 +24,7 @@ from mctsplan_envs.amazons.board import (
 )
 from mctsplan_envs.common.boards import square_name
 from mctsplan_envs.common.settings import whole_number
+from mctsplan_envs.common.values import by_player
 
 _CHOOSE, _MOVE, _SHOOT = range(3)
 _MARKS = ("", "-", "/")
@@ -141,7 +142,7 @@ class Amazons(Game):
 
     def leaf_value(self, state: State) -> tuple[float, float]:
         value = heuristics.value(_own(state), _theirs(state), _empty(state), state.phase == _SHOOT)
-        return (-value, value) if state.mover else (value, -value)
+        return by_player(value, state.mover)
 
     def observe(self, state: State) -> NDArray[np.int8]:
         """The board, top row first: 0 is empty, 1 a white amazon, 2 a black one and 3 an arrow.

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from mctsplan import Game, Random, SettingError, State, bits, compiled
 from mctsplan_envs.backgammon import drawing, moves, network, notation
 from mctsplan_envs.backgammon.moves import CHECKERS, OFF, OPENING_ROLLS, PASS, ROLLS
-from mctsplan_envs.common.notation import at_move
+from mctsplan_envs.common.bitboards import any_of
+from mctsplan_envs.common.notation import at_move, ends_the_game
+from mctsplan_envs.common.values import by_player
 
 _MOST_TURNS = 1_000
 _SHARPNESS, _SUREST = 20.0, 10.0
@@ -67,7 +69,7 @@ class Backgammon(Game):
     def rollout_policy(self, state: State, rng: Random) -> int:
         if not state.options:
             return PASS
-        return moves.action_at(state, bits.nth(state.options, rng.integers(bits.count(state.options))))
+        return moves.action_at(state, any_of(state.options, rng))
 
     def rollout_allows(self, state: State, action: int) -> bool:
         if not state.options:
@@ -90,7 +92,7 @@ class Backgammon(Game):
         begun = self.is_mid_move(state)
         odds = self._best_play(state, state.options)[0] if begun else self._odds_before_rolling(state)
         value = math.tanh(odds / 2)
-        return (-value, value) if state.turns & 1 else (value, -value)
+        return by_player(value, state.turns & 1)
 
     def _best_play(self, state: State, options: int) -> tuple[float, int]:
         """The log-odds that the mover wins by the best play that starts with an option, and that play."""
@@ -141,20 +143,24 @@ class Backgammon(Game):
         state, turns = self.initial_state(Random(0)), self.split_moves(text)
         for number, turn in enumerate(turns, 1):
             with at_move(number):
-                self._replay(state, turn, is_last=number == len(turns))
+                is_over = self._replay(state, turn, is_last=number == len(turns))
+            if is_over:
+                raise ends_the_game(number, turn)
         return state
 
-    def _replay(self, state: State, turn: str, is_last: bool) -> None:
+    def _replay(self, state: State, turn: str, is_last: bool) -> bool:
+        """Return whether the turn ends the game."""
         high, low, play = notation.read_turn(turn)
         if high == low and not state.turns:
             raise SettingError(f"{high}{low} cannot be the opening roll. Give two different dice.")
         moves.set_dice(state, high, low)
         if is_last and not play:
-            return
+            return False
         if any(self.step(state, action, Random(0))[1] for action in self.parse_move(state, play)):
-            raise SettingError(f"{turn!r} ends the game. Stop before it.")
+            return True
         if is_last:
             raise SettingError(f"No roll follows {turn!r}. End with the roll to be played, such as '64:'.")
+        return False
 
 
 def _dice(state: State) -> list[int]:

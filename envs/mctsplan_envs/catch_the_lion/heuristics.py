@@ -1,7 +1,5 @@
 """What the search is told about Catch the Lion. The weights were fitted to games of self-play."""
 
-import math
-
 from mctsplan import bits
 from mctsplan_envs.catch_the_lion.board import (
     BOARD,
@@ -24,6 +22,7 @@ from mctsplan_envs.catch_the_lion.board import (
     steps,
     winner,
 )
+from mctsplan_envs.common.values import squashed
 
 
 def winning_action(position: int, player: int) -> int:
@@ -109,7 +108,7 @@ def value(position: int, player: int) -> float:
     lead += 0.05 - 0.1 * bits.count(own & ~lion & danger & ~guarded)
     if lion & danger:
         lead -= 0.1 if around(lion) & ~own & ~danger else 1.1
-    return lead / math.sqrt(1 + lead * lead)
+    return squashed(lead)
 
 
 def _material(position: int, player: int) -> float:

@@ -11,6 +11,7 @@ from mctsplan_envs.catch_the_lion import board, drawing, heuristics
 from mctsplan_envs.catch_the_lion.board import CHICK, ELEPHANT, FIRST_DIAGONAL, FIRST_DROP, GIRAFFE
 from mctsplan_envs.common.boards import square_name
 from mctsplan_envs.common.settings import whole_number
+from mctsplan_envs.common.values import by_player
 
 _REMEMBERED = 32
 """How many plies back a repetition is seen. All of them are copied with the state."""
@@ -91,7 +92,7 @@ class CatchTheLion(Game):
 
     def leaf_value(self, state: State) -> tuple[float, float]:
         value = heuristics.value(state.position, state.moves & 1)
-        return (-value, value) if state.moves & 1 else (value, -value)
+        return by_player(value, state.moves & 1)
 
     def observe(self, state: State) -> NDArray[np.int8]:
         """Four rows of the board, top row first, then each player's giraffes, elephants and chicks in hand.

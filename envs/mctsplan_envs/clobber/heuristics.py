@@ -1,15 +1,20 @@
-"""Clobber with what makes a position or a move good.
+"""What makes a Clobber position or move good.
 
 A stone is active if it has an opposing neighbour. A friend behind it is a move in reserve: in the row X X O,
 X moves last whoever starts.
 """
 
-import math
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mctsplan import State, bits, compiled
-from mctsplan_envs.clobber.rules import ClobberRules
+from mctsplan import State, bits
+from mctsplan_envs.common.values import squashed
+
+if TYPE_CHECKING:
+    from mctsplan_envs.clobber.rules import Clobber
 
 _TEMPO = 0.112
 _WEIGHTS = np.array(
@@ -30,56 +35,49 @@ _WEIGHTS = np.array(
 to the λ-returns of self-play by two-ply search, on 5×6 and 8×8."""
 
 
-@compiled
-class Clobber(ClobberRules):
-    """A stone takes the place of an opposing neighbour; whoever moves last wins.
+def appeal(game: Clobber, state: State, action: int) -> float:
+    """The last move wins; any other is judged by how much it raises the mover's lead."""
+    pair = game._pair(action)
+    own, other = state.own ^ pair, state.other & ~pair
+    if not own & _beside(game, other)[0]:
+        return 4.0
+    return -3.0 * (_lead(game, other, own) + _lead(game, state.own, state.other))
 
-    An action is 2 × (row × columns + column), plus 0 for the move between that cell and the one to its right,
-    or 1 for the one below. The mover's stone takes the other.
-    """
 
-    prefers_rollouts = True
+def value(game: Clobber, state: State) -> float:
+    """The expected return of the player to move."""
+    return squashed(_lead(game, state.own, state.other))
 
-    def prior(self, state: State, action: int) -> float:
-        """The last move wins; any other is judged by how much it raises the mover's lead."""
-        pair = self._pair(action)
-        own, other = state.own ^ pair, state.other & ~pair
-        if not own & self._beside(other)[0]:
-            return 4.0
-        return -3.0 * (self._lead(other, own) + self._lead(state.own, state.other))
 
-    def leaf_value(self, state: State) -> tuple[float, float]:
-        lead = self._lead(state.own, state.other)
-        value = lead / math.sqrt(1 + lead * lead)
-        return (-value, value) if state.turn else (value, -value)
+def _lead(game: Clobber, own: int, other: int) -> float:
+    lead, mover, waiter = _TEMPO, _terms(game, own, other), _terms(game, other, own)
+    for place in range(len(mover)):
+        lead += _WEIGHTS[place, 0] * mover[place] - _WEIGHTS[place, 1] * waiter[place]
+    return lead
 
-    def _lead(self, own: int, other: int) -> float:
-        lead, mover, waiter = _TEMPO, self._terms(own, other), self._terms(other, own)
-        for place in range(len(mover)):
-            lead += _WEIGHTS[place, 0] * mover[place] - _WEIGHTS[place, 1] * waiter[place]
-        return lead
 
-    def _terms(self, own: int, other: int) -> tuple[int, ...]:
-        by_friend, by_friends = self._beside(own)
-        by_foe, by_foes = self._beside(other)
-        active, idle = own & by_foe, own & ~by_foe
-        by_active, by_actives = self._beside(active)
-        by_loner, by_loners = self._beside(other & by_friend & ~by_friends & ~by_foe)
-        return (
-            bits.count(active),
-            bits.count(own & by_foes),
-            bits.count(active & by_friend),
-            bits.count(own & by_foes & by_friend),
-            bits.count(active & by_active),
-            bits.count(own & by_loners),
-            bits.count(own & by_foes & by_loner),
-            bits.count(idle & by_actives),
-            bits.count(idle & by_friends & by_active),
-            bits.count(idle & by_friend & ~by_active),
-        )
+def _terms(game: Clobber, own: int, other: int) -> tuple[int, ...]:
+    by_friend, by_friends = _beside(game, own)
+    by_foe, by_foes = _beside(game, other)
+    active, idle = own & by_foe, own & ~by_foe
+    by_active, by_actives = _beside(game, active)
+    by_loner, by_loners = _beside(game, other & by_friend & ~by_friends & ~by_foe)
+    return (
+        bits.count(active),
+        bits.count(own & by_foes),
+        bits.count(active & by_friend),
+        bits.count(own & by_foes & by_friend),
+        bits.count(active & by_active),
+        bits.count(own & by_loners),
+        bits.count(own & by_foes & by_loner),
+        bits.count(idle & by_actives),
+        bits.count(idle & by_friends & by_active),
+        bits.count(idle & by_friend & ~by_active),
+    )
 
-    def _beside(self, stones: int) -> tuple[int, int]:
-        """The cells that have at least one of these stones as a neighbour, and those that have two."""
-        left, right = bits.right(stones, 1) & self._has_right, bits.left(stones & self._has_right, 1)
-        up, down = bits.right(stones, self.columns), bits.left(stones, self.columns)
-        return left | right | up | down, left & right | up & down | (left | right) & (up | down)
+
+def _beside(game: Clobber, stones: int) -> tuple[int, int]:
+    """The cells that have at least one of these stones as a neighbour, and those that have two."""
+    left, right = bits.right(stones, 1) & game._has_right, bits.left(stones & game._has_right, 1)
+    up, down = bits.right(stones, game.columns), bits.left(stones, game.columns)
+    return left | right | up | down, left & right | up & down | (left | right) & (up | down)

@@ -15,19 +15,28 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import Game, Random, SettingError, State, bits
+from mctsplan import Game, Random, SettingError, State, bits, compiled
+from mctsplan_envs.clobber import heuristics
+from mctsplan_envs.common.bitboards import grid_of
 from mctsplan_envs.common.boards import BLACK, WHITE, describe_grid, draw_stones, square_name
 from mctsplan_envs.common.settings import whole_number
+from mctsplan_envs.common.values import by_player
 
 _MOST_CELLS, _MOST_FILES = 64, 26
 _MOST_CONTACTS_ENDED = 7
 """A move changes two cells: its own contact, and theirs with six more neighbours."""
 
 
-class ClobberRules(Game):
-    """The game without its heuristics."""
+@compiled
+class Clobber(Game):
+    """A stone takes the place of an opposing neighbour; whoever moves last wins.
+
+    An action is 2 × (row × columns + column), plus 0 for the move between that cell and the one to its right,
+    or 1 for the one below. The mover's stone takes the other.
+    """
 
     stake = 1.0
+    prefers_rollouts = True
 
     def __init__(self, *, rows: int = 5, columns: int = 6) -> None:
         self.rows = whole_number("rows", rows, 1)
@@ -43,14 +52,14 @@ class ClobberRules(Game):
         self.observation_space = spaces.Box(0, 2, (self.rows, self.columns), np.int8)
 
     def initial_state(self, rng: Random) -> State:
-        """`own` holds the stones of the player whose `turn` it is. The first player has a1."""
+        """`own` holds the stones of the `mover`. The first player has a1."""
         stones = [0, 0]
         for cell in range(self.rows * self.columns):
             stones[sum(self._file_and_rank(cell)) % 2] |= bits.left(1, cell)
-        return State(own=stones[0], other=stones[1], turn=0)
+        return State(own=stones[0], other=stones[1], mover=0)
 
     def player(self, state: State) -> int:
-        return state.turn
+        return state.mover
 
     def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
         count = 0
@@ -64,11 +73,11 @@ class ClobberRules(Game):
     def step(self, state: State, action: int) -> tuple[tuple[float, float], bool]:
         pair = self._pair(action)
         state.own, state.other = state.other & ~pair, state.own ^ pair
-        state.turn ^= 1
+        state.mover ^= 1
         across, down = self._contacts(state.own, state.other)
         if across | down:
             return (0.0, 0.0), False
-        return ((1.0, -1.0) if state.turn else (-1.0, 1.0)), True
+        return ((1.0, -1.0) if state.mover else (-1.0, 1.0)), True
 
     def rollout_policy(self, state: State, rng: Random) -> int:
         across, down = self._contacts(state.own, state.other)
@@ -97,6 +106,12 @@ class ClobberRules(Game):
                 cells = bits.without_lowest(cells)
         return -1
 
+    def prior(self, state: State, action: int) -> float:
+        return heuristics.appeal(self, state, action)
+
+    def leaf_value(self, state: State) -> tuple[float, float]:
+        return by_player(heuristics.value(self, state), state.mover)
+
     def _contacts(self, own: int, other: int) -> tuple[int, int]:
         """The cells whose neighbour to the right is of the other colour, and those whose lower one is."""
         across = own & bits.right(other, 1) | other & bits.right(own, 1)
@@ -109,9 +124,7 @@ class ClobberRules(Game):
 
     def observe(self, state: State) -> NDArray[np.int8]:
         """The board, top row first: 0 is empty, 1 the first player's stone and 2 the second's."""
-        cells = np.arange(self.rows * self.columns).reshape(self.rows, self.columns)
-        seconds = state.own if state.turn else state.other
-        return (((state.own | state.other) >> cells & 1) + (seconds >> cells & 1)).astype(np.int8)
+        return grid_of(state.mover, state.own, state.other, self.rows, self.columns)
 
     def describe(self, state: State) -> str:
         return describe_grid(self.observe(state), ".XO")

@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mctsplan import Random, State, bits
+from mctsplan_envs.common.bitboards import any_of
 
 if TYPE_CHECKING:
     from mctsplan_envs.connect_four.rules import ConnectFour
@@ -33,7 +34,7 @@ def sensible_column(game: ConnectFour, state: State, rng: Random) -> int:
     cells = safe & under_own & bits.right(own, 2) or safe & ~under_own or safe or playable
     chosen, top = 0, -1
     for _ in range(2):
-        cell = bits.nth(cells, rng.integers(bits.count(cells)))
+        cell = any_of(cells, rng)
         gain = _gain(game, state, bits.left(1, cell), own)
         chosen, top = (cell, gain) if gain > top else (chosen, top)
     return chosen // game._height

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mctsplan import Random, State, bits
+from mctsplan_envs.common.bitboards import any_of
 from mctsplan_envs.go.chains import is_eye, is_legal, is_sensible
 from mctsplan_envs.go.grid import AROUND, BLACK, EDGE, EMPTY, NOWHERE, SIDES, WHITE, empties, inside, stones
 from mctsplan_envs.go.liberties import are_only, count, is_atari, last_liberty, liberty
@@ -74,7 +75,7 @@ def _shape_near(game: Go, state: State, player: int, rng: Random) -> int:
         matches |= bool(game._urgent[state.shapes[last + AROUND[side]]]) << 2 * side
     matches &= empties(int(state.shapes[last]))
     while matches:
-        match = bits.nth(matches, rng.integers(bits.count(matches)))
+        match = any_of(matches, rng)
         point = inside(last + game._offsets[match])
         if is_sensible(state, point, player) and not _stones_in_self_atari(state, point, player):
             return point

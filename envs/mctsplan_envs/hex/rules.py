@@ -11,6 +11,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import Game, Random, SettingError, State, bits, compiled
+from mctsplan_envs.common.bitboards import any_of
 from mctsplan_envs.common.boards import square_name
 from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.hex import drawing
@@ -135,7 +136,7 @@ class Hex(Game):
         sides = int(self._saves[state.moves & 1, ring_at(state, cell)])
         if not sides or not state.moves:
             return -1
-        return int(self._actions[cell + RING[bits.nth(sides, rng.integers(bits.count(sides)))]])
+        return int(self._actions[cell + RING[any_of(sides, rng)]])
 
     def prior(self, state: State, action: int) -> float:
         """Saving a bridge is best, then cutting and contact; a dead cell is worst."""

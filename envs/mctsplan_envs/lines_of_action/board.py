@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan import bits
+from mctsplan_envs.common.bitboards import around
 
 STRIDES = (8, 9, 1, -7, -8, -9, -1, 7)
 """N, NE, E, SE, S, SW, W, NW. Opposite directions differ by 4."""
 _STEPS = ((0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1))
-NOT_A, NOT_H = ~0x0101010101010101, 0x7F7F7F7F7F7F7F7F
 
 
 @cache
@@ -22,12 +22,6 @@ def rays() -> NDArray[np.int64]:
         line = [(file + n * across, rank + n * up) for n in range(1, 8)]
         table[action] = bits.word(sum(1 << 8 * y + x for x, y in line if 0 <= x < 8 and 0 <= y < 8))
     return table
-
-
-def around(squares: int) -> int:
-    """These squares and those next to them."""
-    row = squares | bits.left(squares, 1) & NOT_A | squares >> 1 & NOT_H
-    return row | bits.left(row, 8) | bits.right(row, 8)
 
 
 def first_group(pieces: int) -> int:

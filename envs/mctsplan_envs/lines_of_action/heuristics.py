@@ -3,7 +3,9 @@
 import math
 
 from mctsplan import bits
-from mctsplan_envs.lines_of_action.board import NOT_A, NOT_H, around, first_group
+from mctsplan_envs.common.bitboards import NOT_A, NOT_H, around
+from mctsplan_envs.common.values import squashed
+from mctsplan_envs.lines_of_action.board import first_group
 
 _INNER, _MIDDLE, _CENTRE = 0x007E7E7E7E7E7E00, 0x00003C3C3C3C0000, 0x0000001818000000
 """The central 6×6, 4×4 and 2×2 squares."""
@@ -12,10 +14,9 @@ _RANK_BITS = (~0x00FF00FF00FF00FF, ~0x0000FFFF0000FFFF, ~0x00000000FFFFFFFF)
 """The squares whose file, or rank, has each bit set."""
 
 
-def value(own: int, theirs: int) -> float:
+def value(own: int, other: int) -> float:
     """The expected return of the player to move."""
-    lead = 0.13 + _standing(own, theirs) - _standing(theirs, own)
-    return lead / math.sqrt(1 + lead * lead)
+    return squashed(0.13 + _standing(own, other) - _standing(other, own))
 
 
 def _standing(pieces: int, enemies: int) -> float:
@@ -74,7 +75,7 @@ def _groups(pieces: int) -> tuple[int, int]:
     return groups, largest
 
 
-def appeal(own: int, theirs: int, origin: int, target: int) -> float:
+def appeal(own: int, other: int, origin: int, target: int) -> float:
     """Good moves go towards the other pieces and the centre, and capture there."""
     start, end = bits.left(1, origin), bits.left(1, target)
     others = own ^ start
@@ -83,7 +84,7 @@ def appeal(own: int, theirs: int, origin: int, target: int) -> float:
     score = 0.9 * closer / count + 0.35 * (_centrality(end) - _centrality(start))
     score += 0.3 * min(bits.count(around(end) & others), 2)
     score -= 0.4 * min(bits.count(around(start) & others), 2)
-    if end & theirs:
+    if end & other:
         score += 1.0 + 0.2 * _centrality(end)
     return score
 

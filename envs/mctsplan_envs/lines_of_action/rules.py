@@ -7,8 +7,10 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import Game, Random, State, bits, compiled
+from mctsplan_envs.common.bitboards import grid_of
 from mctsplan_envs.common.boards import BLACK, WHITE, describe_grid, draw_stones, square_name
 from mctsplan_envs.common.settings import whole_number
+from mctsplan_envs.common.values import by_player
 from mctsplan_envs.lines_of_action import heuristics
 from mctsplan_envs.lines_of_action.board import STRIDES, is_connected, meeting_points, rays
 
@@ -41,7 +43,7 @@ class LinesOfAction(Game):
         """
         recent = np.zeros(_REMEMBERED, np.int64)
         recent[0] = trail = _digest(_BLACK, _WHITE)
-        return State(own=_BLACK, theirs=_WHITE, moves=0, over=False, quiet=0, trail=trail, recent=recent)
+        return State(own=_BLACK, other=_WHITE, moves=0, over=False, quiet=0, trail=trail, recent=recent)
 
     def player(self, state: State) -> int:
         return state.moves & 1
@@ -50,40 +52,40 @@ class LinesOfAction(Game):
         return state.trail ^ state.moves
 
     def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
-        own, theirs = state.own, state.theirs
+        own, other = state.own, state.other
         count, pieces = 0, 0 if state.over else own
         while pieces:
             first = 8 * bits.lowest(pieces)
             for direction in range(8):
                 out[count] = first + direction
-                count += self._landing(own, theirs, first + direction) != 0
+                count += self._landing(own, other, first + direction) != 0
             pieces = bits.without_lowest(pieces)
         return count
 
-    def _landing(self, own: int, theirs: int, action: int) -> int:
+    def _landing(self, own: int, other: int, action: int) -> int:
         """Where the action's piece would land, as a set of squares: empty if it cannot go that way."""
         action &= 511  # spares the compiled code its tests for negative indices
         ray, direction = int(self._rays[action]), action & 7
-        distance = 1 + bits.count((ray | int(self._rays[action ^ 4])) & (own | theirs))
+        distance = 1 + bits.count((ray | int(self._rays[action ^ 4])) & (own | other))
         target = (action >> 3) + distance * STRIDES[direction] & 63
         landing = bits.left(1, target)
         passed = ray & ~int(self._rays[8 * target + direction]) & ~landing
-        return landing if (distance <= bits.count(ray)) & (passed & theirs | landing & own == 0) else 0
+        return landing if (distance <= bits.count(ray)) & (passed & other | landing & own == 0) else 0
 
-    def _can_move(self, own: int, theirs: int) -> bool:
+    def _can_move(self, own: int, other: int) -> bool:
         pieces = own
         while pieces:
             for direction in range(8):
-                if self._landing(own, theirs, 8 * bits.lowest(pieces) + direction):
+                if self._landing(own, other, 8 * bits.lowest(pieces) + direction):
                     return True
             pieces = bits.without_lowest(pieces)
         return False
 
     def step(self, state: State, action: int) -> tuple[tuple[float, float], bool]:
-        landing = self._landing(state.own, state.theirs, int(action))
-        captures = landing & state.theirs != 0
-        moved, waiting = state.own ^ bits.left(1, action >> 3) | landing, state.theirs & ~landing
-        state.own, state.theirs = waiting, moved
+        landing = self._landing(state.own, state.other, int(action))
+        captures = landing & state.other != 0
+        moved, waiting = state.own ^ bits.left(1, action >> 3) | landing, state.other & ~landing
+        state.own, state.other = waiting, moved
         state.moves += 1
         repeats = self._remember(state, captures)
         if is_connected(moved):
@@ -101,7 +103,7 @@ class LinesOfAction(Game):
 
     def _remember(self, state: State, captured: bool) -> bool:
         """Note the board, and tell whether it has stood before, with either player to move."""
-        board = _digest(state.theirs, state.own) if state.moves & 1 else _digest(state.own, state.theirs)
+        board = _digest(state.other, state.own) if state.moves & 1 else _digest(state.own, state.other)
         state.quiet = 0 if captured else state.quiet + 1
         state.trail = board if captured else bits.mix(state.trail) ^ board
         recent, seen = state.recent, False
@@ -116,12 +118,12 @@ class LinesOfAction(Game):
         while True:
             pair = rng.integers(pairs)
             action = 8 * bits.nth(state.own, pair >> 3) + (pair & 7)
-            if self._landing(state.own, state.theirs, action):
+            if self._landing(state.own, state.other, action):
                 return action
 
     def rollout_allows(self, state: State, action: int) -> bool:
         is_own = bits.right(state.own, action >> 3) & 1 == 1
-        return is_own and self._landing(state.own, state.theirs, int(action)) != 0
+        return is_own and self._landing(state.own, state.other, int(action)) != 0
 
     def winning_action(self, state: State) -> int:
         """A move that connects. It does not look for the far rarer win by leaving no move."""
@@ -132,25 +134,23 @@ class LinesOfAction(Game):
             origin = bits.lowest(pieces)
             for action in range(8 * origin, 8 * origin + 8):
                 if int(self._rays[action]) & goals:
-                    landing = self._landing(own, state.theirs, action) & goals
+                    landing = self._landing(own, state.other, action) & goals
                     if landing and is_connected(own ^ bits.left(1, origin) | landing):
                         return action
             pieces = bits.without_lowest(pieces)
         return -1
 
     def prior(self, state: State, action: int) -> float:
-        target = bits.lowest(self._landing(state.own, state.theirs, int(action)))
-        return heuristics.appeal(state.own, state.theirs, int(action) >> 3, target)
+        target = bits.lowest(self._landing(state.own, state.other, int(action)))
+        return heuristics.appeal(state.own, state.other, int(action) >> 3, target)
 
     def leaf_value(self, state: State) -> tuple[float, float]:
-        value = 1.0 if self.winning_action(state) >= 0 else heuristics.value(state.own, state.theirs)
-        return (-value, value) if state.moves & 1 else (value, -value)
+        value = 1.0 if self.winning_action(state) >= 0 else heuristics.value(state.own, state.other)
+        return by_player(value, state.moves & 1)
 
     def observe(self, state: State) -> NDArray[np.int8]:
         """The board, top row first: 0 is empty, 1 a black piece and 2 a white one."""
-        squares = np.arange(64).reshape(8, 8)[::-1]
-        white = state.own if state.moves & 1 else state.theirs
-        return (((state.own | state.theirs) >> squares & 1) + (white >> squares & 1)).astype(np.int8)
+        return grid_of(state.moves & 1, state.own, state.other, 8, 8)[::-1].copy()
 
     def describe(self, state: State) -> str:
         return describe_grid(self.observe(state), ".XO")
@@ -159,6 +159,6 @@ class LinesOfAction(Game):
         return draw_stones(self.observe(state), BLACK, WHITE)
 
     def move_name(self, state: State, actions: Sequence[int]) -> str:
-        landing = self._landing(state.own, state.theirs, int(actions[0]))
+        landing = self._landing(state.own, state.other, int(actions[0]))
         ends = (int(actions[0]) >> 3, bits.lowest(landing))
-        return ("x" if landing & state.theirs else "-").join(square_name(end % 8, end // 8) for end in ends)
+        return ("x" if landing & state.other else "-").join(square_name(end % 8, end // 8) for end in ends)

@@ -10,9 +10,11 @@ import math
 import numpy as np
 
 from mctsplan import bits
-from mctsplan_envs.othello.bitboard import after_move, around, moves_of
+from mctsplan_envs.common.bitboards import around
+from mctsplan_envs.common.values import squashed
+from mctsplan_envs.othello.board import after_move, moves_of
 
-CORNERS = bits.word(0x8100000000000081)
+_CORNERS = bits.word(0x8100000000000081)
 _X_SQUARES = 0x0042000000004200
 _END_RANKS, _END_FILES = bits.word(0xFF000000000000FF), bits.word(0x8181818181818181)
 _EDGES = _END_RANKS | _END_FILES
@@ -43,7 +45,7 @@ _WEIGHTS = np.array(
 self-play by two-ply search."""
 
 
-def evaluate(own: int, other: int, moves: int) -> float:
+def value(own: int, other: int, moves: int) -> float:
     """The expected return of `own`, who has these moves and is to play."""
     stage, rest = divmod(min(bits.count(own | other) - 4, 59), _STAGE_DISCS)
     early = late = 0.0
@@ -51,40 +53,45 @@ def evaluate(own: int, other: int, moves: int) -> float:
         early += term * _WEIGHTS[place, stage]
         late += term * _WEIGHTS[place, stage + 1]
     lead = early + (late - early) * rest / _STAGE_DISCS
-    return lead / math.sqrt(1 + lead * lead)
+    return squashed(lead)
 
 
 def appeal(own: int, other: int, moves: int, square: int) -> float:
     """A move's log-odds: take corners, keep away from empty ones, and leave few replies."""
-    placed, risky = bits.left(1, square), beside_empty_corners(own | other)
+    placed, risky = bits.left(1, square), _beside_empty_corners(own | other)
     own, other = after_move(own, other, square)
     replies = moves_of(other, own)
-    score = 0.25 * (bits.count(moves) - bits.count(replies)) - 1.5 * bits.count(replies & CORNERS)
+    score = 0.25 * (bits.count(moves) - bits.count(replies)) - 1.5 * bits.count(replies & _CORNERS)
     if placed & risky:
         return score - (2.0 if placed & _X_SQUARES else 0.7)
-    return score + (3.0 if placed & CORNERS else 0.0)
+    return score + (3.0 if placed & _CORNERS else 0.0)
 
 
-def beside_empty_corners(taken: int) -> int:
+def sound_moves(taken: int, moves: int) -> int:
+    """The corners, or else the squares that are not beside an empty one, or else all."""
+    return moves & _CORNERS or moves & ~_beside_empty_corners(taken) or moves
+
+
+def _beside_empty_corners(taken: int) -> int:
     """The X and C squares that can still give a corner away."""
-    return around(CORNERS & ~taken) & ~CORNERS
+    return around(_CORNERS & ~taken) & ~_CORNERS
 
 
 def _terms(own: int, other: int, moves: int) -> tuple[float, ...]:
     """What is counted for both players is the mover's count less the opponent's."""
     taken, replies = own | other, moves_of(other, own)
-    risky, frontier, stable = beside_empty_corners(taken), around(~taken), _stable_on_edges(own, other)
+    risky, frontier, stable = _beside_empty_corners(taken), around(~taken), _stable_on_edges(own, other)
     return (
         1.0,
         float(bits.count(taken) & 1),
         math.sqrt(bits.count(moves)) - math.sqrt(bits.count(replies)),
         math.sqrt(bits.count(moves & ~risky)) - math.sqrt(bits.count(replies & ~risky)),
-        float(bits.count(moves & CORNERS)),
-        float(bits.count(replies & CORNERS)),
+        float(bits.count(moves & _CORNERS)),
+        float(bits.count(replies & _CORNERS)),
         _lead(around(other), around(own), ~taken),
         _lead(own, other, frontier),
         _lead(own, other, taken),
-        _lead(own, other, CORNERS),
+        _lead(own, other, _CORNERS),
         _lead(own, other, risky & _X_SQUARES),
         _lead(own, other, risky & _EDGES),
         _lead(own, other, stable),
@@ -105,7 +112,7 @@ def _lead(own: int, other: int, squares: int) -> float:
 
 def _stable_on_edges(own: int, other: int) -> int:
     """The edge discs that a line of their own colour joins to a corner. They can never be turned."""
-    stable = (own | other) & CORNERS
+    stable = (own | other) & _CORNERS
     if not stable:
         return 0
     along = (own & bits.right(own, 1) | other & bits.right(other, 1)) & 0x7F0000000000007F

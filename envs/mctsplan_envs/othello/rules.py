@@ -8,11 +8,12 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import Game, Random, State, bits, compiled
+from mctsplan_envs.common.bitboards import any_of, grid_of
 from mctsplan_envs.common.boards import square_name
 from mctsplan_envs.common.notation import at_move, ends_the_game
-from mctsplan_envs.othello import drawing
-from mctsplan_envs.othello.bitboard import PASS, after_move, moves_of
-from mctsplan_envs.othello.heuristics import CORNERS, appeal, beside_empty_corners, evaluate
+from mctsplan_envs.common.values import by_player
+from mctsplan_envs.othello import drawing, heuristics
+from mctsplan_envs.othello.board import PASS, after_move, moves_of
 
 _BLACK_START, _WHITE_START = 0x0000000810000000, 0x0000001008000000
 _MOVE = re.compile(r"pass|[a-z]\d+|[^\s,]+", re.IGNORECASE)
@@ -29,14 +30,16 @@ class Othello(Game):
         self.observation_space = spaces.Box(0, 2, (8, 8), np.int8)
 
     def initial_state(self, rng: Random) -> State:
-        """`own` holds the discs of the player whose `turn` it is, and `moves` the squares open to them."""
-        return State(own=_BLACK_START, other=_WHITE_START, moves=moves_of(_BLACK_START, _WHITE_START), turn=0)
+        """`own` holds the discs of the `mover`, and `moves` the squares open to them."""
+        return State(
+            own=_BLACK_START, other=_WHITE_START, moves=moves_of(_BLACK_START, _WHITE_START), mover=0
+        )
 
     def player(self, state: State) -> int:
-        return state.turn
+        return state.mover
 
     def key(self, state: State) -> int:
-        return bits.mix(bits.mix(state.own) ^ state.other) ^ state.turn
+        return bits.mix(bits.mix(state.own) ^ state.other) ^ state.mover
 
     def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
         moves, count = state.moves, bits.count(state.moves)
@@ -53,15 +56,15 @@ class Othello(Game):
         if action != PASS:
             own, other = after_move(own, other, action)
         state.own, state.other, state.moves = other, own, moves_of(other, own)
-        state.turn ^= 1
+        state.mover ^= 1
         if not _is_over(state):
             return (0.0, 0.0), False
-        lead = (bits.count(own) - bits.count(other)) * (1 if state.turn else -1)
+        lead = (bits.count(own) - bits.count(other)) * (1 if state.mover else -1)
         return ((1.0, -1.0) if lead > 0 else (-1.0, 1.0) if lead < 0 else (0.0, 0.0)), True
 
     def rollout_policy(self, state: State, rng: Random) -> int:
-        """Of no squares, `nth` gives 64, which is the pass."""
-        return bits.nth(state.moves, rng.integers(bits.count(state.moves)))
+        """Of no squares, `any_of` gives 64, which is the pass."""
+        return any_of(state.moves, rng)
 
     def rollout_allows(self, state: State, action: int) -> bool:
         if action == PASS:
@@ -69,21 +72,17 @@ class Othello(Game):
         return bits.right(state.moves, action) & 1 == 1
 
     def heuristic_action(self, state: State, rng: Random) -> int:
-        """A corner, or else a square that is not beside an empty one."""
-        safe = state.moves & ~beside_empty_corners(state.own | state.other)
-        squares = state.moves & CORNERS or safe or state.moves
-        return bits.nth(squares, rng.integers(bits.count(squares)))
+        return any_of(heuristics.sound_moves(state.own | state.other, state.moves), rng)
 
     def prior(self, state: State, action: int) -> float:
-        return 0.0 if action == PASS else appeal(state.own, state.other, state.moves, action)
+        return 0.0 if action == PASS else heuristics.appeal(state.own, state.other, state.moves, action)
 
     def leaf_value(self, state: State) -> tuple[float, float]:
-        value = evaluate(state.own, state.other, state.moves)
-        return (-value, value) if state.turn else (value, -value)
+        return by_player(heuristics.value(state.own, state.other, state.moves), state.mover)
 
     def observe(self, state: State) -> NDArray[np.int8]:
         """The board, rank 1 first: 0 is empty, 1 a disc of Black, who moves first, and 2 of White."""
-        return _grid(state.own | state.other) + _grid(state.own if state.turn else state.other)
+        return grid_of(state.mover, state.own, state.other, 8, 8)
 
     def describe(self, state: State) -> str:
         return drawing.describe(self.observe(state), _grid(state.moves))
@@ -116,4 +115,4 @@ def _is_over(state: State) -> bool:
 
 
 def _grid(squares: int) -> NDArray[np.int8]:
-    return (squares >> np.arange(64).reshape(8, 8) & 1).astype(np.int8)
+    return grid_of(0, squares, 0, 8, 8)

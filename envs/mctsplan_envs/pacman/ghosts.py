@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mctsplan import Random, State
+from mctsplan_envs.common.bitboards import any_of
 from mctsplan_envs.pacman.tables import LEFT, NONE, RIGHT, holds, opposite
-from mctsplan_envs.pacman.ways import FAR, any_of, beside, distance, exits_ahead, towards
+from mctsplan_envs.pacman.ways import FAR, beside, distance, exits_ahead, towards
 
 if TYPE_CHECKING:
     from mctsplan_envs.pacman.rules import PacMan

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mctsplan import Random, State, bits
+from mctsplan_envs.common.bitboards import any_of
 from mctsplan_envs.pacman.ghosts import GHOSTS
 from mctsplan_envs.pacman.tables import NONE, opposite
-from mctsplan_envs.pacman.ways import FAR, any_of, beside, corridor_has_pills, distance, near_pill, towards
+from mctsplan_envs.pacman.ways import FAR, beside, corridor_has_pills, distance, near_pill, towards
 
 if TYPE_CHECKING:
     from mctsplan_envs.pacman.rules import PacMan

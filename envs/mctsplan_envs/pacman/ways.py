@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mctsplan import Random, State, bits
+from mctsplan import State, bits
 from mctsplan_envs.pacman.tables import NONE, WORDS, opposite
 
 if TYPE_CHECKING:
@@ -23,10 +23,6 @@ def beside(game: PacMan, state: State, cell: int, direction: int) -> int:
 
 def exits_ahead(game: PacMan, state: State, cell: int, heading: int) -> int:
     return int(game._exits[state.maze, cell]) & ~(1 << opposite(heading))
-
-
-def any_of(directions: int, rng: Random) -> int:
-    return bits.nth(directions, rng.integers(bits.count(directions)))
 
 
 def towards(game: PacMan, state: State, cell: int, directions: int, target: int, sign: int) -> int:

@@ -22,7 +22,7 @@ _MEMBERS = np.array(
 )
 
 
-def any_of(ways: int, rng: Random) -> int:
+def any_way(ways: int, rng: Random) -> int:
     """One of a set of directions, each as likely."""
     return int(_MEMBERS[ways, rng.integers(12)])
 
@@ -45,7 +45,7 @@ def move_ghost(model: PocMan, state: State, ghost: int, rng: Random) -> None:
     elif notices and rng.random() < _CHASES:
         way = _most_towards(ways, east, south)
     else:
-        way = any_of(ways, rng)
+        way = any_way(ways, rng)
         state.ghost_ways[ghost] = all_but_back(way)
     state.ghosts[ghost] = model._onward[cell, way]
 
@@ -84,7 +84,7 @@ def displace_ghost(model: PocMan, state: State, rng: Random) -> None:
         cell = int(model._cells[rng.integers(int(model._spread[min(state.steps, last_layer)]))])
     else:
         for _ in range(1 + rng.integers(4)):
-            cell = int(model._onward[cell, any_of(int(model._exits[cell]), rng)])
+            cell = int(model._onward[cell, any_way(int(model._exits[cell]), rng)])
     state.ghosts[ghost] = cell
     if cell != state.cell and sense_ghosts(model, state) == state.sensed & (HEARD | ANY_WAY):
         state.ghost_ways[ghost] = ANY_WAY

@@ -10,7 +10,7 @@ from mctsplan_envs.pocman.food import eat, is_empty, scatter_food, smell
 from mctsplan_envs.pocman.ghosts import (
     ANY_WAY,
     all_but_back,
-    any_of,
+    any_way,
     displace_ghost,
     move_ghost,
     sense_ghosts,
@@ -113,7 +113,7 @@ class PocMan:
         scatter_food(self, state, rng)
 
     def rollout_policy(self, state: State, rng: Random) -> int:
-        return any_of(self._preferred(state), rng)
+        return any_way(self._preferred(state), rng)
 
     def prior(self, state: State, action: int) -> float:
         return 0.0 if self._preferred(state) >> action & 1 else _NOT_PREFERRED

@@ -14,6 +14,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import Game, Random, State, compiled
+from mctsplan_envs.common.bitboards import grid_of
 from mctsplan_envs.tic_tac_toe import drawing
 
 _CELLS = 9
@@ -58,9 +59,7 @@ class TicTacToe(Game):
 
     def observe(self, state: State) -> NDArray[np.int8]:
         """The board, top row first: 0 is empty, 1 the first player's cross and 2 the second's nought."""
-        bits = np.arange(_CELLS).reshape(3, 3)
-        noughts = state.last ^ state.taken if state.moves & 1 else state.last
-        return ((state.taken >> bits & 1) + (noughts >> bits & 1)).astype(np.int8)
+        return grid_of(state.moves & 1, state.last ^ state.taken, state.last, 3, 3)
 
     def describe(self, state: State) -> str:
         return drawing.describe(self.observe(state))

@@ -1,0 +1,13 @@
+"""Values in a zero-sum game of two, for compiled code."""
+
+import math
+
+
+def squashed(lead: float) -> float:
+    """Any lead as a value between −1 and 1. It is like tanh, and cheaper."""
+    return lead / math.sqrt(1 + lead * lead)
+
+
+def by_player(value: float, mover: int) -> tuple[float, float]:
+    """Both players' values, from the mover's."""
+    return (-value, value) if mover else (value, -value)
