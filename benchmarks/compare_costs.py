@@ -5,9 +5,9 @@ import heapq
 import logging
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import cycle, islice
+from itertools import count, cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -45,53 +45,62 @@ CASES: dict[str, tuple[Any, Any, int, int]] = {
 }
 
 
-def bare_loop(env: Any, contender: Any, budget: mctsplan.Budget, episodes: int) -> int:
-    """One environment and one planner for all episodes, and nothing kept. It returns the decisions made."""
-    env, planner, decisions = gym.make(env) if isinstance(env, str) else env(), None, 0
-    for seed in range(episodes):
+def bare_loop(env: Any, contender: Any, budget: mctsplan.Budget) -> Iterator[int]:
+    """One environment and one planner for all episodes, and nothing kept. It yields each one's length."""
+    env, planner = gym.make(env) if isinstance(env, str) else env(), None
+    for seed in count():
         observation, _ = env.reset(seed=seed)
         if not callable(contender):
             planner = planner or mctsplan.Planner(env, contender, budget=budget, seed=seed)
             planner.reset()
-        done = False
+        decisions, done = 0, False
         while not done:
             action = planner.plan().action if planner else contender(observation)
             observation, _, terminated, truncated, _ = env.step(action)
             if planner:
                 planner.advance(action, observation)
             decisions, done = decisions + 1, terminated or truncated
-    return decisions
+        yield decisions
 
 
-def whole_comparison(env: Any, contender: Any, budget: mctsplan.Budget, episodes: int) -> int:
-    """With its checks, its file and its table."""
+def overhead(env: Any, contender: Any, budget: mctsplan.Budget, episodes: int) -> tuple[float, float]:
+    """The percentage that a comparison adds with its checks, file and table; and a bare episode's seconds.
+
+    A bare episode follows each of the comparison's, so that a change in the machine's speed meets both.
+    """
+    loop, bare_seconds, bare_decisions = bare_loop(env, contender, budget), 0.0, 0
+
+    def take_turn(ended: int, total: int) -> None:
+        nonlocal bare_seconds, bare_decisions
+        if ended:
+            before = time.process_time()
+            bare_decisions += next(loop)
+            bare_seconds += time.process_time() - before
+
+    started = time.process_time()
     with tempfile.TemporaryDirectory() as folder:
         comparison = mctsplan.compare(
-            env, contender, budgets=budget, episodes=episodes, output=Path(folder, "r")
+            env, contender, budgets=budget, episodes=episodes, output=Path(folder, "r"), progress=take_turn
         )
     comparison.table()
-    return sum(episode["length"] for episode in comparison.episodes)
+    seconds = time.process_time() - started - bare_seconds
+    # The two search with different random numbers, so their episodes' lengths differ a little.
+    decisions = sum(episode["length"] for episode in comparison.episodes)
+    return 100 * (seconds / decisions / (bare_seconds / bare_decisions) - 1), bare_seconds / episodes
 
 
-def timed(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> tuple[float, float, Any]:
-    """Seconds by the clock, seconds of this process's CPU, and the result."""
-    wall, cpu = time.perf_counter(), time.process_time()
-    result = function(*arguments, **keywords)
-    return time.perf_counter() - wall, time.process_time() - cpu, result
+def seconds_to_compare(**settings: Any) -> float:
+    started = time.perf_counter()
+    mctsplan.compare(**settings)
+    return time.perf_counter() - started
 
 
 def print_overheads(rounds: int, scale: float) -> None:
     print("| case | steps | episodes | bare episode, ms | added, % | rounds |\n|" + " --- |" * 6)
     for title, (env, contender, steps, episodes) in CASES.items():
         case, episodes = (env, contender, mctsplan.Budget(steps=steps)), max(round(episodes * scale), 1)
-        bare_loop(*case, 1), whole_comparison(*case, 2)
-        added, bare_seconds = [], []
-        for _ in range(rounds):
-            # The two search with different random numbers, so their episodes' lengths differ a little.
-            _, bare, bare_decisions = timed(bare_loop, *case, episodes)
-            _, ours, decisions = timed(whole_comparison, *case, episodes)
-            added.append(100 * (ours / decisions / (bare / bare_decisions) - 1))
-            bare_seconds.append(bare / episodes)
+        overhead(*case, 2)
+        added, bare_seconds = zip(*(overhead(*case, episodes) for _ in range(rounds)), strict=True)
         row = [
             title,
             "" if callable(contender) else f"{steps:,}",
@@ -112,18 +121,18 @@ class Costs:
     central_episode: float
 
 
-def measure_costs(count: int, record: dict[str, Any], pool: dict[str, Any]) -> Costs:
+def measure_costs(tasks: int, record: dict[str, Any], pool: dict[str, Any]) -> Costs:
     """With tasks that do nothing but send back a record, which is then written."""
 
     def echo(episodes: int) -> Iterator[dict[str, Any]]:
         for _ in range(episodes):
             yield dict(record)
 
-    def each(tasks: list[int]) -> np.ndarray:
+    def each(sizes: list[int]) -> np.ndarray:
         marks = []
         with tempfile.TemporaryDirectory() as folder, opened(Path(folder, "r")) as file:
             for item in share(
-                echo, tasks, pool.get("workers", 1), lambda: None, pool.get("scheduler"), print
+                echo, sizes, pool.get("workers", 1), lambda: None, pool.get("scheduler"), print
             ):
                 file.add(item)
                 marks.append((time.perf_counter(), time.process_time()))
@@ -131,9 +140,9 @@ def measure_costs(count: int, record: dict[str, Any], pool: dict[str, Any]) -> C
 
     # Before anything else, so that the worker's process has to start, import and load its compiled code.
     smallest = {"envs": "Blackjack-v1", "contenders": "auto", "budgets": {"steps": 100}, "episodes": 1}
-    start = timed(mctsplan.compare, **smallest, **pool)[0]
-    wall, cpu = each([count])
-    task_wall, task_cpu = each([1] * count)
+    start = seconds_to_compare(**smallest, **pool)
+    wall, cpu = each([tasks])
+    task_wall, task_cpu = each([1] * tasks)
     slots = pool.get("workers", 1)
     return Costs(start, max(slots * task_wall - wall, 0), wall, max(task_cpu - cpu, 0), cpu)
 
@@ -157,21 +166,21 @@ def modelled_seconds(
     return costs.start + max(max(free)[0], central)
 
 
-def print_model(count: int, episodes: int) -> None:
+def print_model(tasks: int, episodes: int) -> None:
     from distributed import Client, LocalCluster
 
     sample = {"envs": ["CartPole-v1", "Pendulum-v1", "FrozenLake-v1", "Taxi-v4"], "contenders": "auto"}
     sample |= {"budgets": [{"steps": 1_000}, {"steps": 10_000}]}
     mctsplan.compare(**sample, episodes=1, max_steps=1)
-    set_up = timed(mctsplan.compare, **sample, episodes=1, max_steps=1)[0] / len(sample["envs"])
+    set_up = seconds_to_compare(**sample, episodes=1, max_steps=1) / len(sample["envs"])
     records, times = mctsplan.compare(**sample, episodes=episodes).episodes, {}
     for record in records:
         times.setdefault(cell_of_record(record), []).append(record["seconds"])
 
-    costs = {"processes": measure_costs(count, records[0], {"workers": 2})}
+    costs = {"processes": measure_costs(tasks, records[0], {"workers": 2})}
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.ERROR}
     with LocalCluster(n_workers=1, threads_per_worker=1, **loopback) as cluster, Client(cluster) as client:
-        costs["Dask"] = measure_costs(count, records[0], {"scheduler": client})  # its scheduler runs here
+        costs["Dask"] = measure_costs(tasks, records[0], {"scheduler": client})  # its scheduler runs here
     print(
         "\n| measured, ms | start | worker: a task | an episode | centre: a task | an episode |\n|"
         + " --- |" * 6
@@ -180,7 +189,7 @@ def print_model(count: int, episodes: int) -> None:
         print(f"| {name} | {' | '.join(f'{1e3 * cost:,.2f}' for cost in vars(own).values())} |")
     seconds = [record["seconds"] for record in records]
     print(f"\n{len(seconds)} episodes, {min(seconds):.3f} to {max(seconds):.3f} s; a set-up {set_up:.3f} s.")
-    real = timed(mctsplan.compare, **sample, episodes=episodes, workers=2)[0]
+    real = seconds_to_compare(**sample, episodes=episodes, workers=2)
     foreseen = modelled_seconds(times, 2, 2 * TASKS_A_WORKER, costs["processes"], set_up)
     print(f"They take {real:.1f} s on two processes, and the model says {foreseen:.1f} s.\n")
 

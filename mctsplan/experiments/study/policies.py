@@ -78,6 +78,7 @@ def play_policy(
     caller = _Caller(policy, env)
     act, step, is_direct = policy.act, env.step, not (policy.predicts or policy.normalise)
     total, discounted, seconds, pause = 0.0, 0.0, 0.0, (max_steps or ENDLESS) - 1
+    is_discounted = discount != 1
     for earlier in count():
         started = perf_counter()
         action = act(observation) if is_direct else caller.act(observation, info)
@@ -88,12 +89,15 @@ def play_policy(
         if type(reward) is not float:
             reward = as_float(reward)
         total += reward
-        discounted += discount**earlier * reward
-        if terminated or truncated or (earlier == pause and max_steps):
+        if is_discounted:
+            discounted += discount**earlier * reward
+        if terminated or truncated:
             break
         if earlier == pause:
+            if max_steps:
+                break
             notify_of_endless()
-    episode.total, episode.discounted = total, discounted
+    episode.total, episode.discounted = total, discounted if is_discounted else total
     episode.length, episode.seconds = earlier + 1, seconds
 
 
