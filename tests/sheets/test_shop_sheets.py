@@ -110,6 +110,8 @@ def test_an_ambiguous_number_is_not_guessed(cells):
     [
         (CLEAN + "Total,,10.5\n", "line 6: this row of totals"),
         (CLEAN + "C,saw,1\n", '"Saw" and "saw" are read as two machines'),
+        (CLEAN + "C,Saw.,1\n", '"Saw" and "Saw." are read as two machines'),
+        (CLEAN + "C,\uff33aw,1\n", "are read as two machines"),
         (CLEAN + "C,Saw/Drill,1\n", "read as one machine"),
         (CLEAN + "C,Saw / Laser,1\n", "read as one machine"),
         ("job,machine,duration,setup\nA,M,1,5\n", 'not used: "setup"'),

@@ -1,6 +1,7 @@
 """A table of operations as a job shop."""
 
 import re
+import unicodedata
 from itertools import pairwise
 from typing import Any
 
@@ -102,7 +103,8 @@ def _check_names(table: Table, names: list[str], what: str) -> None:
             table.rows[names.index(name)].line, f"{what} {quoted(name)} is no name. Name one on every row."
         )
     for name in dict.fromkeys(names):
-        other = spellings.setdefault("".join(name.casefold().split()), name)
+        plain = "".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".,;:")
+        other = spellings.setdefault(plain, name)
         if other != name:
             table.grid.notice(
                 table.rows[names.index(name)].line,
