@@ -9,6 +9,8 @@ import pytest
 
 import mctsplan
 import mctsplan_envs
+from mctsplan.validation import require_count
+from mctsplan_envs.common.settings import whole_number
 
 FLOORS = [
     {"errors", "notices", "validation", "budget", "clock", "result", "interrupts", "saving"},
@@ -61,6 +63,15 @@ def test_the_domains_use_only_public_names():
     used = {name for path in DOMAINS.rglob("*.py") for name in imports(path) if name.startswith("mctsplan.")}
     assert used
     assert used <= {f"mctsplan.{name}" for name in mctsplan.__all__}
+
+
+@pytest.mark.parametrize("given", [(0, 1), (True, 0), (2.0, 1), ("2", 1), (None, 1, 9), (10, 1, 9)])
+def test_the_domains_refuse_a_count_in_the_toolkits_words(given):
+    with pytest.raises(mctsplan.SettingError) as ours:
+        require_count("size", *given)
+    with pytest.raises(mctsplan.SettingError) as theirs:
+        whole_number("size", *given)
+    assert str(ours.value) == str(theirs.value)
 
 
 def test_every_public_name_loads():

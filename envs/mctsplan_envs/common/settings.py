@@ -6,7 +6,10 @@ from mctsplan import SettingError
 
 
 def whole_number(name: str, value: object, least: int, most: int | None = None) -> int:
-    """`value` as a Python int: a NumPy one would overflow in a bitboard's shifts."""
+    """`value` as a Python int: a NumPy one would overflow in a bitboard's shifts.
+
+    The toolkit's `require_count` has the same rule and message. It is private, so no domain may use it.
+    """
     if isinstance(value, Integral) and not isinstance(value, bool):
         number = int(value)
         if number >= least and (most is None or number <= most):
