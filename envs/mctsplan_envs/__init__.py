@@ -10,6 +10,7 @@ from mctsplan_envs.backgammon.rules import Backgammon
 from mctsplan_envs.breakthrough.rules import Breakthrough
 from mctsplan_envs.catch_the_lion.rules import CatchTheLion
 from mctsplan_envs.clobber.rules import Clobber
+from mctsplan_envs.common.errors import InstanceError
 from mctsplan_envs.connect_four.rules import ConnectFour
 from mctsplan_envs.files.reading import read
 from mctsplan_envs.game_2048.rules import Game2048
@@ -54,6 +55,7 @@ __all__ = [
     "Game2048",
     "Go",
     "Hex",
+    "InstanceError",
     "JobShop",
     "KuhnPoker",
     "LeducPoker",

@@ -6,13 +6,15 @@ ANALYSE = "analyse connect-four --simulations 500 --json"
 def test_the_record_of_a_win_in_one(cli):
     record = cli(ANALYSE, "--moves", "121212").record
     assert record.pop("search_seconds") > 0
-    assert 0 < record.pop("simulations") <= 500
+    assert 0 < record.pop("simulations") <= min(record.pop("steps"), 500)
+    assert record.pop("algorithm").startswith("uct")
     assert record == {
         "moves": "121212",
         "move": "1",
         "value": pytest.approx(1),
         "proven": "win",
         "principal_variation": ["1"],
+        "seed": 0,
     }
 
 

@@ -88,7 +88,7 @@ def python_names():
 def domain_names():
     for name in mctsplan_envs.__all__:
         found, path = getattr(mctsplan_envs, name), f"mctsplan_envs.{name}"
-        if found in ANSWERS:
+        if found in (*ANSWERS, mctsplan_envs.InstanceError):
             yield from (path, *members(path, found))
         else:
             yield from parameters(path, found) if callable(found) else [path]

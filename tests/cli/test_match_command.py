@@ -30,7 +30,7 @@ def test_a_clean_sweep_has_no_finite_elo(cli):
     record = cli(words, "--json").record
     assert (record["wins"], record["elo"], record["elo_high"]) == (4, None, None)
     assert [record["score_low"], record["score_high"]] == pytest.approx([0.5101, 1], abs=1e-4)
-    assert [side["simulations"] > 0 for side in record["sides"]] == [True, False]
+    assert [side["steps"] > side["simulations"] > 0 for side in record["sides"]] == [True, False]
     assert "+inf (95% interval: +7 to +inf)" in cli(words).out
 
 

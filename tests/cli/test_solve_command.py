@@ -175,7 +175,7 @@ def test_the_search_gets_what_is_left_of_the_seconds(monkeypatch, spent, picture
         monotonic, process_time = iter([100, 100 + spent]).__next__, lambda: 0.2
 
     monkeypatch.setattr(timing, "time", Time)
-    assert least <= timing.Clock().search_seconds(10, pictures) <= most
+    assert least <= timing.Stopwatch().search_seconds(10, pictures) <= most
 
 
 def test_progress_lines_grow_rarer(capsys):

@@ -13,8 +13,7 @@ from matplotlib.figure import Figure
 from routing_cases import actions_of, random_case, route_length
 
 from mctsplan import ProblemError
-from mctsplan_envs import Routing, read
-from mctsplan_envs.common.errors import InstanceError
+from mctsplan_envs import InstanceError, Routing, read
 from mctsplan_envs.routing.checker import find_fault
 
 DATA = os.environ.get("MCTSPLAN_DATA")

@@ -4,8 +4,7 @@ import math
 
 import pytest
 
-from mctsplan_envs import Routing
-from mctsplan_envs.common.errors import InstanceError
+from mctsplan_envs import InstanceError, Routing
 
 LINE = {"points": [[0, 0], [10, 0], [20, 0], [30, 0]], "names": ["yard", "007", "mill", "quay"]}
 OPEN = [0, math.inf]

@@ -9,8 +9,7 @@ from gymnasium.utils.env_checker import check_env
 from routing_cases import optimum, random_case
 
 import mctsplan
-from mctsplan_envs import Routing
-from mctsplan_envs.common.errors import InstanceError
+from mctsplan_envs import InstanceError, Routing
 
 
 def episodes(model, state, played=(), value=0.0):

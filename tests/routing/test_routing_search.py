@@ -9,8 +9,7 @@ import pytest
 from routing_cases import optimum, random_case
 
 import mctsplan
-from mctsplan_envs import Routing, read
-from mctsplan_envs.common.errors import InstanceError
+from mctsplan_envs import InstanceError, Routing, read
 
 DATA = os.environ.get("MCTSPLAN_DATA")
 

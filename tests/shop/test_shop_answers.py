@@ -10,8 +10,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from mctsplan import ProblemError
-from mctsplan_envs import JobShop
-from mctsplan_envs.common.errors import InstanceError
+from mctsplan_envs import InstanceError, JobShop
 from mctsplan_envs.shop.checker import check_schedule
 
 ONE = [[(0, 1)]]

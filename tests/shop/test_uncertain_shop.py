@@ -12,8 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mctsplan
-from mctsplan_envs import DISPATCHING_RULES, UncertainShop
-from mctsplan_envs.common.errors import InstanceError
+from mctsplan_envs import DISPATCHING_RULES, InstanceError, UncertainShop
 from mctsplan_envs.uncertain_shop import rehearsal
 
 ID = "mctsplan/UncertainShop-v0"

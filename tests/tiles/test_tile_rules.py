@@ -12,8 +12,7 @@ from matplotlib.figure import Figure
 from tile_cases import GAMES, first_cells, grid_of, legal, random_rows
 
 import mctsplan
-from mctsplan_envs import BubbleBreaker, Clickomania, SameGame
-from mctsplan_envs.common.errors import InstanceError
+from mctsplan_envs import BubbleBreaker, Clickomania, InstanceError, SameGame
 from mctsplan_envs.tiles.checker import Replay, verify
 
 EXAMPLE = ["RGB", "RGB", "BGR"]

@@ -10,8 +10,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from mctsplan_envs import TSP
-from mctsplan_envs.common.errors import InstanceError
+from mctsplan_envs import TSP, InstanceError
 from mctsplan_envs.places.chart import plot_map, positions
 from mctsplan_envs.places.distances import MOST_TABULATED, distance
 from mctsplan_envs.places.instance import checked_places

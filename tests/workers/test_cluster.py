@@ -87,6 +87,13 @@ def test_killing_a_worker_changes_no_counted_result(cluster, command, tmp_path, 
         assert results[kind](cluster.address) == serial
 
 
+def test_analyse_sends_its_search_to_the_cluster(cluster, command):
+    words = "analyse tic-tac-toe --moves b2 --algorithm uct --simulations 9"
+    assert command(words, cluster.address) == command(words)
+    with pytest.raises(AssertionError, match="not a scheduler's address"):
+        command(words, "8786")
+
+
 def test_play_finds_an_environment_that_was_registered_here(cluster, command):
     words = "play Lottery-v0 --episodes 4 --simulations 10"
     assert command(words, cluster.address) == command(words)

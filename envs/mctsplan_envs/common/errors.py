@@ -4,9 +4,10 @@ from mctsplan import SettingError
 
 
 class InstanceError(SettingError):
-    """`item` says where the fault is, so that a reader can name the line.
+    """The data given to a model are not valid.
 
-    It is (stop,), (job,) or (job, operation), as positions from 0; or () for the instance as a whole.
+    `item` says where, so that a reader can name the line: (stop,), (job,), (job, operation) or a board's
+    (row,), as positions from 0; or () for the instance as a whole.
     """
 
     def __init__(self, message: str, *item: int) -> None:

@@ -31,6 +31,7 @@ def analyse(
     seconds: options.MoveSeconds = None,
     seed: options.Seed = 0,
     workers: options.Workers = 1,
+    scheduler: options.Scheduler = None,
     json: options.Json = False,
 ) -> None:
     """Find the best move, value and proof of a game's position, or of many."""
@@ -57,11 +58,15 @@ def analyse(
             print(as_json(verdict.record) if json else as_text(verdict), file=out, flush=True)
 
         # On a terminal, the lines themselves show the progress.
-        _write_in_order(analysis, workers, write, with_bar=not out.isatty())
+        _write_in_order(analysis, workers, scheduler, write, with_bar=not out.isatty())
 
 
 def _write_in_order(
-    analysis: "Analysis", workers: int, write: Callable[["Verdict"], None], with_bar: bool
+    analysis: "Analysis",
+    workers: int,
+    scheduler: str | None,
+    write: Callable[["Verdict"], None],
+    with_bar: bool,
 ) -> None:
     from mctsplan.cli.common.progress import progress_bar
     from mctsplan.workers import blocks_of, share
@@ -71,7 +76,9 @@ def _write_in_order(
     try:
         with (
             progress_bar("positions", count, with_bar) as show,
-            closing(share(analysis.search, blocks_of(count), workers, analysis.planner)) as verdicts,
+            closing(
+                share(analysis.search, blocks_of(count), workers, analysis.planner, scheduler)
+            ) as verdicts,
         ):
             for verdict in verdicts:
                 early[verdict.place] = verdict

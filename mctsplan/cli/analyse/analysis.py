@@ -60,7 +60,7 @@ class Analysis:
         for place in block:
             planner.reset()
             stages = self._search_move(planner, notation, self.positions[place].state)
-            record = {"moves": self.positions[place].moves, **_findings(notation, stages)}
+            record = {"moves": self.positions[place].moves, **_findings(notation, stages), "seed": self.seed}
             candidates = _candidates(notation, stages, record["move"]) if self.with_candidates else []
             yield Verdict(place, record, candidates)
 
@@ -112,7 +112,9 @@ def _findings(notation: Notation, stages: list[_Stage]) -> dict[str, Any]:
         "proven": proof.result.proven,
         "principal_variation": line,
         "simulations": sum(stage.result.simulations for stage in stages),
+        "steps": sum(stage.result.steps for stage in stages),
         "search_seconds": math.fsum(stage.result.seconds for stage in stages),
+        "algorithm": first.result.algorithm,
     }
 
 

@@ -76,7 +76,7 @@ def match(
             stop = "Interrupted"
         except Quit:
             stop = "Stopped"
-        record = report.as_record(finished, names, players_of(game))
+        record = report.as_record(finished, names, players_of(game), seed)
         if json or finished:
             for_stakes = is_hidden(game) or any(abs(played.payoff) > 1 for played in finished)
             text = (

@@ -40,6 +40,7 @@ class Spending:
 
     moves: int = 0
     simulations: int = 0
+    steps: int = 0
     seconds: float = 0.0
     overran: bool = False
 
@@ -162,6 +163,7 @@ class _Seat:
         self._used += seconds
         self._spending.seconds += seconds
         self._spending.simulations += choice.simulations
+        self._spending.steps += choice.steps
         if self._allowance:
             self._allowance.charge(choice.simulations, choice.steps, seconds)
         elif isinstance(self._budget, GameClock) and self._used > self._budget.seconds:

@@ -10,13 +10,20 @@ from mctsplan.cli.common.output import as_table
 from mctsplan.cli.match.rating import rating_of
 from mctsplan.cli.match.referee import Played
 
+_FORMAT, _VERSION = "mctsplan match", 1
+"""The version rises only if a key or a record changes its meaning. New keys may appear at any time."""
 
-def as_record(played: Iterable[Played], names: Sequence[str], players: int = 2) -> dict[str, Any]:
+
+def as_record(
+    played: Iterable[Played], names: Sequence[str], players: int = 2, seed: int = 0
+) -> dict[str, Any]:
     games = sorted(played, key=lambda game: game.number)
     results = Counter(game.result for game in games)
     counts = {"wins": results["win"], "draws": results["draw"], "losses": results["loss"]}
     rating = rating_of(**counts, players=players)
     return {
+        "format": _FORMAT,
+        "version": _VERSION,
         **counts,
         **_estimate("score", rating.score, *rating.score_interval),
         **_estimate("elo", rating.elo, *rating.elo_interval),
@@ -26,6 +33,7 @@ def as_record(played: Iterable[Played], names: Sequence[str], players: int = 2) 
             {"game": game.number, "seat": game.seat, "result": game.result, "moves": game.record}
             for game in games
         ],
+        "seed": seed,
     }
 
 
@@ -52,6 +60,7 @@ def _side(games: list[Played], side: int, name: str) -> dict[str, Any]:
         "algorithm": name,
         "move_count": sum(spending.moves for spending in spendings),
         "simulations": sum(spending.simulations for spending in spendings),
+        "steps": sum(spending.steps for spending in spendings),
         "search_seconds": math.fsum(spending.seconds for spending in spendings),
         "overruns": [game.number for game in games if game.spendings[side].overran],
     }

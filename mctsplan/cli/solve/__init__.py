@@ -11,7 +11,7 @@ import mctsplan
 from mctsplan.budget import Budget
 from mctsplan.cli.common import options
 from mctsplan.cli.common.output import INTERRUPTED, as_json, results_stream, say
-from mctsplan.cli.solve.timing import Clock
+from mctsplan.cli.solve.timing import Stopwatch
 from mctsplan.validation import require_count
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def solve(
     json: options.Json = False,
 ) -> None:
     """Schedule a shop, route vehicles or clear a board, from a file."""
-    clock = Clock()
+    stopwatch = Stopwatch()
     require_count("--seed", seed, least=0)
     if workers is not None:
         require_count("--workers", workers)
@@ -97,7 +97,7 @@ def solve(
         with results_stream(), nullcontext() if scheduler is None else connected(scheduler) as cluster:
             workers = workers or _usual_workers(budget, cluster)
             settings = {"seed": seed, "workers": workers, "scheduler": cluster and cluster.client}
-            result = _search(model, preset, budget, settings, clock, outputs)
+            result = _search(model, preset, budget, settings, stopwatch, outputs)
     except KeyboardInterrupt:
         say("Interrupted before a solution was found.")
         raise Exit(INTERRUPTED) from None
@@ -126,15 +126,15 @@ def _search(
     algorithm: "mctsplan.Algorithm",
     budget: Budget,
     settings: dict[str, Any],
-    clock: Clock,
+    stopwatch: Stopwatch,
     outputs: "Outputs",
 ) -> "mctsplan.SolveResult":
     from mctsplan.cli.solve.progress import showing_progress
 
-    # Both load their libraries now, so that the clock sees what that takes.
+    # Both load their libraries now, so that the stopwatch sees what that takes.
     search = mctsplan.solve
     outputs.prepare()
     if budget.seconds is not None:
-        budget = replace(budget, seconds=clock.search_seconds(budget.seconds, outputs.pictures))
+        budget = replace(budget, seconds=stopwatch.search_seconds(budget.seconds, outputs.pictures))
     with showing_progress(model, budget.seconds) as progress:
         return search(model, algorithm, budget=budget, progress=progress, **settings)

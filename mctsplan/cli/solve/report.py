@@ -21,7 +21,7 @@ def as_record(result: "mctsplan.SolveResult", seed: int, workers: int) -> dict[s
         "version": _VERSION,
         **result.solution.as_dict(),
         "optimal": result.optimal,
-        "search_seconds": round(result.seconds, 3),
+        "search_seconds": result.seconds,
         "simulations": result.simulations,
         "steps": result.steps,
         "stop_reason": result.stop_reason,

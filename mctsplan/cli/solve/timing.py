@@ -9,7 +9,7 @@ _EXIT_SECONDS = 0.1
 _PICTURE_SECONDS = 0.5
 
 
-class Clock:
+class Stopwatch:
     def __init__(self) -> None:
         # A new interpreter has computed ever since it began, so its CPU time dates its start.
         self._start = time.monotonic() - min(time.process_time(), _LONGEST_START)
