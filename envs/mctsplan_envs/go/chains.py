@@ -62,10 +62,10 @@ def _survives_enclosed(state: State, point: int, player: int) -> bool:
     return helpers > 0 and point != state.ko
 
 
-def place_stone(game: Go, state: State, action: int, player: int) -> None:
-    point = inside(game._points[action])
+def place_stone(game: Go, state: State, point: int, player: int) -> None:
+    point = inside(point)
     state.vacancies -= 1
-    place, moved = state.places[action], state.vacant[state.vacancies]
+    place, moved = state.places[point], state.vacant[state.vacancies]
     state.vacant[place], state.places[moved] = moved, place
     shape, single, dead = int(state.shapes[point]), liberty(point), 0
     for side in range(4):
@@ -137,8 +137,8 @@ def _remove_chain(game: Go, state: State, stone: int, player: int) -> None:
     captured = state.heads[stone]
     while state.board[stone] != EMPTY:
         _toggle(game, state, stone, player)
-        state.heads[stone], action = stone, game._actions[stone]
-        state.vacant[state.vacancies], state.places[action] = action, state.vacancies
+        state.heads[stone] = stone
+        state.vacant[state.vacancies], state.places[stone] = stone, state.vacancies
         state.vacancies += 1
         for side in range(4):
             neighbour = stone + AROUND[side]

@@ -24,12 +24,14 @@ ITSELF = 1 << 16
 """A bit beyond the shape, which stands for the point itself."""
 NOWHERE = 0
 """A point off the board."""
+INDEX = 511
+"""A mask that changes no index, but spares the compiled code its test for a negative one."""
 _FIRST = ROW + 1
 
 
 def inside(point: int) -> int:
     """The same point, in a form from which the compiler can tell that no neighbour's index is negative."""
-    return (int(point) - _FIRST & 511) + _FIRST
+    return (int(point) - _FIRST & INDEX) + _FIRST
 
 
 def empties(shape: int) -> int:

@@ -27,7 +27,7 @@ def suggest(game: Go, state: State, player: int, rng: Random) -> int:
         if point != NOWHERE:
             return point
     for _ in range(_DRAWS):
-        point = inside(game._points[state.vacant[rng.integers(state.vacancies)]])
+        point = inside(state.vacant[rng.integers(state.vacancies)])
         if is_sensible(state, point, player) and _stones_in_self_atari(state, point, player) < _LARGE:
             return point
     return NOWHERE

@@ -15,6 +15,7 @@ from mctsplan_envs.go.grid import (
     AROUND,
     BLACK,
     EMPTY,
+    INDEX,
     LARGEST,
     NOWHERE,
     ROW,
@@ -75,12 +76,12 @@ class Go(Game):
         self._openings = np.take(_OPENINGS, lines, mode="clip")
 
     def initial_state(self, rng: Random) -> State:
-        """The first `vacancies` of `vacant` are the actions of the empty points; `places` says where each is.
+        """The first `vacancies` of `vacant` are the empty points; `places` says where each is.
 
         `surplus` is Black's stones less White's. `lead` adds territory and komi, after a pass and at the end.
         """
         board, shapes = empty_board(self.size)
-        points, actions = np.arange(len(board)), np.arange(self._pass, dtype=np.uint16)
+        points = np.arange(len(board))
         singles = np.where(board == EMPTY, list(map(liberty, range(len(board)))), 0)
         return State(
             board=board.copy(),
@@ -90,8 +91,8 @@ class Go(Game):
             sizes=np.zeros(len(board), np.uint16),
             liberties=sum(np.roll(singles, offset) for offset in AROUND[:4]),
             reach=np.zeros(len(board), np.int8),
-            vacant=actions,
-            places=actions.copy(),
+            vacant=self._points.copy(),
+            places=self._actions.copy(),
             vacancies=self._pass,
             ko=NOWHERE,
             last=NOWHERE,
@@ -113,8 +114,9 @@ class Go(Game):
             return 0
         count = 0
         for place in range(state.vacancies):
-            out[count] = action = state.vacant[place]
-            count += is_legal(state, inside(self._points[action]), state.moves & 1)
+            point = int(state.vacant[place])
+            out[count] = self._actions[point]
+            count += is_legal(state, point, state.moves & 1)
         out[count] = self._pass
         return count + 1
 
@@ -123,10 +125,10 @@ class Go(Game):
             state.passes, state.ko, state.last = state.passes + 1, NOWHERE, NOWHERE
         else:
             state.passes, state.last = 0, int(self._points[action])
-            place_stone(self, state, int(action), state.moves & 1)
+            place_stone(self, state, state.last, state.moves & 1)
         state.moves += 1
         if state.passes == 1 or (state.moves == self.max_moves and not state.passes):
-            state.lead = state.surplus + count_territory(self, state) - self.komi
+            state.lead = state.surplus + count_territory(state) - self.komi
         if not self._is_over(state):
             return (0.0, 0.0), False
         return ((1.0, -1.0) if state.lead > 0 else (-1.0, 1.0) if state.lead < 0 else (0.0, 0.0)), True
@@ -141,24 +143,27 @@ class Go(Game):
         """
         player, left = state.moves & 1, min(state.vacancies, _TRACKED)
         untried, further = (1 << left) - 1, state.vacancies - left
+        luck = rng.integers(1 << 53)
         while left:
-            place = rng.integers(left + further)
+            # Drawn a turn ahead, so that it is ready when a refusal takes the processor by surprise.
+            place, luck = luck * (left + further) >> 53, rng.integers(1 << 53)
             if place < left:
                 place = bits.nth(untried, place)
                 untried, left = untried ^ 1 << place, left - 1
             else:
                 place += _TRACKED - left
-            action = int(state.vacant[place])
-            if is_sensible(state, inside(self._points[action]), player):
-                return action
+            point = int(state.vacant[place & INDEX])
+            if is_sensible(state, point, player):
+                return int(self._actions[point])
         return self._draw_further(state, rng) if further else self._pass
 
     def _draw_further(self, state: State, rng: Random) -> int:
         chosen, found = self._pass, 0
         for place in range(_TRACKED, state.vacancies):
-            if is_sensible(state, inside(self._points[state.vacant[place]]), state.moves & 1):
+            point = int(state.vacant[place])
+            if is_sensible(state, point, state.moves & 1):
                 found += 1
-                chosen = int(state.vacant[place]) if rng.integers(found) == 0 else chosen
+                chosen = int(self._actions[point]) if rng.integers(found) == 0 else chosen
         return chosen
 
     def rollout_allows(self, state: State, action: int) -> bool:
