@@ -70,11 +70,7 @@ def test_random_games_match_openspiel(size, games):
             outcome = game.step(ours, action)
             boards.append(board_of(game, ours).tobytes())
             repeats = action != size**2 and boards[-1] in boards[:-1]  # which OpenSpiel calls a draw
-            assert (
-                theirs.is_terminal()
-                if repeats
-                else outcome == (tuple(theirs.returns()), theirs.is_terminal())
-            )
+            assert (tuple(theirs.returns()), theirs.is_terminal()) == (((0, 0), True) if repeats else outcome)
 
 
 @pytest.mark.parametrize("max_moves", [1, 9, 30, 45, 200])
@@ -98,6 +94,38 @@ def test_a_ko_is_shown_and_cannot_be_retaken_at_once():
     with pytest.raises(SettingError, match="Move 10: 'B2' is not a legal move"):
         game.position(f"{KO} B2")
     assert board_of(game, game.position(f"{KO} pass e4 b2"))[1, :3].tolist() == [1, 2, 0]
+
+
+def played(board, point, colour):
+    """The board after a move, by flood fills; or None for suicide."""
+    board = board.copy()
+    board[point] = colour
+    for victim in 3 - colour, colour:
+        for stone in zip(*np.nonzero(board == victim), strict=True):
+            chain, border = region(board, stone)
+            if board[stone] == victim and all(board[near] for near in border):
+                board[tuple(np.transpose(list(chain)))] = 0
+    return board.tolist() if board[point] else None
+
+
+def test_only_the_board_before_the_last_move_may_not_return():
+    game, rng, kos, cycles = Go(size=3, max_moves=80), Random(0), 0, 0
+    for _ in range(8):
+        state, done = game.position(), False
+        boards = [board_of(game, state).tolist()] * 2
+        while not done:
+            board, colour = np.array(boards[-1]), game.player(state) + 1
+            after = {at: played(board, divmod(at, 3), colour) for at in np.flatnonzero(board == 0).tolist()}
+            points = [action for action in after if after[action] not in (None, boards[-2])]
+            assert legal(game, state) == [*points, 9]
+            action = points[rng.integers(len(points))] if points else 9
+            done = game.step(state, action)[1]
+            boards.append(board_of(game, state).tolist())
+            assert boards[-1] == after.get(action, boards[-2])
+            assert done == (len(boards) == 82 or boards[-3:] == [boards[-1]] * 3)
+            kos += boards[-3] in after.values()
+            cycles += action != 9 and boards[-1] in boards[:-1]
+    assert min(kos, cycles) > 0
 
 
 def test_keys_cover_ko_passes_and_the_move_limit():
