@@ -37,6 +37,15 @@ DOMAINS_OWN_METHODS = {
     "UncertainShop": ["play", "rule_policy"],
 }
 """Beside those of every model."""
+DOCUMENTED_FIELDS = {
+    "KuhnPoker": ["cards"],
+    "LeducPoker": ["cards"],
+    "LightDark": ["position"],
+    "RockSample": ["good", "odds"],
+    "Sailing": ["x", "y", "wind", "tack"],
+    "Tiger": ["tiger", "heard"],
+}
+"""Of a state. The others are private."""
 COMMANDS = {
     "play": "CartPole-v1 --steps 50 --max-steps 2 --episodes 2",
     "analyse": "tic-tac-toe --simulations 5",
@@ -99,6 +108,15 @@ def domain_names():
     yield from (f"dispatching rule {name}" for name in mctsplan_envs.DISPATCHING_RULES)
 
 
+def domain_fields():
+    for name, fields in DOCUMENTED_FIELDS.items():
+        state = getattr(mctsplan_envs, name)().initial_state(mctsplan.Random(0))
+        yield from (f"state of {name} {field}" for field in fields if hasattr(state, field))
+    if hasattr(mctsplan_envs.RockSample(), "places"):
+        yield "mctsplan_envs.RockSample.places"
+    yield from (f"info of mctsplan/PacMan-v0 {key}" for key in gym.make("mctsplan/PacMan-v0").reset()[1])
+
+
 def environments():
     for name in (name for name in gym.registry if name.startswith("mctsplan/")):
         yield f"environment {name}"
@@ -135,7 +153,14 @@ def json_keys(cli, folder):
 
 
 def test_the_interface_is_as_pinned(cli, tmp_path):
-    present = {*python_names(), *domain_names(), *environments(), *flags(), *json_keys(cli, tmp_path)}
+    present = {
+        *python_names(),
+        *domain_names(),
+        *domain_fields(),
+        *environments(),
+        *flags(),
+        *json_keys(cli, tmp_path),
+    }
     if os.environ.get("PIN"):
         PINNED.write_text("".join(f"{line}\n" for line in sorted(present)), "utf-8")
     pinned = set(PINNED.read_text("utf-8").splitlines())
