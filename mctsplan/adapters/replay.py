@@ -14,6 +14,7 @@ from mctsplan.adapters.state.anatomy import SCALARS
 from mctsplan.adapters.state.digests import digest
 from mctsplan.adapters.state.generator_paths import Path, follow_path, generator_paths, generators_at
 from mctsplan.adapters.state.randomness import position, state_of
+from mctsplan.errors import SettingError
 
 
 class Replayable(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
@@ -25,6 +26,11 @@ class Replayable(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
     """
 
     def __init__(self, env: gymnasium.Env[Any, Any], make: Callable[[], Any] | None = None) -> None:
+        if make is not None and not callable(make):
+            raise SettingError(
+                f"make must be a function that builds an environment, not a {type(make).__name__}. "
+                "Pass make=lambda: MyEnv(...)."
+            )
         RecordConstructorArgs.__init__(self, make=make, _disable_deepcopy=True)
         super().__init__(env)
         # Recording beneath the other wrappers leaves those to be copied like any others.
@@ -81,7 +87,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         self.last, self._scalars = None, {}
         self.env.np_random  # noqa: B018 - Gymnasium makes it on first use, too late to be recorded
-        self.ambient = [] if self.box2d else Reach([self.env], start=("reset", "step")).generators()
+        self.ambient = [] if self.box2d else self.reach().generators()
         self.look_for_generators()
         result = self._record({"seed": seed, "options": options})
         self.look_for_generators()
@@ -119,6 +125,10 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
             if type(value) in SCALARS and value is not None and name != "render_mode"
             if self._scalars.get(name) is not value
         }
+
+    def reach(self) -> Reach:
+        """The user's code that a replay runs."""
+        return Reach([] if self.box2d else [self.env], start=("reset", "step"))
 
     def look_for_generators(self) -> None:
         self._paths = generator_paths([self.env], spaces=True)

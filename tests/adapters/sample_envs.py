@@ -8,6 +8,7 @@ from gymnasium import spaces
 
 MOVES = {0: (0, 1), 1: (1, 0), 2: (0, -1), 3: (-1, 0)}
 MODULE_GENERATOR = np.random.default_rng(0)
+SHARED = random.Random()
 
 
 class Gridworld(gym.Env):

@@ -265,6 +265,8 @@ def test_a_replay_may_need_to_be_told_how_to_build_the_environment():
 
     with pytest.raises(SnapshotError, match="make=lambda"):
         simulator_of(started(Replayable(Particular(2.0))))
+    with pytest.raises(SettingError, match="make=lambda"):
+        Replayable(Particular(2.0), make=Particular(2.0))
     assert search(simulator_of(started(Replayable(Particular(2.0), make=lambda: Particular(2.0)))))
 
 

@@ -4,11 +4,15 @@ import copy
 import random
 import threading
 from collections import deque
-from functools import partial
+from contextvars import ContextVar
+from functools import cache, partial
 
+import cloudpickle
 import numpy as np
 import pytest
+import sample_envs
 from adapter_checks import really, rewards_of, simulator_of, started
+from gymnasium import spaces
 from sample_envs import Nim, Walk
 
 import mctsplan
@@ -66,20 +70,55 @@ class Resource(Helper):
         return twin
 
 
+class Forgetful(Resource):
+    def __deepcopy__(self, memo):
+        twin = Forgetful()
+        twin.rng = copy.deepcopy(self.rng)
+        return twin
+
+
+class Packed(Helper):
+    def __init__(self):
+        self.rng, self.lock = random.Random(1), threading.Lock()
+
+    def __getstate__(self):
+        return self.rng.getstate()
+
+    def __setstate__(self, state):
+        self.__init__()
+        self.rng.setstate(state)
+
+
+def enclosed():
+    rng = random.Random(1)
+    return lambda: rng.random()
+
+
+def arrivals():
+    rng = random.Random(1)
+    while True:
+        yield rng.random()
+
+
 OPPONENT = Helper()
 HELD = {
     "helper": lottery(Helper, lambda self: self.held.random()),
     "resource": lottery(Resource, lambda self: self.held.random()),
     "method": lottery(lambda: Helper().random, lambda self: self.held()),
     "partial": lottery(lambda: partial(Helper.random, Helper()), lambda self: self.held()),
+    "forgetful": lottery(Forgetful, lambda self: self.held.random()),
+    "packed": lottery(Packed, lambda self: self.held.random()),
+    "enclosed": lottery(enclosed, lambda self: self.held()),
+    "set": lottery(lambda: {Helper()}, lambda self: next(iter(self.held)).random()),
+    "iterator": lottery(lambda: iter(Helper().random, None), lambda self: next(self.held)),
     "deque": lottery(lambda: deque([Helper()]), lambda self: self.held[0].random()),
     "array": lottery(lambda: np.array([Helper()]), lambda self: self.held[0].random()),
     "mctsplan": lottery(lambda: mctsplan.Random(1), lambda self: self.held.random()),
     "legacy": lottery(lambda: np.random.RandomState(np.random.PCG64(1)), lambda self: self.held.rand()),
 }
 CLONING = {
-    "clone": lambda env: copy.deepcopy(env.held),
-    "restore": lambda env, held: setattr(env, "held", copy.deepcopy(held)),
+    "clone": lambda env: cloudpickle.dumps(env.held),
+    "restore": lambda env, held: setattr(env, "held", cloudpickle.loads(held)),
 }
 
 
@@ -88,9 +127,37 @@ def in_a_closure():
     return lottery(lambda: rng.seed(1), lambda self: rng.random())()
 
 
+def imports(self):
+    from sample_envs import SHARED
+
+    return SHARED.random()
+
+
+@cache
+def cached():
+    return random.Random()
+
+
+def remembering():
+    return remembering.rng.random()
+
+
+remembering.rng = random.Random()
+OF_THREAD, OF_CONTEXT, RESOURCE = threading.local(), ContextVar("rng"), Resource()
+OF_THREAD.rng = random.Random()
+OF_CONTEXT.set(random.Random())
+DIE = started(lottery(Helper, lambda self: self.held.random())())
+
 OUTSIDE = {
+    "cache": lottery(lambda: cached().seed(1), lambda self: cached().random()),
+    "function": lottery(lambda: remembering.rng.seed(1), lambda self: remembering()),
+    "thread": lottery(lambda: OF_THREAD.rng.seed(1), lambda self: OF_THREAD.rng.random()),
+    "context": lottery(lambda: OF_CONTEXT.get().seed(1), lambda self: OF_CONTEXT.get().random()),
+    "global resource": lottery(lambda: RESOURCE.rng.seed(1), lambda self: RESOURCE.random()),
+    "other environment": lottery(lambda: DIE.held.rng.seed(1), lambda self: DIE.step(0)[1]),
     "closure": in_a_closure,
     "default": lottery(lambda: SHARED.seed(1), lambda self, rng=SHARED: rng.random()),
+    "imported": lottery(lambda: sample_envs.SHARED.seed(1), imports),
     "table": lottery(lambda: SHARED.seed(1), lambda self: NOISES["even"]()),
     "opponent": lottery(lambda: OPPONENT.rng.seed(1), lambda self: OPPONENT.random()),
     "aliased": lottery(lambda: SHARED.seed(1) or SHARED, lambda self: self.held.random()),
@@ -109,6 +176,10 @@ def test_in_a_copy_in_place_and_in_a_replay(place):
     assert_fair(lambda: replayed(make()))
     if place in HELD:
         assert_fair(make, **CLONING)
+
+
+def test_in_a_suspended_function():
+    assert_fair(lambda: replayed(lottery(arrivals, lambda self: next(self.held))()))
 
 
 def test_the_generators_of_pytorch():
@@ -136,12 +207,20 @@ def test_the_key_of_a_functional_environment():
     assert_fair(lambda: FunctionalJaxEnv(Keyed()))
 
 
-def test_a_global_generator_that_each_reset_replaces():
-    def renew():
-        global RENEWED
-        RENEWED = random.Random(1)
+def renew(rng=None):
+    global RENEWED
+    RENEWED = copy.deepcopy(rng) or random.Random(1)
 
-    env = started(lottery(renew, lambda self: RENEWED.random())())
+
+Renewing = lottery(renew, lambda self: RENEWED.random())
+
+
+def test_a_global_generator_that_each_restore_replaces():
+    assert_fair(Renewing, clone=lambda: copy.deepcopy(RENEWED), restore=lambda rng: renew(rng))
+
+
+def test_a_global_generator_that_each_reset_replaces():
+    env = started(Renewing())
     simulator, first = simulator_of(env), random.Random(1).random()
     env.reset()
     simulator.sync()
@@ -151,16 +230,46 @@ def test_a_global_generator_that_each_reset_replaces():
     with pytest.raises(mctsplan.SnapshotError, match="changes a global variable"):
         mctsplan.Belief(env)
     assert RENEWED is real
+    env, real = started(replayed(Renewing())), RENEWED
+    with pytest.raises(mctsplan.SnapshotError, match="replaces a generator"):
+        simulator_of(env)
+    assert (RENEWED, env.step(0)[1]) == (real, first)
 
 
-def test_a_stored_seed_is_pointed_out(caplog):
-    class Seeded(Walk):
-        def step(self, action):
-            self.t += 1
-            return 0, np.random.default_rng(self.t).random(), False, False, {}
+class Seeded(Walk):
+    def step(self, action):
+        self.t += 1
+        return 0, np.random.default_rng(self.t).random(), False, False, {}
 
-    simulator_of(started(Seeded()))
-    assert "Seeded may make its random numbers from a seed" in caplog.text
+
+class Reseeded(Walk):
+    def step(self, action):
+        self.t += 1
+        np.random.seed(self.t)
+        return 0, np.random.rand(), False, False, {}
+
+
+class Spawning(Walk):
+    def step(self, action):
+        return 0, self.np_random.spawn(1)[0].random(), False, False, {}
+
+
+class FairlySeeded(Walk):
+    def step(self, action):
+        seed = self.np_random.integers(2**31)
+        np.random.seed(seed)
+        return 0, np.random.rand(), False, False, {}
+
+
+@pytest.mark.parametrize("build", [Seeded, Reseeded, FairlySeeded])
+def test_a_stored_seed_is_pointed_out(build, caplog):
+    simulator_of(started(build()))
+    assert ("may make its random numbers from a seed" in caplog.text) == (build is not FairlySeeded)
+
+
+def test_spawned_generators_are_pointed_out(caplog):
+    simulator_of(started(replayed(Spawning())))
+    assert "Spawning may make its random numbers from a seed" in caplog.text
 
 
 class Levels(Nim):
@@ -182,6 +291,40 @@ def test_the_reset_of_a_copy_leaves_no_trace():
     before = Levels.resets, SHARED.getstate()
     assert simulator_of(env).masked
     assert (Levels.resets, SHARED.getstate()) == before
+
+
+@pytest.mark.parametrize("on_the_class", [False, True])
+def test_a_space_that_the_reset_of_a_copy_seeds(on_the_class):
+    class Noisy(Walk):
+        noise = spaces.Box(0, 1, ())
+
+        def reset(self, **options):
+            self.noise.seed(options["seed"])
+            return super().reset(**options)
+
+        def step(self, action):
+            return 0, float(self.noise.sample()), False, False, {}
+
+    env = Noisy()
+    if not on_the_class:
+        env.noise = spaces.Box(0, 1, ())
+    real = started(env).noise.np_random
+    simulator = simulator_of(env)
+    assert simulator.observe() == 0
+    assert rewards_of(simulator, [0]) != [(env.step(0)[1],)]
+    assert env.noise.np_random is real
+
+
+def test_building_a_second_environment_leaves_the_global_generators_alone():
+    class Seeding(Walk):
+        def __init__(self):
+            random.seed(0)
+
+    env = started(replayed(Seeding()))
+    random.random()
+    before = random.getstate()
+    simulator_of(env)
+    assert random.getstate() == before
 
 
 def test_a_replay_does_not_take_the_first_mask_for_the_present_one():

@@ -5,6 +5,7 @@ from collections import Counter, OrderedDict, deque
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -62,8 +63,9 @@ def test_a_snapshot_undoes_any_change_again_and_again(data):
         assert data == before
 
 
-def test_views_and_cycles_survive_a_copy():
-    board = np.arange(6).reshape(2, 3).copy()
+@pytest.mark.parametrize("order", "CF")
+def test_views_and_cycles_survive_a_copy(order):
+    board = np.arange(6).reshape(2, 3).copy(order)
     node = SimpleNamespace(board=board, column=board[::-1, 1])
     node.itself = node
     twin = Copier(lambda generator: generator).copy(node)

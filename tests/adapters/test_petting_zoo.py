@@ -235,6 +235,19 @@ def test_what_cannot_be_rewound_is_refused():
         Planner(env)
 
 
+def test_a_global_variable_is_left_as_it_was():
+    pot = [100]
+
+    class Draining(Turns):
+        def play(self, action):
+            pot[0] -= 1
+            return pot[0], 0
+
+    with pytest.raises(SnapshotError, match="different results"):
+        Planner(started(Draining(Discrete(2), Discrete(2))))
+    assert pot == [100]
+
+
 def test_refusals():
     with pytest.raises(ProblemError, match="has not been reset"):
         Planner(wrappers.OrderEnforcingWrapper(Bet())).plan()

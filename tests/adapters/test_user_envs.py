@@ -346,20 +346,6 @@ def test_a_large_array_that_steps_change_is_state(build):
     assert ahead(simulator, actions) == ahead(simulator, actions) == really(env, actions)
 
 
-OUTSIDE = {"x": 0}
-
-
-def test_state_outside_the_object_is_refused_and_put_back():
-    class Leaky(Walk):
-        def step(self, action):
-            OUTSIDE["x"] += 1
-            return OUTSIDE["x"], 0.0, False, False, {}
-
-    with pytest.raises(SnapshotError, match=r"global variable.*clone= and restore="):
-        simulator_of(started(Leaky()))
-    assert OUTSIDE == {"x": 0}
-
-
 def test_what_cannot_be_copied_is_named():
     env = started(Walk())
     env.link = {"lock": threading.Lock()}

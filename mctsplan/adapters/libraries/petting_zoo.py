@@ -15,6 +15,7 @@ from mctsplan.adapters.masks.sources import mask_in
 from mctsplan.adapters.reading.reach import MASK_NAMES, Reach
 from mctsplan.adapters.reading.signatures import takes_env
 from mctsplan.adapters.reading.syntax import written_names
+from mctsplan.adapters.stages.outside import SharedState
 from mctsplan.adapters.state.anatomy import SCALARS
 from mctsplan.adapters.state.digests import seal
 from mctsplan.adapters.state.randomness import Streams
@@ -46,8 +47,10 @@ class AecSimulator(Simulator):
         self._reach = Reach([env, mask], start=("step", "observe", *MASK_NAMES))
         self._streams, self._rewinds = Streams(seed, foresight=False), 0
         self._written = written_names(self._reach.functions)
+        self._outside = SharedState(self._reach, aec_layers(env), self.name)
         self.sync()
         self._verify()
+        self._outside.warns = True
         self.sync()
         if any(getattr(layer, "metadata", {}).get("is_parallelizable") for layer in aec_layers(env)):
             notify(f"The agents of {self.name} may act at once, but in the search each sees those before it.")
@@ -114,8 +117,10 @@ class AecSimulator(Simulator):
                 break
         return seen
 
-    def _borrowing(self) -> Any:
-        return self._streams.borrowing(self._ambient, self._ambient)
+    @contextmanager
+    def _borrowing(self) -> Iterator[None]:
+        with self._outside.kept(), self._streams.borrowing(self._ambient, self._ambient):
+            yield
 
     @contextmanager
     def isolated(self) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """The user's code that a step can reach, and the names that it mentions."""
 
+import dis
 import inspect
 import sys
 from collections import defaultdict
@@ -19,6 +20,7 @@ from mctsplan.adapters.state.anatomy import (
     once_a_class,
     walk,
 )
+from mctsplan.adapters.state.generator_paths import generators_in, is_sealed
 from mctsplan.adapters.state.randomness import GLOBAL_GENERATORS, distinct
 from mctsplan.adapters.state.tables import is_large_table
 
@@ -41,6 +43,19 @@ def mentions(code: CodeType) -> frozenset[str]:
             if isinstance(text, str) and text.isidentifier():
                 names.add(text)
     return frozenset(names)
+
+
+@lru_cache(maxsize=4096)
+def _imports(code: CodeType, package: str) -> tuple[str, ...]:
+    """The modules that a piece of code in `package` imports as it runs."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    names = []
+    for level, step in zip(steps, steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            parent = package.rsplit(".", level.argval - 1)[0] if level.argval else ""
+            names.append(f"{parent}.{step.argval}".strip("."))
+    inner = [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    return (*names, *(name for part in inner for name in _imports(part, package)))
 
 
 def functions_of(member: Any) -> list[FunctionType]:
@@ -113,7 +128,10 @@ class Reach:
         self._wanted = set(start)
         self._known: set[Any] = set()
         self._pending: list[FunctionType] = []
+        self._memories: list[Any] = []
+        """What functions in reach remember: their attributes and caches."""
         held = list(walk(roots, skip))
+        self._inside = {*skip, *(id(value) for value in held if is_environment(value))}
         self._held = {value for value in held if isinstance(value, FunctionType)}
         for value in held:
             self._meet(value)
@@ -162,6 +180,9 @@ class Reach:
         for name in global_names(function.__code__):
             if name in function.__globals__:
                 self._use(Variable(function.__globals__, name))
+        for name in _imports(function.__code__, function.__globals__.get("__package__") or ""):
+            if name in sys.modules:
+                self._meet(sys.modules[name])
         if function not in self._held:  # or else these are copied with it
             for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
                 self._use(Variable(cell, name))
@@ -173,7 +194,11 @@ class Reach:
         is_data = not functions_of(value) and not variable.name.startswith("__")
         if is_data:
             self.outside.append(variable)
-        if type(value) not in SCALARS and not _is_environment(value):
+        elif is_sealed(value) and functions_of(value):
+            self._memories.append(value)
+        elif isinstance(value, FunctionType) and is_users(value):
+            self._memories += [part for name, part in vars(value).items() if not name.startswith("__")]
+        if type(value) not in SCALARS and not is_environment(value):
             self._meet(value)
             for part in islice(walk([value]), _MOST_PARTS if is_data else 0):
                 if not isinstance(part, ModuleType):
@@ -189,13 +214,18 @@ class Reach:
     def generators(self) -> list[Any]:
         """The global generators, and those that the variables in reach hold now."""
         values = [variable.read() for variable in self._holders]
-        parts = list(walk(value for value in values if not _is_environment(value)))
+        parts = list(walk(value for value in (*values, *self._memories) if not self._is_live(value)))
         found = [part for part in parts if kind_of(part) is Kind.GENERATOR]
+        found += generators_in(list(filter(is_sealed, parts))).values()
         if "sample" in self.names:
             found += [part.np_random for part in parts if kind_of(part) is Kind.SPACE]
         if self._draws_from_torch:
             found.append(sys.modules["torch"].default_generator)
         return distinct(*GLOBAL_GENERATORS, *found)
+
+    def _is_live(self, value: Any) -> bool:
+        """Whether `value` is the environment that is being read, or a wrapper around it."""
+        return is_environment(value) and any(id(part) in self._inside for part in walk([value]))
 
     @cached_property
     def _holders(self) -> list[Variable]:
@@ -206,7 +236,7 @@ class Reach:
         return self.uses("torch")
 
 
-def _is_environment(value: Any) -> bool:
+def is_environment(value: Any) -> bool:
     return hasattr(type(value), "step") and hasattr(value, "action_space")
 
 

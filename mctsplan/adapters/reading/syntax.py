@@ -57,6 +57,35 @@ def written_names(functions: Iterable[FunctionType]) -> set[str]:
     return writes.names()
 
 
+def consulted_names(functions: Iterable[FunctionType]) -> set[str]:
+    """The attributes and variables that the source shows to be read, other than to update themselves."""
+    names: set[str] = set()
+    for code in (function.__code__ for function in functions):
+        if tree := tree_of(code):
+            names |= _consulted(tree)
+        elif code.co_name == "<lambda>" and mentions(code).isdisjoint(_CHANGE_RECEIVER):
+            names |= {*mentions(code), *code.co_freevars}
+    return names
+
+
+def _consulted(node: ast.AST) -> set[str]:
+    if isinstance(node, ast.Name):
+        return {node.id}
+    names = set().union(*map(_consulted, ast.iter_child_nodes(node)))
+    if isinstance(node, ast.Attribute):
+        return names | {node.attr}
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):  # its result is dropped
+        return names - _owners(node.value.func)
+    if isinstance(node, ast.AugAssign):
+        return names - _owners(node.target)
+    if isinstance(node, ast.Assign):
+        targets = [part for target in node.targets for part in getattr(target, "elts", [target])]
+        if len(targets) == 1:
+            return names - _owners(targets[0])
+        return _consulted(node.value)
+    return names
+
+
 class _Writes:
     """Goes by name alone: a local variable, an attribute and a function of one name are taken as one."""
 

@@ -17,9 +17,9 @@ from mctsplan.adapters.families.family import Family
 from mctsplan.adapters.masks.sources import IN_RESULT, KEY, mask_in
 from mctsplan.adapters.reading.reach import Reach
 from mctsplan.adapters.reading.signatures import accepts
-from mctsplan.adapters.simulator.outside import save_outside
 from mctsplan.adapters.simulator.probing import random_action
 from mctsplan.adapters.stack.wrappers import known_awareness
+from mctsplan.adapters.stages.outside import save_outside, save_spaces
 from mctsplan.adapters.stages.private import PrivateStage
 from mctsplan.adapters.state.digests import digest
 from mctsplan.adapters.state.randomness import set_state, state_of
@@ -32,7 +32,10 @@ Guess = Callable[[], Any]
 
 _OBSERVING = re.compile(r"obs|^_*(get_)?state$")
 _MASKING = re.compile(r"mask|legal|valid|info|obs")
-_WITH_MEMORY = (wrappers.DelayObservation, wrappers.NormalizeObservation)
+_WITH_MEMORY = (
+    *(wrappers.DelayObservation, wrappers.NormalizeObservation, wrappers.FrameStackObservation),
+    *(wrappers.MaxAndSkipObservation, wrappers.AtariPreprocessing),
+)
 _TRIAL_STEPS = 8
 _TRIES_AT_CHANCE = 16
 
@@ -116,7 +119,7 @@ class Recovery:
     def _observation_guesses(self) -> Iterator[Guess]:
         simulator = self._simulator
         layout, outer = simulator.layout, simulator.stage.layers[:-1]
-        if any(isinstance(layer, _WITH_MEMORY) or _rewrites_observation(layer) for layer in outer):
+        if any(map(_needs_earlier_steps, outer)):
             return
         inner = list(self._members(-1, _OBSERVING))
         engine = simulator.stage.engine if isinstance(simulator.stage, PrivateStage) else None
@@ -169,25 +172,22 @@ class Recovery:
             seed, env = simulator.layout.core._np_random_seed, simulator.stage.outermost
             reach = Reach(simulator.stage.layers, start=("reset",))
             restore_outside = save_outside(reach, simulator.layout.layers)
+            spaces = save_spaces(simulator.stage.layers)
             generators = [(generator, state_of(generator)) for generator in reach.generators()]
             try:
                 simulator.observation, simulator.info = env.reset(seed=None if seed == -1 else seed)
             finally:
                 restore_outside()
+                spaces.restore()
                 for generator, state in generators:
                     set_state(generator, state)
             yield
 
 
-def _rewrites_observation(layer: Any) -> bool:
+def _needs_earlier_steps(layer: Any) -> bool:
     """Whether a library's wrapper makes its observation in a way that cannot be repeated from outside."""
-    made_in_step = (
-        wrappers.FrameStackObservation,
-        wrappers.MaxAndSkipObservation,
-        wrappers.AtariPreprocessing,
-    )
     unknown = known_awareness(layer) is None and type(layer).__module__.startswith("gymnasium.")
-    return unknown or isinstance(layer, made_in_step)
+    return unknown or isinstance(layer, _WITH_MEMORY)
 
 
 def _as_mask(value: Any) -> Any:

@@ -78,6 +78,8 @@ class EnvSimulator(Simulator):
         self.look_for_masks(observation, info)
         self._follow(observation, info)
         verify(self)
+        if isinstance(self.stage, PrivateStage):
+            self.stage.outside.warns = True
         self.method, self.replays = self.stage.method, self.stage.method == Replay.method
         self.snapshot_bytes = self.stage.nbytes(self._root)
         if layout.family.reveals and not self.hidden:

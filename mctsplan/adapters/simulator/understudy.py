@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mctsplan.adapters.reading.reach import Reach
-from mctsplan.adapters.simulator.outside import save_outside
 from mctsplan.adapters.simulator.probing import random_action
 from mctsplan.adapters.simulator.simulation import EnvSimulator
 from mctsplan.adapters.stack.cloning import own_cloner
 from mctsplan.adapters.stack.inspection import refuse_unsupported
 from mctsplan.adapters.stack.layout import Layout
+from mctsplan.adapters.stages.outside import save_outside
 from mctsplan.adapters.stages.private import PrivateStage
 from mctsplan.adapters.state.anatomy import Kind, attributes, kind_of
 from mctsplan.adapters.state.digests import digest, seal, table_digest

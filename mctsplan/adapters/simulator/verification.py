@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mctsplan.adapters.masks.sources import mask_in
-from mctsplan.adapters.reading.reach import Reach
-from mctsplan.adapters.simulator.outside import save_outside
 from mctsplan.adapters.simulator.probing import random_action
 from mctsplan.adapters.stack.inspection import old_gym
 from mctsplan.adapters.stack.layout import Role
 from mctsplan.adapters.stages.borrowed import BorrowedStage
+from mctsplan.adapters.stages.outside import save_outside
 from mctsplan.adapters.stages.private import PrivateStage
 from mctsplan.adapters.state.digests import Outline, digest, seal
+from mctsplan.adapters.state.randomness import position
 from mctsplan.errors import ProblemError, SnapshotError
 from mctsplan.notices import notify
 
@@ -48,7 +48,7 @@ def verify(simulator: "EnvSimulator") -> None:
             difference = _compare_replays(simulator)
         if difference:
             _explain(simulator, difference)
-        elif simulator.deterministic and not simulator.streams.foresight and _seeds_itself(layout.reach):
+        elif not simulator.streams.foresight and (_makes_generators(simulator) or _reseeds(simulator)):
             notify(
                 f"{simulator.name} may make its random numbers from a seed or a key that it holds, and the "
                 "search would see their future. Take each such seed from self.np_random, within step()."
@@ -174,9 +174,28 @@ def _is_allowed(simulator: "EnvSimulator", action: Any) -> bool:
     return simulator.actions.encode(action) in simulator.legal()
 
 
-def _seeds_itself(reach: Reach) -> bool:
+def _makes_generators(simulator: "EnvSimulator") -> bool:
+    """Whether steps seem to make random numbers, and yet draw from no generator that we know."""
+    reach = simulator.layout.reach
     splits_keys = reach.uses("jax") and not reach.names.isdisjoint({"random", "split", "fold_in"})
-    return splits_keys or not reach.names.isdisjoint(_SEEDED)
+    borrowed = reach.names - {function.__name__ for function in reach.functions}  # a game may spawn monsters
+    spawns = "spawn" in borrowed and not borrowed.isdisjoint({"np_random", "rng"})
+    return simulator.deterministic and (splits_keys or not reach.names.isdisjoint(_SEEDED) or spawns)
+
+
+def _reseeds(simulator: "EnvSimulator") -> bool:
+    """Whether a step leaves some generator in one state, wherever it stood before."""
+    if simulator.layout.reach.names.isdisjoint({"seed", "manual_seed"}):
+        return False
+    streams, ends = simulator.streams, []
+    with simulator.isolated(), streams.rehearsal():
+        play, generators = _play(simulator, 1), [generator for generator, _ in streams.mark()]
+        for _ in range(2):
+            for generator in generators:
+                streams.reseed(generator)
+            _replay(simulator, play)
+            ends.append(set(map(position, generators)))
+    return not ends[0].isdisjoint(ends[1])
 
 
 def _explain(simulator: "EnvSimulator", difference: str) -> None:

@@ -23,8 +23,7 @@ from mctsplan.adapters.stack.wrappers import (
     layers_of,
     read_awareness,
 )
-from mctsplan.adapters.state.anatomy import SCALARS, attributes, is_library
-from mctsplan.adapters.state.copying import RECORDS
+from mctsplan.adapters.state.anatomy import RECORDS, SCALARS, attributes, is_library
 from mctsplan.adapters.state.digests import INCIDENTAL, Outline, table_digest
 from mctsplan.adapters.state.tables import is_large_table
 

@@ -12,11 +12,11 @@ import gymnasium
 import numpy as np
 
 from mctsplan.adapters.reading.reach import Reach, library_names
+from mctsplan.adapters.reading.syntax import written_names
 from mctsplan.adapters.stack.cloning import Cloner
 from mctsplan.adapters.stack.layout import Layout
 from mctsplan.adapters.stages.stage import Stage
-from mctsplan.adapters.state.anatomy import Kind, attributes, kind_of, walk
-from mctsplan.adapters.state.copying import RECORDS
+from mctsplan.adapters.state.anatomy import RECORDS, Kind, attributes, kind_of, walk
 from mctsplan.adapters.state.digests import Outline, digest, seal, table_digest
 from mctsplan.adapters.state.generator_paths import follow_path, generator_paths, generators_at
 from mctsplan.adapters.state.randomness import (
@@ -58,9 +58,11 @@ class BorrowedStage(Stage):
         """Whether states are told apart by how they were reached, for want of a clone that can be read."""
         self._core, self._role = layout.core, layout.roles[-1]
         self._labels = {id(layer): -index for index, layer in enumerate(layout.layers, 1)}
-        used = Reach([*cloner[:2], type(self._core)], self._labels, start=()).names
+        reach = Reach([*cloner[:2], type(self._core)], self._labels, start=())
+        used, written = reach.names, written_names(reach.functions)
         self._cloners_own = used - layout.reach.names - library_names(type(self._core))
-        self._cloner_seeds = not used.isdisjoint(_SEEDING)
+        self._cloner_rebinds = any(variable.name in written for variable in layout.reach.outside)
+        self._cloner_seeds = self._cloner_rebinds or not used.isdisjoint(_SEEDING)
         self._moving = layout.written | set(layout.family.state or ())
         self._spare = np.random.default_rng(0)
         self._positions: list[tuple[Any, bytes]] = []
@@ -120,14 +122,19 @@ class BorrowedStage(Stage):
                 self._lent, self.step, self._positions = False, _refuse_step, []
                 self._trail = self._follows
                 try:
-                    intact.restore()
-                    self.cloner.restore(token)
+                    self._restore_clone(token, intact)
                 finally:
                     theirs = {
                         name: value for name, value in attributes(self._core).items() if name in self._theirs
                     }
                     guard.restore()
                     _assign(self._core, theirs)
+
+    def _restore_clone(self, token: Any, intact: Snapshot) -> None:
+        intact.restore()
+        self.cloner.restore(token)
+        if self._cloner_rebinds:
+            self.find_ambient()
 
     def _snapshot_wrappers(self, more: list[Any], *, generators: bool = False) -> Snapshot:
         outer = self.layers[:-1]
@@ -192,8 +199,7 @@ class BorrowedStage(Stage):
         self.is_random()
         saved.contents.restore()
         _assign(self._core, saved.values)
-        saved.intact.restore()
-        self.cloner.restore(saved.token)
+        self._restore_clone(saved.token, saved.intact)
         saved.wrappers.restore()
         self._dress()
         for generator, state in zip(self._foreseen(), saved.future, strict=False):

@@ -12,10 +12,11 @@ from mctsplan.adapters.families.family import Engine
 from mctsplan.adapters.reading.reach import Reach
 from mctsplan.adapters.replay import Recorder
 from mctsplan.adapters.stack.layout import Layout
+from mctsplan.adapters.stages.outside import SharedState
 from mctsplan.adapters.stages.replaying import Replay
 from mctsplan.adapters.stages.stage import Stage
-from mctsplan.adapters.state.anatomy import attributes, walk
-from mctsplan.adapters.state.copying import RECORDS, Copier, UncopyableError
+from mctsplan.adapters.state.anatomy import RECORDS, attributes, walk
+from mctsplan.adapters.state.copying import Copier, UncopyableError
 from mctsplan.adapters.state.digests import Outline
 from mctsplan.adapters.state.randomness import (
     GLOBAL_GENERATORS,
@@ -56,6 +57,7 @@ class PrivateStage(Stage):
             type(x) is wrappers.AddRenderObservation for x in layout.layers
         )
         self._refuse_global_self()
+        self.outside = SharedState(layout.reach, layout.layers, layout.name)
         if isinstance(layout.family, Box2D):
             self._fall_back_on_replay("Box2D keeps its state in C++", f"{_REPLAY[0].upper()}{_REPLAY[1:]}.")
 
@@ -199,7 +201,11 @@ class PrivateStage(Stage):
     @contextmanager
     def isolated(self) -> Iterator[None]:
         engine = self.engine.isolated() if self.engine else nullcontext()
-        with self.streams.borrowing(self.ambient or GLOBAL_GENERATORS, self.ambient), engine:
+        with (
+            self.outside.kept(),
+            self.streams.borrowing(self.ambient or GLOBAL_GENERATORS, self.ambient),
+            engine,
+        ):
             yield
 
     def is_random(self) -> bool:

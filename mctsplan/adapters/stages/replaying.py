@@ -1,13 +1,19 @@
 """The second environment in which a recorded episode is replayed."""
 
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 from gymnasium.envs.registration import load_env_creator
 
 from mctsplan.adapters.families.family import Engine
+from mctsplan.adapters.reading.syntax import written_names
 from mctsplan.adapters.replay import Event, Recorder, outcome_of
+from mctsplan.adapters.stages.outside import SharedState
+from mctsplan.adapters.state.anatomy import Kind, kind_of, walk
+from mctsplan.adapters.state.copying import Copier, UncopyableError
 from mctsplan.adapters.state.digests import digest
 from mctsplan.adapters.state.randomness import Streams, position, set_state, state_of
+from mctsplan.adapters.state.snapshots import Snapshot
 from mctsplan.errors import ProblemError, SnapshotError
 
 
@@ -19,11 +25,35 @@ class Replay(Engine):
 
     def __init__(self, live: Recorder, name: str, streams: Streams) -> None:
         self._live, self._name, self._streams = live, name, streams
-        self.recorder = Recorder(self._build(), None)
+        self._reach = live.reach()
+        self._outside = SharedState(self._reach, [live.env], name)
+        self.recorder = Recorder(self._build_apart(), None)
         self.recorder.env.np_random  # noqa: B018 - it must exist to be given a state
         self._positions: list[tuple[Any, bytes]] = []
         self._real: list[Any] = []
         self._drawn = False
+
+    def _build_apart(self) -> Any:
+        """A constructor may seed a global generator, or be given the very list that the live one changes."""
+        live = [] if self._live.box2d else [self._live.env]
+        before = Snapshot([*live, *self._reach.generators()], generators=True)
+        try:
+            with self._outside.kept():
+                second = self._build()
+        finally:
+            before.restore()
+        theirs, written = {id(part): part for part in walk(live)}, written_names(self._reach.functions)
+        copier = Copier(lambda generator: generator)
+        for holder in list(walk([second], theirs)):
+            own = getattr(holder, "__dict__", {}) if kind_of(holder) is Kind.OBJECT else {}
+            for name in sorted(written.intersection(own)):
+                if id(own[name]) in theirs:
+                    with suppress(UncopyableError):
+                        own[name] = copier.copy(own[name])
+        return second
+
+    def isolated(self) -> AbstractContextManager[None]:
+        return self._outside.kept()
 
     def _build(self) -> Any:
         core: Any = self._live.env
@@ -63,7 +93,14 @@ class Replay(Engine):
         edits = [event.edits for event in events if event.edits]
         self.rules = digest([events[0].argument, repr(events[0].generators), edits, self._live.edits()])
         self.recorder.last = None
-        self.restore(root)
+        with self._outside.kept():
+            generators = self._reach.generators()
+            self.restore(root)
+            if self._reach.generators() != generators:
+                raise SnapshotError(
+                    f"The reset() of {self._name} replaces a generator outside the instance, so a replay "
+                    "would show the real future. Seed that generator in place, or draw from self.np_random."
+                )
         self.shared = list(filter(self._is_real, self.recorder.generators().values()))
         self.observation = self.recorder.observation
         return {id(core): self.recorder.env, id(self._live): self.recorder}

@@ -29,6 +29,8 @@ SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes})
 MAPPINGS = (dict, OrderedDict, defaultdict)
 COLLECTIONS = (list, set, deque)
 WEAK = (weakref.ref, *weakref.ProxyTypes)
+RECORDS = frozenset({"_saved_kwargs", "_ezpickle_args", "_ezpickle_kwargs"})
+"""Gymnasium's records of constructor arguments, which no step reads."""
 
 _GENERATORS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random, Random)
 _IMMUTABLE = (

@@ -20,6 +20,7 @@ from gymnasium.utils import EzPickle
 
 from mctsplan.adapters.state.anatomy import (
     MAPPINGS,
+    RECORDS,
     SCALARS,
     WEAK,
     Kind,
@@ -34,9 +35,7 @@ from mctsplan.adapters.state.anatomy import (
     referent,
     walk,
 )
-
-RECORDS = frozenset({"_saved_kwargs", "_ezpickle_args", "_ezpickle_kwargs"})
-"""Gymnasium's records of constructor arguments, which no step reads."""
+from mctsplan.adapters.state.generator_paths import follow_path, generators_in, put_at
 
 
 class UncopyableError(Exception):
@@ -56,7 +55,8 @@ class Copier:
     """Makes one consistent copy: what the originals share, their copies share."""
 
     def __init__(self, generator_for: Callable[[Any], Any], *, draws: bool = False) -> None:
-        self._generator_for = generator_for
+        self._substitute = generator_for
+        self._issued: set[int] = set()
         self._draws = draws
         self.memo: dict[int, Any] = {id(stream): stream for stream in (sys.stdout, sys.stderr)}
         """The copy of each object by its id. What is entered beforehand stands in for it."""
@@ -103,13 +103,15 @@ class Copier:
         return None
 
     def _generator(self, value: Any) -> Any:
-        return self._generator_for(value)
+        generator = self._substitute(value)
+        self._issued.add(id(generator))
+        return generator
 
     def _space(self, space: Any) -> Any:
         twin = object.__new__(type(space))
         own = vars(twin)
         own.update(vars(space))
-        for name in ("spaces", "feature_space", "node_space", "edge_space"):
+        for name in ("spaces", "feature_space", "node_space", "edge_space", "low", "high", "nvec"):
             if name in own:
                 own[name] = self.copy(own[name])
         own["_np_random"] = self._seeded(space._np_random)
@@ -117,7 +119,7 @@ class Copier:
 
     def _seeded(self, generator: Any) -> Any:
         """Gymnasium would seed a missing generator from the operating system, which cannot be repeated."""
-        return self._generator_for(None) if generator is None else self.copy(generator)
+        return self._generator(None) if generator is None else self.copy(generator)
 
     def _array(self, array: Any) -> Any:
         base = array.base
@@ -126,7 +128,7 @@ class Copier:
             for index in np.ndindex(array.shape):
                 twin[index] = self.copy(array[index])
             return twin
-        if type(base) is np.ndarray and base.flags.c_contiguous and array.size:
+        if type(base) is np.ndarray and base.flags.forc and array.size:
             offset = array.ctypes.data - base.ctypes.data
             return np.ndarray(array.shape, array.dtype, self.copy(base), offset, array.strides)
         return array.copy(order="K")
@@ -184,7 +186,7 @@ class Copier:
                 raise
             for half_made in list(self.memo)[known:]:
                 del self.memo[half_made]
-            return self._reduce(value)
+            return self._without_foresight(value, self._reduce(value))
 
     def _rebuild(self, value: Any) -> Any:
         _, base, slots = anatomy(type(value))
@@ -221,12 +223,27 @@ class Copier:
             inside = walk(attributes(value).values())
             swapped = {id(part): self.copy(part) for part in inside if kind_of(part) is Kind.GENERATOR}
             try:
-                return copy.deepcopy(value, swapped)
+                twin = copy.deepcopy(value, swapped)
             except Exception as error:
                 raise UncopyableError(value) from error
+            return self._without_foresight(value, twin) if swapped else twin
         if hasattr(value, "__del__") and not _pickles_itself(value):
             raise UncopyableError(value)
-        return self._reduce(value)
+        return self._without_foresight(value, self._reduce(value))
+
+    def _without_foresight(self, value: Any, twin: Any) -> Any:
+        """Swap the generators that an object's own way of copying has carried over into `twin`."""
+        if twin is value or not attributes(twin):
+            return twin
+        for path, found in generators_in([twin]).items():
+            if id(found) in self._issued or self.memo.get(id(found)) is found:
+                continue
+            original = follow_path([value], path)
+            wanted = self.copy(original if kind_of(original) is Kind.GENERATOR else found)
+            shared = follow_path([twin], path[:-1]) is follow_path([value], path[:-1])
+            if wanted is not found and (shared or not put_at([twin], path, wanted)):
+                raise UncopyableError(value)
+        return twin
 
     def _reduce(self, value: Any) -> Any:
         """Copy by the pickle protocol, still swapping the generators inside."""

@@ -11,8 +11,16 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from mctsplan.adapters.state.anatomy import COLLECTIONS, MAPPINGS, SCALARS, Kind, anatomy, attributes, parts
-from mctsplan.adapters.state.copying import RECORDS
+from mctsplan.adapters.state.anatomy import (
+    COLLECTIONS,
+    MAPPINGS,
+    RECORDS,
+    SCALARS,
+    Kind,
+    anatomy,
+    attributes,
+    parts,
+)
 
 INCIDENTAL = RECORDS | {"_np_random", "_np_random_seed", "spec", "_cached_spec", "render_mode"}
 """Attributes that Gymnasium gives its objects and that are no part of their state."""
