@@ -70,7 +70,8 @@ class Chooser:
             return choose_for_game(traits, findings.stated)
         if listed and findings.repeats and traits.players == 1:
             return _GRAPH
-        if traits.players > 1 or (traits.has_leaf_value and not traits.has_rollout_policy):
+        by_value = traits.has_leaf_value and not traits.has_rollout_policy
+        if traits.players > 1 or (by_value and not traits.deterministic):
             return (EXPECTIMAX if findings.stated else _UCT) if recurring else _DPW
 
         calm = findings.noise <= (_BEARABLE_NOISE if traits.replays else 0) and not self._gambling
@@ -79,12 +80,13 @@ class Chooser:
             self._growth = 1.0
         self._horizon = horizon
         if traits.deterministic and not traits.replays:
-            affordable = self._carried_depth(traits, steps)
+            # Depth makes up for a leaf value's errors, but a good one is best served by many short sequences.
+            affordable = steps ** (1 / 3) if by_value else self._carried_depth(traits, steps)
         else:
             affordable = self._affordable_depth(traits, steps, climbs)
         depth = max(round(affordable), min(self._stretched, int(steps) // 4), 1)
         # Where nothing nearer gives guidance, the reward may lie at the very end.
-        unguided = not findings.shaped and findings.lifetime == math.inf and not self._end_in_sight
+        unguided = not (findings.shaped or by_value or self._end_in_sight) and findings.lifetime == math.inf
         if unguided and horizon <= (steps / _FEWEST_SIMULATIONS if climbs else 2 * depth):
             depth = horizon
         self._depth = min(traits.lookahead or depth, horizon)

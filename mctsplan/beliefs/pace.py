@@ -24,7 +24,7 @@ class Pace:
 
     def take_as_present(self, before: "Pace | None") -> None:
         """The belief is about the state that the problem is in now."""
-        episode, steps = self._witness.clock() or (0, before._steps() if before else self._keeper.steps)
+        episode, steps = self._witness.moment() or (0, before._steps() if before else self._keeper.steps)
         self._anchor = _Anchor(episode, steps - self._keeper.steps, self._keeper.resets)
 
     def is_at_start(self) -> bool:
@@ -32,8 +32,8 @@ class Pace:
 
     def require(self, due: int) -> bool:
         """Raise unless the environment is `due` steps ahead. Say whether it has begun another episode."""
-        clock, anchor = self._witness.clock(), self._current()
-        if clock is None:
+        moment, anchor = self._witness.moment(), self._current()
+        if moment is None:
             if due == 0 and self._fingerprints_agree() is False:
                 raise ProblemError(
                     f"{self._name} has been stepped or reset, and the planner has not heard of it. Its "
@@ -41,10 +41,10 @@ class Pace:
                     "planner.reset() after a reset. The belief is as it was."
                 )
             return False
-        is_another = anchor is not None and anchor.episode != clock.episode
-        if clock.steps == due and (is_another or self._steps() > due):
+        is_another = anchor is not None and anchor.episode != moment.episode
+        if moment.steps == due and (is_another or self._steps() > due):
             return anchor is not None or self._keeper.steps > 0
-        ahead = clock.steps - (0 if is_another else self._steps())
+        ahead = moment.steps - (0 if is_another else self._steps())
         if ahead > due:
             raise ProblemError(
                 f"{self._name} has taken {ahead - due:,} step{'s' * (ahead - due > 1)} of which the "
@@ -67,10 +67,10 @@ class Pace:
 
     def note(self) -> None:
         """The two are in step."""
-        clock, keeper, anchor = self._witness.clock(), self._keeper, self._current()
+        moment, keeper, anchor = self._witness.moment(), self._keeper, self._current()
         lead = anchor.lead if anchor else 0
-        self._anchor = _Anchor(clock.episode if clock else 0, lead, keeper.resets)
-        self._noted = (keeper.resets, keeper.steps), None if clock else self._witness.fingerprint()
+        self._anchor = _Anchor(moment.episode if moment else 0, lead, keeper.resets)
+        self._noted = (keeper.resets, keeper.steps), None if moment else self._witness.fingerprint()
         if lead > 0:
             keeper.forget_start()
 

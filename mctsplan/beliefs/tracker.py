@@ -121,8 +121,8 @@ class Tracker:
 
     def glance(self) -> None:
         """Take in the first observation, if the environment stands at a start and shows it."""
-        clock, seen = self._witness.clock(), self._witness.observation()
-        if clock and clock.steps == self._keeper.steps == 0 and seen is not UNKNOWN:
+        moment, seen = self._witness.moment(), self._witness.observation()
+        if moment and moment.steps == self._keeper.steps == 0 and seen is not UNKNOWN:
             with suppress(ProblemError):  # the user may yet reset it, or supply a belief
                 self._keeper.open(seen)
 

@@ -20,7 +20,7 @@ from mctsplan.model.percepts import Digests
 from mctsplan.model.simulator import UNKNOWN
 
 
-class Clock(NamedTuple):
+class Moment(NamedTuple):
     episode: int
     """It stays 0 where episodes are not numbered."""
     steps: int
@@ -31,7 +31,7 @@ class Witness:
 
     env: Any = None
 
-    def clock(self) -> Clock | None:
+    def moment(self) -> Moment | None:
         """None if the steps are not counted."""
         return None
 
@@ -60,8 +60,8 @@ class ModelWitness(Witness):
         changes = any(isinstance(layer, gym.ObservationWrapper) for layer in layers_of(env))
         self._shows_own = not changes and env.observation_space == core.observation_space
 
-    def clock(self) -> Clock:
-        return Clock(self._core._episodes, self._core._steps)
+    def moment(self) -> Moment:
+        return Moment(self._core._episodes, self._core._steps)
 
     def observation(self) -> Any:
         return self._core._observe(self._core.state)
@@ -86,13 +86,13 @@ class EnvWitness(Witness):
         self._has_masks = understudy.masked and understudy.actions.count > 0
         self._source = find_mask_source(self._layout, UNKNOWN, None) if self._has_masks else None
 
-    def clock(self) -> Clock | None:
+    def moment(self) -> Moment | None:
         layout, counter = self._layout, self._understudy.counter
         if (elapsed := layout.steps_taken()) is not None:
-            return Clock(0, elapsed)
+            return Moment(0, elapsed)
         if counter is None or (count := getattr(layout.core, counter.name, None)) is None:
             return None
-        return Clock(0, int(count - counter.start) * counter.direction)
+        return Moment(0, int(count - counter.start) * counter.direction)
 
     def fingerprint(self) -> int:
         return self._fingerprint_of(self._layout.layers)

@@ -122,6 +122,27 @@ def test_neither_a_small_budget_nor_a_large_one_spoils_a_swing_up():
     assert large > middling - 20
 
 
+class Carts(gym.Env):
+    """Three carts, each to be pushed to 0 and held there."""
+
+    action_space, observation_space = spaces.Box(-1, 1, (3,)), spaces.Box(-np.inf, np.inf, (6,))
+
+    def reset(self, *, seed=None, options=None):
+        self.x, self.v = np.array([1.0, -0.8, 0.6]), np.zeros(3)
+        return np.float32([*self.x, *self.v]), {}
+
+    def step(self, action):
+        self.x, self.v = self.x + 0.2 * self.v, self.v + 0.2 * action
+        return np.float32([*self.x, *self.v]), -float(self.x @ self.x), False, False, {}
+
+
+def test_a_leaf_value_that_ignores_speed_still_parks_the_carts():
+    env = started(TimeLimit(Carts(), 25))
+    planner = Planner(env, budget=Budget(steps=400), seed=0, leaf_value=lambda at: -5 * at[:3] @ at[:3])
+    _, rewards = play(env, planner)
+    assert sum(rewards[15:]) > -0.1  # one cart that is 0.1 off would lose that much
+
+
 class Tightrope(Drifting):
     """Five steps to the right in a row are a fall. So, at step 80, is a first step to the left."""
 
