@@ -25,20 +25,20 @@ class Source(NamedTuple):
 
 def own_folders() -> list[str]:
     """The working directory, the script's, and those of the files that were named."""
-    files = [*map(str, LOADED.values()), _file_of(sys.modules.get("__main__"))]
+    files = [*map(str, LOADED.values()), file_of(sys.modules.get("__main__"))]
     folders = [os.getcwd(), *(os.path.dirname(os.path.abspath(file)) for file in files if file)]
-    return [folder for place, folder in enumerate(folders) if place == 0 or not _is_installed(folder)]
+    return [folder for place, folder in enumerate(folders) if place == 0 or not is_installed(folder)]
 
 
 def own_modules() -> dict[str, Source]:
     """Those imported from within `own_folders`, less the packages that hold native code."""
     folders = tuple(os.path.join(folder, "") for folder in own_folders())
-    files = {name: _file_of(module) for name, module in sys.modules.copy().items()}
+    files = {name: file_of(module) for name, module in sys.modules.copy().items()}
     files = {name: file for name, file in files.items() if file.startswith(folders)}
-    native = {_package(name) for name, file in files.items() if file.endswith(tuple(EXTENSION_SUFFIXES))}
+    native = {package_of(name) for name, file in files.items() if file.endswith(tuple(EXTENSION_SUFFIXES))}
     sources, left_out = {}, native | _NEVER_SENT
     for name, file in sorted(files.items()):
-        is_own = file.endswith(".py") and _package(name) not in left_out and not _is_installed(file)
+        is_own = file.endswith(".py") and package_of(name) not in left_out and not is_installed(file)
         if is_own or name in LOADED:
             with suppress(OSError):
                 sources[name] = Source(file, Path(file).read_bytes())
@@ -49,7 +49,7 @@ def loose_lines() -> dict[str, list[str]]:
     """The script and a notebook's cells. Their classes travel without the source that the adapters read."""
     entries: dict[str, Any] = linecache.cache.copy()
     lines = {name: entry[2] for name, entry in entries.items() if len(entry) == 4 and entry[1] is None}
-    script = _file_of(sys.modules.get("__main__"))
+    script = file_of(sys.modules.get("__main__"))
     return (lines | {script: linecache.getlines(script)}) if script else lines
 
 
@@ -89,16 +89,16 @@ class _Loader(SourceFileLoader):
         return compile(self._text, self.path, "exec", dont_inherit=True)
 
 
-def _file_of(module: object) -> str:
+def file_of(module: object) -> str:
     if not issubclass(type(module), ModuleType):
         return ""
     file = object.__getattribute__(module, "__dict__").get("__file__")  # `getattr` would wake a lazy module
     return file if isinstance(file, str) else ""
 
 
-def _package(name: str) -> str:
+def package_of(name: str) -> str:
     return name.partition(".")[0]
 
 
-def _is_installed(path: str) -> bool:
+def is_installed(path: str) -> bool:
     return "site-packages" in path or "dist-packages" in path or path.startswith(_STANDARD_LIBRARY)

@@ -1,5 +1,6 @@
 """What an environment shares with its copies is as it was after a search."""
 
+import importlib
 import threading
 
 import gymnasium as gym
@@ -126,3 +127,25 @@ def test_an_argument_that_a_replayed_environment_shares():
     env = started(mctsplan.Replayable(Board(cells), make=lambda: Board(cells)))
     env.step(1)
     assert ahead(simulator_of(env), [0, 0]) == really(env, [0, 0])
+
+
+def test_a_large_installed_package_is_not_read_and_its_generator_is_still_hidden(tmp_path, monkeypatch):
+    folder = tmp_path / "site-packages"
+    folder.mkdir()
+    chain = "".join(f"def f{n}():\n    return f{n + 1}\n" for n in range(2_000))
+    draw = "import random\nDICE = random.Random(0)\ndef roll():\n    return f0() and DICE.random()\n"
+    (folder / "vast_dice.py").write_text(chain + draw)
+    monkeypatch.syspath_prepend(folder)
+    dice = importlib.import_module("vast_dice")
+
+    class Rolling(Walk):
+        def step(self, action):
+            observation, _, *rest = super().step(action)
+            return observation, dice.roll(), *rest
+
+    env, before = started(Rolling()), dice.DICE.getstate()
+    simulator = simulator_of(env)
+    assert len(simulator.layout.reach.functions) < 20
+    foreseen = rewards_of(simulator, [0])
+    assert dice.DICE.getstate() == before
+    assert foreseen != [(env.step(0)[1],)]

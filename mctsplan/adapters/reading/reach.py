@@ -6,10 +6,11 @@ import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import islice, starmap
 from types import BuiltinFunctionType, CellType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+from mctsplan.adapters.reading.guests import Guests
 from mctsplan.adapters.state.anatomy import (
     SCALARS,
     Kind,
@@ -118,6 +119,16 @@ class Reach:
     def __init__(
         self, roots: Iterable[Any], skip: Collection[int] = (), *, start: Iterable[str] = _STEPS
     ) -> None:
+        held = list(walk(roots, skip))
+        self._inside = {*skip, *(id(value) for value in held if is_environment(value))}
+        self._held = {value for value in held if isinstance(value, FunctionType)}
+        self._wanted, self._guests = set(start), Guests(held)
+        self._trace(held)
+        if self._guests.are_too_large:
+            self._guests.shut_out()
+            self._trace(held)
+
+    def _trace(self, held: list[Any]) -> None:
         self.functions: list[FunctionType] = []
         self.names: set[str] = set()
         self.outside: list[Variable] = []
@@ -125,14 +136,10 @@ class Reach:
         self.modules: set[str] = set()
         """Those in reach, and those that define something in reach."""
         self._members: dict[str, list[Any]] = defaultdict(list)
-        self._wanted = set(start)
         self._known: set[Any] = set()
         self._pending: list[FunctionType] = []
         self._memories: list[Any] = []
         """What functions in reach remember: their attributes and caches."""
-        held = list(walk(roots, skip))
-        self._inside = {*skip, *(id(value) for value in held if is_environment(value))}
-        self._held = {value for value in held if isinstance(value, FunctionType)}
         for value in held:
             self._meet(value)
         self._follow()
@@ -143,7 +150,7 @@ class Reach:
             self.modules.add(str(value.__module__))
         if isinstance(value, ModuleType):
             self.modules.add(value.__name__)
-            if not is_library(value.__name__) and value not in self._known:
+            if self._reads(value.__name__) and value not in self._known:
                 self._known.add(value)
                 for name in vars(value):
                     self._members[name].append(vars(value))
@@ -154,13 +161,15 @@ class Reach:
         self._known.add(cls)
         self.modules.update(map(module_of, inspect.getmro(cls)))
         for name, owner in _users_members(cls):
+            if not self._guests.admit(module_of(owner)):
+                continue
             self._members[name].append(owner)
             called_for_us = self._wanted and (name.startswith("__") or name in library_names(cls))
             if called_for_us and name not in _OUTSIDE_STEPS | _COPY_HOOKS and "render" not in name:
                 self._pending += functions_of(vars(owner)[name])
 
     def _follow(self) -> None:
-        while True:
+        while not self._guests.are_too_large:
             for name in sorted((self._wanted | self.names).intersection(self._members)):
                 for owner in self._members.pop(name):
                     self._use(Variable(owner, name))
@@ -171,10 +180,15 @@ class Reach:
                 self._known.add(function)
                 self._read(function)
 
+    def _reads(self, module: str) -> bool:
+        return not is_library(module) and self._guests.admit(module)
+
     def _read(self, function: FunctionType) -> None:
-        if not is_users(function):  # a library's decorator may have the user's function inside it
+        module = function.__globals__.get("__name__") or "__main__"
+        if not self._reads(module):  # a library's decorator may have the user's function inside it
             self._pending += functions_of(getattr(function, "__wrapped__", None))
             return
+        self._guests.count_function(module)
         self.functions.append(function)
         self.names |= mentions(function.__code__)
         for name in global_names(function.__code__):
@@ -229,7 +243,8 @@ class Reach:
 
     @cached_property
     def _holders(self) -> list[Variable]:
-        return [variable for variable in self.outside if not is_large_table(variable.read())]
+        unread = starmap(Variable, self._guests.unread_generators())
+        return [*(variable for variable in self.outside if not is_large_table(variable.read())), *unread]
 
     @cached_property
     def _draws_from_torch(self) -> bool:

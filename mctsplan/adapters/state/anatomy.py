@@ -49,6 +49,7 @@ _DRAWING = (
 _LIBRARIES = sys.stdlib_module_names | {
     *("gymnasium", "minigrid", "highway_env", "ale_py", "mujoco", "Box2D", "pygame", "matplotlib"),
     *("numpy", "scipy", "pandas", "numba", "torch", "jax", "networkx", "typing_extensions"),
+    *("pytest", "_pytest"),  # it rewrites each `assert` in a test's environment into calls of its own
 }
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
