@@ -37,7 +37,7 @@ def town():
     )
 
 
-@pytest.mark.parametrize("path", PUBLISHED, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", PUBLISHED, ids=[path.stem for path in PUBLISHED])
 def test_published_solutions_pass_with_their_costs(path):
     model = read(path.with_suffix(".vrp" if path.parent.name == "cvrp" else ".txt"))
     lines = path.read_text().splitlines()
