@@ -5,6 +5,7 @@ import enum
 import inspect
 import types
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 import cloudpickle
@@ -160,6 +161,7 @@ def _codes(code: types.CodeType) -> Iterator[types.CodeType]:
             yield from _codes(constant)
 
 
+@lru_cache(maxsize=4096)
 def _named_by(code: types.CodeType, *operations: str) -> list[str]:
     steps = (step for inner in _codes(code) for step in dis.get_instructions(inner))
     return sorted({step.argval for step in steps if step.opname in operations})
