@@ -49,7 +49,6 @@ class Traits:
     lookahead: int | None = None
     hidden: bool = False
     has_likelihood: bool = False
-    has_resample: bool = False
 
 
 def offered(has: Callable[[str], bool]) -> dict[str, Any]:
@@ -67,7 +66,6 @@ def offered(has: Callable[[str], bool]) -> dict[str, Any]:
         "has_owner": has("owner"),
         "has_macros": has("continuation"),
         "has_likelihood": has("likelihood"),
-        "has_resample": has("resample"),
     }
 
 

@@ -9,6 +9,7 @@ from mctsplan.search.guided.data import Advice, Guidance, Guide
 from mctsplan.search.hidden.data import Histories, Offer, Particle, Uncertainty
 from mctsplan.search.macros.data import Course, Stride
 from mctsplan.search.parallel.data import Crowd
+from mctsplan.search.path import Step
 from mctsplan.search.single.data import Climb, Nest
 
 NONE = -1
@@ -151,12 +152,6 @@ class Tree(Struct):
     mark: int
     slots: Array[i32]  # open addressing from a key to its node
     slot_mask: int
-
-
-@struct
-class Step(Struct):
-    node: i32
-    edge: i32  # NONE within a macro-action
 
 
 @struct

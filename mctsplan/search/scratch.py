@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from mctsplan.model.binding import Binding
 from mctsplan.native.structs import set_apart
-from mctsplan.search.data import BEST, SEQUENCE, Mark, Search, Step
+from mctsplan.search.data import BEST, SEQUENCE, Mark, Search
 from mctsplan.search.loop import HISTORY_ROOM, SPARE_DEPTH
+from mctsplan.search.path import Step
 from mctsplan.search.single.data import CHECKPOINTS
 
 _STEP, _MARK = np.dtype(Step), np.dtype(Mark)

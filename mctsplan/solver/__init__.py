@@ -13,7 +13,7 @@ from mctsplan.native.jit import Entry
 from mctsplan.native.random import seed_sequence
 from mctsplan.result import SolveResult
 from mctsplan.search.single.team import Team
-from mctsplan.solver.remote import Order, solve_on
+from mctsplan.solver.remote import Commission, solve_on
 from mctsplan.solver.searches import Outcome, prepare, spare_seconds, standing_of
 from mctsplan.validation import given_functions, require_count
 from mctsplan.workers.cluster import connected
@@ -57,7 +57,9 @@ def solve(
             chosen, engines = prepare(model, algorithm, entropy, range(1 if cluster else workers))
         started = entered + Entry.compiling_seconds - compiled_before
         if cluster:
-            outcome = solve_on(cluster, Order(model, algorithm, entropy, budget, workers), started, progress)
+            outcome = solve_on(
+                cluster, Commission(model, algorithm, entropy, budget, workers), started, progress
+            )
         else:
             team = Team(engines, budget, started, spare_seconds(model))
             reason = team.work(progress)

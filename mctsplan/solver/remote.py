@@ -7,17 +7,18 @@ import math
 import pickle
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from time import perf_counter
 from typing import Any, NamedTuple
 
 from mctsplan.algorithms.options import Algorithm
-from mctsplan.budget import Budget
+from mctsplan.budget import Budget, is_counted
 from mctsplan.errors import WorkerError
 from mctsplan.model.definition import is_compiled
 from mctsplan.native.jit import Entry
 from mctsplan.notices import notify
 from mctsplan.search.engine import Engine
+from mctsplan.search.parallel.crew import Order, divided
 from mctsplan.search.single.team import Progress
 from mctsplan.solver.searches import (
     Outcome,
@@ -38,7 +39,7 @@ _GRACE_SECONDS = 0.25
 
 
 @dataclass
-class Order:
+class Commission:
     """What a worker is sent. Called with a search's number, it runs that search."""
 
     model: Any
@@ -51,19 +52,14 @@ class Order:
     compiling: float = 0.0
     """The seconds that this worker has compiled for, which do not count."""
 
-    @property
-    def counts(self) -> dict[str, Any]:
-        return {name: count for name in ("simulations", "steps") if (count := getattr(self.budget, name))}
-
     def __call__(self, number: int) -> Iterator["_Report"]:
         # A counted search must fill its memory exactly when it would on a thread.
-        before, sharing = Entry.compiling_seconds, self.searches if self.counts else 1
+        before, sharing = Entry.compiling_seconds, self.searches if is_counted(self.budget) else 1
         _, (engine,) = prepare(self.model, self.algorithm, self.seed, range(number, number + 1), sharing)
         self.compiling += Entry.compiling_seconds - before
         started = perf_counter() - serving.seconds_since_start() - self.spent + self.compiling
-        shares = {name: (count + number) // self.searches for name, count in self.counts.items()}
         reporter = _Reporter(self, engine, started)
-        reason = engine.run(replace(self.budget, **shares), started, 0, reporter.look)
+        reason = engine.run(*divided(Order(self.budget, started, 0, reporter.look), self.searches)[number])
         yield reporter.next_report(reason)
 
 
@@ -78,9 +74,12 @@ class _Report(NamedTuple):
 
 
 class _Reporter:
-    def __init__(self, order: Order, engine: Engine, started: float) -> None:
-        self._engine, self._started, self._compiling = engine, started, order.compiling
-        self._end, self._spare = started + (order.budget.seconds or math.inf), spare_seconds(order.model)
+    def __init__(self, commission: Commission, engine: Engine, started: float) -> None:
+        self._engine, self._started, self._compiling = engine, started, commission.compiling
+        self._end, self._spare = (
+            started + (commission.budget.seconds or math.inf),
+            spare_seconds(commission.model),
+        )
         self._marks: list[tuple[float, float]] = []
         self._best = self._due = -math.inf
 
@@ -101,14 +100,15 @@ class _Reporter:
         return _Report(standing, marks, self._compiling, reason)
 
 
-def solve_on(cluster: Cluster, order: Order, started: float, progress: Progress | None) -> Outcome:
-    if order.counts and order.searches > 1 and not is_compiled(order.model):  # as without a cluster
-        notify_of_one_core(order.model)
-        order.searches = 1
-    order.spent = perf_counter() - started
-    tally = _Tally(order, progress)
+def solve_on(cluster: Cluster, commission: Commission, started: float, progress: Progress | None) -> Outcome:
+    is_shared = is_counted(commission.budget) and commission.searches > 1
+    if is_shared and not is_compiled(commission.model):  # as without a cluster
+        notify_of_one_core(commission.model)
+        commission.searches = 1
+    commission.spent = perf_counter() - started
+    tally = _Tally(commission, progress)
     try:
-        with closing(cluster.run(order, range(order.searches))) as messages:
+        with closing(cluster.run(commission, range(commission.searches))) as messages:
             reason = _follow(messages, tally)
     except KeyboardInterrupt:
         if not tally.standings:
@@ -139,8 +139,8 @@ def _follow(messages: Iterator[Message], tally: "_Tally") -> str:
 class _Tally:
     """The searches' reports. One that starts again, after its worker's death, keeps its best."""
 
-    def __init__(self, order: Order, progress: Progress | None) -> None:
-        self._order, self._progress = order, progress
+    def __init__(self, commission: Commission, progress: Progress | None) -> None:
+        self._commission, self._progress = commission, progress
         self.standings: dict[int, Standing] = {}
         self._reasons: dict[int, str] = {}
         self._marks: list[tuple[float, float]] = []
@@ -150,7 +150,7 @@ class _Tally:
     def reason(self) -> str:
         if "optimal" in self._reasons.values():
             return "optimal"
-        return self._reasons[0] if len(self._reasons) == self._order.searches else "seconds"
+        return self._reasons[0] if len(self._reasons) == self._commission.searches else "seconds"
 
     @property
     def _started(self) -> float:
@@ -159,7 +159,7 @@ class _Tally:
     def take(self, message: Message) -> None:
         now = perf_counter()
         if message.kind == "start":  # the wait for a first worker does not count
-            self._origin = now - self._order.spent
+            self._origin = now - self._commission.spent
         elif message.kind == "item" and message.task not in self._reasons:
             self._add(message.task, pickle.loads(message.content))
         if self._progress and self.standings and (now >= self._due or message.kind == "done"):
@@ -171,11 +171,12 @@ class _Tally:
         reasons = self._reasons.values()
         if not self.standings:
             return False
-        if "optimal" in reasons and not self._order.counts:  # under a count, stopping would be a race
+        # Under a count, stopping would be a race.
+        if "optimal" in reasons and not is_counted(self._commission.budget):
             return True
-        if "seconds" in reasons and len(reasons) == len(self.standings) < self._order.searches:
+        if "seconds" in reasons and len(reasons) == len(self.standings) < self._commission.searches:
             return True  # the others never had a slot
-        return perf_counter() > self._started + (self._order.budget.seconds or math.inf) + _GRACE_SECONDS
+        return perf_counter() > self._started + (self._commission.budget.seconds or math.inf) + _GRACE_SECONDS
 
     def outcome(self, reason: str) -> Outcome:
         history: list[tuple[float, float]] = []

@@ -19,6 +19,7 @@ import mctsplan_envs
 from mctsplan.algorithms.presets import PRESETS
 from mctsplan.algorithms.text import options_of
 from mctsplan.cli import app
+from mctsplan.result import Branch, Leader, Tree
 from mctsplan_envs.shop.schedule import Entry
 
 PINNED = Path(__file__).with_name("interface.txt")
@@ -30,6 +31,8 @@ MADE_BY_US = (
     mctsplan.SolveResult,
     mctsplan.Comparison,
     mctsplan.Effort,
+    Tree,
+    Branch,
 )
 DOMAINS_OWN_METHODS = {
     "JobShop": ["dispatch"],
@@ -78,9 +81,7 @@ def members(name, cls):
     for member in {*vars(cls), *fields, *getattr(cls, "kinds", ())} - {"kinds"}:
         if not member.startswith("_"):
             found = getattr(cls, member, None)
-            yield from (
-                parameters(f"{name}.{member}", found) if inspect.isroutine(found) else [f"{name}.{member}"]
-            )
+            yield from (parameters(f"{name}.{member}", found) if callable(found) else [f"{name}.{member}"])
 
 
 def python_names():
@@ -91,6 +92,9 @@ def python_names():
             yield from members(f"mctsplan.{name}", found)
         elif callable(found):
             yield from parameters(f"mctsplan.{name}", found)
+    for path, cls in {"tree": Tree, "tree.branches[]": Branch}.items():
+        yield from members(f"mctsplan.SearchResult.{path}", cls)
+    yield from (f"mctsplan.SearchResult.history[] {name} at {n}" for n, name in enumerate(Leader._fields))
     yield from (f"algorithm {name}:{option}" for name in PRESETS for option in ["", *options_of(name)])
 
 

@@ -107,9 +107,8 @@ def add_observation(search: Search) -> int:
 def keep_path(search: Search, leaf: Leaf) -> None:
     guide, walk, players = search.guide, search.walk, search.port.players
     for depth in range(walk.depth):
-        passage, step = guide.passages[guide.used + depth], walk.path[depth]
-        passage.node, passage.edge = step.node, step.edge
-        search.tree.advice[step.edge].waiting += 1
+        search.tree.advice[walk.path[depth].edge].waiting += 1
+    copy(guide.steps + guide.used, walk.path, walk.depth)
     copy(guide.rewards + guide.used * players, walk.rewards, walk.depth * players)
     leaf.depth, guide.used = walk.depth, guide.used + walk.depth
 
@@ -175,8 +174,8 @@ def read_row(search: Search, leaf: Leaf, returns: Array[float]) -> None:
 def back_up_path(search: Search, first: int, depth: int, returns: Array[float]) -> None:
     guide, tree, port = search.guide, search.tree, search.port
     for place in range(first + depth - 1, first - 1, -1):
-        passage, node = guide.passages[place], tree.nodes[guide.passages[place].node]
+        step, node = guide.steps[place], tree.nodes[guide.steps[place].node]
         add_step(port, returns, guide.rewards + place * port.players)
-        count(node, tree.edges[passage.edge], returns[node.player], MEAN)
-        tree.advice[passage.edge].waiting -= 1
+        count(node, tree.edges[step.edge], returns[node.player], MEAN)
+        tree.advice[step.edge].waiting -= 1
     widen_range(search, returns)

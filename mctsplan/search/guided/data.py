@@ -1,7 +1,8 @@
 """What a guided search reads and writes."""
 
 from mctsplan.model.port import Port
-from mctsplan.native.structs import Array, Struct, f32, i32, struct
+from mctsplan.native.structs import Array, Struct, f32, struct
+from mctsplan.search.path import Step
 
 
 @struct
@@ -50,14 +51,6 @@ class Leaf(Struct):
 
 
 @struct
-class Passage(Struct):
-    """A step on the path to such a leaf."""
-
-    node: i32
-    edge: i32
-
-
-@struct
 class Batch(Struct):
     """One call of the evaluator. Several trees may share it."""
 
@@ -87,8 +80,8 @@ class Guide(Struct):
     leaves: Array[Leaf]  # [batch]
     returns: Array[float]  # [batch, players]: from each leaf on
     count: int
-    passages: Array[Passage]  # the leaves' paths, one after another
-    rewards: Array[float]  # [passage, players]
+    steps: Array[Step]  # the leaves' paths, one after another
+    rewards: Array[float]  # [step, players]
     used: int
 
     entrants: Array[Entrant]  # by place among the root's edges

@@ -13,11 +13,12 @@ from mctsplan.native.jit import entry
 from mctsplan.search.data import NONE, Search
 from mctsplan.search.guided.batch import begin, conclude, finish_batch, open_root
 from mctsplan.search.guided.choose import choose
-from mctsplan.search.guided.data import Entrant, Leaf, Passage
+from mctsplan.search.guided.data import Entrant, Leaf
 from mctsplan.search.guided.evaluator import Evaluator
 from mctsplan.search.guided.root import decide
+from mctsplan.search.path import Step
 
-_ENTRANT, _LEAF, _PASSAGE = map(np.dtype, (Entrant, Leaf, Passage))
+_ENTRANT, _LEAF, _STEP = map(np.dtype, (Entrant, Leaf, Step))
 
 
 @entry
@@ -84,7 +85,7 @@ class GuidedEquipment:
         for field, size, kind in (
             ("leaves", batch, _LEAF),
             ("returns", batch * players, np.float64),
-            ("passages", steps, _PASSAGE),
+            ("steps", steps, _STEP),
             ("rewards", steps * players, np.float64),
         ):
             old = self._arrays.get(field)

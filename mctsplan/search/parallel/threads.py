@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from threading import Thread
 from typing import Any, TypeVar
 
+from mctsplan.budget import is_counted
 from mctsplan.model.compiled_binding import CompiledBinding
 from mctsplan.native.random import Random
 from mctsplan.search.data import Search, Settings
@@ -74,7 +75,6 @@ def side_by_side(
     They follow the first's deadline. Without a count to make that a race, so does a result that `settles` it.
     """
     first, results, failures = orders[0], dict[int, T](), list[BaseException]()
-    is_counted = bool(first.budget.simulations or first.budget.steps)
     end, stopped = first.started + (first.budget.seconds or math.inf), False
 
     def followed() -> float:
@@ -89,7 +89,7 @@ def side_by_side(
         nonlocal stopped
         try:
             results[number] = work(number, orders[number]._replace(deadline=followed if number else led))
-            stopped = stopped or (not is_counted and (number == 0 or settles(results[number])))
+            stopped = stopped or (not is_counted(first.budget) and (number == 0 or settles(results[number])))
         except BaseException as error:
             failures.append(error)
             stopped = True

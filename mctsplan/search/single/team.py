@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
-from dataclasses import replace
 from functools import partial
 from threading import Thread
 from time import perf_counter
 
-from mctsplan.budget import Budget
+from mctsplan.budget import Budget, is_counted
 from mctsplan.search.engine import Engine
+from mctsplan.search.parallel.crew import Order, divided
 
 Progress = Callable[[float, float], object]
 
@@ -69,12 +69,9 @@ class Team:
             future.set_exception(error)
 
     def _search(self, number: int) -> str:
-        budget, workers = self._budget, len(self._engines)
-        counts = {name: getattr(budget, name) for name in ("simulations", "steps")}
-        shares = {name: (count + number) // workers for name, count in counts.items() if count}
-        deadline = partial(self._look, number)
-        reason = self._engines[number].run(replace(budget, **shares), self._started, 0, deadline)
-        if reason == "optimal" and not shares:  # under a count, stopping the others would be a race
+        order = Order(self._budget, self._started, 0, partial(self._look, number))
+        reason = self._engines[number].run(*divided(order, len(self._engines))[number])
+        if reason == "optimal" and not is_counted(self._budget):  # or stopping the others would be a race
             self._end = -math.inf
         return reason
 
