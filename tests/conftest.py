@@ -1,8 +1,16 @@
+import random
 from contextlib import closing
 
+import numpy as np
 import pytest
 
 from loopback import LoopbackCluster
+
+
+@pytest.fixture(autouse=True)
+def _seeded_entropy(request, monkeypatch):
+    """Generators made without a seed still differ from each other, but not from run to run."""
+    monkeypatch.setattr(np.random.bit_generator, "randbits", random.Random(request.node.nodeid).getrandbits)
 
 
 @pytest.fixture(scope="module")

@@ -90,7 +90,7 @@ def test_nothing_is_played_after_the_environments_own_truncation(algorithm):
 def test_a_mask_that_changes_while_the_state_does_not_is_obeyed(algorithm):
     allowed = np.ones(2, bool)
     planner = Planner(started(TimeLimit(Coin(lambda _: 1), 3)), algorithm, mask=lambda: allowed.copy())
-    assert planner.plan(Budget(steps=200)).action == 1
+    assert planner.plan(Budget(steps=200)).actions == (0, 1)
     allowed[1] = False
     assert planner.plan(Budget(steps=200)).actions == (0,)
 

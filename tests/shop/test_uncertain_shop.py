@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import mctsplan
@@ -155,6 +155,7 @@ def test_any_play_is_feasible_and_meets_the_same_durations(shop, seed):
 
 @settings(max_examples=60, deadline=None, derandomize=True)
 @given(shops(shortest=1), st.integers(0, 99))
+@example(UncertainShop([[(1, 2)], [(0, 1), (1, 1)]], factors=(0.5, 1, 2), rehearse=False), 4)
 def test_the_rehearsal_plays_as_the_model_does(shop, seed):
     shop.urgency = np.random.default_rng(seed).normal(0, 5, shop.operations)
     stages = shop.distribution.draw(np.random.default_rng(seed), 1, shop.operations)

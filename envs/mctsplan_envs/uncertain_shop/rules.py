@@ -98,7 +98,7 @@ class UncertainShop:
         state = State(
             time=float(self.release_times[0]),
             charged=0.0,  # the time that the rewards have covered
-            machine=int(needs[self.release_order[0]]),  # the one that chooses
+            machine=int(needs[self.release == self.release_times[0]].min()),  # the one that chooses
             soonest=0,  # the machine to be looked at next
             released=0,
             unfinished=self.operations,
