@@ -70,11 +70,12 @@ class Decider:
 
     def load(self, keeper: Timekeeper | None) -> None:
         """Compile what the searches will need, before any clock runs."""
-        settings = settings_for(self._foresee(), self.binding.traits, None)
+        settings = self._settings_for(self._foresee())
         if keeper:
             keeper.adjust(settings, self.binding.traits)
         load_for(settings, self.binding)
         self.crew.load()
+        self.engine.reserve(settings)
 
     def reset(self) -> None:
         self.crew.forget()

@@ -188,7 +188,16 @@ def settings_for(
         rate=algorithm.rate,
         deviations=deviations if algorithm.rate else 0.0,
     )
+    if _needs_no_leaves(settings):  # most would never be visited again
+        settings.ripeness, settings.new_nodes = 1, 2
     if settings.games.deepening:  # it grows no tree, and reports its line as the best sequence
         settings.tree_depth, settings.final, settings.horizon = 0, SEQUENCE, min(horizon, DEEPEST)
         settings.games.deepening = settings.horizon
     return settings
+
+
+def _needs_no_leaves(settings: Settings) -> bool:
+    """Whether the search is the same if an edge gets its node only on its second visit."""
+    units = settings.games, settings.hidden, settings.macros, settings.guide
+    is_bare = settings.family == PLAIN and not any(unit.any for unit in units)
+    return is_bare and settings.children == BY_ACTION and not (settings.transpositions or settings.ripeness)

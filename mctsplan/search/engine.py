@@ -115,6 +115,13 @@ class Engine:
         node = self.storage.arrays["nodes"][self.search.tree.root, 0]
         return self.storage.arrays["edges"][node["first_edge"] :, 0][: node["edge_count"]]
 
+    def reserve(self, settings: Settings) -> None:
+        """Make the arrays for such settings now, so that the first decision need not."""
+        if self._shape is None and settings.family == PLAIN:
+            self.search.settings, self._shape = settings, shape_of(settings, self.binding)
+            self._spare = Storage(self.search, self._memory, self.binding.snapshot_bytes)
+            self.scratch.fit()
+
     def prepare(self, settings: Settings, played: Sequence[Any] = (), seconds: float | None = None) -> None:
         """Take new settings and the binding's root, for a decision of at most `seconds`.
 

@@ -97,7 +97,7 @@ def test_arrays_that_were_being_moved_are_not_used_again(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Column, "resize", torn)
         with pytest.raises(KeyboardInterrupt):
-            planner.plan(SMALL)
+            planner.plan(Budget(simulations=100_000))
     assert planner._decider is None
     assert planner.plan(Budget(simulations=200)).action == 2
 
