@@ -16,6 +16,7 @@ from mctsplan.search.engine import Engine
 from mctsplan.search.outline import take_outline
 
 _ROW = np.dtype(Row)
+_VISITS, _VALUE = map(list(Row.kinds).index, ("visits", "value"))
 _ROWS_BELOW_ROOT = 400
 _LONGEST_LINE = 1_000
 
@@ -27,31 +28,34 @@ def report(engine: Engine) -> dict[str, Any]:
     if engine.binding.traits.hidden and not engine.root_edges()["visits"].any():
         return report_random(engine.binding)  # no state of the belief allows what the real one does
     tree, progress, outline = search.tree, search.progress, search.outline
-    width = int(storage.arrays["nodes"]["edge_count"][tree.root, 0])
+    width = storage.arrays["nodes"]["edge_count"].item(tree.root)
     rows, line = _outline(search, width)
     by_edge = storage.arrays["edges"]["action"][:, 0] if actions.count else storage.arrays["vectors"]
     codes, variation = by_edge[rows["edge"]], by_edge[line]
 
     # The root's rows come first, in the order in which they were tried. Listed actions are shown in theirs.
-    order = np.argsort(codes[:width]) if actions.count else np.arange(width)
-    places = np.argsort(order).tolist()
+    # Lists are quicker here than NumPy, whose code the search has pushed out of the processor's caches.
+    tried, top = codes[:width].tolist() if actions.count else codes[:width], rows[:width].tolist()
+    order = sorted(range(width), key=tried.__getitem__) if actions.count else list(range(width))
+    places = sorted(range(width), key=order.__getitem__)
     chosen = places[outline.leader]
-    visits, values = rows["visits"][order].astype(np.int64), rows["value"][order]
+    visits = [int(top[at][_VISITS]) for at in order]
+    values = [top[at][_VALUE] if count else math.nan for at, count in zip(order, visits, strict=True)]
     by_sequence = search.settings.final == SEQUENCE
     if by_sequence or (search.settings.backup == BEST and outline.leader == search.climb.edge):
         variation = engine.scratch.best["actions" if actions.count else "vectors"][: search.climb.best.length]
     if search.settings.backup in (BELLMAN, BEST):
-        values = _rounded(values)
-    values[visits == 0] = math.nan
+        values = [float(f"{value:.8g}") for value in values]  # which hides the discount that only breaks ties
     if engine.guided:
-        policy = engine.guided.policy(width)[order]
-    elif search.settings.final in (ROBUST, MAX_ROBUST) and visits[chosen] == visits.max() > 0:
-        policy = visits / visits.sum()
+        policy: Any = engine.guided.policy(width)[order]
+    elif search.settings.final in (ROBUST, MAX_ROBUST) and visits[chosen] == max(visits) > 0:
+        total = sum(visits)
+        policy = [count / total for count in visits]
     else:  # the choice is not by visits, so they say little of merit
-        policy = 1.0 * (np.arange(width) == chosen)
+        policy = [float(place == chosen) for place in range(width)]
 
-    options = _decoded(actions, codes[order])
-    value = search.climb.best.value if by_sequence else float(values[chosen])
+    options = tuple(actions.decode_each(sorted(tried) if actions.count else tried))
+    value = search.climb.best.value if by_sequence else values[chosen]
     marks = engine.scratch.history[: progress.history_count].tolist()
     history = [Leader(count, places[at], mean) for count, at, mean in marks if count < progress.simulations]
     size = tree.node_count, tree.edge_count + tree.outcome_count, tree.deepest, storage.used_bytes
@@ -60,9 +64,9 @@ def report(engine: Engine) -> dict[str, Any]:
         "value": value,
         "proven": engine.verdict,
         "actions": options,
-        "visits": frozen(visits),
-        "q_values": frozen(values),
-        "policy": frozen(policy),
+        "visits": frozen(np.array(visits, np.int64)),
+        "q_values": frozen(np.array(values)),
+        "policy": frozen(np.array(policy)),
         "principal_variation": _decoded(actions, variation),
         "simulations": progress.simulations,
         "steps": progress.steps,
@@ -111,11 +115,6 @@ def report_random(binding: Binding) -> dict[str, Any]:
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
     array.flags.writeable = False
     return array
-
-
-def _rounded(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Eight digits, which hides the discount that only breaks ties."""
-    return np.array([float(f"{value:.8g}") for value in values.tolist()])
 
 
 def _decoded(actions: Actions, codes: NDArray[Any]) -> tuple[Any, ...]:

@@ -47,7 +47,7 @@ class ConnectFour(Game):
                 f"{_WORD_BITS}. Choose a smaller board, such as rows=7, columns=8 or rows=6, columns=9."
             )
         self.connect = whole_number("connect", connect, 2, max(self.rows, self.columns))
-        self._usual = self.connect == 4 and 2 * (self._height + 1) < _WORD_BITS
+        self._usual = (self.rows, self.connect) == (6, 4)
         self._bottom = sum(1 << column * self._height for column in range(self.columns))
         self._cells = self._bottom * ((1 << self.rows) - 1)
         self._odd_rows = self._bottom * sum(1 << row for row in range(0, self.rows, 2))
@@ -108,10 +108,8 @@ class ConnectFour(Game):
 
     def _has_line(self, discs: int) -> bool:
         """Each pass keeps the discs that start a line one longer."""
-        if self._usual:
-            height = self._height
-            lines = _fours(discs, 1) | _fours(discs, height)
-            return (lines | _fours(discs, height + 1) | _fours(discs, height - 1)) != 0
+        if self._usual:  # shifts by constants are cheaper
+            return (_fours(discs, 1) | _fours(discs, 6) | _fours(discs, 7) | _fours(discs, 8)) != 0
         up = across = rising = falling = discs
         for _ in range(self.connect - 1):
             up &= up >> 1
