@@ -60,12 +60,13 @@ def select_by_ucb1(search: Search, node: Node) -> int:
     # Never 0, so that an unvisited edge's infinite radius wins.
     scale = search.settings.exploration * value_range(search, node.player) + _TINY
     reach = scale * root_log(node.visits)
-    chosen, top = NONE, -math.inf
-    for index in range(node.first_edge, node.first_edge + node.tried):
+    chosen, top, index = NONE, -math.inf, int(node.first_edge)
+    while index < node.first_edge + node.tried:  # `range` would keep a second counter
         edge = search.tree.edges[index]
         score = edge.value + reach * edge.radius
         chosen = index if score > top else chosen
         top = score if score > top else top
+        index += 1
     return chosen
 
 
