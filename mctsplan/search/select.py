@@ -21,7 +21,7 @@ from mctsplan.search.data import (
 )
 
 _TINY = 1e-150
-_ROOT_LOGS = np.sqrt(np.log(np.maximum(np.arange(4096), 1))) + _TINY
+_ROOT_LOGS = np.sqrt(np.log(np.maximum(np.arange(16_384), 1))) + _TINY
 _DOUBT = 0.03
 """SP-MCTS's √D, as a share of the range of returns: the deviation that a single visit is granted."""
 
