@@ -89,7 +89,7 @@ def boxes(ax):
     return [text for text in ax.texts if "\n" in text.get_text()]
 
 
-@pytest.mark.filterwarnings("error", "ignore:'.*' deprecated - use")  # pyparsing, under an old matplotlib
+@pytest.mark.filterwarnings("error", "ignore:'.*deprecated.* use '")  # pyparsing, under an old matplotlib
 @pytest.mark.parametrize("plot", PLOTS)
 @pytest.mark.parametrize("kind", ["few", "hundreds", "untried", "chance", "vectors", "dictionaries"])
 def test_the_chosen_action_is_named_in_the_axes_given(results, plot, kind):
