@@ -16,7 +16,6 @@ from mctsplan.search.engine import Engine
 from mctsplan.search.outline import take_outline
 
 _ROW = np.dtype(Row)
-_VISITS, _VALUE = map(list(Row.kinds).index, ("visits", "value"))
 _ROWS_BELOW_ROOT = 400
 _LONGEST_LINE = 1_000
 
@@ -35,12 +34,13 @@ def report(engine: Engine) -> dict[str, Any]:
 
     # The root's rows come first, in the order in which they were tried. Listed actions are shown in theirs.
     # Lists are quicker here than NumPy, whose code the search has pushed out of the processor's caches.
-    tried, top = codes[:width].tolist() if actions.count else codes[:width], rows[:width].tolist()
+    tried = codes[:width].tolist() if actions.count else codes[:width]
+    counts, means = rows["visits"][:width].tolist(), rows["value"][:width].tolist()
     order = sorted(range(width), key=tried.__getitem__) if actions.count else list(range(width))
     places = sorted(range(width), key=order.__getitem__)
     chosen = places[outline.leader]
-    visits = [int(top[at][_VISITS]) for at in order]
-    values = [top[at][_VALUE] if count else math.nan for at, count in zip(order, visits, strict=True)]
+    visits = [int(counts[at]) for at in order]
+    values = [means[at] if count else math.nan for at, count in zip(order, visits, strict=True)]
     by_sequence = search.settings.final == SEQUENCE
     if by_sequence or (search.settings.backup == BEST and outline.leader == search.climb.edge):
         variation = engine.scratch.best["actions" if actions.count else "vectors"][: search.climb.best.length]

@@ -17,7 +17,7 @@ from mctsplan.adapters.stack.cloning import Cloner
 from mctsplan.adapters.stack.layout import Layout
 from mctsplan.adapters.stages.stage import Stage
 from mctsplan.adapters.state.anatomy import RECORDS, Kind, attributes, kind_of, walk
-from mctsplan.adapters.state.digests import Outline, digest, seal, table_digest
+from mctsplan.adapters.state.digests import Outline, digest, labels_of, seal, table_digest
 from mctsplan.adapters.state.generator_paths import follow_path, generator_paths, generators_at
 from mctsplan.adapters.state.randomness import (
     GLOBAL_GENERATORS,
@@ -57,7 +57,7 @@ class BorrowedStage(Stage):
         self.keyed_by_path = False
         """Whether states are told apart by how they were reached, for want of a clone that can be read."""
         self._core, self._role = layout.core, layout.roles[-1]
-        self._labels = {id(layer): -index for index, layer in enumerate(layout.layers, 1)}
+        self._labels = labels_of(layout.layers)
         reach = Reach([*cloner[:2], type(self._core)], self._labels, start=())
         used, written = reach.names, written_names(reach.functions)
         self._cloners_own = used - layout.reach.names - library_names(type(self._core))

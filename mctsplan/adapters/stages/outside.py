@@ -7,7 +7,7 @@ from typing import Any
 from mctsplan.adapters.reading.reach import Reach, Variable, is_environment
 from mctsplan.adapters.reading.syntax import consulted_names, written_names
 from mctsplan.adapters.state.anatomy import Kind, attributes, kind_of, walk
-from mctsplan.adapters.state.digests import Outline, seal
+from mctsplan.adapters.state.digests import Outline, labels_of, seal
 from mctsplan.adapters.state.snapshots import Snapshot
 from mctsplan.notices import notify
 
@@ -49,7 +49,7 @@ class SharedState:
     """
 
     def __init__(self, reach: Reach, layers: list[Any], name: str) -> None:
-        self._name, self._layers = name, {id(layer): -index for index, layer in enumerate(layers, 1)}
+        self._name, self._layers = name, labels_of(layers)
         written, consulted = written_names(reach.functions), consulted_names(reach.functions)
         self._variables = [
             variable

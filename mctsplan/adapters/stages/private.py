@@ -17,7 +17,7 @@ from mctsplan.adapters.stages.replaying import Replay
 from mctsplan.adapters.stages.stage import Stage
 from mctsplan.adapters.state.anatomy import RECORDS, attributes, walk
 from mctsplan.adapters.state.copying import Copier, UncopyableError
-from mctsplan.adapters.state.digests import Outline
+from mctsplan.adapters.state.digests import Outline, labels_of
 from mctsplan.adapters.state.randomness import (
     GLOBAL_GENERATORS,
     Streams,
@@ -99,9 +99,7 @@ class PrivateStage(Stage):
             self.follow()
             return
         layout = self.layout
-        outline = Outline(
-            {id(layer): -index for index, layer in enumerate(layout.layers, 1)} | self._live_fixed
-        )
+        outline = Outline(labels_of(layout.layers) | self._live_fixed)
         self.rules = [
             [role.settings(outline) for role in layout.roles if role.counts],
             [table.digest for table in self._tables.values()],
@@ -187,9 +185,7 @@ class PrivateStage(Stage):
 
     def _cast_of(self, layers: list[Any], mask: Any, foreseen: list[Any]) -> Cast:
         fixed: dict[int, Any] = {id(part): f"shared {index}" for index, part in enumerate(self._shared)}
-        return Cast(
-            layers, mask, foreseen, fixed | {id(layer): -index for index, layer in enumerate(layers, 1)}
-        )
+        return Cast(layers, mask, foreseen, fixed | labels_of(layers))
 
     def _enter(self, cast: Cast) -> None:
         self._cast, self.layers, self.mask = cast, cast.layers, cast.mask

@@ -29,6 +29,11 @@ _SMALL_ARRAY = 16
 _WITHOUT_REFERENCES = 2  # later marshal formats tell an object met twice from two equal ones
 
 
+def labels_of(layers: list[Any]) -> dict[int, Any]:
+    """What stands for each layer in an outline, by id. A copy's layers get the same."""
+    return {id(layer): -index for index, layer in enumerate(layers, 1)}
+
+
 class Outline:
     """Reduces objects to lists of scalars. A position is the same as a tuple, a list or a small array."""
 

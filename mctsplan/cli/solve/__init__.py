@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 import mctsplan
-from mctsplan.budget import Budget
+from mctsplan.budget import Budget, is_counted
 from mctsplan.cli.common import options
 from mctsplan.cli.common.output import INTERRUPTED, as_json, results_stream, say
 from mctsplan.cli.solve.timing import Stopwatch
@@ -117,7 +117,7 @@ def _usual_workers(budget: Budget, cluster: "Cluster | None") -> int:
     """Under a count the answer depends on their number, which then must not depend on the cluster."""
     from mctsplan.workers.processes import available_cores
 
-    slots = cluster.count_slots() if cluster and not (budget.simulations or budget.steps) else 0
+    slots = cluster.count_slots() if cluster and not is_counted(budget) else 0
     return slots or min(available_cores(), _MOST_DEFAULT_WORKERS)
 
 

@@ -18,6 +18,7 @@ from typing import IO, Any, NoReturn, cast
 import cloudpickle
 import numpy as np
 
+from mctsplan.budget import is_counted
 from mctsplan.errors import ProblemError
 from mctsplan.model.binding import Outgrown
 from mctsplan.model.python_binding import PythonBinding
@@ -51,7 +52,7 @@ class RootProcesses(Crew):
             seeds = [engine.search.port.rng.integers(2**53) for _ in others]
             pipes = [stack.enter_context(self._forked(*job)) for job in zip(others, seeds, strict=True)]
             votes = [vote_of(engine, engine.run(*first._replace(deadline=lead)))]
-            if not (order.budget.simulations or order.budget.steps):
+            if not is_counted(order.budget):
                 self._end[0] = -math.inf  # type: ignore[call-overload]
             try:
                 votes += map(_receive, pipes)
