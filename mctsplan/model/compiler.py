@@ -1,17 +1,15 @@
 """The model compiler: wraps a model's methods into the functions that fill a port."""
 
-import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import xxhash
-from numba.core.errors import NumbaError
 
 from mctsplan.errors import ProblemError
 from mctsplan.model.choosing import BAD_ACTION, for_lists, for_vectors
+from mctsplan.model.complaints import explaining
 from mctsplan.model.definition import GAME_METHODS
 from mctsplan.model.hiding import build_for_hidden
 from mctsplan.model.methods import Layout, Methods, methods_for, unused
@@ -49,31 +47,21 @@ class Program:
         }
 
     def fill_port(self, port: Port) -> None:
-        with self._explaining():
+        with explaining(self._name):
             self._fill.call(port.address)
 
     def fill_improve(self, port: Port) -> None:
-        with self._explaining():
+        with explaining(self._name):
             port.improve = self._improve.address
 
     def fill_for_games(self, port: Port) -> None:
-        with self._explaining():
+        with explaining(self._name):
             self._games.call(port.address)
 
     def fill_for_hidden(self, port: Port, listed: bool) -> None:
         """`listed`: an observation is one whole number."""
-        with self._explaining():
+        with explaining(self._name):
             self._hidden[listed].call(port.address)
-
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
-        try:
-            yield
-        except NumbaError as error:
-            raise ProblemError(
-                f"{self._name} cannot be compiled. Keep its methods to numbers and NumPy arrays, or "
-                f"remove @compiled to run it as Python. numba says:\n\n{_gist(error)}"
-            ) from None
 
 
 def program_of(
@@ -86,19 +74,6 @@ def program_of(
             name, tag, partial(methods_for, tag, sources, parameters, state, vectors, checked)
         )
     return _programs[tag]
-
-
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_OWN_CALLER = re.compile(r"No impl[^\n]*<intrinsic address_of>.*?raised a specific error:", re.DOTALL)
-"""numba reports a fault in a model as a failure of the toolkit's function that asked for its address."""
-
-
-def _gist(error: NumbaError) -> str:
-    """numba's first complaint and the line that it points at, without the calls that led there."""
-    text = _OWN_CALLER.sub("", _COLOUR.sub("", str(error)), count=1)
-    lines = [line for line in text.splitlines() if line.strip() and "Failed in nopython" not in line]
-    pointer = next((at for at, line in enumerate(lines) if line.strip() == "^"), len(lines))
-    return "\n".join(line for line in lines[: pointer + 1] if not line.lstrip().startswith("During:"))
 
 
 def _build(methods: Methods) -> Any:

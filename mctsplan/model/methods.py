@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from mctsplan.model import idioms  # noqa: F401
 from mctsplan.model.layout import Field
 from mctsplan.model.port import Port
 from mctsplan.model.sources import Copier, Sources

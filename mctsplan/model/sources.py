@@ -133,7 +133,8 @@ class Copier:
 
 def _is_users(module: str | None) -> bool:
     module = module or ""
-    return module.partition(".")[0] not in _NUMBA_COMPILES and not module.startswith(_TOOLKIT)
+    is_toolkits = module == "mctsplan" or module.startswith(_TOOLKIT)
+    return not is_toolkits and module.partition(".")[0] not in _NUMBA_COMPILES
 
 
 def _is_namespace(value: Any) -> bool:

@@ -17,6 +17,7 @@ from numba.extending import (
 from numba.extending import register_model as register_data_model
 from numba.np.arrayobj import make_array, populate_array
 
+from mctsplan.errors import ProblemError
 from mctsplan.model.layout import Field
 from mctsplan.native.intrinsics import copy_to_stack
 from mctsplan.native.lowering import ArrayType
@@ -144,9 +145,23 @@ def _set_field(context: Any, builder: Any, signature: Any, args: Any, name: str)
     if not owner.writable:
         raise TypingError(f"self.{name} is assigned, but a model may change only its state. Keep it there.")
     if field.dimensions:
-        raise TypingError(f"state.{name} is an array and cannot be replaced. Write state.{name}[:] = ...")
+        _refuse_other_array(context, builder, owner, args, name)
+        return
     block = cgutils.create_struct_proxy(owner)(context, builder, args[0])
     word = _word(builder, block.numbers, _WORD(field.place))
     context.pack_value(
         builder, kind, args[1], builder.bitcast(word, context.get_data_type(kind).as_pointer())
     )
+
+
+def _refuse_other_array(context: Any, builder: Any, owner: ViewType, args: Any, name: str) -> None:
+    """`state.array += x` assigns the array to itself. A copy of another would change what aliases read."""
+    old, new = (
+        make_array(owner.field_type(name))(context, builder, array)
+        for array in (_get_field(context, builder, owner, args[0], name), args[1])
+    )
+    moved = builder.icmp_unsigned("!=", old.data, new.data)
+    resized = builder.icmp_unsigned("!=", old.nitems, new.nitems)
+    with cgutils.if_unlikely(builder, builder.or_(moved, resized)):
+        message = f"state.{name} is an array and cannot be replaced. Write state.{name}[:] = ..."
+        context.call_conv.return_user_exc(builder, ProblemError, (message,))

@@ -108,5 +108,6 @@ def _watch(effort: StructType) -> Any:
 
 
 bind_method(StructType, "spend", Effort.spend, error_model="numpy", _nrt=False)
-for _name in ("random", "integers", "uniform", "normal", "outcome"):
+for _name in ("random", "integers", "uniform", "normal"):
     bind_method(StructType, _name, getattr(Random, _name), error_model="numpy", _nrt=False)
+bind_method(StructType, "outcome", Random.outcome, error_model="numpy")  # a list needs numba's runtime

@@ -98,6 +98,26 @@ def test_a_parameter_changed_between_decisions_is_followed():
     assert planner.plan().action == 0
 
 
+class Idiomatic(Decay):
+    def step(self, state, action, rng):
+        state.grid += np.int8(action)
+        truths = float(action == 1) + 2 * any(state.grid[0] > 1) + 4 * all([x == 1 for x in state.grid[0]])  # noqa: C419
+        return truths + np.clip(30 * action - 10.5, -8, 16) + 32 * rng.outcome([0.0, 1.0]), False
+
+
+def test_everyday_idioms_compile_and_agree_with_python():
+    model = Idiomatic()
+    assert values(model) == values(model, fast_lane=False) == [4 - 8 + 32, 1 + 2 + 16 + 32]
+
+
+def test_a_part_of_the_toolkit_that_is_not_loaded_yet_can_be_named(monkeypatch):
+    def step(self, state, action):
+        return mctsplan.bits.count(7) if state.at == 1 else 0, Chain.step(self, state, action)[1]
+
+    monkeypatch.delitem(vars(mctsplan), "bits", raising=False)
+    assert Planner(with_step(step), "uct").plan(Budget(simulations=1)).value >= 3
+
+
 def test_an_exception_in_compiled_code_passes_through():
     class Fragile(Chain):
         def step(self, state, action):
@@ -127,6 +147,27 @@ def self_changing(self, state, action):
     return 0.0, False
 
 
+def formatting(self, state, action):
+    return len(f"{action:3d}"), False
+
+
+def misspelling(self, state, action):
+    return np.sqr(2.0) if state.at > 99 else 0.0, False
+
+
+class Retyping(Decay):
+    def step(self, state, action):
+        if state.level > 99:
+            state.grid = np.ones((2, 3))
+        return 0.0, False
+
+
+class Replacing(Decay):
+    def step(self, state, action):
+        state.grid = state.grid.copy()
+        return 0.0, False
+
+
 class Calling(Chain):
     def step(self, state, action):
         return super().step(state, action)
@@ -138,6 +179,13 @@ class Calling(Chain):
         (with_step(rounding), "start a fraction as 0.0"),
         (with_step(untypable), r"(?s)Faulty cannot be compiled(?!.*(address_of|During|\x1b)).*object\(\)"),
         (with_step(self_changing), "may change only its state"),
+        (with_step(formatting), "(?s)cannot be compiled.*format spec"),
+        (with_step(misspelling), "(?s)cannot be compiled.*sqr"),
+        (with_step(lambda self, state, action: (self.action_space.n, False)), "self.action_space must be"),
+        (with_step(lambda self, state, action: (sum(x for x in (1, 2)), False)), "list comprehension"),
+        (with_step(lambda self, state, action: (np.ones(1, dtype=int)[0], False)), "np.int64 for int"),
+        (Retyping(), r"Write state.name\[:\] ="),
+        (Replacing(), r"Write state.grid\[:\] ="),
         (with_step(lambda self, state, action: 1.0), r"must return \(reward, done\)"),
         (with_step(lambda self: None), "Declare it as"),
         (Calling(5), r"Chain.step\(self, ...\)"),
@@ -146,7 +194,7 @@ class Calling(Chain):
 )
 def test_a_faulty_model_is_told_what_to_change(model, message):
     with pytest.raises(ProblemError, match=message):
-        Planner(model)
+        Planner(model, "uct").plan()
 
 
 SCRIPT = """

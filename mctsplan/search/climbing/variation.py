@@ -91,10 +91,8 @@ def nudge(port: Port, length: int) -> None:
     for part in parts:
         low, high = port.low[part], port.high[part]
         push = rng.normal() * size * (high - low)
-        if (
-            port.grain[part] == WHOLE and rng.random() * len(parts) < 1.5
-        ):  # less than 1 would round to nothing
-            push += math.copysign(1.0, push)
+        if port.grain[part] == WHOLE and rng.random() * len(parts) < 1.5:
+            push += math.copysign(1.0, push)  # less than 1 would round to nothing
         for depth in range(max(centre - width + 1, 0), min(centre + width, length)):
             cell = depth * port.dimensions + part
             value = port.script_vectors[cell]

@@ -49,9 +49,8 @@ def negamax(search: Search, ply: int, depth: int, alpha: float, beta: float) -> 
             minimax.lines[ply * DEEPEST_MINIMAX], minimax.lengths[ply] = port.action, 1
             minimax.leaves += 1
             return port.stake
-        if (
-            depth <= 2 and not minimax.evaluates
-        ):  # no win is in reach, so any action that does not lose will do
+        if depth <= 2 and not minimax.evaluates:
+            # No win is in reach, so any action that does not lose will do.
             depth, beta = 0 if depth == 1 else depth, min(beta, 0.0)
             minimax.guesses += 1
     if depth == 0:

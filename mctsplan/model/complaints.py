@@ -1,0 +1,56 @@
+"""Turning numba's complaints about a model into errors that say what to change."""
+
+import re
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
+
+from mctsplan.errors import ProblemError
+
+# The last three are for a name that a module lacks, linear algebra without SciPy, and a cast between arrays.
+_COMPLAINTS = NumbaError, UnsupportedBytecodeError, AttributeError, ImportError, AssertionError
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_OWN_CALLER = re.compile(r"No impl[^\n]*<intrinsic address_of>.*?raised a specific error:", re.DOTALL)
+"""numba reports a fault in a model as a failure of the toolkit's function that asked for its address."""
+_REMEDIES = {
+    r"Unknown attribute '(\w+)' of type model_": (
+        r"self.\1 must be a number, an array, a tuple of numbers or a method that takes self. "
+        "Store what the code needs from it in such an attribute"
+    ),
+    r"setitem\(readonly array": "The arrays of self are read-only. Keep what changes in the state",
+    r"in array_to_array": "An array of the state cannot be replaced. Write state.name[:] = ... instead",
+    r"dtype=Function|astype.*Function": "Name a type of NumPy's, such as np.int64 for int",
+    r"yield in a closure": "Write a list comprehension or a loop in place of the generator expression",
+}
+_USUAL_REMEDY = "Keep its methods to numbers and NumPy arrays"
+
+
+@contextmanager
+def explaining(name: str) -> Iterator[None]:
+    """The context in which the model of this name is compiled."""
+    try:
+        yield
+    except _COMPLAINTS as error:
+        gist = _gist(error)
+        raise ProblemError(
+            f"{name} cannot be compiled. {_remedy(gist)}, or remove @compiled to run it as Python. "
+            f"numba says:\n\n{gist}"
+        ) from None
+
+
+def _gist(error: Exception) -> str:
+    """numba's first complaint and the line that it points at, without the calls that led there."""
+    said = str(error) or f"{type(error).__name__} in {traceback.extract_tb(error.__traceback__)[-1].name}"
+    text = _OWN_CALLER.sub("", _COLOUR.sub("", said), count=1)
+    lines = [line for line in text.splitlines() if line.strip() and "Failed in nopython" not in line]
+    pointer = next((at for at, line in enumerate(lines) if line.strip() == "^"), len(lines))
+    return "\n".join(line for line in lines[: pointer + 1] if not line.lstrip().startswith("During:"))
+
+
+def _remedy(gist: str) -> str:
+    for pattern, remedy in _REMEDIES.items():
+        if found := re.search(pattern, gist):
+            return found.expand(remedy)
+    return _USUAL_REMEDY
