@@ -29,6 +29,11 @@ PROMISES = {
     "cartpole": lambda output: figure(output, "return") >= 490,
     "clone_restore": lambda output: figure(output, "moves") == 6 and "(3, 4)" in output,
     "connect_four": lambda output: "moves: 4" in output,
+    # Tiger's published optimum, and its optimal policy.
+    "exact_belief": lambda output: (
+        figure(output, "value") == 19.37
+        and re.findall(r"left: (\w+)", output) == ["listen", "listen", "right"]
+    ),
     "hooks": lambda output: figure(output, "with hooks") > figure(output, "without hooks"),
     "knapsack": lambda output: figure(output, "value") == figure(output, "by dynamic programming"),
     "own_environment": lambda output: figure(output, "profit") > 20,
