@@ -83,11 +83,9 @@ class ModelTrial(Trial):
         if legal is not None:
             answers.require_distinct(rules, legal)
         if hasattr(model, "key"):
-            key = self._ask("key", lambda: model.key(state))
-            if not isinstance(key, Integral):
-                raise ProblemError(f"{self._name}.key returned {key!r}. It must be one whole number.")
+            key = self._ask("key", lambda: rules.key(state))
             if not self._tactical:  # a key need not tell tactics apart, since each has a tree of its own
-                self._keys.meet(int(key), state, self.trail)
+                self._keys.meet(key, state, self.trail)
         if hasattr(model, "leaf_value"):
             answers.require_finite(
                 rules, self._ask("leaf_value", lambda: model.leaf_value(state)), "leaf_value"

@@ -141,6 +141,8 @@ class CompiledBinding(Binding):
         if not (rules.actions.bounded or self.traits.has_proposal):
             return
         for _ in range(_REHEARSED_STEPS):
+            if hasattr(rules.model, "key"):
+                rules.key(state)
             action = rules.any_action(state, rng)
             _, done = rules.step(state, action, rng)
             require_same_layout(rules.name, root, packed, state)

@@ -22,7 +22,7 @@ from mctsplan.native.intrinsics import address_of, on_stack
 from mctsplan.native.jit import Entry
 
 BAD_PLAYER = "The model's player() is not from 0 to players − 1. mctsplan.check_model(model) shows where."
-BAD_PRIOR = "The model's prior() was NaN or infinite. Give a finite log-weight to every legal action."
+BAD_PRIOR = "The model's prior() was NaN, infinite or not one number. Give each action a finite log-weight."
 TOO_LONG = "The model's improve() gave more actions than a simulation may have. Raise depth, or shorten them."
 
 _programs: dict[str, "Program"] = {}

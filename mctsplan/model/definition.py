@@ -170,10 +170,17 @@ def _require_methods(model: Any) -> None:
             if method in required:
                 raise ProblemError(f"{name} has no method {method}. Add it: {usage}.")
             continue
-        found = getattr(model, method)
-        count = len(inspect.signature(found).parameters) if callable(found) else None
+        count = _count_of_arguments(getattr(model, method))
         if count != len(parameters) and not (method == "step" and count == 2):
             raise ProblemError(f"{name}.{method} does not take the right arguments. Declare it as: {usage}.")
+
+
+def _count_of_arguments(method: Any) -> int | None:
+    """None unless they can all be given by position."""
+    if not callable(method):
+        return None
+    parameters = inspect.signature(method).parameters.values()
+    return None if any(it.kind is it.KEYWORD_ONLY for it in parameters) else len(parameters)
 
 
 def _require_spaces(model: Any) -> None:

@@ -90,6 +90,15 @@ class Rules:
             raise ProblemError(f"{self.name}.player returned {player!r}. Count from 0 to {self.players - 1}.")
         return int(player)
 
+    def key(self, state: Any) -> int:
+        key = self.model.key(state)
+        if not isinstance(key, int | np.integer):
+            raise ProblemError(
+                f"{self.name}.key returned {key!r}. It must be one whole number: "
+                "combine the parts, as hash((x, y)) does, or remove the method."
+            )
+        return int(key)
+
     def any_action(self, state: Any, rng: Random) -> Any:
         """A random legal action."""
         if self.actions.count:
@@ -165,8 +174,8 @@ class ModelSimulator(Simulator):
         return observation_of(self._source.model, self.observation, player)
 
     def key(self) -> int:
-        model = self._source.model
-        return _digest(int(model.key(self.observation)) if hasattr(model, "key") else self.observation)
+        has_own = hasattr(self._source.model, "key")
+        return _digest(self._rules.key(self.observation) if has_own else self.observation)
 
     def luck(self) -> Any:
         return self._luck._state

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from numbers import Real
 from time import perf_counter
 from typing import Any
 
@@ -96,11 +97,11 @@ class PythonBinding(Binding):
             "find_bound": hooks.bound and self._find_bound,
             "improve": hooks.improve and self._improve,
             "draw": self._draw,
-            "find_win": hooks.winning_action and partial(self._ask, hooks.winning_action),
-            "suggest": hooks.heuristic_action and partial(self._ask, hooks.heuristic_action),
+            "find_win": hooks.winning_action and partial(self._ask, "winning_action"),
+            "suggest": hooks.heuristic_action and partial(self._ask, "heuristic_action"),
             "allow": hooks.rollout_allows and partial(self._allow, hooks.rollout_allows),
             "find_owners": hooks.owner and partial(self._find_owners, hooks.owner),
-            "carry_on": hooks.continuation and partial(self._carry_on, hooks.continuation),
+            "carry_on": hooks.continuation and self._carry_on,
         }
 
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
@@ -250,7 +251,7 @@ class PythonBinding(Binding):
     def _priors(self, legal: Any) -> NDArray[np.float64]:
         prior = self._hooks.prior
         scores = np.array([prior(action) if prior else 0.0 for action in legal], np.float64)
-        if not np.isfinite(scores).all():
+        if scores.ndim != 1 or not np.isfinite(scores).all():
             raise ProblemError(BAD_PRIOR)
         return scores
 
@@ -258,11 +259,14 @@ class PythonBinding(Binding):
         legal, code = self.arrays["legal"][: self.port.legal_count].tolist(), self._hooks.action_code
         self.arrays["scores"][: len(legal)] = self._priors(legal)
         if code:
-            self.arrays["codes"][: len(legal)] = [int(code(action)) % 2**64 - 2**63 for action in legal]
+            codes = [self._whole(code(action), "action_code") for action in legal]
+            self.arrays["codes"][: len(legal)] = [whole % 2**64 - 2**63 for whole in codes]
 
     def _find_bound(self) -> None:
         assert self._hooks.bound
-        self._rewards[0] = float(self._hooks.bound())
+        if not isinstance(bound := self._hooks.bound(), Real):
+            raise ProblemError(f"{self.traits.name}.bound returned {bound!r}. It must be a number, or inf.")
+        self._rewards[0] = float(bound)
 
     def _improve(self) -> None:
         port, improved = self.port, self.arrays["improved"]
@@ -277,13 +281,13 @@ class PythonBinding(Binding):
     def _draw(self) -> None:
         self.port.action = self._choose_code(ASK)
 
-    def _ask(self, method: Callable[[], Any]) -> None:
-        self.port.action = action = int(method())
+    def _ask(self, method: str, *given: int) -> None:
+        self.port.action = action = self._whole(getattr(self._hooks, method)(*given), method, ", −1 for none")
         if not -1 <= action < self.port.action_count:
             raise ProblemError(BAD_ACTION)
 
-    def _carry_on(self, continuation: Callable[[int], Any]) -> None:
-        self._ask(partial(continuation, self.port.action))
+    def _carry_on(self) -> None:
+        self._ask("continuation", self.port.action)
 
     def _allow(self, allows: Callable[[int], Any]) -> None:
         if not allows(self.port.action):
@@ -311,6 +315,11 @@ class PythonBinding(Binding):
         if luck is not None:
             self.simulator.repeat_luck(luck)
         self.simulator.load(snapshot)
+
+    def _whole(self, value: Any, method: str, more: str = "") -> int:
+        if not isinstance(value, int | np.integer | np.bool_):
+            raise ProblemError(f"{self.traits.name}.{method} returned {value!r}. Give a whole number{more}.")
+        return int(value)
 
     def _numbers(self, value: Any, what: str = "reward") -> Any:
         """A finite float or, with several players, an array of them."""

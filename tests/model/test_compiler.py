@@ -111,11 +111,12 @@ def test_everyday_idioms_compile_and_agree_with_python():
 
 
 def test_a_part_of_the_toolkit_that_is_not_loaded_yet_can_be_named(monkeypatch):
-    def step(self, state, action):
-        return mctsplan.bits.count(7) if state.at == 1 else 0, Chain.step(self, state, action)[1]
+    class Valued(Chain):
+        def leaf_value(self, state):
+            return mctsplan.bits.count(7)
 
     monkeypatch.delitem(vars(mctsplan), "bits", raising=False)
-    assert Planner(with_step(step), "uct").plan(Budget(simulations=1)).value >= 3
+    assert values(Valued(5)) == [3]
 
 
 def test_an_exception_in_compiled_code_passes_through():
@@ -188,6 +189,7 @@ class Calling(Chain):
         (Replacing(), r"Write state.grid\[:\] ="),
         (with_step(lambda self, state, action: 1.0), r"must return \(reward, done\)"),
         (with_step(lambda self: None), "Declare it as"),
+        (with_step(lambda self, state, action, *, rng: (0.0, True)), "Declare it as"),
         (Calling(5), r"Chain.step\(self, ...\)"),
         (Chain, "Give an instance"),
     ],
@@ -195,6 +197,32 @@ class Calling(Chain):
 def test_a_faulty_model_is_told_what_to_change(model, message):
     with pytest.raises(ProblemError, match=message):
         Planner(model, "uct").plan()
+
+
+@pytest.mark.parametrize("fast_lane", [True, False])
+@pytest.mark.parametrize("key", [lambda self, state: (state.at, 1), lambda self, state: state.at / 2])
+def test_a_key_that_is_no_whole_number_is_refused(key, fast_lane):
+    with pytest.raises(ProblemError, match="must be one whole number"):
+        Planner(type("Keyed", (Chain,), {"key": key})(5), fast_lane=fast_lane)
+
+
+@pytest.mark.parametrize(
+    ("method", "answer", "algorithm"),
+    [
+        ("bound", lambda self, state: None, "beam"),
+        ("action_code", lambda self, state, action: (state.at, action), "nrpa"),
+        ("prior", lambda self, state, action: np.ones(2), "nrpa"),
+        ("heuristic_action", lambda self, state, rng: None, "uct:rollout.greedy=1"),
+    ],
+)
+def test_an_answer_of_the_wrong_kind_is_traced_to_its_method(method, answer, algorithm):
+    model = type("Muddled", (Chain,), {method: answer})(5, 2)
+    with pytest.raises(ProblemError, match=method):
+        Planner(model, algorithm, fast_lane=False).plan()
+    with pytest.raises(ProblemError, match="check_model"):
+        Planner(model, algorithm).plan()
+    with pytest.raises(ProblemError, match=f"Muddled.{method}"):
+        mctsplan.check_model(model)
 
 
 SCRIPT = """
