@@ -1,4 +1,5 @@
 import random
+import signal
 from contextlib import closing
 
 import numpy as np
@@ -11,6 +12,14 @@ from loopback import LoopbackCluster
 def _seeded_entropy(request, monkeypatch):
     """Generators made without a seed still differ from each other, but not from run to run."""
     monkeypatch.setattr(np.random.bit_generator, "randbits", random.Random(request.node.nodeid).getrandbits)
+
+
+@pytest.fixture(autouse=True)
+def _usual_handler():
+    """A test run in the background has SIGINT ignored, and would pass that on."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
 
 
 @pytest.fixture(scope="module")

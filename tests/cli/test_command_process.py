@@ -49,9 +49,7 @@ def test_a_users_exception_shows_its_traceback():
 def test_ctrl_c_stops_the_workers_and_reports():
     command = [*PLAY, "--episodes", "3", "--workers", "2", "--env-arg", "mishap=hang"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    # A test run in the background has SIGINT ignored, and would pass that on.
-    restore = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with subprocess.Popen(command, cwd=HERE, start_new_session=True, **pipes, **restore) as process:
+    with subprocess.Popen(command, cwd=HERE, start_new_session=True, **pipes) as process:
         assert any("hanging" in line for line in process.stderr)
         os.killpg(process.pid, signal.SIGINT)
         out, err = process.communicate(timeout=60)  # a worker that lived on would keep the pipe open

@@ -192,9 +192,7 @@ def test_ctrl_c_prints_and_writes_the_best_so_far(folder):
     (folder / "board").write_text("\n".join(map("".join, rows)))
     words = "-m mctsplan solve board --seconds 600 --workers 1 --json --output best.json"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    # A test run in the background has SIGINT ignored, and would pass that on.
-    restore = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with subprocess.Popen([sys.executable, *words.split()], **pipes, **restore) as process:
+    with subprocess.Popen([sys.executable, *words.split()], **pipes) as process:
         assert any("best so far" in line for line in process.stderr)
         process.send_signal(signal.SIGINT)
         out, err = process.communicate(timeout=60)

@@ -43,14 +43,6 @@ class BorrowedLine(Line):
         self.at, self.time = state
 
 
-@pytest.fixture(autouse=True)
-def _usual_handler():
-    """A test run in the background has SIGINT ignored."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
-
-
 def count_calls(work, press_at=None):
     """Run `work`, with Ctrl-C at one of its calls, which is where Python looks for signals."""
     calls = 0

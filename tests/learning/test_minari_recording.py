@@ -146,12 +146,8 @@ def test_ctrl_c_in_the_middle_of_a_write_keeps_whole_episodes(monkeypatch):
         write(parts, group, *arguments, **keywords)
 
     monkeypatch.setattr(hdf5_storage, "_add_episode_to_group", interrupted)
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            mctsplan.record(Dial(), "dial-v0", "random", episodes=5)
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    with pytest.raises(KeyboardInterrupt):
+        mctsplan.record(Dial(), "dial-v0", "random", episodes=5)
     assert [len(episode) for episode in minari.load_dataset("dial-v0")] == [1, 1]
 
 

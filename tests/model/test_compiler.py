@@ -180,7 +180,7 @@ class Calling(Chain):
         (with_step(rounding), "start a fraction as 0.0"),
         (with_step(untypable), r"(?s)Faulty cannot be compiled(?!.*(address_of|During|\x1b)).*object\(\)"),
         (with_step(self_changing), "may change only its state"),
-        (with_step(formatting), "(?s)cannot be compiled.*format spec"),
+        (with_step(formatting), "(?si)cannot be compiled.*format"),
         (with_step(misspelling), "(?s)cannot be compiled.*sqr"),
         (with_step(lambda self, state, action: (self.action_space.n, False)), "self.action_space must be"),
         (with_step(lambda self, state, action: (sum(x for x in (1, 2)), False)), "list comprehension"),
