@@ -3,6 +3,7 @@
 import atexit
 import os
 import random
+import time
 
 import gymnasium as gym
 import numpy as np
@@ -113,6 +114,7 @@ class RareSafe(mctsplan.ModelEnv):
 
 
 def _hang():
+    time.sleep(0.5)  # the last episode's result may still be on its way
     print("hanging", flush=True)
     while True:
         pass
