@@ -338,6 +338,7 @@ class Planner:
             algorithm=str(outcome.algorithm),
             simulator=self._binding.method,
             foresight=self._wishes.foresight,
+            saw_hidden_state=self._binding.sees_hidden_state,
         )
 
     @property

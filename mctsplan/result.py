@@ -84,6 +84,8 @@ class SearchResult:
     """How the problem was simulated."""
     foresight: bool
     """Whether the search was shown the environment's future random numbers."""
+    saw_hidden_state: bool
+    """Whether the search saw parts of the world's present state that observations omit."""
     history: tuple[Leader, ...]
     tree: Tree
 
@@ -95,6 +97,7 @@ class SearchResult:
         ]
         widths = [max(len(row[column]) for row in rows) for column in range(3)]
         remarks = f", a proven {self.proven}" * bool(self.proven) + " (with foresight)" * self.foresight
+        remarks += " (saw hidden state)" * self.saw_hidden_state
         lines = [
             f"action {label(self.action)}, value {_number(self.value)}{remarks}",
             f"{self.algorithm}: {self.simulations:,} simulations, {self.steps:,} steps, {self.seconds:.3g} s",

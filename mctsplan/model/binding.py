@@ -113,6 +113,11 @@ class Binding(ABC):
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
         """Make the live state the port's root."""
 
+    @property
+    def sees_hidden_state(self) -> bool:
+        """Whether the search starts from parts of the live state that observations omit."""
+        return False
+
     def witness(self) -> int | None:
         """Something that changes with the live state, if searches depend on the live observation."""
         return None
