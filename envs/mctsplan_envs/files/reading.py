@@ -5,6 +5,7 @@ import io
 import os
 import re
 import zlib
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from mctsplan import SettingError
@@ -40,6 +41,11 @@ def read(
     speed: float | None = None,
     decimal: str | None = None,
     game: str | None = None,
+    shop: str | None = None,
+    rounding: str | None = None,
+    ignore: str | Iterable[str] = (),
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
 ) -> Any:
     """The model of a benchmark file or a spreadsheet, ready for `mctsplan.solve`.
 
@@ -57,15 +63,19 @@ def read(
         "speed": speed,
         "decimal": decimal,
         "game": game,
+        "shop": shop,
+        "rounding": rounding,
+        "ignore": ((ignore,) if isinstance(ignore, str) else tuple(map(str, ignore or ()))) or None,
+        "columns": dict(columns or {}) or None,
     }
     options = {name: value for name, value in given.items() if value is not None}
-    return read_bytes(os.fspath(path), _load(os.fspath(path)), options)
+    return read_bytes(os.fspath(path), _load(os.fspath(path)), options, encoding)
 
 
-def read_bytes(path: str, data: bytes, options: dict[str, Any]) -> Any:
+def read_bytes(path: str, data: bytes, options: dict[str, Any], encoding: str | None = None) -> Any:
     if data.startswith(_WORKBOOKS):
         return read_sheet(path, data, None, **options)
-    text = decode(data)
+    text = data.decode(encoding) if encoding else decode(data)
     source = Source(path, text.replace("\r\n", "\n").replace("\r", "\n"))
     _require_instance(source)
     for recognise, read_format in _FORMATS:

@@ -13,6 +13,7 @@ from typing import Any
 from mctsplan import SettingError
 from mctsplan_envs.common.data import LARGEST
 from mctsplan_envs.common.errors import InstanceError
+from mctsplan_envs.common.wording import printable
 
 # Stricter than float(), which takes "nan", "1_0" and the digits of any script.
 NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
@@ -120,7 +121,8 @@ def locating(lines: Sequence[Line]) -> Iterator[None]:
 def accept_only(path: str, options: dict[str, Any], kind: str, *accepted: str) -> None:
     for name in options:
         if name not in accepted:
-            raise SettingError(f"{path}: --{name} does not apply to {kind}. Leave it out.")
+            flag = "column" if name == "columns" else name
+            raise SettingError(f"{path}: --{flag} does not apply to {kind}. Leave it out.")
 
 
 def choose(path: str, names: Sequence[str], wanted: object) -> int:
@@ -143,5 +145,5 @@ def choose(path: str, names: Sequence[str], wanted: object) -> int:
 
 
 def quoted(text: str) -> str:
-    shown = "".join(letter if letter.isprintable() else " " for letter in text[:40])
+    shown = printable(text[:40])
     return f'"{shown}..."' if len(text) > 40 else f'"{shown}"'

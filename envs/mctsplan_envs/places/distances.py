@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan_envs.places.instance import Places
-from mctsplan_envs.places.metrics import METRICS, coordinates_of, measure
+from mctsplan_envs.places.metrics import coordinates_of, formula_of, measure
 
 MOST_TABULATED = 2_000
 """Points whose distances are worked out beforehand: 32 MB."""
@@ -27,7 +27,7 @@ def distance(model: Any, a: int, b: int) -> float:
 
 def distance_tables(places: Places) -> tuple[NDArray[np.float64], NDArray[np.float64], int]:
     """A model's `matrix`, `coordinates` and `formula`. The array that is not needed has no rows."""
-    formula = METRICS.index(places.metric)
+    formula = formula_of(places.metric, places.rounding)
     if places.points is not None and places.distances is None and places.size > MOST_TABULATED:
         return np.empty((0, 0)), coordinates_of(places.points, places.metric), formula
     matrix = places.distances
@@ -46,7 +46,8 @@ def between(places: Places, origins: Any, destinations: Any) -> NDArray[np.float
     assert places.points is not None
     start = coordinates_of(places.points[origins], places.metric)
     end = coordinates_of(places.points[destinations], places.metric)
-    lengths = measure(METRICS.index(places.metric), start[..., 0], start[..., 1], end[..., 0], end[..., 1])
+    formula = formula_of(places.metric, places.rounding)
+    lengths = measure(formula, start[..., 0], start[..., 1], end[..., 0], end[..., 1])
     return np.where(np.equal(origins, destinations), 0.0, lengths)
 
 

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from mctsplan_envs.common.data import LARGEST
 from mctsplan_envs.common.errors import InstanceError
-from mctsplan_envs.places.metrics import FRACTIONAL, METRICS
+from mctsplan_envs.places.metrics import METRICS, ROUNDINGS, rounded
 
 MOST_POINTS, MOST_MATRIX_NODES = 20_000, 5_000
+CHOICES_OF_ROUNDING = ROUNDINGS[:3]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,6 +25,8 @@ class Places:
     distances: NDArray[np.float64] | None
     """[from, to], with zeros on the diagonal."""
     metric: str
+    rounding: str
+    """The one in force. `distances` have been rounded already."""
     names: tuple[str, ...] | None
     symmetric: bool
     whole: bool
@@ -43,16 +46,21 @@ class Places:
         return (f"{length:,.6g}" if length < 99_999 else f"{length:,.0f}") + unit
 
 
-def checked_places(points: Any, distances: Any, metric: str, names: Iterable[Any] | None) -> Places:
+def checked_places(
+    points: Any, distances: Any, metric: str, names: Iterable[Any] | None, rounding: str | None = None
+) -> Places:
     if not isinstance(metric, str) or metric not in METRICS:
         raise InstanceError(f"metric={metric!r} is not known. Choose one of {', '.join(METRICS)}.")
+    require_rounding(rounding)
     if points is None and distances is None:
         raise InstanceError("There are no places. Give points, as rows of x and y, or a matrix of distances.")
     points = None if points is None else _checked_points(points, metric)
     if distances is None:
-        size, symmetric, whole = len(points), True, metric not in FRACTIONAL
+        rounding = rounding or METRICS[metric][1]
+        size, symmetric, whole = len(points), True, rounding not in ("exact", "truncate")
     else:
-        distances = _checked_distances(distances)
+        rounding = rounding or "exact"
+        distances = _checked_distances(distances, rounding)
         size, symmetric = len(distances), np.array_equal(distances, distances.T)
         whole = all(np.array_equal(row, np.floor(row)) for row in distances)
     if points is not None and len(points) != size:
@@ -60,7 +68,15 @@ def checked_places(points: Any, distances: Any, metric: str, names: Iterable[Any
             f"There are {len(points):,} points but distances for {size:,} nodes. Give a point for each node."
         )
     names = None if names is None else _checked_names(names, size)
-    return Places(size, points, distances, metric, names, symmetric, whole)
+    return Places(size, points, distances, metric, rounding, names, symmetric, whole)
+
+
+def require_rounding(rounding: Any) -> None:
+    if rounding is not None and rounding not in CHOICES_OF_ROUNDING:
+        raise InstanceError(
+            f"The rounding {rounding!r} is not known. Choose round (to a whole number), "
+            "truncate (down to one decimal) or exact."
+        )
 
 
 def _checked_points(given: Any, metric: str) -> NDArray[np.float64]:
@@ -84,7 +100,7 @@ def _checked_points(given: Any, metric: str) -> NDArray[np.float64]:
     return points
 
 
-def _checked_distances(given: Any) -> NDArray[np.float64]:
+def _checked_distances(given: Any, rounding: str) -> NDArray[np.float64]:
     distances = _table("distances", given, MOST_MATRIX_NODES, "a row and a column of numbers for each node")
     rows, columns = distances.shape
     if rows != columns:
@@ -99,6 +115,7 @@ def _checked_distances(given: Any) -> NDArray[np.float64]:
                 f"{LARGEST:g}: a large one where there is no way.",
                 node,
             )
+        row[:] = rounded(ROUNDINGS.index(rounding), row)
     distances.flags.writeable = False
     return distances
 

@@ -14,12 +14,12 @@ Point = Sequence[float]
 
 def ruler(places: Places) -> Callable[[int, int], float]:
     """A function that gives the distance from one node to another."""
-    matrix, formula = places.distances, _FORMULAS[places.metric]
+    matrix, formula, rounded = places.distances, _FORMULAS[places.metric], _ROUNDINGS[places.rounding]
     if matrix is not None:
         return lambda a, b: 0.0 if a == b else float(matrix[a, b])
     assert places.points is not None
     points = places.points.tolist()
-    return lambda a, b: 0.0 if a == b else float(formula(points[a], points[b]))
+    return lambda a, b: 0.0 if a == b else float(rounded(formula(points[a], points[b])))
 
 
 def _squared(p: Point, q: Point) -> float:
@@ -27,20 +27,11 @@ def _squared(p: Point, q: Point) -> float:
     return across * across + up * up
 
 
-def _nint(value: float) -> int:
-    return int(value + 0.5)
-
-
-def _att(p: Point, q: Point) -> int:
-    exact = math.sqrt(_squared(p, q) / 10)
-    return _nint(exact) + (_nint(exact) < exact)
-
-
-def _geo(p: Point, q: Point) -> int:
+def _geo(p: Point, q: Point) -> float:
     lat1, lon1, lat2, lon2 = (3.141592 * (int(x) + 5 * (x - int(x)) / 3) / 180 for x in (*p, *q))
     q1, q2, q3 = math.cos(lon1 - lon2), math.cos(lat1 - lat2), math.cos(lat1 + lat2)
     cosine = 0.5 * ((1 + q1) * q2 - (1 - q1) * q3)
-    return int(6378.388 * math.acos(max(-1, min(cosine, 1))) + 1)
+    return 6378.388 * math.acos(max(-1, min(cosine, 1)))
 
 
 def _great_circle(p: Point, q: Point) -> float:
@@ -53,13 +44,17 @@ def _great_circle(p: Point, q: Point) -> float:
 
 
 _FORMULAS: dict[str, Callable[[Point, Point], float]] = {
-    "euclidean": math.dist,
-    "euc_2d": lambda p, q: _nint(math.sqrt(_squared(p, q))),
-    "ceil_2d": lambda p, q: math.ceil(math.sqrt(_squared(p, q))),
-    "truncated": lambda p, q: int(10 * math.sqrt(_squared(p, q))) / 10,
-    "att": _att,
-    "man_2d": lambda p, q: _nint(abs(p[0] - q[0]) + abs(p[1] - q[1])),
-    "max_2d": lambda p, q: max(_nint(abs(p[0] - q[0])), _nint(abs(p[1] - q[1]))),
+    **dict.fromkeys(["euclidean", "euc_2d", "ceil_2d", "truncated"], lambda p, q: math.sqrt(_squared(p, q))),
+    "att": lambda p, q: math.sqrt(_squared(p, q) / 10),
+    "man_2d": lambda p, q: abs(p[0] - q[0]) + abs(p[1] - q[1]),
+    "max_2d": lambda p, q: max(abs(p[0] - q[0]), abs(p[1] - q[1])),
     "haversine": _great_circle,
     "geo": _geo,
+}
+_ROUNDINGS: dict[str, Callable[[float], float]] = {
+    "exact": float,
+    "round": lambda length: int(length + 0.5),
+    "truncate": lambda length: int(10 * length + 1e-9) / 10,
+    "up": math.ceil,
+    "next": lambda length: int(length + 1),
 }

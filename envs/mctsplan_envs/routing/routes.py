@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mctsplan_envs.common.remarks import Answer, remark_lines
 from mctsplan_envs.common.wording import counted
 from mctsplan_envs.places.chart import plot_map
 from mctsplan_envs.places.distances import between
@@ -21,7 +22,7 @@ _MOST_ROUTES_LISTED, _MOST_STOPS_LISTED = 20, 16
 
 
 @dataclass(frozen=True)
-class Routes:
+class Routes(Answer):
     """A route for each vehicle that is used."""
 
     objective: int | float
@@ -39,7 +40,7 @@ class Routes:
         """Ready for JSON, with the stops' names if they have any."""
         label = self._instance.places.label
         routes = [[label(stop) for stop in route] for route in self.routes]
-        return {"objective": self.objective, "routes": routes, "depot": label(self.depot)}
+        return {"objective": self.objective, "routes": routes, "depot": label(self.depot), **self._remarks()}
 
     def table(self) -> tuple[tuple[str, ...], list[tuple[Any, ...]]]:
         """A row for each visit, and for each vehicle's return. Load and distance are its totals so far."""
@@ -52,10 +53,12 @@ class Routes:
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the routes on a map."""
         paths = [(self.depot, *route, self.depot) for route in self.routes]
-        return plot_map(self._instance.places, paths, home=self.depot, title=self._headline(), ax=ax)
+        return plot_map(
+            self._instance.places, paths, home=self.depot, title=self._title(self._headline()), ax=ax
+        )
 
     def __str__(self) -> str:
-        lines = [self._headline()]
+        lines = [self._headline(), *remark_lines(self)]
         for vehicle, route in enumerate(self.routes[:_MOST_ROUTES_LISTED], 1):
             stops = [" ".join(str(self._instance.places.label(stop)).split()) for stop in route]
             if len(stops) > _MOST_STOPS_LISTED:

@@ -13,6 +13,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
 from mctsplan import ProblemError, State, compiled
+from mctsplan_envs.common.remarks import Readable
 from mctsplan_envs.common.wording import counted
 from mctsplan_envs.places.chart import in_unit_square, positions
 from mctsplan_envs.places.distances import between, distance, distance_tables, farthest
@@ -38,13 +39,13 @@ _DEPOT_HANDICAP = 8.0
 
 
 @compiled
-class Routing:
+class Routing(Readable):
     """Serve every stop from one depot, over the least total distance.
 
     Give `points` ([node, 2]) with their `metric`, or `distances` ([from, to]). `demands`, `service` times and
     `windows` ([node, 2]: the earliest and latest start of service) have an entry for every node, the depot
     included. `vehicles` limits the number of routes. Travel takes distance / `speed`. With `clock`, times
-    are minutes after midnight, and the answer's table shows them as 08:30.
+    are minutes after midnight, and the answer's table shows them as 08:30. `rounding` is as for `TSP`.
 
     An action is the node to drive to: a stop that fits, or the depot, where the next vehicle takes over.
     Beyond 500 nodes only nearby stops are offered, with the action `size`, which offers all the others.
@@ -61,6 +62,7 @@ class Routing:
         *,
         distances: ArrayLike | None = None,
         metric: str = "euclidean",
+        rounding: str | None = None,
         names: Iterable[str] | None = None,
         depot: int = 0,
         demands: ArrayLike | None = None,
@@ -71,7 +73,7 @@ class Routing:
         speed: float = 1.0,
         clock: bool = False,
     ) -> None:
-        places = checked_places(points, distances, metric, names)
+        places = checked_places(points, distances, metric, names, rounding)
         instance = checked_instance(
             places, depot, demands, capacity, windows, service, vehicles, speed, clock
         )
@@ -185,7 +187,7 @@ class Routing:
                 f"No feasible solution was found: {fault}. "
                 "Search for longer, allow more vehicles or widen the windows."
             )
-        return Routes(objective, routes, self.instance)
+        return Routes(objective, routes, self.instance)._to(self)
 
     @cached_property
     def _positions(self) -> NDArray[np.float64]:

@@ -45,7 +45,7 @@ def plot_gantt(instance: Instance, entries: Sequence[Entry], title: str, ax: Axe
     left = starts.min() if starts.min() > ends.max() / 2 else 0
     span = (ends.max() - left) or 1
     ax.set(xlim=(left, left + 1.01 * span), ylim=(len(machines) - 0.4, -0.6), xlabel="time", ylabel="machine")
-    ax.set_title(title)
+    ax.set_title(title, parse_math=False)
     ax.spines[["top", "right"]].set_visible(False)
 
     _draw_bars(ax, instance, rows, starts, ends)

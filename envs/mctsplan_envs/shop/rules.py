@@ -12,6 +12,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import ProblemError, State, compiled
+from mctsplan_envs.common.remarks import Readable
 from mctsplan_envs.shop import bounds, drawing
 from mctsplan_envs.shop.active import (
     NEVER,
@@ -42,7 +43,7 @@ _OPERATIONS_A_STEP = 2000
 
 
 @compiled
-class JobShop:
+class JobShop(Readable):
     """Jobs, each a chain of operations, share machines that do one operation at a time.
 
     An action starts an operation as early as possible on a machine. Actions number these pairs, the options,
@@ -211,7 +212,7 @@ class JobShop:
                 f"These {len(options):,} actions do not schedule the {self.operations:,} operations. "
                 "Give all the actions of one episode, in order."
             )
-        return replace(self.timescale.schedule(options.tolist()), _labels=self.labels)
+        return replace(self.timescale.schedule(options.tolist()), _labels=self.labels)._to(self)
 
     def dispatch(self, rule: str) -> Schedule:
         """The checked schedule that one of the `DISPATCHING_RULES` builds."""

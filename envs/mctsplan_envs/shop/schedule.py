@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from mctsplan_envs.common.remarks import Answer, remark_lines
 from mctsplan_envs.shop.checker import check_schedule
 from mctsplan_envs.shop.gantt import plot_gantt
 from mctsplan_envs.shop.instance import Instance, Name
@@ -27,7 +28,7 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Schedule:
+class Schedule(Answer):
     """`operations` holds (job, operation, machine, start, end), job by job. Operations count from 0."""
 
     objective: float
@@ -41,7 +42,12 @@ class Schedule:
 
     def as_dict(self) -> dict[str, Any]:
         schedule = [entry._asdict() for entry in self.operations]
-        return {"objective": self.objective, "makespan": self.makespan, "schedule": schedule}
+        return {
+            "objective": self.objective,
+            "makespan": self.makespan,
+            "schedule": schedule,
+            **self._remarks(),
+        }
 
     def table(self) -> tuple[tuple[str, ...], list[tuple[Any, ...]]]:
         if self._labels:
@@ -51,10 +57,12 @@ class Schedule:
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the Gantt chart: a row a machine, a colour a job. Work after a job's due date is hatched."""
-        return plot_gantt(self._instance, self.operations, self._headline(), ax)
+        return plot_gantt(self._instance, self.operations, self._title(self._headline()), ax)
 
     def __str__(self) -> str:
-        return f"{self._headline()}\n{list_by_machine(self._instance, self.operations)}"
+        return "\n".join(
+            [self._headline(), *remark_lines(self), list_by_machine(self._instance, self.operations)]
+        )
 
     def _headline(self) -> str:
         instance = self._instance

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mctsplan_envs.common.remarks import Answer, remark_lines
 from mctsplan_envs.common.wording import counted
 from mctsplan_envs.tiles.checker import Removal
 from mctsplan_envs.tiles.drawing import palette
@@ -20,7 +21,7 @@ _LUMINANCE = np.array([0.299, 0.587, 0.114])
 
 
 @dataclass(frozen=True)
-class Moves:
+class Moves(Answer):
     """A whole game, verified.
 
     A move is the (row, column) of a cell of its group, on the board as it then stands. Row 0 is the top.
@@ -38,7 +39,7 @@ class Moves:
 
     def as_dict(self) -> dict[str, Any]:
         moves = [list(move) for move in self.moves]
-        return {"objective": self.objective, "moves": moves, "tiles_left": self.tiles_left}
+        return {"objective": self.objective, "moves": moves, "tiles_left": self.tiles_left, **self._remarks()}
 
     def table(self) -> tuple[tuple[str, ...], list[tuple[Any, ...]]]:
         """A header, and a row for each move. The points leave out SameGame's final bonus or penalty."""
@@ -65,7 +66,8 @@ class Moves:
         self._number_tiles(ax, shades @ _LUMINANCE > 150)
         ax.locator_params(integer=True, min_n_ticks=1)
         ax.set(xlabel="column", ylabel="row")
-        ax.set_title(f"{self._headline()}\neach tile shows the move that removes it", fontsize="medium")
+        title = self._title(f"{self._headline()}\neach tile shows the move that removes it")
+        ax.set_title(title, fontsize="medium", parse_math=False)
         return ax
 
     def _number_tiles(self, ax: Axes, is_pale: Any) -> None:
@@ -84,7 +86,7 @@ class Moves:
         return f"{self._game}: score {self.objective} in {counted(len(self.moves), 'move')}, {ending}"
 
     def __str__(self) -> str:
-        lines = [self._headline()]
+        lines = [self._headline(), *remark_lines(self)]
         for number, row, column, colour, tiles, points in self.table()[1][:_MOVES_LISTED]:
             lines.append(f"{number:>3}. row {row}, column {column}: {tiles} tiles of {colour}, +{points}")
         if len(self.moves) > _MOVES_LISTED:

@@ -10,6 +10,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import ProblemError, State, compiled
+from mctsplan_envs.common.remarks import Readable
 from mctsplan_envs.common.wording import counted
 from mctsplan_envs.tiles import bitboard, checker, drawing, improvement, scoring
 from mctsplan_envs.tiles.beam import Position
@@ -26,7 +27,7 @@ _TABU_PRIOR = -6.0
 
 
 @compiled
-class Tiles:
+class Tiles(Readable):
     """An action is row × columns + column, for the lowest cell in a group's leftmost column."""
 
     minimises = False
@@ -170,7 +171,7 @@ class Tiles:
         if self._stuck:
             score, moves = int(self._end_points(state.counts)), []
         removals = checker.verify(self._scoring.game, self._given, moves, score)
-        return Moves(score, tuple(moves), self._scoring.game, self._given, tuple(removals))
+        return Moves(score, tuple(moves), self._scoring.game, self._given, tuple(removals))._to(self)
 
     def _removes_group(self, board: Board, action: int) -> bool:
         if self._stuck or not 0 <= action < self.rows * self.columns:

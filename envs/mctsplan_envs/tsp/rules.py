@@ -12,6 +12,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
 from mctsplan import State, compiled
+from mctsplan_envs.common.remarks import Readable
 from mctsplan_envs.common.wording import counted
 from mctsplan_envs.places.chart import draw_frame, in_unit_square, positions
 from mctsplan_envs.places.distances import between, distance, distance_tables
@@ -35,11 +36,13 @@ _GREED, _LEAST_LEG = 8.0, 0.1
 
 
 @compiled
-class TSP:
+class TSP(Readable):
     """Leave city 0, visit every other city once and come back, by the shortest way.
 
     An action is the next city, and its reward is minus the distance. Beyond 500 cities only those nearby are
     offered, with the action `size`, which goes nowhere and offers all the others.
+
+    `rounding` ("round", "truncate" or "exact") replaces the metric's own, or rounds the `distances`.
     """
 
     minimises = True
@@ -50,9 +53,10 @@ class TSP:
         *,
         distances: ArrayLike | None = None,
         metric: str = "euclidean",
+        rounding: str | None = None,
         names: Iterable[Any] | None = None,
     ) -> None:
-        self.places = places = checked_places(points, distances, metric, names)
+        self.places = places = checked_places(points, distances, metric, names, rounding)
         self.size, self.symmetric = places.size, places.symmetric
         self.first_shown = HOME  # where answers begin: a spreadsheet's depot may be on any row
         kind = "travelling salesman" if self.symmetric else "asymmetric travelling salesman"
@@ -206,7 +210,7 @@ class TSP:
             self.places, order.tolist(), between(self.places, order, np.roll(order, -1)).tolist()
         )
         check_tour(self.places, tour.order, tour.objective)
-        return tour
+        return tour._to(self)
 
     @cached_property
     def _positions(self) -> NDArray[np.float64]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
+from mctsplan_envs.common.remarks import Answer, remark_lines
 from mctsplan_envs.common.wording import counted
 from mctsplan_envs.places.chart import plot_map
 from mctsplan_envs.places.instance import Places
@@ -19,7 +20,7 @@ _MOST_SHOWN = 40
 
 
 @dataclass(frozen=True)
-class Tour:
+class Tour(Answer):
     """A round trip that the checker has passed."""
 
     objective: int | float
@@ -32,7 +33,8 @@ class Tour:
 
     def as_dict(self) -> dict[str, Any]:
         """Ready for JSON, with the cities' names if they have any."""
-        return {"objective": self.objective, "tour": [self._places.label(city) for city in self.order]}
+        tour = [self._places.label(city) for city in self.order]
+        return {"objective": self.objective, "tour": tour, **self._remarks()}
 
     def table(self) -> tuple[tuple[str, ...], list[tuple[Any, ...]]]:
         """A header, and a row a visit, with the distance from the one before. The return comes last."""
@@ -46,13 +48,13 @@ class Tour:
     def plot(self, ax: Axes | None = None) -> Axes:
         """The tour on a map."""
         path = (*self.order, self.order[0])
-        return plot_map(self._places, [path], home=path[0], title=self._headline(), ax=ax)
+        return plot_map(self._places, [path], home=path[0], title=self._title(self._headline()), ax=ax)
 
     def __str__(self) -> str:
         stops = [str(self._places.label(city)) for city in (*self.order, self.order[0])]
         if len(stops) > _MOST_SHOWN:
             stops[_MOST_SHOWN - 10 : -5] = [f"({len(stops) - _MOST_SHOWN + 5:,} more)"]
-        return f"{self._headline()}\n{' → '.join(stops)}"
+        return "\n".join([self._headline(), *remark_lines(self), " → ".join(stops)])
 
     def _headline(self) -> str:
         cities = counted(len(self.order), "city", "cities")

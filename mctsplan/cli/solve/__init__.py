@@ -12,6 +12,7 @@ from mctsplan.budget import Budget, is_counted
 from mctsplan.cli.common import options
 from mctsplan.cli.common.output import INTERRUPTED, as_json, results_stream, say
 from mctsplan.cli.solve.timing import Stopwatch
+from mctsplan.errors import SettingError
 from mctsplan.validation import require_count
 
 if TYPE_CHECKING:
@@ -65,6 +66,24 @@ def solve(
     game: Annotated[
         str | None, Option(metavar="NAME", help="Boards: samegame, clickomania or bubble-breaker.")
     ] = None,
+    shop: Annotated[
+        str | None, Option(metavar="KIND", help="Shops: job, flow (one order on all machines) or open.")
+    ] = None,
+    rounding: Annotated[
+        str | None,
+        Option(metavar="HOW", help="Distances: round (whole numbers), truncate (one decimal) or exact."),
+    ] = None,
+    ignore: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Solve without this column, sheet or keyword. Repeat it for more."),
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        Option(metavar="ROLE=HEADER", help="Spreadsheets: what a column holds. Repeat it for more."),
+    ] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Text files: the encoding, such as cp1250.")
+    ] = None,
     json: options.Json = False,
 ) -> None:
     """Schedule a shop, route vehicles or clear a board, from a file."""
@@ -92,6 +111,11 @@ def solve(
             speed=speed,
             decimal=decimal,
             game=game,
+            shop=shop,
+            rounding=rounding,
+            ignore=ignore or (),
+            columns=_headers_by_role(column or []),
+            encoding=encoding,
         )
         outputs.require_fit(model)
         with results_stream(), nullcontext() if scheduler is None else connected(scheduler) as cluster:
@@ -111,6 +135,19 @@ def solve(
     if result.stop_reason == "interrupted":
         say("Interrupted. This is the best solution so far.")
         raise Exit(INTERRUPTED)
+
+
+def _headers_by_role(pairs: list[str]) -> dict[str, str]:
+    headers: dict[str, str] = {}
+    for pair in pairs:
+        role, _, header = (part.strip() for part in pair.partition("="))
+        if not (role and header):
+            raise SettingError(
+                f'--column {pair} is not valid. Give ROLE=HEADER, such as "duration=Run time".'
+            )
+        if headers.setdefault(role, header) != header:
+            raise SettingError(f"--column gives {role} both {headers[role]!r} and {header!r}. Keep one.")
+    return headers
 
 
 def _usual_workers(budget: Budget, cluster: "Cluster | None") -> int:

@@ -8,6 +8,7 @@ from typing import Any
 from rich.cells import cell_len
 
 import mctsplan
+from mctsplan_envs.common.wording import printable
 
 _FORMAT, _VERSION = "mctsplan solve", 1
 """The version rises only if a key changes its meaning. New keys may appear at any time."""
@@ -20,6 +21,8 @@ def as_record(result: "mctsplan.SolveResult", seed: int, workers: int) -> dict[s
         "format": _FORMAT,
         "version": _VERSION,
         **result.solution.as_dict(),
+        "ignored": list(result.solution.ignored),
+        "assumed": list(result.solution.assumed),
         "optimal": result.optimal,
         "search_seconds": result.seconds,
         "simulations": result.simulations,
@@ -47,9 +50,11 @@ def as_text(file: Path, model: Any, result: "mctsplan.SolveResult") -> str:
             "",
             *table,
             "",
-            _printable(str(answer).partition("\n")[0]),
+            printable(str(answer).partition("\n")[0]),
             f"objective  {objective} ({proof})",
             "checked    every constraint and the objective, by an independent checker",
+            *([f"ignored    {printable('; '.join(answer.ignored))}"] if answer.ignored else []),
+            *(f"assumed    {printable(remark)}" for remark in answer.assumed),
             f"search     {result.algorithm}, {result.seconds:.1f} s, {result.steps:,} steps",
         ]
     )
@@ -79,9 +84,4 @@ def _decimals(value: float) -> int:
 def _cell(value: Any, decimals: int) -> str:
     if isinstance(value, int | float):
         return f"{value:.{decimals}f}"
-    return "" if value is None else _printable(str(value))
-
-
-def _printable(text: str) -> str:
-    """A name may hold a line break, or a code that a terminal would obey."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    return "" if value is None else printable(str(value))
