@@ -136,6 +136,11 @@ class SolveResult:
         return f"{found}\n{self.algorithm}: {cost}{', proven optimal' * self.optimal}"
 
 
+def advantages(saw_hidden_state: bool | None, foresight: bool | None) -> str:
+    """What a search was shown that an agent is not, in the words of every report; empty if nothing."""
+    return ", ".join(["saw hidden state"] * bool(saw_hidden_state) + ["with foresight"] * bool(foresight))
+
+
 def label(action: Any) -> str:
     """An action in a few characters."""
     if isinstance(action, np.ndarray):

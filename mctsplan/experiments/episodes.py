@@ -10,6 +10,7 @@ import numpy as np
 from mctsplan.model.environment import ModelEnv
 from mctsplan.notices import notify
 from mctsplan.planner import Planner
+from mctsplan.result import SearchResult
 
 ENDLESS = 100_000
 
@@ -24,6 +25,8 @@ class Episode:
     steps: int = 0
     seconds: float = 0.0
     recoveries: int = 0
+    saw_hidden_state: bool = False
+    """In any decision."""
     algorithm: str = ""
     """That of the first decision, as is `simulator`."""
     simulator: str = ""
@@ -40,6 +43,11 @@ def as_float(reward: Any) -> float:
     return float(reward if isinstance(reward, float | int) else np.asarray(reward).item())
 
 
+def used_hidden_state(result: SearchResult) -> bool:
+    """A random action owes nothing to what its planner could see."""
+    return result.saw_hidden_state and result.stop_reason != "no search"
+
+
 def play_out(
     episode: Episode, env: Any, planner: Planner, start: Any, discount: float | None, max_steps: int | None
 ) -> Iterator[None]:
@@ -54,6 +62,7 @@ def play_out(
         episode.simulations += result.simulations
         episode.steps += result.steps
         episode.seconds += result.seconds
+        episode.saw_hidden_state |= used_hidden_state(result)
         episode.algorithm = episode.algorithm or result.algorithm
         episode.simulator = episode.simulator or result.simulator
         yield

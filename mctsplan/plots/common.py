@@ -7,7 +7,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from matplotlib.axes import Axes
 
 from mctsplan.errors import SettingError
-from mctsplan.result import SearchResult
+from mctsplan.result import SearchResult, advantages
 from mctsplan.result import label as default_label
 
 Label = Callable[[Any], object]
@@ -51,6 +51,11 @@ def say_no_search(ax: Axes | None) -> Axes:
     ax.text(0.5, 0.5, "no search", ha="center", va="center", color=INK, transform=ax.transAxes)
     ax.set_axis_off()
     return ax
+
+
+def mark_advantages(ax: Axes, result: SearchResult) -> None:
+    if marks := advantages(result.saw_hidden_state, result.foresight):
+        ax.set_title(marks, loc="right", fontsize="small", color=INK)
 
 
 def tidy(ax: Axes) -> None:

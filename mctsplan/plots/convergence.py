@@ -10,6 +10,7 @@ from mctsplan.plots.common import (
     FAINT,
     OTHER,
     Label,
+    mark_advantages,
     namer,
     new_axes,
     require_result,
@@ -55,6 +56,7 @@ def plot_convergence(
 
     ax.legend(dots, [text for *_, text in groups], title="leader", fontsize="small", title_fontsize="small")
     ax.set(xscale="log", xlabel="simulations", ylabel="value of the leading action")
+    mark_advantages(ax, result)
     tidy(ax)
     return ax
 

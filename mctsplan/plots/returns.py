@@ -70,7 +70,7 @@ def _draw(axes: list[Axes], rows: list[Row], statistic: str) -> tuple[list[Any],
                 else:
                     handles[place] = _draw_curve(ax, points, statistic, place, limit)
         _mark_budgets(ax, own, limit)
-        _own_up(ax, own)
+        _annotate(ax, own)
         ax.set_title(plain(env), fontsize="medium")
         measure = f"{'mean' if statistic == 'mean' else 'IQM of'} {rows[0]['measure'].replace('_', ' ')}"
         ax.set_ylabel(measure, fontsize="small")
@@ -125,10 +125,12 @@ def _mark_budgets(ax: Axes, rows: list[Row], limit: str | None) -> None:
         ax.set_xticks([], minor=True)
 
 
-def _own_up(ax: Axes, rows: list[Row]) -> None:
-    """Say which episodes the estimates lack."""
+def _annotate(ax: Axes, rows: list[Row]) -> None:
+    """Say which searches knew more than an agent, and which episodes the estimates lack."""
     lines = []
     for label in _distinct(rows, "contender"):
+        if marks := max((row["advantages"] for row in rows if row["contender"] == label), key=len):
+            lines.append(f"{plain(label)}: {marks}")
         for kind in ("failed", "missing"):
             if count := sum(row[kind] for row in rows if row["contender"] == label):
                 lines.append(f"{plain(label)}: {count:,} {kind}")

@@ -7,6 +7,7 @@ from mctsplan.plots.common import (
     CHOSEN,
     OTHER,
     Label,
+    mark_advantages,
     namer,
     new_axes,
     require_result,
@@ -44,6 +45,7 @@ def plot_root_values(
     ax.set_yticks(rows, [name(result.actions[place]) for place in shown])
     ax.set(ylim=(len(shown) - 0.4, -0.6), xmargin=0.08, xlabel="value")
     ax.set_ylabel("action" if len(shown) == len(chosen) else f"action ({len(shown)} of {len(chosen):,})")
+    mark_advantages(ax, result)
     tidy(ax)
 
     counts = ax.secondary_yaxis("right")

@@ -8,7 +8,17 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from mctsplan.plots.common import CHOSEN, FAINT, INK, Label, namer, new_axes, require_result, say_no_search
+from mctsplan.plots.common import (
+    CHOSEN,
+    FAINT,
+    INK,
+    Label,
+    mark_advantages,
+    namer,
+    new_axes,
+    require_result,
+    say_no_search,
+)
 from mctsplan.plots.tree_layout import Box, lay_out
 from mctsplan.result import Branch, SearchResult
 from mctsplan.validation import require_count
@@ -54,6 +64,7 @@ def plot_tree(
         _draw_links(ax, box, most)
         if box.branch:
             _draw_box(ax, box, box.branch, name, _inches(ax)[0] / levels * _BOX_WIDTH)
+    mark_advantages(ax, result)
     _draw_key(ax, len(root.children), len(result.actions))
     return ax
 

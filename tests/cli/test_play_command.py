@@ -30,6 +30,7 @@ def test_the_record(cli):
         "recoveries": 0,
         "algorithm": "uct",
         "foresight": False,
+        "saw_hidden_state": False,
         "seed": 4,
     }
 

@@ -7,6 +7,7 @@ from typing import Any
 from mctsplan.cli.common.intervals import t_quantile
 from mctsplan.cli.common.output import as_table
 from mctsplan.experiments.episodes import Episode
+from mctsplan.result import advantages
 
 
 def as_record(episodes: list[Episode], seed: int, foresight: bool) -> dict[str, Any]:
@@ -21,6 +22,7 @@ def as_record(episodes: list[Episode], seed: int, foresight: bool) -> dict[str, 
         "algorithm": episodes[0].algorithm if episodes else None,
         "simulator": episodes[0].simulator if episodes else None,
         "foresight": foresight,
+        "saw_hidden_state": any(episode.saw_hidden_state for episode in episodes),
         "seed": seed,
     }
 
@@ -28,12 +30,13 @@ def as_record(episodes: list[Episode], seed: int, foresight: bool) -> dict[str, 
 def as_text(env_id: str, record: dict[str, Any]) -> str:
     returns, discounted = record["returns"], record["discounted_returns"]
     effort = f"{record['simulations']:,} simulations, {record['steps']:,} steps"
+    marks = advantages(record["saw_hidden_state"], record["foresight"])
     rows = [
         ("return", _estimate(returns)),
         *([("discounted", _estimate(discounted))] if discounted != returns else []),
         ("length", f"{fmean(record['lengths']):.6g}"),
         ("algorithm", record["algorithm"]),
-        ("simulator", record["simulator"] + ", with foresight" * record["foresight"]),
+        ("simulator", record["simulator"] + f", {marks}" * bool(marks)),
         ("search", f"{effort}, {record['search_seconds']:.3g} s"),
     ]
     if count := record["recoveries"]:

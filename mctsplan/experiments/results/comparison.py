@@ -117,6 +117,10 @@ def _legend(rows: list[Record]) -> list[str]:
     notes = [f"{returns}, with 95% bootstrap intervals. Model steps and milliseconds are for one decision."]
     if any(row["pairs"] for row in rows):
         notes.append("A difference is the mean over pairs of episodes with the same seed.")
+    if any(row["saw_hidden_state"] for row in rows):
+        notes.append("A search that saw hidden state knew parts of the world that the observations omit.")
+    if any(row["foresight"] for row in rows):
+        notes.append("A search with foresight knew the future random numbers.")
     for row in rows:
         if row["budget"] is None and row["baseline_budget"]:
             rival = f"{row['baseline']} at {budget_text(row['baseline_budget'])}"

@@ -48,7 +48,9 @@ def cells_of(settings: Record) -> dict[Cell, range]:
 
 def blank_record(cell: Cell, seed: int) -> Record:
     place = {"env": cell.env, "contender": cell.contender, "budget": cell.budget, "seed": seed}
-    return place | dict.fromkeys((*_NUMBERS, "algorithm", "simulator", "error", "traceback"))
+    return place | dict.fromkeys(
+        (*_NUMBERS, "algorithm", "simulator", "saw_hidden_state", "error", "traceback")
+    )
 
 
 def is_sound(record: Record) -> bool:

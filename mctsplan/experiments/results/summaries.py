@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from mctsplan.experiments.results.estimates import Estimate, mean_and_iqm
 from mctsplan.experiments.results.records import Cell, Record, cell_of_record, cells_of
+from mctsplan.result import advantages
 
 
 def summarise(settings: Record, episodes: Sequence[Record], baseline: str, measure: str) -> list[Record]:
@@ -33,6 +34,7 @@ def summarise(settings: Record, episodes: Sequence[Record], baseline: str, measu
                 **_columns("iqm", iqm),
                 **_against(cell, baseline, returns),
                 **_costs(finished),
+                **_advantages(finished, settings["contenders"][cell.contender][cell.env]),
             }
         )
     return rows
@@ -54,6 +56,14 @@ def _against(cell: Cell, baseline: str, returns: dict[Cell, dict[int, float]]) -
     gaps = [value - theirs[seed] for seed, value in returns[cell].items() if seed in theirs]
     about = {"baseline": baseline, "baseline_budget": rival.budget, "pairs": len(gaps)}
     return about | _columns("difference", mean_and_iqm(gaps)[0])
+
+
+def _advantages(episodes: list[Record], contender: Record) -> Record:
+    """Episodes that do not record whether they saw hidden state leave it unknown."""
+    seen = [episode.get("saw_hidden_state") for episode in episodes]
+    saw = any(seen) or (None if None in seen or not seen else False)
+    foresight = bool(contender.get("foresight"))
+    return {"saw_hidden_state": saw, "foresight": foresight, "advantages": advantages(saw, foresight)}
 
 
 def _costs(episodes: list[Record]) -> Record:

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Callable
 from itertools import groupby
 
@@ -78,8 +79,13 @@ def _flattened(row: Record) -> Record:
         if name.endswith("budget"):
             flat |= {f"{name}_{limit}": (value or {}).get(limit) for limit in LIMITS}
         else:
-            flat[name] = value
+            flat[name] = _escape_csv(value) if isinstance(value, str) else value
     return flat
+
+
+def _escape_csv(text: str) -> str:
+    """A spreadsheet would run a cell that starts as a formula does, also with the full-width signs."""
+    return f"'{text}" if re.match(r"[\t\r\n]|\s*[-+=@]", unicodedata.normalize("NFKC", text)) else text
 
 
 def _escape_markdown(text: str) -> str:
@@ -107,7 +113,8 @@ def _layout(
         own = list(group)
         decimals, lines = _decimals(own), []
         for row in own:
-            names = [words(row["contender"]), budget_text(row["budget"]), _count(row)]
+            contender = row["contender"] + f" ({row['advantages']})" * bool(row["advantages"])
+            names = [words(contender), budget_text(row["budget"]), _count(row)]
             estimates = [_estimate(row, name, decimals, figures) for name in statistics]
             lines.append([*names, *estimates, *_cost(row)])
         sections.append((words(env), lines))

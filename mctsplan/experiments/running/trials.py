@@ -128,6 +128,7 @@ class _Pairing:
             "seconds": perf_counter() - started,
             "algorithm": episode.algorithm or None,
             "simulator": episode.simulator or None,
+            "saw_hidden_state": episode.saw_hidden_state,
         }
 
     def free_tree(self) -> None:
