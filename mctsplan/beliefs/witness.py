@@ -122,5 +122,7 @@ class EnvWitness(Witness):
             live: Any = SimpleNamespace(layers=[role.layer for role in self._layout.roles])
             mask = self._source.ask(live)
         else:
+            inner = self._understudy.inner_mask
+            info = inner.info_for(observation, info) if inner else info
             mask = mask_in(observation, info) if self._has_masks else None
         return None if mask is None else self._reader.checked_legal(mask).tolist()

@@ -3,7 +3,9 @@
 from typing import Any
 
 from mctsplan.adapters.families import atari, box2d, classic, functional, highway, minigrid, mujoco, toy_text
-from mctsplan.adapters.families.family import Family
+from mctsplan.adapters.families.family import Engine, Family
+from mctsplan.adapters.state.mujoco_views import owners_in
+from mctsplan.adapters.state.randomness import Streams
 
 _FAMILIES: dict[str, type[Family]] = {
     "gymnasium.CartPoleEnv": classic.CartPole,
@@ -32,3 +34,9 @@ def family_of(core: Any) -> Family:
         if family := _FAMILIES.get(f"{cls.__module__.partition('.')[0]}.{cls.__name__}"):
             return family()
     return Family()
+
+
+def engine_for(family: Family, layers: list[Any], streams: Streams, closed: bool) -> Engine | None:
+    """The family's own engine; or MuJoCo's, in any environment that holds one of its models."""
+    own = family.engine(layers, streams, closed)
+    return own or (mujoco.Physics(layers, closed=False) if owners_in(layers) else None)

@@ -4,14 +4,15 @@ The emulator's own generator cannot be reseeded without reloading the game, and 
 the action that would stick.
 """
 
-from collections.abc import Collection
 from typing import Any
 
+from mctsplan.adapters.families import atari_settings
 from mctsplan.adapters.families.family import Engine, Family
 from mctsplan.adapters.state.digests import digest
 from mctsplan.adapters.state.randomness import Streams
 
 _NOTHING = (0, 1.0)
+_MOST_REWARD = 2**31 - 1
 _LONGEST_STEP = 16
 """Frames from the root within which the next decision is expected."""
 _SETTLING = 8
@@ -25,7 +26,7 @@ class Atari(Family):
     state = ()
     reveals = "the console's memory, beyond what is on the screen"
 
-    def engine(self, core: Any, streams: Streams, mentioned: Collection[str]) -> Engine:
+    def engine(self, layers: list[Any], streams: Streams, closed: bool) -> Engine:
         return Emulator(streams)
 
     def finished(self, core: Any) -> bool:
@@ -41,61 +42,59 @@ class Emulator(Engine):
     def __init__(self, streams: Streams) -> None:
         self._streams = streams
         self._ale: Any = None
-        self._held: Any = _NOTHING
+        self._settings: atari_settings.Settings = {}
+        self._held: list[Any] = [_NOTHING]
+        """The action that would stick; or all that it may be, where the state does not tell."""
         self._root_frame = 0
-        self._held_at: dict[bytes, Any] = {}
-        """The action held in each state met near the root. One of them will be the next live state."""
+        self._held_at: dict[bytes, list[Any]] = {}
+        """The same for each state met near the root. One of them will be the next live state."""
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._ale, name)
 
     def follow(self, core: Any) -> dict[int, Any]:
         live = core.ale
-        self._stickiness = live.getFloat("repeat_action_probability")
-        self._sticky = self._stickiness > 0
-        frames = live.getInt("max_num_frames_per_episode")
-        rules = digest([core._game, core._game_mode, core._game_difficulty, self._stickiness, frames])
-        if self._ale is None or rules != self.rules:
-            self.rules = rules
-            self._load(core, frames)
+        if (settings := atari_settings.settings_of(live)) != self._settings:
+            if settings != (earlier := self._settings or atari_settings.constructed_settings(core)):
+                atari_settings.require_in_effect(live, settings, earlier)
+            self._load(live, settings)
         state = live.cloneState(include_rng=self._streams.foresight)
+        self.rules = digest([settings, state.getCurrentMode(), state.getDifficulty()])
         self.observation = core._get_obs()  # a restored emulator shows its old screen until it steps
         self._root_frame = live.getEpisodeFrameNumber()
-        held = self._held_at.get(_fingerprint(live), _NOTHING)
+        possible = [(action, 1.0) for action in core._action_set] if self._root_frame else [_NOTHING]
+        held = self._held_at.get(_fingerprint(live), possible)
         self._held_at = {_fingerprint(live): held}
         self.restore((state, held))
         return {id(live): self}
 
-    def _load(self, core: Any, frames: int) -> None:
-        from ale_py import roms
-
-        self._ale = ale = type(core.ale)()
-        ale.setFloat("repeat_action_probability", self._stickiness if self._streams.foresight else 0.0)
-        ale.setInt("max_num_frames_per_episode", frames)
-        ale.setInt("random_seed", 0)
-        ale.setBool("sound_obs", core.sound_obs)
-        ale.loadROM(roms.get_rom_path(core._game))
-        if core._game_mode is not None:
-            ale.setMode(core._game_mode)
-        if core._game_difficulty is not None:
-            ale.setDifficulty(core._game_difficulty)
-        ale.reset_game()
+    def _load(self, live: Any, settings: atari_settings.Settings) -> None:
+        """The private emulator plays one frame at a time, since an action may stick in each."""
+        self._stickiness = settings["repeat_action_probability"]
+        self._sticky = self._stickiness > 0
+        own = {"repeat_action_probability": self._stickiness if self._streams.foresight else 0.0}
+        own |= {"frame_skip": 1, "reward_min": -_MOST_REWARD, "reward_max": _MOST_REWARD}
+        self._ale, self._settings = atari_settings.loaded(live, settings | own), settings
 
     def is_random(self) -> bool:
         return self._sticky
 
     def act(self, action: Any, strength: float = 1.0) -> int:
-        drawn_here = self._sticky and not self._streams.foresight
-        sticks = drawn_here and self._streams.unwatched.random() < self._stickiness
-        if not sticks:
-            self._held = action, strength
-        reward: int = self._ale.act(*self._held)
-        if (
-            self._sticky
-            and not sticks
-            and self._ale.getEpisodeFrameNumber() <= self._root_frame + _LONGEST_STEP
-        ):
-            self._held_at.setdefault(_fingerprint(self._ale), self._held)
+        settings, reward = self._settings, 0
+        for _ in range(max(settings["frame_skip"], 1)):
+            reward += self._play_frame((action, strength))
+        return int(min(max(reward, settings["reward_min"]), settings["reward_max"]))
+
+    def _play_frame(self, wanted: Any) -> int:
+        rng, drawn_here = self._streams.unwatched, self._sticky and not self._streams.foresight
+        sticks = drawn_here and rng.random() < self._stickiness
+        played = self._held[int(rng.random() * len(self._held))] if sticks else wanted
+        self._held = [played]
+        reward: int = self._ale.act(*played)
+        if self._sticky and self._ale.getEpisodeFrameNumber() <= self._root_frame + _LONGEST_STEP:
+            fingerprint = _fingerprint(self._ale)
+            if played not in (known := self._held_at.get(fingerprint, [])):
+                self._held_at[fingerprint] = [*known, played]
         return reward
 
     def save(self) -> Any:
@@ -106,7 +105,7 @@ class Emulator(Engine):
         if self._sticky and self._streams.foresight:  # playing is the only way to set the held action
             self._ale.restoreState(state)
             for _ in range(_SETTLING):
-                self._ale.act(*self._held)
+                self._ale.act(*self._held[0])
         self._ale.restoreState(state)
 
     def outline(self) -> Any:

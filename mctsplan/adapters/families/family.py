@@ -65,8 +65,8 @@ class Family:
     hidden: tuple[str, ...] = ()
     """Attributes that `redraw` replaces and `public_state` speaks for."""
 
-    def engine(self, core: Any, streams: Streams, mentioned: Collection[str]) -> Engine | None:
-        """`mentioned` holds the names that the user's own code uses."""
+    def engine(self, layers: list[Any], streams: Streams, closed: bool) -> Engine | None:
+        """`closed` says that a step runs no code but the library's."""
         return None
 
     def was_reset(self, core: Any) -> bool:

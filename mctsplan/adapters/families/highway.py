@@ -3,7 +3,9 @@
 from typing import Any
 
 from mctsplan.adapters.families.family import Family
-from mctsplan.adapters.reading.reach import mentions
+from mctsplan.adapters.state.anatomy import walk
+from mctsplan.adapters.state.randomness import position
+from mctsplan.model.simulator import UNKNOWN
 
 
 class Highway(Family):
@@ -17,7 +19,7 @@ class Highway(Family):
         return bool(core._is_terminated() or core._is_truncated())
 
     def steps_left(self, core: Any) -> int | None:
-        if "duration" not in mentions(core._is_truncated.__code__):
+        if core.config.get("duration") is None:
             return None
         # Adding up as the environment does keeps its rounding.
         time, steps = core.time, 0
@@ -25,7 +27,20 @@ class Highway(Family):
             time, steps = time + 1 / core.config["policy_frequency"], steps + 1
             if steps > 10_000:
                 return None
-        return steps
+        later = object.__new__(type(core))
+        vars(later).update(vars(core), time=time)
+        return steps if later._is_truncated() else None
 
     def observe(self, core: Any) -> Any:
-        return core.observation_type.observe()
+        """Observing again would add a frame to a stack of images, or draw another order or noise."""
+        parts = walk([core.observation_type], {id(core)})
+        stacks = [part for part in parts if hasattr(type(part), "_render_to_grayscale")]
+        before = position(core.np_random)
+        try:
+            for stack in stacks:
+                stack.observe = stack.obs.copy
+            observation = core.observation_type.observe()
+        finally:
+            for stack in stacks:
+                del stack.observe
+        return observation if position(core.np_random) == before else UNKNOWN

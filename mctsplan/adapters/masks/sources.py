@@ -3,9 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from gymnasium import spaces
-
 from mctsplan.adapters.families.family import Family
+from mctsplan.adapters.masks.inner import FOUND, KEY, InnerMask, declares_mask
 from mctsplan.adapters.masks.reader import can_be_masked
 from mctsplan.adapters.reading.reach import MASK_NAMES, functions_of, mentions
 from mctsplan.adapters.reading.signatures import accepts, takes_env
@@ -13,8 +12,6 @@ from mctsplan.adapters.stack.layout import Layout
 from mctsplan.adapters.stack.wrappers import changes_actions
 from mctsplan.adapters.stages.stage import Stage
 from mctsplan.notices import notify
-
-KEY = "action_mask"
 
 
 class MaskSource(NamedTuple):
@@ -27,6 +24,8 @@ IN_RESULT = MaskSource(None)
 
 def mask_in(observation: Any, info: Any) -> Any:
     """The mask that came with a step, or `None`."""
+    if type(info) is dict and FOUND in info:
+        return info[FOUND]
     if isinstance(observation, Mapping) and KEY in observation:
         return observation[KEY]
     return info.get(KEY) if isinstance(info, Mapping) else None
@@ -48,8 +47,7 @@ def find_mask_source(layout: Layout, observation: Any, info: Any) -> MaskSource 
     for index, layer in enumerate(layers[:depth]):
         if source := _offered_by(layer, index):
             return source
-    space = getattr(layers[0], "observation_space", None)
-    declared = isinstance(space, spaces.Dict) and KEY in space.spaces
+    declared = declares_mask(layers[0]) or InnerMask.of(layers) is not None
     shown = declared or mask_in(observation, info) is not None
     family_has_one = type(layout.family).mask is not Family.mask
     if depth < len(layers) and not any(map(_mentions_key, layers[:depth])):

@@ -8,13 +8,15 @@ import copy
 import re
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
 from gymnasium import wrappers
 
 from mctsplan.adapters.families.family import Family
-from mctsplan.adapters.masks.sources import IN_RESULT, KEY, mask_in
+from mctsplan.adapters.masks.inner import FOUND, KEY
+from mctsplan.adapters.masks.sources import IN_RESULT, mask_in
 from mctsplan.adapters.reading.reach import Reach
 from mctsplan.adapters.reading.signatures import accepts
 from mctsplan.adapters.simulator.probing import random_action
@@ -62,7 +64,8 @@ class Recovery:
         if mask is None:
             raise Unobserved(
                 f'{self._simulator.name} gives its "{KEY}" only with each observation or info, and the '
-                "present ones are not known. Pass them, as plan(observation=..., info=...), or pass mask=."
+                "present ones are not known. Pass them, as plan(observation=..., info=...); or, if a wrapper "
+                "takes the mask out of them, pass mask= or give the environment a method action_masks()."
             )
         return mask
 
@@ -81,7 +84,7 @@ class Recovery:
         if guess is None:
             return missing
         with nullcontext() if private else simulator.isolated():
-            value = copy.deepcopy(guess())
+            value = copy.deepcopy(guess(), {id(UNKNOWN): UNKNOWN})
             simulator.rewind()
         return value
 
@@ -91,7 +94,7 @@ class Recovery:
         with suppress(Exception):
             simulator.rewind()
             if what == "mask":
-                simulator.info = {KEY: guess()}
+                simulator.info = {FOUND: guess()}
             elif simulator.masked and simulator.source is IN_RESULT:
                 simulator.observation = guess()
             for _ in range(
@@ -132,7 +135,7 @@ class Recovery:
 
     def _through_wrappers(self, observation: Any) -> Any:
         for layer in reversed(self._simulator.stage.layers[:-1]):
-            if isinstance(layer, gymnasium.ObservationWrapper):
+            if isinstance(layer, gymnasium.ObservationWrapper) and observation is not UNKNOWN:
                 observation = layer.observation(observation)
         return observation
 
@@ -175,7 +178,8 @@ class Recovery:
             spaces = save_spaces(simulator.stage.layers)
             generators = [(generator, state_of(generator)) for generator in reach.generators()]
             try:
-                simulator.observation, simulator.info = env.reset(seed=None if seed == -1 else seed)
+                reset = partial(env.reset, seed=None if seed == -1 else seed)
+                simulator.observation, simulator.info = simulator.with_mask("reset", reset)
             finally:
                 restore_outside()
                 spaces.restore()

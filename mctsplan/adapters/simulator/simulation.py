@@ -1,14 +1,15 @@
 """The simulator for environments: a stage to play on, and what is seen there."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan.adapters.masks.inner import FOUND, KEY, InnerMask
 from mctsplan.adapters.masks.reader import MaskReader
-from mctsplan.adapters.masks.sources import IN_RESULT, KEY, find_mask_source, mask_in
+from mctsplan.adapters.masks.sources import IN_RESULT, find_mask_source, mask_in
 from mctsplan.adapters.simulator.recovery import Recovery
 from mctsplan.adapters.simulator.verification import verify
 from mctsplan.adapters.stack.cloning import Cloner
@@ -90,6 +91,15 @@ class EnvSimulator(Simulator):
     def look_for_masks(self, observation: Any, info: Any) -> None:
         self.source = find_mask_source(self.layout, observation, info)
         self.masked = self.source is not None
+        layers = [role.layer for role in self.layout.roles]
+        self.inner_mask = InnerMask.of(layers) if self.source is IN_RESULT else None
+
+    def with_mask(self, method: str, call: Callable[[], Any]) -> Any:
+        """The result of a step or a reset, with the mask in its info if wrappers keep that from showing."""
+        return self.inner_mask.watch(self.stage.layers, method, call) if self.inner_mask else call()
+
+    def _play(self, action: Any) -> Any:
+        return self.with_mask("step", lambda: self._step(action)) if self.inner_mask else self._step(action)
 
     def _follow(self, observation: Any, info: Any) -> None:
         layout, stage, previous = self.layout, self.stage, self._root
@@ -102,12 +112,14 @@ class EnvSimulator(Simulator):
         rules, self.rules = self.rules, seal([stage.rules, layout.constants(), space_digest])
         self.steps_left = layout.steps_left()
         self._given = observation, info
-        self.take_root(observation, info)
-        if observation is UNKNOWN:
+        self.take_root(observation, self.inner_mask.info_for(observation, info) if self.inner_mask else info)
+        if observation is UNKNOWN and not self.inner_mask:
             self.take_root(self._recovery.observation(), info)
-        if self.source is IN_RESULT and mask_in(self.observation, info) is None:
+        if self.source is IN_RESULT and mask_in(self.observation, self.info) is None:
             mask = self._recovery.mask(previous if rules == self.rules else None)
-            self.take_root(self.observation, {KEY: mask})
+            self.take_root(self.observation, {FOUND: mask})
+        if observation is UNKNOWN and self.inner_mask:  # trying guesses at it takes the mask
+            self.take_root(self._recovery.observation(), self.info)
         if stage.conceals:
             self.rewind()
         self._note_randomness()
@@ -170,7 +182,7 @@ class EnvSimulator(Simulator):
         return self.stage.save((self.observation, self.info))
 
     def step(self, action: Any) -> tuple[Any, bool, bool]:
-        self.observation, reward, terminated, truncated, self.info = self._step(action)
+        self.observation, reward, terminated, truncated, self.info = self._play(action)
         # A clock that keys leave out must not mark this step as the last wherever else it is met.
         if truncated and self.layout.clock_has_run_out(self.stage.layers):
             truncated = False

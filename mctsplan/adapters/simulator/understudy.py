@@ -74,7 +74,7 @@ class Understudy(EnvSimulator):
     def start(self) -> None:
         """Go to a possible initial state. Only inside `isolated()`."""
         self.rewind()
-        self.observation, self.info = self._begin(self.env)
+        self.observation, self.info = self.with_mask("reset", lambda: self._begin(self.env))
         for layer in self.stage.layers:  # one that a reset has made would be beyond `Streams.restart`
             for name, value in list(attributes(layer).items()):
                 if kind_of(value) is Kind.GENERATOR and all(value is not one for one in self.stage.ambient):
@@ -85,7 +85,7 @@ class Understudy(EnvSimulator):
             self._perturb(self.env, self.streams.unwatched)
 
     def step(self, action: Any) -> tuple[Any, bool, bool]:
-        self.observation, reward, terminated, truncated, self.info = self._step(action)
+        self.observation, reward, terminated, truncated, self.info = self._play(action)
         return reward, terminated, truncated
 
     def key(self) -> int:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from gymnasium import wrappers
 
+from mctsplan.adapters.families import engine_for
 from mctsplan.adapters.families.box2d import Box2D
 from mctsplan.adapters.families.family import Engine
 from mctsplan.adapters.reading.reach import Reach
@@ -48,7 +49,7 @@ class Cast(NamedTuple):
 class PrivateStage(Stage):
     def __init__(self, layout: Layout, streams: Streams) -> None:
         super().__init__(layout, streams)
-        self.engine: Engine | None = layout.family.engine(layout.core, streams, layout.reach.names)
+        self.engine: Engine | None = engine_for(layout.family, layout.layers, streams, layout.closed)
         self._replays = False
         self._tables: dict[tuple[int, str], Table] = {}
         self._shared: list[Any] = []
@@ -81,7 +82,7 @@ class PrivateStage(Stage):
 
     def _fall_back_on_replay(self, reason: str, remedy: str) -> None:
         recorder = next((layer for layer in self.layout.layers if isinstance(layer, Recorder)), None)
-        if recorder is None or self.engine is not None:
+        if recorder is None or self._replays or (self.engine and self.layout.family.known):
             raise SnapshotError(f"{self.layout.name} cannot be snapshotted ({reason}). {remedy}") from None
         self.engine, self._replays = Replay(recorder, self.layout.name, self.streams), True
         self.layout.roles[-1].counts = False

@@ -52,6 +52,7 @@ _LIBRARIES = sys.stdlib_module_names | {
     *("pytest", "_pytest"),  # it rewrites each `assert` in a test's environment into calls of its own
 }
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
+_POINTER_BYTES = tuple.__itemsize__
 
 
 class Kind(enum.Enum):
@@ -95,7 +96,14 @@ def anatomy(cls: Any) -> Anatomy:
 
 def _is_native(cls: type) -> bool:
     built = isinstance(vars(cls).get("__new__"), types.BuiltinFunctionType)
-    return built or not cls.__flags__ & _HEAP_TYPE or bool(cls.__flags__ & _IMMUTABLE_TYPE)
+    if built or not cls.__flags__ & _HEAP_TYPE or cls.__flags__ & _IMMUTABLE_TYPE:
+        return True
+    # Some, such as SWIG's pointers, differ from Python's classes only in having room for more than slots.
+    slots = sum(isinstance(member, types.MemberDescriptorType) for member in vars(cls).values())
+    slots += sum(
+        getattr(cls, at) != getattr(cls.__base__, at) for at in ("__dictoffset__", "__weakrefoffset__")
+    )
+    return cls.__basicsize__ > (cls.__base__ or object).__basicsize__ + slots * _POINTER_BYTES
 
 
 def _kind(cls: type, base: type) -> Kind:

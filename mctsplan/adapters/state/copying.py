@@ -5,6 +5,7 @@ generators' future, fails on windows, and lets EzPickle rebuild an environment f
 """
 
 import copy
+import copyreg
 import sys
 import types
 import weakref
@@ -18,6 +19,7 @@ import gymnasium
 import numpy as np
 from gymnasium.utils import EzPickle
 
+from mctsplan.adapters.state import mujoco_views
 from mctsplan.adapters.state.anatomy import (
     MAPPINGS,
     RECORDS,
@@ -31,19 +33,21 @@ from mctsplan.adapters.state.anatomy import (
     held_globals,
     kind_of,
     module_of,
+    once_a_class,
     parts,
     referent,
     walk,
 )
 from mctsplan.adapters.state.generator_paths import follow_path, generators_in, put_at
+from mctsplan.adapters.state.pointers import addresses_in, is_handle
 
 
 class UncopyableError(Exception):
     """Something has no faithful copy. `path` holds the attributes that lead to it."""
 
-    def __init__(self, value: Any) -> None:
+    def __init__(self, value: Any, what: str | None = None) -> None:
         super().__init__()
-        self.what = f"{module_of(type(value))}.{type(value).__qualname__}".removeprefix("builtins.")
+        self.what = what or f"{module_of(type(value))}.{type(value).__qualname__}".removeprefix("builtins.")
         self.path: list[str] = []
 
     def __str__(self) -> str:
@@ -65,6 +69,7 @@ class Copier:
         self.originals: list[Any] = []
         """Kept alive so that their ids stay theirs."""
         self._scopes: dict[int, dict[str, Any]] = {}
+        self._owners: list[Any] | None = None
 
     def copy(self, value: Any) -> Any:
         if type(value) in SCALARS:
@@ -94,6 +99,8 @@ class Copier:
         return value
 
     def _drawing(self, value: Any) -> Any:
+        if type(value).__name__ == "EnvViewer" and value.offscreen and value is not value.env.viewer:
+            return self._observation_viewer(value)
         if not self._draws or not type(value).__module__.startswith("pygame."):
             return None
         if type(value).__name__ != "Surface":
@@ -101,6 +108,15 @@ class Copier:
         with suppress(sys.modules["pygame"].error):  # the display may have been closed
             return value.copy()
         return None
+
+    def _observation_viewer(self, viewer: Any) -> Any:
+        """highway-env draws an observation of pixels with a viewer of its own, which has no window."""
+        twin = self.memo[id(viewer)] = copy.copy(viewer)
+        surface = viewer.sim_surface
+        twin.sim_surface = type(surface)(surface.get_size(), 0, surface)
+        vars(twin.sim_surface).update(self.copy(vars(surface)))
+        twin.env, twin.observer_vehicle, twin.directory = self.copy(viewer.env), None, None
+        return twin
 
     def _generator(self, value: Any) -> Any:
         generator = self._substitute(value)
@@ -128,10 +144,25 @@ class Copier:
             for index in np.ndindex(array.shape):
                 twin[index] = self.copy(array[index])
             return twin
+        is_lent = mujoco_views.is_lent(array) and array.size
+        if is_lent and (view := self._mujoco_view(array, mujoco_views.same_view)) is not None:
+            return view
         if type(base) is np.ndarray and base.flags.forc and array.size:
             offset = array.ctypes.data - base.ctypes.data
             return np.ndarray(array.shape, array.dtype, self.copy(base), offset, array.strides)
         return array.copy(order="K")
+
+    def _mujoco_view(self, view: Any, find: Callable[[Any, Any, Any], Any]) -> Any:
+        """The same view of the copied model or data; `None` if it is no view of one."""
+        if self._owners is None:
+            self._owners = mujoco_views.owners_in(self.originals)
+        for owner in self._owners:
+            if mujoco_views.lends(owner, view):
+                twin = view if self.copy(owner) is owner else find(view, owner, self.copy(owner))
+                if twin is None:
+                    raise UncopyableError(view, "view of MuJoCo's contacts or constraints of an earlier step")
+                return twin
+        return None
 
     def _frozen(self, value: Any) -> Any:
         items = self._all(value)
@@ -186,15 +217,17 @@ class Copier:
                 raise
             for half_made in list(self.memo)[known:]:
                 del self.memo[half_made]
-            return self._without_foresight(value, self._reduce(value))
+            return self._checked(value, self._reduce(value))
 
     def _rebuild(self, value: Any) -> Any:
         _, base, slots = anatomy(type(value))
-        twin = self.memo[id(value)] = base.__new__(type(value))
+        twin = self.memo[id(value)] = base.__new__(_without_finaliser(type(value)))
         own = vars(twin) if hasattr(twin, "__dict__") else {}
         slotted = {slot.__name__: slot for slot in slots}
         for name, part in attributes(value).items():
             try:
+                if type(part) is int and is_handle(part, value):
+                    raise UncopyableError(part, "pointer into a C library")
                 part = part if type(part) in SCALARS or name in RECORDS else self.copy(part)
             except UncopyableError as error:
                 error.path.insert(0, name)
@@ -214,11 +247,14 @@ class Copier:
             base.__init__(twin, self._all(base.__iter__(value)))
         if isinstance(value, gymnasium.Env | gymnasium.Space) and not isinstance(value, gymnasium.Wrapper):
             own["_np_random"] = self._seeded(getattr(value, "_np_random", None))
-        if hasattr(value, "__del__"):  # closing a copy could shut down the original's window
-            own["close"] = _stay_open
         return twin
 
     def _opaque(self, value: Any) -> Any:
+        if mujoco_views.is_model(value) or mujoco_views.is_data(value):
+            return mujoco_views.copy_of(value, self.copy)
+        is_struct = mujoco_views.is_struct(value)
+        if is_struct and (view := self._mujoco_view(value, mujoco_views.same_struct)) is not None:
+            return view
         if hasattr(value, "__deepcopy__"):
             inside = walk(attributes(value).values())
             swapped = {id(part): self.copy(part) for part in inside if kind_of(part) is Kind.GENERATOR}
@@ -226,10 +262,23 @@ class Copier:
                 twin = copy.deepcopy(value, swapped)
             except Exception as error:
                 raise UncopyableError(value) from error
-            return self._without_foresight(value, twin) if swapped else twin
+            return self._checked(value, twin, has_generators=bool(swapped))
         if hasattr(value, "__del__") and not _pickles_itself(value):
             raise UncopyableError(value)
-        return self._without_foresight(value, self._reduce(value))
+        return self._checked(value, self._reduce(value))
+
+    def _checked(self, value: Any, twin: Any, *, has_generators: bool = True) -> Any:
+        """An object's own way of copying must give `twin` native memory of its own."""
+        if addresses := addresses_in(value):
+            others = addresses_in(twin)
+            if not others or others & addresses:
+                if twin is not value and hasattr(twin, "__del__"):
+                    with suppress(TypeError):  # it would free the original's memory
+                        twin.__class__ = _without_finaliser(type(twin))
+                raise UncopyableError(
+                    value, f"{type(value).__name__} whose copy {'shares' if others else 'loses'} a pointer"
+                )
+        return self._without_foresight(value, twin) if has_generators else twin
 
     def _without_foresight(self, value: Any, twin: Any) -> Any:
         """Swap the generators that an object's own way of copying has carried over into `twin`."""
@@ -255,6 +304,8 @@ class Copier:
             return value
         parts: list[Any] = [*recipe, None, None, None]
         build, arguments, state, items, pairs = parts[:5]
+        if build is copyreg.__newobj__ and _is_left_empty(value, arguments):  # type: ignore[attr-defined]
+            raise UncopyableError(value)
         twin = self.memo[id(value)] = build(*self._all(arguments))
         if state is not None and hasattr(twin, "__setstate__"):
             twin.__setstate__(self.copy(state))
@@ -278,7 +329,23 @@ def _pickles_itself(value: Any) -> bool:
     )
 
 
-def _stay_open() -> None:
+def _is_left_empty(value: Any, arguments: tuple[Any, ...]) -> bool:
+    """Whether unpickling would never fill the native part of an object that `__new__` makes."""
+    base = anatomy(type(value)).base
+    is_native = module_of(base).partition(".")[0] not in sys.stdlib_module_names
+    return is_native and len(arguments) == 1 and not hasattr(value, "__setstate__")
+
+
+@once_a_class
+def _without_finaliser(cls: Any) -> Any:
+    """The end of a copy must not free or close what it shares with the original."""
+    if getattr(cls, "__del__", _keep) is _keep:
+        return cls
+    members = {"__del__": _keep, "__slots__": (), "__module__": cls.__module__}
+    return type(cls)(cls.__name__, (cls,), members)
+
+
+def _keep(_: Any) -> None:
     pass
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from mctsplan.adapters.state.anatomy import Kind, kind_of, walk
 from mctsplan.adapters.state.copying import Copier
 from mctsplan.adapters.state.digests import table_digest
+from mctsplan.adapters.state.mujoco_views import is_lent
 
 _LARGE = 400
 """In list entries, each of which costs a key about as much as `_BYTES_AN_ENTRY` bytes of an array."""
@@ -24,7 +25,7 @@ def _weight(value: Any) -> int | None:
     for part in walk([value]):
         if type(part) in (dict, list, tuple, set, frozenset):
             weight += len(part)
-        elif type(part) is np.ndarray:
+        elif type(part) is np.ndarray and not is_lent(part):
             weight += 4 + part.nbytes // _BYTES_AN_ENTRY
         elif kind_of(part) is Kind.OPAQUE and hasattr(part, "__array__"):
             weight += _LARGE + 1
