@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
@@ -14,7 +15,7 @@ from mctsplan.native.random import seed_sequence
 from mctsplan.result import SolveResult
 from mctsplan.search.single.team import Team
 from mctsplan.solver.remote import Commission, solve_on
-from mctsplan.solver.searches import Outcome, prepare, spare_seconds, standing_of
+from mctsplan.solver.searches import Outcome, prepare, search_seconds, spare_seconds, standing_of
 from mctsplan.validation import given_functions, require_count
 from mctsplan.workers.cluster import connected
 
@@ -37,13 +38,38 @@ def solve(
 
     Args:
         algorithm: A preset or its text, as for `Planner`.
-        budget: For the whole solve; 10 seconds by default. Compiling does not count. The workers share a
-            count of steps or simulations, and each always finishes its first sequence.
+        budget: For the whole solve; 10 seconds by default. Compiling does not count, and at least half
+            of the seconds go to the search itself. The workers share a count of steps or simulations, and
+            each always finishes its first sequence.
         seed: With a budget of simulations or steps, the same seed and workers give the same result.
         workers: Independent searches: threads, for a compiled model, or with a scheduler its tasks.
         scheduler: The address of a Dask scheduler, or a `distributed.Client`.
         progress: `f(seconds, value)`, called with the best value so far about ten times a second.
     """
+    return solve_after(
+        0.0,
+        model,
+        algorithm,
+        budget=budget,
+        seed=seed,
+        workers=workers,
+        scheduler=scheduler,
+        progress=progress,
+    )
+
+
+def solve_after(
+    spent: float,
+    model: Any,
+    algorithm: Algorithm | str,
+    *,
+    budget: Budget | None,
+    seed: int | None,
+    workers: int,
+    scheduler: Any,
+    progress: Callable[[float, float], object] | None,
+) -> SolveResult:
+    """`solve`, for a caller that needs `spent` of the budget's seconds for work of its own."""
     entered, compiled_before = perf_counter(), Entry.compiling_seconds
     algorithm, budget = as_algorithm(algorithm), checked_budget(budget) or _DEFAULT_BUDGET
     require_count("workers", workers)
@@ -55,11 +81,12 @@ def solve(
         # For a cluster too: one search meets bad input here, and compiles for the workers that share a disk.
         with TimelyCtrlC():
             chosen, engines = prepare(model, algorithm, entropy, range(1 if cluster else workers))
-        started = entered + Entry.compiling_seconds - compiled_before
+        started = perf_counter()
+        spent += started - entered - (Entry.compiling_seconds - compiled_before)
+        if budget.seconds is not None:
+            budget = replace(budget, seconds=search_seconds(budget.seconds, spent))
         if cluster:
-            outcome = solve_on(
-                cluster, Commission(model, algorithm, entropy, budget, workers), started, progress
-            )
+            outcome = solve_on(cluster, Commission(model, algorithm, entropy, budget, workers), progress)
         else:
             team = Team(engines, budget, started, spare_seconds(model))
             reason = team.work(progress)

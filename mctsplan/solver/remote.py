@@ -15,7 +15,6 @@ from mctsplan.algorithms.options import Algorithm
 from mctsplan.budget import Budget, is_counted
 from mctsplan.errors import WorkerError
 from mctsplan.model.definition import is_compiled
-from mctsplan.native.jit import Entry
 from mctsplan.notices import notify
 from mctsplan.search.engine import Engine
 from mctsplan.search.parallel.crew import Order, divided
@@ -47,17 +46,15 @@ class Commission:
     seed: int
     budget: Budget
     searches: int
-    spent: float = 0.0
-    """The seconds that had gone before the cluster was asked."""
     compiling: float = 0.0
-    """The seconds that this worker has compiled for, which do not count."""
+    """The seconds that this worker has compiled or loaded code for, which do not count."""
 
     def __call__(self, number: int) -> Iterator["_Report"]:
         # A counted search must fill its memory exactly when it would on a thread.
-        before, sharing = Entry.compiling_seconds, self.searches if is_counted(self.budget) else 1
+        before, sharing = perf_counter(), self.searches if is_counted(self.budget) else 1
         _, (engine,) = prepare(self.model, self.algorithm, self.seed, range(number, number + 1), sharing)
-        self.compiling += Entry.compiling_seconds - before
-        started = perf_counter() - serving.seconds_since_start() - self.spent + self.compiling
+        self.compiling += perf_counter() - before
+        started = perf_counter() - serving.seconds_since_start() + self.compiling
         reporter = _Reporter(self, engine, started)
         reason = engine.run(*divided(Order(self.budget, started, 0, reporter.look), self.searches)[number])
         yield reporter.next_report(reason)
@@ -100,12 +97,11 @@ class _Reporter:
         return _Report(standing, marks, self._compiling, reason)
 
 
-def solve_on(cluster: Cluster, commission: Commission, started: float, progress: Progress | None) -> Outcome:
+def solve_on(cluster: Cluster, commission: Commission, progress: Progress | None) -> Outcome:
     is_shared = is_counted(commission.budget) and commission.searches > 1
     if is_shared and not is_compiled(commission.model):  # as without a cluster
         notify_of_one_core(commission.model)
         commission.searches = 1
-    commission.spent = perf_counter() - started
     tally = _Tally(commission, progress)
     try:
         with closing(cluster.run(commission, range(commission.searches))) as messages:
@@ -159,7 +155,7 @@ class _Tally:
     def take(self, message: Message) -> None:
         now = perf_counter()
         if message.kind == "start":  # the wait for a first worker does not count
-            self._origin = now - self._commission.spent
+            self._origin = now
         elif message.kind == "item" and message.task not in self._reasons:
             self._add(message.task, pickle.loads(message.content))
         if self._progress and self.standings and (now >= self._due or message.kind == "done"):

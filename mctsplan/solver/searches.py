@@ -66,6 +66,11 @@ def standing_of(engine: Engine) -> Standing:
     return Standing(best.value, actions, progress.simulations, progress.steps)
 
 
+def search_seconds(total: float, spent: float) -> float:
+    """However slow the start was, the search keeps half of the time."""
+    return max(total - spent, total / 2)
+
+
 def spare_seconds(model: Any) -> float:
     return _CHECK_SECONDS * hasattr(model, "solution")
 

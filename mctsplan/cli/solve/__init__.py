@@ -1,7 +1,6 @@
 """`mctsplan solve`."""
 
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,7 +9,8 @@ from typer import Argument, Exit, Option
 import mctsplan
 from mctsplan.budget import Budget, is_counted
 from mctsplan.cli.common import options
-from mctsplan.cli.common.output import INTERRUPTED, as_json, results_stream, say
+from mctsplan.cli.common.output import as_json, results_stream, say
+from mctsplan.cli.solve.termination import Termination
 from mctsplan.cli.solve.timing import Stopwatch
 from mctsplan.errors import SettingError
 from mctsplan.validation import require_count
@@ -92,49 +92,51 @@ def solve(
     if workers is not None:
         require_count("--workers", workers)
     budget = options.budget_of(simulations, steps, seconds) or Budget(seconds=_DEFAULT_SECONDS)
-    try:
-        from mctsplan.algorithms.text import as_algorithm
-        from mctsplan.cli.solve import report
-        from mctsplan.cli.solve.outputs import Outputs
-        from mctsplan.workers.cluster import connected
-        from mctsplan_envs import read
+    with Termination() as termination:
+        try:
+            from mctsplan.algorithms.text import as_algorithm
+            from mctsplan.cli.solve import report
+            from mctsplan.cli.solve.outputs import Outputs
+            from mctsplan.workers.cluster import connected
+            from mctsplan_envs import read
 
-        preset = as_algorithm(algorithm)
-        outputs = Outputs(file, output or [], convergence, decimal)
-        model = read(
-            file,
-            instance=instance,
-            objective=objective,
-            capacity=capacity,
-            vehicles=vehicles,
-            depot=depot,
-            speed=speed,
-            decimal=decimal,
-            game=game,
-            shop=shop,
-            rounding=rounding,
-            ignore=ignore or (),
-            columns=_headers_by_role(column or []),
-            encoding=encoding,
-        )
-        outputs.require_fit(model)
-        with results_stream(), nullcontext() if scheduler is None else connected(scheduler) as cluster:
-            workers = workers or _usual_workers(budget, cluster)
-            settings = {"seed": seed, "workers": workers, "scheduler": cluster and cluster.client}
-            result = _search(model, preset, budget, settings, stopwatch, outputs)
-    except KeyboardInterrupt:
-        say("Interrupted before a solution was found.")
-        raise Exit(INTERRUPTED) from None
-    record = report.as_record(result, seed, workers)
-    try:
-        outputs.write(model, result, record)
-    finally:  # a full disk must not lose the answer
-        print(as_json(record) if json else report.as_text(file, model, result), flush=True)
-    for path in outputs.paths:
-        say(f"Wrote {path}")
-    if result.stop_reason == "interrupted":
-        say("Interrupted. This is the best solution so far.")
-        raise Exit(INTERRUPTED)
+            preset = as_algorithm(algorithm)
+            outputs = Outputs(file, output or [], convergence, decimal)
+            model = read(
+                file,
+                instance=instance,
+                objective=objective,
+                capacity=capacity,
+                vehicles=vehicles,
+                depot=depot,
+                speed=speed,
+                decimal=decimal,
+                game=game,
+                shop=shop,
+                rounding=rounding,
+                ignore=ignore or (),
+                columns=_headers_by_role(column or []),
+                encoding=encoding,
+            )
+            outputs.require_fit(model)
+            with results_stream(), nullcontext() if scheduler is None else connected(scheduler) as cluster:
+                workers = workers or _usual_workers(budget, cluster)
+                settings = {"seed": seed, "workers": workers, "scheduler": cluster and cluster.client}
+                result = _search(model, preset, budget, settings, stopwatch, outputs)
+            termination.searching = False
+        except KeyboardInterrupt:
+            say("Interrupted before a solution was found.")
+            raise Exit(termination.exit_code) from None
+        record = report.as_record(result, seed, workers)
+        try:
+            outputs.write(model, result, record)
+        finally:  # a full disk must not lose the answer
+            print(as_json(record) if json else report.as_text(file, model, result), flush=True)
+        for path in outputs.paths:
+            say(f"Wrote {path}")
+        if result.stop_reason == "interrupted":
+            say("Interrupted. This is the best solution so far.")
+            raise Exit(termination.exit_code)
 
 
 def _headers_by_role(pairs: list[str]) -> dict[str, str]:
@@ -167,11 +169,10 @@ def _search(
     outputs: "Outputs",
 ) -> "mctsplan.SolveResult":
     from mctsplan.cli.solve.progress import showing_progress
+    from mctsplan.solver import solve_after
+    from mctsplan.solver.searches import search_seconds
 
-    # Both load their libraries now, so that the stopwatch sees what that takes.
-    search = mctsplan.solve
-    outputs.prepare()
-    if budget.seconds is not None:
-        budget = replace(budget, seconds=stopwatch.search_seconds(budget.seconds, outputs.pictures))
-    with showing_progress(model, budget.seconds) as progress:
-        return search(model, algorithm, budget=budget, progress=progress, **settings)
+    outputs.prepare()  # now, so that the stopwatch sees what that takes
+    spent = stopwatch.overhead(outputs.pictures)
+    with showing_progress(model, budget.seconds and search_seconds(budget.seconds, spent)) as progress:
+        return solve_after(spent, model, algorithm, budget=budget, progress=progress, **settings)

@@ -15,7 +15,6 @@ class Stopwatch:
         self._start = time.monotonic() - min(time.process_time(), _LONGEST_START)
         atexit.register(gc.freeze)  # or the exit spends half a second on collecting numba's objects
 
-    def search_seconds(self, total: float, pictures: int) -> float:
-        """What is left of `total` once the ending is provided for, but at least half of it."""
-        left = total - (time.monotonic() - self._start) - _EXIT_SECONDS - pictures * _PICTURE_SECONDS
-        return max(left, total / 2)
+    def overhead(self, pictures: int) -> float:
+        """The seconds that have gone, and those that the ending will take."""
+        return time.monotonic() - self._start + _EXIT_SECONDS + pictures * _PICTURE_SECONDS
