@@ -7,6 +7,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from itertools import pairwise, permutations
 from pathlib import Path
 from types import SimpleNamespace
@@ -17,6 +18,9 @@ import pytest
 import mctsplan
 from mctsplan.cli.solve import timing
 from mctsplan.cli.solve.progress import showing_progress
+from mctsplan.search.single.team import Team
+from mctsplan.solver.searches import search_seconds
+from mctsplan_envs import read
 
 QUICK = "solve --simulations 30 --workers 1"
 POINTS = [(0, 0), (30, 40), (65, 80), (-20, 100), (-50, 7), (12, -61)]
@@ -175,7 +179,34 @@ def test_the_search_gets_what_is_left_of_the_seconds(monkeypatch, spent, picture
         monotonic, process_time = iter([100, 100 + spent]).__next__, lambda: 0.2
 
     monkeypatch.setattr(timing, "time", Time)
-    assert least <= timing.Stopwatch().search_seconds(10, pictures) <= most
+    assert least <= search_seconds(10, timing.Stopwatch().overhead(pictures)) <= most
+
+
+def test_slow_preparation_leaves_the_search_its_half(cli, folder, monkeypatch):
+    clock, given = iter([0.0, 60.0]), []
+
+    def team(engines, budget, started, spare):
+        given.append((budget.seconds, started))
+        return Team(engines, mctsplan.Budget(simulations=1), started, spare)
+
+    monkeypatch.setattr("mctsplan.solver.perf_counter", lambda: next(clock, 61.0))
+    monkeypatch.setattr("mctsplan.solver.Entry", SimpleNamespace(compiling_seconds=0.0))
+    monkeypatch.setattr("mctsplan.solver.Team", team)
+    assert cli("solve shop --seconds 8 --workers 1").code == 0
+    assert given == [(4, 60.0)]
+
+
+def test_every_output_says_what_was_ignored_and_assumed(cli, folder):
+    (folder / "risky").write_text(f"RISK : 3\n{FILES['tour']}")
+    outputs = " ".join(f"--output out.{suffix}" for suffix in ("json", "tour", "svg"))
+    text = cli(f"{QUICK} risky --ignore RISK --rounding truncate {outputs} --convergence history.svg").out
+    record = json.loads((folder / "out.json").read_text())
+    assert (record["ignored"], len(record["assumed"])) == (["RISK"], 1)
+    printed = str(read("risky", ignore=["RISK"], rounding="truncate").solution([1, 2, 3, 4, 5, 0]))
+    files = [(folder / name).read_text() for name in ("out.tour", "out.svg", "history.svg")]
+    for output in text.partition("checked")[2], printed, *files:
+        assert "RISK" in output
+        assert "truncated to one decimal" in output
 
 
 def test_progress_lines_grow_rarer(capsys):
@@ -187,16 +218,26 @@ def test_progress_lines_grow_rarer(capsys):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
-def test_ctrl_c_prints_and_writes_the_best_so_far(folder):
+@pytest.mark.parametrize(
+    ("signals", "ctrl_c", "code"),
+    [
+        ([signal.SIGINT], signal.SIG_DFL, 130),
+        ([signal.SIGTERM], signal.SIG_DFL, 143),
+        ([signal.SIGTERM] * 2, signal.SIG_IGN, 143),  # as `timeout` stops a background job
+    ],
+)
+def test_a_signal_prints_and_writes_the_best_so_far(folder, signals, ctrl_c, code):
     rows = np.random.default_rng(0).choice(list("RGBY"), (15, 15))
     (folder / "board").write_text("\n".join(map("".join, rows)))
     words = "-m mctsplan solve board --seconds 600 --workers 1 --json --output best.json"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, *words.split()], **pipes) as process:
+    inherit = partial(signal.signal, signal.SIGINT, ctrl_c)
+    with subprocess.Popen([sys.executable, *words.split()], preexec_fn=inherit, **pipes) as process:
         assert any("best so far" in line for line in process.stderr)
-        process.send_signal(signal.SIGINT)
+        for number in signals:
+            process.send_signal(number)
         out, err = process.communicate(timeout=60)
     record = json.loads(out)
-    assert (process.returncode, record["stop_reason"]) == (130, "interrupted"), err
+    assert (process.returncode, record["stop_reason"]) == (code, "interrupted"), err
     assert record["moves"]
     assert record == json.loads((folder / "best.json").read_text())

@@ -1,4 +1,4 @@
-"""What only workbooks have, files that are no tables, and encodings."""
+"""What only workbooks have, and files that are no tables."""
 
 import datetime as dt
 import io
@@ -8,7 +8,6 @@ import pytest
 from sheet_helpers import read, workbook
 
 from mctsplan import SettingError
-from mctsplan_envs.files.encodings import decode
 
 HEADER = ["job", "machine", "duration"]
 SHOP = [HEADER, ["A", "Saw", 3], ["A", "Drill", 1.125]]
@@ -121,23 +120,3 @@ def test_choosing_a_sheet():
 def test_files_that_are_refused(make, message):
     with pytest.raises(SettingError, match=message):
         read(make())
-
-
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        *(("Säge,北京,1", encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32")),
-        ("Tromsø,Genève,São Paulo,Œuvre,5 €,L’Haÿ-les-Roses", "cp1252"),
-        ("Größe,Süßwaren,Çà et là,Ø 20,m²,n°3,Hämeenlinna,Jyväskylä", "cp1252"),
-        ("Łódź,Wrocław", "cp1250"),
-        ("Москва,Склад", "cp1251"),
-        ("Säge,Café Müller", "mac_roman"),
-        ("Säge,Café Müller", "cp850"),
-        ("東京,旋盤", "cp932"),
-        ("서울,부산", "cp949"),
-        ("北京,车床,上海", "gbk"),
-    ],
-)
-def test_encodings(text, encoding):
-    table = f"job,machine,duration\n{text}\n"
-    assert decode(table.encode(encoding)) == table

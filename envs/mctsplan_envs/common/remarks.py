@@ -32,13 +32,14 @@ class Answer:
         """For `as_dict`: the kinds that have any."""
         return {kind: list(remarks) for kind, remarks in _by_kind(self)}
 
-    def _title(self, headline: str) -> str:
-        """For a picture: the headline, and as much of the remarks as fits below it."""
-        wrapped = (
-            textwrap.fill(line, _TITLE_WIDTH, max_lines=_TITLE_LINES, placeholder=" ...")
-            for line in remark_lines(self)
-        )
-        return "\n".join([headline, *wrapped])
+
+def titled(answer: Answer, headline: str) -> str:
+    """For a picture: the headline, and as much of the remarks as fits below it."""
+    wrapped = (
+        textwrap.fill(line, _TITLE_WIDTH, max_lines=_TITLE_LINES, placeholder=" ...", break_on_hyphens=False)
+        for line in remark_lines(answer)
+    )
+    return "\n".join([headline, *wrapped])
 
 
 def remark_lines(answer: Answer) -> list[str]:

@@ -36,6 +36,8 @@ def is_grid(source: Source) -> bool:
 def read(source: Source, options: dict[str, Any]) -> Any:
     accept_only(source.path, options, "a board", "game")
     game = _game(options.get("game", "samegame"))
+    if "game" not in options:
+        source.assumed.append("the rules are SameGame's (see --game)")
     lines = list(islice(source, MOST_SIDE + 2))
     header, rows = _split(lines) if recognise(source) else (None, lines)
     if header:

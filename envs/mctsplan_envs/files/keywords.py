@@ -11,11 +11,24 @@ from mctsplan_envs.files.source import IF_CUT_OFF, RESTORE, Line, Source, quoted
 
 _KEYWORD = re.compile(
     r"^[^\S\n]*(?:(?P<section>[A-Z]\w{0,60}_SECTION|EOF)\b[^\S\n]*:?"
-    r"|(?P<key>[A-Z]\w{0,60})[^\S\n]*[:=](?P<value>.*)"
+    # A keyword of several words is told from prose by its capitals, or by a number as its value.
+    r"|(?P<key>[A-Z]\w{0,60}|(?-i:[A-Z][A-Z_. -]{0,60})|[A-Z][\w. -]{0,60}(?=[:=][^\S\n]*[0-9.]+[^\S\n]*$))"
+    r"[^\S\n]*[:=](?P<value>.*)"
     r"|(?P<bare>(?-i:[A-Z][A-Z_]{3,60}))[^\S\n]+(?P<word>\S+)[^\S\n]*$)",
     re.MULTILINE | re.IGNORECASE,
 )
-_REMARKS = {"NAME", "COMMENT", "AUTHOR", "SOURCE", "DATE", "BEST_KNOWN", "OPTIMUM", "OPTIMAL_VALUE"}
+_REMARKS = {
+    "NAME",
+    "COMMENT",
+    "AUTHOR",
+    "SOURCE",
+    "DATE",
+    "BEST_KNOWN",
+    "OPTIMUM",
+    "OPTIMAL_VALUE",
+    "BEST_VALUE",
+}
+_MOST_NAMED = 12
 
 
 class Entry(NamedTuple):
@@ -33,14 +46,16 @@ class Row(NamedTuple):
 @dataclass(frozen=True)
 class Document:
     entries: dict[str, Entry]
-    end: Line
+    source: Source
 
     def __contains__(self, key: str) -> bool:
         return key in self.entries
 
     def entry(self, key: str) -> Entry:
+        if key in self.source.ignored:
+            raise SettingError(f"{self.source.path}: the problem needs {key}. Leave --ignore {key} out.")
         if key not in self.entries:
-            raise self.end.error(f"the file has no {key}. Add it, {IF_CUT_OFF}.")
+            raise self.source.end.error(f"the file has no {key}. Add it, {IF_CUT_OFF}.")
         return self.entries[key]
 
     def line(self, key: str) -> Line:
@@ -61,11 +76,12 @@ class Document:
 
     def allow_only(self, keys: Collection[str], kind: str) -> None:
         """Any other keyword may be a constraint, and a solution that ignored it would be no solution."""
-        for key, entry in self.entries.items():
-            if key not in keys and key != "EOF":
-                raise entry.line.error(
-                    f"{key} cannot be honoured in {kind}. Remove it to solve the problem without it."
-                )
+        if others := [key for key in self.entries if key not in keys and key != "EOF"][:_MOST_NAMED]:
+            flags = " ".join(f"--ignore {key}" for key in others)
+            raise self.line(others[0]).error(
+                f"{', '.join(others)} cannot be honoured in {kind}. To solve the problem without "
+                f"{'it' if len(others) == 1 else 'them'}, add {flags}."
+            )
 
     def rows(
         self, key: str, columns: tuple[str, ...], read: Callable[[Line, str, str], float] = Line.amount
@@ -104,7 +120,8 @@ def key_on(line: Line) -> str:
     return _key(match) if match else ""
 
 
-def parse(source: Source) -> Document:
+def parse(source: Source, ignore: Collection[str] = ()) -> Document:
+    """Without the keywords in `ignore`."""
     text, entries = source.text, dict[str, Entry]()
     matches = _KEYWORD.finditer(text)
     following, number, seen = next(matches, None), 1, 0
@@ -113,7 +130,7 @@ def parse(source: Source) -> Document:
         number, seen = number + text.count("\n", seen, match.start()), match.start()
         line = Line(source.path, number, (match["value"] or match["word"] or "").partition("#")[0].strip())
         body = Source(source.path, text[match.end() : following.start() if following else None], number)
-        if key in _REMARKS:
+        if key in _REMARKS and not any(len(row.words) > 1 and row.holds_data for row in body.head):
             continue
         if key in entries:
             raise line.error(f"{key} is on line {entries[key].line.number} too. Give it once.")
@@ -127,8 +144,18 @@ def parse(source: Source) -> Document:
             if following:
                 raise line.error("more keywords follow EOF. Keep one instance in a file.")
             break
-    return Document(entries, source.end)
+    for key in dict.fromkeys(map(_normal, ignore)):
+        if entries.pop(key, None) is None:
+            raise SettingError(
+                f"{source.path}: --ignore {quoted(key)} names no keyword. Choose from: {', '.join(entries)}."
+            )
+        source.ignored.append(key)
+    return Document(entries, source)
 
 
 def _key(match: re.Match[str]) -> str:
-    return (match["section"] or match["key"] or match["bare"]).upper()
+    return _normal(match["section"] or match["key"] or match["bare"])
+
+
+def _normal(keyword: str) -> str:
+    return "_".join(re.findall(r"\w+", keyword.upper()))

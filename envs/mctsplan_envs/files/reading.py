@@ -5,20 +5,29 @@ import io
 import os
 import re
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from mctsplan import SettingError
-from mctsplan_envs.files import boards, job_lists, solomon, taillard, tsplib
-from mctsplan_envs.files.encodings import decode
+from mctsplan_envs.common.errors import InstanceError
+from mctsplan_envs.files import boards, job_lists, other_problems, solomon, taillard, tsplib
 from mctsplan_envs.files.source import Source
+from mctsplan_envs.files.text import decode, likeliest_encoding
+from mctsplan_envs.places.instance import require_rounding
+from mctsplan_envs.routing.rules import Routing
 from mctsplan_envs.sheets.reading import read_sheet
+from mctsplan_envs.shop.flow import FlowShop
+from mctsplan_envs.shop.open import OpenShop
+from mctsplan_envs.shop.rules import JobShop
+from mctsplan_envs.tsp.rules import TSP
 
 MOST_BYTES = 300_000_000
 """Room for the largest matrix that a model takes."""
 
 _GZIP = b"\x1f\x8b"
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_DOCUMENTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF")
+_NOT_TEXT = "Give the right --encoding. If it is neither text nor an .xlsx workbook, save it as .xlsx or CSV."
+_SHOPS = {"job": JobShop, "flow": FlowShop, "open": OpenShop}
 
 # The formats with keywords come first: those of bare numbers are told apart only by their shape.
 _FORMATS = (
@@ -50,10 +59,20 @@ def read(
     """The model of a benchmark file or a spreadsheet, ready for `mctsplan.solve`.
 
     The options are the flags of `mctsplan solve`; one that does not apply to the file is refused.
-    A fault in the file raises a `SettingError` that names its line.
+    A fault in the file raises a `SettingError` that names its line. The model's `ignored` and `assumed`
+    say what played no part and what was taken for granted.
     """
     if not isinstance(path, str | os.PathLike):
         raise SettingError(f"A {type(path).__name__} cannot be read. Give the path of a file.")
+    if shop not in (None, *_SHOPS):
+        raise SettingError(f"--shop {shop} is not known. Choose from: {', '.join(_SHOPS)}.")
+    if not isinstance(columns, Mapping | None):
+        raise SettingError(
+            f'columns={columns!r} is not valid. Give a dict, such as {{"duration": "Run time"}}.'
+        )
+    if not isinstance(ignore, Iterable | None):
+        raise SettingError(f"ignore={ignore!r} is not valid. Give a list of names.")
+    require_rounding(rounding)
     given: dict[str, Any] = {
         "instance": instance,
         "objective": objective,
@@ -73,18 +92,58 @@ def read(
 
 
 def read_bytes(path: str, data: bytes, options: dict[str, Any], encoding: str | None = None) -> Any:
-    if data.startswith(_WORKBOOKS):
-        return read_sheet(path, data, None, **options)
-    text = data.decode(encoding) if encoding else decode(data)
+    if not data.startswith(_DOCUMENTS):
+        model = _read_text(path, data, options, encoding)
+    elif encoding is None:
+        model = _read_sheet(path, data, None, options)
+    else:
+        raise SettingError(f"{path}: --encoding applies only to text files. Leave it out.")
+    if isinstance(model, TSP | Routing):
+        places = model.places if isinstance(model, TSP) else model.instance.places
+        model.assumed = (*places.conventions, *model.assumed)
+    if options.get("shop", "job") == "job":
+        return model
+    try:
+        return _SHOPS[options["shop"]](model)
+    except InstanceError as error:
+        raise SettingError(f"{path}: {error}") from None
+
+
+def _read_text(path: str, data: bytes, options: dict[str, Any], given: str | None) -> Any:
+    encoding = likeliest_encoding(data) if given is None else str(given)
+    text = decode(path, data, encoding, _NOT_TEXT)
     source = Source(path, text.replace("\r\n", "\n").replace("\r", "\n"))
     _require_instance(source)
+    if given is None and not encoding.startswith(("ascii", "utf")):
+        source.assumed.append(f"the text is in {encoding} (see --encoding)")
+    try:
+        read_format = _reader_of(source, options)
+        model = read_format(source, options) if read_format else _read_sheet(path, data, text, options)
+    except SettingError:
+        other_problems.refuse(source)
+        raise
+    if read_format and re.search(r"\s[0-9.]+\Z", source.text[-40:]):
+        source.assumed.append("the last number is complete, though no line end follows it")
+    if source.ignored:
+        model.ignored += tuple(source.ignored)
+    if source.assumed:
+        model.assumed += tuple(source.assumed)
+    return model
+
+
+def _read_sheet(path: str, data: bytes, text: str | None, options: dict[str, Any]) -> Any:
+    model = read_sheet(path, data, text, **{name: options[name] for name in options if name != "shop"})
+    if "shop" in options and not isinstance(model, JobShop):
+        raise SettingError(f"{path}: --shop does not apply, as the file holds stops to visit. Leave it out.")
+    return model
+
+
+def _reader_of(source: Source, options: dict[str, Any]) -> Callable[[Source, dict[str, Any]], Any] | None:
+    """None for a spreadsheet."""
     for recognise, read_format in _FORMATS:
         if recognise(source):
-            del data, text  # two more copies of what may be a large matrix
-            return read_format(source, options)
-    if "game" in options and boards.is_grid(source):
-        return boards.read(source, options)
-    return read_sheet(path, data, text, **options)
+            return read_format
+    return boards.read if "game" in options and boards.is_grid(source) else None
 
 
 def _load(path: str) -> bytes:

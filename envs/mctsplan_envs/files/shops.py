@@ -1,6 +1,7 @@
 """What the readers of shop formats share."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from mctsplan_envs.common.wording import counted
@@ -10,6 +11,13 @@ from mctsplan_envs.shop.rules import JobShop
 
 Job = list[dict[int, float]]
 """For each operation in order, its duration on each machine that can do it."""
+
+
+def join_sizes(lines: list[Line]) -> list[Line]:
+    """Some files give the numbers of jobs and of machines a line each."""
+    if len(lines) > 2 and all(line.text.isascii() and line.text.isdecimal() for line in lines[:2]):
+        return [replace(lines[0], text=f"{lines[0].text} {lines[1].text}"), *lines[2:]]
+    return lines
 
 
 def read_size(header: Line) -> tuple[int, int]:
@@ -23,11 +31,11 @@ def read_size(header: Line) -> tuple[int, int]:
     return jobs, machines
 
 
-def require_rows(header: Line, rows: Sequence[Line], jobs: int, what: str) -> None:
-    if len(rows) != jobs:
-        at = rows[jobs] if len(rows) > jobs else rows[-1] if rows else header
+def require_rows(header: Line, rows: Sequence[Line], count: int, what: str, noun: str = "job") -> None:
+    if len(rows) != count:
+        at = rows[count] if len(rows) > count else rows[-1] if rows else header
         raise at.error(
-            f"the header on line {header.number} gives {counted(jobs, 'job')}, but the file has "
+            f"the header on line {header.number} gives {counted(count, noun)}, but the file has "
             f"{counted(len(rows), 'line')} of {what}. {RESTORE}"
         )
 

@@ -1,6 +1,7 @@
 """Solomon's routing problems with time windows, and Gehring and Homberger's in the same layout."""
 
 import re
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -26,12 +27,12 @@ def recognise(source: Source) -> bool:
 
 
 def read(source: Source, options: dict[str, Any]) -> Routing:
-    accept_only(source.path, options, "a Solomon file", "capacity", "vehicles", "speed")
+    accept_only(source.path, options, "a Solomon file", "capacity", "vehicles", "speed", "rounding")
     lines = list(islice(source, MOST_POINTS + 100))[_fleet_start(source.head) :]
     middle = next((place for place, line in enumerate(lines) if line.text.upper().startswith("CUST")), None)
     rows = [] if middle is None else lines[middle:]
     while rows and not rows[0].holds_data:
-        del rows[0]
+        _require_order(rows.pop(0), ("XCOORD", "YCOORD", "DEMAND", "READY", "DUE", "SERVICE"))
     if rows and rows[-1].text.upper() == "EOF":
         rows.pop()
     if len(rows) < 2:
@@ -44,6 +45,7 @@ def read(source: Source, options: dict[str, Any]) -> Routing:
     first = int(rows[0].words[0] == "1")
     stops = [_stop(row, number) for number, row in enumerate(rows, first)]
     _require_whole_end(source)
+    source.assumed.append(f"customer {rows[-1].words[0]} is the last, as the format has no count")
     with locating(rows):
         return Routing(
             [stop[:2] for stop in stops],
@@ -63,6 +65,7 @@ def _fleet_start(lines: list[Line]) -> int | None:
 
 
 def _fleet(lines: list[Line]) -> dict[str, Any]:
+    _require_order(replace(lines[-1], text=" ".join(line.text for line in lines)), ("NUMBER", "CAPACITY"))
     labels = ("VEHICLE", "VEHICLES", "NUMBER", "CAPACITY")
     values = [(line, word) for line in lines for word in line.words if word.upper() not in labels]
     if len(values) != 2:
@@ -74,6 +77,15 @@ def _fleet(lines: list[Line]) -> dict[str, Any]:
         "vehicles": above.whole(vehicles, "the number of vehicles", 1),
         "capacity": line.positive(capacity, "capacity"),
     }
+
+
+def _require_order(line: Line, labels: tuple[str, ...]) -> None:
+    """The numbers are read by their position, so their labels must not say otherwise."""
+    found = re.findall("|".join(labels), line.text.upper())
+    if found != sorted(found, key=labels.index):
+        raise line.error(
+            f"the values are labelled {', '.join(found)}. Put them in Solomon's order: {', '.join(labels)}."
+        )
 
 
 def _stop(row: Line, number: int) -> list[float]:

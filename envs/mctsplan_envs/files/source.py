@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -87,6 +87,9 @@ class Source:
     path: str
     text: str
     start: int = 1
+    ignored: list[str] = field(default_factory=list)
+    assumed: list[str] = field(default_factory=list)
+    """The readers add to these two, for the model."""
 
     def __iter__(self) -> Iterator[Line]:
         """The lines that hold more than a `#` comment."""

@@ -8,7 +8,7 @@ from mctsplan_envs.files.keywords import Document
 from mctsplan_envs.files.source import IF_CUT_OFF, Line, accept_only, locating
 from mctsplan_envs.routing.rules import Routing
 
-TYPES = ("CVRP", "ACVRP", "DCVRP", "VRP", "VRPTW", "CVRPTW")
+TYPES = ("CVRP", "ACVRP", "DCVRP", "VRP", "VRPTW", "CVRPTW", "TSPTW")
 KEYWORDS = {
     "CAPACITY",
     "VEHICLES",
@@ -22,26 +22,34 @@ KEYWORDS = {
 
 
 def read(document: Document, kind: str, options: dict[str, Any]) -> Routing:
-    timed = kind.endswith("TW") or "TIME_WINDOW_SECTION" in document
+    source = document.source
+    timed = "TIME_WINDOW_SECTION" in document or (
+        kind.endswith("TW") and "TIME_WINDOW_SECTION" not in source.ignored
+    )
     name = f"a VRPLIB file {'with' if timed else 'without'} time windows"
-    accept_only(document.end.path, options, name, "capacity", "vehicles", *["speed"] * timed)
+    accept_only(source.path, options, name, "capacity", "vehicles", "rounding", *["speed"] * timed)
     document.allow_only(weights.KEYWORDS | KEYWORDS, "a routing problem")
-    arguments, lines = weights.read_places(document)
-    size = len(lines)
+    arguments, lines = weights.read_places(document, options.get("rounding"))
     if "CVRP" in kind or "CAPACITY" in document or "DEMAND_SECTION" in document:
         rows = document.rows("DEMAND_SECTION", ("demand",))
         arguments["demands"], lines = [row.values[0] for row in rows], [row.line for row in rows]
-        if "capacity" not in options:
+        if "capacity" not in options and "CAPACITY" not in source.ignored:
             line = document.line("CAPACITY")
             arguments["capacity"] = line.positive(line.text, "CAPACITY")
-    if "VEHICLES" in document:
-        arguments["vehicles"] = document.count("VEHICLES")
-    arguments.update(options, depot=_depot(document, size, lines))
+    if "VEHICLES" in document or kind == "TSPTW":
+        arguments["vehicles"] = document.count("VEHICLES") if "VEHICLES" in document else 1
+    elif "vehicles" not in options:
+        source.assumed.append("any number of vehicles may be used (see --vehicles)")
+    arguments.update({name: value for name, value in options.items() if name != "rounding"})
+    arguments["depot"] = read_depot(document, lines)
     limited = "DISTANCE" in document and document.number("DISTANCE") > 0
     if not (timed or limited):
+        source.ignored.extend(key for key in ("SERVICE_TIME", "SERVICE_TIME_SECTION") if key in document)
         return _without_times(arguments, lines)
-    windows, window_lines = _windows(document, limited) if timed else _length_limit(document, size)
-    service = _service(document, size, arguments["depot"])
+    service = _service(document, len(lines), arguments["depot"])
+    if not timed:
+        return _with_length_limit(document, arguments, service, lines)
+    windows, window_lines = _windows(document, limited)
     with locating(window_lines):
         try:
             return Routing(**arguments, windows=windows, service=service)
@@ -50,13 +58,36 @@ def read(document: Document, kind: str, options: dict[str, Any]) -> Routing:
             raise
 
 
+def _with_length_limit(
+    document: Document, arguments: dict[str, Any], service: list[float] | None, lines: list[Line]
+) -> Routing:
+    """A limit on a route's length with its service times is a working day in which nobody waits."""
+    limit = document.number("DISTANCE")
+    try:
+        model = Routing(**arguments, windows=[[0, limit]] * len(lines), service=service)
+    except InstanceError as error:
+        _without_times(arguments, lines)
+        fault = f"to stop {error.item[0]} and back" if error.item else "that the fleet needs"
+        raise document.line("DISTANCE").error(
+            f"a route {fault} is longer than DISTANCE {limit:g}, with its service times. "
+            "Raise the limit, or add --ignore DISTANCE."
+        ) from None
+    model.longest_route = limit
+    if service and any(service):
+        document.source.assumed.append("service times count towards DISTANCE")
+    return model
+
+
 def _without_times(arguments: dict[str, Any], lines: list[Line]) -> Routing:
     with locating(lines):
         return Routing(**{name: value for name, value in arguments.items() if name != "speed"})
 
 
-def _depot(document: Document, size: int, lines: list[Line]) -> int:
+def read_depot(document: Document, lines: list[Line]) -> int:
+    """Its position. `lines` has a line for each node."""
+    size = len(lines)
     if "EOF" in document and "DEPOT_SECTION" not in document:
+        document.source.assumed.append("the first node is the depot")
         return 0
     section = document.entry("DEPOT_SECTION")
     listed = [(line, word) for line in section.body for word in line.words if word != "-1"]
@@ -79,11 +110,6 @@ def _windows(document: Document, limited: bool) -> tuple[list[list[float]], list
         )
     rows = document.rows("TIME_WINDOW_SECTION", ("earliest time", "latest time"))
     return [row.values for row in rows], [row.line for row in rows]
-
-
-def _length_limit(document: Document, size: int) -> tuple[list[list[float]], list[Line]]:
-    """A limit on a route's length with its service times is a working day in which nobody waits."""
-    return [[0, document.number("DISTANCE")]] * size, [document.line("DISTANCE")] * size
 
 
 def _service(document: Document, size: int, depot: int) -> list[float] | None:

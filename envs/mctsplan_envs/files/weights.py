@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan import SettingError
 from mctsplan_envs.files.keywords import Document, Entry
-from mctsplan_envs.files.source import NUMBER, RESTORE, Line, Source, quoted
-from mctsplan_envs.places.instance import MOST_MATRIX_NODES, MOST_POINTS
+from mctsplan_envs.files.source import IF_CUT_OFF, NUMBER, RESTORE, Line, Source, quoted
+from mctsplan_envs.places.instance import MOST_MATRIX_NODES, MOST_POINTS, describe_distances
+from mctsplan_envs.places.metrics import GEOMETRIES, MANHATTAN, MAXIMUM, ROUNDINGS, STRAIGHT, rounded
 
 KEYWORDS = {
     "TYPE",
@@ -20,6 +22,7 @@ KEYWORDS = {
     "NODE_COORD_SECTION",
     "DISPLAY_DATA_TYPE",
     "DISPLAY_DATA_SECTION",
+    "SCALE",
 }
 
 Array = NDArray[np.float64]
@@ -27,13 +30,19 @@ Array = NDArray[np.float64]
 _METRICS = {name: name.lower() for name in ("EUC_2D", "CEIL_2D", "ATT", "GEO", "MAN_2D", "MAX_2D")}
 _METRICS["EXACT_2D"] = "euclidean"
 
-# The models have no metric for these, so they become a matrix. Each takes the absolute differences.
-_FORMULAS: dict[str, Callable[[Array], Array]] = {
-    "FLOOR_2D": lambda gaps: np.floor(np.sqrt((gaps**2).sum(axis=1))),
-    "EUC_3D": lambda gaps: np.floor(np.sqrt((gaps**2).sum(axis=1)) + 0.5),
-    "MAN_3D": lambda gaps: np.floor(gaps.sum(axis=1) + 0.5),
-    "MAX_3D": lambda gaps: np.floor(gaps.max(axis=1) + 0.5),
+# The geometry and the rounding of the types that become a matrix where the models have no metric for them.
+_FORMULAS = {
+    "EUC_2D": (STRAIGHT, "round"),
+    "CEIL_2D": (STRAIGHT, "up"),
+    "FLOOR_2D": (STRAIGHT, "down"),
+    "EXACT_2D": (STRAIGHT, "exact"),
+    "MAN_2D": (MANHATTAN, "round"),
+    "MAX_2D": (MAXIMUM, "round"),
+    "EUC_3D": (STRAIGHT, "round"),
+    "MAN_3D": (MANHATTAN, "round"),
+    "MAX_3D": (MAXIMUM, "round"),
 }
+_NORMS = {STRAIGHT: 2, MANHATTAN: 1, MAXIMUM: np.inf}
 
 # The columns that a layout lists for each row. A triangle by columns is the other triangle by rows.
 _LAYOUTS: dict[str, Callable[[int, int], range]] = {
@@ -47,15 +56,24 @@ _LAYOUTS: dict[str, Callable[[int, int], range]] = {
 _CHUNK = 1 << 18
 
 
-def read_places(document: Document) -> tuple[dict[str, Any], list[Line]]:
-    """The arguments that tell a model its distances, and the line of each node."""
+def read_places(document: Document, rounding: str | None) -> tuple[dict[str, Any], list[Line]]:
+    """The arguments that tell a model its distances, and the line of each node.
+
+    A `rounding` replaces the file's own.
+    """
     size = document.count("DIMENSION")
     document.line("DIMENSION").require_at_most(size, MOST_POINTS, "nodes")
-    kind = _one_of(document, "EDGE_WEIGHT_TYPE", [*_METRICS, *_FORMULAS, "EXPLICIT"])
-    if kind not in _METRICS:
-        document.line("DIMENSION").require_at_most(size, MOST_MATRIX_NODES, f"nodes with {kind} weights")
+    kind = _one_of(document, "EDGE_WEIGHT_TYPE", list(_METRICS | _FORMULAS | {"EXPLICIT": None}))
+    scale = _scale(document, kind, rounding)
+    metric = _METRICS.get(kind) if scale == 1 else None
+    if kind == "FLOOR_2D" and (rounding or scale == 10):
+        metric = "truncated"
+    if metric is None:
+        document.line("DIMENSION").require_at_most(
+            size, MOST_MATRIX_NODES, f"nodes with these {kind} weights"
+        )
     if kind == "EXPLICIT":
-        places = {"distances": _matrix(document, size), "points": _map_points(document)}
+        places = {"distances": _matrix(document, size), "points": _map_points(document), "rounding": rounding}
         return places, [document.line("EDGE_WEIGHT_SECTION")] * size
     if "EDGE_WEIGHT_SECTION" in document:
         raise document.line("EDGE_WEIGHT_SECTION").error(
@@ -64,12 +82,27 @@ def read_places(document: Document) -> tuple[dict[str, Any], list[Line]]:
     axes = ("x", "y", "z") if kind.endswith("3D") else ("x", "y")
     rows = document.rows("NODE_COORD_SECTION", axes, Line.value)
     points, lines = np.array([row.values for row in rows], float), [row.line for row in rows]
-    if kind in _METRICS:
-        return {"points": points, "metric": _METRICS[kind]}, lines
+    if metric:
+        return {"points": points, "metric": metric, "rounding": rounding}, lines
+    geometry, rounding = _FORMULAS[kind][0], rounding or _FORMULAS[kind][1]
+    document.source.assumed.append(describe_distances(GEOMETRIES[geometry], rounding, scale))
     distances = np.empty((size, size))
     for node, point in enumerate(points):
-        distances[node] = _FORMULAS[kind](np.abs(points - point))
+        lengths = np.linalg.norm(points - point, _NORMS[geometry], axis=1)
+        distances[node] = rounded(ROUNDINGS.index(rounding), scale * lengths) / scale
     return {"points": points[:, :2], "distances": distances}, lines
+
+
+def _scale(document: Document, kind: str, rounding: str | None) -> int:
+    """LKH's SCALE: distances are rounded to this fraction of a unit."""
+    scale = document.count("SCALE") if "SCALE" in document else 1
+    if scale > 1 and kind not in _FORMULAS:
+        raise document.line("SCALE").error(
+            f"SCALE cannot be honoured with {kind} weights. To take them as they are, add --ignore SCALE."
+        )
+    if scale > 1 and rounding:
+        document.source.ignored.append("SCALE")
+    return 1 if rounding or kind == "EXACT_2D" else scale
 
 
 def _one_of(document: Document, key: str, choices: list[str]) -> str:
@@ -93,7 +126,11 @@ def _matrix(document: Document, size: int) -> Array:
     layout = _one_of(document, "EDGE_WEIGHT_FORMAT", list(_LAYOUTS))
     spans = [_LAYOUTS[layout](row, size) for row in range(size)]
     section = document.entry("EDGE_WEIGHT_SECTION")
-    weights = _weights(section, sum(map(len, spans)), f"{layout} for DIMENSION {size}")
+    try:
+        weights = _weights(section, sum(map(len, spans)), f"{layout} for DIMENSION {size}")
+    except SettingError:
+        _refuse_another_layout(section, layout, size)
+        raise
     full = layout == "FULL_MATRIX"
     matrix = weights.reshape(size, size) if full else np.zeros((size, size))
     start = 0
@@ -108,6 +145,21 @@ def _matrix(document: Document, size: int) -> Array:
             matrix[row, span.start : span.stop] = matrix[span.start : span.stop, row] = listed
         start += len(span)
     return matrix
+
+
+def _refuse_another_layout(section: Entry, layout: str, size: int) -> None:
+    count = sum(len(line.words) for line in section.body)
+    shapes = {
+        size * size: ("a full matrix", "FULL_MATRIX"),
+        size * (size + 1) // 2: ("a triangle with its diagonal", "LOWER_DIAG_ROW or UPPER_DIAG_ROW"),
+        size * (size - 1) // 2: ("a triangle without its diagonal", "LOWER_ROW or UPPER_ROW"),
+    }
+    expected = sum(len(_LAYOUTS[layout](row, size)) for row in range(size))
+    if count in shapes and count != expected:
+        raise section.line.error(
+            f"{layout} for DIMENSION {size} takes {expected:,} distances, but there are {count:,}, as in "
+            f"{shapes[count][0]}. Make EDGE_WEIGHT_FORMAT {shapes[count][1]}, {IF_CUT_OFF}."
+        )
 
 
 def _weights(section: Entry, count: int, shape: str) -> Array:

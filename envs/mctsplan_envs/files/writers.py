@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Callable
 from typing import Any
 
+from mctsplan_envs.common.remarks import remark_lines
 from mctsplan_envs.routing.routes import Routes
 from mctsplan_envs.tsp.tour import Tour
 
@@ -54,6 +55,7 @@ def tour_bytes(answer: Tour, name: str) -> bytes:
     return _lines(
         f"NAME : {'_'.join(name.split())}",
         f"COMMENT : Length = {answer.objective}",
+        *(f"COMMENT : {line}" for line in remark_lines(answer)),
         "TYPE : TOUR",
         f"DIMENSION : {len(answer.order)}",
         "TOUR_SECTION",

@@ -9,10 +9,18 @@ from numpy.typing import NDArray
 
 from mctsplan_envs.common.data import LARGEST
 from mctsplan_envs.common.errors import InstanceError
-from mctsplan_envs.places.metrics import METRICS, ROUNDINGS, rounded
+from mctsplan_envs.places.metrics import GEOMETRIES, METRICS, ROUNDINGS, rounded
 
 MOST_POINTS, MOST_MATRIX_NODES = 20_000, 5_000
 CHOICES_OF_ROUNDING = ROUNDINGS[:3]
+_HOW_ROUNDED = {
+    "exact": "exact, not rounded",
+    "round": "rounded to {}",
+    "truncate": "truncated to one decimal",
+    "up": "rounded up to {}",
+    "next": "rounded up to {}",
+    "down": "rounded down to {}",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,6 +39,13 @@ class Places:
     symmetric: bool
     whole: bool
     """Whether every distance is a whole number."""
+
+    @property
+    def conventions(self) -> tuple[str, ...]:
+        """How the distances were obtained, for an answer's remarks. Nothing, for a matrix as given."""
+        if self.distances is None:
+            return (describe_distances(GEOMETRIES[METRICS[self.metric][0]], self.rounding),)
+        return () if self.rounding == "exact" else (describe_distances("the matrix's", self.rounding),)
 
     def label(self, node: int) -> str | int:
         """What an answer calls the node: its name, or else its position."""
@@ -69,6 +84,12 @@ def checked_places(
         )
     names = None if names is None else _checked_names(names, size)
     return Places(size, points, distances, metric, rounding, names, symmetric, whole)
+
+
+def describe_distances(geometry: str, rounding: str, scale: int = 1) -> str:
+    """With a `scale`, they are rounded to that fraction of a unit."""
+    unit = "whole numbers" if scale == 1 else f"multiples of {1 / scale:g}"
+    return f"distances are {geometry}, {_HOW_ROUNDED[rounding].format(unit)} (see --rounding)"
 
 
 def require_rounding(rounding: Any) -> None:

@@ -6,9 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 STRAIGHT, PSEUDO_EUCLIDEAN, MANHATTAN, MAXIMUM, HAVERSINE, GEO = range(6)
-ROUNDINGS = ("exact", "round", "truncate", "up", "next")
+GEOMETRIES = (
+    "straight lines",
+    "TSPLIB's pseudo-Euclidean ones",
+    "sums of the differences along the axes",
+    "the greatest differences along an axis",
+    "great circles in km",
+    "TSPLIB's great circles in km",
+)
+ROUNDINGS = ("exact", "round", "truncate", "up", "next", "down")
 """Users choose among the first three. The others belong to TSPLIB's metrics."""
-EXACT, ROUND, TRUNCATE, UP, NEXT = range(len(ROUNDINGS))
+EXACT, ROUND, TRUNCATE, UP, NEXT, DOWN = range(len(ROUNDINGS))
 _ROUNDING_BITS = 3
 
 METRICS = {
@@ -66,6 +74,8 @@ def rounded(rounding: int, length: Any) -> Any:
         return length
     if rounding == TRUNCATE:
         return np.floor(10 * length + 1e-9) / 10  # in binary, 0.7 - 0.4 is just below 0.3
+    if rounding == DOWN:
+        return np.floor(length + 1e-9)
     return np.ceil(length) if rounding == UP else np.floor(length + 1)
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mctsplan_envs.common.remarks import Answer, remark_lines
+from mctsplan_envs.common.remarks import Answer, remark_lines, titled
 from mctsplan_envs.common.wording import counted
 from mctsplan_envs.places.chart import plot_map
 from mctsplan_envs.places.distances import between
@@ -54,7 +54,7 @@ class Routes(Answer):
         """Draw the routes on a map."""
         paths = [(self.depot, *route, self.depot) for route in self.routes]
         return plot_map(
-            self._instance.places, paths, home=self.depot, title=self._title(self._headline()), ax=ax
+            self._instance.places, paths, home=self.depot, title=titled(self, self._headline()), ax=ax
         )
 
     def __str__(self) -> str:

@@ -53,6 +53,8 @@ class Routing(Readable):
     """
 
     minimises = True
+    longest_route: float | None = None
+    """For the summary: a file's limit on a route's length, which the windows stand for."""
     _cooling = 0.04
     """The temperature at which `improve` starts at the end of a solve, over that at the beginning."""
 
@@ -98,7 +100,9 @@ class Routing(Readable):
         instance, parts = self.instance, ["vehicle routing", counted(self.size - 1, "stop")]
         if instance.capacity is not None:
             parts.append(f"capacity {instance.capacity:.13g}")
-        if self.timed:
+        if self.longest_route is not None:
+            parts.append(f"routes of at most {self.longest_route:.13g}")
+        elif self.timed:
             parts.append("time windows")
         if instance.vehicles is not None:
             parts.append(f"fleet of {instance.vehicles:,}")

@@ -25,14 +25,17 @@ def check_schedule(
     release: Sequence[float],
     due: Sequence[float],
     weights: Sequence[float],
+    kind: str = "job",
 ) -> None:
     """Raise ProblemError unless `rows` are a feasible schedule of `jobs` whose objective is `claimed`."""
     rows = list(rows)
     _check_each_operation_once(jobs, rows)
     slack = _ROUNDING * max(abs(row[4]) for row in rows)
     _check_durations(jobs, rows, slack)
-    completions = _check_jobs(jobs, rows, release, slack)
+    completions = _check_jobs(jobs, rows, release, slack, any_order=kind == "open")
     _check_machines(rows, slack)
+    if kind == "flow":
+        _check_one_order(rows, slack)
 
     if objective == "makespan":
         actual = max(completions)
@@ -63,13 +66,15 @@ def _check_durations(jobs: Jobs, rows: list[Row], slack: float) -> None:
             raise _fault(f"operation {number} of job {job!r} takes {end - start}, not {duration}")
 
 
-def _check_jobs(jobs: Jobs, rows: list[Row], release: Sequence[float], slack: float) -> list[float]:
+def _check_jobs(
+    jobs: Jobs, rows: list[Row], release: Sequence[float], slack: float, *, any_order: bool
+) -> list[float]:
     """Returns the time at which each job is complete."""
     times = {(job, number): (start, end) for job, number, _, start, end in rows}
     completions = []
     for (job, operations), ready in zip(jobs.items(), release, strict=True):
-        for number in range(len(operations)):
-            start, end = times[job, number]
+        spans = [(times[job, number], number) for number in range(len(operations))]
+        for (start, end), number in sorted(spans) if any_order else spans:
             if start < ready - slack:
                 raise _fault(
                     f"operation {number} of job {job!r} starts at {start}, before it is ready at {ready}"
@@ -87,6 +92,16 @@ def _check_machines(rows: list[Row], slack: float) -> None:
         for (_, end), (start, _) in pairwise(sorted(spans)):
             if start < end - slack:
                 raise _fault(f"machine {machine!r} does two operations at {start}")
+
+
+def _check_one_order(rows: list[Row], slack: float) -> None:
+    """No job overtakes another."""
+    spans = defaultdict(list)
+    for job, _, _, start, end in sorted(rows, key=lambda row: row[1]):
+        spans[job].append((start, end))
+    for first, second in pairwise(sorted(spans, key=spans.__getitem__)):
+        if any(start < end - slack for (_, end), (start, _) in zip(spans[first], spans[second], strict=True)):
+            raise _fault(f"job {second!r} overtakes job {first!r}")
 
 
 def _fault(cause: str) -> ProblemError:

@@ -20,6 +20,7 @@ from mctsplan_envs.common.wording import counted
 MOST_OPERATIONS = 50_000
 MOST_OPTIONS = 1_000_000
 OBJECTIVES = ("makespan", "tardiness")
+_KINDS = {"job": "job shop", "flow": "permutation flow shop", "open": "open shop"}
 
 Name = int | str
 Operation = dict[Name, float]
@@ -42,6 +43,7 @@ class Instance:
     release: NDArray[np.float64]  # [jobs]
     due: NDArray[np.float64]  # [jobs], inf for none
     weights: NDArray[np.float64]  # [jobs]
+    kind: str = "job"  # or "flow" or "open"
 
     @property
     def flexible(self) -> bool:
@@ -54,7 +56,7 @@ class Instance:
 
     @property
     def summary(self) -> str:
-        kind = "flexible job shop" if self.flexible else "job shop"
+        kind = "flexible job shop" if self.flexible else _KINDS[self.kind]
         goal = "makespan" if self.objective == "makespan" else "weighted tardiness"
         jobs, machines = counted(len(self.job_names), "job"), counted(len(self.machine_names), "machine")
         return f"{kind}, {jobs} on {machines}, {goal}"

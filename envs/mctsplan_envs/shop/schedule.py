@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mctsplan_envs.common.remarks import Answer, remark_lines
+import numpy as np
+
+from mctsplan_envs.common.remarks import Answer, remark_lines, titled
 from mctsplan_envs.shop.checker import check_schedule
 from mctsplan_envs.shop.gantt import plot_gantt
 from mctsplan_envs.shop.instance import Instance, Name
@@ -57,7 +59,7 @@ class Schedule(Answer):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the Gantt chart: a row a machine, a colour a job. Work after a job's due date is hatched."""
-        return plot_gantt(self._instance, self.operations, self._title(self._headline()), ax)
+        return plot_gantt(self._instance, self.operations, titled(self, self._headline()), ax)
 
     def __str__(self) -> str:
         return "\n".join(
@@ -70,7 +72,9 @@ class Schedule(Answer):
         if instance.objective == "tardiness":
             parts.insert(0, f"weighted tardiness {self.objective:,.15g}")
         if instance.due.min() < math.inf:
-            ends = [self.operations[after - 1].end for after in instance.first_operation[1:]]
+            ends = np.maximum.reduceat(
+                [entry.end for entry in self.operations], instance.first_operation[:-1]
+            )
             parts.append(f"{(instance.due < ends).sum():,} of {len(ends):,} jobs late")
         return ", ".join(parts)
 
@@ -101,6 +105,7 @@ def checked_schedule(
         entries,
         objective,
         objective=instance.objective,
+        kind=instance.kind,
         release=instance.release.tolist(),
         due=instance.due.tolist(),
         weights=instance.weights.tolist(),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mctsplan_envs.common.remarks import Answer, remark_lines
+from mctsplan_envs.common.remarks import Answer, remark_lines, titled
 from mctsplan_envs.common.wording import counted
 from mctsplan_envs.tiles.checker import Removal
 from mctsplan_envs.tiles.drawing import palette
@@ -66,7 +66,7 @@ class Moves(Answer):
         self._number_tiles(ax, shades @ _LUMINANCE > 150)
         ax.locator_params(integer=True, min_n_ticks=1)
         ax.set(xlabel="column", ylabel="row")
-        title = self._title(f"{self._headline()}\neach tile shows the move that removes it")
+        title = titled(self, f"{self._headline()}\neach tile shows the move that removes it")
         ax.set_title(title, fontsize="medium", parse_math=False)
         return ax
 

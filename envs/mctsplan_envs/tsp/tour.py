@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
-from mctsplan_envs.common.remarks import Answer, remark_lines
+from mctsplan_envs.common.remarks import Answer, remark_lines, titled
 from mctsplan_envs.common.wording import counted
 from mctsplan_envs.places.chart import plot_map
 from mctsplan_envs.places.instance import Places
@@ -48,7 +48,7 @@ class Tour(Answer):
     def plot(self, ax: Axes | None = None) -> Axes:
         """The tour on a map."""
         path = (*self.order, self.order[0])
-        return plot_map(self._places, [path], home=path[0], title=self._title(self._headline()), ax=ax)
+        return plot_map(self._places, [path], home=path[0], title=titled(self, self._headline()), ax=ax)
 
     def __str__(self) -> str:
         stops = [str(self._places.label(city)) for city in (*self.order, self.order[0])]

@@ -1,6 +1,5 @@
 """Reading a game's positions, each given as the moves that lead to it or in the game's own way."""
 
-import codecs
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from mctsplan.cli.games.notation import Notation
 from mctsplan.cli.games.score_column import ScoreColumn
 from mctsplan.errors import MctsplanError, SettingError
 from mctsplan.notices import notify
+from mctsplan_envs.files.text import decode, likeliest_encoding
 
 
 class Position(NamedTuple):
@@ -76,14 +76,7 @@ def _text_of(path: Path) -> str:
         raise SettingError(
             f"{path} cannot be read ({error.strerror}). Give the path of a text file."
         ) from None
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif b"\0" in data[:2]:
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
-    else:
-        encoding = "utf-8"
-    # Moves are ASCII, so a comment may be in any encoding. Joined files have a byte order mark inside.
-    text = data.decode(encoding, errors="replace").replace("\ufeff", "").rstrip("\x1a")
+    text = decode(str(path), data, likeliest_encoding(data), "Save it as text, with a position on each line.")
     if "\0" in text:
         raise SettingError(f"{path} is not a text file. Save it as text, with a position on each line.")
     return text

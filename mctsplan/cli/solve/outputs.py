@@ -13,6 +13,7 @@ from mctsplan.errors import SettingError
 from mctsplan.notices import notify
 from mctsplan.saving import require_writable, save
 from mctsplan_envs import TSP, Routing
+from mctsplan_envs.common.remarks import titled
 from mctsplan_envs.files import writers
 
 _FOR_ANY = (".csv", ".json", *writers.PICTURES)
@@ -64,8 +65,7 @@ class Outputs:
     def write(self, model: Any, result: "mctsplan.SolveResult", record: dict[str, Any]) -> None:
         contents = {path: self._content(path, result.solution, record) for path in self.solutions}
         if self.convergence is not None:
-            plot = partial(mctsplan.plot_convergence, result)
-            contents[self.convergence] = _picture(plot, self.convergence)
+            contents[self.convergence] = _picture(partial(_plot_convergence, result), self.convergence)
         save(contents)
 
     def _content(self, path: Path, answer: Any, record: dict[str, Any]) -> bytes:
@@ -87,6 +87,12 @@ def _require_suffix(flag: str, path: Path, suffixes: tuple[str, ...]) -> None:
             f"{flag} {path}: its ending names no format that can be written. End it with one of: "
             f"{', '.join(suffixes)}."
         )
+
+
+def _plot_convergence(result: "mctsplan.SolveResult") -> Any:
+    ax = mctsplan.plot_convergence(result)
+    ax.set_title(titled(result.solution, ax.get_title()).strip(), parse_math=False)
+    return ax
 
 
 def _picture(plot: Callable[[], Any], path: Path) -> bytes:
