@@ -18,6 +18,15 @@ def model_of(content, **options):
     return read_bytes("plan.xlsx" if data.startswith(b"PK") else "plan.csv", data, options)
 
 
+def assumed(content, **options):
+    return "; ".join(model_of(content, **options).assumed)
+
+
+def beside(text, *cells):
+    """The table with further cells at the end of each line."""
+    return "".join(f"{line},{cell}\n" for line, cell in zip(text.splitlines(), cells, strict=True))
+
+
 def facts(model):
     if isinstance(model, JobShop):
         shop = model.instance

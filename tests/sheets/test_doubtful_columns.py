@@ -1,16 +1,12 @@
-"""Columns that could be misread: each is read rightly, left out with a notice, or refused."""
+"""Columns that could be misread: each is read rightly, listed as assumed, or refused."""
 
 import pytest
-from sheet_helpers import read
+from sheet_helpers import assumed, beside, read
 
 from mctsplan import SettingError
 
 SHOP = "job,machine,duration\nA,Saw,3\nA,Drill,4\n"
 STOPS = "name,x,y\nDepot,0,0\nA,3,4\n"
-
-
-def beside(text, *cells):
-    return "".join(f"{line},{cell}\n" for line, cell in zip(text.splitlines(), cells, strict=True))
 
 
 def steps(labels):
@@ -20,23 +16,22 @@ def steps(labels):
 
 WINDOWS = beside(STOPS, "opens,closes", "0,100", "10,20")
 DEADLINES = beside(STOPS, "due", 100, 20)
-MATRIX = ",Depot,A,B,latest\nDepot,0,5,7,\nA,4,0,3,9:00\nB,8,2,0,9:00\n"
+MATRIX = ",Depot,A,B,opens,latest\nDepot,0,5,7,7:00,\nA,4,0,3,,9:00\nB,8,2,0,,9:00\n"
 
 
 @pytest.mark.parametrize(
-    ("labels", "rows", "notice"),
+    ("labels", "rows"),
     [
-        ("1.1 1.2 1.9 1.10 1.11", [0, 1, 2, 3, 4], ""),
-        ("1 1.25 1.5 2", [0, 1, 2, 3], ""),
-        ("1.10 1.1 1.2", [1, 2, 0], "not the order of the rows"),
-        ("20 10", [1, 0], "not the order of the rows"),
-        ("Step-10 Step-9", [1, 0], "not the order of the rows"),
-        ("M8 M6", [0, 1], "operations follow the rows"),
+        ("1.1 1.2 1.9 1.10 1.11", [0, 1, 2, 3, 4]),
+        ("1 1.25 1.5 2", [0, 1, 2, 3]),
+        ("1.10 1.1 1.2", [1, 2, 0]),
+        ("20 10", [1, 0]),
+        ("Step-10 Step-9", [1, 0]),
+        ("M8 M6", [0, 1]),
     ],
 )
-def test_the_order_of_operations(labels, rows, notice, caplog):
+def test_the_order_of_operations(labels, rows):
     assert read(steps(labels))["jobs"]["A"] == [{f"M{row}": 1} for row in rows]
-    assert notice in caplog.text if notice else not caplog.text
 
 
 @pytest.mark.parametrize(
@@ -79,7 +74,7 @@ def test_units_that_are_converted():
         (beside("km" + MATRIX, "speed (m/s)", 10, "", ""), {}, 0.6),
         ("minutes" + MATRIX, {}, 1),
         ("Drive time (s)" + MATRIX, {}, 60),
-        ("x,y (m),latest\n0,0,\n900,900,9:00\n", {"speed": 30}, 500),
+        ("x,y (m),window\n0,0,after 7:00\n900,900,8:00-9:00\n", {"speed": 30}, 500),
     ],
 )
 def test_the_speed_is_in_the_unit_of_the_distances(text, options, distance_a_minute):
@@ -87,53 +82,20 @@ def test_the_speed_is_in_the_unit_of_the_distances(text, options, distance_a_min
 
 
 @pytest.mark.parametrize(
-    ("clean", "extra"),
-    [
-        (SHOP, ("op", "Bob", "Bob")),
-        (SHOP, ("op", "Bob", "")),
-        (SHOP, ("available", "yes", "no")),
-        (SHOP, ("available", 1, 0)),
-        (SHOP, ("", "rush", "")),
-        (SHOP, ("unit", "min", "minutes")),
-        (SHOP, ("unit", "kg", "t")),
-        (SHOP, ("shift", "D", "S")),
-        (STOPS, ("open", "yes", "no")),
-        (STOPS, ("open", 1, 0)),
-        (STOPS, ("due date", "2030-01-01", "2 Jan 2030")),
-        (STOPS, ("from,to", "1 High St,2 Low Rd", "3 Mill Lane,4 Elm Way")),
-        (WINDOWS, ("open", "yes", "no")),
-        (WINDOWS, ("due date", "1/2/2030", "2/2/2030")),
-        (WINDOWS, ("service", "express", "standard")),
-        (STOPS, ("due date", "2030-01-01 00:00:00", "2030-01-02 00:00:00")),
-        (beside(STOPS, "from,to", "0,100", "10,20"), ("open", 1, 0)),
-        (DEADLINES, ("priority", 1, 2)),
-        *(
-            (clean, (header, 2, 1))
-            for clean in (SHOP, STOPS, WINDOWS)
-            for header in ("notes", "priority", "quantity", "customer", "operator", "id", "start", "setup")
-        ),
-    ],
-)
-def test_an_extra_column_changes_nothing(clean, extra, caplog):
-    assert read(beside(clean, *extra)) == read(clean)
-    assert "not used" in caplog.text
-
-
-@pytest.mark.parametrize(
     ("text", "notice"),
     [
-        (beside(WINDOWS, "service_min", 0, 5), 'for "opens", "closes", so that of "service_min"'),
-        (beside(SHOP, "release (h)", 2, 2), 'no unit is stated for "duration"'),
-        (beside(SHOP, "arrival", 2, 2), '"arrival" is read as the release'),
-        (beside(DEADLINES, "start", 0, 5), '"start", "due" are read as time windows'),
-        (beside(MATRIX, "speed (mph)", 30, "", ""), "distances are read as miles"),
-        ("0,5,7\n0,0,3\n0,0,0\n", "every distance below the diagonal is 0"),
-        (beside(STOPS, "a,b", "8:00,9:00", "8:00,9:00"), '"a", "b" are not read as windows'),
+        (beside(WINDOWS, "service_min", 0, 5), '"opens", "closes": in the unit of "service_min"'),
+        (beside(SHOP, "release (h)", 2, 2), '"duration": in the unit of "release (h)"'),
+        (beside(SHOP, "arrival", 2, 2), '"arrival" is the release'),
+        (beside(DEADLINES, "start", 0, 5), '"start", "due" are time windows'),
+        (beside(MATRIX, "speed (mph)", 30, "", ""), "distances are in miles"),
+        (beside(STOPS, "demand,capacity (t)", "0,8", "2,"), '"capacity (t)" and "demand" have one unit'),
+        (SHOP.replace("duration", "run (min/pc)"), "as for one piece"),
+        (STOPS, "straight-line distances, not rounded"),
     ],
 )
-def test_assumptions_are_reported(text, notice, caplog):
-    read(text)
-    assert notice in caplog.text
+def test_assumptions_are_reported(text, notice):
+    assert notice in assumed(text)
 
 
 @pytest.mark.parametrize(
@@ -147,21 +109,21 @@ def test_assumptions_are_reported(text, notice, caplog):
         ("x (ft),y (ft),due\n0,0,\n1,1,9:00\n", {"speed": 30}, "unit of .x .* is not known"),
         (beside(WINDOWS, "speed (km/h)", 30, ""), {}, "the windows have none"),
         (beside(STOPS, "open,close,service_min", "8,17,0", "9,12,5"), {}, 'read in that of "service_min"'),
-        (beside(SHOP, "operation,op", "Cut,7", "Bore,7"), {}, 'merges the operations "Cut", "Bore"'),
+        (beside(SHOP, "operation,op", "Cut,7", "Bore,7"), {}, '"operation" has "Bore", "Cut"'),
         (beside(STOPS, "opens,closes", "0800,1700", "0900,1200"), {}, "line 2: .* Write 08:00"),
         (beside(STOPS, "window", "", "08.30-12.00"), {}, "line 3: .* Write 08:30"),
         ("minutes" + MATRIX, {"speed": 30}, "holds travel times"),
-        (beside(SHOP, "unit", "h", "min"), {}, 'line 3: "duration" is in min here and in h in line 2'),
-        (beside(STOPS, "load,UoM", "0,kg", "2,t"), {"capacity": 900}, 'line 3: "load" is in t here'),
+        (beside(SHOP, "unit", "h", "min"), {}, '"unit" holds units that differ'),
+        (beside(STOPS, "load,UoM", "0,kg", "2,t"), {"capacity": 900}, '"UoM" holds units that differ'),
         (steps("1 01"), {}, "no clear order"),
         (steps("2 1.10 1.9"), {}, "no clear order"),
         (steps("1.1 1.9 1.1 1.11"), {}, "no clear order"),
-        (beside(SHOP, "", "", 5), {}, "line 3: .* write 4.5"),
-        (beside(STOPS, "lo,due", "0,100", "10,20"), {}, '"lo" beside it .* "earliest"'),
-        (beside(STOPS, "opens,shuts", "8:00,17:00", "9:00,12:00"), {}, '"shuts" beside it .* "latest"'),
-        (beside(SHOP, "available", 5, "no"), {}, 'line 3: .* column "available" .* rename it'),
-        (beside(STOPS, "open", 5, "no"), {}, 'line 3: .* column "open" .* rename it'),
-        (beside(STOPS, "open", "8.30am", "9.30am"), {}, 'line 2: .* column "open" .* rename it'),
+        (beside(SHOP, "", "", 5), {}, "in line 3 is one number, write 4.5"),
+        (beside(STOPS, "lo,due", "0,100", "10,20"), {}, '"lo" holds quantities'),
+        (beside(STOPS, "opens,shuts", "8:00,17:00", "9:00,12:00"), {"speed": 30}, "--column latest=shuts"),
+        (beside(SHOP, "available", 5, "no"), {}, "line 3: .* --ignore available"),
+        (beside(STOPS, "open", 5, "no"), {}, "line 3: .* --ignore open"),
+        (beside(STOPS, "open", "8.30am", "9.30am"), {}, "line 2: .* --ignore open"),
     ],
 )
 def test_refusals(text, options, message):

@@ -69,7 +69,7 @@ def test_the_depot(text, options, depot):
 
 def test_a_tour_starts_at_the_depot_and_keeps_the_files_positions():
     tour = model_of("0,5,7\n4,0,3\n8,2,0\n", depot="2").solution([1, 2, 0])
-    assert tour.as_dict() == {"objective": 16, "tour": [2, 0, 1]}
+    assert (tour.objective, tour.as_dict()["tour"]) == (16, [2, 0, 1])
     assert [row[2] for row in tour.table()[1]] == [0, 8, 5, 3]
     assert b"TOUR_SECTION\n3\n1\n2\n-1" in tour_bytes(tour, "plan")
 
@@ -84,10 +84,10 @@ def test_the_fleet_comes_from_flags_before_columns():
     assert read(text, capacity=950)["capacity"] == 950
 
 
-def test_a_column_that_may_be_the_demand_waits_for_a_capacity(caplog):
+def test_a_column_that_may_be_the_demand_waits_for_a_capacity():
     text = STOPS.replace("demand", "pallets")
-    assert "demands" not in read(text)
-    assert "--capacity" in caplog.text
+    with pytest.raises(SettingError, match="pass --capacity"):
+        read(text)
     assert read(text, capacity=9)["demands"] == [0, 5, 2]
 
 
@@ -159,7 +159,6 @@ def test_demands_and_windows_beside_a_matrix():
     [
         (STOPS, {}, "line 1: .*--capacity"),
         (STOPS, {"capacity": 4}, "line 3: .*above the capacity"),
-        (STOPS + "B,1,1,1\n", {"capacity": 9}, 'line 5: the stop "B" is in line 3 too'),
         (STOPS + "D,1,1,\n", {"capacity": 9}, "line 5: demand is blank"),
         (STOPS + "D,1,,1\n", {"capacity": 9}, "line 5: y is blank"),
         (STOPS, {"capacity": 9, "depot": "B"}, "line 3: the depot has a demand"),
@@ -167,13 +166,13 @@ def test_demands_and_windows_beside_a_matrix():
         (STOPS, {"capacity": 9, "speed": 5}, "--speed does not apply"),
         (STOPS, {"objective": "makespan"}, "--objective does not apply"),
         ("x,y\n0,0\n1,1\n", {"capacity": 9}, "no demands"),
-        ("x,y,weight,volume\n0,0,0,0\n1,1,2,3\n", {"capacity": 9}, "could both be the demand"),
+        ("x,y,weight,volume\n0,0,0,0\n1,1,2,3\n", {"capacity": 9}, "--column demand=volume"),
         ("x,y,demand,capacity\n0,0,0,5\n1,1,2,6\n", {}, "line 3: capacity is 6 here and 5 in line 2"),
-        ("x,y,type\n0,0,depot\n1,1,depot\n", {}, "line 3: this is a second depot"),
+        ("x,y,type\n0,0,depot\n1,1,depot\n", {}, "line 3: .* a second depot"),
         ("name,lat\nA,1\n", {}, "no column for longitude"),
         ("lat,lon\n0,0\n120,1\n", {}, "line 3: latitude .* beyond"),
         ("lat,lon\n0,0\n52°75'N,1\n", {}, "line 3: latitude .* not a number"),
-        ("x,y,lat,lon\n0,0,0,0\n1,1,1,1\n", {}, "both x and y"),
+        ("x,y,lat,lon\n0,0,0,0\n1,1,1,1\n", {}, "--ignore x --ignore y"),
         ("x,y,ready,due\n0,0,0,99\n30,40,0,20\n", {}, "line 3: "),
         ("x,y,window\n0,0,\n1,1,08:00-09:00\n", {}, "--speed"),
         ("x,y,window\n0,0,\n1,1,22:00-02:00\n", {"speed": 9}, "line 3: the window closes at 02:00"),
@@ -182,7 +181,12 @@ def test_demands_and_windows_beside_a_matrix():
         (",A,B,C\nA,0,5,7\nB,4,0,3\n", {}, 'line 3: the matrix ends after 2 rows.*"C"'),
         (",A,B,C\nA,0,5,7\nB,4,0,3\nC,8", {}, "line 4: .*cut off"),
         (",A,B,C\nA,0,5,7\nB,4,0,3\nD,8,2,0\n", {}, 'line 4: the row "D" has no column'),
-        (",A,B,B\nA,0,5,7\nB,4,0,3\nB,8,2,0\n", {}, "line 1: two columns"),
+        (",A,B,B\nB,4,0,3\nA,0,5,7\nB,8,2,0\n", {}, "line 2: .* no column of its own"),
+        ("0,5,7\n0,0,3\n0,0,0\n", {}, "every distance below the diagonal is 0"),
+        (f",A,B\nA,0,{2**63 - 1}\nB,1,0\n", {}, 'line 2: the distance to "B" .* no way'),
+        (",A,B\nA,0,inf\nB,1,0\n", {}, 'line 2: the distance to "B" .* no way'),
+        ("name,lat,lon,latest\nDepot,50,8,\nA,50.1,8,600\n", {"speed": 30}, "the windows have no unit"),
+        ("Capacity: 800\nname,x,y\nDepot,0,0\nA,1,1\n", {}, "line 1: .* Pass --capacity"),
         ("0,5,7\n4,0,3\n8,2,0\n1,1,1\n", {}, "line 4: this is a row too many"),
         ("0,5,7\n4,0,3,5\n8,2,0\n", {}, "line 2: the row has more cells"),
         ("0,5,7\n4,0,\n8,2,0\n", {}, "line 2: distance 3 of this row is blank"),
@@ -192,7 +196,7 @@ def test_demands_and_windows_beside_a_matrix():
     ],
 )
 def test_faults(text, options, message):
-    with pytest.raises(SettingError, match=f"^plan.csv.*{message}"):
+    with pytest.raises(SettingError, match=f"(?s)^plan.csv.*{message}"):
         read(text, **options)
 
 
@@ -237,6 +241,6 @@ def test_the_manuals_tables_are_read():
     ],
 )
 def test_windows_as_people_write_them(cell, hours):
-    stops = read(f"x,y,crates,window\n0,0,,\n1,1,4,{cell}\n", speed=60, capacity=9)
+    stops = read(f"x,y,crates,window\n0,0,,after 0:00\n1,1,4,{cell}\n", speed=60, capacity=9)
     assert stops["windows"][1] == [60 * hour for hour in hours]
     assert stops["demands"] == [0, 4]

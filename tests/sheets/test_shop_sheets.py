@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from sheet_helpers import model_of, read
+from sheet_helpers import assumed, model_of, read
 
 from mctsplan import SettingError
 
@@ -48,7 +48,10 @@ def durations(*cells, separator=";", **options):
         "job,step,machine,duration\nA,10,Drill,3\nA,9,Saw,1.5\nB,Op10,Saw,4\nB,Op2,Drill,2\n",
         "job,operation,machine,duration\nA,cut,Saw,1.5\nA,bore,Drill,3\nB,bore,Drill,2\nB,cut,Saw,4\n",
         "job,operation,step,machine,duration\nA,x,2,Drill,3\nA,x,1,Saw,1.5\nB,y,1,Drill,2\nB,y,2,Saw,4\n",
-        "job,machine,duration,due\nA,Saw,1.5,2030-01-31\nA,Drill,3,\nB,Drill,2,\nB,Saw,4,\n",
+        "job,machine,dur,machine,dur\nA,Saw,1.5,Drill,3\nB,Drill,2,Saw,4\n",
+        "Job,Machine 1,Time 1 (h),Machine 2,Time 2 (h),Machine 3,Time 3 (h)\nA,Saw,1.5,Drill,3,,\n"
+        "B,Drill,2,-,-,Saw,4\n",
+        "op1_time,op1_machine,op2_time,op2_machine,job\n1.5,Saw,3,Drill,A\n2,Drill,4,Saw,B\n",
     ],
 )
 def test_forms_of_one_shop(text):
@@ -56,10 +59,10 @@ def test_forms_of_one_shop(text):
 
 
 @pytest.mark.parametrize(("job", "duration"), [("Total", "7"), ("# 12", "7"), ("# 12", "0:07")])
-def test_a_job_may_be_called_like_a_total_or_a_comment(job, duration, caplog):
+def test_a_job_may_be_called_like_a_total_or_a_comment(job, duration):
     text = CLEAN.replace("duration", "minutes") + f"{job},Saw,{duration}\n"
     assert read(text)["jobs"] == JOBS | {job: [{"Saw": 7}]}
-    assert f'line 6: "{job}, Saw, {duration}" is read as data' in caplog.text
+    assert f'line 6: "{job}, Saw, {duration}" is data' in assumed(text)
 
 
 def test_a_job_called_total_does_not_add_itself_up():
@@ -71,13 +74,12 @@ def test_rows_that_repeat_an_operation_are_alternatives():
     assert read(text)["jobs"] == {"A": [{"Saw": 3, "Laser": 2}, {"Drill": 1}]}
 
 
-def test_dates_are_converted_to_the_durations_unit(caplog):
+def test_dates_are_converted_to_the_durations_unit():
     text = "job,machine,duration (min),release (h),due,weight\nA,M,5,0.5,2:00,3\nA,N,5,,,3\nB,M,5,,,\n"
     shop = read(text, objective="tardiness")
     assert (shop["release"], shop["due"], shop["weights"]) == ([30, 0], [120, math.inf], [3, 1])
-    assert not caplog.text
     assert read(text)["objective"] == "makespan"
-    assert "--objective tardiness" in caplog.text
+    assert "--objective tardiness" in assumed(text)
 
 
 @pytest.mark.parametrize(
@@ -108,19 +110,13 @@ def test_an_ambiguous_number_is_not_guessed(cells):
 @pytest.mark.parametrize(
     ("text", "notice"),
     [
-        (CLEAN + "Total,,10.5\n", "line 6: this row of totals"),
-        (CLEAN + "C,saw,1\n", '"Saw" and "saw" are read as two machines'),
-        (CLEAN + "C,Saw.,1\n", '"Saw" and "Saw." are read as two machines'),
-        (CLEAN + "C,\uff33aw,1\n", "are read as two machines"),
-        (CLEAN + "C,Saw/Drill,1\n", "read as one machine"),
-        (CLEAN + "C,Saw / Laser,1\n", "read as one machine"),
-        ("job,machine,duration,setup\nA,M,1,5\n", 'not used: "setup"'),
-        ("job;machine;duration\nA;M;1.500\nA;N;2,5\n", "is read as 1500"),
+        (CLEAN + "Total,,10.5\n", "line 6: a row of totals"),
+        (CLEAN + 'C,"Lathe, large",1\n', "is one machine"),
+        ("job;machine;duration\nA;M;1.500\nA;N;2,5\n", "is 1500"),
     ],
 )
-def test_what_is_assumed_is_said(text, notice, caplog):
-    read(text)
-    assert notice in caplog.text
+def test_what_is_assumed_is_said(text, notice):
+    assert notice in assumed(text)
 
 
 @pytest.mark.parametrize(
@@ -131,8 +127,8 @@ def test_what_is_assumed_is_said(text, notice, caplog):
         ("A,Saw,3\nA,Drill,4\n", "line 1: .* begins no table"),
         ("Plan\njob;machine\nA;Saw\n", "line 2: there is no column for duration"),
         ("job,machine\n0,0\n0,0\n1,0\n", "line 1: there is no column for duration"),
-        ("job,machine,duration,Duration\nA,M,1,2\n", "line 1: columns 3 .* and 4 .* could both"),
-        ("job,machine,time,hours\nA,M,1,2\n", "could both be the duration"),
+        ("job,machine,duration,Duration\nA,M,1,2\n", '--column duration="column 4"'),
+        ("job,machine,time,hours\nA,M,1,2\n", "--column duration=hours"),
         (CLEAN + "C,Saw,\n", "line 6: duration is blank"),
         (CLEAN + "C,Saw,-1\n", "line 6: .* negative"),
         (CLEAN + 'C,Saw,"1,5h"\n', 'line 6: duration "1,5h" is not a number'),
@@ -157,18 +153,17 @@ def test_what_is_assumed_is_said(text, notice, caplog):
         (HEADER + '"two\nlines",Saw,1\nC,Saw,x\n', "line 4: duration"),
         ("job,op,machine,duration\nA,1,M,1\nA,1,M,2\n", "line 3: .* in line 2 too"),
         ("job,step,machine,duration\nA,cut,M,1\nA,bore,N,2\nA,cut,O,2\n", "line 4: .* Number the operations"),
-        ("job,order,machine,duration\nA,2,M,1\nA,1,N,2\n", 'line 2: the column "order"'),
-        ("product,order,machine,duration\nA,1,M,1\nA,2,N,2\nB,1,N,3\n", "line 4: .* either column could be"),
+        ("job,order,machine,duration\nA,2,M,1\nA,1,N,2\n", "--column operation=order"),
+        ("product,order,machine,duration\nA,1,M,1\nA,2,N,2\nB,1,N,3\n", "--column job=product"),
         ("job,machine,duration,release\nA,M,1,5\nA,N,1,6\n", "line 3: .* 6 here and 5 in line 2"),
-        ("job,machine,duration,release\nA,M,1,2030-01-31\n", "line 2: .* is a date"),
+        ("job,machine,duration,release\nA,M,1,2030-01-31\n", '"release" holds dates'),
         ("job,machine,duration,release\nA,M,1,8:00\n", "line 2: .* no known unit"),
         ("job,machine,duration (h),release (days)\nA,M,1,2\n", "working day"),
     ],
 )
-def test_faults(text, message, caplog):
-    with pytest.raises(SettingError, match=f"^plan.csv.*({message})"):
+def test_faults(text, message):
+    with pytest.raises(SettingError, match=f"(?s)^plan.csv.*({message})"):
         read(text)
-    assert not caplog.text
 
 
 def test_too_many_rows():

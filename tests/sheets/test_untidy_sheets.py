@@ -88,7 +88,11 @@ def test_stops(data, stops):
     demands = [0, *(data.draw(amounts) for _ in stops[1:])]
     rows = [(name, *point, demand) for name, point, demand in zip(stops, points, demands, strict=True)]
     content = data.draw(saved([("name", "x", "y", "demand"), *rows]))
-    assert read(content, capacity=5000) == facts(Routing(points, names=stops, demands=demands, capacity=5000))
+    # Random numbers may look like degrees, or like a second depot.
+    settled = {"columns": {"x": "x", "y": "y"}, "depot": stops[0]}
+    assert read(content, capacity=5000, **settled) == facts(
+        Routing(points, names=stops, demands=demands, capacity=5000)
+    )
 
 
 @quick

@@ -5,7 +5,7 @@ import io
 import zipfile
 
 import pytest
-from sheet_helpers import read, workbook
+from sheet_helpers import assumed, read, workbook
 
 from mctsplan import SettingError
 
@@ -55,6 +55,45 @@ def test_zeros_in_place_of_every_result_are_not_believed():
         read(patched(unsaved, (b"<v />", b"<v>0</v>")))
 
 
+@pytest.mark.parametrize(
+    ("formula", "calculated", "believed"),
+    [
+        ("=3-3", False, True),
+        ("=$C$2*2-6", False, True),
+        ("=4*15", False, False),
+        ("=C2+1", True, False),
+        ("=MAX(C2-9,0)", False, False),
+        ("=MAX(C2-9,0)", True, True),
+    ],
+)
+def test_a_saved_zero_is_believed_only_with_a_reason(formula, calculated, believed):
+    def edit(sheet):
+        sheet.parent.calculation.fullCalcOnLoad = not calculated
+
+    book = patched(workbook(Plan=[*SHOP[:2], ["A", "Drill", formula]], edit=edit), (b"<v />", b"<v>0</v>"))
+    if believed:
+        assert read(book)["jobs"]["A"] == [{"Saw": 3}, {"Drill": 0}]
+    else:
+        with pytest.raises(SettingError, match="row 3: duration is a formula"):
+            read(book)
+
+
+def test_units_in_number_formats():
+    def shop(*formats, header="duration"):
+        def edit(sheet):
+            sheet["C2"].number_format, sheet["C3"].number_format = formats
+
+        rows = [["job", "machine", header, "release (min)"], ["A", "Saw", 2, 90], ["A", "Drill", 3]]
+        return read(workbook(Plan=rows, edit=edit))
+
+    assert shop('0 "h"', r"0.0\ \h\r\s")["release"] == [1.5]
+    assert shop("#,##0.00_);[Red](#,##0.00)", "0")["release"] == [90]
+    with pytest.raises(SettingError, match=r'row 3: .* in "min" here and in "h" in row 2'):
+        shop('0 "h"', '0 "min"')
+    with pytest.raises(SettingError, match="says min, but its cells say h"):
+        shop('0 "h"', '0 "h"', header="duration (min)")
+
+
 def test_time_cells():
     def edit(sheet):
         sheet["C4"].number_format = "h:mm"
@@ -78,12 +117,12 @@ def test_merged_cells():
     assert read(workbook(Plan=rows, edit=edit)) == read(workbook(Plan=SHOP))
 
 
-def test_hidden_rows_are_read_and_mentioned(caplog):
+def test_hidden_rows_are_read_and_mentioned():
     def edit(sheet):
         sheet.row_dimensions[3].hidden = True
 
     assert len(read(workbook(Plan=SHOP, edit=edit))["jobs"]["A"]) == 2
-    assert "row 3: hidden rows" in caplog.text
+    assert "row 3: hidden rows" in assumed(workbook(Plan=SHOP, edit=edit))
 
 
 def test_a_wrong_stated_size_loses_no_rows():

@@ -7,8 +7,9 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from mctsplan import SettingError
-from mctsplan_envs.sheets.grid import Grid, Row, listed, quoted
-from mctsplan_envs.sheets.headers import MEANINGS, Meaning, in_brackets, meaning, split_header, squeezed
+from mctsplan_envs.sheets.choices import ASSIGNED
+from mctsplan_envs.sheets.grid import Grid, Row, listed
+from mctsplan_envs.sheets.headers import MEANINGS, Meaning, in_brackets, names_role, split_header, squeezed
 from mctsplan_envs.sheets.numbers import is_number
 
 _NEEDED = [
@@ -51,25 +52,36 @@ class Column:
         """Whether the header can hardly mean anything but its role."""
         return bool(self.meaning and self.meaning.certain)
 
+    @property
+    def assigned(self) -> bool:
+        """Whether `--column` gave the role."""
+        return bool(self.meaning and self.meaning.rank == ASSIGNED)
+
+    @property
+    def confirmed(self) -> bool:
+        """Whether `--column` repeats what the header says, which vouches for cells that look wrong."""
+        return self.assigned and names_role(self.header, self.role)
+
 
 def find_header(grid: Grid) -> Header | None:
     """The first row that has all the columns of a shop or of stops; failing that, the nearest miss."""
     nearest = None
     for row, below in zip_longest(grid.head, grid.head[1:]):
-        header = _as_header(row)
+        header = _as_header(grid, row)
         if header and not header.missing:
             # Cells merged down a header of two rows appear in both, and the second says more.
-            second = _as_header(below) if below else None
+            second = _as_header(grid, below) if below else None
             return second if second and second.needed == header.needed and not second.missing else header
         if header and (nearest is None or header.evidence > nearest.evidence):
             nearest = header
     return nearest
 
 
-def _as_header(row: Row) -> Header | None:
+def _as_header(grid: Grid, row: Row) -> Header | None:
     readings = []
     for kind, needed in _NEEDED:
-        found = {known for cell in row.cells[:_MOST_COLUMNS] if cell and (known := meaning(kind, cell))}
+        cells = enumerate(row.cells[:_MOST_COLUMNS])
+        found = {known for at, cell in cells if cell and (known := grid.choices.meaning(kind, cell, at))}
         roles = {known.role for known in found}
         missing = tuple(role for role in needed if role not in roles)
         if len(roles) > 1 or missing != needed:
@@ -87,26 +99,29 @@ def missing_columns(grid: Grid, header: Header) -> SettingError:
     return grid.error(
         header.row.line,
         f"there is no column for {' or '.join(header.missing)} among "
-        f"{listed([cell for cell in header.row.cells if cell])}. {wanted}: add or rename one.",
+        f"{listed([cell for cell in header.row.cells if cell])}. {wanted}. "
+        f"Add it, or name it with --column {header.missing[0]}=HEADER.",
     )
 
 
 def columns_of(grid: Grid, header: Row, kind: str, needed: tuple[str, ...] = ()) -> list[Column]:
     """The row above heads groups of columns, unless that takes a `needed` role away: then it is a title."""
-    grouped = _columns(header, _row_above(grid, header), kind)
+    grouped = _columns(grid, header, _row_above(grid, header), kind)
     return (
-        grouped if {column.role for column in grouped}.issuperset(needed) else _columns(header, _NO_ROW, kind)
+        grouped
+        if {column.role for column in grouped}.issuperset(needed)
+        else _columns(grid, header, _NO_ROW, kind)
     )
 
 
-def _columns(header: Row, above: Row, kind: str) -> list[Column]:
+def _columns(grid: Grid, header: Row, above: Row, kind: str) -> list[Column]:
     columns, group = [], ""
     for position, cell in enumerate(header.cells):
         group = above.cell(position) or group
         if cell:
-            known = meaning(kind, cell)
+            known = grid.choices.meaning(kind, cell, position)
             # Under a heading that spans them, "from" and "to" are the window's.
-            if not (known and known.certain) and group:
+            if not (known and known.certain) and group and not grid.choices.ignores(cell, position):
                 known = MEANINGS[kind].get(squeezed(group) + split_header(cell)[0], known)
             columns.append(Column(position, cell, split_header(cell)[1], known))
     return columns
@@ -121,20 +136,3 @@ def candidates(columns: list[Column], role: str) -> list[Column]:
     """The columns that could fill a role, the best first."""
     ranked = [(c.meaning.rank, c.position, c) for c in columns if c.meaning and c.meaning.role == role]
     return [column for *_, column in sorted(ranked)]
-
-
-def choose(grid: Grid, line: int, columns: list[Column], role: str) -> Column | None:
-    """The column for a role. Of two with an equal claim, neither is guessed to be the one."""
-    found = candidates(columns, role)
-    if len(found) > 1:
-        first, second = found[:2]
-        assert first.meaning
-        assert second.meaning
-        clear = role in LABELS or first.meaning.rank == 0 or first.meaning.certain > second.meaning.certain
-        if first.meaning == second.meaning or not clear:
-            raise grid.error(
-                line,
-                f"columns {first.position + 1} ({quoted(first.header)}) and {second.position + 1} "
-                f"({quoted(second.header)}) could both be the {role}. Rename or remove the one that is not.",
-            )
-    return found[0] if found else None

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from mctsplan import SettingError
 from mctsplan_envs.common.errors import InstanceError
+from mctsplan_envs.sheets.choices import Choices
 
 HEAD_ROWS = 100
 """How many rows, empty ones apart, may pass before the header."""
@@ -26,6 +27,8 @@ class Number(str):
     """A workbook's numeric cell: the text that it shows, and a value that needs no interpreting."""
 
     value: float
+    unit: str = ""
+    """What its format shows beside the digits, as in 2 h."""
 
 
 class Uncalculated(str):
@@ -53,7 +56,8 @@ class Grid:
     """None in a workbook."""
     unfinished_line: int | None = None
     """The last line, if no line break ends it."""
-    notices: list[str] = field(default_factory=list)
+    choices: Choices = field(default_factory=Choices)
+    assumed: list[str] = field(default_factory=list)
 
     @cached_property
     def head(self) -> list[Row]:
@@ -66,11 +70,11 @@ class Grid:
         return f"{'row' if self.separator is None else 'line'} {line}"
 
     def error(self, line: int | None, message: str) -> SettingError:
-        return SettingError(self._located(line, message))
+        return SettingError(f"{self.source}{'' if line is None else f', {self.place(line)}'}: {message}")
 
-    def notice(self, line: int | None, message: str) -> None:
-        """Keep something to tell the user, should the file be read to its end."""
-        self.notices.append(self._located(line, message))
+    def assume(self, phrase: str, line: int | None = None) -> None:
+        """Keep what is taken for granted, for the answer to show."""
+        self.assumed.append(phrase if line is None else f"{self.place(line)}: {phrase}")
 
     @contextmanager
     def locating(self, line_of: Callable[..., int], remark: str = "") -> Iterator[None]:
@@ -79,11 +83,6 @@ class Grid:
             yield
         except InstanceError as fault:
             raise self.error(line_of(*fault.item) if fault.item else None, f"{fault}{remark}") from None
-
-    def _located(self, line: int | None, message: str) -> str:
-        return (
-            f"{self.source}: {message}" if line is None else f"{self.source}, {self.place(line)}: {message}"
-        )
 
 
 def is_nothing(cell: str) -> bool:

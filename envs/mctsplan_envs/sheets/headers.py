@@ -23,6 +23,11 @@ KILOGRAMS = {"g": 0.001, "kg": 1.0, "t": 1000.0, "tonnes": 1000.0, "lb": 0.45359
 UNITS = {*SECONDS, *KILOMETRES, *KILOMETRES_AN_HOUR, *KILOGRAMS}
 UNITS |= {"deg", "degrees", "°", "hh:mm", "units", "pcs", "pallets", "l", "m3"}
 
+_MONEY = re.compile(
+    r"[$€£¥₹]|\b(eur|usd|gbp|chf|pln|czk|price|costs?|revenue|sales|profit|margin|fee|charge|wage|"
+    r"(order|invoice|goods|net|gross|total) value|^value$|(invoice|line) (total|amount)|"
+    r"amount due|cod|vat|tax|preis|kosten|wert|betrag|prix|cout|precio|importe)\b"
+)
 _BRACKETS = re.compile(r"[(\[]([^)\]]*)[)\]]")
 _MINUTES_AND_SECONDS = re.compile(r"(mm?|mins?):(ss?|secs?)")
 _LAST_WORD = re.compile(r"(.+?)(?:[\s_]+in)?[\s_/,-]+(km/h|m/s|[^\s_/,-]+)")
@@ -50,7 +55,9 @@ def _window_end(extreme: str, bound: str, verbs: str, sides: str, doubtful: str)
 
 SHOP: Vocabulary = {
     "job": "job jobid jobname jobno jobnumber jobnr workorder workorderid auftrag trabajo | order orderid "
-    "orderno ordernumber commande pedido part partno partnumber product item batch lot project task",
+    "orderno ordernumber commande pedido "
+    + _joined("part product item component article", "no number id name")
+    + " part product item component article artikel teil batch lot project task",
     "machine": "machine machineid machinename machineno machinenumber machinenr maschine maquina macchina "
     "workcenter workcentre workstation | resource station equipment",
     "duration": "duration processingtime processtime proctime operationtime optime runtime dauer duree "
@@ -111,6 +118,7 @@ def _index(vocabulary: Vocabulary) -> Iterator[tuple[str, Meaning]]:
             yield header, Meaning(role, rank, header in certain)
 
 
+ROLES = {"shop": list(SHOP), "stops": list(STOPS)}
 MEANINGS = {"shop": dict(_index(SHOP)), "stops": dict(_index(STOPS))}
 
 
@@ -124,6 +132,24 @@ def plain(text: str) -> str:
 def squeezed(text: str) -> str:
     """Letters and digits only."""
     return re.sub(r"[\W_]", "", plain(text))
+
+
+def words_of(header: str) -> list[str]:
+    """Those outside brackets, with CustomerID as two."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _BRACKETS.sub(" ", header))
+    return re.findall(r"[^\W\d_]+|#", plain(spaced))
+
+
+def is_money(header: str) -> bool:
+    return bool(_MONEY.search(plain(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", header))))
+
+
+def names_role(header: str, role: str | None) -> bool:
+    return any((known := meaning(kind, header)) and known.role == role for kind in MEANINGS)
+
+
+def is_remark(header: str) -> bool:
+    return bool(re.search(r"note|comment|remark|descr|extra|info|bemerk", plain(header)))
 
 
 def as_unit(text: str) -> str | None:
@@ -151,6 +177,6 @@ def in_brackets(header: str) -> str | None:
 
 
 def meaning(kind: str, header: str) -> Meaning | None:
-    if len(header) > 80 or header[:1].isdigit():
+    if len(header) > 80 or header[:1].isdigit() or is_money(header):
         return None
     return MEANINGS[kind].get(split_header(header)[0])

@@ -28,7 +28,7 @@ def find_layout(grid: Grid) -> Layout | None:
         if len(below) > 2 and all(is_nothing(cell) or as_unit(cell) for cell in below[0].cells):
             del below[0]
         if len(top.filled()) > 1:
-            named = _spans(top, below) and (_named_both_ways(top, below) or _named_above(top, below))
+            named = _spans(top, below) and (_named_both_ways(grid, top, below) or _named_above(top, below))
             if layout := named or _headless([top, *below]):
                 return layout
         if sum(map(is_number, top.cells)) > 1:  # no title, so not to be passed over
@@ -47,6 +47,18 @@ def is_unmistakable(grid: Grid, layout: Layout) -> bool:
     return len(names.intersection(labels)) > 2 and labels[0] in names
 
 
+def is_cross_table(grid: Grid) -> bool:
+    """Whether labelled rows of numbers stand under labelled columns, as jobs' times on machines do."""
+    if len(grid.head) < 3 or len(grid.head[0].cells) < 3:
+        return False
+    top, *below = grid.head[:_SAMPLE]
+    known = meaning("shop", top.cells[0])
+    return (not top.cells[0] or bool(known and known.role == "job") or "\\" in top.cells[0]) and all(
+        row.cells[0] and len(row.cells) == len(top.cells) and not any(map(_is_text, row.cells[1:]))
+        for row in below
+    )
+
+
 def _is_void(cell: str) -> bool:
     """What people put on a diagonal."""
     return is_nothing(cell) or cell.lower() in ("x", "inf", "∞", "nan") or 0 in readings(cell).values()
@@ -61,7 +73,7 @@ def _spans(top: Row, below: list[Row]) -> bool:
     return below[0].filled()[-1] <= top.filled()[-1] + _is_text(below[0].cells[0])
 
 
-def _named_both_ways(top: Row, below: list[Row]) -> Layout | None:
+def _named_both_ways(grid: Grid, top: Row, below: list[Row]) -> Layout | None:
     sample = below[:_SAMPLE]
     label = min(row.filled()[0] for row in [top, *sample])
     if top.cell(label) and key(top.cell(label)) == key(sample[0].cell(label)) and _is_text(top.cell(label)):
@@ -71,20 +83,24 @@ def _named_both_ways(top: Row, below: list[Row]) -> Layout | None:
         labels = [row.cell(position) for row in sample]
         if position != label and not any(map(_is_text, labels)):
             continue
-        positions = _node_columns(top, below, position)
+        positions = _node_columns(grid, top, below, position)
         if len(positions) < 2 or not _holds_numbers(sample, positions):
             continue
         matching = 2 * sum(key(cell) in names for cell in labels) > len(labels)
         if any(_is_text(top.cells[at]) for at in positions):
             fits = matching or (_is_text(labels[0]) and _has_diagonal(sample, positions))
         else:
+            # Numbered jobs on numbered machines match too, so the diagonal must show distances.
+            own = {key(top.cells[at]): at for at in positions}
+            diagonal = [own.get(key(cell), positions[0]) for cell in labels]
             fits = matching and _numbers_are_names(top, sample, positions, position)
+            fits = fits and _has_diagonal(sample, diagonal)
         if fits:
             return Layout(below[0].line, positions, top, position)
     return None
 
 
-def _node_columns(top: Row, below: list[Row], label: int) -> list[int]:
+def _node_columns(grid: Grid, top: Row, below: list[Row], label: int) -> list[int]:
     """The header's columns, less those of totals, of remarks and of what stops have, such as a demand."""
     rows = {key(row.cell(label)): row for row in below}
 
@@ -94,9 +110,10 @@ def _node_columns(top: Row, below: list[Row], label: int) -> list[int]:
             return not says_total(header) or _is_void(rows[key(header)].cell(position))
         cells = [row.cell(position) for row in below[:_SAMPLE]]
         remarks = any(map(_is_text, cells)) and not any(map(is_number, cells))
-        known = meaning("stops", header)
+        known = grid.choices.meaning("stops", header, position)
         return not (
             remarks
+            or grid.choices.ignores(header, position)
             or says_total(header)
             or (known and known.certain and known.role not in ("name", "depot", "x", "y"))
         )

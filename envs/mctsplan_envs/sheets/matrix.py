@@ -8,17 +8,21 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan_envs.common.data import LARGEST
 from mctsplan_envs.places.instance import MOST_MATRIX_NODES
 from mctsplan_envs.sheets.clutter import is_decoration, is_note, says_total
 from mctsplan_envs.sheets.columns import Column, columns_of
-from mctsplan_envs.sheets.grid import Grid, Row, as_name, is_nothing, listed, quoted
-from mctsplan_envs.sheets.headers import KILOMETRES, SECONDS, split_header
+from mctsplan_envs.sheets.grid import Grid, Number, Row, as_name, is_nothing, listed, quoted
+from mctsplan_envs.sheets.headers import KILOMETRES, SECONDS, as_unit, split_header
 from mctsplan_envs.sheets.layout import Layout, key
 from mctsplan_envs.sheets.numbers import Numbers
+from mctsplan_envs.sheets.rows import with_unit_of_cells
+from mctsplan_envs.sheets.stops import told_apart
 from mctsplan_envs.sheets.table import Table
 
 _PLAIN = re.compile(r"[0-9.,;]+")
 _THREE_DIGITS = {mark: re.compile(rf"[{mark}]\d{{3}};") for mark in ".,"}
+_ENDLESS = ("inf", "infinity", "∞", "x")
 _EVIDENCE_CELLS = 100_000
 
 
@@ -34,45 +38,60 @@ def read_matrix(
             "Solve it in parts, or give coordinates.",
         )
     numbers = Numbers(grid, decimal, lambda: islice(_cells(grid, layout), _EVIDENCE_CELLS))
-    headers = _column_names(grid, layout)
+    headers = [as_name(layout.header.cells[at]) for at in layout.positions] if layout.header else []
     beside = _positions_beside(layout)
     distances = np.empty((size, size))
     rows: list[Row] = []
-    labels: dict[str, int] = {}
+    labels: list[str] = []
     own_columns: list[int] = []
     for row in _matrix_rows(grid, layout, headers):
         own = len(rows)
         if layout.label is not None:
-            name = _row_name(grid, row, layout.label, labels)
-            own = _own_column(grid, row, name, headers) if headers else own
+            labels.append(as_name(row.cell(layout.label)))
+            if headers and headers[own : own + 1] != labels[-1:]:
+                own = _own_column(grid, row, labels[-1], headers)
         _check_shape(grid, layout, row, len(rows), own in own_columns)
         distances[len(rows)] = _distances(grid, numbers, row, layout.positions, own)
+        _refuse_endless(grid, row, distances[len(rows)], layout.positions, headers)
         own_columns.append(own)
-        rows.append(Row(row.line, [row.cell(position) for position in beside]))
+        rows.append(_only(row, beside))
     if len(rows) < size:
-        absent = [name for name, column in headers.items() if column not in own_columns]
+        absent = [name for column, name in enumerate(headers) if column not in own_columns]
         lacking = f"a row for {listed(absent)}" if absent else "the other rows"
         raise grid.error(
             rows[-1].line if rows else layout.first_line,
             f"the matrix ends after {len(rows):,} rows, but has {size:,} columns. "
-            f"Add {lacking}; if the file was cut off, save it again.",
+            f"Add {lacking}, or name a column that is no stop with --ignore. "
+            "If the file was cut off, save it again.",
         )
     if own_columns != sorted(own_columns):
         distances = distances[:, own_columns]
-    _report_zero_triangle(grid, distances)
+    _refuse_zero_triangle(grid, distances)
     _fill_triangle(grid, distances, rows, own_columns)
-    header = layout.header or Row(layout.first_line, [])
-    columns = columns_of(grid, Row(header.line, [header.cell(position) for position in beside]), "stops")
-    return distances, list(labels or headers) or None, Table(grid, header.line, columns, rows, decimal)
+    header = _only(layout.header or Row(layout.first_line, []), beside)
+    columns = [with_unit_of_cells(grid, header, column, rows) for column in columns_of(grid, header, "stops")]
+    table = Table(grid, header.line, columns, rows, decimal)
+    table.harmless.update(column for column in columns if says_total(column.header))
+    return distances, told_apart(table, labels or headers) if labels or headers else None, table
 
 
-def corner_with_unit(layout: Layout) -> Column | None:
-    """The header's cell above the rows' names, if it says what the matrix measures: "km" or "Time (min)"."""
-    if layout.header is None or layout.label is None:
-        return None
-    corner = layout.header.cell(layout.label)
-    unit = split_header(corner)[1]
-    return Column(layout.label, corner, unit, None) if unit in KILOMETRES | SECONDS else None
+def unit_of_matrix(grid: Grid, layout: Layout) -> Column | None:
+    """What the matrix measures, if its corner says so ("km", "Time (min)") or else its number format."""
+    corner = layout.header.cell(layout.label) if layout.header and layout.label is not None else ""
+    cells = islice(_cells(grid, layout), 100)
+    shown = next((cell.unit for cell in cells if isinstance(cell, Number) and cell.unit), "")
+    for text, unit in (corner, split_header(corner)[1]), (shown, as_unit(shown)):
+        if unit in KILOMETRES | SECONDS:
+            return Column(0, text, unit, None)
+    return None
+
+
+def _only(row: Row, positions: list[int]) -> Row:
+    """With those cells alone, in their places."""
+    cells = [""] * (max(positions, default=-1) + 1)
+    for position in positions:
+        cells[position] = row.cell(position)
+    return Row(row.line, cells)
 
 
 def _cells(grid: Grid, layout: Layout) -> Iterator[str]:
@@ -84,19 +103,7 @@ def _positions_beside(layout: Layout) -> list[int]:
     return [position for position in layout.header.filled() if position not in taken] if layout.header else []
 
 
-def _column_names(grid: Grid, layout: Layout) -> dict[str, int]:
-    names: dict[str, int] = {}
-    if layout.header:
-        for column, position in enumerate(layout.positions):
-            name = as_name(layout.header.cells[position])
-            if names.setdefault(name, column) != column:
-                raise grid.error(
-                    layout.header.line, f"two columns are called {quoted(name)}. Rename or remove one."
-                )
-    return names
-
-
-def _matrix_rows(grid: Grid, layout: Layout, headers: dict[str, int]) -> Iterator[Row]:
+def _matrix_rows(grid: Grid, layout: Layout, headers: list[str]) -> Iterator[Row]:
     count, previous = 0, 0
     for row in grid.rows_from(layout.first_line):
         if is_decoration(row):
@@ -104,9 +111,9 @@ def _matrix_rows(grid: Grid, layout: Layout, headers: dict[str, int]) -> Iterato
         complete = count >= len(layout.positions)
         first = next(cell for cell in row.cells if cell)
         if complete and says_total(first) and first not in headers:
-            grid.notice(row.line, "this row of totals is left out.")
+            grid.assume("a row of totals, which is left out", row.line)
         elif complete and is_note(row, previous, spaced=grid.separator == " "):
-            grid.notice(row.line, f"{quoted(' '.join(row.cells))} is read as a note, which ends the matrix.")
+            grid.assume(f"{quoted(' '.join(row.cells))} is a note, and ends the matrix", row.line)
             return
         else:
             count += 1
@@ -114,27 +121,31 @@ def _matrix_rows(grid: Grid, layout: Layout, headers: dict[str, int]) -> Iterato
         previous = row.line
 
 
-def _row_name(grid: Grid, row: Row, label: int, lines: dict[str, int]) -> str:
-    name = as_name(row.cell(label))
-    if not name:
-        raise grid.error(row.line, "the row has no name, as the others do. Give it its stop's name.")
-    if lines.setdefault(name, row.line) != row.line:
-        raise grid.error(
-            row.line, f"{quoted(name)} has a row in {grid.place(lines[name])} too. Rename or remove one."
-        )
-    return name
-
-
-def _own_column(grid: Grid, row: Row, name: str, headers: dict[str, int]) -> int:
-    if name in headers:
-        return headers[name]
-    alike = [column for header, column in headers.items() if key(header) == key(name)]
+def _own_column(grid: Grid, row: Row, name: str, headers: list[str]) -> int:
+    """For a row that is not in the order of the columns."""
+    if headers.count(name) == 1:
+        return headers.index(name)
+    alike = [column for column, header in enumerate(headers) if key(header) == key(name)]
     if len(alike) != 1:
         raise grid.error(
             row.line,
-            f"the row {quoted(name)} has no column among {listed(list(headers))}. Give both the same names.",
+            f"the row {quoted(name)} has no column of its own among {listed(headers)}. "
+            "Give rows and columns the same names, in the same order.",
         )
     return alike[0]
+
+
+def _refuse_endless(
+    grid: Grid, row: Row, distances: NDArray[np.float64], positions: list[int], headers: list[str]
+) -> None:
+    for column in np.flatnonzero(distances > LARGEST)[:1]:
+        raise grid.error(
+            row.line,
+            f"the distance to {quoted(headers[column]) if headers else f'stop {column}'} is "
+            f"{quoted(row.cell(positions[column]))}, which seems to mark that there is no way. Beyond "
+            f"{LARGEST:.0e}, sums lose the real distances. Replace it with a number just above any whole "
+            "tour, such as 1000000.",
+        )
 
 
 def _check_shape(grid: Grid, layout: Layout, row: Row, above: int, repeated: bool) -> None:
@@ -160,7 +171,14 @@ def _distances(grid: Grid, numbers: Numbers, row: Row, positions: list[int], own
     if grid.separator and (values := _plain_numbers(numbers, cells)) is not None:
         return values
     return np.array(
-        [np.nan if is_nothing(cell) else numbers.read(cell, row.line, "distance") for cell in cells]
+        [
+            np.nan
+            if is_nothing(cell)
+            else np.inf
+            if cell.lower() in _ENDLESS
+            else numbers.read(cell, row.line, "distance")
+            for cell in cells
+        ]
     )
 
 
@@ -178,15 +196,16 @@ def _plain_numbers(numbers: Numbers, cells: list[str]) -> NDArray[np.float64] | 
     return None
 
 
-def _report_zero_triangle(grid: Grid, distances: NDArray[np.float64]) -> None:
+def _refuse_zero_triangle(grid: Grid, distances: NDArray[np.float64]) -> None:
     """The zeros may pad a symmetric table, or be meant, as in changeovers from light to dark paint."""
     above = any(row[own + 1 :].any() for own, row in enumerate(distances))
     below = any(row[:own].any() for own, row in enumerate(distances))
     if len(distances) > 2 and above != below:
-        grid.notice(
+        raise grid.error(
             None,
-            f"every distance {'below' if above else 'above'} the diagonal is 0, so those ways are free. "
-            "If distances are the same both ways, fill both triangles.",
+            f"every distance {'below' if above else 'above'} the diagonal is 0. If distances are the same "
+            "both ways, leave those cells blank or fill them in. If those ways are free, make one of them "
+            "0.000001.",
         )
 
 
@@ -198,7 +217,7 @@ def _fill_triangle(grid: Grid, distances: NDArray[np.float64], rows: list[Row], 
     lower = np.tri(len(distances), k=-1, dtype=bool)
     if np.array_equal(blank, lower) or np.array_equal(blank, lower.T):
         distances[blank] = distances.T[blank]
-        grid.notice(None, "the matrix is a triangle, so distances are the same both ways.")
+        grid.assume("distances are the same both ways, as the matrix is a triangle")
         return
     both_ways = blank & blank.T
     row, column = divmod(int((both_ways if both_ways.any() else blank).argmax()), len(distances))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from mctsplan_envs.sheets.grid import Grid, Number, Uncalculated, as_name, quoted
+from mctsplan_envs.sheets.headers import SECONDS
 
 _WRITTEN_WITH = {
     mark: re.compile(
@@ -48,6 +49,7 @@ class Numbers:
     def __init__(self, grid: Grid, decimal: str | None, cells: Callable[[], Iterable[str]]) -> None:
         self._grid, self._decimal, self._cells = grid, decimal, cells
         self._told = decimal is not None
+        self._formats: dict[str, tuple[str, int]] = {}
 
     @cached_property
     def mark(self) -> str | None:
@@ -61,6 +63,8 @@ class Numbers:
         found = readings(cell)
         if not found:
             raise self._grid.error(line, _not_a_number(cell, what))
+        if isinstance(cell, Number) and cell.unit:
+            self._require_one_unit(cell.unit, line, what)
         value = (
             next(iter(found.values())) if len(set(found.values())) == 1 else self._settle(cell, line, what)
         )
@@ -69,6 +73,15 @@ class Numbers:
         if value < 0 and not signed:
             raise self._grid.error(line, f"{what} {quoted(cell)} is negative. Give 0 or more.")
         return value
+
+    def _require_one_unit(self, unit: str, line: int, what: str) -> None:
+        usual, first = self._formats.setdefault(what, (unit, line))
+        if unit != usual and SECONDS.get(unit, unit) != SECONDS.get(usual, usual):
+            raise self._grid.error(
+                line,
+                f"the cell's number format shows {what} in {quoted(unit)} here and in {quoted(usual)} in "
+                f"{self._grid.place(first)}. Give the whole column in one unit.",
+            )
 
     def mark_for(self, written: str) -> str | None:
         """The decimal mark by which to read an ambiguous number that is written with this sign."""
@@ -88,10 +101,10 @@ class Numbers:
             )
         if mark != written and not self._told:
             self._told = True
-            self._grid.notice(
+            self._grid.assume(
+                f"{what} {quoted(cell)} is {found[mark]:g}, as other numbers have a decimal "
+                f"{_MARK_NAMES[mark]}",
                 line,
-                f"{what} {quoted(cell)} is read as {found[mark]:g}, since other numbers have a decimal "
-                f"{_MARK_NAMES[mark]}. Pass --decimal {written} for {found[written]:g}.",
             )
         return found[mark]
 

@@ -2,18 +2,22 @@
 
 import re
 from collections import Counter
-from itertools import groupby
+from itertools import groupby, pairwise
 
+from mctsplan_envs.sheets.choices import flag
 from mctsplan_envs.sheets.columns import Column, candidates
+from mctsplan_envs.sheets.content import counts_rows
 from mctsplan_envs.sheets.grid import listed, quoted
-from mctsplan_envs.sheets.headers import split_header
+from mctsplan_envs.sheets.headers import is_money, split_header
 from mctsplan_envs.sheets.numbers import readings
 from mctsplan_envs.sheets.table import Table
 
 _MAY_ORDER = ("order", "task", "taskid", "taskno", "position", "pos", "stage")
 _PREFIX = re.compile(r"^(operation|op|step|seq|task|stage)[\s._#-]*(?=\d)", re.IGNORECASE)
 _OUTLINE = re.compile(r"\d{1,15}(\.\d{1,15})*")
-_CODE = re.compile(r"(\D*)(\d{1,15})(\D*)")
+_MAY_DIFFER = re.compile(
+    r"note|comment|remark|bemerk|machine|operator|tool|(?:\b|_)row\b|^id$", re.IGNORECASE
+)
 
 Jobs = dict[str, list[int]]
 """The rows of each job, as positions in the table."""
@@ -25,48 +29,25 @@ Ranks = dict[str, tuple[float, ...]]
 
 def read_operations(table: Table, jobs: Jobs, machines: list[str]) -> Chains:
     column = _operation_column(table)
-    if column is None:
-        _refuse_another_order(table, jobs)
-        return {job: [[row] for row in rows] for job, rows in jobs.items()}
-    labels = table.names(column, "operation")
-    if "" in labels:
-        raise table.grid.error(
-            table.rows[labels.index("")].line,
-            "operation is blank. Give one on every row, or remove the column.",
-        )
+    labels = table.names(column, "operation") if column else [""] * len(machines)
+    if column and "" in labels:
+        with table.reading(column, "operation"):
+            raise table.grid.error(
+                table.rows[labels.index("")].line, "operation is blank. Give one on every row."
+            )
     chains: Chains = {}
-    reordered, as_written = [], []
     for job, rows in jobs.items():
-        own = [labels[row] for row in rows]
-        if order := _order(table, job, rows, own):
+        if column and (order := _order(table, job, rows, [labels[row] for row in rows])):
             steps: dict[str, list[int]] = {label: [] for label in order}
             for row in rows:
                 steps[labels[row]].append(row)
             chains[job] = list(steps.values())
-            if order != list(dict.fromkeys(own)):
-                reordered.append(job)
-            continue
-        if column.certain:
-            chains[job] = [list(group) for _, group in groupby(rows, labels.__getitem__)]
-            _refuse_scattered(table, job, chains[job], labels, machines)
         else:
             chains[job] = [[row] for row in rows]
-        if _codes_descend(own) or (not column.certain and len(set(own)) < len(own)):
-            as_written.append(job)
-    if reordered:
-        table.grid.notice(
-            None,
-            f"operations follow the numbers in {quoted(column.header)}, not the order of the rows, "
-            f"in these jobs: {listed(reordered, 3)}.",
-        )
-    if as_written:
-        table.grid.notice(
-            None,
-            f"{quoted(column.header)} holds names, so operations follow the rows in these jobs: "
-            f"{listed(as_written, 3)}. For another order or a choice of machines, give plain numbers.",
-        )
-    if not column.certain:
-        _refuse_merged_names(table, column, chains)
+            table.grid.assume("a job's operations run in the order of their rows")
+            if column:
+                _refuse_repeated_names(table, column, job, rows, labels, machines)
+    _account_for_positions(table, chains)
     _check_alternatives(table, chains, labels, machines)
     return chains
 
@@ -85,9 +66,9 @@ def _operation_column(table: Table) -> Column | None:
     for column in candidates(table.columns, "operation"):
         labels = set(table.peek(column)) - {""}
         if labels and not column.certain and not any(_rankings([label]) for label in labels):
-            table.set_aside(column, 'it holds no step numbers. If it names the steps, call it "operation".')
+            table.set_aside(column)
     numeric = [column for column in candidates(table.columns, "operation") if _rankings(table.peek(column))]
-    return numeric[0] if len(numeric) == 1 else table.column("operation")
+    return numeric[0] if numeric else table.column("operation")
 
 
 def _rankings(labels: list[str]) -> list[Ranks]:
@@ -129,62 +110,59 @@ def _order(table: Table, job: str, rows: list[int], labels: list[str]) -> list[s
     )
 
 
-def _codes_descend(labels: list[str]) -> bool:
-    """As in S2, S1, which may be steps out of order, or in M8, M6, which are threads."""
-    codes = [code for label in labels if (code := _CODE.fullmatch(label))]
-    numbers = [int(code[2]) for code in codes]
-    return len(codes) == len(labels) and len({code[1] for code in codes}) == 1 and numbers != sorted(numbers)
-
-
-def _refuse_another_order(table: Table, jobs: Jobs) -> None:
-    """A column called "order" or "position" may or may not be the order of a job's operations."""
+def _account_for_positions(table: Table, chains: Chains) -> None:
+    """A column such as "position" changes nothing if it only names steps, or agrees with their order."""
     for column in table.columns:
-        if split_header(column.header)[0] in _MAY_ORDER:
+        if column.role == "operation" or split_header(column.header)[0] in _MAY_ORDER:
             labels = table.peek(column)
-            steps = [[labels[row] for row in rows] for rows in jobs.values()]
-            if not all(_orders(own) and len(set(own)) == len(own) for own in steps):
-                continue
-            for (job, rows), own in zip(jobs.items(), steps, strict=True):
-                if own not in _orders(own):
-                    raise table.grid.error(
-                        table.rows[rows[0]].line,
-                        f"the column {quoted(column.header)} orders job {quoted(job)} otherwise than its "
-                        'rows do. Rename it to "operation" to follow it, or remove it to follow the rows.',
-                    )
-
-
-def _refuse_scattered(
-    table: Table, job: str, chain: list[list[int]], labels: list[str], machines: list[str]
-) -> None:
-    """A name that comes back on the same machine is a second visit. On another, it could be a choice too."""
-    seen: dict[str, set[str]] = {}
-    for rows in chain:
-        used = {machines[row] for row in rows}
-        if seen.setdefault(labels[rows[0]], used) != used:
-            raise table.grid.error(
-                table.rows[rows[0]].line,
-                f"job {quoted(job)} has the operation {quoted(labels[rows[0]])} further up, on another "
-                "machine. Number the operations: the same number for a choice of machines, a new one for a "
-                "further step.",
-            )
-
-
-def _refuse_merged_names(table: Table, numbers: Column, chains: Chains) -> None:
-    """A number that repeats under "op" may be an operator's, where another column tells the steps apart."""
-    for column in (column for column in candidates(table.columns, "operation") if column.certain):
-        names = table.peek(column)
-        for rows in (rows for chain in chains.values() for rows in chain):
-            if len({names[row] for row in rows} - {""}) > 1:
-                raise table.grid.error(
-                    table.rows[rows[1]].line,
-                    f"{quoted(numbers.header)} merges the operations {listed([names[row] for row in rows])}. "
-                    f"For a choice of machines, rename {quoted(column.header)}; "
-                    f"for separate steps, rename {quoted(numbers.header)}.",
+            steps = [[labels[rows[0]] for rows in chain] for chain in chains.values()]
+            named = column.role == "operation" and not any(map(_orders, steps))
+            if named or all(own in _orders(own) for own in steps):
+                table.harmless.add(column)
+            elif all(_orders(own) and len(set(own)) == len(own) for own in steps):
+                table.doubts[column] = "puts the operations in another order. To follow it, pass " + flag(
+                    "column", table.name_of(column), "operation"
                 )
 
 
+def _refuse_repeated_names(
+    table: Table, column: Column, job: str, rows: list[int], labels: list[str], machines: list[str]
+) -> None:
+    """A name that comes back on the same machine is a second visit. On another, it could be a choice too."""
+    seen: dict[str, str] = {}
+    for row in rows:
+        if seen.setdefault(labels[row], machines[row]) != machines[row]:
+            raise table.grid.error(
+                table.rows[row].line,
+                f"job {quoted(job)} has the operation {quoted(labels[row])} on {quoted(seen[labels[row]])} "
+                f"and on {quoted(machines[row])}, as two steps or as a choice of machines. Number the "
+                "operations: the same number for a choice, a new one for a further step. If every row is a "
+                f"step, pass {flag('ignore', table.name_of(column))}.",
+            )
+
+
 def _check_alternatives(table: Table, chains: Chains, labels: list[str], machines: list[str]) -> None:
+    """Rows of one number are a choice of machines, unless something shows that they are different work."""
     choices = [(job, rows) for job, chain in chains.items() for rows in chain if len(rows) > 1]
+    if not choices:
+        return
+    for column in table.unread():
+        if column.role == "machine" or is_money(column.header) or _MAY_DIFFER.search(column.header):
+            continue
+        cells = table.peek(column)
+        for job, rows in choices:
+            if len(found := sorted({cells[row] for row in rows} - {""})) > 1 and not counts_rows(
+                column.header, cells
+            ):
+                table.doubts.setdefault(
+                    column,
+                    f"has {listed(found, 3)} for operation {quoted(labels[rows[0]])} of job {quoted(job)}, "
+                    "so those rows may be separate work and no choice of machines. Give each part a job of "
+                    "its own, and each step a number of its own",
+                )
+                break
+    if any(not table.grid.choices.ignores(column.header, column.position) for column in table.doubts):
+        return
     for job, rows in choices:
         machine, count = Counter(machines[row] for row in rows).most_common(1)[0]
         if count > 1:
@@ -194,9 +172,25 @@ def _check_alternatives(table: Table, chains: Chains, labels: list[str], machine
                 f"operation {quoted(labels[rows[0]])} of job {quoted(job)} is on {quoted(machine)} in "
                 f"{table.grid.place(first)} too. Remove one, or give a further step a number of its own.",
             )
-    for job, rows in choices[:1]:
-        table.grid.notice(
-            table.rows[rows[1]].line,
-            f"rows that repeat an operation are a choice of machines: {quoted(labels[rows[0]])} of job "
-            f"{quoted(job)} runs on one of {listed([machines[row] for row in rows])}.",
+    for job in dict(choices):
+        _refuse_second_routing(table, job, chains[job], machines)
+    job, rows = choices[0]
+    table.grid.assume(
+        f"rows that repeat an operation are a choice of machines: {quoted(labels[rows[0]])} of job "
+        f"{quoted(job)} runs on one of {listed([machines[row] for row in rows])}"
+    )
+
+
+def _refuse_second_routing(table: Table, job: str, chain: list[list[int]], machines: list[str]) -> None:
+    """Numbers that start again, as in 10, 20, 10, 20, unless the rows are sorted by machine."""
+    step = {row: place for place, rows in enumerate(chain) for row in rows}
+    rows = sorted(step)
+    starts = [later for earlier, later in pairwise(rows) if step[later] <= step[earlier]]
+    if not starts or any(step[row] for row in starts) or starts[-1] == rows[-1]:
+        return
+    if len({machines[row] for row in rows if row < starts[0]}) > 1 and len(chain[1]) > 1:
+        raise table.grid.error(
+            table.rows[starts[0]].line,
+            f"the operations of job {quoted(job)} start again here, as those of another part would. Give "
+            "each part a job of its own; for a choice of machines, put the rows of an operation together.",
         )

@@ -1,24 +1,27 @@
 """From a file's content to a model: which sheet, which separator, which kind of problem."""
 
-import logging
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from mctsplan import SettingError
 from mctsplan_envs.places.instance import MOST_POINTS
 from mctsplan_envs.routing.rules import Routing
+from mctsplan_envs.sheets.accounting import account, check_choices
+from mctsplan_envs.sheets.choices import Choices
 from mctsplan_envs.sheets.columns import Header, find_header, missing_columns
 from mctsplan_envs.sheets.delimited import text_grids
 from mctsplan_envs.sheets.grid import Grid, listed, quoted
-from mctsplan_envs.sheets.headers import meaning
-from mctsplan_envs.sheets.layout import Layout, find_layout, is_unmistakable
-from mctsplan_envs.sheets.matrix import corner_with_unit, read_matrix
+from mctsplan_envs.sheets.layout import Layout, find_layout, is_cross_table, is_unmistakable
+from mctsplan_envs.sheets.matrix import read_matrix, unit_of_matrix
 from mctsplan_envs.sheets.routes import read_routes
 from mctsplan_envs.sheets.rows import read_table
 from mctsplan_envs.sheets.shops import read_shop
 from mctsplan_envs.sheets.stops import axis_with_unit, read_names, read_points
+from mctsplan_envs.sheets.table import Table
+from mctsplan_envs.sheets.wide import unstacked
 from mctsplan_envs.sheets.workbook import Workbook
 from mctsplan_envs.shop.instance import MOST_OPERATIONS
 from mctsplan_envs.shop.rules import JobShop
@@ -33,8 +36,15 @@ _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\ufffd]")
 _FORMS = (
     "Give a header with job, machine and duration; or with x and y, or latitude and longitude; "
-    "or a square matrix of distances with zeros on its diagonal."
+    "or a square matrix of distances with zeros on its diagonal. --column ROLE=HEADER names a column."
 )
+_CROSS_TABLE = (
+    "this is ambiguous: it may be a table of jobs by machines, which does not say in what order a job visits "
+    "them; a matrix of distances would have matching names and zeros on its diagonal. For a shop, "
+    "give a row for each operation, under job, machine and duration."
+)
+_ROUNDED = {"round": "rounded to whole numbers", "truncate": "cut to one decimal", "exact": "not rounded"}
+_MEASURED = {"euclidean": "straight-line distances", "haversine": "great-circle distances in km"}
 
 Model = JobShop | TSP | Routing
 Found = tuple[Grid, Header | Layout]
@@ -47,24 +57,34 @@ def read_sheet(
     *,
     instance: str | int | None = None,
     decimal: str | None = None,
+    ignore: Iterable[str] = (),
+    columns: Mapping[str, str] | None = None,
     **options: Any,
 ) -> Model:
     """The model that a CSV file or a workbook describes. `text` is None for a workbook.
 
-    The options are those of `mctsplan_envs.read`. What was assumed is told to the `mctsplan` logger.
+    The options are those of `mctsplan_envs.read`. The model says what was `ignored` and `assumed`.
     """
     if decimal not in (None, ".", ","):
         raise SettingError(f'--decimal {decimal} is not valid. Give "." or ",".')
     _refuse_other_formats(source, data, text)
+    choices = Choices(ignore, columns)
+    titles: list[str] = []
+    others: dict[str, Grid] = {}
     if text is None:
-        grid, form = _find_in_workbook(source, Workbook(source, data), instance)
+        book = Workbook(source, data)
+        (grid, form), title, others = _find_in_workbook(source, book, instance, choices)
+        titles = [other for other in book.titles if other != title]
     elif instance in (None, 1, "1"):
-        grid, form = _find(source, text_grids(source, text))
+        grid, form = _find(
+            source, (unstacked(replace(grid, choices=choices)) for grid in text_grids(source, text))
+        )
     else:
         raise SettingError(f"{source}: --instance does not apply, as the file holds one table. Leave it out.")
-    model = _build(grid, form, decimal, options)
-    for notice in dict.fromkeys(grid.notices):
-        logging.getLogger("mctsplan").warning("mctsplan: %s", notice)
+    kind = form.kind if isinstance(form, Header) else "stops"
+    model, table = _build(grid, form, decimal, options, titles)
+    model.ignored = account(table, kind, others, [title for title in titles if title not in others])
+    model.assumed = tuple(dict.fromkeys(grid.assumed))
     return model
 
 
@@ -110,7 +130,9 @@ def _find(source: str, grids: Iterable[Grid]) -> Found:
             continue
         if form and _is_complete(form):
             return grid, form
-        if isinstance(form, Header):
+        if is_cross_table(grid) and not (isinstance(form, Header) and len(form.missing) == 1):
+            misses.append((100, grid.error(grid.head[0].line, _CROSS_TABLE)))
+        elif isinstance(form, Header):
             misses.append((form.evidence, missing_columns(grid, form)))
         elif grid.head:
             first = grid.head[0]
@@ -123,25 +145,30 @@ def _find(source: str, grids: Iterable[Grid]) -> Found:
     raise max(misses, key=lambda miss: miss[0])[1]
 
 
-def _find_in_workbook(source: str, book: Workbook, instance: str | int | None) -> Found:
-    if instance is not None:
-        grid = book.grid(_sheet_title(source, book.titles, str(instance)))
-        return _find(grid.source, [grid])
-    grids = {title: book.grid(title) for title in book.visible}
-    found = {}
-    for title, grid in grids.items():
-        if (form := _recognise(grid)) and _is_complete(form):
-            found[title] = grid, form
-    if len(found) > 1:
+def _find_in_workbook(
+    source: str, book: Workbook, instance: str | int | None, choices: Choices
+) -> tuple[Found, str, dict[str, Grid]]:
+    """The problem, its sheet's title, and the visible sheets that could belong to it."""
+    chosen = None if instance is None else _sheet_title(source, book.titles, str(instance))
+    titles = [
+        title
+        for title in book.titles
+        if title == chosen or (title in book.visible and not choices.ignores(title))
+    ]
+    grids = {title: unstacked(replace(book.grid(title), choices=choices)) for title in titles}
+    forms = {
+        title: form for title, grid in grids.items() if (form := _recognise(grid)) and _is_complete(form)
+    }
+    tables = [title for title, form in forms.items() if isinstance(form, Header)]
+    if chosen is None and len(problems := tables or list(forms)) > 1:
         raise SettingError(
-            f"{source}: the sheets {listed(list(found))} each hold a problem. Choose one with --instance."
+            f"{source}: the sheets {listed(problems)} each hold a problem. Choose one with --instance."
         )
-    if not found:
-        return _find(source, grids.values())
-    ((title, (grid, form)),) = found.items()
-    if others := [other for other in grids if other != title and grids[other].head]:
-        grid.notice(None, f"sheets that are not used: {listed(others)}.")
-    return grid, form
+    title = chosen or next(iter(tables or forms), "")
+    found = _find(source, [grids[title]] if title else grids.values())
+    # A sheet of the same form is another problem. A matrix beside a list of stops may give their roads.
+    apart = [other for other, form in forms.items() if type(form) is type(found[1])]
+    return found, title, {other: grid for other, grid in grids.items() if other not in apart}
 
 
 def _sheet_title(source: str, titles: list[str], wanted: str) -> str:
@@ -155,29 +182,33 @@ def _sheet_title(source: str, titles: list[str], wanted: str) -> str:
     return known[wanted.casefold().strip()]
 
 
-def _build(grid: Grid, form: Header | Layout, decimal: str | None, options: dict[str, Any]) -> Model:
-    model: Model
-    places: dict[str, Any]
+def _build(
+    grid: Grid, form: Header | Layout, decimal: str | None, options: dict[str, Any], titles: list[str]
+) -> tuple[Model, Table]:
     if isinstance(form, Header) and form.kind == "shop":
-        _refuse_options(grid, options, ("objective",), "a shop")
-        flexible = any(
-            known and known.role == "operation" for known in (meaning("shop", c) for c in form.row.cells)
-        )
+        if options.get("shop") == "job":
+            del options["shop"]
+        _refuse_options(grid, options, ("objective",), "a job shop")
+        known = (grid.choices.meaning("shop", cell, at) for at, cell in enumerate(form.row.cells))
+        flexible = any(meaning and meaning.role == "operation" for meaning in known)
         table = read_table(grid, form, decimal, MOST_FLEXIBLE_ROWS if flexible else MOST_OPERATIONS)
-        model = read_shop(table, options.get("objective"))
+        check_choices(table, "shop", titles)
+        return read_shop(table, options.get("objective")), table
+    _refuse_options(grid, options, ("capacity", "vehicles", "depot", "speed", "rounding"), "stops to visit")
+    places: dict[str, Any] = {"rounding": options.pop("rounding", None)}
+    if isinstance(form, Header):
+        table = read_table(grid, form, decimal, MOST_POINTS)
+        check_choices(table, "stops", titles)
+        places["points"], places["metric"] = read_points(table)
+        places["names"], measure = read_names(table), axis_with_unit(table)
     else:
-        _refuse_options(grid, options, ("capacity", "vehicles", "depot", "speed"), "stops to visit")
-        if isinstance(form, Header):
-            table = read_table(grid, form, decimal, MOST_POINTS)
-            points, metric = read_points(table)
-            places = {"points": points, "metric": metric, "names": read_names(table)}
-            measure = axis_with_unit(table)
-        else:
-            distances, names, table = read_matrix(grid, form, decimal)
-            places, measure = {"distances": distances, "names": names}, corner_with_unit(form)
-        model = read_routes(table, places, measure, **options)
-    table.report_unread()
-    return model
+        places["distances"], places["names"], table = read_matrix(grid, form, decimal)
+        check_choices(table, "stops", titles)
+        measure = unit_of_matrix(grid, form)
+    model = read_routes(table, places, measure, **options)
+    distances = _MEASURED.get(places.get("metric", ""), "distances from each row to each column")
+    grid.assumed.insert(0, f"{distances}, {_ROUNDED[places['rounding'] or 'exact']}")
+    return model, table
 
 
 def _refuse_options(grid: Grid, options: dict[str, Any], allowed: tuple[str, ...], holds: str) -> None:

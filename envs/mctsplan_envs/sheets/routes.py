@@ -7,14 +7,12 @@ from typing import Any
 
 from mctsplan_envs.routing.rules import Routing
 from mctsplan_envs.sheets.columns import Column, candidates
+from mctsplan_envs.sheets.depot import check_depot, find_depot, require_start_time
 from mctsplan_envs.sheets.grid import quoted
-from mctsplan_envs.sheets.headers import KILOGRAMS, meaning, plain
-from mctsplan_envs.sheets.stops import find_depot
+from mctsplan_envs.sheets.headers import KILOGRAMS, meaning
 from mctsplan_envs.sheets.table import Table
 from mctsplan_envs.sheets.windows import read_windows
 from mctsplan_envs.tsp.rules import TSP
-
-_SOUNDS_LIKE_A_DEPOT = re.compile(r"depot|warehouse|\bhub\b|\bbase\b|\blager\b")
 
 
 def read_routes(
@@ -40,9 +38,16 @@ def read_routes(
             None, "--speed does not apply, as the stops have no time windows. Leave it out."
         )
     fleet = _loads(table, capacity, start) | _vehicles(table, vehicles)
-    _report_settings_above(table, {"capacity": capacity, "vehicles": vehicles, "speed": speed})
-    if start is None and (times or fleet):
-        _report_first_as_depot(table, places["names"])
+    _refuse_settings_above(
+        table, {"capacity": capacity, "vehicles": vehicles, "speed": speed if times else 1}
+    )
+    if times or fleet:
+        if depot is None:
+            check_depot(table, places["names"], start, fleet | times)
+        if times.get("clock"):
+            require_start_time(table, places["names"], start or 0)
+        if "vehicles" not in fleet:
+            table.grid.assume("as many vehicles as are needed")
     with table.grid.locating(lambda stop: table.rows[stop].line, remark):
         if times or fleet:
             return Routing(**places, depot=start or 0, **fleet, **times)
@@ -52,18 +57,17 @@ def read_routes(
 
 
 def _loads(table: Table, capacity: float | None, depot: int | None) -> dict[str, Any]:
+    table.pass_over("capacity")  # the flag overrides it
     limit = table.column("capacity") if capacity is None else None
     found = candidates(table.columns, "demand")
     if capacity is None and limit is None and not any(c.certain for c in found):
-        if found:
-            table.grid.notice(None, f"to plan with {quoted(found[0].header)} as the demand, pass --capacity.")
         return {}
     column = table.column("demand")
     if column is None and (capacity is not None or limit):
         raise table.grid.error(
             table.line,
             "there is a capacity, but the stops have no demands. "
-            'Call the column that holds them "demand", or leave the capacity out.',
+            "Name their column with --column demand=HEADER, or leave the capacity out.",
         )
     if column is None:
         return {}
@@ -99,6 +103,8 @@ def _demands(table: Table, column: Column, depot: int | None) -> list[float]:
 
 def _conversion(table: Table, capacity: Column, demand: Column) -> float:
     given, wanted = capacity.stated_unit, demand.stated_unit
+    if bool(given) != bool(wanted):
+        table.grid.assume(f"{quoted(capacity.header)} and {quoted(demand.header)} have one unit")
     if not given or not wanted or given == wanted:
         return 1.0
     if given in KILOGRAMS and wanted in KILOGRAMS:
@@ -110,23 +116,24 @@ def _conversion(table: Table, capacity: Column, demand: Column) -> float:
 
 
 def _vehicles(table: Table, vehicles: float | None) -> dict[str, Any]:
+    table.pass_over("vehicles")
     if vehicles is None and (column := table.column("vehicles")):
         vehicles = table.one_value(column, "vehicles")
         vehicles = int(vehicles) if vehicles.is_integer() else vehicles
     return {} if vehicles is None else {"vehicles": vehicles}
 
 
-def _report_settings_above(table: Table, options: dict[str, Any]) -> None:
-    for row in table.grid.head:
-        if row.line < table.line:
-            words = [word for cell in row.cells for word in re.split(r"[:=]", cell)]
-            for role in (known.role for word in words if (known := meaning("stops", word))):
-                if role in options and options[role] is None and table.column(role) is None:
-                    table.grid.notice(
-                        row.line, f"what stands above the header is not read. To set this, pass --{role}."
-                    )
-
-
-def _report_first_as_depot(table: Table, names: list[str] | None) -> None:
-    if names and not _SOUNDS_LIKE_A_DEPOT.search(plain(names[0])) and names[0] != "0":
-        table.grid.notice(None, f"the first stop, {quoted(names[0])}, is the depot. --depot names another.")
+def _refuse_settings_above(table: Table, options: dict[str, Any]) -> None:
+    """Such as "Capacity: 800", or a small table of the fleet."""
+    above = [row for row in table.grid.head if row.line < table.line]
+    for index, row in enumerate(above):
+        if not any(re.search(r"\d", cell) for near in above[index : index + 2] for cell in near.cells):
+            continue
+        words = [word for cell in row.cells for word in re.split(r"[:=,;]|\s\d[\d.]*", cell)]
+        for role in (known.role for word in words if (known := meaning("stops", word))):
+            if role in options and options[role] is None and table.column(role) is None:
+                raise table.grid.error(
+                    row.line,
+                    f"this seems to give the {role}, but what stands above the header is not read. "
+                    f"Pass --{role}, or delete it.",
+                )

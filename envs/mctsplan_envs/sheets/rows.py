@@ -6,13 +6,14 @@ from dataclasses import replace
 from itertools import islice
 
 from mctsplan_envs.sheets.clutter import begins_as_comment, is_decoration, is_note, says_total
-from mctsplan_envs.sheets.columns import LABELS, Column, Header, choose, columns_of
-from mctsplan_envs.sheets.grid import Grid, Row, is_nothing, quoted
-from mctsplan_envs.sheets.headers import as_unit
+from mctsplan_envs.sheets.columns import LABELS, Column, Header, candidates, columns_of
+from mctsplan_envs.sheets.grid import Grid, Number, Row, is_nothing, quoted
+from mctsplan_envs.sheets.headers import SECONDS, as_unit, is_money, plain
 from mctsplan_envs.sheets.numbers import is_number, readings
 from mctsplan_envs.sheets.table import Table
 
 _SPARE_ROWS = 100  # for totals and notes, which count towards no limit
+_HEADS_UNITS = re.compile(r"unit|uom|einheit|^$")
 
 
 def read_table(grid: Grid, header: Header, decimal: str | None, most_rows: int) -> Table:
@@ -24,8 +25,8 @@ def read_table(grid: Grid, header: Header, decimal: str | None, most_rows: int) 
         if rows and _gives_units(rows[0], columns):
             units = rows.pop(0)
             columns = [replace(c, unit=c.unit or as_unit(units.cell(c.position))) for c in columns]
-        needed = [choose(grid, header.row.line, columns, role) for role in header.needed]
-        rows = _without_totals(grid, _without_notes(grid, rows), [column for column in needed if column])
+        needed = [candidates(columns, role)[0] for role in header.needed]
+        rows = _without_totals(grid, _without_notes(grid, rows), needed)
     if len(rows) > most_rows:
         raise grid.error(
             rows[most_rows].line, f"the table has more than {most_rows:,} rows, the limit. Solve it in parts."
@@ -38,9 +39,30 @@ def read_table(grid: Grid, header: Header, decimal: str | None, most_rows: int) 
         _check_ending(grid, header.row, rows)
         _check_widths(grid, header.row, columns, rows)
     _report_doubtful(grid, columns, rows)
-    table = Table(grid, header.row.line, columns, rows, decimal)
-    table.unnamed = sorted({at for row in rows for at in row.filled()} - {c.position for c in columns})
-    return table
+    columns = [with_unit_of_cells(grid, header.row, column, rows) for column in columns]
+    return Table(grid, header.row.line, columns, rows, decimal)
+
+
+def with_unit_of_cells(grid: Grid, header: Row, column: Column, rows: list[Row]) -> Column:
+    """A unit may stand in the cells' number format, or in the next column."""
+    if column.role in (None, *LABELS, "operation"):
+        return column
+    cells = (row.cell(column.position) for row in rows)
+    shown = {cell.unit for cell in cells if isinstance(cell, Number)} - {""}
+    if column.role == "demand" and not column.assigned and any(map(is_money, shown)):
+        return replace(column, meaning=None)
+    if not shown and _HEADS_UNITS.search(plain(header.cell(column.position + 1))):
+        shown = {row.cell(column.position + 1) for row in rows} - {""}
+    units = {SECONDS.get(unit or "", unit): unit for unit in map(as_unit, sorted(shown))}
+    if len(units) != 1 or None in units:
+        return column
+    ((size, unit),) = units.items()
+    if column.unit and SECONDS.get(column.unit, column.unit) != size:
+        raise grid.error(
+            header.line,
+            f"{quoted(column.header)} says {column.unit}, but its cells say {unit}. Make them agree.",
+        )
+    return replace(column, unit=column.unit or unit)
 
 
 def _gives_units(row: Row, columns: list[Column]) -> bool:
@@ -58,9 +80,7 @@ def _without_notes(grid: Grid, rows: list[Row]) -> list[Row]:
         if is_note(rows[index], rows[index - 1].line, spaced=spaced):
             end = index
     if end < len(rows):
-        grid.notice(
-            rows[end].line, f"{quoted(' '.join(rows[end].cells))} is read as a note, which ends the table."
-        )
+        grid.assume(f"{quoted(' '.join(rows[end].cells))} is a note, and ends the table", rows[end].line)
     return rows[:end]
 
 
@@ -86,7 +106,7 @@ def _without_totals(grid: Grid, rows: list[Row], needed: list[Column]) -> list[R
         (totals if is_total else kept).append(row)
     if totals:
         more = f", as are {len(totals) - 1:,} more" if len(totals) > 1 else ""
-        grid.notice(totals[0].line, f"this row of totals is left out{more}.")
+        grid.assume(f"a row of totals, which is left out{more}", totals[0].line)
     return kept
 
 
@@ -122,7 +142,7 @@ def _report_doubtful(grid: Grid, columns: list[Column], rows: list[Row]) -> None
     for row in rows:
         if begins_as_comment(row) or any(says_total(row.cell(position)) for position in labels):
             start = quoted(", ".join(cell for cell in row.cells if cell))
-            grid.notice(row.line, f"{start} is read as data. If it is a comment or a total, delete it.")
+            grid.assume(f"{start} is data, not a comment or a total", row.line)
             return
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from itertools import pairwise
 from typing import Any
 
-from mctsplan import SettingError
+from mctsplan_envs.sheets.choices import flag
 from mctsplan_envs.sheets.columns import Column, candidates
 from mctsplan_envs.sheets.grid import listed, quoted
 from mctsplan_envs.sheets.headers import KILOGRAMS, SECONDS, split_header
@@ -14,12 +14,15 @@ from mctsplan_envs.sheets.table import Table
 from mctsplan_envs.sheets.times import check_units, on_the_clock, read_times, set_aside_timeless, unit_of
 from mctsplan_envs.shop.rules import JobShop
 
-_PLACEHOLDER = re.compile(r"""[-–—"'〃″“”„?]+|n/a""", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"""[-–—"'〃″“”„?]+|n/a|tb[acd]""", re.IGNORECASE)
+_ANY_MACHINE = re.compile(r"(any|all|either)( .*)?|none|\*", re.IGNORECASE)
+_PER_PIECE = re.compile(r"\w ?/ ?\w|\b(per|each|pro|je)\b", re.IGNORECASE)
+_LIST = re.compile(r"\s*[,;/|+&\n]\s*| (?:or|and|oder|ou) ")
 
 
 def read_shop(table: Table, objective: str | None) -> JobShop:
     for role in ("release", "due"):
-        set_aside_timeless(table, role, refuse_dates=True)
+        set_aside_timeless(table, role)
     jobs, machines = _jobs(table), _machines(table)
     durations, unit = _durations(table)
     chains = read_operations(table, jobs, machines)
@@ -42,33 +45,35 @@ def _jobs(table: Table) -> Jobs:
     column = table.needed("job")
     names = table.names(column, "job")
     if _named_once(names):
-        table.grid.notice(table.rows[names.index("")].line, "a row without a job continues the job above it.")
+        table.grid.assume("a row without a job continues the job above it")
         for row in range(1, len(names)):
             names[row] = names[row] or names[row - 1]
-    _check_names(table, names, "job")
+    _check_names(table, column, names)
     jobs: Jobs = {}
     for row, name in enumerate(names):
         jobs.setdefault(name, []).append(row)
-    if not column.certain:
-        _refuse_split_jobs(table, column, jobs)
+    _account_for_rivals(table, column, names)
     return jobs
 
 
-def _refuse_split_jobs(table: Table, chosen: Column, jobs: Jobs) -> None:
-    """An order may be of several parts, and "order" may number a product's steps. Tasks are steps."""
-    for other in candidates(table.columns, "job"):
-        if other == chosen or split_header(other.header)[0] == "task":
+def _account_for_rivals(table: Table, chosen: Column, names: list[str]) -> None:
+    """Another column of jobs or machines only describes those that were read, unless it splits one."""
+    assert chosen.role
+    for other in candidates(table.columns, chosen.role):
+        if other == chosen or split_header(other.header)[0] == "task":  # tasks are steps
             continue
-        names = table.peek(other)
-        for job, rows in jobs.items():
-            found = {names[row]: table.rows[row].line for row in rows if names[row]}
-            if len(found) > 1:
-                raise table.grid.error(
-                    max(found.values()),
-                    f"{quoted(job)} in {quoted(chosen.header)} has {listed(list(found), 3)} in "
-                    f"{quoted(other.header)}, so either column could be the job. "
-                    'Call the right one "job"; if it takes both, add such a column.',
+        seen: dict[str, str] = {}
+        for name, cell in zip(names, table.peek(other), strict=True):
+            if cell and seen.setdefault(name, cell) != cell:
+                table.doubts[other] = (
+                    f"has {listed([seen[name], cell])} for the {chosen.role} {quoted(name)}, which may be "
+                    f"two {chosen.role}s. If it names them, pass "
+                    f"{flag('column', table.name_of(other), chosen.role)}; if it takes both, join them in "
+                    f"{quoted(chosen.header)}"
                 )
+                break
+        if split_header(other.header)[0] not in ("batch", "lot"):  # their numbers may be sizes
+            table.harmless.add(other)
 
 
 def _named_once(names: list[str]) -> bool:
@@ -79,39 +84,48 @@ def _named_once(names: list[str]) -> bool:
 
 
 def _machines(table: Table) -> list[str]:
-    names = table.names(table.needed("machine"), "machine")
-    _check_names(table, names, "machine")
+    column = table.needed("machine")
+    names = table.names(column, "machine")
+    _check_names(table, column, names)
+    _account_for_rivals(table, column, names)
     known = dict.fromkeys(names)
     for name in known:
-        parts = re.split(r"\s*[,;/|+]\s*| or ", name)
-        if len(parts) > 1 and any(part in known for part in parts):
-            table.grid.notice(
+        parts = [part for part in _LIST.split(name) if part]
+        certain = any(
+            len(words) > 1 and all(word in known for word in words) for words in (parts, name.split())
+        )
+        # "Lathe, large" and "I/O" are names; "Saw/Laser" and "Mill 1, 2" may be lists.
+        named = all(part[0].isdigit() or (len(part) > 1 and part[0].isupper()) for part in parts)
+        likely = len(parts) > 1 and (named or " or " in name or any(part in known for part in parts[1:]))
+        if certain or (not column.confirmed and (likely or _ANY_MACHINE.fullmatch(name))):
+            raise table.grid.error(
                 table.rows[names.index(name)].line,
-                f"{quoted(name)} is read as one machine. For a choice of machines, give each a row, "
-                "with the same number in a column called operation.",
+                f"machine {quoted(name)} seems to be a list of machines. For a choice, give each machine a "
+                "row, with the same number in a column called operation."
+                + ("" if certain else f" If it is one, {table.confirming(column)}"),
             )
-            break
+        if len(parts) > 1:
+            table.grid.assume(f"{quoted(name)} is one machine")
     return names
 
 
-def _check_names(table: Table, names: list[str], what: str) -> None:
+def _check_names(table: Table, column: Column, names: list[str]) -> None:
+    what = str(column.role)
     if "" in names:
         raise table.grid.error(table.rows[names.index("")].line, f"{what} is blank. Name one on every row.")
-    spellings: dict[str, str] = {}
     for name in filter(_PLACEHOLDER.fullmatch, names):
         raise table.grid.error(
             table.rows[names.index(name)].line, f"{what} {quoted(name)} is no name. Name one on every row."
         )
-    for name in dict.fromkeys(names):
+    spellings: dict[str, str] = {}
+    for name in () if column.confirmed else dict.fromkeys(names):
         plain = "".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".,;:")
-        other = spellings.setdefault(plain, name)
-        if other != name:
-            table.grid.notice(
+        if (other := spellings.setdefault(plain, name)) != name:
+            raise table.grid.error(
                 table.rows[names.index(name)].line,
-                f"{quoted(other)} and {quoted(name)} are read as two {what}s. If they are one, "
-                "spell them alike.",
+                f"{quoted(other)} and {quoted(name)} may be one {what}. Spell them alike; "
+                f"if they are two, {table.confirming(column)}",
             )
-            break
 
 
 def _durations(table: Table) -> tuple[list[float], float | None]:
@@ -120,9 +134,9 @@ def _durations(table: Table) -> tuple[list[float], float | None]:
     unit = unit_of(column, cells)
     if on_the_clock(cells) and column.unit != "mm:ss":
         name = column.unit if column.unit in SECONDS else "minutes"
-        table.grid.notice(
-            None, f"durations such as 1:30 are read as hours and minutes. Results are in {name}."
-        )
+        table.grid.assume(f"durations such as 1:30 are hours and minutes, and results are in {name}")
+    if _PER_PIECE.search(column.header):
+        table.grid.assume(f"{quoted(column.header)} is the whole duration, as for one piece")
     times = read_times(table, column, cells, "duration", unit)
     durations = [
         table.numbers.read(cell, line, "duration") if time is None else time
@@ -134,30 +148,24 @@ def _durations(table: Table) -> tuple[list[float], float | None]:
 def _dates(table: Table, jobs: Jobs, unit: float | None, objective: str | None) -> dict[str, Any]:
     """`release`, `due` and `weights`, as JobShop takes them."""
     dates = {"release": _job_times(table, jobs, "release", unit)}
-    _check_units(table, ("duration", "release"), unit)
-    try:
-        due = _job_times(table, jobs, "due", unit)
-        _check_units(table, ("duration", "release", "due"), unit)
-        dates["due"] = due
-    except SettingError:
-        if objective == "tardiness":
-            raise
-        # The makespan does not depend on them, so calendar dates need not stand in its way.
-        table.grid.notice(
-            None, "the due dates are not used. --objective tardiness says what is wrong with them."
+    dates["due"] = _job_times(table, jobs, "due", unit)
+    timed = filter(None, map(table.column, ("duration", "release", "due")))
+    check_units(table, [(column, table.cells(column)) for column in timed], unit)
+    weight = table.column("weight")
+    if weight and weight.unit in KILOGRAMS:
+        weight = None
+    if objective != "tardiness":
+        table.harmless.update(filter(None, [weight]))
+        if dates["due"] and objective is None:
+            table.grid.assume("the makespan is minimised; --objective tardiness meets the due dates")
+    elif dates["due"] is None:
+        raise table.grid.error(
+            table.line,
+            "--objective tardiness needs due dates, and calendar dates are not read. Give a column called "
+            "due, or name it with --column due=HEADER, with times that count from the start of the plan.",
         )
-        return dates
-    if objective == "tardiness":
-        if dates["due"] is None:
-            raise table.grid.error(
-                table.line, "--objective tardiness needs due dates. Add a column called due."
-            )
-        if (column := table.column("weight")) and column.unit not in KILOGRAMS:
-            dates["weights"] = _per_job(table, jobs, column, table.optional_numbers(column, "weight"))
-    elif dates["due"] and objective is None:
-        table.grid.notice(
-            None, "the makespan is minimised. To meet the due dates, pass --objective tardiness."
-        )
+    elif weight:
+        dates["weights"] = _per_job(table, jobs, weight, table.optional_numbers(weight, "weight"))
     return dates
 
 
@@ -166,14 +174,10 @@ def _job_times(table: Table, jobs: Jobs, role: str, unit: float | None) -> list[
     if column is None:
         return None
     if not column.certain:
-        table.grid.notice(None, f"{quoted(column.header)} is read as the {role} date. If not, rename it.")
+        table.grid.assume(f"{quoted(column.header)} is the {role} date")
     with table.reading(column, f"{role} date"):
         times = read_times(table, column, table.cells(column), role, unit, signed=role == "due")
         return _per_job(table, jobs, column, times)
-
-
-def _check_units(table: Table, roles: tuple[str, ...], unit: float | None) -> None:
-    check_units(table, [(column, table.cells(column)) for column in map(table.column, roles) if column], unit)
 
 
 def _per_job(table: Table, jobs: Jobs, column: Column, values: list[float | None]) -> list[float | None]:

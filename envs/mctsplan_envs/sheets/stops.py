@@ -1,10 +1,16 @@
-"""A table of stops: their names, their positions, and which is the depot."""
+"""A table of stops: their names and their positions."""
 
 import re
+from collections import Counter
 
+import numpy as np
+
+from mctsplan_envs.places.metrics import formula_of, measure
+from mctsplan_envs.sheets.choices import flag
 from mctsplan_envs.sheets.columns import Column, candidates
-from mctsplan_envs.sheets.grid import as_name, listed, quoted
-from mctsplan_envs.sheets.headers import plain, squeezed
+from mctsplan_envs.sheets.content import content_of
+from mctsplan_envs.sheets.grid import listed, quoted
+from mctsplan_envs.sheets.headers import KILOMETRES, is_remark
 from mctsplan_envs.sheets.numbers import is_ambiguous, is_number, readings
 from mctsplan_envs.sheets.table import Table
 
@@ -12,30 +18,85 @@ _ANGLE = re.compile(
     r"([NSEW]?)\s*([-−]?)(\d+(?:[.,]\d+)?)\s*[°º]?"
     r"""(?:\s*(\d+(?:[.,]\d+)?)\s*['′’])?(?:\s*(\d+(?:[.,]\d+)?)\s*["″”])?\s*([NSEW]?)"""
 )
-_REMARKS = re.compile(r"note|comment|remark|descr|extra|info")
-_YES = ("1", "x", "y", "yes", "true", "ja", "oui")
+_STRAY_KM, _STRAY_FACTOR = 1000, 30
+_CENTRES = 50
+_ANGLES = ("latitude", "longitude")
+
+Points = list[tuple[float, float]]
 
 
-def read_points(table: Table) -> tuple[list[tuple[float, float]], str]:
-    """The coordinates and their metric."""
-    flat, round_ = (all(map(table.column, pair)) for pair in (("x", "y"), ("latitude", "longitude")))
-    if flat and round_:
+def read_points(table: Table) -> tuple[Points, str]:
+    """The coordinates and their metric. Of two pairs, the one that is not read is judged as any column."""
+    axes = [table.column(role) for role in "xy"]
+    given = (
+        all(map(table.column, _ANGLES)) if all(axes) else all(candidates(table.columns, r) for r in _ANGLES)
+    )
+    if not given or (all(axes) and any(axis and axis.assigned for axis in axes)):
+        points = _plane_points(table)
+        _refuse_degrees(table, points)
+        return points, "euclidean"
+    latitudes, longitudes = _angles(table, "latitude", 90, "NS"), _angles(table, "longitude", 360, "EW")
+    points = list(zip(latitudes, longitudes, strict=True))
+    _refuse_strays(table, points)
+    return points, "haversine"
+
+
+def _refuse_degrees(table: Table, points: Points) -> None:
+    """Maps export longitude and latitude as X and Y: fractions in a patch that lies away from the origin."""
+    axes = [table.needed(role) for role in "xy"]
+    if any(axis.unit in KILOMETRES or axis.confirmed for axis in axes):
+        return
+    values = np.array(points)
+    reach, spread = np.abs(values).max(axis=0), np.ptp(values, axis=0).max()
+    away = np.maximum(values.min(axis=0), -values.max(axis=0)).max()
+    fractions = np.mean(np.round(values, 1 if spread > 5 else 0) != values) > 0.5
+    stated = any(axis.unit in ("deg", "degrees", "°") for axis in axes)
+    if stated or (reach.max() <= 180 and reach.min() <= 90 and fractions and away > max(spread, 3)):
+        x, y = map(table.name_of, axes)
         raise table.grid.error(
             table.line,
-            "there are both x and y, and latitude and longitude. "
-            "Rename or remove the pair that is not to be used.",
+            f"{listed([x, y])} look like degrees, such as {points[0][0]:g}, {points[0][1]:g}. If they are, "
+            f"pass {flag('column', x, 'longitude')} {flag('column', y, 'latitude')} (or the other way "
+            f"round). For a plane, {table.confirming(*axes)}",
         )
-    if flat or not all(candidates(table.columns, role) for role in ("latitude", "longitude")):
-        return _plane_points(table), "euclidean"
-    latitudes, longitudes = _angles(table, "latitude", 90, "NS"), _angles(table, "longitude", 360, "EW")
-    return list(zip(latitudes, longitudes, strict=True)), "haversine"
+
+
+def _refuse_strays(table: Table, points: Points) -> None:
+    """A failed look-up of an address gives 0, 0 or another continent; a slip swaps the two angles."""
+    axes = [table.needed(role) for role in _ANGLES]
+    if len(points) < 3 or all(axis.confirmed for axis in axes):
+        return
+    north, east = np.radians(points).T
+    centres = np.linspace(0, len(points) - 1, _CENTRES).astype(int)[:, None]
+    sphere = formula_of("haversine", "exact")
+    apart = measure(sphere, north[centres], east[centres], north, east)
+    radii = np.sort(apart, axis=1)[:, max((len(points) - 1) // 2, 1)]  # each holds half of the stops
+    best = radii.argmin()
+    centre, radius = centres[best, 0], radii[best]
+    swapped = measure(sphere, north[centre], east[centre], east, north)
+    slipped = ((north == 0) & (east == 0)) | (swapped < 2 * radius)
+    far = (apart[best] > _STRAY_KM) & (apart[best] > radius * np.where(slipped, 4, _STRAY_FACTOR))
+    if far.any():
+        name = table.column("name")
+        strays = [
+            f"{quoted(row.cell(name.position)) if name else 'the stop'} in {table.grid.place(row.line)} "
+            f"({points[stop][0]:g}, {points[stop][1]:g})"
+            for stop in np.flatnonzero(far)[:8]
+            for row in [table.rows[stop]]
+        ]
+        raise table.grid.error(
+            None,
+            f"half of the stops lie within {radius:,.0f} km of one place, but {far.sum():,} are over "
+            f"{_STRAY_KM:,} km from it: {', '.join(strays)}. Mend coordinates that are missing or "
+            f"swapped. If they are right, {table.confirming(*axes)}",
+        )
 
 
 def axis_with_unit(table: Table) -> Column | None:
     return next((axis for axis in map(table.column, "xy") if axis and axis.stated_unit), None)
 
 
-def _plane_points(table: Table) -> list[tuple[float, float]]:
+def _plane_points(table: Table) -> Points:
     x_axis, y_axis = map(table.needed, "xy")
     if x_axis.unit and y_axis.unit and x_axis.unit != y_axis.unit:
         raise table.grid.error(
@@ -47,9 +108,7 @@ def _plane_points(table: Table) -> list[tuple[float, float]]:
         # Were these thousands, some coordinate would be under 1,000 and have no separator.
         written = "," if "," in cells[0] else "."
         if table.numbers.mark_for(written) is None:
-            table.grid.notice(
-                None, f"coordinates such as {cells[0]} are read as decimals. --decimal overrides this."
-            )
+            table.grid.assume(f"coordinates such as {cells[0]} are decimals")
             table.numbers.mark = written
     read = table.numbers.read
     return [
@@ -87,83 +146,31 @@ def _degrees(cell: str, hemispheres: str) -> float | None:
     return (parts[0] + parts[1] / 60 + parts[2] / 3600) * (-1 if match[2] or side == hemispheres[1] else 1)
 
 
-def read_names(table: Table) -> list[str] | None:
-    """From the best column that tells all the stops apart."""
-    table.column("name")  # refuses a header that is there twice
+def name_columns(table: Table) -> list[Column]:
+    """Those that could name the stops, the best first. A first column of text needs no known header."""
     columns = [column for column in candidates(table.columns, "name") if any(table.peek(column))]
-    if not columns:
-        return _first_column_as_names(table)
-    for column in columns:
-        if _name_fault(table, column) is None:
-            return table.names(column, "name")
-    raise table.grid.error(*_name_fault(table, columns[0]) or (None, ""))
+    first = table.columns[0] if table.columns else None
+    if first and first.position:  # names under an empty corner cell
+        first = Column(first.position - 1, "", None, None)
+    if first and not first.meaning and not is_remark(first.header):
+        cells = table.peek(first)
+        text = all(cells) and not all(map(is_number, cells)) and not content_of(first.header, cells)
+        if text and not table.grid.choices.ignores(first.header, first.position):
+            columns.append(first)
+    return columns
 
 
-def _name_fault(table: Table, column: Column) -> tuple[int, str] | None:
-    lines: dict[str, int] = {}
-    for row, name in zip(table.rows, table.peek(column), strict=True):
-        if not name:
-            return row.line, f"{quoted(column.header)} is blank. Give every stop a name."
-        if lines.setdefault(name, row.line) != row.line:
-            return row.line, (
-                f"the stop {quoted(name)} is in {table.grid.place(lines[name])} too. "
-                "Give each stop a name of its own, or merge the rows. The return to the start needs no row."
-            )
-    return None
+def read_names(table: Table) -> list[str] | None:
+    """From the best column that tells all the stops apart. Failing that, a shared name gets its line."""
+    columns = name_columns(table)
+    distinct = [c for c in columns if c.assigned or len(set(table.peek(c)) - {""}) == len(table.rows)]
+    column = next(iter(distinct or [c for c in columns if c.meaning]), None)
+    return told_apart(table, table.names(column, "name")) if column else None
 
 
-def _first_column_as_names(table: Table) -> list[str] | None:
-    column = table.columns[0]
-    if column.position:  # names under an empty corner cell
-        column = Column(column.position - 1, "", None, None)
-    if column.meaning or _REMARKS.search(plain(column.header)):
-        return None
-    if any(map(is_number, table.peek(column))) or _name_fault(table, column):
-        return None
-    return table.names(column, "name")
-
-
-def find_depot(table: Table, names: list[str] | None, wanted: str | int | None) -> int | None:
-    """The position of the stop that `wanted` names, or else of the one that the table calls the depot."""
-    labels = [names] if names else []
-    labels += [table.peek(column) for column in candidates(table.columns, "name")]
-    if wanted is not None:
-        return _named_depot(table, labels, as_name(str(wanted)))
-    marked = _marked_depots(table) or sorted(
-        {stop for column in labels for stop, name in enumerate(column) if squeezed(name) == "depot"}
-    )
-    if len(marked) > 1:
-        raise table.grid.error(
-            table.rows[marked[1]].line,
-            f"this is a second depot, after {table.grid.place(table.rows[marked[0]].line)}. "
-            "Routes share one: remove the other, or choose with --depot.",
-        )
-    return marked[0] if marked else None
-
-
-def _marked_depots(table: Table) -> list[int]:
-    for column in candidates(table.columns, "depot"):
-        marks = ("depot", *_YES) if "depot" in plain(column.header) else ("depot",)
-        if marked := [stop for stop, cell in enumerate(table.peek(column)) if plain(cell) in marks]:
-            table.cells(column)
-            return marked
-    return []
-
-
-def _named_depot(table: Table, labels: list[list[str]], wanted: str) -> int:
-    for form in (str, plain):
-        for column in labels:
-            matches = [stop for stop, name in enumerate(column) if form(name) == form(wanted)]
-            if len(matches) == 1:
-                return matches[0]
-    if labels:
-        raise table.grid.error(
-            None, f"--depot {quoted(wanted)} names no single stop. Choose from {listed(labels[0])}."
-        )
-    if wanted not in map(str, range(len(table.rows))):
-        raise table.grid.error(
-            None,
-            f"--depot {quoted(wanted)} is not valid, as the stops have no names. "
-            f"Give a position from 0 to {len(table.rows) - 1}.",
-        )
-    return int(wanted)
+def told_apart(table: Table, names: list[str]) -> list[str]:
+    counts = Counter(names)
+    return [
+        name if name and counts[name] == 1 else f"{name} ({table.grid.place(row.line)})".lstrip()
+        for name, row in zip(names, table.rows, strict=True)
+    ]

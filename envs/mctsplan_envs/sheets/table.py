@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from mctsplan import SettingError
-from mctsplan_envs.sheets.columns import LABELS, Column, choose
+from mctsplan_envs.sheets.choices import by_place, flag, name_key
+from mctsplan_envs.sheets.columns import LABELS, Column, candidates
 from mctsplan_envs.sheets.grid import Grid, Row, Uncalculated, as_name, is_nothing, listed, quoted
-from mctsplan_envs.sheets.headers import KILOGRAMS, SECONDS, as_unit, plain
-from mctsplan_envs.sheets.numbers import Numbers, is_number, uncalculated
+from mctsplan_envs.sheets.headers import names_role
+from mctsplan_envs.sheets.numbers import Numbers, uncalculated
 
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!)")
-_HEADS_UNITS = re.compile(r"unit|uom|einheit")
 
 
 class Table:
@@ -22,21 +24,50 @@ class Table:
     ) -> None:
         self.grid, self.line, self.columns, self.rows = grid, line, columns, rows
         self.numbers = Numbers(grid, decimal, self._numeric_cells)
-        self.unnamed: list[int] = []
-        """The positions of data under no header."""
+        self.doubts: dict[Column, str] = {}
+        """Why a column that is not read is to be refused, whatever it holds."""
+        self.harmless: set[Column] = set()
+        """Columns that are understood, and have no effect on this problem."""
         self._read: set[int] = set()
+        self._headers = Counter(name_key(column.header) for column in columns)
 
     def column(self, role: str) -> Column | None:
-        """The role's column, unless it has none or it is empty."""
-        column = choose(self.grid, self.line, self.columns, role)
-        return (
-            column if column and not all(is_nothing(row.cell(column.position)) for row in self.rows) else None
+        """The best of the role's columns that are not empty. Its rivals stay unread, and so are judged."""
+        found = candidates(self.columns, role)
+        return next(
+            (c for c in found if not all(is_nothing(row.cell(c.position)) for row in self.rows)), None
         )
 
     def needed(self, role: str) -> Column:
-        column = choose(self.grid, self.line, self.columns, role)
-        assert column
-        return column
+        return self.column(role) or candidates(self.columns, role)[0]
+
+    def pass_over(self, role: str) -> None:
+        self.harmless.update(filter(None, [self.column(role)]))
+
+    def all_columns(self) -> list[Column]:
+        """With those that hold data under no header."""
+        unnamed = {at for row in self.rows for at in row.filled()} - {c.position for c in self.columns}
+        return [*self.columns, *(Column(position, "", None, None) for position in sorted(unnamed))]
+
+    def was_read(self, column: Column) -> bool:
+        return column.position in self._read
+
+    def unread(self) -> list[Column]:
+        return [column for column in self.all_columns() if not self.was_read(column)]
+
+    def roles_read(self) -> set[str | None]:
+        return {column.role for column in self.columns if self.was_read(column)}
+
+    def name_of(self, column: Column) -> str:
+        """What flags call it: its header, unless that is missing or shared."""
+        return column.header if self._headers[name_key(column.header)] == 1 else by_place(column.position)
+
+    def confirming(self, *columns: Column) -> str:
+        """How the user makes them `confirmed`."""
+        if all(names_role(column.header, column.role) for column in columns):
+            return "pass " + " ".join(flag("column", self.name_of(c), str(c.role)) for c in columns)
+        roles = [str(column.role) for column in columns]
+        return f"use the headers {listed(roles)} and pass {' '.join(flag('column', r, r) for r in roles)}"
 
     def cells(self, column: Column) -> list[tuple[int, str]]:
         """The line and the cell of each row. The column now counts as read."""
@@ -73,10 +104,10 @@ class Table:
                 )
         return setting
 
-    def set_aside(self, column: Column, reason: str) -> None:
-        """Take a column out of the running for its role."""
-        self.grid.notice(None, f"the column {quoted(column.header)} is not used: {reason}")
-        self.columns = [other for other in self.columns if other != column]
+    def set_aside(self, column: Column) -> Column:
+        """Take a column out of the running for its role. It is then judged as any unknown one."""
+        aside = self.columns[self.columns.index(column)] = replace(column, meaning=None)
+        return aside
 
     @contextmanager
     def reading(self, column: Column, what: str) -> Iterator[None]:
@@ -85,51 +116,10 @@ class Table:
             yield
         except SettingError as fault:
             raise SettingError(
-                f"{fault} If the column {quoted(column.header)} is not the {what}, rename it."
+                f"{fault} If the column {quoted(column.header)} is not the {what}, "
+                f"pass {flag('ignore', self.name_of(column))}."
             ) from None
 
-    def report_unread(self) -> None:
-        unread = [c.header for c in self.columns if c.position not in self._read and any(self.peek(c))]
-        if unread:
-            self.grid.notice(None, f"columns that are not used: {listed(unread)}.")
-        unnamed = [position for position in self.unnamed if position not in self._read]
-        units = unnamed + [c.position for c in self.columns if _HEADS_UNITS.search(plain(c.header))]
-        for column in self._numeric_columns():
-            if column.position in self._read:
-                if column.position + 1 in units:
-                    self._refuse_units_by_row(column)
-                if column.position + 1 in unnamed:
-                    self._refuse_split_numbers(column)
-        if unnamed:
-            numbers = listed([str(position + 1) for position in unnamed]).replace('"', "")
-            self.grid.notice(None, f"columns that hold data but have no header are not used: {numbers}.")
-
-    def _refuse_units_by_row(self, column: Column) -> None:
-        """Exports often give each number's unit in the next column."""
-        sizes = KILOGRAMS if column.role in ("demand", "capacity") else SECONDS
-        beside = ((row.line, as_unit(row.cell(column.position + 1))) for row in self.rows)
-        units = [(line, unit) for line, unit in beside if unit and unit in sizes]
-        for line, unit in units:
-            first, usual = units[0]
-            if sizes[unit] != sizes[usual]:
-                raise self.grid.error(
-                    line,
-                    f"{quoted(column.header)} is in {unit} here and in {usual} in {self.grid.place(first)}. "
-                    "Give the whole column in one unit.",
-                )
-
-    def _refuse_split_numbers(self, column: Column) -> None:
-        for row in self.rows:
-            whole, rest = row.cell(column.position), row.cell(column.position + 1)
-            if is_number(whole) and rest.isdigit():
-                raise self.grid.error(
-                    row.line,
-                    f"{quoted(column.header)} is {whole}, and {rest} follows it under no header. "
-                    f"If they are one number, write {whole}.{rest}; if not, give that column a header.",
-                )
-
-    def _numeric_columns(self) -> list[Column]:
-        return [c for c in self.columns if c.role not in (None, *LABELS, "operation")]
-
     def _numeric_cells(self) -> Iterator[str]:
-        return (row.cell(column.position) for column in self._numeric_columns() for row in self.rows)
+        numeric = [c for c in self.columns if c.role not in (None, *LABELS, "operation")]
+        return (row.cell(column.position) for column in numeric for row in self.rows)

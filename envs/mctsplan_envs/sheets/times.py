@@ -1,7 +1,8 @@
 """Columns of times: plain numbers in some unit, or times on the clock."""
 
 import re
-from datetime import date
+from contextlib import suppress
+from datetime import date, datetime
 
 from mctsplan_envs.sheets.columns import Column, candidates
 from mctsplan_envs.sheets.grid import as_name, is_nothing, listed, quoted
@@ -19,6 +20,8 @@ _DATE = re.compile(
 _MIDNIGHT = re.compile(r"[ T]00:00:00$")
 _LIKE_A_TIME = re.compile(r"[-+−<>~≤≥ ]*[.,]?\d(?!\d*\s+\w{2,}\s+[^\W\d])|.*\d:\d\d|#[A-Z]|=")
 _CLOCK_UNIT = re.compile(r"hh?:mm(:ss)?")
+_IN_DIGITS = {8: ("%Y%m%d", "%d%m%Y", "%m%d%Y"), 12: ("%Y%m%d%H%M",), 14: ("%Y%m%d%H%M%S",)}
+_SPREADSHEET_DAYS, _UNIX_SECONDS = (40_000, 55_000), (1.2e9, 2.6e9)  # both from about 2010 to 2050
 _MAY_BE_FLAGS = ("open", "available", "ready")
 NO_LIMIT = ("inf", "infinity", "∞", "any", "anytime", "any time", "all day")
 
@@ -39,22 +42,41 @@ def on_the_clock(cells: Cells) -> bool:
     return any(clock_seconds(cell) is not None for _, cell in cells)
 
 
-def set_aside_timeless(table: Table, role: str, *, refuse_dates: bool = False) -> None:
-    """Headers such as "open" and "available" also stand over yes and no, and "due" over days."""
+def dates_in_digits(cells: list[str], *, loosely: bool = False) -> bool:
+    """As in 20300131. `loosely` admits 300131, a spreadsheet's count of days and Unix time."""
+    given = {cell for cell in cells if not is_nothing(cell) and cell != "0"}
+    return bool(given) and all(_is_date_in_digits(cell, loosely) for cell in given)
+
+
+def _is_date_in_digits(cell: str, loosely: bool) -> bool:
+    for pattern in ("%y%m%d",) if loosely and len(cell) == 6 else _IN_DIGITS.get(len(cell), ()):
+        with suppress(ValueError):
+            if cell.isdigit() and 1990 < datetime.strptime(cell, pattern).year < 2070:
+                return True
+    value = max(readings(cell).values(), default=0) if loosely else 0
+    return any(low < value < high for low, high in (_SPREADSHEET_DAYS, _UNIX_SECONDS))
+
+
+def set_aside_timeless(table: Table, role: str) -> None:
+    """Headers such as "open" and "available" also stand over yes and no, and "due" over calendar dates."""
     # The only start of windows that have an end is no flag, whatever its values.
     paired = role == "earliest" and len(candidates(table.columns, role)) == 1
     paired &= bool(candidates(table.columns, "latest"))
     for column in candidates(table.columns, role):
-        cells = {row.cell(column.position) for row in table.rows}
-        cells = {cell for cell in cells if not is_nothing(cell)}
+        cells = {cell for row in table.rows if not is_nothing(cell := row.cell(column.position))}
         # Databases write a day as its midnight, but a window with both ends may well open then.
         dates = {cell for cell in cells if _DATE.fullmatch(cell if paired else _MIDNIGHT.sub("", cell))}
-        if not cells or (dates and refuse_dates and column.certain):
-            continue
-        if not any(map(_may_be_a_time, cells - dates)):
-            table.set_aside(column, f"it holds no times, but {listed(sorted(cells), 2)}.")
-        elif cells == {"0", "1"} and squeezed(column.header) in _MAY_BE_FLAGS and not paired:
-            table.set_aside(column, f'its 1 and 0 seem to be yes and no. For times, call it "{role}".')
+        if role in ("release", "due"):
+            dates = set(filter(_DATE.match, cells))
+        flags = cells == {"0", "1"} and squeezed(column.header) in _MAY_BE_FLAGS and not paired
+        loosely = not column.unit and (role in ("release", "due") or "date" in squeezed(column.header))
+        if dates_in_digits(list(cells), loosely=loosely):
+            table.doubts[table.set_aside(column)] = (
+                f"holds what seem to be calendar dates, such as {quoted(max(cells))}. Give times that count "
+                "from the start of the plan, with their unit in the header"
+            )
+        elif cells and not column.assigned and (flags or not any(map(_may_be_a_time, cells - dates))):
+            table.set_aside(column)
 
 
 def _may_be_a_time(cell: str) -> bool:
@@ -81,11 +103,7 @@ def check_units(table: Table, columns: list[tuple[Column, Cells]], unit: float |
         )
     if bare and any(column.stated_unit for column in stated.values()):
         source = stated.get(unit or "") or next(iter(stated.values()))
-        table.grid.notice(
-            None,
-            f"no unit is stated for {listed(list(dict.fromkeys(bare)))}, so that of {quoted(source.header)} "
-            "is assumed. If it is another, add it to the header, such as (h) or (min).",
-        )
+        table.grid.assume(f"{listed(list(dict.fromkeys(bare)))}: in the unit of {quoted(source.header)}")
 
 
 def unit_of(column: Column, cells: Cells) -> float | None:

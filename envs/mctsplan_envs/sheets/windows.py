@@ -6,8 +6,7 @@ from typing import Any
 
 from mctsplan_envs.sheets.columns import Column
 from mctsplan_envs.sheets.grid import is_nothing, listed, quoted
-from mctsplan_envs.sheets.headers import KILOMETRES, KILOMETRES_AN_HOUR, SECONDS, plain
-from mctsplan_envs.sheets.numbers import readings
+from mctsplan_envs.sheets.headers import KILOMETRES, KILOMETRES_AN_HOUR, SECONDS
 from mctsplan_envs.sheets.table import Table
 from mctsplan_envs.sheets.times import (
     MINUTE,
@@ -27,10 +26,6 @@ _ONE_END = re.compile(r"(?:after|from)\s+(?P<start>\d.*)|(?:before|by|until)\s+(
 _HOUR = re.compile(r"(?:0?[1-9]|1[0-2])(?::[0-5]\d)?")
 _WITHOUT_COLON = re.compile(r"(0[1-9])[.,]?([0-5]\d)")
 _LENGTH_IN_SPEED = {"mph": "miles", "m/s": "metres"}
-_NO_TIME = re.compile(
-    r"prio|rank|seq|order|number|count|phone|zip|post|code|floor|zone|route|cost|price|value|profit|note|"
-    r"comment|driver|operator|setup|(\b|_)(id|no|nr|z)\b"
-)
 
 End = tuple[Column, Cells]
 
@@ -43,7 +38,8 @@ def read_windows(
         set_aside_timeless(table, role)
     ends = _ends(table)
     if not ends:
-        _report_clock_columns(table)
+        table.pass_over("service")  # without windows, time has no bearing on the distance
+        table.pass_over("speed")
         return {}, ""
     cells = without_dates(table, [cells for _, cells in ends])
     both = cells[0] + cells[1]
@@ -67,7 +63,10 @@ def read_windows(
             arguments["service"] = [time or 0.0 for time in read_times(table, *timed[-1], "service", unit)]
     check_units(table, timed, unit)
     arguments["speed"] = _speed(table, speed, unit, measure, clock=clock, geographic=geographic)
+    table.pass_over("speed")
     if clock:
+        if service and not service.unit and not on_the_clock(timed[-1][1]):
+            table.grid.assume(f"{quoted(service.header)}: in minutes")
         arguments["clock"] = True
         return arguments, " Times are in minutes after midnight."
     if service and service.unit and unit is None:
@@ -84,7 +83,7 @@ def _ends(table: Table) -> list[End]:
         raise table.grid.error(
             table.line,
             f"{quoted(window.header)} and {quoted(certain[0].header)} both give windows. "
-            "Remove or rename one.",
+            "Name one of them with --ignore.",
         )
     if window:
         with table.reading(window, "time window"):
@@ -92,13 +91,8 @@ def _ends(table: Table) -> list[End]:
     # "From" and "to" may be anything, so they must come as a pair.
     if not certain and len(given) < 2:
         return []
-    if len(given) == 1:
-        _refuse_half_window(table, given[0], opens=pair[0] is not None)
-    elif len(certain) < 2:
-        table.grid.notice(
-            None,
-            f"{listed([c.header for c in given])} are read as time windows. If they are not, rename them.",
-        )
+    if len(certain) < len(given):
+        table.grid.assume(f"{listed([column.header for column in given])} are time windows")
     blank = [(row.line, "") for row in table.rows]
     return [
         (column, [(line, "" if cell.lower() in NO_LIMIT else cell) for line, cell in table.cells(column)])
@@ -108,49 +102,12 @@ def _ends(table: Table) -> list[End]:
     ]
 
 
-def _refuse_half_window(table: Table, end: Column, *, opens: bool) -> None:
-    """The other end may stand next to this one, under a header that is not known."""
-    at, missing = table.columns.index(end), "latest" if opens else "earliest"
-    for other in table.columns[max(at - 1, 0) : at + 2]:
-        unknown = other.meaning is None and not _NO_TIME.search(plain(other.header))
-        if unknown and _could_be_windows(table, *((end, other) if opens else (other, end))):
-            raise table.grid.error(
-                table.line,
-                f"{quoted(end.header)} gives one end of the windows, and {quoted(other.header)} beside it "
-                f'seems to hold times. If it is the other end, call it "{missing}"; '
-                "if not, move or remove it.",
-            )
-
-
-def _could_be_windows(table: Table, start: Column, end: Column) -> bool:
-    starts, ends = table.peek(start), table.peek(end)
-    if any(clocks := [_shows_clock(starts), _shows_clock(ends)]):
-        return all(clocks)
-    opening, closing = ([readings(cell).values() for cell in cells] for cells in (starts, ends))
-    pairs = [(min(a), max(b)) for a, b in zip(opening, closing, strict=True) if a and b]
-    # Most rows suffice, as one window may be mistyped.
-    return any(opening) and any(closing) and 2 * sum(a > b for a, b in pairs) < max(len(pairs), 1)
-
-
 def _refuse_clock_without_colon(table: Table, cells: Cells) -> None:
     for line, cell in cells:
         if match := _WITHOUT_COLON.fullmatch(cell):
             raise table.grid.error(
                 line, f"{quoted(cell)} may be a clock time. Write {match[1]}:{match[2]}, or else {cell[1:]}."
             )
-
-
-def _shows_clock(cells: list[str]) -> bool:
-    return any(clock_seconds(cell) is not None or clock_seconds(cell[11:]) is not None for cell in cells)
-
-
-def _report_clock_columns(table: Table) -> None:
-    if headers := [column.header for column in table.columns if _shows_clock(table.peek(column))]:
-        table.grid.notice(
-            None,
-            f"the clock times in {listed(headers)} are not read as windows. "
-            'For that, call the columns "earliest" and "latest".',
-        )
 
 
 def _split_ranges(table: Table, column: Column) -> list[End]:
@@ -218,13 +175,14 @@ def _speed(
             f"{quoted(per_hour.header)} has a unit, but the windows have none. "
             'Write them as 08:30, or state a unit, as in "latest (min)".',
         )
+    if unit is None and geographic:
+        raise table.grid.error(
+            table.line,
+            "distances are in km, but the windows have no unit, so travel times are not known. "
+            'Write them as 08:30, or state a unit, as in "latest (min)".',
+        )
     if unit is None or not (clock or geographic or per_hour):
-        if geographic:
-            table.grid.notice(
-                None,
-                f"the windows have no unit, so vehicles cover {speed or 1:g} km in one unit of their time. "
-                'For --speed in km/h, write them as 08:30, or state a unit, as in "latest (min)".',
-            )
+        table.grid.assume(f"vehicles cover a distance of {speed or 1:g} in a unit of the windows' time")
         return 1.0 if speed is None else speed
     if speed is None:
         raise table.grid.error(
@@ -232,18 +190,17 @@ def _speed(
             "the windows need a speed to turn distances into times. Pass --speed in km/h, "
             "or add a speed column.",
         )
+    if column and not column.stated_unit:
+        table.grid.assume(f"{quoted(column.header)}: in km/h")
     length = 1.0 if geographic else _kilometres_in_a_distance(table, measure, column)
     return speed * _factor(table, column, KILOMETRES_AN_HOUR) / length * unit / 3600
 
 
 def _kilometres_in_a_distance(table: Table, measure: Column | None, speed: Column | None) -> float:
     """Distances that state no unit share the speed's."""
-    if measure is None and speed and (shared := _LENGTH_IN_SPEED.get(speed.unit or "")):
-        table.grid.notice(
-            None,
-            f"distances are read as {shared}, like {quoted(speed.header)}. If they are not, state their "
-            'unit, as in "x (km)" or in the corner of a matrix.',
-        )
+    if measure is None:
+        shared = _LENGTH_IN_SPEED.get((speed and speed.unit) or "", "km")
+        table.grid.assume(f"distances are in {shared}, like the speed")
         return KILOMETRES[shared]
     return _factor(table, measure, KILOMETRES)
 

@@ -12,7 +12,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from mctsplan import SettingError
+from mctsplan_envs.sheets.formulas import position_of, uncalculated_cells
 from mctsplan_envs.sheets.grid import Grid, Number, Row, Uncalculated
+from mctsplan_envs.sheets.headers import plain
 
 MOST_UNPACKED_BYTES = 100_000_000
 _LAST_ROW = 1_048_576
@@ -21,10 +23,9 @@ _SAVE_AS = "Save it as .xlsx or CSV."
 # openpyxl's streaming mode, which alone reads a sheet in bounded memory, reports none of these.
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]{1,3})(\d+):[A-Z]{1,3}(\d+)"')
 _HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row r="(\d+)"[^>]* hidden="(?:1|true)"')
-_FORMULA = re.compile(
-    rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d+)"([^>]*)><(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</(?:\w+:)?f>)'
-    rb"(?:<(?:\w+:)?v>([^<]*))?"
-)
+_CALCULATION = re.compile(rb"<(?:\w+:)?calcPr\b[^>]*>")
+_AWAITS_CALCULATION = re.compile(rb'fullCalcOnLoad="(1|true)"|calcOnSave="(0|false)"')
+_LITERAL = re.compile(r'"([^"]*)"|\\(.)|\[\$([^]-]+)|([$€£¥])|\[[^]]*]|[_*].')
 _PADDED = re.compile(r'((?:"[^"]*"|\\.)*)(0+)(?:\.(0+))?')
 
 
@@ -36,6 +37,9 @@ class Workbook:
         with _reading(source), zipfile.ZipFile(io.BytesIO(data)) as archive:
             _check_parts(source, archive)
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+            parts = [name for name in archive.namelist() if name.endswith("workbook.xml")]
+            settings = _CALCULATION.search(b"".join(map(archive.read, parts)))
+            self._calculated = bool(settings and not _AWAITS_CALCULATION.search(settings[0]))
             self._sheets = {sheet.title: sheet for sheet in book.worksheets}
         self.titles = list(self._sheets)
         self.visible = [title for title, sheet in self._sheets.items() if sheet.sheet_state == "visible"]
@@ -45,12 +49,13 @@ class Workbook:
         sheet = self._sheets[title]
         with _reading(source), sheet._get_source() as part:
             xml = part.read()
-            merged, uncalculated = _merged_downwards(xml), _uncalculated(xml)
+            merged, uncalculated = (
+                _merged_downwards(xml),
+                uncalculated_cells(xml, calculated=self._calculated),
+            )
         grid = Grid(source, lambda: _rows(source, sheet, merged, uncalculated))
         if hidden := _HIDDEN_ROW.search(xml):
-            grid.notice(
-                int(hidden[1]), "hidden rows, such as this, are read too. Delete them to leave them out."
-            )
+            grid.assume("hidden rows, such as this, count too", int(hidden[1]))
         return grid
 
 
@@ -88,28 +93,12 @@ def _check_parts(source: str, archive: zipfile.ZipFile) -> None:
         )
 
 
-def _position(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters))) - 1
-
-
 def _merged_downwards(xml: bytes) -> dict[int, list[tuple[int, int]]]:
     """For each row where merged cells begin: their positions and last rows."""
     merged: dict[int, list[tuple[int, int]]] = {}
     for letters, top, bottom in _MERGED.findall(xml):
-        merged.setdefault(int(top), []).append((_position(letters), int(bottom)))
+        merged.setdefault(int(top), []).append((position_of(letters), int(bottom)))
     return merged
-
-
-def _uncalculated(xml: bytes) -> dict[int, list[int]]:
-    """For each row, the positions of the formulas that were saved without a result."""
-    formulas = [formula for formula in _FORMULA.findall(xml) if b't="str"' not in formula[2]]
-    # Libraries that write formulas and cannot calculate them store nothing, or 0 for every one.
-    all_zero = len(formulas) > 1 and all(value == b"0" for *_, value in formulas)
-    positions: dict[int, list[int]] = {}
-    for letters, line, _, value in formulas:
-        if all_zero or not value:
-            positions.setdefault(int(line), []).append(_position(letters))
-    return positions
 
 
 def _rows(
@@ -166,6 +155,9 @@ def _number(value: float, number_format: str) -> Number:
             shown = f"{prefix}{value:0{digits + decimals + bool(decimals)}.{decimals}f}"
     number = Number(shown)
     number.value = float(text)
+    if number_format != "General" and not padded:
+        literals = _LITERAL.findall(number_format.partition(";")[0])
+        number.unit = plain("".join(map("".join, literals))).strip(" .()")
     return number
 
 
