@@ -223,10 +223,18 @@ class Planner:
             self._decider.reset()
 
     def predict(
-        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = True,
+        action_masks: Any = None,
     ) -> tuple[Any, Any]:
-        """Plan, and answer as a Stable-Baselines3 model does, so that `evaluate_policy` takes a planner."""
-        return self._predictor.predict(observation, episode_start), state
+        """Plan, and answer as a Stable-Baselines3 model does, so that `evaluate_policy` takes a planner.
+
+        The action is one that `action_masks` allows, as in sb3-contrib's MaskablePPO.
+        """
+        return self._predictor.predict(observation, episode_start, action_masks), state
 
     def _bind(self, observation: Any, info: Any) -> Decider:
         load_core()
@@ -313,11 +321,12 @@ class Planner:
             self._tracker.require_mask(decider.binding)
         keeper = self._timekeeper if isinstance(budget, GameClock) else None
         limits = keeper or (budget if isinstance(budget, Budget) else decider.default_budget)
-        try:
-            outcome = decider.decide(limits, self._take_played(), started)
-        except Outgrown:  # chance has shown for the first time, and voids what was proven
-            decider.binding.sync(observation, info)
-            outcome = decider.decide(limits, [], started)
+        with self._predictor.masking(decider.binding, decider.crew.forget):
+            try:
+                outcome = decider.decide(limits, self._take_played(), started)
+            except Outgrown:  # chance has shown for the first time, and voids what was proven
+                decider.binding.sync(observation, info)
+                outcome = decider.decide(limits, [], started)
         seconds = perf_counter() - started
         if keeper:
             keeper.charge(seconds)

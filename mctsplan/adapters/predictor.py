@@ -1,6 +1,7 @@
 """A planner behind the `predict` of Stable-Baselines3, which is told observations and nothing else."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ from gymnasium import spaces, wrappers
 
 from mctsplan.adapters.libraries.aec_layers import is_aec
 from mctsplan.adapters.libraries.sb3.evaluation import evaluated_env, last_seen, runs
+from mctsplan.adapters.masks.root import RootMask
+from mctsplan.adapters.masks.sources import KEY
 from mctsplan.adapters.simulator.simulation import EnvSimulator
 from mctsplan.adapters.stack.inspection import env_name, require_running
 from mctsplan.adapters.stack.wrappers import layers_of
@@ -15,6 +18,7 @@ from mctsplan.adapters.state.anatomy import SCALARS, attributes
 from mctsplan.adapters.state.digests import digest
 from mctsplan.adapters.state.randomness import position
 from mctsplan.errors import ProblemError
+from mctsplan.model.binding import Binding
 from mctsplan.model.definition import is_model
 from mctsplan.model.environment import ModelEnv
 from mctsplan.model.simulator import Unobserved
@@ -40,8 +44,10 @@ class Predictor:
     def __init__(self, planner: Any, problem: Any) -> None:
         self._planner, self._env = planner, problem
         self._last: _Decision | None = None
+        self._mask: Any = None
+        self._root_mask: RootMask | None = None
 
-    def predict(self, observation: Any, episode_start: Any = None) -> Any:
+    def predict(self, observation: Any, episode_start: Any, mask: Any) -> Any:
         """The action, in a batch of one if the observation came in one."""
         env, info = self._env, None
         if is_model(env) or is_aec(env) or not hasattr(env, "step"):
@@ -58,10 +64,19 @@ class Predictor:
         observation, is_batched = _unbatched(getattr(env, "observation_space", None), observation)
         if vec_env is None:
             self._require_followed(observation)
-        action = self._decide(observation, info, told)
+        self._mask = _unbatched_mask(mask)
+        try:
+            action = self._decide(observation, info, told)
+        finally:
+            self._mask = self._root_mask = None
         state = self._state() if vec_env is None else None
         self._last = _Decision(action, _steps_taken(env), digest(observation), state)
         return _batch_of(action) if is_batched else action
+
+    def masking(self, binding: Binding, forget: Callable[[], None]) -> AbstractContextManager[None]:
+        """The context of a search, which keeps to the mask of the `predict` that is under way, if any."""
+        self._root_mask = mask = None if self._mask is None else RootMask(self._mask, binding)
+        return mask.applied(forget) if mask and mask.narrows else nullcontext()
 
     def _decide(self, observation: Any, info: Any, is_start: bool | None) -> Any:
         last, self._last, steps = self._last, None, _steps_taken(self._env)
@@ -70,12 +85,15 @@ class Predictor:
         elif last and (steps is None or steps != last.steps):
             self._planner.advance(last.action, observation)
         try:
-            return self._planner.plan(observation=observation, info=info).action
+            result = self._planner.plan(observation=observation, info=info)
         except Unobserved as error:
-            raise ProblemError(
-                f"{env_name(self._env)} gives its action mask only in each info, which predict() is not "
-                "told. Give it a method action_masks(), or call plan(observation=observation, info=info)."
-            ) from error
+            if self._mask is None:
+                raise ProblemError(
+                    f"{env_name(self._env)} gives its action mask only in each info, which predict() is not "
+                    "told. Give it a method action_masks(), or pass the mask as action_masks=."
+                ) from error
+            result = self._planner.plan(observation=observation, info={KEY: self._mask})
+        return self._root_mask.best_of(result) if self._root_mask else result.action
 
     def _require_followed(self, observation: Any) -> None:
         """Raise if the observations are seen to come from another environment."""
@@ -146,6 +164,11 @@ def _unbatched(space: Any, observation: Any) -> tuple[Any, bool]:
         )
     _require_one(found[0])
     return int(observation[0]) if isinstance(space, spaces.Discrete) else observation[0], True
+
+
+def _unbatched_mask(mask: Any) -> Any:
+    is_batch = isinstance(mask, np.ndarray | list) and len(mask) == 1 and np.ndim(mask[0]) > 0
+    return mask[0] if is_batch else mask
 
 
 def _batch_of(action: Any) -> np.ndarray:

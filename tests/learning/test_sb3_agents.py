@@ -196,9 +196,9 @@ def test_observations_are_normalised_and_values_are_in_the_rewards_units(normali
     assert pickle.dumps(normalizer) == before
 
 
-def test_a_forgotten_normalizer_is_noticed(normalised, caplog):
-    mctsplan.from_sb3(normalised[2] / "model.zip")
-    assert "trained under VecNormalize" in caplog.text
+def test_a_forgotten_normalizer_is_refused(normalised):
+    with pytest.raises(mctsplan.SettingError, match="was trained under VecNormalize"):
+        mctsplan.from_sb3(normalised[2] / "model.zip")
 
 
 @pytest.mark.parametrize("algorithm", ["PPO", "DQN", "SAC", "DDPG"])

@@ -181,3 +181,76 @@ def test_what_a_planner_cannot_follow_is_refused(common, evaluate):
     ]:
         with pytest.raises(ProblemError, match=message):
             mistake()
+
+
+class Shelf(gym.Env):
+    """Three rounds, in which an action pays its own number. It has no mask."""
+
+    observation_space = spaces.Discrete(4)
+
+    def __init__(self, action_space):
+        self.action_space = action_space
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.round = 0
+        return 0, {}
+
+    def step(self, action):
+        self.round += 1
+        return self.round, float(np.sum(action)), self.round == 3, False, {}
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "uct", "puct", "open-loop", "nmcs", "beam"])
+def test_the_best_action_that_a_given_mask_allows_is_played(algorithm):
+    env = Shelf(spaces.Discrete(5))
+    observation, _ = env.reset(seed=0)
+    planner = Planner(env, algorithm, budget=Budget(simulations=400), seed=0)
+    played = []
+    for mask in ([1, 0, 1, 0, 0], None, np.array([[True, True, False, False, False]])):
+        played.append(planner.predict(observation, action_masks=mask)[0])
+        observation = env.step(played[-1])[0]
+    assert played == [2, 4, 1]
+
+
+def test_a_search_without_a_tree_keeps_to_a_given_mask_too():
+    env = Shelf(spaces.Discrete(5))
+    assert Logged(env, "nrpa").predict(env.reset(seed=0)[0], action_masks=[1, 0, 1, 0, 0])[0] in (0, 2)
+
+
+def test_a_given_mask_holds_in_the_fast_lane_and_for_that_call_alone():
+    env = cartpole()
+    observation, _ = env.reset(seed=0)
+    planner = Logged(env)
+    for action in (0, 1):
+        assert planner.predict(observation, action_masks=np.arange(2) == action)[0] == action
+    assert [result.actions for result in planner.results] == [(0,), (1,)]
+    assert planner.plan().actions == (0, 1)
+    for mask, message in [([0, 0], "is empty"), ([1, 1, 1], "its length is 3")]:
+        with pytest.raises(ProblemError, match=message):
+            planner.predict(observation, action_masks=mask)
+
+
+@pytest.mark.parametrize("size", [3, 30], ids=["listed", "vectors"])
+def test_a_given_mask_holds_for_each_part_of_an_action(size):
+    env = Shelf(spaces.MultiDiscrete([size, size]))
+    mask = np.concatenate([np.arange(size) == 1, np.arange(size) == 0])
+    assert Logged(env, "auto").predict(env.reset(seed=0)[0], action_masks=mask)[0].tolist() == [1, 0]
+
+
+def test_a_given_mask_stands_for_the_one_in_the_info():
+    env = Market()
+    env.reset(seed=0)
+    planner, (observation, info) = Logged(env), env.reset()
+    assert planner.predict(observation, action_masks=info["action_mask"])[0] == env.prices.argsort()[-2]
+
+
+@pytest.mark.parametrize("is_planners", [True, False])
+def test_the_maskable_evaluate_policy_takes_a_planner(is_planners):
+    evaluation = pytest.importorskip("sb3_contrib.common.maskable.evaluation")
+    from sb3_contrib.common.wrappers import ActionMasker
+
+    inner = Shelf(spaces.Discrete(5))
+    env = ActionMasker(inner, lambda shelf: np.arange(5) <= shelf.round)
+    planner = Planner(env if is_planners else inner, budget=Budget(simulations=200), seed=0)
+    assert evaluation.evaluate_policy(planner, env, 2, warn=False) == (0 + 1 + 2, 0)

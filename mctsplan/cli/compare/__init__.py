@@ -40,6 +40,10 @@ def compare(
     evaluator: Annotated[
         str | None, Option(metavar="FILE", help="The same, to guide puct and gumbel, or else auto.")
     ] = None,
+    normalizer: Annotated[
+        str | None,
+        Option(metavar="FILE", help="The VecNormalize of those models, or false if they had none."),
+    ] = None,
     simulations: Annotated[
         list[str] | None, Option(metavar="N,N...", help="Simulations a decision, for each budget.")
     ] = None,
@@ -75,7 +79,7 @@ def compare(
 ) -> None:
     """Compare algorithms and trained policies over environments, budgets and seeds."""
     given = {
-        "contenders": flags.contenders_of(algorithms or [], policies or [], evaluator),
+        "contenders": flags.contenders_of(algorithms or [], policies or [], evaluator, normalizer),
         "budgets": flags.budgets_of(simulations=simulations, steps=steps, seconds=seconds),
         "episodes": episodes,
         "seed": seed,

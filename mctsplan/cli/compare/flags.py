@@ -1,6 +1,7 @@
 """The flags of `compare`, as the arguments of `mctsplan.compare`."""
 
 import os
+import re
 from itertools import product
 from typing import Any
 
@@ -28,7 +29,9 @@ def envs_of(targets: list[str], env_args: list[str] | None) -> Any:
     return [{"id": one, "args": args} for one in targets]
 
 
-def contenders_of(algorithms: list[str], policies: list[str], evaluator: str | None) -> list[Any] | None:
+def contenders_of(
+    algorithms: list[str], policies: list[str], evaluator: str | None, normalizer: str | None
+) -> list[Any] | None:
     """The policies come first, so that one is the baseline."""
     planners = [_labelled("algorithm", text) for text in algorithms]
     if evaluator is not None:
@@ -38,7 +41,20 @@ def contenders_of(algorithms: list[str], policies: list[str], evaluator: str | N
         for entry in guided:
             entry["evaluator"] = evaluator
         planners += [] if guided else [{"evaluator": evaluator}]
-    return [*(_labelled("policy", text) for text in policies), *planners] or None
+    entries: list[dict[str, Any]] = [*(_labelled("policy", text) for text in policies), *planners]
+    if normalizer is not None:
+        _add_normalizer(entries, False if normalizer.lower() == "false" else normalizer)
+    return entries or None
+
+
+def _add_normalizer(entries: list[dict[str, Any]], normalizer: str | bool) -> None:
+    """To the entries that name a model's file, and not a function in a file or a module."""
+    named = [(entry, entry.get("policy", entry.get("evaluator"))) for entry in entries]
+    models = [entry for entry, text in named if text and not re.search(r":\w+$", text)]
+    if not models:
+        raise SettingError("--normalizer goes with a model. Name its .zip with --policy or --evaluator.")
+    for entry in models:
+        entry["normalizer"] = normalizer
 
 
 def budgets_of(**flags: list[str] | None) -> list[dict[str, float]] | None:

@@ -1,13 +1,13 @@
 """The environments and contenders of a comparison, from the forms in which they may be given."""
 
 import inspect
-import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from mctsplan.adapters.libraries.sb3 import is_sb3_model
 from mctsplan.adapters.registry import make_env
 from mctsplan.adapters.stack.inspection import env_name
 from mctsplan.algorithms.options import Algorithm
@@ -17,7 +17,7 @@ from mctsplan.errors import SettingError, unknown_name
 from mctsplan.experiments.fingerprints import describe
 from mctsplan.experiments.makers import env_maker
 from mctsplan.experiments.results.records import Record
-from mctsplan.experiments.study.policies import Policy, as_agent
+from mctsplan.experiments.study.policies import Policy, as_agent, owner_of_predict
 from mctsplan.experiments.study.sources import Sources, is_text, names_a_file, names_a_maker, short_name
 from mctsplan.planner import Planner
 from mctsplan.validation import require_choice, require_count
@@ -179,40 +179,41 @@ def _contender_name(entry: Record) -> str:
 
 
 def _contender(entry: Record, env: str, sources: Sources) -> Contender:
-    normalizer = entry.get("normalizer")
-    if normalizer is not None and not (
-        is_text(normalizer) and any(_is_model_file(entry.get(key)) for key in ("policy", *_FROM_AGENTS))
-    ):
-        raise SettingError(
-            "normalizer is the file of a VecNormalize, and goes with a model's .zip. "
-            "For a model in memory, give mctsplan.from_sb3(model, normalizer)."
-        )
-    if "policy" in entry:
-        if extra := [key for key in entry if key not in _POLICY_KEYS]:
-            raise SettingError(
-                f"A policy does not search, so it takes no {extra[0]}. "
-                "To guide a search, give the model as evaluator."
+    given: Record = {}
+    about: Record = {}
+    for key in ("policy", *_PLANNER_KEYS):
+        if key in entry and key != "algorithm":
+            is_loaded = key == "policy" or key in _FUNCTIONS
+            given[key], about[key] = (
+                sources.load(entry[key], env) if is_loaded else (entry[key], describe(entry[key]))
             )
-        loaded, about = sources.load(entry["policy"], env, normalizer)
-        policy = Policy(loaded)
-        return Contender(policy, {}, policy.checks, {"policy": about})
-    algorithm = as_algorithm(entry.get("algorithm", "auto"))
-    arguments: Record = {"algorithm": algorithm}
-    about, checks = {"algorithm": str(algorithm)}, []
-    for key in (key for key in _PLANNER_KEYS if key in entry and key != "algorithm"):
-        if key not in _FUNCTIONS:
-            arguments[key], about[key] = entry[key], describe(entry[key])
-            continue
-        arguments[key], about[key] = sources.load(entry[key], env, normalizer)
-        if key in _FROM_AGENTS and (agent := as_agent(arguments[key])):
+    normalizer = None
+    if "normalizer" in entry:
+        if not any(is_sb3_model(owner_of_predict(value)) for value in given.values()):
+            raise SettingError(
+                "normalizer is the VecNormalize of a Stable-Baselines3 model, or its file, and this "
+                "contender has no such model. Leave it out."
+            )
+        normalizer, about["normalizer"] = sources.normalizer(entry["normalizer"], env)
+    if "policy" not in entry:
+        return _planner(as_algorithm(entry.get("algorithm", "auto")), given, normalizer, about)
+    if extra := [key for key in entry if key not in _POLICY_KEYS]:
+        raise SettingError(
+            f"A policy does not search, so it takes no {extra[0]}. "
+            "To guide a search, give the model as evaluator."
+        )
+    policy = Policy(given["policy"], normalizer)
+    return Contender(policy, {}, policy.checks, about)
+
+
+def _planner(algorithm: Algorithm, given: Record, normalizer: Any, about: Record) -> Contender:
+    arguments, checks = {"algorithm": algorithm} | given, []
+    for key in _FROM_AGENTS:
+        if agent := as_agent(given.get(key), normalizer):
             arguments[key] = getattr(agent, key)
-            checks.append(agent._require_spaces)
+            checks.append(agent._guide.require_spaces)
     if not callable(arguments.get("belief", callable)):
         raise SettingError(
             "Each episode needs a belief of its own. Give belief a function of the environment."
         )
-    return Contender(None, arguments, checks, about)
-
-
-def _is_model_file(value: Any) -> bool:
-    return is_text(value) and ".py:" not in os.fspath(value)
+    return Contender(None, arguments, checks, {"algorithm": str(algorithm)} | about)

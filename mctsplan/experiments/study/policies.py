@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from contextlib import suppress
 from itertools import count
 from time import perf_counter
 from typing import Any
@@ -11,25 +10,39 @@ import numpy as np
 from gymnasium.spaces import Discrete, Tuple
 
 from mctsplan.adapters.libraries import is_from
-from mctsplan.adapters.libraries.sb3 import from_sb3
-from mctsplan.errors import MctsplanError, SettingError
+from mctsplan.adapters.libraries.sb3 import from_sb3, is_sb3_model
+from mctsplan.errors import SettingError
 from mctsplan.experiments.episodes import ENDLESS, Episode, as_float, notify_of_endless, own_discount
 from mctsplan.planner import Planner
 
 _KEYWORDS = {"state", "episode_start", "deterministic", "action_masks"}
 
 
-def as_agent(value: Any) -> Any:
+def as_agent(value: Any, normalizer: Any) -> Any:
     """What `from_sb3` makes of the value, if it is a model of Stable-Baselines3; or else None."""
-    if is_from("stable_baselines3.common.base_class", "BaseAlgorithm", value):
-        return from_sb3(value)
+    if is_sb3_model(value):
+        return from_sb3(value, normalizer)
     return value if is_from("mctsplan.adapters.libraries.sb3.agent", "Agent", value) else None
 
 
+def _as_actor(value: Any, normalizer: Any) -> Any:
+    """Likewise for acting alone, which also the models that cannot guide a search can do."""
+    if not is_sb3_model(value):
+        return (agent := as_agent(value, None)) and agent._actor
+    from mctsplan.adapters.libraries.sb3.agent import Actor
+    from mctsplan.adapters.libraries.sb3.normalizers import normalizer_for
+
+    return Actor(value, normalizer_for(value, normalizer))
+
+
+def owner_of_predict(value: Any) -> Any:
+    """`model.predict` stands for the model."""
+    return value.__self__ if inspect.ismethod(value) and value.__name__ == "predict" else value
+
+
 class Policy:
-    def __init__(self, given: Any) -> None:
-        if inspect.ismethod(given) and given.__name__ == "predict":
-            given = given.__self__
+    def __init__(self, given: Any, normalizer: Any = None) -> None:
+        given = owner_of_predict(given)
         if isinstance(given, Planner):
             raise SettingError(
                 "A Planner is tied to its own environment, so it cannot be a contender. "
@@ -42,11 +55,9 @@ class Policy:
             )
         self.normalise: Callable[[Any], Any] | None = None
         self.checks = []
-        with suppress(MctsplanError):  # a recurrent model, say, cannot guide a search but can still act
-            if agent := as_agent(given):
-                # The networks alone, since a model's environment, logger and buffer must not go to workers.
-                given, self.normalise = agent._model.policy, agent._inputs.normalise
-                self.checks.append(agent._require_spaces)
+        if actor := _as_actor(given, normalizer):
+            given, self.normalise = actor.predictor, actor.inputs.normalise
+            self.checks.append(actor.require_spaces)
         self.predicts = hasattr(given, "predict")
         self.act = given.predict if self.predicts else given
         self.keywords: set[str] = set()

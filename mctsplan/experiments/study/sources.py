@@ -6,7 +6,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from mctsplan.adapters.libraries.sb3 import from_sb3
+from mctsplan.adapters.libraries.sb3 import load_model
 from mctsplan.adapters.registry import import_users_module
 from mctsplan.errors import SettingError, unknown_name
 from mctsplan.experiments.fingerprints import describe, describe_file, name_of
@@ -48,9 +48,9 @@ class Sources:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._modules: dict[Path, ModuleType] = {}
-        self._agents: dict[tuple[Path, Path | None], Any] = {}
+        self._models: dict[Path, Any] = {}
 
-    def load(self, value: Any, env: str = "", normalizer: Any = None) -> tuple[Any, Any]:
+    def load(self, value: Any, env: str = "") -> tuple[Any, Any]:
         """The object, and its description. In a text, `{env}` stands for `env`."""
         if not is_text(value):
             return value, describe(value)
@@ -67,19 +67,26 @@ class Sources:
         if _IN_A_MODULE.fullmatch(text):
             found = _member(import_users_module(home), home, member)
             return found, describe(found)
-        return self._agent(text, normalizer and self.path(os.fspath(normalizer).replace("{env}", env)))
+        return self._model(text)
+
+    def normalizer(self, value: Any, env: str) -> tuple[Any, Any]:
+        """As `from_sb3` takes it, and its description."""
+        if not is_text(value):
+            return value, describe(value)
+        path = self.path(os.fspath(value).replace("{env}", env))
+        return path, describe_file(path)
 
     def path(self, text: str) -> Path:
         return self._folder / os.path.expanduser(text)
 
-    def _agent(self, text: str, normalizer: Path | None) -> tuple[Any, Any]:
+    def _model(self, text: str) -> tuple[Any, Any]:
         path = self.path(text)
         if not path.is_file() and self.path(f"{text}.zip").is_file():
             path = self.path(f"{text}.zip")
-        about = [describe_file(one) for one in (path, normalizer) if one]
-        if (path, normalizer) not in self._agents:
-            self._agents[path, normalizer] = from_sb3(path, normalizer)
-        return self._agents[path, normalizer], about if normalizer else about[0]
+        about = describe_file(path)
+        if path not in self._models:
+            self._models[path] = load_model(path)
+        return self._models[path], about
 
 
 def _member(module: ModuleType, home: str, name: str) -> Any:

@@ -1,12 +1,30 @@
 """A trained model in the forms that a planner takes."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from mctsplan.adapters.libraries.sb3.inputs import Inputs, batch_of, require_spaces
 from mctsplan.adapters.libraries.sb3.networks import network_of
+from mctsplan.adapters.libraries.sb3.normalizers import doubt_about_rewards, normalizer_for
 from mctsplan.adapters.masks.sources import KEY
+from mctsplan.errors import SettingError
+
+
+class Actor:
+    """What any model needs in order to act, without the environment, logger and buffer of its training.
+
+    Attributes:
+        predictor: Has the model's `predict`, which takes what `inputs.normalise` gives.
+    """
+
+    def __init__(self, model: Any, normalizer: Any) -> None:
+        self.policy, self.inputs = model.policy, Inputs(model.policy, normalizer)
+        is_stock = type(model).predict.__module__.startswith(("stable_baselines3.", "sb3_contrib."))
+        self.predictor = model.policy if is_stock else model
+
+    def require_spaces(self, observation_space: Any, action_space: Any) -> None:
+        require_spaces(self.inputs, self.policy, observation_space, action_space)
 
 
 class Guide:
@@ -60,11 +78,26 @@ class Agent:
     """
 
     def __init__(self, model: Any, normalizer: Any) -> None:
-        guide = Guide(model, normalizer)
-        self._model, self._inputs, self._require_spaces = model, guide.inputs, guide.require_spaces
-        self.evaluator = Evaluator(guide, float(model.gamma), judges=True)
-        self.priors = Evaluator(guide, float(model.gamma), judges=False)
-        self.leaf_value, self.rollout_policy = guide.leaf_value, guide.rollout_policy
+        found = normalizer_for(model, normalizer)
+        self._model, self._guide, self._actor = model, Guide(model, found), Actor(model, found)
+        self._doubt = doubt_about_rewards(model, normalizer, found)
+        self._evaluator = Evaluator(self._guide, float(model.gamma), judges=True)
+        self.priors = Evaluator(self._guide, float(model.gamma), judges=False)
+        self.rollout_policy = self._guide.rollout_policy
+
+    @property
+    def evaluator(self) -> Evaluator:
+        self._require_values()
+        return self._evaluator
+
+    @property
+    def leaf_value(self) -> Callable[[Any], float]:
+        self._require_values()
+        return self._guide.leaf_value
+
+    def _require_values(self) -> None:
+        if self._doubt:
+            raise SettingError(self._doubt)
 
     def predict(
         self,
@@ -75,6 +108,6 @@ class Agent:
         **options: Any,
     ) -> tuple[Any, Any]:
         """The model's own `predict`, after the normaliser."""
-        seen = self._inputs.normalise(observation)
+        seen = self._actor.inputs.normalise(observation)
         action, state = self._model.predict(seen, state, episode_start, deterministic, **options)
         return action[()], state  # a scalar for an array without axes, which FrozenLake cannot look up

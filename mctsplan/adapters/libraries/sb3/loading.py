@@ -1,22 +1,17 @@
-"""Models and normalisers from their files, with the global generators left as they were."""
+"""Models from their files, with the global generators left as they were."""
 
 import json
 import os
-import pickle
 import zipfile
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import stable_baselines3 as sb3
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.save_util import json_to_data
-from stable_baselines3.common.vec_env import VecNormalize
 
-from mctsplan.adapters.libraries.sb3.networks import stock_policy_of
 from mctsplan.errors import ProblemError, SettingError
-from mctsplan.notices import notify
 
 # In place of what only training needs. The seed would reseed every global generator, the buffer can take
 # gigabytes, and schedules are pickled code, which may not load in another version of Python.
@@ -27,6 +22,24 @@ _UNTRAINABLE: dict[str, Any] = {
     "learning_rate": 0.0,
     "clip_range": 0.0,
     "verbose": 0,
+    "delta_std_schedule": None,
+    "delta_std": 0.0,
+}
+_ALGORITHMS = {
+    "stable_baselines3": {
+        "ActorCriticPolicy": "A2C",
+        "DQNPolicy": "DQN",
+        "SACPolicy": "SAC",
+        "TD3Policy": "TD3",
+    },
+    "sb3_contrib": {
+        "MaskableActorCriticPolicy": "MaskablePPO",
+        "RecurrentActorCriticPolicy": "RecurrentPPO",
+        "QRDQNPolicy": "QRDQN",
+        "TQCPolicy": "TQC",
+        "CrossQPolicy": "CrossQ",
+        "ARSPolicy": "ARS",
+    },
 }
 
 
@@ -68,41 +81,11 @@ def _policy_class(path: Path) -> type:
 
 def _loader(policy_class: type) -> Any:
     """A file names its policy and not its algorithm. Algorithms that share a policy load alike."""
-    family = stock_policy_of(policy_class)
-    if family == "MaskableActorCriticPolicy":
-        from sb3_contrib import MaskablePPO
-
-        return MaskablePPO
-    loaders = {"ActorCriticPolicy": sb3.A2C, "DQNPolicy": sb3.DQN, "SACPolicy": sb3.SAC, "TD3Policy": sb3.TD3}
-    return loaders[family]
-
-
-def normalizer_for(model: Any, given: Any) -> Any:
-    normalizer = model.get_vec_normalize_env() if given is None else _as_normalizer(given)
-    if normalizer is None:
-        if isinstance(model, OnPolicyAlgorithm) and model._last_original_obs is not None:
-            notify(
-                "The model was trained under VecNormalize, and no normalizer was given. Its actions and "
-                "values are wrong without one: from_sb3(model, normalizer)."
-            )
-    elif not (normalizer.norm_reward or normalizer.training):
-        notify(
-            "The normalizer has norm_reward=False, so the model's values are not rescaled. If rewards were "
-            "normalised in training, call from_sb3 before you switch that off."
-        )
-    return normalizer
-
-
-def _as_normalizer(given: Any) -> Any:
-    normalizer, name = given, f"An object of type {type(given).__name__}"
-    if isinstance(given, str | os.PathLike):
-        name = str(given)
-        if not Path(given).is_file():
-            raise SettingError(f"There is no file {name}. Give the path that VecNormalize.save() wrote to.")
-        try:
-            normalizer = pickle.loads(Path(given).read_bytes())
-        except (pickle.UnpicklingError, EOFError, ValueError, LookupError, ImportError, AttributeError):
-            normalizer = None
-    if not isinstance(normalizer, VecNormalize):
-        raise SettingError(f"{name} is not a VecNormalize. Give one, or a file that its save() wrote.")
-    return normalizer
+    for cls in policy_class.__mro__:
+        package = cls.__module__.partition(".")[0]
+        if algorithm := _ALGORITHMS.get(package, {}).get(cls.__name__):
+            return getattr(import_module(package), algorithm)
+    raise SettingError(
+        f"{policy_class.__name__} is not a policy of an algorithm of Stable-Baselines3 or sb3-contrib. "
+        "Load the model yourself, and give that."
+    )

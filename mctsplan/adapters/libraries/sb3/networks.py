@@ -156,7 +156,7 @@ _NETWORKS: dict[str, Any] = {
 }
 
 
-def stock_policy_of(policy_class: type) -> str:
+def _stock_policy_of(policy_class: type) -> str:
     """The name of the library's class whose forward pass this one has."""
     names = [cls.__name__ for cls in policy_class.__mro__ if cls.__module__.startswith(_LIBRARIES)]
     if "RecurrentActorCriticPolicy" in names:
@@ -175,7 +175,7 @@ def stock_policy_of(policy_class: type) -> str:
 
 
 def network_of(model: Any) -> Network:
-    return _NETWORKS[stock_policy_of(type(model.policy))](model)
+    return _NETWORKS[_stock_policy_of(type(model.policy))](model)
 
 
 def _refuse_own_passes(cls: type) -> None:
