@@ -4,8 +4,9 @@ import gc
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import wraps
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -30,6 +31,7 @@ from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.presets import puct
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.algorithms.timekeeper import Timekeeper
+from mctsplan.beliefs.belief import lock_of
 from mctsplan.beliefs.tracker import sample_deals, tracker_for
 from mctsplan.budget import Budget, checked_budget
 from mctsplan.clock import GameClock
@@ -46,6 +48,7 @@ from mctsplan.search.data import Search
 from mctsplan.search.engine import Engine
 from mctsplan.search.guided.equipment import Advisor
 from mctsplan.search.units import load_core
+from mctsplan.threads import PlannerLocks
 from mctsplan.validation import given_functions, require_choice, require_count, require_flag, require_number
 
 _REAL_TIME = 1.0
@@ -53,6 +56,22 @@ _REAL_TIME = 1.0
 _NOT_AN_OBSERVATION = (
     " plan() reads the state from the problem; to give it more, write observation= or state=."
 )
+
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _exclusive(method: F) -> F:
+    """A second thread waits its turn. The locks are C's own, which Ctrl-C cannot leave held."""
+
+    @wraps(method)
+    def call(planner: "Planner", *arguments: Any, **keywords: Any) -> Any:
+        with planner._locks.turn:
+            planner._locks.require_idle(method.__name__)
+            with planner._locks.busy, planner._belief_lock():
+                return method(planner, *arguments, **keywords)
+
+    return cast(F, call)
 
 
 class Planner:
@@ -127,6 +146,7 @@ class Planner:
         access = given_functions(clone=clone, restore=restore, mask=mask)
         self._wishes, self._memory = Wishes(discount, hooks, access, foresight, fast_lane, evaluator), memory
         self._seeds = seed_sequence(seed)
+        self._locks = PlannerLocks(None if is_model(problem) or is_spiel_game(problem) else problem)
         self._decider: Decider | None = None
         self._predictor = Predictor(self, problem)
         self._held: HeldModel | HeldGame | None = None
@@ -144,30 +164,35 @@ class Planner:
             self._held = HeldGame(problem, self._next_seed())
         else:
             require_live(problem)
-        self._tracker = tracker_for(problem, belief, self._wishes, self._seeds_for_belief())
-        if self._held or has_begun(problem):
-            if self._tracker:
-                self._tracker.glance()
-            with TimelyCtrlC(), suppress(Unobserved):  # `plan` can be given what is missing
-                self._bind(UNKNOWN, None)
+        with self._locks.turn, lock_of(belief):
+            self._tracker = tracker_for(problem, belief, self._wishes, self._seeds_for_belief())
+            if self._held or has_begun(problem):
+                if self._tracker:
+                    self._tracker.glance()
+                with TimelyCtrlC(), suppress(Unobserved):  # `plan` can be given what is missing
+                    self._bind(UNKNOWN, None)
 
     @property
     def belief(self) -> Any:
         """What the hidden state may be; None where nothing is hidden. It can be replaced."""
         if self._tracker:
             return self._tracker.belief
-        if isinstance(self._binding, HiddenBinding):
+        with self._locks.turn:
+            if not isinstance(self._binding, HiddenBinding):
+                return None
+            self._locks.require_idle("belief")
             self._binding.sync()
             return sample_deals(self._binding)
-        return None
 
     @belief.setter
+    @_exclusive
     def belief(self, belief: Any) -> None:
         before = self._tracker
         self._tracker = tracker_for(self._problem, belief, self._wishes, self._seeds_for_belief(), before)
         if not (before and self._tracker and before.world is self._tracker.world):
             self._decider = None
 
+    @_exclusive
     def plan(
         self,
         budget: Budget | GameClock | None = None,
@@ -193,6 +218,7 @@ class Planner:
         with self._interruptible(), _undisturbed(budget if self._decider else None):
             return self._decide(budget, observation, info)
 
+    @_exclusive
     def advance(self, action: Any, observation: Any = UNKNOWN) -> None:
         """Say which action was played and what followed, so that the next search can start from this one.
 
@@ -209,6 +235,7 @@ class Planner:
             self._seen = observation, self._binding.witness()
         self._played.append(self._binding.traits.actions.encode(action) if self._binding else None)
 
+    @_exclusive
     def reset(self) -> None:
         """Forget what was searched, for a new episode. A model goes back to an initial state."""
         if self._held:
@@ -234,7 +261,8 @@ class Planner:
 
         The action is one that `action_masks` allows, as in sb3-contrib's MaskablePPO.
         """
-        return self._predictor.predict(observation, episode_start, action_masks), state
+        with self._locks.turn:
+            return self._predictor.predict(observation, episode_start, action_masks), state
 
     def _bind(self, observation: Any, info: Any) -> Decider:
         load_core()
@@ -272,6 +300,9 @@ class Planner:
                 if not came_from(error, Engine.run_chunk):
                     self._decider = None
                 raise
+
+    def _belief_lock(self) -> Any:
+        return lock_of(self._tracker and self._tracker.belief)
 
     def _known_findings(self) -> Findings | None:
         """A subclass that has them spares the probe."""

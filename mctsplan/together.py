@@ -38,16 +38,26 @@ def plan_together(
     seen = _one_each("observations", observations, UNKNOWN, len(planners))
     infos = _one_each("infos", infos, None, len(planners))
     budget = checked_budget(budget) or _common_budget(planners)
-    try:
-        with TimelyCtrlC():
+    with TimelyCtrlC(), ExitStack() as locks:
+        _lock_all(planners, locks)
+        try:
             grow.call  # noqa: B018
             while True:
                 with suppress(Outgrown):  # chance has shown in one of them for the first time
                     return _decide(planners, budget, states, seen, infos)
-    except KeyboardInterrupt:  # it may have struck while an array was being moved
-        for planner in planners:
-            planner._decider = None
-        raise
+        except KeyboardInterrupt:  # it may have struck while an array was being moved
+            for planner in planners:
+                planner._decider = None
+            raise
+
+
+def _lock_all(planners: list[Planner], locks: ExitStack) -> None:
+    """In one order, whatever that of the list, so that two calls never wait for each other."""
+    for turn in sorted((planner._locks.turn for planner in planners), key=id):
+        locks.enter_context(turn)
+    for planner in planners:
+        planner._locks.require_idle("plan")
+        locks.enter_context(planner._locks.busy)
 
 
 def _decide(

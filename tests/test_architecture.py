@@ -13,7 +13,7 @@ from mctsplan.validation import require_count
 from mctsplan_envs.common.settings import whole_number
 
 FLOORS = [
-    {"errors", "notices", "validation", "budget", "clock", "result", "interrupts", "saving"},
+    {"errors", "notices", "validation", "budget", "clock", "result", "interrupts", "threads", "saving"},
     {"native", "workers"},
     {"model"},
     {"search", "adapters", "plots"},
@@ -23,7 +23,7 @@ FLOORS = [
     {"cli", "__main__"},
 ]
 ADAPTERS = (
-    "misnamed state reading families replay stack stages masks simulator twins libraries "
+    "misnamed state reading families replay_edits replay stack stages masks simulator twins libraries "
     "problem predictor registry __init__"
 )
 TOOLKIT, DOMAINS = (Path(package.__file__).parent for package in (mctsplan, mctsplan_envs))

@@ -10,6 +10,7 @@ from gymnasium.utils import RecordConstructorArgs
 from mctsplan.adapters.families import family_of
 from mctsplan.adapters.families.box2d import Box2D, renew_world
 from mctsplan.adapters.reading.reach import Reach
+from mctsplan.adapters.replay_edits import Change, Watch
 from mctsplan.adapters.state.anatomy import SCALARS
 from mctsplan.adapters.state.digests import digest
 from mctsplan.adapters.state.generator_paths import Path, follow_path, generator_paths, generators_at
@@ -50,6 +51,8 @@ class Event(NamedTuple):
     argument: Any
     edits: dict[str, Any]
     """The scalar attributes that were changed from outside since the previous event."""
+    changes: list[Change]
+    """The same for other data. For a reset, the data that it leaves as it is."""
     generators: dict[Any, Any]
     """The states, beforehand, of the generators that it drew from."""
     outcome: int
@@ -70,6 +73,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
         """The generators outside the environment that it may draw from."""
         self._paths: list[Path] = []
         self._scalars: dict[str, Any] = {}
+        self.watch: Watch | None = Watch(env, self.box2d)
 
     def __getattr__(self, name: str) -> Any:
         """The wrapper above was written for the environment itself."""
@@ -78,7 +82,8 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
         return getattr(self.env, name)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "last": None, "ambient": []}  # a chain of events is too deep to pickle
+        """A chain of events is too deep to pickle."""
+        return {**vars(self), "last": None, "ambient": [], "watch": Watch(self.env, self.box2d)}
 
     @property
     def spec(self) -> Any:  # type: ignore[override]
@@ -96,14 +101,27 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
     def step(self, action: Any) -> Any:
         return self.env.step(action) if self.last is None else self._record(action)
 
+    def render(self) -> Any:
+        """Drawing may change the environment too, but not its future."""
+        if self.watch is None or self.last is None:
+            return self.env.render()
+        self.watch.look()
+        frame = self.env.render()
+        self.watch.settle()
+        return frame
+
     def _record(self, argument: Any) -> Any:
         edits, kept = self.edits(), copy.deepcopy(argument)
+        changes = self.watch.take() if self.watch else []
         generators = self.generators()
         before = {name: (state_of(source), position(source)) for name, source in generators.items()}
         result = self.play(argument, resetting=self.last is None)
         drawn = {name: state for name, (state, at) in before.items() if position(generators[name]) != at}
         ended = len(result) == 5 and bool(result[2] or result[3])
-        self.last = Event(self.last, kept, edits, drawn, outcome_of(self.last, kept, result), ended)
+        if self.watch:
+            changes = changes if self.last else self.watch.begin()
+            self.watch.settle()
+        self.last = Event(self.last, kept, edits, changes, drawn, outcome_of(self.last, kept, result), ended)
         self.settle(result[0])
         return result
 

@@ -1,6 +1,7 @@
 """The belief that users hold."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -57,10 +58,11 @@ class Belief(Sample):
     @property
     def states(self) -> tuple[Any, ...]:
         """Copies of the states that it holds; for an environment, unwrapped ones."""
-        cloud = self._filter.track.cloud
-        if self._shown[0] is not cloud:
-            self._shown = cloud, tuple(self._filter.world.binding.states_of(cloud.particles))
-        return self._shown[1]
+        with lock_of(self):
+            cloud = self._filter.track.cloud
+            if self._shown[0] is not cloud:
+                self._shown = cloud, tuple(self._filter.world.binding.states_of(cloud.particles))
+            return self._shown[1]
 
     @property
     def weights(self) -> NDArray[np.float64]:
@@ -73,22 +75,31 @@ class Belief(Sample):
 
     def reset(self, observation: Any = UNKNOWN) -> None:
         """Go back to the start of an episode, whose first observation may be given."""
-        self._filter.reset(observation)
+        with lock_of(self):
+            self._filter.reset(observation)
 
     def update(self, action: Any, observation: Any) -> None:
         """Take in an action and what was observed after it. If that raises, the belief is as it was."""
-        self._filter.update(action, observation)
+        with lock_of(self):
+            self._filter.follow()
+            self._filter.update(action, observation)
 
     def __repr__(self) -> str:
         return f"Belief({self._filter.world.name}: {len(self):,} particles, {self.recoveries:,} recoveries)"
 
     def _copy_at(self, place: int) -> Any:
-        return self._filter.world.binding.states_of(self._filter.track.cloud.particles[[place]])[0]
+        with lock_of(self):
+            return self._filter.world.binding.states_of(self._filter.track.cloud.particles[[place]])[0]
 
 
 def filter_of(belief: Belief) -> ParticleFilter:
     """The planner's handle on a belief."""
     return belief._filter
+
+
+def lock_of(belief: Any) -> AbstractContextManager[Any]:
+    """What a thread holds while it steps a belief's particles, or searches from them."""
+    return belief._filter.world.lock if isinstance(belief, Belief) else nullcontext()
 
 
 def _world_of(problem: Any, functions: dict[str, Any]) -> World:

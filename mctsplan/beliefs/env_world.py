@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,10 @@ from mctsplan.adapters.problem import Wishes, hooks_on
 from mctsplan.adapters.reading.signatures import accepts
 from mctsplan.adapters.simulator.understudy import Understudy
 from mctsplan.adapters.stack.inspection import steps_left
-from mctsplan.beliefs.world import PYTHON_PARTICLES, World
+from mctsplan.adapters.stack.layout import Layout
+from mctsplan.adapters.state.digests import seal
+from mctsplan.beliefs.parameters import Edit, Parameters
+from mctsplan.beliefs.world import PYTHON_PARTICLES, Amend, Since, World
 from mctsplan.errors import SettingError
 from mctsplan.model.hidden_bindings import HiddenBinding, HiddenPythonBinding, objects
 from mctsplan.model.percepts import in_form_of
@@ -35,9 +39,38 @@ class EnvWorld(World):
                 )
         self._functions = functions
         self.simulator = Understudy(env, functions.get("initial"), functions.get("perturb"))
+        self._live, self._editions = Layout(env, None), 0
+        self._parameters = Parameters([role.layer for role in self._live.roles], self.simulator)
+        self._note_rules()
         self.observation_space = self.simulator.observation_space
         self.binding = self.bind(self.sieve.port, None, Wishes(None, {}, {}, False, False))
         self.size = min(max(_MOST_BYTES // self.simulator.snapshot_bytes, _FEWEST), PYTHON_PARTICLES)
+
+    def follow(self, since: Since = Since.ANYTHING, env: Any = None) -> Amend | None:
+        simulator, edits = self.simulator, []
+        since = since if env is self._live.layers[0] else Since.ANYTHING
+        if since is Since.ONE_STEP:
+            self._parameters.pass_over()
+        elif edits := self._parameters.edits(stood_still=since is Since.NOTHING):
+            simulator.rewind()
+            self._parameters.apply(edits)
+            simulator.take_root(simulator.observation, simulator.info)
+            self._editions += 1
+        self._note_rules()
+        self.binding.sync()
+        return partial(self._amended, edits) if edits else None
+
+    def _note_rules(self) -> None:
+        """Copies share class attributes and globals, but what was worked out under other values is void."""
+        self.simulator.rules = seal([self._editions, self._live.constants()])
+
+    def _amended(self, edits: list[Edit], particles: NDArray[Any]) -> NDArray[Any]:
+        amended = []
+        for particle in particles:
+            self.simulator.load(particle)
+            self._parameters.apply(edits)
+            amended.append(self.simulator.save())
+        return objects(amended)
 
     def reseed(self, rng: np.random.Generator) -> None:
         super().reseed(rng)
@@ -78,3 +111,4 @@ class _EnvBinding(HiddenPythonBinding):
 
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
         self.steps_left = None if self.env is None else steps_left(self.env)
+        self.rules = self.simulator.rules

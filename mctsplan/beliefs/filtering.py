@@ -11,7 +11,7 @@ from mctsplan.beliefs.cloud import Cloud, Event, Sifter
 from mctsplan.beliefs.keepers import Keeper
 from mctsplan.beliefs.opening import agreeing_with, tells_nothing
 from mctsplan.beliefs.recovery import Past, recover
-from mctsplan.beliefs.world import World
+from mctsplan.beliefs.world import Since, World
 from mctsplan.errors import ProblemError
 from mctsplan.model.simulator import UNKNOWN
 from mctsplan.native.random import seed_sequence
@@ -81,6 +81,13 @@ class ParticleFilter(Keeper):
             if self.steps == 0:
                 self.track = self._opened(self._started(self.resets), self.track.first_percept)
 
+    def is_same(self, observation: Any, other: Any) -> bool:
+        """Whether two observations agree, but for rounding."""
+        percepts = self._percept(observation), self._percept(other)
+        return bool(
+            np.allclose(*percepts, 1e-4) if self.world.sieve.port.judge else np.array_equal(*percepts)
+        )
+
     def was_last(self, action: Any, observation: Any) -> bool:
         event = self.world.binding.traits.actions.encode(action), self._percept(observation)
         last = self.track.ending or next(reversed(self.track.past.events), None)
@@ -89,7 +96,25 @@ class ParticleFilter(Keeper):
     def forget_start(self) -> None:
         self._given = None
 
+    def follow(self, since: Since = Since.ANYTHING, env: Any = None) -> None:
+        amend, track = self.world.follow(since, env), self.track
+        if track.steps == 0 and self._prior and not self._given:
+            if self._prior[0] != self.world.binding.rules:
+                self.track = self._started(track.resets)
+                with suppress(ProblemError):  # that observation was of a start under the old parameters
+                    self.track = self._opened(self.track, track.first_percept)
+        elif amend:
+            clouds = track.cloud, track.past.start, track.checkpoint
+            cloud, start, checkpoint = (
+                one and one._replace(particles=amend(one.particles)) for one in clouds
+            )
+            assert cloud
+            self.track = replace(
+                track, cloud=cloud, past=Past(track.past.events, start), checkpoint=checkpoint
+            )
+
     def reset(self, observation: Any = UNKNOWN) -> None:
+        self.world.follow()
         percept = None if observation is UNKNOWN else self._percept(observation)
         self.track = self._opened(self._started(self.resets + 1), percept)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan.beliefs.world import World
+from mctsplan.beliefs.world import Since, World
 from mctsplan.errors import ProblemError
 from mctsplan.model.simulator import UNKNOWN
 
@@ -31,6 +31,9 @@ class Keeper(ABC):
 
     @abstractmethod
     def reset(self, observation: Any = UNKNOWN) -> None: ...
+
+    def follow(self, since: Since = Since.ANYTHING, env: Any = None) -> None:  # noqa: B027
+        """Take on the problem's present parameters."""
 
     def open(self, observation: Any) -> None:  # noqa: B027
         """Hear the first observation, before any update."""

@@ -16,7 +16,7 @@ from mctsplan.beliefs.keepers import Keeper, OwnBelief
 from mctsplan.beliefs.pace import Pace
 from mctsplan.beliefs.sample import Deals
 from mctsplan.beliefs.witness import EnvWitness, ModelWitness, Witness
-from mctsplan.beliefs.world import ModelWorld, World
+from mctsplan.beliefs.world import ModelWorld, Since, World
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.binding import Binding
 from mctsplan.model.definition import is_hidden, is_model, players_of
@@ -96,6 +96,8 @@ class Tracker:
         """What the real state allows, if that is known."""
         self._is_advanced = False
         """Whether no decision has followed the last advance."""
+        self._noted: tuple[int, int] | None = None
+        """The belief's resets and steps when the witness last noted the real state."""
         self._key = self._dealt_key = 0
         self._version: object = object()
         """The belief's when it was last dealt or advanced. Only then does the key lead to it."""
@@ -132,12 +134,13 @@ class Tracker:
         seen, legal = self._seen(observation), self._witness.legal(observation, info)
         if anew:
             keeper.reset(seen)
-        elif seen is not UNKNOWN and self._pace.is_at_start():
+        keeper.follow(Since.NOTHING if keeper.steps else Since.ANYTHING, self._witness.env)
+        if not anew and seen is not UNKNOWN and self._pace.is_at_start():
             keeper.open(seen)
         if legal is not None or self._has_changed():
             self._legal = legal
         self._is_advanced = False
-        self._pace.note()
+        self._note()
 
     def advance(self, action: Any, observation: Any) -> None:
         keeper, witness, actions = self._keeper, self._witness, self.world.binding.traits.actions
@@ -151,16 +154,39 @@ class Tracker:
         seen = self._seen(observation)
         if self._repeats_last_advance(action, seen):
             raise self._pace.surplus()
+        is_sure = self._confirms(action, seen, anew)
+        keeper.follow(Since.ONE_STEP if is_sure else Since.ANYTHING, witness.env)
         if witness.has_ended():
             keeper.finish(action, seen, anew=anew)
         else:
-            keeper.update(action, seen, real=witness.observation() is not UNKNOWN, anew=anew)
-        self._pace.note()
+            is_real = witness.observation() is not UNKNOWN or (
+                is_sure and witness.goes_on() and self.world.admits(seen)
+            )
+            keeper.update(action, seen, real=is_real, anew=anew)
+        self._note()
         self._legal, self._is_advanced = None, True
         with suppress(ProblemError):  # a last step may leave an empty mask
             self._legal = witness.legal(seen, None)
         if is_followed:
             self._key, self._version = self._key_after(code, seen), keeper.version
+
+    def _note(self) -> None:
+        self._pace.note()
+        self._witness.note()
+        self._noted = self._keeper.resets, self._keeper.steps
+
+    def _confirms(self, action: Any, observation: Any, anew: bool) -> bool:
+        keeper = self._keeper
+        if anew or self._noted != (keeper.resets, keeper.steps):
+            self._witness.note(is_running=False)
+
+        def is_told(shown: Any) -> bool:
+            """The belief has its own message for what is no observation at all."""
+            if isinstance(keeper, ParticleFilter) and self.world.admits(observation):
+                return keeper.is_same(observation, shown)
+            return True
+
+        return self._witness.confirms(action, is_told, self._legal)
 
     def deal(self, binding: HiddenBinding) -> bool:
         """Give the search the belief's states and its history's key. Say if earlier searches still apply."""

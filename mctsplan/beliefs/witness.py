@@ -1,6 +1,6 @@
 """Keeping a belief in step with a live environment, from what its agent may know."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -15,6 +15,8 @@ from mctsplan.adapters.stack.wrappers import layers_of
 from mctsplan.adapters.state.anatomy import attributes
 from mctsplan.adapters.state.digests import INCIDENTAL, Outline, seal
 from mctsplan.adapters.state.randomness import position
+from mctsplan.beliefs.last_step import LastStep
+from mctsplan.errors import ProblemError
 from mctsplan.model.environment import ModelEnv
 from mctsplan.model.percepts import Digests
 from mctsplan.model.simulator import UNKNOWN
@@ -46,6 +48,20 @@ class Witness:
     def contradicts(self, observation: Any) -> bool:
         return False
 
+    def note(self, is_running: bool = True) -> None:
+        """The next step will start from the present state, or from one not yet known."""
+
+    def confirms(self, action: Any, is_told: Callable[[Any], bool], legal: list[int] | None) -> bool:
+        """Whether the last step is sure to be this one. Raise if it is sure not to be.
+
+        `is_told` says whether an observation is the one given, and `legal` what was allowed before.
+        """
+        return False
+
+    def goes_on(self) -> bool:
+        """Whether the step just confirmed has left the episode running."""
+        return False
+
     def has_ended(self) -> bool:
         return False
 
@@ -71,6 +87,15 @@ class ModelWitness(Witness):
             return False
         return bool(Digests().encode(observation) != Digests().encode(self.observation()))
 
+    def confirms(self, action: Any, is_told: Callable[[Any], bool], legal: list[int] | None) -> bool:
+        actions, played = self._core._rules.actions, self._core._played
+        if played is not None and not np.allclose(actions.encode(action), played, 1e-6, 1e-9):
+            raise ProblemError(
+                f"{action!r} is not the action that {self._core._rules.name} has just taken, which is "
+                f"{actions.decode(played)!r}. Give the action that was played. The belief is as it was."
+            )
+        return played is not None
+
     def has_ended(self) -> bool:
         return self._core.terminated
 
@@ -85,6 +110,19 @@ class EnvWitness(Witness):
         self._reader = MaskReader(understudy.actions, understudy.name)
         self._has_masks = understudy.masked and understudy.actions.count > 0
         self._source = find_mask_source(self._layout, UNKNOWN, None) if self._has_masks else None
+        self._last_step = LastStep(env, understudy.actions)
+
+    def note(self, is_running: bool = True) -> None:
+        if is_running and not self._understudy.erratic:
+            self._last_step.note()
+        else:
+            self._last_step.forget()
+
+    def confirms(self, action: Any, is_told: Callable[[Any], bool], legal: list[int] | None) -> bool:
+        return self._last_step.confirms(action, is_told, legal)
+
+    def goes_on(self) -> bool:
+        return not self._last_step.terminated
 
     def moment(self) -> Moment | None:
         layout, counter = self._layout, self._understudy.counter

@@ -1,6 +1,9 @@
 """Where a belief's states come from, and where they are stepped."""
 
+import threading
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -19,6 +22,16 @@ from mctsplan.search.hidden.sift import Sieve
 
 PYTHON_PARTICLES, _COMPILED_PARTICLES, _MOST_WORDS = 1000, 4096, 2**19
 
+Amend = Callable[[NDArray[Any]], NDArray[Any]]
+
+
+class Since(Enum):
+    """What a live environment has done since its parameters were last looked at."""
+
+    NOTHING = "it was neither stepped nor reset"
+    ONE_STEP = "one step accounts for all that has changed"
+    ANYTHING = "that is not known"
+
 
 class World(ABC):
     """It never holds the real state."""
@@ -30,7 +43,15 @@ class World(ABC):
     """As many particles as are cheap here."""
 
     def __init__(self) -> None:
-        self.sieve = Sieve()
+        self.sieve, self.lock = Sieve(), threading.RLock()
+
+    def follow(self, since: Since = Since.ANYTHING, env: Any = None) -> Amend | None:
+        """Take on the problem's present parameters. `since` speaks of `env`.
+
+        Return a function that brings particles up to date, if they hold parameters that have changed.
+        """
+        self.binding.sync()
+        return None
 
     @property
     def name(self) -> str:

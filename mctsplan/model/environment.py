@@ -62,6 +62,8 @@ class ModelEnv(gym.Env[Any, Any]):
         self.state: Any = None
         self.terminated = False
         self._episodes = self._steps = 0
+        self._played: Any = None
+        """Where the state is hidden: the last action, against which a planner's `advance` is checked."""
         if self._rules.masked:
             self.action_masks = self._action_masks
 
@@ -73,6 +75,7 @@ class ModelEnv(gym.Env[Any, Any]):
         rng, given = self._fresh_rng(), (options or {}).get("state")
         self.state = self.model.initial_state(rng) if given is None else copy_state(given)
         self.terminated, self._episodes, self._steps = False, self._episodes + 1, 0
+        self._played = None
         self._let_others_move(rng)
         return self._observe(self.state), self._info()
 
@@ -84,6 +87,7 @@ class ModelEnv(gym.Env[Any, Any]):
         rng = self._fresh_rng()
         reward = self._play(action, rng) + self._let_others_move(rng)
         self._steps += 1
+        self._played = self._rules.actions.encode(action) if is_hidden(self.model) else None
         return self._observe(self.state), reward, self.terminated, False, self._info()
 
     def _is_illegal(self, action: Any) -> bool:

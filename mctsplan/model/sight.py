@@ -1,7 +1,6 @@
 """What an evaluator is shown of a simulated state: the same as the problem's environment would show."""
 
 import math
-import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -24,6 +23,7 @@ from mctsplan.native.intrinsics import pointer_to
 from mctsplan.native.jit import Entry
 from mctsplan.native.random import Random
 from mctsplan.notices import notify
+from mctsplan.threads import ignoring_warnings
 
 WRONG_SIZE = "The model's observe() gave arrays of different sizes. Give each observation the same shape."
 NOT_WHOLE = (
@@ -104,7 +104,7 @@ class CompiledSight(Sight):
     def _agrees(self, entry: Entry, lens: Port, first: Any) -> bool:
         """Whether it compiles, and along a few steps shows what Python does."""
         try:
-            with warnings.catch_warnings(action="ignore"):
+            with ignoring_warnings():
                 entry.call  # noqa: B018
         except (NumbaError, NotImplementedError, numba.core.errors.UnsupportedBytecodeError):
             return self._fall_back("numba cannot compile it")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from mctsplan.adapters.families.family import Family
+from mctsplan.adapters.state.anatomy import module_of
 
 
 class Box2D(Family):
@@ -24,3 +25,16 @@ def renew_world(core: Any) -> None:
     if not hasattr(core, "lander"):  # the lander's own reset does this
         core._destroy()
         core.world = type(core.world)(gravity=tuple(core.world.gravity))
+
+
+def bodies_in(world: Any) -> dict[Any, Any]:
+    """What a program may change in a world: its gravity, and each body by its address. Nothing for others."""
+    if (module_of(type(world)).partition(".")[0], type(world).__name__) != ("Box2D", "b2World"):
+        return {}
+    return {"gravity": tuple(world.gravity)} | {int(body.this): _outline(body) for body in world.bodies}
+
+
+def _outline(body: Any) -> Any:
+    motion = (*body.position, body.angle, *body.linearVelocity, body.angularVelocity, body.awake)
+    surfaces = [(one.friction, one.restitution, one.density, one.sensor) for one in body.fixtures]
+    return motion, body.mass, body.type, body.gravityScale, body.linearDamping, body.angularDamping, surfaces

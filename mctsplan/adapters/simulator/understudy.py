@@ -74,6 +74,10 @@ class Understudy(EnvSimulator):
     def start(self) -> None:
         """Go to a possible initial state. Only inside `isolated()`."""
         self.rewind()
+        self.begin()
+
+    def begin(self) -> None:
+        """The same from the simulated state."""
         self.observation, self.info = self.with_mask("reset", lambda: self._begin(self.env))
         for layer in self.stage.layers:  # one that a reset has made would be beyond `Streams.restart`
             for name, value in list(attributes(layer).items()):

@@ -8,6 +8,7 @@ from gymnasium.envs.registration import load_env_creator
 from mctsplan.adapters.families.family import Engine
 from mctsplan.adapters.reading.syntax import written_names
 from mctsplan.adapters.replay import Event, Recorder, outcome_of
+from mctsplan.adapters.replay_edits import Change
 from mctsplan.adapters.stages.outside import SharedState
 from mctsplan.adapters.state.anatomy import Kind, kind_of, walk
 from mctsplan.adapters.state.copying import Copier, UncopyableError
@@ -28,10 +29,14 @@ class Replay(Engine):
         self._reach = live.reach()
         self._outside = SharedState(self._reach, [live.env], name)
         self.recorder = Recorder(self._build_apart(), None)
+        self.recorder.watch = None
         self.recorder.env.np_random  # noqa: B018 - it must exist to be given a state
         self._positions: list[tuple[Any, bytes]] = []
         self._real: list[Any] = []
         self._drawn = False
+        self._changed_after: Event | None = None
+        self._changes: list[Change] = []
+        """Those made in the live environment after its last event."""
 
     def _build_apart(self) -> Any:
         """A constructor may seed a global generator, or be given the very list that the live one changes."""
@@ -86,12 +91,25 @@ class Replay(Engine):
                 f"{self._name} has not been reset since it was wrapped in Replayable, so its episode "
                 "is not on record. Call reset() on the wrapped environment."
             )
+        watch = self._live.watch
+        assert watch
+        watch.look()
+        if watch.unrecorded:
+            raise SnapshotError(
+                f"`{watch.unrecorded}` of {self._name} was changed from outside during the episode, in a way "
+                "that a replay cannot repeat. Change only numbers, strings, arrays and containers of them; "
+                "or make the change within reset() or step()."
+            )
         self._live.look_for_generators()
         self._real, self.recorder.ambient = list(self._live.generators().values()), self._live.ambient
+        self._changed_after, self._changes = self._live.last, list(watch.changes)
         root = self._mark(self._live)
         events = _events(self._live.last)
         edits = [event.edits for event in events if event.edits]
-        self.rules = digest([events[0].argument, repr(events[0].generators), edits, self._live.edits()])
+        changes = [change.digest for part in (*events, watch) for change in part.changes]
+        self.rules = digest(
+            [events[0].argument, repr(events[0].generators), edits, changes, self._live.edits()]
+        )
         self.recorder.last = None
         with self._outside.kept():
             generators = self._reach.generators()
@@ -117,10 +135,11 @@ class Replay(Engine):
 
     def _mark(self, recorder: Recorder) -> Any:
         future = recorder.own_generators() if self._streams.foresight else {}
-        return recorder.last, recorder.edits(), {name: state_of(one) for name, one in future.items()}
+        changes = self._changes if recorder.last is self._changed_after else []
+        return recorder.last, recorder.edits(), changes, {name: state_of(one) for name, one in future.items()}
 
     def restore(self, saved: Any) -> None:
-        last, edits, future = saved
+        last, edits, changes, future = saved
         self.is_random()
         if self.recorder.last is not last:
             states = [state_of(generator) for generator in self._real]
@@ -129,7 +148,7 @@ class Replay(Engine):
             finally:
                 for generator, state in zip(self._real, states, strict=True):
                     set_state(generator, state)
-        vars(self.recorder.env).update(edits)
+        _edit(self.recorder.env, edits, changes)
         self.recorder.look_for_generators()
         found = self.recorder.own_generators()
         generators = {name: one for name, one in found.items() if not self._is_real(one)}
@@ -144,7 +163,7 @@ class Replay(Engine):
         recorder = self.recorder
         recorder.last = None
         for event in _events(last):
-            vars(recorder.env).update(event.edits)
+            _edit(recorder.env, event.edits, event.changes)
             for name, state in event.generators.items():
                 if (generator := recorder.generator(name)) is not None:
                     set_state(generator, state)
@@ -152,7 +171,7 @@ class Replay(Engine):
         if outcome_of(last.previous, last.argument, result) != last.outcome:
             raise SnapshotError(
                 f"A replay of {self._name}'s episode ended in another state than the episode itself. "
-                "Replays need an episode that follows from its seed, its scalar attributes and its "
+                "Replays need an episode that follows from its seed, its attributes and its "
                 "actions. Change nothing else during an episode, or pass clone= and restore=."
             )
         recorder.last = last
@@ -163,6 +182,12 @@ class Replay(Engine):
         assert recorder.last is not None
         future = recorder.own_generators().values() if self._streams.foresight else ()
         return [recorder.last.outcome, *map(position, future)]
+
+
+def _edit(env: Any, scalars: dict[str, Any], changes: list[Change]) -> None:
+    vars(env).update(scalars)
+    for change in changes:
+        change.make(env)
 
 
 def _events(last: Event) -> list[Event]:

@@ -3,7 +3,6 @@
 import copy
 import inspect
 import math
-import warnings
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -16,6 +15,7 @@ from mctsplan.model.definition import State, compiled
 from mctsplan.model.interpreter import Rules
 from mctsplan.model.simulator import Source
 from mctsplan.native.random import Random
+from mctsplan.threads import ignoring_warnings
 
 _CHECKED_STEPS = 120
 
@@ -90,7 +90,7 @@ class TwinSource(Source):
         )
         if any(getattr(getattr(method, "__code__", None), "co_filename", None) != home for method in methods):
             raise Outgrown
-        with warnings.catch_warnings(action="ignore"):
+        with ignoring_warnings():
             for _ in range(_CHECKED_STEPS):
                 env = copy.copy(self._core)
                 env.render_mode = None

@@ -7,16 +7,18 @@ import math
 import mmap
 import os
 import pickle
+import selectors
 import signal
 import sys
 import traceback
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from time import perf_counter
 from typing import IO, Any, NoReturn, cast
 
 import cloudpickle
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from mctsplan.budget import is_counted
 from mctsplan.errors import ProblemError
@@ -26,10 +28,13 @@ from mctsplan.search.data import NONE
 from mctsplan.search.engine import Engine
 from mctsplan.search.parallel.crew import Crew, Order, divided
 from mctsplan.search.parallel.merge import Vote, merge, vote_of
+from mctsplan.threads import ignoring_warnings
 
 CAN_FORK = hasattr(os, "fork")
 _REPLY_SECONDS = 2e-3
 """What a copy leaves of the time for sending its result."""
+_PATIENCE_SECONDS, _PATIENCE_FACTOR = 20.0, 10
+"""A copy is stuck if it is later than the parent by so many seconds and so many times the parent's search."""
 
 
 class RootProcesses(Crew):
@@ -54,8 +59,9 @@ class RootProcesses(Crew):
             votes = [vote_of(engine, engine.run(*first._replace(deadline=lead)))]
             if not is_counted(order.budget):
                 self._end[0] = -math.inf  # type: ignore[call-overload]
+            patience = _PATIENCE_SECONDS + _PATIENCE_FACTOR * (perf_counter() - order.started)
             try:
-                votes += map(_receive, pipes)
+                votes += [_receive(pipe, patience) for pipe in pipes]
             except Outgrown:
                 cast(PythonBinding, engine.binding).simulator.admit_chance()
                 raise
@@ -66,7 +72,7 @@ class RootProcesses(Crew):
     @contextmanager
     def _forked(self, order: Order, seed: int) -> Iterator[IO[bytes]]:
         reading, writing = os.pipe()
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # NumPy's idle threads
+        with ignoring_warnings(DeprecationWarning):  # NumPy's idle threads
             child = os.fork()
         if child == 0:
             os.close(reading)
@@ -94,8 +100,7 @@ class RootProcesses(Crew):
 
     def _help(self, order: Order, seed: int) -> Vote:
         engine, parent = self.engine, os.getppid()
-        if torch := sys.modules.get("torch"):
-            torch.set_num_threads(1)  # its pool of threads has stayed behind, and would be waited for
+        _use_one_thread()
         engine.binding.reseed(seed)
         engine.reseed()
         edges = engine.root_edges()
@@ -111,6 +116,15 @@ class RootProcesses(Crew):
         return vote
 
 
+def _use_one_thread() -> None:
+    """The pools of threads have stayed behind in the parent, and would be waited for."""
+    for runtime in ThreadpoolController().select(user_api="openmp").lib_controllers:
+        runtime.set_num_threads(1)
+        runtime.dynlib.omp_set_max_active_levels(0)  # also where a library asks for its own number of threads
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
+
+
 def _packed(error: BaseException) -> bytes:
     """The user's own exception if it survives pickling, with the copy's traceback as a note."""
     story = traceback.format_exc().rstrip()
@@ -121,7 +135,14 @@ def _packed(error: BaseException) -> bytes:
     return pickle.dumps(ProblemError(f"A worker process failed. Plan with workers=1 to debug it.\n{story}"))
 
 
-def _receive(pipe: IO[bytes]) -> Vote:
+def _receive(pipe: IO[bytes], patience: float) -> Vote:
+    with selectors.DefaultSelector() as selector:
+        selector.register(pipe, selectors.EVENT_READ)
+        if not selector.select(patience):
+            raise ProblemError(
+                f"A worker process has not answered for {patience:.0f} s. A fork has no other threads, so "
+                "code that waits for a thread or for its lock never returns there. Plan with workers=1."
+            )
     try:
         answer = pickle.load(pipe)
     except (EOFError, pickle.UnpicklingError):

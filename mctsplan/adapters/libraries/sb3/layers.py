@@ -4,6 +4,7 @@ A search asks about one observation at a time, and PyTorch spends longer on disp
 computing it. So plain layers run in NumPy, on the model's own memory, and only the others go through PyTorch.
 """
 
+import threading
 from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import Any
@@ -16,6 +17,9 @@ from torch import nn
 
 Array = NDArray[Any]
 Function = Callable[[Any], Array]
+
+_SWITCHING_MODES = threading.RLock()
+"""Planners in threads may share a network, and one must not switch it back while another runs it."""
 
 
 class Chain:
@@ -69,6 +73,10 @@ class _InTorch:
         self._layers, self._device, self._modules = layers, policy.device, list(policy.modules())
 
     def __call__(self, inputs: Any) -> Array:
+        with _SWITCHING_MODES:
+            return self._evaluate(inputs)
+
+    def _evaluate(self, inputs: Any) -> Array:
         # In training mode, dropout would draw from the global generator and batch norm would learn.
         training = [vars(module) for module in self._modules if module.training]
         try:

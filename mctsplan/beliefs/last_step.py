@@ -1,0 +1,98 @@
+"""Checking what `advance` is told against the step that an environment has really taken.
+
+A copy of the real state, with the real random numbers, takes the step again. Neither the belief nor the
+search ever sees that copy: it decides only on errors.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mctsplan.adapters.stack.layout import Layout
+from mctsplan.adapters.stages.private import PrivateStage
+from mctsplan.adapters.state.digests import seal
+from mctsplan.adapters.state.edits import survey_of
+from mctsplan.adapters.state.generator_paths import generators_in
+from mctsplan.adapters.state.randomness import Streams, position
+from mctsplan.errors import ProblemError
+from mctsplan.model.actions import Actions
+
+_OTHER_DRAWS = 64
+
+
+class LastStep:
+    def __init__(self, env: Any, actions: Actions) -> None:
+        self._env, self._actions = env, actions
+        self._stage: PrivateStage | None = None
+        self._before: Any = None
+        self.terminated = False
+        """By the step that was last taken again."""
+
+    def forget(self) -> None:
+        self._before = None
+
+    def note(self) -> None:
+        """The next step will start from the present state."""
+        if self._stage is None:
+            self._stage = PrivateStage(Layout(self._env, None), Streams(np.random.SeedSequence(0), True))
+        self._stage.find_ambient()
+        self._stage.follow()
+        self._before = self._stage.save(None)
+
+    def confirms(self, action: Any, is_told: Callable[[Any], bool], legal: list[int] | None) -> bool:
+        """Whether the action leads to the live state. Raise if it is seen to have come about otherwise.
+
+        Neither happens if the program has changed the environment or drawn from its generators meanwhile.
+        """
+        stage, actions = self._stage, self._actions
+        if stage is None or self._before is None:
+            return False
+        stage.follow()
+        live, drawn, name = seal(stage.outline()), _position(stage.layers[-1]), stage.layout.name
+        state = _digests(stage)
+        with stage.isolated():
+            reached, observation = self._outcome(stage, action)
+            if reached == live and not is_told(observation):
+                raise ProblemError(
+                    f"After the action {action!r}, {name} shows {observation!r}, and not the observation "
+                    "given. Pass the action played and what step() returned. The belief is as it was."
+                )
+            if reached == live:
+                return True
+            if actions.count:
+                others = map(actions.decode, legal or range(actions.count))
+                is_other = any(self._outcome(stage, other)[0] == live for other in others)
+            else:
+                is_other = _position(stage.layers[-1]) == drawn and not (reached and is_told(observation))
+            for _ in range(_OTHER_DRAWS if is_other else 0):  # the program may have used up the real ones
+                reached, observation = self._outcome(stage, action, reseeds=True)
+                if reached and _digests(stage) == state and is_told(observation):
+                    return False
+        if is_other:
+            raise ProblemError(
+                f"{action!r} is not the action that {name} has just taken: it leads to another state. Give "
+                "the action that was played. The belief is as it was."
+            )
+        return False
+
+    def _outcome(self, stage: PrivateStage, action: Any, reseeds: bool = False) -> tuple[int | None, Any]:
+        stage.restore(self._before)
+        for generator in (*generators_in(stage.layers).values(), *stage.ambient) if reseeds else ():
+            stage.streams.reseed(generator)
+        try:
+            own = action.copy() if isinstance(action, np.ndarray) else action
+            observation, _, self.terminated, _, _ = stage.step(own)
+        except Exception:  # an environment may refuse an action that was not the one played
+            return None, None
+        return seal(stage.outline()), observation
+
+
+def _digests(stage: PrivateStage) -> dict[Any, int]:
+    """The state without its generators."""
+    return {path: entry.digest for path, entry in survey_of(stage.layers).items()}
+
+
+def _position(core: Any) -> bytes | None:
+    generator = getattr(core, "_np_random", None)
+    return generator and position(generator)

@@ -1,0 +1,105 @@
+"""Passing changes of a live environment's parameters on to the copies that a belief holds.
+
+A parameter is an attribute that neither resets nor steps vary, which is found by running them in a copy.
+Nothing else is taken from the live environment, since it may be hidden.
+"""
+
+from typing import Any, NamedTuple
+
+from mctsplan.adapters.simulator.probing import random_action
+from mctsplan.adapters.simulator.understudy import Understudy
+from mctsplan.adapters.state.copying import Copier, UncopyableError
+from mctsplan.adapters.state.edits import Survey, changed_paths, lies_within, name_of, put, survey_of
+from mctsplan.adapters.state.generator_paths import Path
+from mctsplan.errors import SnapshotError
+
+_TRIAL_EPISODES, _TRIAL_STEPS = 16, 32
+
+
+class Edit(NamedTuple):
+    path: Path
+    value: Any
+    in_place: bool
+
+
+class Parameters:
+    def __init__(self, layers: list[Any], simulator: Understudy) -> None:
+        """`layers` are the live ones of which the simulator's are copies."""
+        self._layers, self._simulator = layers, simulator
+        self._survey = survey_of(layers)
+        self._varying: set[Path] | None = None
+
+    def pass_over(self) -> None:
+        """All that has changed since the last look is known to be a step's doing."""
+        self._survey = survey_of(self._layers)
+
+    def edits(self, *, stood_still: bool) -> list[Edit]:
+        """Those since the last look. Unless it `stood_still`, a reset or a step may have come between."""
+        before, now = self._survey, survey_of(self._layers)
+        edits = [
+            Edit(path, now[path].value, path in before and before[path].value is now[path].value)
+            for path in changed_paths(before, now)
+            if not self._varies(path)
+        ]
+        edits = [edit for edit in edits if stood_still or self._outlasts_reset(edit, now)]
+        self._survey = now
+        return edits
+
+    def apply(self, edits: list[Edit]) -> None:
+        """Make them in the simulated state."""
+        layers = self._simulator.stage.layers
+        copier = Copier(self._simulator.streams.substitute, draws=True)
+        copier.memo.update({id(live): private for live, private in zip(self._layers, layers, strict=True)})
+        for path, value, in_place in edits:
+            try:
+                put(layers, path, copier.copy(value), in_place=in_place)
+            except UncopyableError as error:
+                raise SnapshotError(
+                    f"`{name_of(path)}` of {self._simulator.name} was set to something that a belief cannot "
+                    f"copy: {error}. Keep the whole state in Python attributes."
+                ) from None
+
+    def _varies(self, path: Path) -> bool:
+        if self._varying is None:
+            self._varying = self._find_varying()
+        return lies_within(path, self._varying) or any(one[: len(path)] == path for one in self._varying)
+
+    def _find_varying(self) -> set[Path]:
+        simulator, varying = self._simulator, set[Path]()
+
+        def compare() -> None:
+            now = survey_of(simulator.stage.layers)
+            varying.update(changed_paths(root, now), root.keys() - now.keys())
+
+        with simulator.isolated():
+            simulator.reseed(0)
+            simulator.rewind()
+            root = survey_of(simulator.stage.layers)
+            for _ in range(_TRIAL_EPISODES):
+                simulator.start()
+                simulator.perturb()
+                compare()
+                for step in range(1, min(_TRIAL_STEPS, simulator.probe_steps // _TRIAL_EPISODES) + 1):
+                    ended = any(simulator.step(random_action(simulator, simulator.streams.unwatched))[1:])
+                    if ended or step.bit_count() == 1:
+                        compare()
+                    if ended:
+                        break
+        return varying
+
+    def _outlasts_reset(self, edit: Edit, live: Survey) -> bool:
+        """Whether it differs from what a reset gives, and yet a reset leaves it as it is."""
+        simulator = self._simulator
+
+        def holds() -> bool:
+            now = survey_of(simulator.stage.layers)
+            inside = [path for path in live if path[: len(edit.path)] == edit.path]
+            return all(path in now and now[path].digest == live[path].digest for path in inside)
+
+        with simulator.isolated():
+            simulator.rewind()
+            if holds():
+                return False
+            self.apply([edit._replace(in_place=False)])
+            simulator.begin()
+            return holds()

@@ -1,0 +1,58 @@
+"""Keeping threads that plan from disturbing each other."""
+
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+from weakref import WeakValueDictionary
+
+from mctsplan.errors import ProblemError
+
+_shared: WeakValueDictionary[int, Any] = WeakValueDictionary()
+_sharing = threading.Lock()
+
+
+class PlannerLocks:
+    """`turn` makes other threads wait. `busy` is held during a call, which its own hooks may not repeat."""
+
+    def __init__(self, environment: Any = None) -> None:
+        """The planners of one `environment` take turns, since a search may play in that very object."""
+        self.turn, self.busy = threading.RLock(), threading.Lock()
+        if environment is not None:
+            core = getattr(environment, "unwrapped", environment)
+            with _sharing:
+                self.turn = _shared.setdefault(id(core), self.turn)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PlannerLocks, ()
+
+    def require_idle(self, method: str) -> None:
+        if self.busy.locked():
+            raise ProblemError(
+                f"planner.{method} was used from within the same planner's own search, whose tree it would "
+                "overwrite. Give the hook or the environment a planner of its own."
+            )
+
+
+class _ThisThread:
+    """Takes the place of a warning filter's pattern, and matches any message of one thread."""
+
+    def __init__(self) -> None:
+        self._thread = threading.get_ident()
+
+    def match(self, _: str) -> bool:
+        return threading.get_ident() == self._thread
+
+
+@contextmanager
+def ignoring_warnings(category: type[Warning] = Warning) -> Iterator[None]:
+    """In this thread only. Two threads in `warnings.catch_warnings` can leave its filter on for good."""
+    filters: Any = warnings.filters
+    entry = "ignore", _ThisThread(), category, None, 0
+    filters.insert(0, entry)
+    try:
+        yield
+    finally:
+        with suppress(ValueError):  # the program has reset its filters
+            filters.remove(entry)
