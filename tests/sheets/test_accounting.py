@@ -62,6 +62,7 @@ def to_ignore(message):
         "Stage|planned|done|planned",
         "Status|hotovo|čeká|čeká",
         "Type|drop|drop|pickup",
+        "Alt machine|Laser||",
         "Cost's $ `unit`|h|min|h",
     ],
 )
@@ -113,6 +114,7 @@ def test_references_to_other_rows_are_refused(clean, column):
         "Amount (£)|12|80|3",
         "Cost per hour|40|55|60",
         "Paid|£12.50|$8|3 €",
+        "Country|NO|NO|NO",
         "Size|S|M|L",
         "Urgency|high|low|low",
         "Status|open|planned|open",
@@ -132,6 +134,14 @@ def test_a_count_of_the_rows_passes():
 
 def test_dates_in_the_first_column_are_no_names():
     assert to_ignore(refusal("Visit,x,y\n2030-01-01,0,0\n2030-01-02,3,4\n")) == ["Visit"]
+
+
+def test_settings_above_the_header():
+    assert read("Plan for week 12\nPrinted,2030-01-31\nVersion: 3\n" + SHOP) == read(SHOP)
+    text = "Batch size,200\n\n" + SHOP
+    assert to_ignore(refusal(text)) == ["line 1"]
+    assert read(text, ignore=["line 1"]) == read(SHOP)
+    assert read("Capacity 9\n" + beside(STOPS, "demand", 0, 1, 2), capacity=9)["capacity"] == 9
 
 
 def test_one_message_lists_every_column_and_sheet():
@@ -155,6 +165,8 @@ def test_one_message_lists_every_column_and_sheet():
     [
         [["Machine", "From", "To"], ["Saw", 0, 16]],
         [["Shifts a day", 2]],
+        [["Setting", "Entry"], ["Firm", "Acme"], ["Planner", "Sam"], ["Crew", 3]],
+        [["Week 1", 40], ["Week 2", 32]],
         [["Holidays"], [dt.date(2030, 1, 1)], [dt.date(2030, 5, 1)]],
         [["Job", "Reason"], ["Shaft", "withdrawn"]],
         [["First", "Then"], ["Frame", "Shaft"], ["Shaft", "Pin"], ["Pin", None]],
@@ -172,6 +184,7 @@ def test_a_sheet_that_could_change_the_problem_is_refused(rows):
     [
         [["Week 12 plan"], ["Ask Sam if anything is unclear."]],
         [["Machine", "Maker", "Cost (€/h)"], ["Saw", "Acme", 40], ["Lathe", "Brill", 55]],
+        [["Exported on 2030-01-31"], ["Version", 3]],
         [["Contacts"], ["Name", "Phone", "Postcode"], ["Sam", "0113 496 0000", 10115]],
     ],
 )

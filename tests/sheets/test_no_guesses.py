@@ -36,11 +36,12 @@ DEGREES = "X,Y\n11.58,48.14\n11.08,49.45\n12.10,49.02\n"
         *(
             (beside(SHOP, header, day, day), "calendar dates")
             for header in ("due", "release")
-            for day in (20300131, 31012030, 300131, 47514, 1896048000)
+            for day in (20300131, 31012030, 300131, 47514, 1896048000, 8012030, "20300131.0", 203005, "08.01")
         ),
         ("name,x,y,deadline\nDepot,0,0,\nA,1,1,20300131\n", "calendar dates"),
         (",M1,M2,M3\nJ1,3,2,4\nJ2,1,5,2\n", "jobs by machines"),
         ("Job,Saw,Mill\nA,3,2\nB,1,5\n", "jobs by machines"),
+        (",1,2,3\n1,5,2,4\n2,1,5,2\n3,2,2,5\n", "ambiguous"),
         (",1,2\n1,3,2\n2,1,5\n", "ambiguous"),
         ("job,machine 1,time 1 (h),machine 2,time 2 (min)\nA,M,1,N,2\n", "one name and unit"),
         ("id,x,y,deadline\n1,0,0,30\n2,9,0,60\n", "cannot be told from a delivery"),

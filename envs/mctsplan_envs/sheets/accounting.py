@@ -6,16 +6,16 @@ from itertools import islice
 from typing import NamedTuple
 
 from mctsplan_envs.sheets.choices import ASSIGNED, by_place, flag, keys_of, name_key
+from mctsplan_envs.sheets.clutter import is_about_the_file
 from mctsplan_envs.sheets.columns import Column
-from mctsplan_envs.sheets.content import SAMPLE, content_of, counts_rows, names_a_thing
+from mctsplan_envs.sheets.content import SAMPLE, content_of, counts_rows, vouches_for_numbers
 from mctsplan_envs.sheets.grid import Grid, as_name, is_nothing, listed, quoted
-from mctsplan_envs.sheets.headers import MEANINGS, ROLES, is_money, squeezed, words_of
-from mctsplan_envs.sheets.numbers import is_number
+from mctsplan_envs.sheets.headers import MEANINGS, ROLES, meaning, squeezed
+from mctsplan_envs.sheets.references import Keys, keys_in, references_in
 from mctsplan_envs.sheets.table import Table
 
-_LIST = re.compile(r"\s*(?:[,;/|+&\n]|\band\b|\bor\b)\s*")
-_STEP = re.compile(r"[-._: ](op ?)?\d+$| ?(fs|ss|ff)$")  # as in WO-1.20 and Frame FS
-_MOST_KEYS = 8
+_SETTING = re.compile(r"(?<=\D)[:=]|(?<=capacity|vehicles) (?=\d)", re.IGNORECASE)
+_FLAGS = ("capacity", "vehicles", "speed")
 
 
 class Doubt(NamedTuple):
@@ -26,7 +26,7 @@ class Doubt(NamedTuple):
 
 def account(table: Table, kind: str, sheets: dict[str, Grid], left_out: list[str]) -> tuple[str, ...]:
     """The names of what played no part. `sheets` are yet to be judged, and those `left_out` are not."""
-    keys = _keys(table)
+    keys = keys_in(table)
     unread = [c for c in table.unread() if any(row.cell(c.position) for row in table.rows)]
     doubts = [
         Doubt(table.name_of(column), f"column {_label(table, column)} {reason}")
@@ -36,6 +36,7 @@ def account(table: Table, kind: str, sheets: dict[str, Grid], left_out: list[str
     taken = {*table.roles_read(), "x", "y", "latitude", "longitude", "name"}
     free = ", ".join(role for role in ROLES[kind] if role not in taken)
     roles = f"\n--column ROLE=HEADER reads a column as one of: {free}" if doubts and free else ""
+    doubts += _doubts_above(table)
     for title, grid in sheets.items():
         if reason := _doubt_about_sheet(grid, [cells for column, cells in keys.items() if column.role]):
             doubts.append(Doubt(title, f"sheet {quoted(title)} {reason}"))
@@ -54,8 +55,9 @@ def check_choices(table: Table, kind: str, titles: list[str]) -> None:
     """A mistyped flag must not pass in silence."""
     choices, headers = table.grid.choices, [column.header for column in table.columns]
     known = {key: column for column in table.all_columns() for key in keys_of(column.header, column.position)}
+    above = [table.grid.place(row.line) for row in table.grid.head if row.line < table.line]
     for key, name in choices.ignore.items():
-        if key not in known and key not in map(name_key, titles):
+        if key not in known and key not in map(name_key, [*titles, *above]):
             raise table.grid.error(
                 None,
                 f"{flag('ignore', name)} names no column or sheet. "
@@ -77,27 +79,29 @@ def _fault_of_assignment(kind: str, role: str, column: Column | None, headers: l
     return None
 
 
+def _doubts_above(table: Table) -> list[Doubt]:
+    """A label beside a number is a setting, as in "Batch size, 200". The other rows are titles."""
+    doubts = []
+    for row in (row for row in table.grid.head if row.line < table.line and not is_about_the_file(row)):
+        place, text = table.grid.place(row.line), ", ".join(filter(None, row.cells))
+        label, *values = [part.strip() for cell in row.cells for part in _SETTING.split(cell) if part] or [""]
+        known = meaning("stops", label)
+        settled = table.grid.choices.ignores(place) or (known and known.role in table.given_as_flags)
+        if not settled and any(content_of(label, [value]) == "quantities" for value in values):
+            hint = f". To set it, pass --{known.role}" if known and known.role in _FLAGS else ""
+            doubts.append(Doubt(place, f"{place}, above the header, holds {quoted(text)}{hint}"))
+        else:
+            table.grid.assume("what stands above the header plays no part")
+    return doubts
+
+
 def _label(table: Table, column: Column) -> str:
     named = table.name_of(column) == column.header
     header = f" ({quoted(column.header)})" if column.header else " (no header)"
     return quoted(column.header) if named else f"{column.position + 1}{header}"
 
 
-def _keys(table: Table) -> dict[Column, list[str]]:
-    """The columns whose cells others could refer to, folded to one case."""
-    keys = [
-        column
-        for column in table.columns
-        if column.role in ("job", "machine", "name", "operation")
-        or column is table.columns[0]
-        or names_a_thing(column.header)
-    ]
-    cells = {column: [cell.casefold() for cell in table.peek(column)] for column in keys[: 4 * _MOST_KEYS]}
-    useful = [c for c in cells if table.was_read(c) or len(set(cells[c])) == len(table.rows)]
-    return {column: cells[column] for column in useful[:_MOST_KEYS]}
-
-
-def _doubt_about_column(table: Table, column: Column, keys: dict[Column, list[str]]) -> str | None:
+def _doubt_about_column(table: Table, column: Column, keys: Keys) -> str | None:
     if table.grid.choices.ignores(column.header, column.position):
         return None
     if column in table.doubts:
@@ -105,7 +109,7 @@ def _doubt_about_column(table: Table, column: Column, keys: dict[Column, list[st
     if column in table.harmless or column.role == "name":
         return None
     cells = [row.cell(column.position) for row in table.rows]
-    held = _references(table, column, keys) or content_of(column.header, cells)
+    held = references_in(table, column, keys) or content_of(column.header, cells)
     if held is None or (not (column.position and column.header) and counts_rows(column.header, cells)):
         return None
     examples = list(dict.fromkeys(cell for cell in cells if not is_nothing(cell)))
@@ -128,62 +132,21 @@ def _hint(table: Table, column: Column, cells: list[str], held: str) -> str:
     return ""
 
 
-def _references(table: Table, column: Column, keys: dict[Column, list[str]]) -> str | None:
-    """Whether most of its cells name a job, a stop or a machine of another row."""
-    cells = [cell.casefold() for cell in table.peek(column)]
-    filled = list(
-        islice((row for row, cell in enumerate(cells) if not is_nothing(cell) and cell != "0"), SAMPLE)
-    )
-    if is_money(column.header):
-        return None
-    for key, own in keys.items():
-        if key == column or (
-            all(is_number(cells[row]) for row in filled) and not _may_point(column, key, cells)
-        ):
-            continue
-        known = set(own)
-        named = [_names_in(cells[row], known, among_words=key.role != "machine") for row in filled]
-        foreign = sum(
-            bool(names - {own[row]}) and cells[row] != own[row]
-            for row, names in zip(filled, named, strict=True)
-        )
-        if foreign and 2 * foreign >= len(filled):
-            return f"references to other rows' {quoted(key.header)}"
-    return None
-
-
-def _may_point(column: Column, key: Column, cells: list[str]) -> bool:
-    """Small identifiers, such as customers' numbers, equal those of jobs by chance, and fill every row."""
-    shared = set(words_of(column.header)[:-1]) & set(words_of(key.header))
-    sparse = any(is_nothing(cell) or cell in ("0", "-1") for cell in cells)
-    return names_a_thing(column.header) and (sparse or bool(shared))
-
-
-def _names_in(cell: str, known: set[str], *, among_words: bool) -> set[str]:
-    """The `known` names in a list of them, or in a phrase as short as "after Frame"."""
-    parts = {cell, *_LIST.split(cell)}
-    if among_words:
-        parts |= {_STEP.sub("", part) for part in parts}
-    words = cell.split()
-    if known.issuperset(words):
-        parts.update(words)
-    elif among_words and words[0] in ("after", "before", "with", "follows", "needs", "nach", "vor"):
-        parts.update(words, [" ".join(words[1:])])
-    return (parts & known) - {""}
-
-
 def _doubt_about_sheet(grid: Grid, keys: list[list[str]]) -> str | None:
     """A sheet of prose passes, and so does one that only describes every job, stop or machine."""
-    rows = list(islice(grid.rows(), SAMPLE))
+    rows = list(islice((row for row in grid.rows() if not is_about_the_file(row)), SAMPLE))
     if not rows:
         return None
-    header = max(grid.head, key=lambda row: len(row.filled()))
+    header = max(rows, key=lambda row: len(row.filled()))
     titled = len(header.filled()) > 1 and not any(content_of("", [cell]) for cell in header.cells)
     below = [row for row in rows if row.line > header.line] if titled else rows
     found, lookups = [], 0
     for position in sorted({position for row in below for position in row.filled()})[:100]:
         name, cells = header.cell(position) if titled else "", [row.cell(position) for row in below]
         held = None if not position and counts_rows(name, cells) else content_of(name, cells)
+        if len(header.filled()) == 2 and position == header.filled()[1] and not vouches_for_numbers(name):
+            settings = (content_of(row.cell(header.filled()[0]), [row.cell(position)]) for row in below)
+            held = held or next((kind for kind in settings if kind in ("quantities", "times")), None)
         given = Counter(as_name(cell).casefold() for cell in cells if cell)
         for known in map(set, keys):
             if not held and 2 * sum(given[cell] for cell in known) >= given.total():

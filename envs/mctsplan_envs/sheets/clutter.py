@@ -13,6 +13,17 @@ _TOTAL = re.compile(
     r"(.+ |sub-?)?totals?|total (time|hours|minutes|duration|demand|load|general)|totale|sum|summe|"
     r"somme|suma|gesamt(summe|ergebnis)?|average|mean|итого|合计|合計"
 )
+_ABOUT_THE_FILE = re.compile(
+    r"#.*|(last )?(export|creat|generat|print|updat|modifi|prepar|sav)ed\b.*|"
+    r"(erstellt|stand|version|rev(ision)?|page|week|year|report|plant|rows|records|as of)( date)?\W*(\d.*)?"
+)
+
+
+def is_about_the_file(row: Row) -> bool:
+    """Such as "Exported on 2030-01-31" or "Version, 3", but not "Week 2, 40"."""
+    label, *values = (plain(cell) for cell in row.cells if cell)
+    alone = not values or (len(values) == 1 and not label[-1:].isdigit())
+    return alone and bool(_ABOUT_THE_FILE.fullmatch(label))
 
 
 def is_decoration(row: Row) -> bool:

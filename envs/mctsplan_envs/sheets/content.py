@@ -25,7 +25,9 @@ SAMPLE = 1000
 """How many of a column's filled cells are judged."""
 
 # Of cells, without case and accents.
-_YES_OR_NO = re.compile(r"y|n|x|yes|no|true|false|ja|nein|wahr|falsch|oui|non|vrai|faux|si|[✓✔✗✘☑☐☒✅❌]\W?")
+_YES_OR_NO = re.compile(
+    r"y|j|n|x|yes|no|true|false|ja|nein|wahr|falsch|oui|non|vrai|faux|si|[✓✔✗✘☑☐☒✅❌]\W?"
+)
 _STATUS = re.compile(
     r"(already )?(done|completed?|finished|closed|shipped|delivered|running|started)|in.?(progress|process)|"
     r"wip|frozen|fixed|locked|(on.)?hold|blocked|cancell?ed|void|scrapped|postponed|skip|inactive|optional|"
@@ -64,7 +66,8 @@ _PHONE = re.compile(r"(?=(\D*\d){7})([+(]|0\d|\d+[ .-]\d+[ .-]\d{3})[\d ()./-]*"
 _NAMES_A_THING = re.compile(
     r"ids?|no|nr|num|#|code|key|ref|reference|index|row|line|sku|ean|gtin|upc|serial|rev|revision|version|"
     r"account|invoice|po|drawing|customer|client|kunde|part|product|article|artikel|material|name|address|"
-    r"street|house|floor|room|zone|district|region|operator|driver|employee|zip|plz|cp|postal|postleitzahl|"
+    r"street|house|floor|room|zone|district|region|state|country|county|province|grade|"
+    r"operator|driver|employee|zip|plz|cp|postal|postleitzahl|"
     r"tel|fax|mobile|contact|.*(number|nummer|phone|telefon|postcode|zipcode|barcode)|\w+(en|s|el)nr"
 )
 _NAMES_AN_AMOUNT = re.compile(
@@ -83,13 +86,15 @@ def content_of(header: str, cells: Sequence[str]) -> str | None:
         "status" in words_of(header) and not all(map(_YET_TO_DO.fullmatch, texts))
     ):
         return "statuses"
-    if sum(bool(_YES_OR_NO.fullmatch(text)) for text in texts) >= 0.8 * len(texts):
+    if "country" not in plain(header) and sum(
+        bool(_YES_OR_NO.fullmatch(text)) for text in texts
+    ) >= 0.8 * len(texts):
         return "yes or no"
     letters = max(map(len, texts)) == 1 and not re.search("unit|uom", plain(header))  # such as S, M and L
     units = {SECONDS.get(unit or "", unit) for unit in map(as_unit, texts)}
     if not letters and len(units) > 1 and None not in units:
         return "units that differ from row to row"
-    vouched = names_a_thing(header) or _is_price(header) or _are_codes(header, filled)
+    vouched = vouches_for_numbers(header) or _are_codes(header, filled)
     if not vouched and dates_in_digits(filled):
         return "dates"
     kinds = [kind for cell, text in zip(filled, texts, strict=True) if (kind := _kind(cell, text, vouched))]
@@ -105,6 +110,10 @@ def names_a_thing(header: str) -> bool:
     """As "Customer no." and "ZIP" do, and "No. of pallets" does not."""
     words = words_of(header)
     return bool(words and _NAMES_A_THING.fullmatch(words[-1])) and not _names_an_amount(header)
+
+
+def vouches_for_numbers(header: str) -> bool:
+    return names_a_thing(header) or _is_price(header)
 
 
 def _names_an_amount(header: str) -> bool:

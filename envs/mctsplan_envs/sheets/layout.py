@@ -70,7 +70,7 @@ def key(cell: str) -> str:
 
 def _spans(top: Row, below: list[Row]) -> bool:
     """A title is narrower than what follows it; a header at most by a corner cell."""
-    return below[0].filled()[-1] <= top.filled()[-1] + _is_text(below[0].cells[0])
+    return below[0].filled()[-1] <= top.filled()[-1] + any(map(_is_text, below[0].cells))
 
 
 def _named_both_ways(grid: Grid, top: Row, below: list[Row]) -> Layout | None:
@@ -176,5 +176,5 @@ def _has_diagonal(rows: list[Row], positions: list[int]) -> bool:
     if len(diagonal) < 2:
         return False
     largest = [max(readings(rows[0].cell(at)).values(), default=0) for at in positions[:_SAMPLE]]
-    sentinel = len(set(diagonal)) == 1 and largest[0] > max(largest[1:])
+    sentinel = len(set(diagonal)) == 1 and largest[0] > max(*largest[1:], 98)
     return sentinel or all(map(_is_void, diagonal))

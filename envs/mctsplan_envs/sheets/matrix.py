@@ -15,7 +15,7 @@ from mctsplan_envs.sheets.columns import Column, columns_of
 from mctsplan_envs.sheets.grid import Grid, Number, Row, as_name, is_nothing, listed, quoted
 from mctsplan_envs.sheets.headers import KILOMETRES, SECONDS, as_unit, split_header
 from mctsplan_envs.sheets.layout import Layout, key
-from mctsplan_envs.sheets.numbers import Numbers
+from mctsplan_envs.sheets.numbers import Numbers, readings
 from mctsplan_envs.sheets.rows import with_unit_of_cells
 from mctsplan_envs.sheets.stops import told_apart
 from mctsplan_envs.sheets.table import Table
@@ -167,6 +167,8 @@ def _distances(grid: Grid, numbers: Numbers, row: Row, positions: list[int], own
     """A row's distances, with NaN where a cell is blank."""
     padded = row.cells + [""] * (positions[-1] + 1 - len(row.cells))
     cells = [padded[position] for position in positions]
+    if any(readings(cells[own]).values()):
+        grid.assume("the diagonal plays no part")
     cells[own] = "0"
     if grid.separator and (values := _plain_numbers(numbers, cells)) is not None:
         return values

@@ -77,7 +77,7 @@ def read_sheet(
         titles = [other for other in book.titles if other != title]
     elif instance in (None, 1, "1"):
         grid, form = _find(
-            source, (unstacked(replace(grid, choices=choices)) for grid in text_grids(source, text))
+            source, (replace(grid, choices=choices) for grid in text_grids(source, text))
         )
     else:
         raise SettingError(f"{source}: --instance does not apply, as the file holds one table. Leave it out.")
@@ -122,8 +122,9 @@ def _is_complete(form: Header | Layout) -> bool:
 def _find(source: str, grids: Iterable[Grid]) -> Found:
     """The first grid with a full header or a matrix. Without one, the error of the grid that came nearest."""
     misses: list[tuple[float, SettingError]] = []
-    for grid in grids:
+    for given in grids:
         try:
+            grid = unstacked(given)
             form = _recognise(grid)
         except SettingError as fault:  # quotes that do not pair up under this separator may under another
             misses.append((math.inf, fault))

@@ -1,7 +1,6 @@
 """Stops, with their positions or distances, as a tour or as routes for a fleet."""
 
 import math
-import re
 from numbers import Real
 from typing import Any
 
@@ -9,7 +8,7 @@ from mctsplan_envs.routing.rules import Routing
 from mctsplan_envs.sheets.columns import Column, candidates
 from mctsplan_envs.sheets.depot import check_depot, find_depot, require_start_time
 from mctsplan_envs.sheets.grid import quoted
-from mctsplan_envs.sheets.headers import KILOGRAMS, meaning
+from mctsplan_envs.sheets.headers import KILOGRAMS
 from mctsplan_envs.sheets.table import Table
 from mctsplan_envs.sheets.windows import read_windows
 from mctsplan_envs.tsp.rules import TSP
@@ -38,9 +37,8 @@ def read_routes(
             None, "--speed does not apply, as the stops have no time windows. Leave it out."
         )
     fleet = _loads(table, capacity, start) | _vehicles(table, vehicles)
-    _refuse_settings_above(
-        table, {"capacity": capacity, "vehicles": vehicles, "speed": speed if times else 1}
-    )
+    settings = {"capacity": capacity, "vehicles": vehicles, "speed": speed}
+    table.given_as_flags = {role for role, value in settings.items() if value is not None}
     if times or fleet:
         if depot is None:
             check_depot(table, places["names"], start, fleet | times)
@@ -86,15 +84,13 @@ def _loads(table: Table, capacity: float | None, depot: int | None) -> dict[str,
 def _demands(table: Table, column: Column, depot: int | None) -> list[float]:
     demands = table.optional_numbers(column, "demand")
     if own := demands[depot or 0]:
-        which = (
-            "no stop is called depot, so this first one is the depot, but it"
-            if depot is None
-            else "the depot"
-        )
-        raise table.grid.error(
-            table.rows[depot or 0].line,
-            f"{which} has a demand of {own:g}. Make it 0, add a row for the depot, or name it with --depot.",
-        )
+        fault = f"the depot has a demand of {own:g}. Make it 0, or name another with --depot."
+        if depot is None:
+            fault = (
+                f"no stop is called depot, and this first one has a demand of {own:g}. "
+                "Add a row called Depot, or name the depot with --depot."
+            )
+        raise table.grid.error(table.rows[depot or 0].line, fault)
     for stop, demand in enumerate(demands):
         if demand is None and stop != (depot or 0):
             raise table.grid.error(table.rows[stop].line, "demand is blank. Give a number, or 0 for none.")
@@ -121,19 +117,3 @@ def _vehicles(table: Table, vehicles: float | None) -> dict[str, Any]:
         vehicles = table.one_value(column, "vehicles")
         vehicles = int(vehicles) if vehicles.is_integer() else vehicles
     return {} if vehicles is None else {"vehicles": vehicles}
-
-
-def _refuse_settings_above(table: Table, options: dict[str, Any]) -> None:
-    """Such as "Capacity: 800", or a small table of the fleet."""
-    above = [row for row in table.grid.head if row.line < table.line]
-    for index, row in enumerate(above):
-        if not any(re.search(r"\d", cell) for near in above[index : index + 2] for cell in near.cells):
-            continue
-        words = [word for cell in row.cells for word in re.split(r"[:=,;]|\s\d[\d.]*", cell)]
-        for role in (known.role for word in words if (known := meaning("stops", word))):
-            if role in options and options[role] is None and table.column(role) is None:
-                raise table.grid.error(
-                    row.line,
-                    f"this seems to give the {role}, but what stands above the header is not read. "
-                    f"Pass --{role}, or delete it.",
-                )

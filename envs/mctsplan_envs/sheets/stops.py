@@ -49,7 +49,7 @@ def _refuse_degrees(table: Table, points: Points) -> None:
     values = np.array(points)
     reach, spread = np.abs(values).max(axis=0), np.ptp(values, axis=0).max()
     away = np.maximum(values.min(axis=0), -values.max(axis=0)).max()
-    fractions = np.mean(np.round(values, 1 if spread > 5 else 0) != values) > 0.5
+    fractions = np.mean(values % 0.5 != 0) > 0.5
     stated = any(axis.unit in ("deg", "degrees", "°") for axis in axes)
     if stated or (reach.max() <= 180 and reach.min() <= 90 and fractions and away > max(spread, 3)):
         x, y = map(table.name_of, axes)

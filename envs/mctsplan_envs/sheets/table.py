@@ -28,6 +28,7 @@ class Table:
         """Why a column that is not read is to be refused, whatever it holds."""
         self.harmless: set[Column] = set()
         """Columns that are understood, and have no effect on this problem."""
+        self.given_as_flags: set[str] = set()
         self._read: set[int] = set()
         self._headers = Counter(name_key(column.header) for column in columns)
 

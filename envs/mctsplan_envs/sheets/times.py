@@ -22,6 +22,7 @@ _LIKE_A_TIME = re.compile(r"[-+−<>~≤≥ ]*[.,]?\d(?!\d*\s+\w{2,}\s+[^\W\d])|
 _CLOCK_UNIT = re.compile(r"hh?:mm(:ss)?")
 _IN_DIGITS = {8: ("%Y%m%d", "%d%m%Y", "%m%d%Y"), 12: ("%Y%m%d%H%M",), 14: ("%Y%m%d%H%M%S",)}
 _SPREADSHEET_DAYS, _UNIX_SECONDS = (40_000, 55_000), (1.2e9, 2.6e9)  # both from about 2010 to 2050
+_HAS_A_DAY = re.compile(r"20[2-5]\d[01]\d[0-3]\d|0[1-9]\.[01]\d")
 _MAY_BE_FLAGS = ("open", "available", "ready")
 NO_LIMIT = ("inf", "infinity", "∞", "any", "anytime", "any time", "all day")
 
@@ -49,9 +50,11 @@ def dates_in_digits(cells: list[str], *, loosely: bool = False) -> bool:
 
 
 def _is_date_in_digits(cell: str, loosely: bool) -> bool:
-    for pattern in ("%y%m%d",) if loosely and len(cell) == 6 else _IN_DIGITS.get(len(cell), ()):
+    digits = cell.removesuffix(".0")  # as data frames write a column with gaps
+    digits = digits.zfill(8) if loosely and len(digits) == 7 else digits
+    for pattern in ("%y%m%d", "%Y%W") if loosely and len(digits) == 6 else _IN_DIGITS.get(len(digits), ()):
         with suppress(ValueError):
-            if cell.isdigit() and 1990 < datetime.strptime(cell, pattern).year < 2070:
+            if digits.isdigit() and 1990 < datetime.strptime(digits, pattern).year < 2070:
                 return True
     value = max(readings(cell).values(), default=0) if loosely else 0
     return any(low < value < high for low, high in (_SPREADSHEET_DAYS, _UNIX_SECONDS))
@@ -70,7 +73,8 @@ def set_aside_timeless(table: Table, role: str) -> None:
             dates = set(filter(_DATE.match, cells))
         flags = cells == {"0", "1"} and squeezed(column.header) in _MAY_BE_FLAGS and not paired
         loosely = not column.unit and (role in ("release", "due") or "date" in squeezed(column.header))
-        if dates_in_digits(list(cells), loosely=loosely):
+        some = role in ("release", "due") and not column.unit and any(map(_HAS_A_DAY.fullmatch, cells))
+        if some or dates_in_digits(list(cells), loosely=loosely):
             table.doubts[table.set_aside(column)] = (
                 f"holds what seem to be calendar dates, such as {quoted(max(cells))}. Give times that count "
                 "from the start of the plan, with their unit in the header"

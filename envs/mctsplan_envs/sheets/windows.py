@@ -7,6 +7,7 @@ from typing import Any
 from mctsplan_envs.sheets.columns import Column
 from mctsplan_envs.sheets.grid import is_nothing, listed, quoted
 from mctsplan_envs.sheets.headers import KILOMETRES, KILOMETRES_AN_HOUR, SECONDS
+from mctsplan_envs.sheets.numbers import readings
 from mctsplan_envs.sheets.table import Table
 from mctsplan_envs.sheets.times import (
     MINUTE,
@@ -25,6 +26,7 @@ _RANGE = re.compile(r"\[?(.+?)(?:\s+-\s+|\s*[–—]\s*|\s+to\s+|\.\.)(.+?)\]?|(
 _ONE_END = re.compile(r"(?:after|from)\s+(?P<start>\d.*)|(?:before|by|until)\s+(?P<end>\d.*)", re.IGNORECASE)
 _HOUR = re.compile(r"(?:0?[1-9]|1[0-2])(?::[0-5]\d)?")
 _WITHOUT_COLON = re.compile(r"(0[1-9])[.,]?([0-5]\d)")
+_LARGEST_KM = 40_000
 _LENGTH_IN_SPEED = {"mph": "miles", "m/s": "metres"}
 
 End = tuple[Column, Cells]
@@ -200,6 +202,13 @@ def _kilometres_in_a_distance(table: Table, measure: Column | None, speed: Colum
     """Distances that state no unit share the speed's."""
     if measure is None:
         shared = _LENGTH_IN_SPEED.get((speed and speed.unit) or "", "km")
+        axes = [cell for axis in map(table.column, "xy") if axis for cell in table.peek(axis)]
+        if shared != "metres" and any(
+            min(map(abs, readings(c).values()), default=0) > _LARGEST_KM for c in axes
+        ):
+            raise table.grid.error(
+                table.line, f'x and y are too large to be in {shared}. State their unit, as in "x (m)".'
+            )
         table.grid.assume(f"distances are in {shared}, like the speed")
         return KILOMETRES[shared]
     return _factor(table, measure, KILOMETRES)
