@@ -31,7 +31,7 @@ def durations(*cells, separator=";", **options):
         CLEAN.replace(HEADER, "Auftrag,Maschine,Dauer in Minuten\n"),
         CLEAN.replace(HEADER, HEADER + ",,min\n"),
         CLEAN.replace("B,Drill", HEADER + "B,Drill"),
-        CLEAN.replace("duration", "duration,note").replace("Saw,4", 'Saw,4,a;"b'),
+        CLEAN.replace("duration", "duration,note").replace("Saw,4", 'Saw,4,red;"dark'),
         CLEAN + "Total,,10.5\n",
         CLEAN + ",,10.5\n",
         CLEAN.replace("B,Drill", "A Total,,4.5\nB,Drill"),

@@ -76,9 +76,7 @@ def read_sheet(
         (grid, form), title, others = _find_in_workbook(source, book, instance, choices)
         titles = [other for other in book.titles if other != title]
     elif instance in (None, 1, "1"):
-        grid, form = _find(
-            source, (replace(grid, choices=choices) for grid in text_grids(source, text))
-        )
+        grid, form = _find(source, (replace(grid, choices=choices) for grid in text_grids(source, text)))
     else:
         raise SettingError(f"{source}: --instance does not apply, as the file holds one table. Leave it out.")
     kind = form.kind if isinstance(form, Header) else "stops"
