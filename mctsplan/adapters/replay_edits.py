@@ -1,6 +1,7 @@
 """What a program changes in a recorded environment between its steps, which a replay must change too."""
 
 import pickle
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from mctsplan.adapters.families.box2d import bodies_in
@@ -27,9 +28,9 @@ class Change(NamedTuple):
 class Watch:
     """Notices what a program changes in the live environment between its events, beyond its scalars."""
 
-    def __init__(self, env: Any, is_stock: bool) -> None:
-        """Gymnasium's own Box2D environments make all their data at reset, and drop bodies as they draw."""
-        self._env, self._is_stock = env, is_stock
+    def __init__(self, env: Any, is_box2d: bool) -> None:
+        self._env, self._is_stock = env, is_box2d and type(env).__module__.startswith("gymnasium.")
+        """Gymnasium's own Box2D environments have no other data that matter, and drop bodies as they draw."""
         self._survey: Survey = {}
         self._bodies: dict[Any, Any] = {}
         self.changes: list[Change] = []
@@ -38,7 +39,7 @@ class Watch:
         """An attribute that was changed in this episode, in a way that cannot be replayed."""
 
     def settle(self) -> None:
-        self._survey = survey_of([self._env])
+        self._survey = survey_of([SimpleNamespace(world=self._env.world) if self._is_stock else self._env])
         self._bodies = self._bodies_in(self._survey)
 
     def look(self) -> None:
@@ -47,7 +48,7 @@ class Watch:
         for path in changed_paths(before, self._survey) if before else ():
             value = self._survey[path].value
             if not is_data(value):
-                self.unrecorded = name_of(path) if path in before and not self._is_stock else self.unrecorded
+                self.unrecorded = name_of(path) if path in before else self.unrecorded
             elif len(path) > 2 or type(value) not in SCALARS:
                 self.changes.append(_change(path, value, path in before and before[path].value is value))
         for place in self._bodies.keys() | (() if self._is_stock else bodies.keys()):

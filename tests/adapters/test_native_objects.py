@@ -109,6 +109,27 @@ def test_the_finaliser_of_a_copy_never_runs(tmp_path):
     assert env.engine.exists()
 
 
+@pytest.mark.parametrize("kind", ["bytearray", "ctypes", "torch"])
+def test_an_array_goes_on_sharing_the_memory_of_its_buffer(kind):
+    class Gauge:
+        def __init__(self):
+            if kind == "torch":
+                self.cells = pytest.importorskip("torch").zeros(3)
+                self.views = self.cells.numpy()[1:], self.cells[1:]
+            else:
+                self.cells = bytearray(3) if kind == "bytearray" else (ctypes.c_uint8 * 3)()
+                self.views = (np.frombuffer(self.cells, np.uint8, offset=1),)
+
+        def step(self, action):
+            self.cells[1] += int(action) + 1
+            return sum(float(view[0]) for view in self.views)
+
+    env = started(Holder(Gauge()))
+    simulator = simulator_of(env)
+    search(simulator)
+    assert ahead(simulator, [0, 1, 1]) == really(env, [0, 1, 1])
+
+
 class Ball:
     def __init__(self):
         self.world = pytest.importorskip("Box2D").b2World(gravity=(0, -1))

@@ -5,6 +5,8 @@ from typing import Any
 from mctsplan.adapters.families.family import Family
 from mctsplan.adapters.state.anatomy import module_of
 
+_STATIC = 0
+
 
 class Box2D(Family):
     known = True
@@ -35,6 +37,8 @@ def bodies_in(world: Any) -> dict[Any, Any]:
 
 
 def _outline(body: Any) -> Any:
+    if body.type == _STATIC:  # there may be hundreds
+        return tuple(body.position), body.angle
     motion = (*body.position, body.angle, *body.linearVelocity, body.angularVelocity, body.awake)
     surfaces = [(one.friction, one.restitution, one.density, one.sensor) for one in body.fixtures]
     return motion, body.mass, body.type, body.gravityScale, body.linearDamping, body.angularDamping, surfaces

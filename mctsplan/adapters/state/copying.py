@@ -6,9 +6,11 @@ generators' future, fails on windows, and lets EzPickle rebuild an environment f
 
 import copy
 import copyreg
+import ctypes
 import sys
 import types
 import weakref
+from array import ArrayType
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -69,6 +71,8 @@ class Copier:
         self.originals: list[Any] = []
         """Kept alive so that their ids stay theirs."""
         self._scopes: dict[int, dict[str, Any]] = {}
+        self._deep_memo: dict[Any, Any] = {}
+        """One for all objects that copy themselves, so that tensors go on sharing their storage."""
         self._owners: list[Any] | None = None
 
     def copy(self, value: Any) -> Any:
@@ -147,6 +151,9 @@ class Copier:
         is_lent = mujoco_views.is_lent(array) and array.size
         if is_lent and (view := self._mujoco_view(array, mujoco_views.same_view)) is not None:
             return view
+        if (memory := _memory_of(buffer := getattr(base, "obj", base))) is not None and array.size:
+            offset = array.ctypes.data - memory.ctypes.data
+            return np.ndarray(array.shape, array.dtype, _memory_of(self.copy(buffer)), offset, array.strides)
         if type(base) is np.ndarray and base.flags.forc and array.size:
             offset = array.ctypes.data - base.ctypes.data
             return np.ndarray(array.shape, array.dtype, self.copy(base), offset, array.strides)
@@ -259,7 +266,8 @@ class Copier:
             inside = walk(attributes(value).values())
             swapped = {id(part): self.copy(part) for part in inside if kind_of(part) is Kind.GENERATOR}
             try:
-                twin = copy.deepcopy(value, swapped)
+                self._deep_memo.update(swapped)
+                twin = copy.deepcopy(value, self._deep_memo)
             except Exception as error:
                 raise UncopyableError(value) from error
             return self._checked(value, twin, has_generators=bool(swapped))
@@ -327,6 +335,14 @@ def _pickles_itself(value: Any) -> bool:
         for cls in type(value).__mro__
         if cls is not EzPickle and module_of(cls) not in ("builtins", "collections", "types")
     )
+
+
+def _memory_of(buffer: Any) -> Any:
+    """An array over a buffer that is no array itself, but may lend its memory to one. Else `None`."""
+    if isinstance(buffer, bytearray | ArrayType | ctypes.Array):
+        return np.frombuffer(buffer, np.uint8)
+    is_tensor = "torch" in sys.modules and isinstance(buffer, sys.modules["torch"].Tensor)
+    return buffer.numpy() if is_tensor and buffer.is_contiguous() else None
 
 
 def _is_left_empty(value: Any, arguments: tuple[Any, ...]) -> bool:

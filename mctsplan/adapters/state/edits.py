@@ -39,6 +39,8 @@ def survey_of(layers: list[Any]) -> Survey:
             survey[path] = Entry(value, seal(value))
         elif id(value) in seen or kind_of(value) in _SKIPPED:
             continue
+        elif _is_proxy(value):
+            survey[path] = Entry(value, 0)
         elif not _is_whole(value):
             seen.add(id(value))
             parts = _parts(value)
@@ -50,6 +52,11 @@ def survey_of(layers: list[Any]) -> Survey:
                 value, table_digest(value) if is_data(value) else seal(Outline(labels).of(value))
             )
     return survey
+
+
+def _is_proxy(value: Any) -> bool:
+    """SWIG's objects show Python nothing to compare."""
+    return type(getattr(value, "__dict__", {}).get("this")).__name__ == "SwigPyObject"
 
 
 def _is_whole(value: Any) -> bool:
