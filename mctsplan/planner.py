@@ -285,7 +285,11 @@ class Planner:
                 require_spaces(None if callable(space) else space, binding.traits.actions.space)
             rival = rival_of_values(self._algorithm, list(wishes.hooks))
             crew.engine.advisor = Advisor(wishes.evaluator, sight_of(binding), rival)
-        decider = Decider(crew, self._algorithm, self._tracker is not None, self._known_findings())
+        while True:
+            with suppress(Outgrown):  # the probe met state that was not known
+                decider = Decider(crew, self._algorithm, self._tracker is not None, self._known_findings())
+                break
+            self._follow(binding, observation, info)
         decider.load(self._timekeeper)
         self._decider = decider
         return decider
@@ -352,12 +356,14 @@ class Planner:
             self._tracker.require_mask(decider.binding)
         keeper = self._timekeeper if isinstance(budget, GameClock) else None
         limits = keeper or (budget if isinstance(budget, Budget) else decider.default_budget)
+        played = self._take_played()
         with self._predictor.masking(decider.binding, decider.crew.forget):
-            try:
-                outcome = decider.decide(limits, self._take_played(), started)
-            except Outgrown:  # chance has shown for the first time, and voids what was proven
+            while True:
+                with suppress(Outgrown):  # the search met chance or state that was not known, and is void
+                    outcome = decider.decide(limits, played, started)
+                    break
                 decider.binding.sync(observation, info)
-                outcome = decider.decide(limits, [], started)
+                played = []
         seconds = perf_counter() - started
         if keeper:
             keeper.charge(seconds)

@@ -13,7 +13,8 @@ from mctsplan.validation import require_count
 from mctsplan_envs.common.settings import whole_number
 
 FLOORS = [
-    {"errors", "notices", "validation", "budget", "clock", "result", "interrupts", "threads", "saving"},
+    {"errors", "notices", "validation", "budget", "clock", "result", "saving"}
+    | {"interrupts", "threads", "side_effects"},
     {"native", "workers"},
     {"model"},
     {"search", "adapters", "plots"},
@@ -23,7 +24,7 @@ FLOORS = [
     {"cli", "__main__"},
 ]
 ADAPTERS = (
-    "misnamed state reading families replay_edits replay stack stages masks simulator twins libraries "
+    "misnamed state reading families replay_edits replay stack stages masks futures simulator twins libraries "
     "problem predictor registry __init__"
 )
 TOOLKIT, DOMAINS = (Path(package.__file__).parent for package in (mctsplan, mctsplan_envs))

@@ -239,6 +239,7 @@ def bind_environment(
     simulator = open_simulator(
         env, seed=seed, foresight=wishes.foresight, observation=observation, info=info, **wishes.access
     )
+    simulator.streams.lends_globals = bool(wishes.hooks)
     rng = np.random.default_rng(seed.spawn(1)[0])
     return PythonBinding(port, simulator, hooks_on(wishes.hooks, simulator, rng), wishes.discount)
 

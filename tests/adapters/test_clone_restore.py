@@ -68,7 +68,7 @@ def test_keys_and_rules_follow_the_live_object():
     assert (simulator.key(), simulator.rules) == (predicted, rules)
     machine.rate = 5
     simulator.sync()
-    assert simulator.rules != rules
+    assert (simulator.key(), simulator.rules) != (predicted, rules)
 
 
 def test_functions_may_be_bound_or_take_the_environment():
@@ -135,7 +135,7 @@ def test_wrappers_keep_their_meaning_and_are_not_advanced():
     assert episode(wrapped_pole(), 5, planning=True, **POLE) == episode(wrapped_pole(), 5, planning=False)
 
 
-def test_a_counter_in_the_clone_does_not_keep_paths_apart():
+def test_what_the_clone_leaves_out_is_state_too():
     class Saving(Gridworld):
         def get_state(self):
             return self.position.copy(), self.steps
@@ -145,8 +145,8 @@ def test_a_counter_in_the_clone_does_not_keep_paths_apart():
 
     env = started(Saving(render_mode="human"))
     simulator = simulator_of(env)
-    assert key_after(simulator, [0, 2]) == key_after(simulator, []) != key_after(simulator, [0])
-    assert (simulator.steps_left, env.trail, env.render_mode) == (30, [], "human")
+    assert key_after(simulator, [0, 1]) == key_after(simulator, [0, 1]) != key_after(simulator, [1, 0])
+    assert (env.trail, env.render_mode) == ([], "human")
 
 
 def save_everything(env):

@@ -1,9 +1,9 @@
 """Planning in PettingZoo's AEC environments."""
 
 import importlib
-import itertools
 import random
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -219,13 +219,12 @@ def test_state_in_native_code_or_on_the_class_is_rewound():
     assert (env.played, env.native) == ([], b"")
 
 
-TICKETS = itertools.count()
 
 
 def test_what_cannot_be_rewound_is_refused():
     class Raffle(Turns):
         def play(self, action):
-            return next(TICKETS), 0
+            return time.perf_counter_ns(), 0
 
     with pytest.raises(SnapshotError, match="different results"):
         Planner(started(Raffle(Discrete(2), Discrete(2))))
@@ -243,8 +242,7 @@ def test_a_global_variable_is_left_as_it_was():
             pot[0] -= 1
             return pot[0], 0
 
-    with pytest.raises(SnapshotError, match="different results"):
-        Planner(started(Draining(Discrete(2), Discrete(2))))
+    Planner(started(Draining(Discrete(2), Discrete(2)))).plan(Budget(steps=50))
     assert pot == [100]
 
 

@@ -1,12 +1,15 @@
 """What an environment shares with its copies is as it was after a search."""
 
+import copy
+import functools
 import importlib
+import operator
 import threading
 
 import gymnasium as gym
 import numpy as np
 import pytest
-from adapter_checks import ahead, really, rewards_of, simulator_of, started
+from adapter_checks import ahead, key_after, really, rewards_of, search, simulator_of, started
 from gymnasium import spaces
 from sample_envs import Walk
 
@@ -23,30 +26,33 @@ class Bank:
 
 
 BANK, POT, OUTSIDE = Bank(), [100], {"x": 0}
+PRIZES = iter([100, 0, 0])
 FAR = 30
 """No random play of the check gets here."""
 
 
-def test_state_outside_the_object_is_refused_and_put_back():
+def test_state_outside_the_object_is_rewound_and_put_back():
     class Leaky(Walk):
         def step(self, action):
             OUTSIDE["x"] += 1
             return OUTSIDE["x"], 0.0, False, False, {}
 
-    with pytest.raises(mctsplan.SnapshotError, match=r"global variable.*clone= and restore="):
-        simulator_of(started(Leaky()))
+    env = started(Leaky())
+    simulator = simulator_of(env)
+    assert key_after(simulator, [0]) != key_after(simulator, [0, 0])
+    predicted = [ahead(simulator, [0, 0]) for _ in range(2)]
     assert OUTSIDE == {"x": 0}
+    assert predicted == [really(env, [0, 0])] * 2
 
 
-def test_an_environment_in_a_closure_is_refused_and_put_back():
+def test_an_environment_in_a_closure_is_put_back():
     inner, twin = (started(gym.make("FrozenLake8x8-v1")) for _ in range(2))
 
     class Front(Walk):
         def step(self, action):
             return inner.step(action + 1)
 
-    with pytest.raises(mctsplan.SnapshotError):
-        simulator_of(started(Front()))
+    search(simulator_of(started(Front())))
     assert really(inner, [2] * 9) == really(twin, [2] * 9)
 
 
@@ -64,24 +70,47 @@ def from_the_class(env):
     return coins
 
 
+def passed_through(function):
+    @functools.wraps(function)
+    def inner(*arguments):
+        return function(*arguments)
+
+    return inner
+
+
+@passed_through
+def from_behind_a_decorator(env):
+    return POT.pop() if POT else 0
+
+
+def out_of_sight(env):
+    coins = POT[0]
+    operator.setitem(POT, 0, 0)
+    return coins
+
+
+def from_an_iterator(env):
+    return next(PRIZES)
+
+
 @pytest.mark.parametrize(
-    ("take", "name"), [(from_a_list, "POT"), (from_a_helper, "BANK"), (from_the_class, "coins")]
+    "take",
+    [from_a_list, from_a_helper, from_the_class, from_behind_a_decorator, out_of_sight, from_an_iterator],
 )
-def test_a_rare_change_is_undone_and_pointed_out(take, name, caplog):
+def test_a_rare_change_misleads_no_simulation_and_is_undone(take):
     class Jackpot(Walk):
         coins, prize = 100, take
 
         def step(self, action):
             self.x += action
-            return self.x, self.prize() if self.x == FAR else 0, False, False, {}
+            return self.x, self.prize() if self.x == FAR else 0, self.x == FAR, False, {}
 
-    simulator = simulator_of(started(Jackpot()))
-    assert not caplog.text
-    assert [rewards_of(simulator, [1] * FAR)[0][-1] for _ in range(2)] == [100, 100]
-    assert f"change `{name}`" in caplog.text
+    planner = mctsplan.Planner(started(Jackpot()), "uct:depth=40", rollout_policy=lambda *_: 1, seed=0)
+    assert planner.plan(mctsplan.Budget(simulations=6)).q_values.tolist() == [100, 100]
+    assert (POT, BANK.coins, Jackpot.coins, next(copy.copy(PRIZES))) == ([100], 100, 100, 100)
 
 
-def test_a_tally_that_no_step_reads_counts_simulations_too(caplog):
+def test_a_tally_does_not_count_simulations():
     log = []
 
     class Tallied(Walk):
@@ -92,10 +121,27 @@ def test_a_tally_that_no_step_reads_counts_simulations_too(caplog):
             log.append(action)
             return super().step(action)
 
-    simulator = simulator_of(started(Tallied()))
-    before = Tallied.calls
-    rewards_of(simulator, [1] * 3)
-    assert (Tallied.calls, len(log), caplog.text) == (before + 3, before + 3, "")
+    rewards_of(simulator_of(started(Tallied())), [1] * 3)
+    assert (Tallied.calls, log) == (0, [])
+
+
+def test_a_variable_that_steps_change_is_refused_while_other_threads_run():
+    log, finished = [], threading.Event()
+
+    class Logged(Walk):
+        def step(self, action):
+            log.append(action)
+            return super().step(action)
+
+    thread = threading.Thread(target=finished.wait)
+    thread.start()
+    try:
+        with pytest.raises(mctsplan.SnapshotError, match=r"`log`.*other threads"):
+            simulator_of(started(Logged()))
+    finally:
+        finished.set()
+        thread.join()
+    assert log == []
 
 
 def test_the_bounds_of_a_space_belong_to_the_copy():

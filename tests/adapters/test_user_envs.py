@@ -1,6 +1,5 @@
 """Environments with no special methods."""
 
-import itertools
 import os
 import subprocess
 import sys
@@ -13,37 +12,47 @@ from pathlib import Path
 import numpy as np
 import pytest
 from adapter_checks import ahead, episode, key_after, really, rewards_of, search, simulator_of, started
+from gymnasium.wrappers import TimeLimit
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sample_envs import Dice, Gridworld, Walk
 
+import mctsplan
 from mctsplan.errors import ProblemError, SnapshotError
 
 PATHS = st.lists(st.integers(0, 3), max_size=7)
 
 
+class Counted(Gridworld):
+    """Keeps no books but its clock."""
+
+    def step(self, action):
+        result = super().step(action)
+        self.total, self.last_action, self.trail = 0.0, None, []
+        return result
+
+
 @settings(max_examples=30, derandomize=True, deadline=None)
 @given(PATHS, PATHS)
-def test_keys_are_equal_exactly_where_positions_are(one, other):
-    simulator = simulator_of(started(Gridworld()))
-    ends = [started(Gridworld()) for _ in range(2)]
+def test_keys_are_equal_exactly_where_all_attributes_are(one, other):
+    simulator = simulator_of(started(Counted()))
+    ends = [started(Counted()) for _ in range(2)]
     really(ends[0], one)
     really(ends[1], other)
-    same = (ends[0].position == ends[1].position).all()
+    same = (ends[0].position == ends[1].position).all() and len(one) == len(other)
     assert (key_after(simulator, one) == key_after(simulator, other)) == same
 
 
-def test_a_step_counter_becomes_steps_left():
+def test_an_own_clock_truncates_simulations():
     env = started(Gridworld(limit=3))
     simulator = simulator_of(env)
     predicted = key_after(simulator, [0])
     env.step(np.int64(0))
     simulator.sync()
-    assert (simulator.steps_left, simulator.key()) == (2, predicted)
-    assert (simulator.deterministic, simulator.repeats) == (True, None)
+    assert (simulator.key(), simulator.deterministic) == (predicted, True)
     assert list(simulator.observation) == [0, 1]
     with simulator.isolated():
-        assert [simulator.step(0)[2] for _ in range(2)] == [False, False]
+        assert [simulator.step(0)[2] for _ in range(2)] == [False, True]
 
 
 def test_an_edit_changes_the_key():
@@ -74,124 +83,41 @@ def test_keys_are_the_same_in_another_process():
     assert int(printed) == simulator_of(env).key()
 
 
-class Timed(Walk):
-    def step(self, action):
-        self.t += 1
-        self.x += 2 * action - 1
-        return self.x, 0.0, False, self.t >= 900, {}
+class Tally:
+    count = 0
+
+    def update(self, result):
+        self.count += 1
+        result.append(self.count == 9)
 
 
-def test_a_counter_that_only_truncates_is_left_out_of_the_key():
-    simulator = simulator_of(started(Timed()))
-    assert key_after(simulator, [0, 1]) == key_after(simulator, [])
-    assert simulator.steps_left == 900
+class Renders(Walk):
+    """It pays after nine waits. Names that sound like logging or drawing must not hide the count."""
 
-
-class BuildsOnIt(Timed):
-    def step(self, action):
-        observation, _, terminated, truncated, info = super().step(action)
-        return observation, float(truncated), terminated, truncated, info
-
-
-class PaysForSpeed(Walk):
-    def step(self, action):
-        self.t += 1
-        self.x += 2 * action - 1
-        return self.x, 1 / self.t if self.x == 500 else 0.0, False, self.t >= 900, {}
-
-
-class DiesOfAge(Walk):
-    def step(self, action):
-        self.t += 1
-        self.x += 2 * action - 1
-        return self.x, 0.0, self._old(), False, {}
-
-    def _old(self):
-        return self.t > 900
-
-
-class FinedAtTheLimit(Walk):
-    def step(self, action):
-        self.t += 1
-        self.x += 2 * action - 1
-        reward, truncated = 0.0, self.t >= 900
-        if truncated:
-            reward = -5.0
-        return self.x, reward, False, truncated, {}
-
-
-class StopsOnlyFarOut(Walk):
-    def step(self, action):
-        self.t += 1
-        self.x += 2 * action - 1
-        return self.x, 0.0, False, self.t >= 900 and self.x < 400, {}
-
-
-class WritesThroughAnAlias(Walk):
-    def __init__(self):
-        self.cells = [0]
+    def surrenders(self):
+        return self.t == 9
 
     def step(self, action):
-        self.t += 1
-        self.x += 2 * action - 1
-        cells = self.cells
-        if self.x == 500:
-            cells[0] = self.t
-        return self.x, self.cells[0], False, False, {}
+        self.t += 1 - action
+        return 0, 10.0 * action * self.surrenders() - 0.1, bool(action), False, {}
 
 
-class AsksAHelper(Walk):
+class Updates(Walk):
+    def reset(self, **options):
+        self.tally = Tally()
+        return super().reset(**options)
+
     def step(self, action):
-        self.t += 1
-        self.x += 2 * action - 1
-        return self.x, bonus(self), False, False, {}
+        ready = []
+        self.tally.update(ready)
+        return 0, 10.0 * action * ready[0] - 0.1, bool(action), False, {}
 
 
-def bonus(env):
-    return env.t if env.x == 500 else 0.0
-
-
-@pytest.mark.parametrize(
-    "build",
-    [
-        PaysForSpeed,
-        DiesOfAge,
-        FinedAtTheLimit,
-        StopsOnlyFarOut,
-        WritesThroughAnAlias,
-        AsksAHelper,
-        BuildsOnIt,
-    ],
-)
-def test_a_counter_that_matters_beyond_any_probe_stays_in_the_key(build):
-    simulator = simulator_of(started(build()))
-    assert key_after(simulator, [0, 1]) != key_after(simulator, [])
-    assert simulator.steps_left is None
-
-
-class ChecksFirst(Walk):
-    def step(self, action):
-        truncated = self.t > 4
-        self.t = self.t + 1
-        return self.x, 0.0, False, truncated, {}
-
-
-class CountsDown(Walk):
-    def step(self, action):
-        self.t -= 1
-        terminated = truncated = False
-        if self.x == 9:
-            terminated = True
-        elif self.t <= -2 * 3:
-            truncated = True
-        return self.x, 0.0, terminated, truncated, {}
-
-
-@pytest.mark.parametrize("build", [ChecksFirst, CountsDown])
-def test_steps_left_is_the_number_really_played(build):
-    env = started(build())
-    simulator = simulator_of(env)
-    assert simulator.steps_left == next(count for count in itertools.count(1) if env.step(0)[3])
+@pytest.mark.parametrize(("build", "waits"), [(Renders, 9), (Updates, 8)])
+def test_no_name_makes_different_states_one(build, waits):
+    env = started(TimeLimit(build(), 20))
+    result = mctsplan.Planner(env, budget=mctsplan.Budget(steps=2_000), seed=0).plan()
+    assert result.value == pytest.approx(10 - 0.1 * (waits + 1), abs=1e-3)
 
 
 @pytest.mark.parametrize("source", Dice.SOURCES)
@@ -294,10 +220,7 @@ def test_views_aliases_closures_and_native_objects_are_rewound(build):
     env.step(1)
     simulator = simulator_of(env, foresight=True)
     search(simulator)
-    predicted = key_after(simulator, [0, 1, 1])
     assert ahead(simulator, [0, 1, 1]) == really(env, [0, 1, 1])
-    simulator.sync()
-    assert simulator.key() == predicted
 
 
 class Market(Walk):
@@ -344,6 +267,22 @@ def test_a_large_array_that_steps_change_is_state(build):
     env = started(build())
     simulator, actions = simulator_of(env), [0] * 51
     assert ahead(simulator, actions) == ahead(simulator, actions) == really(env, actions)
+
+
+class SpendsUnreadablyFarOut(Market):
+    def step(self, action):
+        self.x += action
+        paid = self.prices[1] if self.x == 30 else 0.0
+        if self.x == 30:
+            np.multiply(self.prices, 0, self.prices)
+        return self.x, paid, False, False, {}
+
+
+def test_a_search_that_changed_a_supposed_constant_is_done_again():
+    env = started(SpendsUnreadablyFarOut())
+    planner = mctsplan.Planner(env, "uct:depth=33", rollout_policy=lambda observation, rng: 1, seed=0)
+    assert planner.plan(mctsplan.Budget(simulations=2)).q_values.tolist() == [1, 1]
+    assert env.prices[1] == 1
 
 
 def test_what_cannot_be_copied_is_named():

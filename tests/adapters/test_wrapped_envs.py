@@ -123,7 +123,6 @@ class Twice(gym.Wrapper):
 @pytest.mark.parametrize(
     "wrap",
     [
-        Shaped,
         lambda env: wrappers.TransformReward(env, lambda reward: reward - 1),
         lambda env: wrappers.FrameStackObservation(env, 3),
         lambda env: wrappers.TimeLimit(env, 50),
@@ -135,6 +134,12 @@ def test_a_limit_that_no_wrapper_sees_becomes_steps_left(wrap):
     simulator = simulator_of(env)
     assert (simulator.steps_left, simulator.deterministic) == (4, True)
     assert key_after(simulator, [2, 0]) == key_after(simulator, [])
+
+
+def test_a_limit_under_a_users_step_is_known_and_stays_in_the_key():
+    simulator = simulator_of(started(Shaped(lake())))
+    assert simulator.steps_left == 5
+    assert key_after(simulator, [2, 0]) != key_after(simulator, [])
 
 
 @pytest.mark.parametrize("inner", [lake, lambda: Gridworld(limit=5)])

@@ -1,7 +1,7 @@
 """Planning in a PettingZoo AEC environment. A step is an action, and the last steps of agents that leave."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,6 @@ from mctsplan.adapters.reading.reach import MASK_NAMES, Reach
 from mctsplan.adapters.reading.signatures import takes_env
 from mctsplan.adapters.reading.syntax import written_names
 from mctsplan.adapters.stages.outside import SharedState
-from mctsplan.adapters.state.anatomy import SCALARS
 from mctsplan.adapters.state.digests import seal
 from mctsplan.adapters.state.randomness import Streams
 from mctsplan.errors import ProblemError, SnapshotError
@@ -24,6 +23,7 @@ from mctsplan.model.actions import actions_of
 from mctsplan.model.binding import Outgrown
 from mctsplan.model.simulator import UNKNOWN, Simulator
 from mctsplan.notices import notify
+from mctsplan.side_effects import no_side_effects, simulated
 
 _VERIFIED_STEPS = 40
 _REWINDS_A_LOOK = 16
@@ -49,8 +49,11 @@ class AecSimulator(Simulator):
         self._written = written_names(self._reach.functions)
         self._outside = SharedState(self._reach, aec_layers(env), self.name)
         self.sync()
-        self._verify()
-        self._outside.warns = True
+        while True:
+            with suppress(Outgrown):
+                self._verify()
+                break
+            self.sync()
         self.sync()
         if any(getattr(layer, "metadata", {}).get("is_parallelizable") for layer in aec_layers(env)):
             notify(f"The agents of {self.name} may act at once, but in the search each sees those before it.")
@@ -79,8 +82,7 @@ class AecSimulator(Simulator):
         self._copyist = Copyist(self._streams, self._ambient, self._written)
         self._replica = self._copyist.replica_of(self._env, self._mask)
         self._wrapped = len(acting_layers(self._env)) > 1
-        values = [variable.read() for variable in self._reach.outside]
-        self.rules = seal([value for value in values if type(value) in SCALARS])
+        self.rules = self._outside.rules()
         with self._borrowing():
             self._look()
             self.masked = self.actions.count > 0 or self._current_mask() is not None
@@ -119,8 +121,16 @@ class AecSimulator(Simulator):
 
     @contextmanager
     def _borrowing(self) -> Iterator[None]:
-        with self._outside.kept(), self._streams.borrowing(self._ambient, self._ambient):
+        outside = self._outside
+        with (
+            no_side_effects(self.name),
+            outside.kept(),
+            self._streams.borrowing(self._ambient, self._ambient),
+        ):
             yield
+        outside.require_no_new_generator()
+        if outside.has_grown:
+            raise Outgrown
 
     @contextmanager
     def isolated(self) -> Iterator[None]:
@@ -140,6 +150,7 @@ class AecSimulator(Simulator):
             self._withdraw_proofs()
         self.load(self._root)
 
+    @simulated
     def step(self, action: Any) -> tuple[Any, bool, bool]:
         """Keys cover every clock, so a truncation is an end like any other."""
         env = self._replica.env
@@ -168,6 +179,7 @@ class AecSimulator(Simulator):
             env.step(None)
         return not env.agents
 
+    @simulated
     def _look(self) -> None:
         env = self._replica.env
         agent = env.agent_selection
@@ -194,7 +206,7 @@ class AecSimulator(Simulator):
         return self._seat
 
     def key(self) -> int:
-        return self._replica.key()
+        return seal([self._replica.key(), self._outside.outline()])
 
     def luck(self) -> Any:
         return self._streams.mark()
@@ -209,10 +221,11 @@ class AecSimulator(Simulator):
         self._streams.restart(seed)
 
     def save(self) -> Any:
-        return *self._copyist.save(self._replica), self._seat, self.observation
+        return *self._copyist.save(self._replica), self._seat, self.observation, self._outside.save()
 
     def load(self, snapshot: Any) -> None:
-        replica, saved, self._seat, self.observation = snapshot
+        replica, saved, self._seat, self.observation, outside = snapshot
+        self._outside.load(outside)
         self._replica = self._copyist.restore(replica, saved)
         if saved.opaque:  # the observation may hold parts of the copy that was played in
             self._look()

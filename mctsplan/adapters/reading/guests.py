@@ -25,6 +25,10 @@ class Guests:
     def are_too_large(self) -> bool:
         return self._is_open and self._read > _MOST_FUNCTIONS
 
+    @property
+    def any_unread(self) -> bool:
+        return bool(self._unread)
+
     def shut_out(self) -> None:
         self._is_open = False
 

@@ -6,7 +6,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property, lru_cache
-from itertools import islice, starmap
+from itertools import islice, pairwise, starmap
 from types import BuiltinFunctionType, CellType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -22,7 +22,8 @@ from mctsplan.adapters.state.anatomy import (
     walk,
 )
 from mctsplan.adapters.state.generator_paths import generators_in, is_sealed
-from mctsplan.adapters.state.randomness import GLOBAL_GENERATORS, distinct
+from mctsplan.adapters.state.global_generators import GLOBAL_GENERATORS, NUMBA, is_alone
+from mctsplan.adapters.state.randomness import distinct
 from mctsplan.adapters.state.tables import is_large_table
 
 MASK_NAMES = ("action_masks", "action_mask")
@@ -57,6 +58,17 @@ def _imports(code: CodeType, package: str) -> tuple[str, ...]:
             names.append(f"{parent}.{step.argval}".strip("."))
     inner = [constant for constant in code.co_consts if isinstance(constant, CodeType)]
     return (*names, *(name for part in inner for name in _imports(part, package)))
+
+
+@lru_cache(maxsize=4096)
+def _names_legacy_numpy(code: CodeType) -> bool:
+    """Whether the code says `np.random`, other than to make a generator of its own."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for (owner, step), (_, after) in pairwise(pairwise(steps)):
+        is_named = step.argval == "random" and owner.opname in ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_NAME")
+        if is_named and after.argval not in ("default_rng", "Generator", "RandomState"):
+            return True
+    return any(_names_legacy_numpy(part) for part in code.co_consts if isinstance(part, CodeType))
 
 
 def functions_of(member: Any) -> list[FunctionType]:
@@ -165,7 +177,7 @@ class Reach:
                 continue
             self._members[name].append(owner)
             called_for_us = self._wanted and (name.startswith("__") or name in library_names(cls))
-            if called_for_us and name not in _OUTSIDE_STEPS | _COPY_HOOKS and "render" not in name:
+            if called_for_us and name not in _OUTSIDE_STEPS | _COPY_HOOKS and name != "render":
                 self._pending += functions_of(vars(owner)[name])
 
     def _follow(self) -> None:
@@ -226,7 +238,7 @@ class Reach:
         return any(f"{module}.".startswith(f"{package}.") for module in self.modules)
 
     def generators(self) -> list[Any]:
-        """The global generators, and those that the variables in reach hold now."""
+        """The generators that the variables in reach hold now, and the global ones if they may be used."""
         values = [variable.read() for variable in self._holders]
         parts = list(walk(value for value in (*values, *self._memories) if not self._is_live(value)))
         found = [part for part in parts if kind_of(part) is Kind.GENERATOR]
@@ -235,7 +247,12 @@ class Reach:
             found += [part.np_random for part in parts if kind_of(part) is Kind.SPACE]
         if self._draws_from_torch:
             found.append(sys.modules["torch"].default_generator)
-        return distinct(*GLOBAL_GENERATORS, *found)
+        if self._calls_numba:
+            found.append(NUMBA)
+        return distinct(*(GLOBAL_GENERATORS if is_alone() or self._may_use_globals else ()), *found)
+
+    def caches(self) -> list[Any]:
+        return [memory for memory in self._memories if hasattr(memory, "cache_clear")]
 
     def _is_live(self, value: Any) -> bool:
         """Whether `value` is the environment that is being read, or a wrapper around it."""
@@ -249,6 +266,16 @@ class Reach:
     @cached_property
     def _draws_from_torch(self) -> bool:
         return self.uses("torch")
+
+    @cached_property
+    def _calls_numba(self) -> bool:
+        return self.uses("numba")
+
+    @cached_property
+    def _may_use_globals(self) -> bool:
+        named = not self.modules.isdisjoint({"random", "numpy.random", "numpy.random.mtrand"})
+        unread = self._guests.any_unread or any(map(self.uses, ("scipy", "pandas", "networkx")))
+        return named or unread or any(_names_legacy_numpy(function.__code__) for function in self.functions)
 
 
 def is_environment(value: Any) -> bool:

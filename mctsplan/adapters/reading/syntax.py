@@ -1,4 +1,7 @@
-"""Syntax trees of functions, and what they write to."""
+"""Syntax trees of functions, and what they seem to write to.
+
+This only steers effort. What seems unwritten is taken for a constant, and each search checks that it was one.
+"""
 
 import ast
 import inspect
@@ -18,15 +21,12 @@ _CHANGE_FIRST_ARGUMENT = frozenset({"shuffle", "copyto", "heappush", "heappop", 
 
 @lru_cache(maxsize=1024)
 def tree_of(code: CodeType) -> ast.FunctionDef | None:
-    """A function's syntax, unless its source is missing or a decorator may have changed its meaning."""
+    """A function's syntax, unless its source is missing."""
     try:
         tree = ast.parse(textwrap.dedent(inspect.getsource(code))).body[0]
     except (OSError, SyntaxError, IndexError, TypeError):
         return None
-    if not isinstance(tree, ast.FunctionDef) or tree.name != code.co_name:
-        return None
-    plain = all(ast.unparse(mark) in ("property", "staticmethod", "override") for mark in tree.decorator_list)
-    return tree if plain else None
+    return tree if isinstance(tree, ast.FunctionDef) and tree.name == code.co_name else None
 
 
 def own_attribute(node: ast.AST) -> str | None:
@@ -55,35 +55,6 @@ def written_names(functions: Iterable[FunctionType]) -> set[str]:
             writes.rebound |= mentions(function.__code__)
             writes.changed.add(f"arguments of {function.__name__}")
     return writes.names()
-
-
-def consulted_names(functions: Iterable[FunctionType]) -> set[str]:
-    """The attributes and variables that the source shows to be read, other than to update themselves."""
-    names: set[str] = set()
-    for code in (function.__code__ for function in functions):
-        if tree := tree_of(code):
-            names |= _consulted(tree)
-        elif code.co_name == "<lambda>" and mentions(code).isdisjoint(_CHANGE_RECEIVER):
-            names |= {*mentions(code), *code.co_freevars}
-    return names
-
-
-def _consulted(node: ast.AST) -> set[str]:
-    if isinstance(node, ast.Name):
-        return {node.id}
-    names = set().union(*map(_consulted, ast.iter_child_nodes(node)))
-    if isinstance(node, ast.Attribute):
-        return names | {node.attr}
-    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):  # its result is dropped
-        return names - _owners(node.value.func)
-    if isinstance(node, ast.AugAssign):
-        return names - _owners(node.target)
-    if isinstance(node, ast.Assign):
-        targets = [part for target in node.targets for part in getattr(target, "elts", [target])]
-        if len(targets) == 1:
-            return names - _owners(targets[0])
-        return _consulted(node.value)
-    return names
 
 
 class _Writes:

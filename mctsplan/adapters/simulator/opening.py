@@ -12,7 +12,7 @@ from mctsplan.adapters.stack.inspection import env_name, refuse_unsupported, req
 from mctsplan.adapters.stack.wrappers import layers_of
 from mctsplan.adapters.state.randomness import Streams
 from mctsplan.errors import SnapshotError
-from mctsplan.model.simulator import UNKNOWN, Simulator
+from mctsplan.model.simulator import UNKNOWN
 from mctsplan.notices import notify
 
 
@@ -26,7 +26,7 @@ def open_simulator(
     foresight: bool = False,
     observation: Any = UNKNOWN,
     info: dict[str, Any] | None = None,
-) -> Simulator:
+) -> EnvSimulator:
     """A simulator of `problem`, synced to its live state, whose way of rewinding has been verified."""
     refuse_unsupported(problem)
     cloner = _choose_cloner(problem, given_cloner(problem, clone, restore))

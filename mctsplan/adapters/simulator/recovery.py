@@ -21,10 +21,9 @@ from mctsplan.adapters.reading.reach import Reach
 from mctsplan.adapters.reading.signatures import accepts
 from mctsplan.adapters.simulator.probing import random_action
 from mctsplan.adapters.stack.wrappers import known_awareness
-from mctsplan.adapters.stages.outside import save_outside, save_spaces
+from mctsplan.adapters.stages.outside import resets_undone, save_spaces
 from mctsplan.adapters.stages.private import PrivateStage
 from mctsplan.adapters.state.digests import digest
-from mctsplan.adapters.state.randomness import set_state, state_of
 from mctsplan.model.simulator import UNKNOWN, Unobserved
 
 if TYPE_CHECKING:
@@ -174,17 +173,13 @@ class Recovery:
         if isinstance(simulator.stage, PrivateStage) and isinstance(simulator.layout.core, gymnasium.Env):
             seed, env = simulator.layout.core._np_random_seed, simulator.stage.outermost
             reach = Reach(simulator.stage.layers, start=("reset",))
-            restore_outside = save_outside(reach, simulator.layout.layers)
             spaces = save_spaces(simulator.stage.layers)
-            generators = [(generator, state_of(generator)) for generator in reach.generators()]
             try:
                 reset = partial(env.reset, seed=None if seed == -1 else seed)
-                simulator.observation, simulator.info = simulator.with_mask("reset", reset)
+                with resets_undone(reach, simulator.layout.layers, simulator.name, simulator.streams):
+                    simulator.observation, simulator.info = simulator.with_mask("reset", reset)
             finally:
-                restore_outside()
                 spaces.restore()
-                for generator, state in generators:
-                    set_state(generator, state)
             yield
 
 

@@ -1,8 +1,8 @@
 """The simulator for environments: a stage to play on, and what is seen there."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from mctsplan.adapters.stack.cloning import Cloner
 from mctsplan.adapters.stack.layout import Layout
 from mctsplan.adapters.stack.wrappers import is_transparent, planning_space
 from mctsplan.adapters.stages.borrowed import BorrowedStage
+from mctsplan.adapters.stages.outside import SharedState
 from mctsplan.adapters.stages.private import PrivateStage
 from mctsplan.adapters.stages.replaying import Replay
 from mctsplan.adapters.stages.stage import Stage
@@ -23,8 +24,15 @@ from mctsplan.adapters.state.digests import digest, seal
 from mctsplan.adapters.state.randomness import Streams
 from mctsplan.errors import ProblemError
 from mctsplan.model.actions import actions_of
+from mctsplan.model.binding import Outgrown
 from mctsplan.model.simulator import UNKNOWN, Simulator
 from mctsplan.notices import notify
+from mctsplan.side_effects import no_side_effects, simulated
+
+
+class Saved(NamedTuple):
+    stage: Any
+    shared: Any
 
 
 class EnvSimulator(Simulator):
@@ -42,15 +50,24 @@ class EnvSimulator(Simulator):
         self.deterministic = True
         self._depth = 0
 
+    @simulated
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
         if self.layout is None or not self.layout.is_current():
             try:
-                self._set_up(observation, info)
+                self.layout = Layout(self._env, self._mask)
+                with self._guard():
+                    self._set_up(observation, info)
             except BaseException:
                 self.layout = None  # type: ignore[assignment]
                 raise
         self.stage.find_ambient()
-        self._follow(observation, info)
+        with self._guard():
+            self._follow(observation, info)
+
+    def _guard(self) -> Any:
+        if self.layout.closed:
+            return nullcontext()
+        return no_side_effects(self.layout.name, in_place=self._cloner is not None)
 
     def live_key(self) -> int | None:
         if self.layout is None or not self.layout.is_current():
@@ -59,7 +76,7 @@ class EnvSimulator(Simulator):
         return self.key()
 
     def _set_up(self, observation: Any, info: Any) -> None:
-        self.layout = layout = Layout(self._env, self._mask)
+        layout = self.layout
         self.name, self.repeats, self.probe_steps = (
             layout.name,
             layout.family.repeats,
@@ -70,6 +87,8 @@ class EnvSimulator(Simulator):
             if self._cloner
             else PrivateStage(layout, self.streams)
         )
+        covered = self.stage.covered if isinstance(self.stage, BorrowedStage) else ()
+        self.shared = SharedState(layout.reach, layout.layers, layout.name, leaving=covered)
         # A reward that shrinks with a clock that keys leave out would differ between visits to one edge.
         # It is paid in full instead, and a discount does the shrinking.
         plain = all(map(is_transparent, layout.layers[:-1]))
@@ -77,12 +96,13 @@ class EnvSimulator(Simulator):
         self._recovery = Recovery(self)
         self._root = None
         self.look_for_masks(observation, info)
-        self._follow(observation, info)
-        verify(self)
-        if isinstance(self.stage, PrivateStage):
-            self.stage.outside.warns = True
+        while True:
+            with suppress(Outgrown):
+                self._follow(observation, info)
+                verify(self)
+                break
         self.method, self.replays = self.stage.method, self.stage.method == Replay.method
-        self.snapshot_bytes = self.stage.nbytes(self._root)
+        self.snapshot_bytes = self.stage.nbytes(self._root.stage)
         if layout.family.reveals and not self.hidden:
             notify(
                 f"The search sees more of {self.name} than its observations show: {layout.family.reveals}."
@@ -109,7 +129,10 @@ class EnvSimulator(Simulator):
             self._reader = MaskReader(self.actions, self.name)
         stage.follow()
         stage.conceals = not self.streams.foresight and layout.family.conceals(stage.layers[-1])
-        rules, self.rules = self.rules, seal([stage.rules, layout.constants(), space_digest])
+        rules, self.rules = (
+            self.rules,
+            seal([stage.rules, layout.constants(), self.shared.rules(), space_digest]),
+        )
         self.steps_left = layout.steps_left()
         self._given = observation, info
         self.take_root(observation, self.inner_mask.info_for(observation, info) if self.inner_mask else info)
@@ -124,6 +147,7 @@ class EnvSimulator(Simulator):
             self.rewind()
         self._note_randomness()
 
+    @simulated
     def observe(self) -> Any:
         if self.observation is UNKNOWN:  # so this is the root
             self.take_root(self._recovery.first_observation(), self.info)
@@ -147,13 +171,21 @@ class EnvSimulator(Simulator):
             if self._depth > 1:
                 yield
             else:
-                with self.stage.isolated():
+                with self._guard(), self.shared.kept(), self.stage.isolated():
                     self._step = self.stage.step
                     yield
+                self._audit()
         finally:
             self._depth -= 1
             self._step = self.stage.step
             self._note_randomness()
+
+    def _audit(self) -> None:
+        """Void the simulations if they changed something that keys and snapshots took for a constant."""
+        self.shared.require_no_new_generator()
+        if self.stage.audit_tables() | self.shared.has_grown:
+            self._root = None
+            raise Outgrown
 
     def _note_randomness(self) -> None:
         random = not self.streams.foresight and (self.stage.conceals or self.stage.is_random())
@@ -162,9 +194,11 @@ class EnvSimulator(Simulator):
     def rewind(self) -> None:
         self.load(self._root)
 
+    @simulated
     def load(self, snapshot: Any) -> None:
         stage = self.stage
-        self.observation, self.info = stage.restore(snapshot)
+        self.observation, self.info = stage.restore(snapshot.stage)
+        self.shared.load(snapshot.shared)
         self._step = stage.step
         if stage.conceals and (self._depth or self._cloner is None):
             self.layout.family.redraw(stage.layers[-1], self.streams.unwatched)
@@ -179,19 +213,20 @@ class EnvSimulator(Simulator):
         self.streams.restart(seed)
 
     def save(self) -> Any:
-        return self.stage.save((self.observation, self.info))
+        return Saved(self.stage.save((self.observation, self.info)), self.shared.save())
 
+    @simulated
     def step(self, action: Any) -> tuple[Any, bool, bool]:
         self.observation, reward, terminated, truncated, self.info = self._play(action)
         # A clock that keys leave out must not mark this step as the last wherever else it is met.
-        if truncated and self.layout.clock_has_run_out(self.stage.layers):
+        if truncated and self.layout.clock_has_run_out(self.stage.layers[-1]):
             truncated = False
         if terminated and self.discount < 1 and reward > 0:
             reward = 1.0
         return reward, terminated, truncated
 
     def key(self) -> int:
-        return seal(self.stage.outline())
+        return seal(self.stage.outline() + self.shared.outline())
 
     def legal(self) -> NDArray[np.intp]:
         return self._reader.legal(self.current_mask())
@@ -202,6 +237,7 @@ class EnvSimulator(Simulator):
     def check_mask(self) -> None:
         self._reader.check(self.current_mask())
 
+    @simulated
     def current_mask(self) -> Any:
         if self.source is None:
             return None

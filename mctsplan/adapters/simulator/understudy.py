@@ -17,17 +17,17 @@ from mctsplan.adapters.simulator.simulation import EnvSimulator
 from mctsplan.adapters.stack.cloning import own_cloner
 from mctsplan.adapters.stack.inspection import refuse_unsupported
 from mctsplan.adapters.stack.layout import Layout
-from mctsplan.adapters.stages.outside import save_outside
+from mctsplan.adapters.stages.outside import SharedState
 from mctsplan.adapters.stages.private import PrivateStage
 from mctsplan.adapters.state.anatomy import Kind, attributes, kind_of
 from mctsplan.adapters.state.digests import digest, seal, table_digest
 from mctsplan.adapters.state.randomness import Streams, distinct
 from mctsplan.errors import ProblemError, SnapshotError
-from mctsplan.model.environment import ModelEnv
+from mctsplan.side_effects import no_side_effects, simulated
 
 Initial = Callable[[Any, np.random.Generator], Any]
 
-_TRIAL_STARTS = 8
+_TRIAL_STARTS, _TRIAL_STEPS = 8, 16
 
 
 class Counter(NamedTuple):
@@ -42,6 +42,7 @@ class Understudy(EnvSimulator):
     """It has no live state: each simulation starts with `load` or `start`."""
 
     hidden = True
+    _is_ready = False
     stage: PrivateStage
 
     def __init__(self, env: Any, initial: Initial | None, perturb: Initial | None) -> None:
@@ -53,7 +54,7 @@ class Understudy(EnvSimulator):
             raise ProblemError(f"{live.name} has no reset(), so a belief about it needs initial=.")
         resets = Reach(map(type, live.layers), start=("reset", "step"))
         shared = resets.generators()
-        with _sparing(live, resets):
+        with _sparing(live, resets), no_side_effects(live.name):
             super().__init__(_copy_of(live, streams), streams, None, None)
             with streams.borrowing(shared, ()):
                 first = self._begin(self._env)
@@ -61,7 +62,7 @@ class Understudy(EnvSimulator):
             self.stage.ambient = distinct(*self.stage.ambient, *shared)
             self._save_all_that_varies()
             self.counter = self._find_counter()
-        self.stage.conceals, self.discount = False, 1.0
+        self.stage.conceals, self.discount, self._is_ready = False, 1.0, True
 
     @property
     def env(self) -> Any:
@@ -71,6 +72,7 @@ class Understudy(EnvSimulator):
     def sync(self, observation: Any = None, info: dict[str, Any] | None = None) -> None:
         """There is nothing to follow."""
 
+    @simulated
     def start(self) -> None:
         """Go to a possible initial state. Only inside `isolated()`."""
         self.rewind()
@@ -88,6 +90,7 @@ class Understudy(EnvSimulator):
         if self._perturb:
             self._perturb(self.env, self.streams.unwatched)
 
+    @simulated
     def step(self, action: Any) -> tuple[Any, bool, bool]:
         self.observation, reward, terminated, truncated, self.info = self._play(action)
         return reward, terminated, truncated
@@ -99,9 +102,19 @@ class Understudy(EnvSimulator):
         self.load(snapshot)
         return self.stage.copy_core()
 
+    def _audit(self) -> None:
+        if self.shared.changed:
+            raise self.shared.refusal("the states of a belief cannot each have their own")
+        if self.stage.audit_tables() and self._is_ready:
+            raise SnapshotError(
+                f"A rare step of {self.name} changes a large attribute in a way that its source does not "
+                "show. Assign to it directly, as in self.grid[place] = value."
+            )
+
     def _note_randomness(self) -> None:
         self.deterministic = False
 
+    @simulated
     def _begin(self, env: Any) -> tuple[Any, Any]:
         rng = self.streams.unwatched
         result: Any = env.reset(seed=int(rng.integers(2**31))) if hasattr(env, "reset") else (None, {})
@@ -137,25 +150,28 @@ class Understudy(EnvSimulator):
                 self.start()
                 self.perturb()
                 varied |= {place for place, now in tables().items() if now != first[place]}
-        self.stage.audit_tables()
         for index, name in varied:
-            roles[index].demote(name)
+            roles[index].tables.discard(name)
         roles[-1].state = None
         self.follow_again()
 
     def _find_counter(self) -> Counter | None:
-        clock, is_models = self.layout.roles[-1].clock, isinstance(self.layout.core, ModelEnv)
-        if not (clock or is_models):
-            return None
-        name, direction = (clock.name, clock.direction) if clock else ("_steps", 1)
-        found = set()
+        """A whole number that each reset sets to one value, and each step moves by one."""
+        core, found = (lambda: attributes(self.stage.layers[-1])), None
         with self.isolated():
             for _ in range(_TRIAL_STARTS):
                 self.start()
-                start = getattr(self.stage.layers[-1], name)
-                self.step(random_action(self, self.streams.probing))
-                found.add((start, getattr(self.stage.layers[-1], name) - start))
-        return Counter(name, start, direction) if found == {(start, direction)} else None
+                starts = {name: value for name, value in core().items() if type(value) is int}
+                counters = {Counter(name, start, sign) for name, start in starts.items() for sign in (1, -1)}
+                found = counters if found is None else found & counters
+                for steps in range(1, _TRIAL_STEPS if found else 0):
+                    _, terminated, truncated = self.step(random_action(self, self.streams.probing))
+                    found = {
+                        one for one in found if core().get(one.name) == one.start + one.direction * steps
+                    }
+                    if terminated or truncated:
+                        break
+        return min(found or (), default=None)
 
 
 def _is_result_of_reset(result: Any) -> bool:
@@ -174,17 +190,16 @@ def _copy_of(live: Layout, streams: Streams) -> Any:
 @contextmanager
 def _sparing(live: Layout, reach: Reach) -> Iterator[None]:
     """Refuse an environment that shares its state with its copies, and undo what they did to it."""
-    restore_outside, cloner = save_outside(reach, live.layers), own_cloner(live.layers[0])
+    shared, cloner = SharedState(reach, live.layers, live.name), own_cloner(live.layers[0])
     undo = None
     with suppress(Exception):  # a clone may fail in any way before the first reset
         undo = cloner and partial(cloner.restore, cloner.clone())
-    constants, generators = live.constants(), reach.generators()
     try:
-        yield
-        if live.constants() != constants or reach.generators() != generators:
+        with shared.kept():
+            yield
+        if shared.changed or shared.new_generator:
             raise SnapshotError(f"The reset() of {live.name} changes a global variable or a class attribute")
     except SnapshotError as error:
-        restore_outside()
         if undo:
             undo()
         finding = str(error).partition(". ")[0]  # the usual remedies do not serve here

@@ -9,10 +9,7 @@ import numpy as np
 from mctsplan.adapters.masks.sources import mask_in
 from mctsplan.adapters.simulator.probing import random_action
 from mctsplan.adapters.stack.inspection import old_gym
-from mctsplan.adapters.stack.layout import Role
 from mctsplan.adapters.stages.borrowed import BorrowedStage
-from mctsplan.adapters.stages.outside import save_outside
-from mctsplan.adapters.stages.private import PrivateStage
 from mctsplan.adapters.state.digests import Outline, digest, seal
 from mctsplan.adapters.state.randomness import position
 from mctsplan.errors import ProblemError, SnapshotError
@@ -36,16 +33,12 @@ Play = list[tuple[Any, list[int]]]
 
 def verify(simulator: "EnvSimulator") -> None:
     """Raise unless rewinding gives the same results again; learn what the steps reveal on the way."""
-    layout, stage = simulator.layout, simulator.stage
-    restore_outside = save_outside(layout.reach, layout.layers)
+    stage = simulator.stage
     try:
         _take_first_step(simulator)
         if isinstance(stage, BorrowedStage):
             _check_cloner(simulator, stage)
         difference = _compare_replays(simulator)
-        while isinstance(stage, PrivateStage) and stage.audit_tables():
-            simulator.follow_again()
-            difference = _compare_replays(simulator)
         if difference:
             _explain(simulator, difference)
         elif not simulator.streams.foresight and (_makes_generators(simulator) or _reseeds(simulator)):
@@ -53,12 +46,6 @@ def verify(simulator: "EnvSimulator") -> None:
                 f"{simulator.name} may make its random numbers from a seed or a key that it holds, and the "
                 "search would see their future. Take each such seed from self.np_random, within step()."
             )
-        for index, role in enumerate(layout.roles):
-            if role.clock and not _clock_holds(simulator, index, role):
-                layout.distrust_clock(role)
-    except SnapshotError:
-        restore_outside()  # state kept outside the environment is the likeliest cause
-        raise
     finally:
         if isinstance(stage, BorrowedStage):
             stage.strict = False
@@ -223,22 +210,3 @@ def _faulty(simulator: "EnvSimulator", finding: str) -> SnapshotError:
         "object, such as a global variable, a class attribute, a file or the time. Keep that state in the "
         "instance, or pass clone= and restore= that cover it."
     )
-
-
-def _clock_holds(simulator: "EnvSimulator", index: int, role: Role) -> bool:
-    """Whether a clock read from the source truncates on the very step predicted."""
-    clock = role.clock
-    assert clock is not None
-    with simulator.isolated(), simulator.streams.rehearsal():
-        for left in (1, 2):
-            simulator.rewind()
-            layer = simulator.stage.layers[index]
-            now = clock.steps_left(layer)
-            if now is None:
-                return True
-            setattr(layer, clock.name, getattr(layer, clock.name) + (now - left) * clock.direction)
-            action = random_action(simulator, simulator.streams.probing)
-            _, _, terminated, truncated, _ = simulator.stage.step(action)
-            if not terminated and bool(truncated) != (left == 1):
-                return False
-    return True

@@ -8,7 +8,6 @@ import numpy as np
 from gymnasium import wrappers
 
 from mctsplan.adapters.families import family_of
-from mctsplan.adapters.reading.bookkeeping import Clock, Methods
 from mctsplan.adapters.reading.reach import Reach, functions_of, library_names
 from mctsplan.adapters.reading.syntax import written_names
 from mctsplan.adapters.stack.inspection import env_name, has_own_step
@@ -18,10 +17,11 @@ from mctsplan.adapters.stack.wrappers import (
     STATELESS,
     Awareness,
     adds_mask,
+    awareness_of,
     is_onlooker,
     known_awareness,
     layers_of,
-    read_awareness,
+    passes_ends_on,
 )
 from mctsplan.adapters.state.anatomy import RECORDS, SCALARS, attributes, is_library
 from mctsplan.adapters.state.digests import INCIDENTAL, Outline, table_digest
@@ -41,10 +41,9 @@ class Role:
     state: tuple[str, ...] | None = None
     """The attributes that a step changes, where all are known. The others are then settings."""
     ignored: set[str] = field(default_factory=set)
-    """Attributes that shape nothing."""
+    """Attributes that shape nothing, by the word of Gymnasium or of the library's family."""
     tables: set[str] = field(default_factory=set)
-    """Large attributes that no step changes."""
-    clock: Clock | None = None
+    """Large attributes that are taken for constants. Each search checks that they were."""
     counts: bool = True
     """Whether its attributes matter to the future at all."""
 
@@ -60,15 +59,11 @@ class Role:
             if name not in ignored and value is not None
         }
 
-    def demote(self, table: str) -> None:
-        self.tables.discard(table)
-        self.ignored.discard(table)
-
     def settings(self, outline: Outline) -> Any:
         if self.state is None:
             return None
-        own = attributes(self.layer)
-        return {name: outline.of(own[name]) for name in own if name not in {*self.ignored, *self.state}}
+        own, others = attributes(self.layer), {*self.ignored, *self.state, *self.tables}
+        return {name: outline.of(own[name]) for name in own if name not in others}
 
 
 class Layout:
@@ -103,19 +98,17 @@ class Layout:
 
     def _assign_roles(self) -> None:
         """Go inwards, adding up what the wrappers passed so far can see."""
-        above = BLIND._replace(info="action_mask" in self.reach.names)
+        above = BLIND
         for layer in self._present[:-1]:
-            methods = Methods(layer, self.reach)
             if isinstance(layer, wrappers.TimeLimit) and known_awareness(layer) == BLIND and above.stride:
                 self._limits.append((layer, above.stride))
             if not self._is_dispensable(layer, above):
-                self.roles.append(self._role(layer, methods, above))
-            above = above.around(known_awareness(layer) or read_awareness(methods))
-        methods = Methods(self.core, self.reach)
-        self.roles.append(self._role(self.core, methods, above))
-        self._apply_family(
-            self.roles[-1], above.around(read_awareness(methods)) if has_own_step(self.core) else above
-        )
+                self.roles.append(self._role(layer, above))
+            above = above.around(awareness_of(layer))
+        self.roles.append(self._role(self.core, above))
+        if has_own_step(self.core):
+            above = above.around(Awareness(stride=1 if passes_ends_on(self.core) else None))
+        self._apply_family(self.roles[-1], above)
 
     def _is_dispensable(self, layer: Any, above: Awareness) -> bool:
         if known_awareness(layer) != BLIND or adds_mask(layer):
@@ -126,7 +119,7 @@ class Layout:
             return self.reach.names.isdisjoint({layer._stats_key, *_STATISTICS})
         return False
 
-    def _role(self, layer: Any, methods: Methods, above: Awareness) -> Role:
+    def _role(self, layer: Any, above: Awareness) -> Role:
         role, own = Role(layer, ignored=set(_FURNITURE)), attributes(layer)
         if type(layer) in OBSERVERS:
             role.counts = above.observation or not self.reach.names.isdisjoint(set(own) - _FURNITURE)
@@ -135,34 +128,23 @@ class Layout:
         elif type(layer) is wrappers.RecordEpisodeStatistics:
             role.ignored |= {"episode_start_time", "time_queue"}
         elif not self.closed:
-            role.ignored |= methods.bookkeeping(self.written, info_is_read=above.info)
-            if not above.truncation and above.stride:
-                role.clock = methods.clock(self.written, info_is_read=above.info)
-                role.ignored |= role.clock.carriers if role.clock else set()
             unwritten = set(own) - self.written - library_names(type(layer)) - role.ignored
             role.tables = {name for name in unwritten if is_large_table(own[name])}
-            role.ignored |= role.tables
         return role
 
     def _apply_family(self, role: Role, above: Awareness) -> None:
         family, names = self.family, self.reach.names
         role.tables |= {name for name in family.tables if hasattr(self.core, name)} - self.written
-        role.ignored |= role.tables | (set(family.bookkeeping) - names)
+        role.ignored |= set(family.bookkeeping) - names
         if self.closed:
             role.state = family.state
         self._own_stride = above.stride
         if family.clock and not above.truncation and above.stride and family.clock not in names:
             role.ignored.add(family.clock)
 
-    def distrust_clock(self, role: Role) -> None:
-        assert role.clock is not None
-        role.ignored -= role.clock.carriers
-        role.clock = None
-
     def steps_left(self) -> int | None:
         """Steps from the live state to the tightest limit that is sure to end the episode."""
         limits = [(limit._max_episode_steps - limit._elapsed_steps, stride) for limit, stride in self._limits]
-        limits += [(role.clock.steps_left(role.layer), 1) for role in self.roles if role.clock]
         if self._own_stride:
             limits.append((self.family.steps_left(self.core), self._own_stride))
         return min((math.ceil(left / stride) for left, stride in limits if left is not None), default=None)
@@ -171,18 +153,14 @@ class Layout:
         """Those of the live episode, if a time limit counts them one for one."""
         return next((limit._elapsed_steps or 0 for limit, stride in self._limits if stride == 1), None)
 
-    def clock_has_run_out(self, layers: list[Any]) -> bool:
-        """Whether one of the clocks that keys leave out has reached its limit in these layers."""
-        pairs = zip(self.roles, layers, strict=True)
-        lefts = [role.clock.steps_left(layer) for role, layer in pairs if role.clock]
-        if self.family.clock in self.roles[-1].ignored:
-            lefts.append(self.family.steps_left(layers[-1]))
-        return any(left is not None and left <= 0 for left in lefts)
+    def clock_has_run_out(self, core: Any) -> bool:
+        """Whether the family's clock, which keys leave out, has reached its limit in this environment."""
+        left = self.family.steps_left(core) if self.family.clock in self.roles[-1].ignored else None
+        return left is not None and left <= 0
 
     def constants(self) -> Any:
-        """The class attributes and global variables that steps read and do not write."""
+        """The attributes of the library's classes that the environment inherits."""
         plain = (*SCALARS, tuple, list, dict, np.ndarray)
-        read = [variable.read() for variable in self.reach.outside if variable.name not in self.written]
         inherited = [
             value
             for cls in type(self.core).__mro__
@@ -190,7 +168,7 @@ class Layout:
             for name, value in vars(cls).items()
             if not name.startswith("__") and name != "metadata"
         ]
-        return [table_digest(value) for value in (*read, *inherited) if type(value) in plain]
+        return [table_digest(value) for value in inherited if type(value) in plain]
 
 
 def _signature(layers: list[Any]) -> list[Any]:

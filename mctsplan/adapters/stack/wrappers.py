@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import gymnasium
 from gymnasium import spaces, wrappers
 
-from mctsplan.adapters.reading.bookkeeping import Methods
-from mctsplan.adapters.reading.flow import INFO, OBSERVATION, TERMINATED, TRUNCATED
 from mctsplan.adapters.reading.reach import MASK_NAMES
 from mctsplan.adapters.reading.syntax import tree_of
 from mctsplan.adapters.replay import Recorder, Replayable
+
+OBSERVATION, TERMINATED, TRUNCATED = 0, 2, 3
+"""Places in the result of a step."""
 
 ONLOOKERS = frozenset(
     {wrappers.PassiveEnvChecker, wrappers.OrderEnforcing, wrappers.Autoreset, Replayable, Recorder}
@@ -57,7 +58,6 @@ class Awareness(NamedTuple):
 
     observation: bool = True
     truncation: bool = True
-    info: bool = True
     stride: int | None = None
     """How many inner steps make one of its own, if that is known and truncation is passed on."""
 
@@ -66,12 +66,11 @@ class Awareness(NamedTuple):
         return Awareness(
             self.observation or inner.observation,
             self.truncation or inner.truncation,
-            self.info or inner.info,
             self.stride and inner.stride and self.stride * inner.stride,
         )
 
 
-BLIND = Awareness(False, False, False, 1)
+BLIND = Awareness(False, False, 1)
 
 
 def layers_of(env: Any) -> list[Any]:
@@ -134,7 +133,7 @@ def known_awareness(layer: Any) -> Awareness | None:
     if "step" in vars(layer):
         return Awareness()
     if cls in _STRIDES:
-        return Awareness(False, True, False, int(getattr(layer, _STRIDES[cls])))
+        return Awareness(False, True, int(getattr(layer, _STRIDES[cls])))
     if is_onlooker(layer) or is_transparent(layer) or cls is wrappers.NormalizeReward:
         return BLIND
     if cls.step is _OBSERVATION_STEP:
@@ -142,20 +141,9 @@ def known_awareness(layer: Any) -> Awareness | None:
     return BLIND if cls.step in _PLAIN_STEPS else None
 
 
-def read_awareness(methods: Methods) -> Awareness:
-    """A layer's awareness, from the source of a `step` that calls another."""
-    names = methods.step and _inner_result(methods.step, methods.trees)
-    if methods.step is None or names is None:
-        return Awareness()
-    if not names:
-        return BLIND
-    if not _passes_on(methods.step, names, TRUNCATED):
-        return Awareness()
-
-    def sees(part: int, *harmless: int) -> bool:
-        return not methods.flow(variables=[names[part]]).confined_to(part, *harmless)
-
-    return Awareness(sees(OBSERVATION), sees(TRUNCATED, INFO), sees(INFO), 1)
+def awareness_of(layer: Any) -> Awareness:
+    """A step of unknown kind may react to anything."""
+    return known_awareness(layer) or Awareness(stride=1 if _step_passes_on(layer, TRUNCATED) else None)
 
 
 def passes_ends_on(layer: Any) -> bool:
@@ -175,16 +163,15 @@ def _step_passes_on(layer: Any, *parts: int) -> bool:
 @lru_cache(maxsize=256)
 def _code_passes_on(code: CodeType, parts: tuple[int, ...]) -> bool:
     step = tree_of(code)
-    names = step and _inner_result(step, [step])
+    names = step and _inner_result(step)
     if step is None or names is None:
         return False
     return not names or all(_passes_on(step, names, part) for part in parts)
 
 
-def _inner_result(step: ast.FunctionDef, methods: list[ast.FunctionDef]) -> list[str] | None:
+def _inner_result(step: ast.FunctionDef) -> list[str] | None:
     """If each step makes exactly one inner step: the names given to its result, or none if it is returned."""
-    nodes = [node for tree in methods for node in ast.walk(tree)]
-    calls = [node for node in nodes if isinstance(node, ast.Attribute) and node.attr in ("step", "reset")]
+    calls = [node for node in ast.walk(step) if getattr(node, "attr", None) in ("step", "reset")]
     for statement in step.body if len(calls) == 1 else ():
         if _is_inner_step(getattr(statement, "value", None)):
             if isinstance(statement, ast.Return):

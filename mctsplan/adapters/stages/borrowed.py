@@ -15,20 +15,17 @@ from mctsplan.adapters.reading.reach import Reach, library_names
 from mctsplan.adapters.reading.syntax import written_names
 from mctsplan.adapters.stack.cloning import Cloner
 from mctsplan.adapters.stack.layout import Layout
+from mctsplan.adapters.stages.outside import refuse_open_outputs
 from mctsplan.adapters.stages.stage import Stage
 from mctsplan.adapters.state.anatomy import RECORDS, Kind, attributes, kind_of, walk
-from mctsplan.adapters.state.digests import Outline, digest, labels_of, seal, table_digest
+from mctsplan.adapters.state.digests import Outline, digest, labels_of, table_digest
 from mctsplan.adapters.state.generator_paths import follow_path, generator_paths, generators_at
-from mctsplan.adapters.state.randomness import (
-    GLOBAL_GENERATORS,
-    Streams,
-    distinct,
-    position,
-    set_state,
-    state_of,
-)
+from mctsplan.adapters.state.randomness import Streams, distinct, position, set_state, state_of
 from mctsplan.adapters.state.snapshots import Snapshot
+from mctsplan.side_effects import unguarded
 
+_WRITES = ("write", "writerow", "writerows")
+"""A connection is left to the user's functions, since the simulator may be at its other end."""
 _SEEDING = frozenset({"set_state", "setstate", "set_rng_state", "bit_generator", "seed"})
 
 
@@ -60,10 +57,16 @@ class BorrowedStage(Stage):
         self._labels = labels_of(layout.layers)
         reach = Reach([*cloner[:2], type(self._core)], self._labels, start=())
         used, written = reach.names, written_names(reach.functions)
+        self.covered = reach.outside
+        """The variables outside the object that the user's functions answer for."""
+        for layer in self.layers:
+            held = {name: value for name, value in attributes(layer).items() if name not in used}
+            files = {name: value for name, value in held.items() if name in layout.reach.names}
+            refuse_open_outputs(layout.name, files, _WRITES, self._labels)
         self._cloners_own = used - layout.reach.names - library_names(type(self._core))
         self._cloner_rebinds = any(variable.name in written for variable in layout.reach.outside)
         self._cloner_seeds = self._cloner_rebinds or not used.isdisjoint(_SEEDING)
-        self._moving = layout.written | set(layout.family.state or ())
+        self._wrote_tables = False
         self._spare = np.random.default_rng(0)
         self._positions: list[tuple[Any, bytes]] = []
         self._drawn = self._lent = False
@@ -74,33 +77,34 @@ class BorrowedStage(Stage):
         opaque = {name for name, value in own.items() if Snapshot([value], self._labels).opaque}
         self._theirs = opaque | self._cloners_own
         self._clear = [name for name in own if name not in self._theirs and name not in RECORDS]
-        self._held = sorted(self._moving.intersection(self._clear) - {"_np_random", "render_mode"})
+        self._held = sorted(set(self._clear) - self._role.tables - {"_np_random", "render_mode"})
         self._paths = generator_paths(self.layers, spaces="sample" in self.layout.reach.names)
-        self._still = self._digest_still()
-        outline = Outline(self._labels)
-        self.rules = [self._still, [role.settings(outline) for role in self.layout.roles[:-1] if role.counts]]
-        self.rules += [
-            table_digest(getattr(role.layer, name))
-            for role in self.layout.roles
-            for name in sorted(role.tables)
+        self._tables, outline = self._digest_tables(), Outline(self._labels)
+        self.rules = [
+            [*self._tables.values()],
+            [role.settings(outline) for role in self.layout.roles if role.counts],
         ]
         self._follows += 1
         self._trail = self._follows
         owned = [value for layer in self.layers for value in attributes(layer).values()]
         found = [value for value in walk(owned, self._labels) if kind_of(value) is Kind.GENERATOR]
         found += generators_at(self.layers, self._paths).values()
-        self._generators = distinct(*GLOBAL_GENERATORS, *self.ambient, *found)
+        self._generators = distinct(*self.ambient, *found)
 
-    def _digest_still(self) -> dict[str, int]:
-        """The attributes that steps have not been seen to change."""
-        own, unseen = attributes(self._core), self._moving | self._role.ignored
+    def _digest_tables(self) -> dict[tuple[int, str], int]:
         return {
-            name: seal(Outline(self._labels).of(own.get(name))) for name in self._clear if name not in unseen
+            (index, name): table_digest(getattr(role.layer, name, None))
+            for index, role in enumerate(self.layout.roles)
+            for name in sorted(role.tables)
         }
+
+    def audit_tables(self) -> bool:
+        wrote, self._wrote_tables = self._wrote_tables, False
+        return wrote
 
     @contextmanager
     def isolated(self) -> Iterator[None]:
-        token = self.cloner.clone()
+        token = self._clone()
         intact = Snapshot([token], self._labels, generators=True)
         own = attributes(self._core)
         guard = self._snapshot_wrappers([own[name] for name in self._clear if name in own], generators=True)
@@ -113,9 +117,10 @@ class BorrowedStage(Stage):
             try:
                 self._dress()
                 yield
-                self._moving |= {
-                    name for name, now in self._digest_still().items() if now != self._still[name]
-                }
+                for (index, name), now in self._digest_tables().items():
+                    if now != self._tables[index, name]:
+                        self.layout.roles[index].tables.discard(name)
+                        self._wrote_tables = True
             finally:
                 self.is_random()
                 self.streams.stop_watching()
@@ -130,6 +135,11 @@ class BorrowedStage(Stage):
                     guard.restore()
                     _assign(self._core, theirs)
 
+    @unguarded
+    def _clone(self) -> Any:
+        return self.cloner.clone()
+
+    @unguarded
     def _restore_clone(self, token: Any, intact: Snapshot) -> None:
         intact.restore()
         self.cloner.restore(token)
@@ -183,7 +193,7 @@ class BorrowedStage(Stage):
         return result
 
     def save(self, seen: Any) -> Saved:
-        token, own = self.cloner.clone(), attributes(self._core)
+        token, own = self._clone(), attributes(self._core)
         excused = {*self._role.ignored, *(self.layout.family.state or ())}
         values = {
             name: own[name] for name in self._held if name in own and (name in excused or not self.strict)
@@ -209,8 +219,9 @@ class BorrowedStage(Stage):
 
     def outline(self) -> Any:
         if self.keyed_by_path:
-            return self._trail
-        outline = Outline(self._labels)
+            return [self._trail]
+        tables = (getattr(role.layer, name, None) for role in self.layout.roles for name in role.tables)
+        outline = Outline(self._labels | dict.fromkeys(map(id, tables), "table"))
         if self.conceals or self._role.state is not None:
             parts = self._outline_layers(outline, self.layers)
         else:
@@ -221,15 +232,7 @@ class BorrowedStage(Stage):
         return parts + [position(one or _UNUSED) for one in self._foreseen()]
 
     def outline_clone(self, outline: Outline) -> Any:
-        """The user's clone, taken with the counters at zero so that they tell no states apart."""
-        own = attributes(self._core)
-        books = self._role.ignored.intersection(self._held)
-        counters = {name: own[name] for name in books if isinstance(own.get(name), int | float | np.number)}
-        try:
-            _assign(self._core, dict.fromkeys(counters, 0))
-            return outline.of(self.cloner.clone())
-        finally:
-            _assign(self._core, counters)
+        return outline.of(self._clone())
 
     def nbytes(self, saved: Saved) -> int:
         return 2 * saved.intact.nbytes() + saved.contents.nbytes() + saved.wrappers.nbytes()

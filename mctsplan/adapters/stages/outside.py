@@ -1,30 +1,24 @@
-"""The state that an environment's code keeps outside the object, where no copy protects it."""
+"""The state that a problem's code keeps outside the object, where no copy protects it."""
 
-from collections.abc import Callable, Iterable, Iterator
+import io
+import threading
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from mctsplan.adapters.reading.reach import Reach, Variable, is_environment
-from mctsplan.adapters.reading.syntax import consulted_names, written_names
-from mctsplan.adapters.state.anatomy import Kind, attributes, kind_of, walk
-from mctsplan.adapters.state.digests import Outline, labels_of, seal
+from mctsplan.adapters.reading.syntax import tree_of, written_names
+from mctsplan.adapters.state.anatomy import SCALARS, Kind, attributes, kind_of, walk
+from mctsplan.adapters.state.copying import Copier, UncopyableError
+from mctsplan.adapters.state.digests import Outline, labels_of, seal, table_digest
+from mctsplan.adapters.state.generator_paths import generators_in
+from mctsplan.adapters.state.randomness import Streams
 from mctsplan.adapters.state.snapshots import Snapshot
-from mctsplan.notices import notify
+from mctsplan.adapters.state.tables import is_large_table
+from mctsplan.errors import SnapshotError
+from mctsplan.side_effects import MutedStream, refusal
 
-
-def save_outside(reach: Reach, layers: list[Any]) -> Callable[[], None]:
-    """A function that undoes what the code in reach has since written outside `layers`."""
-    written, skip = written_names(reach.functions), set(map(id, layers))
-    saved = [(variable, variable.read()) for variable in reach.outside if variable.name in written]
-    contents = Snapshot([value for _, value in saved], skip)
-    spaces = save_spaces((variable.read() for variable in reach.outside), skip)
-
-    def restore() -> None:
-        contents.restore()
-        spaces.restore()
-        _rebind(saved)
-
-    return restore
+_SENDING = {"write", "writerow", "writerows", "commit", "send", "sendall"}
 
 
 def save_spaces(roots: Iterable[Any], skip: Iterable[int] = ()) -> Snapshot:
@@ -36,58 +30,202 @@ def save_spaces(roots: Iterable[Any], skip: Iterable[int] = ()) -> Snapshot:
     return snapshot
 
 
-def _rebind(saved: list[tuple[Variable, Any]]) -> None:
-    for variable, value in saved:
-        if variable.read() is not value:
-            variable.write(value)
+@contextmanager
+def resets_undone(reach: Reach, layers: list[Any], name: str, streams: Streams) -> Iterator[None]:
+    """Undo all that private resets do outside `layers`. They draw from streams of their own meanwhile."""
+    with SharedState(reach, layers, name).kept(), streams.lending(reach.generators()):
+        yield
+
+
+def refuse_open_outputs(
+    name: str, held: dict[str, Any], methods: Collection[str], skip: Collection[int]
+) -> None:
+    """Refuse a file or a connection that is already open, since no audit event shows a write to it.
+
+    Other objects than files count if they have one of `methods`.
+    """
+    for holder, value in held.items():
+        for part in walk([value], skip):
+            if kind_of(part) is not Kind.OPAQUE or isinstance(part, io.StringIO | io.BytesIO | MutedStream):
+                continue
+            is_file = isinstance(part, io.IOBase) and not part.closed and part.writable()
+            if is_file or any(hasattr(type(part), method) for method in methods):
+                raise refusal(name, f"may write to `{holder}`, which holds an open {type(part).__name__}")
 
 
 class SharedState:
-    """The variables outside `layers` that the code in reach may both change and depend on.
+    """The global variables, class attributes and closures in reach of a problem's code.
 
-    A tally or a log, on which nothing depends, is not among them: it goes on counting simulations.
+    All are put back after a search. Those that simulations change are state like any other: `save`, `load`
+    and `outline` cover them. The source suggests which they are, and each search checks the rest.
     """
 
-    def __init__(self, reach: Reach, layers: list[Any], name: str) -> None:
+    def __init__(
+        self, reach: Reach, layers: list[Any], name: str, *, leaving: Collection[Variable] = ()
+    ) -> None:
+        """`leaving` holds the variables for which the user's clone and restore answer."""
         self._name, self._layers = name, labels_of(layers)
-        written, consulted = written_names(reach.functions), consulted_names(reach.functions)
-        self._variables = [
+        left, written = set(map(_place, leaving)), written_names(reach.functions)
+        found = {_place(one): one for one in reach.outside if _place(one) not in left}.values()
+        refuse_open_outputs(
+            name, {one.name: one.read() for one in found}, reach.names & _SENDING, self._layers
+        )
+        shown = written_names(function for function in reach.functions if tree_of(function.__code__))
+        self._moving = [
             variable
-            for variable in {(id(one.owner), one.name): one for one in reach.outside}.values()
-            if variable.name in consulted and self._may_change(variable, written)
+            for variable in found
+            if self._may_change(variable, shown if self._is_native(variable.read()) else written)
         ]
-        self.warns = False
-        """Whether to tell the user of a change."""
+        moving = set(map(_place, self._moving))
+        self._others = [one for one in found if _place(one) not in moving and not self._is_native(one.read())]
+        self._contents: dict[Any, tuple[Any, int, Snapshot]] = {}
+        self._caches, self._rewinds = reach.caches(), False
+        self.changed: list[str] = []
+        """The variables that the last search left changed, before they were put back."""
+        self.has_grown = False
+        """Whether one of those had been taken for a constant, so that the search is void."""
+        self.new_generator: str | None = None
+        """Where the last search left a generator that had not been there."""
 
     def _may_change(self, variable: Variable, written: set[str]) -> bool:
-        objects = (part for part in walk([variable.read()], self._layers) if kind_of(part) is Kind.OBJECT)
-        return variable.name in written or any(
-            is_environment(part) or not written.isdisjoint(attributes(part)) for part in objects
+        def is_changeable(part: Any) -> bool:
+            if kind_of(part) is Kind.OBJECT:
+                return is_environment(part) or not written.isdisjoint(attributes(part))
+            return kind_of(part) is Kind.OPAQUE and hasattr(part, "__next__") and not hasattr(part, "read")
+
+        value = variable.read()
+        if is_large_table(value) and not self._is_native(value):  # dear to rewind, and the check will tell
+            return False
+        is_descriptor = hasattr(type(value), "__get__")
+        return (variable.name in written and not is_descriptor) or any(
+            map(is_changeable, walk([value], self._layers))
+        )
+
+    def _is_native(self, value: Any) -> bool:
+        """Whether part of it is out of Python's reach, so that it cannot be put back in place."""
+        return type(value) not in SCALARS and any(
+            kind_of(part) is Kind.OPAQUE for part in walk([value], self._layers)
         )
 
     def _digest(self, value: Any) -> int:
-        return seal(Outline(self._layers).of(value))
+        return table_digest(value, self._layers)
 
-    def _is_native(self, value: Any) -> bool:
-        """Putting back only the part that Python sees could leave it broken."""
-        return any(kind_of(part) is Kind.OPAQUE for part in walk([value], self._layers))
+    def _copy(self, variable: Variable, value: Any) -> Any:
+        copier = Copier(lambda generator: generator)
+        copier.memo.update({id(part): part for part in walk([value]) if id(part) in self._layers})
+        try:
+            return copier.copy(value)
+        except UncopyableError as error:
+            raise SnapshotError(
+                f"Steps of {self._name} may change `{variable.name}`, which lies outside it and cannot be "
+                f"copied ({error}). Keep it out of step(), or pass clone= and restore= that cover it."
+            ) from None
+
+    def save(self) -> Any:
+        if not self._moving:
+            return None
+        values = [(variable, variable.read()) for variable in self._moving]
+        native = [(one, self._copy(one, value)) for one, value in values if self._is_native(value)]
+        plain = [(one, value) for one, value in values if not self._is_native(value)]
+        return plain, Snapshot([value for _, value in plain], self._layers), native
+
+    def load(self, saved: Any) -> None:
+        """Does nothing outside `kept`, or while other threads may be using the variables."""
+        if saved and self._rewinds:
+            plain, contents, native = saved
+            contents.restore()
+            _rebind([*plain, *((variable, self._copy(variable, value)) for variable, value in native)])
+
+    def outline(self) -> list[Any]:
+        return self._moving and Outline(self._layers).of_all(variable.read() for variable in self._moving)
+
+    def rules(self) -> int:
+        """Changes with any variable. A snapshot from before a change would write to outdated objects."""
+        return seal([self._digest(variable.read()) for variable in (*self._moving, *self._others)])
+
+    def _remember(self, variable: Variable) -> tuple[Any, int, Snapshot]:
+        value, known = variable.read(), self._contents.get(_place(variable))
+        digest = self._digest(value)
+        if known is None or known[0] is not value or known[1] != digest:
+            contents = Snapshot([] if self._is_native(value) else [value], self._layers)
+            known = self._contents[_place(variable)] = value, digest, contents
+        return known
 
     @contextmanager
     def kept(self) -> Iterator[None]:
         """Put the variables back afterwards."""
-        found = [(variable, variable.read()) for variable in self._variables]
-        saved = [(variable, value) for variable, value in found if not self._is_native(value)]
-        contents = Snapshot([value for _, value in saved], self._layers, generators=True)
-        before = [(variable, self._digest(value)) for variable, value in saved if self.warns]
+        variables, suspects = [*self._moving, *self._others], len(self._moving)
+        before = [self._remember(variable) for variable in variables]
+        spaces = save_spaces((value for value, _, _ in before), self._layers)
+        generators = [self._generators_in(value) for value, _, _ in before[:suspects]]
+        cached = [(cache, len(generators_in([cache]))) for cache in self._caches]
+        threaded, changed = _is_threaded(), []
         try:
+            self.new_generator = None
+            for variable in self._moving:
+                if self._is_native(variable.read()):
+                    variable.write(self._copy(variable, variable.read()))
+            self._rewinds = not threaded
             yield
-            changed = [variable.name for variable, at in before if self._digest(variable.read()) != at]
         finally:
-            contents.restore()
-            _rebind(saved)
-        for name in changed:
-            notify(
-                f"Steps of {self._name} change `{name}`, which its copies share. It is put back after each "
-                "search, but one simulation may mislead the next. Keep it in the instance, or use "
-                "functools.cache if it is a cache."
+            self._rewinds = False
+            for variable, known in zip(variables, generators, strict=False):
+                if self._generators_in(variable.read()) - known:
+                    self.new_generator = variable.name
+            for cache, count in cached:
+                if len(generators_in([cache])) > count:
+                    self.new_generator = cache.__name__
+                    if count == 0:
+                        cache.cache_clear()
+            spaces.restore()
+            for index, (variable, (value, digest, contents)) in enumerate(
+                zip(variables, before, strict=True)
+            ):
+                differs, is_ours = self._digest(variable.read()) != digest, index < suspects or not threaded
+                if differs and (is_ours or type(value) not in SCALARS):
+                    changed.append(variable)
+                if differs and is_ours:
+                    contents.restore()
+                if is_ours:
+                    _rebind([(variable, value)])
+        self._learn(changed, threaded)
+
+    def _generators_in(self, value: Any) -> set[int]:
+        return {id(part) for part in walk([value], self._layers) if kind_of(part) is Kind.GENERATOR}
+
+    def require_no_new_generator(self) -> None:
+        if self.new_generator:
+            raise SnapshotError(
+                f"A step of {self._name} makes a generator and keeps it in `{self.new_generator}`, so the "
+                "search would see its future. Make it before the first decision, or draw from self.np_random."
             )
+
+    def _learn(self, changed: list[Variable], threaded: bool) -> None:
+        self.changed, places = [variable.name for variable in changed], set(map(_place, changed))
+        if changed and threaded:
+            raise self.refusal("other threads may be using it meanwhile")
+        found = [variable for variable in self._others if _place(variable) in places]
+        self._others = [variable for variable in self._others if _place(variable) not in places]
+        self._moving, self.has_grown = [*self._moving, *found], bool(found)
+
+    def refusal(self, reason: str) -> SnapshotError:
+        return SnapshotError(
+            f"Steps of {self._name} change `{self.changed[0]}`, a global variable, class attribute or "
+            f"closure, and {reason}. Keep it with the rest of the state, or use functools.cache if it "
+            "is a cache."
+        )
+
+
+def _is_threaded() -> bool:
+    """Daemon threads are left out: a notebook always has some, and they run none of the user's code."""
+    return any(not one.daemon and one is not threading.current_thread() for one in threading.enumerate())
+
+
+def _place(variable: Variable) -> tuple[int, str]:
+    return id(variable.owner), variable.name
+
+
+def _rebind(saved: list[tuple[Variable, Any]]) -> None:
+    for variable, value in saved:
+        if variable.read() is not value:
+            variable.write(value)

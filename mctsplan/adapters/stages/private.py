@@ -13,20 +13,13 @@ from mctsplan.adapters.families.family import Engine
 from mctsplan.adapters.reading.reach import Reach
 from mctsplan.adapters.replay import Recorder
 from mctsplan.adapters.stack.layout import Layout
-from mctsplan.adapters.stages.outside import SharedState
 from mctsplan.adapters.stages.replaying import Replay
 from mctsplan.adapters.stages.stage import Stage
 from mctsplan.adapters.state.anatomy import RECORDS, attributes, walk
 from mctsplan.adapters.state.copying import Copier, UncopyableError
 from mctsplan.adapters.state.digests import Outline, labels_of
-from mctsplan.adapters.state.randomness import (
-    GLOBAL_GENERATORS,
-    Streams,
-    distinct,
-    position,
-    set_state,
-    state_of,
-)
+from mctsplan.adapters.state.global_generators import GLOBAL_GENERATORS
+from mctsplan.adapters.state.randomness import Streams, distinct, position, set_state, state_of
 from mctsplan.adapters.state.snapshots import Snapshot
 from mctsplan.adapters.state.tables import Table
 from mctsplan.errors import SnapshotError
@@ -58,7 +51,6 @@ class PrivateStage(Stage):
             type(x) is wrappers.AddRenderObservation for x in layout.layers
         )
         self._refuse_global_self()
-        self.outside = SharedState(layout.reach, layout.layers, layout.name)
         if isinstance(layout.family, Box2D):
             self._fall_back_on_replay("Box2D keeps its state in C++", f"{_REPLAY[0].upper()}{_REPLAY[1:]}.")
 
@@ -110,29 +102,22 @@ class PrivateStage(Stage):
             self.layers[-1]._np_random = self.streams.unwatched
             self._cast.foreseen.clear()
 
-    def audit_tables(self) -> list[str]:
-        """Treat as state each table that a step has changed after all, and return their names."""
-        changed = (
-            [] if self.layout.closed else [at for at, table in self._tables.items() if not table.is_intact()]
-        )
+    def audit_tables(self) -> bool:
+        tables = {} if self.layout.closed else self._tables
+        changed = [place for place, table in tables.items() if not table.is_intact()]
         for index, name in changed:
-            self.layout.roles[index].demote(name)
+            self.layout.roles[index].tables.discard(name)
             del self._tables[index, name]
-        return [name for _, name in changed]
+        return bool(changed)
 
     def _refresh_tables(self) -> None:
-        for name in self.audit_tables():
-            notify(
-                f"Steps of {self.layout.name} change `{name}`, which had been taken for a constant. "
-                "The previous decision may have suffered; later ones treat it as state."
-            )
         previous, self._tables = self._tables, {}
         for index, role in enumerate(self.layout.roles):
             for name in sorted(role.tables):
                 if table := Table.of(getattr(role.layer, name, None), previous.get((index, name))):
                     self._tables[index, name] = table
                 else:
-                    role.demote(name)
+                    role.tables.discard(name)
 
     def _draws_in_vain(self) -> bool:
         """Toy text draws a number at each step, even where there is only one outcome."""
@@ -198,11 +183,7 @@ class PrivateStage(Stage):
     @contextmanager
     def isolated(self) -> Iterator[None]:
         engine = self.engine.isolated() if self.engine else nullcontext()
-        with (
-            self.outside.kept(),
-            self.streams.borrowing(self.ambient or GLOBAL_GENERATORS, self.ambient),
-            engine,
-        ):
+        with self.streams.borrowing(self.ambient, self.ambient), engine:
             yield
 
     def is_random(self) -> bool:

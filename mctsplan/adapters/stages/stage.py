@@ -54,6 +54,10 @@ class Stage(ABC):
     @abstractmethod
     def nbytes(self, saved: Any) -> int: ...
 
+    @abstractmethod
+    def audit_tables(self) -> bool:
+        """Treat as state each table that simulations have changed after all. Say whether there was one."""
+
     def is_random(self) -> bool:
         return self.streams.drawn
 

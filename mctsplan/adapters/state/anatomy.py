@@ -22,6 +22,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from mctsplan.native.random import Random
+from mctsplan.side_effects import MutedStream
 
 T = TypeVar("T")
 
@@ -38,7 +39,7 @@ _IMMUTABLE = (
     *(type, types.ModuleType, types.CodeType, types.MappingProxyType, types.EllipsisType, property),
     *(types.MethodDescriptorType, types.WrapperDescriptorType, type(cache(len)), type(np.sum)),
     *(numbers.Number, enum.Enum, range, slice, re.Pattern, PurePath, logging.Logger, EnvSpec),
-    *(datetime.date, datetime.time, datetime.timedelta, datetime.tzinfo, random.SystemRandom),
+    *(datetime.date, datetime.time, datetime.timedelta, datetime.tzinfo, random.SystemRandom, MutedStream),
     *(np.bool_, np.datetime64, np.dtype, np.ufunc),
 )
 _DRAWING = (

@@ -137,11 +137,11 @@ def digest(value: Any) -> int:
     return seal(Outline().of(value))
 
 
-def table_digest(table: Any) -> int:
+def table_digest(table: Any, known: dict[int, Any] | None = None) -> int:
     """Like `digest` for nested containers of numbers, and some twenty times faster on large ones."""
     if type(table) is np.ndarray and table.flags.c_contiguous and table.dtype.kind in "biuf":
         return seal([table.shape, table.dtype.char, xxh3_64_intdigest(table.data)])
     try:
         return seal(table)
     except ValueError:
-        return digest(table)
+        return seal(Outline(known).of(table))

@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from mctsplan.adapters.state.global_generators import GLOBAL_GENERATORS, is_alone, on_loan
 from mctsplan.native.random import Random
-
-GLOBAL_GENERATORS = (np.random.mtrand._rand, random.random.__self__)  # type: ignore[attr-defined]
 
 _BRANCH = 0x6D637473
 """Sets these streams apart from `reset(seed=seed)` and from any child that an environment would spawn."""
@@ -70,6 +69,9 @@ class Streams:
         self._substitutes: dict[type, Any] = {np.random.Generator: self.generator}
         self._positions: dict[int, bytes] = {}
         self._watched: list[Any] = []
+        self._lent: list[Any] = []
+        self.lends_globals = False
+        """Whether searches borrow the global generators even while other threads exist."""
         self.drawn = False
         """Whether any simulation has drawn a number."""
 
@@ -111,24 +113,45 @@ class Streams:
         set_state(self.unwatched, np.random.PCG64(seed).state)
         for generator in self._substitutes.values():
             self.reseed(generator)
+        self._reseed_lent()
+
+    @contextmanager
+    def lending(self, generators: Iterable[Any]) -> Iterator[None]:
+        """Lend real generators to simulations: reseeded now, put back afterwards.
+
+        Where it can disturb nobody, the global ones are lent too, in case that some code draws from them.
+        """
+        lent = distinct(*(GLOBAL_GENERATORS if self.lends_globals or is_alone() else ()), *generators)
+        with on_loan(lent):
+            real, outer = [(generator, state_of(generator)) for generator in lent], self._lent
+            try:
+                self._lent = distinct(*outer, *lent)
+                if not self.foresight:
+                    self._reseed_lent()
+                yield
+            finally:
+                self._lent = outer
+                for generator, state in real:
+                    set_state(generator, state)
+
+    def _reseed_lent(self) -> None:
+        """The same seed gives the same results whether or not the global generators are among them."""
+        for generator in distinct(*GLOBAL_GENERATORS, *self._lent):
+            if any(generator is one for one in self._lent):
+                self.reseed(generator)
+            else:
+                self.unwatched.bit_generator.random_raw(2)
 
     @contextmanager
     def borrowing(self, generators: Iterable[Any], watched: Iterable[Any]) -> Iterator[None]:
-        """Lend real generators to simulations: reseeded now, put back afterwards."""
-        real = [(generator, state_of(generator)) for generator in generators]
-        try:
-            for generator, _ in () if self.foresight else real:
-                self.reseed(generator)
-            self._watched = [*self._substitutes.values(), *watched]
-            self._watch()
-            yield
-        finally:
+        """`lending`, while looking out for draws from the substitutes and from `watched`."""
+        with self.lending(generators):
             try:
-                self.look_for_draws()
+                self._watched = [*self._substitutes.values(), *watched]
+                self._watch()
+                yield
             finally:
-                for generator, state in real:
-                    set_state(generator, state)
-                self._watched = []
+                self.stop_watching()
 
     def _watch(self) -> None:
         if not self.drawn:

@@ -1,0 +1,115 @@
+"""The process's global generators, which a search may borrow while other threads go on drawing."""
+
+import os
+import random
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import _helperlib
+
+NUMPY, PYTHON = GLOBAL_GENERATORS = (np.random.mtrand._rand, random.random.__self__)  # type: ignore[attr-defined]
+
+
+def is_alone() -> bool:
+    """Whether no other thread exists."""
+    return threading.active_count() == 1
+
+
+class NumbaGenerators(random.Random):
+    """What `np.random` and `random` draw from inside jitted functions. Each thread has its own."""
+
+    _POINTERS = (_helperlib.rnd_get_np_state_ptr, _helperlib.rnd_get_py_state_ptr)
+
+    def __init__(self) -> None:
+        """Seeds nothing."""
+
+    def seed(self, a: Any = None, version: int = 2) -> None:
+        for index, pointer in enumerate(self._POINTERS):
+            _helperlib.rnd_seed(pointer(), a >> 32 * index & 0xFFFFFFFF)
+
+    def getstate(self) -> tuple[Any, ...]:
+        return tuple(_helperlib.rnd_get_state(pointer()) for pointer in self._POINTERS)
+
+    def setstate(self, state: tuple[Any, ...]) -> None:
+        for pointer, part in zip(self._POINTERS, state, strict=True):
+            _helperlib.rnd_set_state(pointer(), part)
+
+
+NUMBA = NumbaGenerators()
+
+
+class _Loan:
+    """One thread at a time has the real generators. The others' calls go to stand-ins that continue them."""
+
+    def __init__(self) -> None:
+        self.turn, self._gate = threading.RLock(), threading.Lock()
+        self._borrower: int | None = None
+
+    @contextmanager
+    def diverting(self) -> Iterator[None]:
+        if self._borrower is not None or is_alone():
+            yield
+            return
+        stand_ins = np.random.RandomState(type(np.random.get_bit_generator())(0)), random.Random(0)
+        functions = [
+            (module, name, getattr(module, name), getattr(stand_in, name))
+            for module, stand_in in zip((np.random, random), stand_ins, strict=True)
+            for name in _functions_of(module, type(stand_in))
+        ]
+        with self._gate:
+            self._borrower = threading.get_ident()
+            for module, name, real, stand_in in functions:
+                setattr(module, name, self._switch(real, stand_in))
+            _copy_states(GLOBAL_GENERATORS, stand_ins)
+        try:
+            yield
+        finally:
+            with self._gate:
+                _copy_states(stand_ins, GLOBAL_GENERATORS)
+                self._borrower = None
+                for module, name, real, _ in functions:
+                    setattr(module, name, real)
+
+    def _switch(self, real: Any, stand_in: Any) -> Any:
+        def draw(*arguments: Any, **keywords: Any) -> Any:
+            if self._borrower == threading.get_ident():
+                return real(*arguments, **keywords)
+            with self._gate:
+                return (real if self._borrower is None else stand_in)(*arguments, **keywords)
+
+        return draw
+
+
+@cache
+def _functions_of(module: Any, cls: type) -> list[str]:
+    return [name for name in module.__all__ if callable(getattr(cls, name, None))]
+
+
+def _copy_states(sources: Any, targets: Any) -> None:
+    targets[0].set_state(sources[0].get_state(legacy=False))
+    targets[1].setstate(sources[1].getstate())
+
+
+_LOAN = _Loan()
+if hasattr(os, "register_at_fork"):  # a thread that held a lock does not exist in the child
+    os.register_at_fork(
+        after_in_child=lambda: vars(_LOAN).update(turn=threading.RLock(), _gate=threading.Lock())
+    )
+
+
+@contextmanager
+def on_loan(generators: list[Any]) -> Iterator[None]:
+    """Wait until no other thread's search has the program's generators, and keep other threads off them."""
+    if not generators:
+        yield
+        return
+    with _LOAN.turn:
+        if any(generator is NUMPY or generator is PYTHON for generator in generators):
+            with _LOAN.diverting():
+                yield
+        else:
+            yield
