@@ -61,6 +61,12 @@ def make_env(env_id: str, **kwargs: Any) -> gymnasium.Env[Any, Any]:
     return Replayable(env) if isinstance(family_of(env.unwrapped), Box2D) else env
 
 
+def full_id(env_id: str) -> str:
+    """The id under which it is registered, once its package is loaded."""
+    with _banners_to_stderr():
+        return _find(env_id).id
+
+
 @contextmanager
 def _banners_to_stderr() -> Iterator[None]:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")

@@ -1,7 +1,9 @@
 """Playing one episode, and keeping its account."""
 
 import random
+import sys
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -79,6 +81,19 @@ def seed_global_generators(seed: int) -> None:
     """An environment that draws from these would otherwise differ between runs and between workers."""
     random.seed(seed)
     np.random.seed(seed % 2**32)
+
+
+@contextmanager
+def generators_kept() -> Iterator[None]:
+    """Work in the middle of a training must leave its generators as they were."""
+    with ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state())
+        if torch := sys.modules.get("torch"):
+            stack.callback(torch.set_rng_state, torch.get_rng_state())
+            if torch.cuda.is_initialized():
+                stack.callback(torch.cuda.set_rng_state_all, torch.cuda.get_rng_state_all())
+        yield
 
 
 def own_discount(env: Any) -> float:

@@ -50,9 +50,11 @@ def test_a_file_and_a_model_play_as_the_model_itself_does(tmp_path):
         mctsplan.compare("Acrobot-v1", model)
 
 
-@pytest.mark.parametrize("role", ["policy", "evaluator"])
+@pytest.mark.parametrize("role", ["policy", "evaluator", "closure"])
 def test_a_run_resumes_with_the_same_weights_only(role, tmp_path):
     def entry_of(model):
+        if role == "closure":
+            return {"policy": lambda observation: model.predict(observation)[0]}
         return {role: mctsplan.from_sb3(model).evaluator if role == "evaluator" else model}
 
     def run(entry):
@@ -60,5 +62,5 @@ def test_a_run_resumes_with_the_same_weights_only(role, tmp_path):
 
     used = entry_of(untrained(0))
     run(used), run(used), run(entry_of(untrained(0)))
-    with pytest.raises(mctsplan.SettingError, match=f"CartPole-v1.{role} is"):
+    with pytest.raises(mctsplan.SettingError, match=f"CartPole-v1.{next(iter(used))} is"):
         run(entry_of(untrained(1)))

@@ -100,12 +100,21 @@ def test_other_settings_are_refused_by_name(run, path, change, message):
     assert path.read_bytes() == torn
 
 
-def test_changed_versions_are_noticed_and_recorded(run, path, caplog):
+def test_other_versions_are_refused(run, path):
     now = run().libraries[0]["numpy"]
     path.write_bytes(path.read_bytes().replace(f'"numpy": "{now}"'.encode(), b'"numpy": "1.0"')[:-9])
-    run()
-    assert f"numpy 1.0 to {now}" in caplog.text
-    assert [versions["numpy"] for versions in Comparison.load(path).libraries] == ["1.0", now]
+    with pytest.raises(SettingError, match=f"numpy 1.0 to {now}"):
+        run()
+
+
+def test_a_file_that_does_not_record_its_code_is_kept_and_not_resumed(run, path):
+    expected = run().episodes
+    header, *rest = path.read_text().splitlines()
+    without = {key: item for key, item in json.loads(header).items() if key != "code"}
+    path.write_text("\n".join([json.dumps(without), *rest]))
+    with pytest.raises(SettingError, match="does not record the code"):
+        run()
+    assert Comparison.load(path).episodes == expected
 
 
 def test_a_second_run_on_the_file_is_refused_but_it_can_be_read(run, path):
@@ -124,8 +133,10 @@ def test_a_second_run_on_the_file_is_refused_but_it_can_be_read(run, path):
 def test_a_disk_that_takes_no_more_loses_nothing(run, path):
     import resource
 
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1_200, limits[1]))
+    run()
+    room, limits = path.stat().st_size - 500, resource.getrlimit(resource.RLIMIT_FSIZE)
+    path.unlink()
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
     try:
         with pytest.raises(MctsplanError, match="The episodes in it are kept"):
             run()

@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+from dataclasses import replace
 from pathlib import Path
 
 import gymnasium as gym
@@ -170,3 +171,70 @@ def test_bad_input_is_refused_before_any_work_and_takes_no_id():
     with pytest.raises(SettingError, match="not a Budget"):
         mctsplan.record(Dial(), "new-v0", episodes=1, budget=5)
     assert list(minari.list_local_datasets()) == ["taken-v0"]
+
+
+def cartpole(**settings):
+    return gym.make("CartPole-v1", **settings)
+
+
+def changed(env, name, value):
+    env.set_wrapper_attr(name, value)
+    return env
+
+
+def used(env):
+    env.reset(seed=5)
+    env.step(env.action_space.sample())
+    return env
+
+
+class Same(gym.Wrapper):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("make", "is_kept"),
+    [
+        (lambda: used(cartpole(max_episode_steps=7, sutton_barto_reward=True)), True),
+        (lambda: gym.make("FrozenLake-v1", desc=["SF", "FG"], render_mode="ansi"), True),
+        (lambda: gym.wrappers.RecordEpisodeStatistics(gym.wrappers.ClipReward(cartpole(), 0.0, 0.5)), True),
+        (lambda: gym.wrappers.TimeLimit(cartpole(), 50), True),
+        (lambda: changed(cartpole(), "gravity", 20.0), False),
+        (lambda: changed(cartpole(), "x_threshold", 1.0), False),
+        (lambda: changed(cartpole(), "_max_episode_steps", 50), True),
+        (lambda: gym.wrappers.TimeLimit(cartpole(max_episode_steps=20), 50), False),
+        (lambda: used(gym.wrappers.NormalizeObservation(cartpole())), False),
+        (lambda: gym.wrappers.TransformReward(cartpole(), lambda reward: -reward), False),
+        (lambda: Same(cartpole()), False),
+    ],
+)
+def test_a_stored_spec_rebuilds_the_environment_that_was_played(make, is_kept):
+    def balanced(env):
+        (seen, _), steps = env.reset(seed=1), []
+        while not (steps and any(steps[-1][2:])):
+            seen, *rest, _ = env.step(int(seen[2] + seen[3] > 0) if np.ndim(seen) else 1)
+            steps.append((np.asarray(seen).tolist(), *rest))
+        return steps
+
+    mctsplan.record(make(), "spec-v0", "random", episodes=1, max_steps=2)
+    dataset = minari.load_dataset("spec-v0")
+    if is_kept:
+        assert balanced(dataset.recover_environment()) == balanced(make())
+    else:
+        assert dataset.env_spec is None
+
+
+def test_a_dataset_marks_searches_that_saw_hidden_state(monkeypatch):
+    plain = mctsplan.record(Dial(), "plain-v0", "puct", episodes=1, budget=BUDGET)
+    plan = mctsplan.Planner.plan
+    monkeypatch.setattr(
+        mctsplan.Planner, "plan", lambda *own, **seen: replace(plan(*own, **seen), saw_hidden_state=True)
+    )
+    mctsplan.record(Dial(), "seen-v0", "puct", episodes=1, budget=BUDGET)
+    seen = minari.load_dataset("seen-v0")
+    assert [one[0].infos["saw_hidden_state"].tolist() for one in (plain, seen)] == [[0, 0], [1, 0]]
+    assert seen.storage.metadata["mctsplan"]["saw_hidden_state"] is True
+    assert [one.storage.metadata["algorithm_name"] for one in (plain, seen)] == [
+        "mctsplan puct",
+        "mctsplan puct (saw hidden state)",
+    ]

@@ -30,7 +30,7 @@ def envs_of(targets: list[str], env_args: list[str] | None) -> Any:
 
 
 def contenders_of(
-    algorithms: list[str], policies: list[str], evaluator: str | None, normalizer: str | None
+    algorithms: list[str], policies: list[str], evaluator: str | None, normalizer: str | None = None
 ) -> list[Any] | None:
     """The policies come first, so that one is the baseline."""
     planners = [_labelled("algorithm", text) for text in algorithms]

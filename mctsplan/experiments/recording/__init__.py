@@ -14,8 +14,10 @@ from mctsplan.adapters.stack.wrappers import layers_of, planning_space
 from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.errors import ProblemError
-from mctsplan.experiments.episodes import as_float
-from mctsplan.experiments.fingerprints import describe, libraries_in_use
+from mctsplan.experiments.episodes import as_float, used_hidden_state
+from mctsplan.experiments.fingerprints import describe
+from mctsplan.experiments.fingerprints.libraries import libraries_in_use
+from mctsplan.experiments.recording.specs import Rebuilt
 from mctsplan.experiments.recording.store import Store, Trajectory
 from mctsplan.model.actions import Actions, actions_of
 from mctsplan.planner import Planner
@@ -67,9 +69,13 @@ def record(
         planner = None
         for episode_seed in range(seed, seed + episodes):
             start = env.reset(seed=episode_seed)
+            rebuilt = None if planner else stack.enter_context(closing(Rebuilt(env, episode_seed)))
             planner = planner or Planner(env, algorithm, seed=seed, **settings)
             planner.reset()
-            store.add(_play(env, planner, episode_seed, start, max_steps))
+            episode = _play(env, planner, episode_seed, start, max_steps)
+            if rebuilt:
+                store.spec = rebuilt.spec_after(episode)
+            store.add(episode)
     return store.dataset
 
 
@@ -94,7 +100,8 @@ def _play(env: Any, planner: Planner, seed: int, start: tuple[Any, Any], max_ste
     episode, searches = Trajectory(seed, [copy.deepcopy(observation)]), []
     while not (episode.terminated or episode.truncated):
         result = planner.plan(observation=observation, info=info)
-        searches.append(_listed(result, actions) if actions.count else _sampled(result, actions))
+        search = _listed(result, actions) if actions.count else _sampled(result, actions)
+        searches.append(search | {"saw_hidden_state": used_hidden_state(result)})
         episode.actions.append(copy.deepcopy(result.action))
         observation, reward, episode.terminated, truncated, info = env.step(result.action)
         planner.advance(episode.actions[-1], observation)

@@ -7,15 +7,15 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from mctsplan.adapters.stack.inspection import env_name
-from mctsplan.adapters.stack.wrappers import is_onlooker, layers_of
 from mctsplan.errors import MctsplanError, ProblemError, SettingError
+from mctsplan.result import advantages
 
 _SPARE_BYTES = 256 << 10
 """For HDF5's indices, and for its chunks, which it writes whole."""
@@ -40,6 +40,8 @@ class Store:
         _require_storable(env)
         self._id, self._env, self._metadata = dataset_id, env, metadata
         self.dataset: Any = None
+        self.spec: Any = None
+        """What `recover_environment` is to make. It counts until the first episode is added."""
 
     def add(self, episode: Trajectory) -> None:
         from minari.data_collector import EpisodeBuffer
@@ -58,7 +60,16 @@ class Store:
         with _uninterrupted():
             if self.dataset is None:
                 self._create()
+            self._mark(bool(episode.infos["saw_hidden_state"].any()))
             self.dataset.update_dataset_from_buffer([buffer])
+
+    def _mark(self, saw_hidden_state: bool) -> None:
+        about = self._metadata
+        if saw_hidden_state:
+            about["saw_hidden_state"] = True
+        marks = advantages(about.get("saw_hidden_state"), about["settings"].get("foresight"))
+        name = f"mctsplan {about['algorithm']}" + f" ({marks})" * bool(marks)
+        self.dataset.storage.update_metadata({"mctsplan": about, "algorithm_name": name})
 
     def _create(self) -> None:
         import minari
@@ -68,14 +79,12 @@ class Store:
             self.dataset = minari.create_dataset_from_buffers(
                 self._id,
                 [],
-                env=_spec_of(self._env),
+                env=self.spec,
                 observation_space=self._env.observation_space,
                 action_space=self._env.action_space,
-                algorithm_name=f"mctsplan {self._metadata['algorithm']}",
                 data_format="hdf5",
                 jpeg_encoding=False,
             )
-        self.dataset.storage.update_metadata({"mctsplan": self._metadata})
 
 
 def _require_new(dataset_id: str) -> None:
@@ -121,20 +130,6 @@ def _require_storable(env: Any) -> None:
                 f"Minari cannot store the space {space} of {env_name(env)}. Wrap it so that it has "
                 "only Box, Discrete, MultiDiscrete, MultiBinary or Text, or a Dict or Tuple of those."
             ) from None
-
-
-def _spec_of(env: Any) -> Any:
-    """What `recover_environment` is to make, without the wrappers that only watch; None if it cannot."""
-    if env.spec is None:
-        return None
-    onlookers = {type(layer).__name__ for layer in layers_of(env) if is_onlooker(layer)}
-    acting = tuple(wrapper for wrapper in env.spec.additional_wrappers if wrapper.name not in onlookers)
-    spec = replace(env.spec, additional_wrappers=acting)
-    try:
-        spec.to_json()
-    except (TypeError, ValueError):
-        return None
-    return None if any(wrapper.kwargs is None for wrapper in acting) else spec
 
 
 def _stacked(space: Any, values: list[Any]) -> Any:

@@ -29,8 +29,8 @@ class Comparison:
 
     Attributes:
         episodes: A dict for each episode, as in the file, in the order of the table and then of the seeds.
-        settings: All that the results depend on.
-        libraries: Their versions at the start, and again for each resume that found them changed.
+        settings: What was compared, and how.
+        libraries: Their versions, as a list of one. A file of release 0.1.0 may have several.
     """
 
     def __init__(self, contents: Contents) -> None:

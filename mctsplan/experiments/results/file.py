@@ -8,7 +8,7 @@ import errno
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from io import FileIO
@@ -31,7 +31,11 @@ _ENCODER = json.JSONEncoder(allow_nan=False)
 class Contents:
     settings: Record
     libraries: list[dict[str, str]]
-    """The versions at the start, and after each change."""
+    """The versions at the start. A file of release 0.1.0 may have those of a later resume too."""
+    code: dict[str, str] | None = None
+    """Digests of the code behind the episodes, by name. A file of release 0.1.0 has none."""
+    files: dict[str, str | None] = field(default_factory=dict)
+    """Digests of the data files that were read, by path; None for one that the run wrote to."""
     episodes: list[Record] = field(default_factory=list)
 
 
@@ -52,39 +56,31 @@ class ResultsFile:
     def __init__(self, path: Path, file: FileIO) -> None:
         self._path, self._file = path, file
 
-    def resume(self, settings: Record, libraries: dict[str, str]) -> Contents:
-        """What the file holds. Nothing is changed unless it is sound, and has these settings."""
+    def resume(self, fresh: Contents, require_same_code: Callable[[Path, Contents], None]) -> Contents:
+        """What the file holds, or else `fresh`. Nothing is changed unless it is sound, and is of this run."""
         self._file.seek(0)
         data = self._file.readall()
         contents, length = _parse(self._path, data)
         if contents:
-            _require_same(self._path, contents.settings, settings)
+            _require_same(self._path, contents.settings, fresh.settings)
+            require_same_code(self._path, contents)
         if length < len(data):
             self._file.truncate(length)
         if contents is None:
-            self.add({"format": _FORMAT, "version": _VERSION, "settings": settings, "libraries": libraries})
-            return Contents(settings, [libraries])
+            about = {"settings": fresh.settings, "libraries": fresh.libraries[0], "code": fresh.code}
+            self.add(
+                {"format": _FORMAT, "version": _VERSION}
+                | about
+                | ({"files": fresh.files} if fresh.files else {})
+            )
+            return fresh
         if not data[:length].endswith(b"\n"):
             self._write(b"\n")
-        if len(contents.episodes) < sum(map(len, cells_of(settings).values())):
-            self._note_versions(contents, libraries)
-        contents.settings = settings  # equal, but perhaps in another order
+        contents.settings = fresh.settings  # equal, but perhaps in another order
         return contents
 
     def add(self, line: Record) -> None:
         self._write(_ENCODER.encode(line).encode() + b"\n")
-
-    def _note_versions(self, contents: Contents, now: dict[str, str]) -> None:
-        then = contents.libraries[-1]
-        if changes := [
-            f"{name} {then[name]} to {now[name]}" for name in now if then.get(name, now[name]) != now[name]
-        ]:
-            notify(
-                f"Since {self._path} was last written, versions have changed: {', '.join(changes)}. "
-                "The run goes on, and the file records the change."
-            )
-            self.add({"libraries": now})
-            contents.libraries.append(now)
 
     def _write(self, data: bytes) -> None:
         try:
@@ -140,11 +136,15 @@ def _lock(path: Path, file: FileIO) -> None:
         notify(f"The disk of {path} has no locks. See that no other run writes that file meanwhile.")
 
 
+def listing(found: list[str]) -> str:
+    more = f"; and {len(found) - _MOST_DIFFERENCES} more" if len(found) > _MOST_DIFFERENCES else ""
+    return "; ".join(found[:_MOST_DIFFERENCES]) + more
+
+
 def _require_same(path: Path, old: Record, new: Record) -> None:
     if found := list(differences(old, new)):
-        more = f"; and {len(found) - _MOST_DIFFERENCES} more" if len(found) > _MOST_DIFFERENCES else ""
         raise SettingError(
-            f"{path} holds a comparison with other settings: {'; '.join(found[:_MOST_DIFFERENCES])}{more}. "
+            f"{path} holds a comparison with other settings: {listing(found)}. "
             "Give the same settings to resume it, or another file."
         )
 
@@ -170,6 +170,9 @@ def _parse(path: Path, data: bytes) -> tuple[Contents | None, int]:
             record = json.loads(line)
             if record.keys() == {"libraries"}:
                 contents.libraries.append(dict(record["libraries"]))
+                continue
+            if record.keys() == {"files"}:
+                contents.files |= record["files"]
                 continue
             cell, seed = cell_of_record(record), record["seed"]
             sound = type(seed) is int and seed in cells[cell] and is_sound(record)
@@ -211,5 +214,10 @@ def _header(path: Path, number: int, line: bytes) -> Contents:
         require_readable(path, header["version"], _VERSION)
     with suppress(*_MALFORMED):
         if header["version"] == _VERSION and sum(map(len, cells_of(header["settings"]).values())):
-            return Contents(header["settings"], [dict(header["libraries"])])
+            code = (
+                {name: str(digest) for name, digest in header["code"].items()} if "code" in header else None
+            )
+            return Contents(
+                header["settings"], [dict(header["libraries"])], code, dict(header.get("files", {}))
+            )
     raise SettingError(f"{path}, line {number}: the header is damaged. Restore it, or give another file.")

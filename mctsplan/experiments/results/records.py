@@ -1,11 +1,13 @@
 """The settings and the episodes of a comparison as plain data, which is how its file holds them."""
 
 import math
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 Record = dict[str, Any]
 
+_DIGEST = re.compile(r" sha256:[0-9a-f]{16}$")
 LIMITS = ("simulations", "steps", "seconds")
 _COSTS = ("length", "simulations", "steps", "search_seconds", "seconds")
 MEASURES = ("return", "discounted_return")
@@ -69,9 +71,9 @@ def budget_text(budget: Record | None) -> str:
 
 
 def differences(old: Any, new: Any, path: str = "") -> Iterator[str]:
-    """Where the settings in a file differ from those given now."""
+    """Where the settings in a file differ from those given now. Their code is compared apart."""
     if not (isinstance(old, dict) and isinstance(new, dict)):
-        if old != new:
+        if _without_digests(old) != _without_digests(new):
             yield f"{path} is {_shown(old)} in the file and {_shown(new)} now"
         return
     for key in old | new:
@@ -80,6 +82,14 @@ def differences(old: Any, new: Any, path: str = "") -> Iterator[str]:
             yield from differences(old[key], new[key], place)
         else:
             yield f"{place} is {'in the file only' if key in old else 'not in the file'}"
+
+
+def _without_digests(description: Any) -> Any:
+    if isinstance(description, list):
+        return list(map(_without_digests, description))
+    if isinstance(description, dict):
+        return {key: _without_digests(item) for key, item in description.items()}
+    return _DIGEST.sub("", description) if isinstance(description, str) else description
 
 
 def _shown(value: Any) -> str:

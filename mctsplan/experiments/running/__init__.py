@@ -3,13 +3,18 @@
 import os
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
+from pathlib import Path
 from typing import Any
 
-from mctsplan.experiments.fingerprints import libraries_in_use
+from mctsplan.experiments.episodes import generators_kept
+from mctsplan.experiments.fingerprints.files import watching_files
+from mctsplan.experiments.fingerprints.libraries import libraries_in_use
 from mctsplan.experiments.results.comparison import Comparison
 from mctsplan.experiments.results.file import Contents, opened
 from mctsplan.experiments.results.records import Cell, Record, blank_record, cell_of_record, cells_of
-from mctsplan.experiments.running.trials import Task, Trials, generators_kept
+from mctsplan.experiments.running.constants import require_importable_constants
+from mctsplan.experiments.running.provenance import Provenance
+from mctsplan.experiments.running.trials import FILE_USE, Task, Trials
 from mctsplan.experiments.study import Study, configure
 from mctsplan.notices import notify
 from mctsplan.validation import given_functions
@@ -49,7 +54,8 @@ def compare(
         seed: 0 by default.
         max_steps: Stop each episode after so many steps.
         discount: For the searches and the discounted returns.
-        output: A JSON Lines file that gets each episode as it ends. If it exists, the run resumes.
+        output: A JSON Lines file that gets each episode as it ends. If it exists, the run resumes,
+            unless the settings or the code behind them have changed.
         workers: Processes that share the episodes.
         scheduler: In their place, the address of a Dask scheduler, or a `distributed.Client`.
         progress: `f(ended, total)`, called with counts of episodes.
@@ -73,26 +79,46 @@ class Run:
 
     def play(self, progress: Progress) -> None:
         study = self._study
+        if study.workers > 1 or study.scheduler is not None:
+            require_importable_constants(study.inputs)
         with ExitStack() as stack:
             scheduler = (
                 None if study.scheduler is None else stack.enter_context(connected(study.scheduler)).client
             )
             trials = stack.enter_context(closing(Trials(study)))
-            trials.check()
-            file = study.output and stack.enter_context(opened(study.output))
-            libraries = libraries_in_use()
-            self.contents = (
-                file.resume(study.settings, libraries) if file else Contents(study.settings, [libraries])
-            )
+            if study.output:
+                store = self._open(study.output, trials, stack)
+            else:
+                trials.check()
+                self.contents, store = Contents(study.settings, [libraries_in_use()]), None
             episodes = self.contents.episodes
             if episodes:
                 notify(f"{study.output} holds {len(episodes):,} of the {self.total:,} episodes already.")
             progress(len(episodes), self.total)
             for record in stack.enter_context(closing(self._records(trials, scheduler))):
-                if file:
-                    file.add(record)
+                if store:
+                    store(record)
                 episodes.append(record)
                 progress(len(episodes), self.total)
+
+    def _open(self, path: Path, trials: Trials, stack: ExitStack) -> Callable[[Record], None]:
+        """Check the trials, begin or resume the file, and return what adds an episode to it."""
+        provenance = Provenance(self._study, path)
+        stack.enter_context(provenance.taken())
+        with watching_files(provenance.use):
+            trials.check()
+        file = stack.enter_context(opened(path))
+        files = provenance.new_files(provenance.use)
+        fresh = Contents(self._study.settings, [libraries_in_use()], provenance.code, files)
+        self.contents = file.resume(fresh, provenance.require_same)
+        provenance.warn_if_unreadable()
+
+        def store(record: Record) -> None:
+            if (use := record.pop(FILE_USE, None)) and (news := provenance.new_files(use)):
+                file.add({"files": news})
+            file.add(record)
+
+        return store
 
     def _records(self, trials: Trials, scheduler: Any) -> Generator[Record, None, None]:
         ended = {(cell_of_record(record), record["seed"]) for record in self.contents.episodes}

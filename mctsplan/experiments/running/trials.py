@@ -1,15 +1,13 @@
 """Playing episodes so that each depends on its environment, contender, budget and seed alone."""
 
 import math
-import random
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from time import perf_counter
 from typing import Any
 
-import numpy as np
 from gymnasium import wrappers
 from gymnasium.utils.env_checker import data_equivalence
 
@@ -18,6 +16,7 @@ from mctsplan.adapters.stack.wrappers import layers_of
 from mctsplan.budget import Budget
 from mctsplan.errors import MctsplanError, ProblemError
 from mctsplan.experiments.episodes import Episode, play_out, seed_global_generators
+from mctsplan.experiments.fingerprints.files import FileUse, watching_files
 from mctsplan.experiments.results.records import Cell, Record, blank_record
 from mctsplan.experiments.running.planners import SeriesPlanner
 from mctsplan.experiments.study import Study
@@ -30,6 +29,9 @@ from mctsplan.notices import notify
 Task = tuple[Cell, list[int]]
 """A cell, and the seeds of some of its episodes."""
 
+FILE_USE = "file use"
+"""The key under which a record brings what its episode has opened, in a run that can be resumed."""
+
 _SETUP_SEED = 0
 """For whatever episodes share, so that it is the same in every process and every run."""
 _FORGETFUL_WRAPPERS = (wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker)
@@ -41,7 +43,7 @@ class Trials:
 
     def __init__(self, study: Study) -> None:
         self._envs, self._contenders = study.envs, study.contenders
-        self._discount = study.settings["discount"]
+        self._discount, self._watches_files = study.settings["discount"], study.output is not None
         self._pairings: dict[tuple[str, str], _Pairing] = {}
         self._latest: _Pairing | None = None
 
@@ -62,16 +64,17 @@ class Trials:
         cell, seeds = task
         budget = Budget(**cell.budget) if cell.budget else None  # type: ignore[arg-type]
         for seed in seeds:
-            record = blank_record(cell, seed)
+            record, use = blank_record(cell, seed), FileUse()
             try:
-                record |= self._pairing(cell.env, cell.contender).play(seed, budget)
+                with watching_files(use) if self._watches_files else nullcontext():
+                    record |= self._pairing(cell.env, cell.contender).play(seed, budget)
             except (Exception, SystemExit) as error:
                 if isinstance(error, ModuleNotFoundError) or isinstance(error.__cause__, ModuleNotFoundError):
                     raise  # the machine's fault, which the file must not hold against the episode
                 record |= {"error": f"{type(error).__name__}: {error}", "traceback": traceback.format_exc()}
                 if broken := self._pairings.pop((cell.env, cell.contender), None):
                     broken.close()
-            yield record
+            yield record | {FILE_USE: use} if use.read or use.written else record
 
     def close(self) -> None:
         for pairing in self._pairings.values():
@@ -103,7 +106,7 @@ class _Pairing:
         started, episode = perf_counter(), Episode(seed)
         if self._planner and not self._planner.can_begin_again:  # it has learned something of the problem
             self._set_up()
-        env = _make(self._environment) if self._env is None else self._env
+        env = make_seeded(self._environment) if self._env is None else self._env
         try:
             # Where the planner is shared, nothing runs that could draw from a global generator.
             start = env.reset(seed=seed) if self._planner else _reset(env, seed, env is not self._env)
@@ -143,7 +146,7 @@ class _Pairing:
     def _set_up(self) -> None:
         self.close()
         with ExitStack() as stack:
-            env = stack.enter_context(closing(_make(self._environment)))
+            env = stack.enter_context(closing(make_seeded(self._environment)))
             for check in self._contender.checks:
                 check(env.observation_space, env.action_space)
             self._findings, planner = None, None
@@ -190,7 +193,7 @@ def _forgets(env: Any) -> bool:
     return plays_its_model(env) and is_compiled(core.model) and core._opponent is None
 
 
-def _make(environment: Environment) -> Any:
+def make_seeded(environment: Environment) -> Any:
     _seed_generators(_SETUP_SEED)
     return environment.make()
 
@@ -205,7 +208,7 @@ def _reset(env: Any, seed: int, is_new: bool) -> Any:
 def _check_seeding(label: str, environment: Environment) -> None:
     starts = []
     for _ in range(2):
-        with closing(_make(environment)) as env, suppress(Exception, SystemExit):
+        with closing(make_seeded(environment)) as env, suppress(Exception, SystemExit):
             starts.append(_reset(env, _SETUP_SEED, is_new=True)[0])
     with suppress(Exception):  # observations that cannot be compared
         if len(starts) == 2 and not data_equivalence(*starts):
@@ -220,16 +223,3 @@ def _seed_generators(seed: int) -> None:
     if torch := sys.modules.get("torch"):
         seeder = torch if torch.cuda.is_initialized() else torch.default_generator  # which is far quicker
         seeder.manual_seed(seed % 2**64)
-
-
-@contextmanager
-def generators_kept() -> Iterator[None]:
-    """A comparison in the middle of training must not reseed the training."""
-    with ExitStack() as stack:
-        stack.callback(random.setstate, random.getstate())
-        stack.callback(np.random.set_state, np.random.get_state())
-        if torch := sys.modules.get("torch"):
-            stack.callback(torch.set_rng_state, torch.get_rng_state())
-            if torch.cuda.is_initialized():
-                stack.callback(torch.cuda.set_rng_state_all, torch.cuda.get_rng_state_all())
-        yield

@@ -38,7 +38,9 @@ class Study:
     envs: dict[str, Environment]
     contenders: dict[str, dict[str, Contender]]
     settings: Record
-    """All that the results depend on, as plain data."""
+    """As plain data."""
+    inputs: dict[str, Any]
+    """The functions, models and other objects that the settings describe, by their place in those."""
     output: Path | None
     workers: int
     scheduler: Any
@@ -79,7 +81,13 @@ def configure(given: Record) -> Study:
         "seed": int(values["seed"]),
         "discount": discount and float(discount),
     }
-    return Study(envs, contenders, settings, output, values["workers"], values["scheduler"])
+    inputs = {f"envs.{label}": env.inputs for label, env in envs.items()} | {
+        f"contenders.{label}.{env}.{key}": value
+        for label, by_env in contenders.items()
+        for env, contender in by_env.items()
+        for key, value in contender.inputs.items()
+    }
+    return Study(envs, contenders, settings, inputs, output, values["workers"], values["scheduler"])
 
 
 def _read(path: Path) -> Record:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from mctsplan.adapters.libraries.sb3 import is_sb3_model
-from mctsplan.adapters.registry import make_env
+from mctsplan.adapters.registry import full_id, make_env
 from mctsplan.adapters.stack.inspection import env_name
 from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.presets import PRESETS
@@ -39,6 +39,8 @@ class Environment:
     file_name: str
     """What `{env}` stands for."""
     about: Record
+    inputs: Any
+    """The id or the maker, and its arguments."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class Contender:
     checks: list[Callable[[Any, Any], None]]
     """Each raises unless a trained model was made for these spaces of observations and actions."""
     about: Record
+    inputs: Record
+    """The objects that `about` describes."""
 
 
 def listed(value: Any) -> list[Any]:
@@ -67,13 +71,14 @@ def environments_of(given: Any, usual: Record, imposed: Record, sources: Sources
         for name, count in counts.items():
             if count is not None:
                 require_count(name, count)
-        make, name, about = _maker(entry, sources)
+        make, name, about, source = _maker(entry, sources)
         shown = ", ".join(f"{key}={value}" for key, value in about["args"].items())
         label = _label(entry, f"{name} ({shown})" if 0 < len(shown) <= 40 else name)
         if label in found:
             raise SettingError(f"Two environments are labelled {label!r}. Give each a label of its own.")
         file_name = entry.get("label", name.rpartition(":")[2]).replace("/", "-")
-        found[label] = Environment(make, counts["max_steps"], file_name, about | describe(counts))
+        inputs = source, sorted(entry.get("args", {}).items())
+        found[label] = Environment(make, counts["max_steps"], file_name, about | describe(counts), inputs)
     return found
 
 
@@ -139,8 +144,8 @@ def _env_entry(value: Any) -> Record:
     return {"id" if isinstance(value, str) else "make": value}
 
 
-def _maker(entry: Record, sources: Sources) -> tuple[Callable[[], Any], str, Record]:
-    """What makes the environment, its name, and its description."""
+def _maker(entry: Record, sources: Sources) -> tuple[Callable[[], Any], str, Record, Any]:
+    """What makes the environment, its name, its description, and its full id or its function."""
     args = entry.get("args", {})
     if not (isinstance(args, Mapping) and all(isinstance(key, str) for key in args)):
         raise SettingError(f"args={args!r} is not valid. Give the constructor's arguments by name.")
@@ -148,7 +153,7 @@ def _maker(entry: Record, sources: Sources) -> tuple[Callable[[], Any], str, Rec
         raise SettingError(f"The environment {entry} is not valid. Give either its id, as text, or make.")
     given = entry["id" if "id" in entry else "make"]
     if "id" in entry and not names_a_maker(given):
-        return partial(make_env, given, **args), given, {"id": given, "args": describe(args)}
+        return partial(make_env, given, **args), given, {"id": given, "args": describe(args)}, full_id(given)
     if not callable(given) and not is_text(given):
         raise SettingError(
             f"{given!r} is neither an environment's id nor a function. "
@@ -161,7 +166,7 @@ def _maker(entry: Record, sources: Sources) -> tuple[Callable[[], Any], str, Rec
     if name == "lambda" and "label" not in entry:
         with closing(make()) as env:
             name = env_name(env)
-    return make, name, {"make": about, "args": describe(args)}
+    return make, name, {"make": about, "args": describe(args)}, function
 
 
 def _contender_entry(value: Any) -> Record:
@@ -195,19 +200,25 @@ def _contender(entry: Record, env: str, sources: Sources) -> Contender:
                 "contender has no such model. Leave it out."
             )
         normalizer, about["normalizer"] = sources.normalizer(entry["normalizer"], env)
+    inputs = {key: owner_of_predict(value) if key == "policy" else value for key, value in given.items()}
+    if normalizer is not None:
+        inputs["normalizer"] = normalizer
     if "policy" not in entry:
-        return _planner(as_algorithm(entry.get("algorithm", "auto")), given, normalizer, about)
+        algorithm = as_algorithm(entry.get("algorithm", "auto"))
+        arguments, checks = _planner_arguments({"algorithm": algorithm} | given, normalizer)
+        return Contender(None, arguments, checks, {"algorithm": str(algorithm)} | about, inputs)
     if extra := [key for key in entry if key not in _POLICY_KEYS]:
         raise SettingError(
             f"A policy does not search, so it takes no {extra[0]}. "
             "To guide a search, give the model as evaluator."
         )
     policy = Policy(given["policy"], normalizer)
-    return Contender(policy, {}, policy.checks, about)
+    return Contender(policy, {}, policy.checks, about, inputs)
 
 
-def _planner(algorithm: Algorithm, given: Record, normalizer: Any, about: Record) -> Contender:
-    arguments, checks = {"algorithm": algorithm} | given, []
+def _planner_arguments(given: Record, normalizer: Any) -> tuple[Record, list[Callable[[Any, Any], None]]]:
+    """With the trained models in the forms that a planner takes; and their checks."""
+    arguments, checks = dict(given), []
     for key in _FROM_AGENTS:
         if agent := as_agent(given.get(key), normalizer):
             arguments[key] = getattr(agent, key)
@@ -216,4 +227,4 @@ def _planner(algorithm: Algorithm, given: Record, normalizer: Any, about: Record
         raise SettingError(
             "Each episode needs a belief of its own. Give belief a function of the environment."
         )
-    return Contender(None, arguments, checks, {"algorithm": str(algorithm)} | about)
+    return arguments, checks

@@ -49,11 +49,12 @@ class Sources:
         self._folder = folder
         self._modules: dict[Path, ModuleType] = {}
         self._models: dict[Path, Any] = {}
+        self._described: dict[int, tuple[Any, Any]] = {}
 
     def load(self, value: Any, env: str = "") -> tuple[Any, Any]:
         """The object, and its description. In a text, `{env}` stands for `env`."""
         if not is_text(value):
-            return value, describe(value)
+            return value, self._describe(value)
         text = os.fspath(value).replace("{env}", env)
         home, _, member = text.rpartition(":")
         if text.endswith(".py"):
@@ -63,10 +64,10 @@ class Sources:
             if path not in self._modules:
                 self._modules[path] = load_file(path)
             found = _member(self._modules[path], home, member)
-            return found, [describe_file(path), describe(found)]  # the second covers weights that it loads
+            return found, [describe_file(path), self._describe(found)]
         if _IN_A_MODULE.fullmatch(text):
             found = _member(import_users_module(home), home, member)
-            return found, describe(found)
+            return found, self._describe(found)
         return self._model(text)
 
     def normalizer(self, value: Any, env: str) -> tuple[Any, Any]:
@@ -74,10 +75,18 @@ class Sources:
         if not is_text(value):
             return value, describe(value)
         path = self.path(os.fspath(value).replace("{env}", env))
-        return path, describe_file(path)
+        about = describe_file(path)
+        from mctsplan.adapters.libraries.sb3.normalizers import read_normalizer
+
+        return read_normalizer(path), about
 
     def path(self, text: str) -> Path:
         return self._folder / os.path.expanduser(text)
+
+    def _describe(self, value: Any) -> Any:
+        if id(value) not in self._described:
+            self._described[id(value)] = value, describe(value)
+        return self._described[id(value)][1]
 
     def _model(self, text: str) -> tuple[Any, Any]:
         path = self.path(text)

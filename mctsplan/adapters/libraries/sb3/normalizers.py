@@ -33,7 +33,9 @@ def normalizer_for(model: Any, given: Any) -> VecNormalize | None:
     own = [wrapper for wrapper in wrappers_of(model) if isinstance(wrapper, VecNormalize)]
     if len(own) > 1:
         raise SettingError(f"The model's environment has {len(own)} of VecNormalize. Train it under one.")
-    normalizer = None if given is False else next(iter(own), None) if given is None else _read(given)
+    normalizer = (
+        None if given is False else next(iter(own), None) if given is None else read_normalizer(given)
+    )
     for wrapper in [*wrappers_of(model), *filter(None, [normalizer])]:
         _require_known(wrapper)
     if normalizer is not None:
@@ -129,7 +131,7 @@ def _part(observations: Any, key: str | None) -> Any:
     return observations if key is None else observations[key]
 
 
-def _read(given: Any) -> VecNormalize:
+def read_normalizer(given: Any) -> VecNormalize:
     normalizer, name = given, f"An object of type {type(given).__name__}"
     if isinstance(given, str | os.PathLike):
         name = str(given)

@@ -1,0 +1,43 @@
+"""Plain descriptions of functions, objects, files and libraries, by which a later run can tell a change."""
+
+import math
+from collections.abc import Mapping
+from enum import Enum
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mctsplan.errors import SettingError
+from mctsplan.experiments.fingerprints.files import digest_of
+from mctsplan.experiments.fingerprints.walk import Fingerprint
+
+
+def describe(value: Any) -> Any:
+    """JSON that equals itself when it is read back, and is the same in another process."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, Enum | Path) or (isinstance(value, float) and not math.isfinite(value)):
+        return str(value)
+    if isinstance(value, bool | int | float | str | None):
+        return value
+    if isinstance(value, list | tuple):
+        return [describe(item) for item in value]
+    if isinstance(value, Mapping):
+        return {str(key): describe(item) for key, item in value.items()}
+    return f"{name_of(value)} sha256:{Fingerprint({'': value}, imports=False).digest()}"
+
+
+def describe_file(path: Path) -> str:
+    """The folder is left out, so that a comparison can be moved."""
+    try:
+        return f"{path.name} sha256:{digest_of(path)}"
+    except OSError as error:
+        raise SettingError(f"The file {path} cannot be read ({error.strerror}). Check its path.") from None
+
+
+def name_of(value: Any) -> str:
+    if isinstance(value, partial):
+        return name_of(value.func)
+    return str(getattr(value, "__name__", type(value).__name__)).strip("<>")
