@@ -189,9 +189,9 @@ def test_workers_are_refused_a_constant_that_they_would_import_with_another_valu
     Path("rules.py").write_text("GAIN = 1\ndef act(seen): return GAIN")
     importlib.invalidate_caches()
     monkeypatch.setattr("rules.GAIN", 0)
-    assert mctsplan.compare(Dice, "rules:act", episodes=1).episodes[0]["return"] == 0
+    assert mctsplan.compare(Dice, {"policy": "rules:act"}, episodes=1).episodes[0]["return"] == 0
     with pytest.raises(SettingError, match=r"GAIN is 0 here and 1 in .*rules\.py"):
-        mctsplan.compare(Dice, "rules:act", workers=2)
+        mctsplan.compare(Dice, {"policy": "rules:act"}, workers=2)
 
 
 def test_a_file_that_the_run_writes_does_not_count():

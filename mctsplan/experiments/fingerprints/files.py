@@ -72,7 +72,12 @@ def is_data(path: str) -> bool:
     if not os.path.isfile(path) or "__pycache__" in path or path == file_of(sys.modules.get("__main__")):
         return False
     whole, packages = os.path.realpath(path), (sys.modules.get(name) for name in TOOLKIT)
-    others = [compile_cache(), *(package.__path__[0] for package in packages if package), "/proc", "/sys"]
+    others = [
+        str(compile_cache()),
+        *(package.__path__[0] for package in packages if package),
+        "/proc",
+        "/sys",
+    ]
     return not is_installed(whole) and not any(
         Path(whole).is_relative_to(os.path.realpath(one)) for one in others
     )

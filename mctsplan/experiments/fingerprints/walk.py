@@ -150,7 +150,7 @@ class Fingerprint:
         spec = gymnasium.registry.get(text)
         if spec is None or id(spec) in self._met:
             return ()
-        creator = spec.entry_point
+        creator: Any = spec.entry_point
         if isinstance(creator, str):
             module = creator.partition(":")[0]
             if is_library(module):
@@ -168,7 +168,7 @@ class Fingerprint:
             with suppress(ValueError):  # not assigned yet
                 cells[name] = cell.cell_contents
         defaults = function.__defaults__, function.__kwdefaults__
-        if is_library(home := scope.get("__name__")) and not code.co_filename.startswith("<string"):
+        if is_library(home := scope.get("__name__", "")) and not code.co_filename.startswith("<string"):
             self._note(home)
             is_named = is_library(function.__module__) and _is_found_by_name(function)
             return f"{home}.{code.co_qualname}", () if is_named else (*defaults, *cells.values())

@@ -47,7 +47,7 @@ def _has_exact_values(after: Array, before: Array) -> bool:
 def _has_small_values(after: Array, before: Array) -> bool:
     """Several parts, all near zero as after a reset, or all nearly unchanged."""
     for gaps in (after, after - before):
-        if (count := np.count_nonzero(gaps)) and abs(gaps).max() <= 1e-5 ** (1 / min(count, 4)):
+        if (count := int(np.count_nonzero(gaps))) and abs(gaps).max() <= 1e-5 ** (1 / min(count, 4)):
             return True
     return False
 
