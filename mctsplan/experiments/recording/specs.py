@@ -7,7 +7,7 @@ afterwards and the arguments of other wrappers, and JSON turns its tuples into l
 import copy
 import math
 import warnings
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -60,8 +60,9 @@ class Rebuilt:
 
     def spec_after(self, episode: Trajectory) -> EnvSpec | None:
         """The spec, if its environment also repeats that episode, which shows what native code holds."""
-        if self._spec and self._repeats(episode):
-            return self._spec
+        with suppress(Exception):  # an environment that differs may refuse an action
+            if self._spec and self._repeats(episode):
+                return self._spec
         if self._has_spec:
             notify(
                 f"The spec of {self._name} would not rebuild the environment as it is, so the dataset has "
