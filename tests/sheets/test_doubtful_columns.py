@@ -91,7 +91,7 @@ def test_the_speed_is_in_the_unit_of_the_distances(text, options, distance_a_min
         (beside(MATRIX, "speed (mph)", 30, "", ""), "distances are in miles"),
         (beside(STOPS, "demand,capacity (t)", "0,8", "2,"), '"capacity (t)" and "demand" have one unit'),
         (SHOP.replace("duration", "run (min/pc)"), "as for one piece"),
-        (STOPS, "straight-line distances, not rounded"),
+        (STOPS, "straight lines, exact, not rounded"),
     ],
 )
 def test_assumptions_are_reported(text, notice):

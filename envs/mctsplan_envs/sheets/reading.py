@@ -43,8 +43,6 @@ _CROSS_TABLE = (
     "them; a matrix of distances would have matching names and zeros on its diagonal. For a shop, "
     "give a row for each operation, under job, machine and duration."
 )
-_ROUNDED = {"round": "rounded to whole numbers", "truncate": "cut to one decimal", "exact": "not rounded"}
-_MEASURED = {"euclidean": "straight-line distances", "haversine": "great-circle distances in km"}
 
 Model = JobShop | TSP | Routing
 Found = tuple[Grid, Header | Layout]
@@ -185,8 +183,6 @@ def _build(
     grid: Grid, form: Header | Layout, decimal: str | None, options: dict[str, Any], titles: list[str]
 ) -> tuple[Model, Table]:
     if isinstance(form, Header) and form.kind == "shop":
-        if options.get("shop") == "job":
-            del options["shop"]
         _refuse_options(grid, options, ("objective",), "a job shop")
         known = (grid.choices.meaning("shop", cell, at) for at, cell in enumerate(form.row.cells))
         flexible = any(meaning and meaning.role == "operation" for meaning in known)
@@ -204,10 +200,7 @@ def _build(
         places["distances"], places["names"], table = read_matrix(grid, form, decimal)
         check_choices(table, "stops", titles)
         measure = unit_of_matrix(grid, form)
-    model = read_routes(table, places, measure, **options)
-    distances = _MEASURED.get(places.get("metric", ""), "distances from each row to each column")
-    grid.assumed.insert(0, f"{distances}, {_ROUNDED[places['rounding'] or 'exact']}")
-    return model, table
+    return read_routes(table, places, measure, **options), table
 
 
 def _refuse_options(grid: Grid, options: dict[str, Any], allowed: tuple[str, ...], holds: str) -> None:
