@@ -43,7 +43,7 @@ from mctsplan.model.hidden_bindings import HiddenBinding
 from mctsplan.model.probe import Findings
 from mctsplan.model.simulator import UNKNOWN, Unobserved
 from mctsplan.native.random import seed_sequence, seeded
-from mctsplan.result import SearchResult
+from mctsplan.result import SearchResult, scaled
 from mctsplan.search.data import Search
 from mctsplan.search.engine import Engine
 from mctsplan.search.guided.equipment import Advisor
@@ -377,7 +377,7 @@ class Planner:
         assert self._binding
         if self._binding.source:
             self._binding.source.hear(outcome.found["value"])
-        return SearchResult(
+        result = SearchResult(
             **outcome.found,
             seconds=seconds,
             stop_reason=outcome.reason,
@@ -386,6 +386,8 @@ class Planner:
             foresight=self._wishes.foresight,
             saw_hidden_state=self._binding.sees_hidden_state,
         )
+        factor = getattr(getattr(self._binding, "simulator", None), "value_scale", 1.0)
+        return result if factor == 1 else scaled(result, factor)
 
     @property
     def _binding(self) -> Binding | None:

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -152,3 +152,18 @@ def label(action: Any) -> str:
 
 def _number(value: float) -> str:
     return "-" if math.isnan(value) else f"{round(value, 12) + 0.0:.4g}"
+
+
+def scaled(result: SearchResult, factor: float) -> SearchResult:
+    """The same result, with every value multiplied."""
+
+    def scale(branches: tuple[Branch, ...]) -> tuple[Branch, ...]:
+        return tuple(replace(one, value=one.value * factor, children=scale(one.children)) for one in branches)
+
+    return replace(
+        result,
+        value=result.value * factor,
+        q_values=result.q_values * factor,
+        history=tuple(leader._replace(value=leader.value * factor) for leader in result.history),
+        tree=replace(result.tree, _grow=partial(tuple, scale(result.tree.branches))),
+    )

@@ -241,7 +241,8 @@ def bind_environment(
     )
     simulator.streams.lends_globals = bool(wishes.hooks)
     rng = np.random.default_rng(seed.spawn(1)[0])
-    return PythonBinding(port, simulator, hooks_on(wishes.hooks, simulator, rng), wishes.discount)
+    discount = wishes.discount and wishes.discount * simulator.discount  # that one is part of the reward
+    return PythonBinding(port, simulator, hooks_on(wishes.hooks, simulator, rng), discount)
 
 
 def _bind_spiel(port: Port, read: Callable[[], Any], wishes: Wishes) -> Binding:

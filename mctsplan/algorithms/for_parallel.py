@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache
 
+from mctsplan.adapters.simulator.simulation import EnvSimulator
 from mctsplan.algorithms.enhancements import Minimax
 from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.presets import dpw, uct
@@ -27,6 +28,7 @@ def crew_for(search: Search, binding: Binding, workers: int, mode: str, memory: 
     if workers > 1 and traits.compiled:
         return RootThreads(Engine(search, binding, memory // workers), workers, memory // workers)
     if workers > 1 and CAN_FORK:
+        _refuse_connection(binding)
         return RootProcesses(Engine(search, binding, memory // workers), workers)
     if workers > 1:
         notify(f"{traits.name} runs as Python, and this system cannot fork, so each search uses one core.")
@@ -55,6 +57,15 @@ def shareable(algorithm: Algorithm) -> Algorithm:
     if algorithm.name not in ("uct", "dpw") or algorithm.backup != "mean" or algorithm.final == "sequence":
         return (uct if algorithm.name == "uct" else dpw)(depth=algorithm.depth)
     return replace(algorithm, selection="ucb1", solver=False, transpositions=False, minimax=Minimax())
+
+
+def _refuse_connection(binding: Binding) -> None:
+    simulator = getattr(binding, "simulator", None)
+    if isinstance(simulator, EnvSimulator) and (kind := simulator.connection()):
+        raise ProblemError(
+            f"{simulator.name} holds a {kind}, through which all workers would drive the same simulator. "
+            "Plan with workers=1."
+        )
 
 
 def _refuse_unshareable(traits: Traits) -> None:

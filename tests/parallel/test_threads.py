@@ -1,6 +1,7 @@
 """Planners in a program's own threads, and workers in a program that has used threads."""
 
 import copy
+import multiprocessing
 import os
 import pickle
 import subprocess
@@ -149,6 +150,14 @@ def test_a_worker_that_waits_for_a_thread_is_reported(monkeypatch):
 
     with pytest.raises(ProblemError, match=r"has not answered.*workers=1"):
         Planner(tally(), "uct:depth=1", leaf_value=value, workers=2).plan(Budget(simulations=10))
+
+
+@needs_fork
+def test_workers_do_not_share_a_connection():
+    env = tally()
+    env.ours, env.theirs = multiprocessing.Pipe()
+    with env.ours, env.theirs, pytest.raises(ProblemError, match=r"holds a Connection.*workers=1"):
+        Planner(env, workers=2)
 
 
 OPENMP = """

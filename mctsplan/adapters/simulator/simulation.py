@@ -1,7 +1,10 @@
 """The simulator for environments: a stage to play on, and what is seen there."""
 
+import socket
+import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,12 +17,13 @@ from mctsplan.adapters.simulator.recovery import Recovery
 from mctsplan.adapters.simulator.verification import verify
 from mctsplan.adapters.stack.cloning import Cloner
 from mctsplan.adapters.stack.layout import Layout
-from mctsplan.adapters.stack.wrappers import is_transparent, planning_space
+from mctsplan.adapters.stack.wrappers import planning_space
 from mctsplan.adapters.stages.borrowed import BorrowedStage
 from mctsplan.adapters.stages.outside import SharedState
 from mctsplan.adapters.stages.private import PrivateStage
 from mctsplan.adapters.stages.replaying import Replay
 from mctsplan.adapters.stages.stage import Stage
+from mctsplan.adapters.state.anatomy import walk
 from mctsplan.adapters.state.digests import digest, seal
 from mctsplan.adapters.state.randomness import Streams
 from mctsplan.errors import ProblemError
@@ -91,8 +95,9 @@ class EnvSimulator(Simulator):
         self.shared = SharedState(layout.reach, layout.layers, layout.name, leaving=covered)
         # A reward that shrinks with a clock that keys leave out would differ between visits to one edge.
         # It is paid in full instead, and a discount does the shrinking.
-        plain = all(map(is_transparent, layout.layers[:-1]))
-        self.discount = 1.0 - (layout.family.impatience(layout.core) if plain else 0.0)
+        is_left_out = layout.family.clock in layout.roles[-1].ignored
+        self._impatience = layout.family.impatience(layout.core) if is_left_out else 0.0
+        self.discount = 1.0 - self._impatience
         self._recovery = Recovery(self)
         self._root = None
         self.look_for_masks(observation, info)
@@ -107,6 +112,19 @@ class EnvSimulator(Simulator):
             notify(
                 f"The search sees more of {self.name} than its observations show: {layout.family.reveals}."
             )
+
+    @property
+    def value_scale(self) -> float:
+        """What success at the next step really pays, where the search is paid 1 for it."""
+        if self.discount == 1:
+            return 1.0
+        return float(1 - self._impatience * (getattr(self.layout.core, str(self.layout.family.clock)) + 1))
+
+    def connection(self) -> str | None:
+        """The kind of a socket, a pipe or a subprocess through which the environment's state is reached."""
+        kinds = socket.socket, subprocess.Popen, Connection
+        found = (part for part in walk(self.stage.layers) if isinstance(part, kinds))
+        return next((type(part).__name__ for part in found), None)
 
     def look_for_masks(self, observation: Any, info: Any) -> None:
         self.source = find_mask_source(self.layout, observation, info)

@@ -19,6 +19,7 @@ from mctsplan.adapters.stack.wrappers import (
     adds_mask,
     awareness_of,
     is_onlooker,
+    keeps_rewards,
     known_awareness,
     layers_of,
     passes_ends_on,
@@ -139,7 +140,8 @@ class Layout:
         if self.closed:
             role.state = family.state
         self._own_stride = above.stride
-        if family.clock and not above.truncation and above.stride and family.clock not in names:
+        is_plain = family.impatience(self.core) > 0 and all(map(keeps_rewards, self.layers[:-1]))
+        if family.clock and is_plain and not above.truncation and above.stride and family.clock not in names:
             role.ignored.add(family.clock)
 
     def steps_left(self) -> int | None:

@@ -112,6 +112,12 @@ def is_transparent(layer: Any) -> bool:
     return (_only_looks(cls) or cls in OBSERVERS or cls in _COUNTERS) and "step" not in vars(layer)
 
 
+def keeps_rewards(layer: Any) -> bool:
+    """Whether a wrapper is sure to pass on each reward as it is."""
+    plain = gymnasium.Wrapper.step, gymnasium.ActionWrapper.step, _OBSERVATION_STEP
+    return is_transparent(layer) or (type(layer).step in plain and "step" not in vars(layer))
+
+
 def changes_observations(layer: Any) -> bool:
     """Whether a wrapper may show something else than the layer inside it."""
     space, inner = (getattr(one, "observation_space", None) for one in (layer, layer.env))
