@@ -24,8 +24,8 @@ FLOORS = [
     {"cli", "__main__"},
 ]
 ADAPTERS = (
-    "misnamed state reading families replay_edits replay stack stages masks futures simulator twins libraries "
-    "problem predictor registry __init__"
+    "misnamed state reading families replay_edits replay stack stages masks futures simulator twins "
+    "libraries problem predictor registry __init__"
 )
 TOOLKIT, DOMAINS = (Path(package.__file__).parent for package in (mctsplan, mctsplan_envs))
 

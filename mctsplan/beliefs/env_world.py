@@ -14,6 +14,7 @@ from mctsplan.adapters.simulator.understudy import Understudy
 from mctsplan.adapters.stack.inspection import steps_left
 from mctsplan.adapters.stack.layout import Layout
 from mctsplan.adapters.state.digests import seal
+from mctsplan.beliefs.constructor import refuse_drawn_in_constructor
 from mctsplan.beliefs.parameters import Edit, Parameters
 from mctsplan.beliefs.world import PYTHON_PARTICLES, Amend, Since, World
 from mctsplan.errors import SettingError
@@ -41,6 +42,7 @@ class EnvWorld(World):
         self.simulator = Understudy(env, functions.get("initial"), functions.get("perturb"))
         self._live, self._editions = Layout(env, None), 0
         self._parameters = Parameters([role.layer for role in self._live.roles], self.simulator)
+        refuse_drawn_in_constructor(self._live.core, self.simulator, self._parameters)
         self._note_rules()
         self.observation_space = self.simulator.observation_space
         self.binding = self.bind(self.sieve.port, None, Wishes(None, {}, {}, False, False))
@@ -54,6 +56,7 @@ class EnvWorld(World):
         elif edits := self._parameters.edits(stood_still=since is Since.NOTHING):
             simulator.rewind()
             self._parameters.apply(edits)
+            simulator.stage.accept_tables()
             simulator.take_root(simulator.observation, simulator.info)
             self._editions += 1
         self._note_rules()
@@ -62,7 +65,7 @@ class EnvWorld(World):
 
     def _note_rules(self) -> None:
         """Copies share class attributes and globals, but what was worked out under other values is void."""
-        self.simulator.rules = seal([self._editions, self._live.constants()])
+        self.simulator.rules = seal([self._editions, self._live.constants(), self.simulator.shared.rules()])
 
     def _amended(self, edits: list[Edit], particles: NDArray[Any]) -> NDArray[Any]:
         amended = []

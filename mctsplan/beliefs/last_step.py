@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.stack.layout import Layout
+from mctsplan.adapters.stages.outside import SharedState
 from mctsplan.adapters.stages.private import PrivateStage
 from mctsplan.adapters.state.digests import seal
 from mctsplan.adapters.state.edits import survey_of
@@ -17,6 +18,7 @@ from mctsplan.adapters.state.generator_paths import generators_in
 from mctsplan.adapters.state.randomness import Streams, position
 from mctsplan.errors import ProblemError
 from mctsplan.model.actions import Actions
+from mctsplan.side_effects import no_side_effects, simulated
 
 _OTHER_DRAWS = 64
 
@@ -35,7 +37,9 @@ class LastStep:
     def note(self) -> None:
         """The next step will start from the present state."""
         if self._stage is None:
-            self._stage = PrivateStage(Layout(self._env, None), Streams(np.random.SeedSequence(0), True))
+            layout = Layout(self._env, None)
+            self._shared = SharedState(layout.reach, layout.layers, layout.name)
+            self._stage = PrivateStage(layout, Streams(np.random.SeedSequence(0), True))
         self._stage.find_ambient()
         self._stage.follow()
         self._before = self._stage.save(None)
@@ -51,7 +55,7 @@ class LastStep:
         stage.follow()
         live, drawn, name = seal(stage.outline()), _position(stage.layers[-1]), stage.layout.name
         state = _digests(stage)
-        with stage.isolated():
+        with no_side_effects(name), self._shared.kept(), stage.isolated():
             reached, observation = self._outcome(stage, action)
             if reached == live and not is_told(observation):
                 raise ProblemError(
@@ -76,6 +80,7 @@ class LastStep:
             )
         return False
 
+    @simulated
     def _outcome(self, stage: PrivateStage, action: Any, reseeds: bool = False) -> tuple[int | None, Any]:
         stage.restore(self._before)
         for generator in (*generators_in(stage.layers).values(), *stage.ambient) if reseeds else ():

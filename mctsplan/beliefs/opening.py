@@ -45,7 +45,7 @@ def agreeing_with(sifter: Sifter, pool: Cloud, opening: Event, size: int) -> Clo
 
 
 def warn_if_nothing_varies(sifter: Sifter, cloud: Cloud) -> None:
-    """A secret that an environment draws in its constructor would be the real one in every copy."""
+    """A secret that an environment was given would be the real one in every copy."""
     if len(cloud.weights) < _GLANCE:
         cloud = Cloud.evenly(sifter.world.draw(_GLANCE))
     sifted = _glance(sifter, cloud)
@@ -53,7 +53,7 @@ def warn_if_nothing_varies(sifter: Sifter, cloud: Cloud) -> None:
     if states == views < _GLANCE / 4:
         notify(
             f"Resets of {sifter.world.name} vary nothing that the first observation does not show, so the "
-            "belief starts out certain. If a secret is drawn elsewhere, as in __init__, the search sees the "
+            "belief starts out certain. If a secret was passed in or set from outside, the search sees the "
             "real one: draw it in reset(), or in Belief(env, initial=...)."
         )
 

@@ -39,7 +39,7 @@ class Parameters:
         edits = [
             Edit(path, now[path].value, path in before and before[path].value is now[path].value)
             for path in changed_paths(before, now)
-            if not self._varies(path)
+            if not self.varies(path)
         ]
         edits = [edit for edit in edits if stood_still or self._outlasts_reset(edit, now)]
         self._survey = now
@@ -59,7 +59,8 @@ class Parameters:
                     f"copy: {error}. Keep the whole state in Python attributes."
                 ) from None
 
-    def _varies(self, path: Path) -> bool:
+    def varies(self, path: Path) -> bool:
+        """Whether resets or steps change what lies there."""
         if self._varying is None:
             self._varying = self._find_varying()
         return lies_within(path, self._varying) or any(one[: len(path)] == path for one in self._varying)
@@ -100,6 +101,9 @@ class Parameters:
             simulator.rewind()
             if holds():
                 return False
+            (_, index), (_, name) = edit.path[:2]
+            if name in simulator.layout.roles[index].tables:  # no reset changes these, and no rewind
+                return True
             self.apply([edit._replace(in_place=False)])
             simulator.begin()
             return holds()

@@ -145,18 +145,20 @@ def test_a_plain_copy_has_views_of_its_own_data():
 
 
 def test_overlapping_searches_leave_the_handler_of_warnings_as_it_was():
-    heard, first, second = [], simulator_of(started(Sled())), simulator_of(started(Sled()))
-    entered, left = threading.Event(), threading.Event()
+    heard, first, second = [], *(simulator_of(started(gym.make("Hopper-v5"))) for _ in range(2))
+    begun, entered, left = (threading.Event() for _ in range(3))
 
     def outlast():
+        begun.wait(60)
         with second.isolated():
             entered.set()
             left.wait(60)
 
     mujoco.set_mju_user_warning(handler := heard.append)
     try:
+        (thread := threading.Thread(target=outlast)).start()
         with first.isolated():
-            (thread := threading.Thread(target=outlast)).start()
+            begun.set()
             entered.wait(60)
         Sled().step(np.nan)
         left.set()

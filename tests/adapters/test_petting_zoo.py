@@ -219,8 +219,6 @@ def test_state_in_native_code_or_on_the_class_is_rewound():
     assert (env.played, env.native) == ([], b"")
 
 
-
-
 def test_what_cannot_be_rewound_is_refused():
     class Raffle(Turns):
         def play(self, action):

@@ -147,3 +147,57 @@ def test_a_models_prior_follows_its_parameters():
     assert planner.plan().action == 0
     coin.heads = 1
     assert planner.plan().action == 1
+
+
+def test_a_large_table_that_is_changed_in_place_is_followed():
+    class Mapped(Cellar):
+        def __init__(self):
+            super().__init__()
+            self.wages = np.zeros(20_000)
+
+        def step(self, action):
+            return 0, self.wages[action], False, False, {}
+
+    env = gym.wrappers.TimeLimit(Mapped(), 3)
+    planner = planner_of(env)
+    env.unwrapped.wages[:3] = 2.0
+    assert planner.plan().value == pytest.approx(6.0)
+
+
+def test_taking_a_step_again_prints_and_writes_nothing(capsys, tmp_path):
+    class Chatty(Cellar):
+        def step(self, action):
+            print("step")
+            with open(tmp_path / "log", "a") as log:
+                log.write("step")
+            return super().step(action)
+
+    planner = planner_of(env := gym.wrappers.TimeLimit(Chatty(), 3))
+    planner.advance(1, env.step(1)[0])
+    assert (capsys.readouterr().out, (tmp_path / "log").read_text()) == ("step\n", "step")
+
+
+class Safe(Cellar):
+    built = 0
+
+    def __init__(self):
+        super().__init__()
+        Safe.built += 1
+        self.code, self.serial = np.random.randint(3), np.random.random()
+
+    def step(self, action):
+        return 0, float(action == self.code), True, False, {}
+
+
+def test_a_secret_from_the_constructor_is_refused_unless_it_is_drawn_again():
+    def initial(env, rng):
+        env.unwrapped.code = int(rng.integers(3))
+        return 0
+
+    env = Safe()
+    before = np.random.get_state()[1:3]
+    with pytest.raises(ProblemError, match=r"constructor of Safe draws `code`.*reset"):
+        Belief(env)
+    assert len(Belief(env, size=60, initial=initial).probabilities("code")) == 3
+    assert Safe.built == 1
+    assert all(map(np.array_equal, before, np.random.get_state()[1:3]))

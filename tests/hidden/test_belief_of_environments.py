@@ -255,13 +255,13 @@ def test_a_forgotten_reset_is_made_good_or_noticed(kind):
 
 def test_a_secret_that_no_reset_redraws_is_warned_of(notices):
     class Fixed(DoorsEnv):
-        def __init__(self):
-            self.side = random.randrange(2)
+        def __init__(self, side):
+            self.side = side
 
         def place(self):
             return self.side
 
-    Belief(Fixed(), size=10)
+    Belief(Fixed(1), size=10)
     assert "vary nothing" in notices.text
 
 

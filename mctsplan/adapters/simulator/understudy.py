@@ -17,7 +17,7 @@ from mctsplan.adapters.simulator.simulation import EnvSimulator
 from mctsplan.adapters.stack.cloning import own_cloner
 from mctsplan.adapters.stack.inspection import refuse_unsupported
 from mctsplan.adapters.stack.layout import Layout
-from mctsplan.adapters.stages.outside import SharedState
+from mctsplan.adapters.stages.outside import SharedState, resets_undone
 from mctsplan.adapters.stages.private import PrivateStage
 from mctsplan.adapters.state.anatomy import Kind, attributes, kind_of
 from mctsplan.adapters.state.digests import digest, seal, table_digest
@@ -85,6 +85,13 @@ class Understudy(EnvSimulator):
             for name, value in list(attributes(layer).items()):
                 if kind_of(value) is Kind.GENERATOR and all(value is not one for one in self.stage.ambient):
                     object.__setattr__(layer, name, self.streams.substitute(value))
+
+    @contextmanager
+    def constructing(self) -> Iterator[None]:
+        """Keep the environment's constructor from leaving a trace."""
+        reach = Reach([type(self.layout.core)], start=("__init__",))
+        with no_side_effects(self.name), resets_undone(reach, self.layout.layers, self.name, self.streams):
+            yield
 
     def perturb(self) -> None:
         if self._perturb:

@@ -17,7 +17,7 @@ from mctsplan.adapters.stages.replaying import Replay
 from mctsplan.adapters.stages.stage import Stage
 from mctsplan.adapters.state.anatomy import RECORDS, attributes, walk
 from mctsplan.adapters.state.copying import Copier, UncopyableError
-from mctsplan.adapters.state.digests import Outline, labels_of
+from mctsplan.adapters.state.digests import Outline, labels_of, table_digest
 from mctsplan.adapters.state.global_generators import GLOBAL_GENERATORS
 from mctsplan.adapters.state.randomness import Streams, distinct, position, set_state, state_of
 from mctsplan.adapters.state.snapshots import Snapshot
@@ -109,6 +109,11 @@ class PrivateStage(Stage):
             self.layout.roles[index].tables.discard(name)
             del self._tables[index, name]
         return bool(changed)
+
+    def accept_tables(self) -> None:
+        """What has changed in the private tables was meant, and was no step's doing."""
+        for table in self._tables.values():
+            table.private_digest = table_digest(table.private)
 
     def _refresh_tables(self) -> None:
         previous, self._tables = self._tables, {}

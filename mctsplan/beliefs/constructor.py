@@ -1,0 +1,78 @@
+"""Finding a secret that an environment draws in its constructor, and so hands to every copy."""
+
+import time
+from operator import getitem
+from typing import Any
+
+import numpy as np
+from gymnasium.envs.registration import load_env_creator
+
+from mctsplan.adapters.simulator.probing import random_action
+from mctsplan.adapters.simulator.understudy import Understudy
+from mctsplan.adapters.state.digests import digest
+from mctsplan.adapters.state.edits import Survey, changed_paths, is_data, name_of, survey_of
+from mctsplan.beliefs.parameters import Edit, Parameters
+from mctsplan.errors import ProblemError
+from mctsplan.side_effects import simulated
+
+_BUILDS, _EPISODES, _STEPS = 12, 8, 32
+_SECONDS = 2.0
+"""A slow constructor is called fewer times."""
+
+
+def refuse_drawn_in_constructor(core: Any, simulator: Understudy, parameters: Parameters) -> None:
+    """Raise if new environments differ in what no reset redraws, and so start alike but play otherwise."""
+    surveys, place = _surveys(core, simulator), (getitem, len(simulator.stage.layers) - 1)
+    drawn = {path: None for other in surveys[1:] for path in changed_paths(surveys[0], other)}
+    for path in drawn:
+        values = {one[path].digest: one[path].value for one in surveys if path in one}.values()
+        own = (place, *path[1:])
+        if not all(map(is_data, values)) or parameters.varies(own):
+            continue
+        seen = {_play(simulator, parameters, Edit(own, value, False)) for value in values}
+        if len({start for start, _ in seen}) < len(seen):
+            raise ProblemError(
+                f"The constructor of {simulator.name} draws `{name_of(path)}`, and reset() leaves it, so "
+                "every state of the belief would hold the real one. Draw it in reset(), or in Belief(env, "
+                "initial=...). If the agent may know it, draw it from a fixed seed or pass it in."
+            )
+
+
+def _surveys(core: Any, simulator: Understudy) -> list[Survey]:
+    """Empty if the environment cannot be built again unaided, or without side effects."""
+    surveys, began = list[Survey](), time.process_time()
+    try:
+        with simulator.constructing():
+            while len(surveys) < (_BUILDS if time.process_time() - began < _SECONDS else 2):
+                surveys.append(survey_of([_build(core)]))
+    except Exception:
+        return []
+    return surveys
+
+
+@simulated
+def _build(core: Any) -> Any:
+    spec = getattr(core, "spec", None)
+    if spec is None:
+        return type(core)()
+    build = spec.entry_point if callable(spec.entry_point) else load_env_creator(spec.entry_point)
+    return build(**{name: value for name, value in spec.kwargs.items() if name != "render_mode"}).unwrapped
+
+
+def _play(simulator: Understudy, parameters: Parameters, edit: Edit) -> tuple[int, int]:
+    """Digests of the first observations and of all that follows, in some episodes of fixed random numbers."""
+    starts, steps = [], []
+    with simulator.isolated():
+        for seed in range(_EPISODES):
+            simulator.reseed(seed)
+            simulator.rewind()
+            parameters.apply([edit])
+            simulator.begin()
+            starts.append(digest(simulator.observation))
+            rng = np.random.default_rng(seed)
+            for _ in range(_STEPS):
+                reward, terminated, truncated = simulator.step(random_action(simulator, rng))
+                steps.append(digest([simulator.observation, reward]))
+                if terminated or truncated:
+                    break
+    return digest(starts), digest(steps)
