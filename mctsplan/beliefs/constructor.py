@@ -26,7 +26,7 @@ def refuse_drawn_in_constructor(core: Any, simulator: Understudy, parameters: Pa
     drawn = {path: None for other in surveys[1:] for path in changed_paths(surveys[0], other)}
     for path in drawn:
         values = {one[path].digest: one[path].value for one in surveys if path in one}.values()
-        own = (place, *path[1:])
+        own: Any = (place, *path[1:])
         if not all(map(is_data, values)) or parameters.varies(own):
             continue
         seen = {_play(simulator, parameters, Edit(own, value, False)) for value in values}

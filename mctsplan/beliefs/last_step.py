@@ -53,7 +53,7 @@ class LastStep:
         if stage is None or self._before is None:
             return False
         stage.follow()
-        live, drawn, name = seal(stage.outline()), _position(stage.layers[-1]), stage.layout.name
+        live, drawn, name = seal(stage.outline()), _positions(stage), stage.layout.name
         state = _digests(stage)
         with no_side_effects(name), self._shared.kept(), stage.isolated():
             reached, observation = self._outcome(stage, action)
@@ -68,7 +68,8 @@ class LastStep:
                 others = map(actions.decode, legal or range(actions.count))
                 is_other = any(self._outcome(stage, other)[0] == live for other in others)
             else:
-                is_other = _position(stage.layers[-1]) == drawn and not (reached and is_told(observation))
+                is_undisturbed = _positions(stage) == drawn and self._explains_all_changes(stage, state)
+                is_other = is_undisturbed and not (reached and is_told(observation))
             for _ in range(_OTHER_DRAWS if is_other else 0):  # the program may have used up the real ones
                 reached, observation = self._outcome(stage, action, reseeds=True)
                 if reached and _digests(stage) == state and is_told(observation):
@@ -79,6 +80,13 @@ class LastStep:
                 "the action that was played. The belief is as it was."
             )
         return False
+
+    def _explains_all_changes(self, stage: PrivateStage, live: dict[Any, int]) -> bool:
+        """Whether the live state has changed only where the step just taken has changed the copy."""
+        after = _digests(stage)
+        stage.restore(self._before)
+        before = _digests(stage)
+        return all(after.get(path) != before.get(path) for path in live if live[path] != before.get(path))
 
     @simulated
     def _outcome(self, stage: PrivateStage, action: Any, reseeds: bool = False) -> tuple[int | None, Any]:
@@ -98,6 +106,5 @@ def _digests(stage: PrivateStage) -> dict[Any, int]:
     return {path: entry.digest for path, entry in survey_of(stage.layers).items()}
 
 
-def _position(core: Any) -> bytes | None:
-    generator = getattr(core, "_np_random", None)
-    return generator and position(generator)
+def _positions(stage: PrivateStage) -> list[bytes]:
+    return [position(generator) for generator in (*generators_in(stage.layers).values(), *stage.ambient)]

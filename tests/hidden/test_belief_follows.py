@@ -201,3 +201,31 @@ def test_a_secret_from_the_constructor_is_refused_unless_it_is_drawn_again():
     assert len(Belief(env, size=60, initial=initial).probabilities("code")) == 3
     assert Safe.built == 1
     assert all(map(np.array_equal, before, np.random.get_state()[1:3]))
+
+
+class Drift(gym.Env):
+    action_space, observation_space = spaces.Box(-1, 1, (1,)), spaces.Box(-99, 99, (1,), np.float64)
+    gain = 1.0
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.place = self.np_random.normal()
+        return np.zeros(1), {}
+
+    def step(self, action):
+        self.place += self.gain * float(action[0])
+        return np.array([self.place + np.random.normal()]), 0.0, False, False, {}
+
+
+def test_continuous_actions_are_checked_too():
+    env, push = gym.wrappers.TimeLimit(Drift(), 9), np.float32([0.5])
+    planner = planner_of(
+        env, likelihood=lambda copy, seen: np.exp(-((seen[0] - copy.unwrapped.place) ** 2) / 2)
+    )
+    for meddle in (np.random.random, lambda: setattr(env.unwrapped, "gain", 2.0)):
+        meddle()
+        planner.advance(push, env.step(push)[0])
+    observation = env.step(push)[0]
+    with pytest.raises(ProblemError, match="is not the action"):
+        planner.advance(-push, observation)
+    planner.advance(push, observation)

@@ -106,7 +106,8 @@ class Replay(Engine):
         root = self._mark(self._live)
         events = _events(self._live.last)
         edits = [event.edits for event in events if event.edits]
-        changes = [change.digest for part in (*events, watch) for change in part.changes]
+        changes = [change.digest for event in events for change in event.changes]
+        changes += [change.digest for change in watch.changes]
         self.rules = digest(
             [events[0].argument, repr(events[0].generators), edits, changes, self._live.edits()]
         )

@@ -340,7 +340,7 @@ def _pickles_itself(value: Any) -> bool:
 def _memory_of(buffer: Any) -> Any:
     """An array over a buffer that is no array itself, but may lend its memory to one. Else `None`."""
     if isinstance(buffer, bytearray | ArrayType | ctypes.Array):
-        return np.frombuffer(buffer, np.uint8)
+        return np.frombuffer(memoryview(buffer), np.uint8)
     is_tensor = "torch" in sys.modules and isinstance(buffer, sys.modules["torch"].Tensor)
     return buffer.numpy() if is_tensor and buffer.is_contiguous() else None
 

@@ -33,7 +33,9 @@ def survey_of(layers: list[Any]) -> Survey:
     labels = labels_of(layers)
     seen = set(labels)
     seen.update(id(layer.env) for layer in layers if isinstance(layer, gymnasium.Wrapper))
-    pending = [(((getitem, at), hop), part) for at, layer in enumerate(layers) for hop, part in _parts(layer)]
+    pending: list[tuple[Path, Any]] = [
+        (((getitem, at), hop), part) for at, layer in enumerate(layers) for hop, part in _parts(layer)
+    ]
     for path, value in pending:
         if type(value) in SCALARS:
             survey[path] = Entry(value, seal(value))
