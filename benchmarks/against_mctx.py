@@ -23,7 +23,7 @@ SIZES = (2 * CELLS, HIDDEN), (HIDDEN, HIDDEN), (HIDDEN, COLUMNS + 1)
 WEIGHTS = [(_rng.normal(size=size) / np.sqrt(size[0])).astype(np.float32) for size in SIZES]
 
 
-@mctsplan.compiled
+@mctsplan.compiled(checked=False)
 class Indifferent(GAMES["connect-four"]):
     """The trivial evaluator as part of the model, compiled with the search as mctx's is."""
 

@@ -22,7 +22,7 @@ DISCOUNT, LEADS = 0.95, 20
 Step = tuple[mctsplan.State, int, float]
 
 
-@mctsplan.compiled
+@mctsplan.compiled(checked=False)
 class UnaidedRockSample:
     """The rules, with no preferred actions."""
 

@@ -22,10 +22,10 @@ OWNERS = {FREE: "white", 0: "#3b75af", 1: "#f2c14e"}
 BOX = 0.2
 
 
+@mctsplan.compiled(checked=False)  # the checks would refuse the log
 class LoggedPair(Pair):
     """Pair, run as Python, which notes each step that the search takes."""
 
-    # On the class: a planner that sees an attribute of its model change starts a new tree.
     log: list[tuple[int, float]] = []  # noqa: RUF012
 
     def step(self, state: mctsplan.State, action: int) -> tuple[tuple[float, float], bool]:

@@ -6,11 +6,12 @@ moving an array and telling compiled code where it went. Some libraries lose it 
 
 import _signal  # `signal` tries to make each handler an enum, which takes as long as 200 simulations
 import _thread
+import ctypes
 import signal
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import FrameType
 from typing import Any
 
@@ -70,6 +71,13 @@ class TimelyCtrlC:
 
 def came_from(error: BaseException, function: Callable[..., Any]) -> bool:
     return any(frame.f_code is function.__code__ for frame, _ in traceback.walk_tb(error.__traceback__))
+
+
+def end_threads(threads: Iterable[threading.Thread]) -> None:
+    """Raise `SystemExit` in those that still run. A model that is stuck gets it within a second."""
+    for thread in set(threads).intersection(threading.enumerate()):
+        identity = ctypes.c_ulong(thread.ident or 0)
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(identity, ctypes.py_object(SystemExit))
 
 
 def _press_again(main_thread: int) -> None:

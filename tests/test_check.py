@@ -284,8 +284,7 @@ def test_a_chaotic_compiled_model_keeps_in_step_with_python():
     assert (report.simulator, report.deterministic, report.warnings) == ("compiled model", False, ())
 
 
-SETTINGS = np.zeros(1, np.int64)
-STATE, REWARD, INDEX, LEGAL, POLICY, LEAF, KEY, GLOBAL = range(8)
+STATE, REWARD, INDEX, LEGAL, POLICY, LEAF, KEY = range(7)
 
 
 @mctsplan.compiled
@@ -298,7 +297,6 @@ class Overflowing:
         self.where, self.large = where, 2**32
 
     def initial_state(self, rng):
-        SETTINGS[0] = rng.integers(1, 100) if self.where == GLOBAL else 0
         return State(time=0, mark=0, cells=np.zeros(2))
 
     def one(self, where):
@@ -306,7 +304,7 @@ class Overflowing:
 
     def step(self, state, action):
         state.time += 1
-        state.mark = self.one(STATE) + (SETTINGS[0] if self.where == GLOBAL else 0)
+        state.mark = self.one(STATE)
         state.cells[2 - 2 * self.one(INDEX)] = 1.0
         return float(self.one(REWARD)), state.time == 3
 
@@ -334,11 +332,9 @@ class Overflowing:
         (POLICY, "for rollout_policy as Python"),
         (LEAF, "for leaf_value as Python"),
         (KEY, "A compiled key has 64 bits"),
-        (GLOBAL, "for state.mark as Python.*global variable"),
     ],
 )
 def test_compiled_code_that_departs_from_python(where, message):
-    SETTINGS[0] = 0
     with pytest.raises(ProblemError, match=message):
         check_model(Overflowing(where), steps=STEPS)
 
@@ -353,7 +349,7 @@ class Rounding(Walk):
 
 
 def test_a_fraction_that_passes_through_a_whole_field():
-    with pytest.raises(ProblemError, match=r"has 1 for state\.place as Python, but 0 once"):
+    with pytest.raises(ProblemError, match=r"Rounding\.step .* a fraction is stored in state\.place"):
         check_model(Rounding(), steps=STEPS)
 
 

@@ -31,7 +31,8 @@ from mctsplan.model.compiled_binding import CompiledBinding
 from mctsplan.model.definition import State, copy_state, is_compiled, is_hidden, methods_of, players_of
 from mctsplan.model.environment import ModelEnv
 from mctsplan.model.hidden_bindings import HiddenCompiledBinding, HiddenPythonBinding
-from mctsplan.model.interpreter import ModelSimulator, Rules
+from mctsplan.model.interpreter import Rules
+from mctsplan.model.model_simulator import ModelSimulator
 from mctsplan.model.port import Port
 from mctsplan.model.python_binding import Hooks, PythonBinding
 from mctsplan.model.sight import CompiledSight, Sight
@@ -172,7 +173,7 @@ def bind_model(port: Port, source: Source | HeldGame, wishes: Wishes) -> Binding
     if is_compiled(model) and wishes.fast_lane and not wishes.hooks:
         binding = (HiddenCompiledBinding if hidden else CompiledBinding)(port, source, wishes.discount)
     else:
-        simulator = ModelSimulator(source, port.luck)
+        simulator = ModelSimulator(source, port.luck, is_alone=not (wishes.hooks or wishes.evaluator))
         own = {
             name: getattr(model, name) for name in HOOKS if name in methods_of(model) and hasattr(model, name)
         }

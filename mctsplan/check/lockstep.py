@@ -1,4 +1,4 @@
-"""A compiled model, with bounds checks, played beside the same model as Python."""
+"""A compiled model, with all its checks, played beside the same model as Python."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,9 +24,8 @@ from mctsplan.native.effort import Effort
 from mctsplan.native.random import Random
 
 _CAUSES = (
-    "In compiled code, whole numbers overflow at 64 bits, a field or an array keeps its first type, and a "
-    "global variable keeps the value that it had when the model was compiled. Keep numbers within their "
-    "types, and put what varies on self or in the state."
+    "In compiled code, whole numbers overflow at 64 bits, and a field or an array keeps its first type. "
+    "Keep numbers within their types."
 )
 _KEY_REMEDY = "A compiled key has 64 bits. Fit it into those, or remove it."
 _IMPROVED_ROOM = 100_000

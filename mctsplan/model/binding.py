@@ -162,6 +162,10 @@ class Binding(ABC):
         self._serve(self.port.list_legal)
         return self.arrays["legal"][: self.port.legal_count].tolist()
 
+    def allows(self, action: int) -> bool:
+        self._serve(self.port.list_legal)
+        return action in self.arrays["legal"][: self.port.legal_count]
+
     def key(self) -> int:
         self._serve(self.port.find_key)
         return self.port.key

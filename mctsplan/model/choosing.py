@@ -3,6 +3,8 @@
 from typing import Any, NamedTuple
 
 from mctsplan.errors import ProblemError
+from mctsplan.model import answers
+from mctsplan.model.methods import Methods
 from mctsplan.model.port import ASK, GIVEN, Port, draw_place, draw_vector, snap, to_odds
 from mctsplan.model.returned import store
 from mctsplan.model.views import as_array
@@ -21,9 +23,12 @@ class Choosing(NamedTuple):
     """What the model would play in a rollout."""
     choose: Any
     """The same, unless the script says otherwise."""
+    is_legal: Any = None
 
 
-def for_lists(own: dict[str, Any], inline: Any, views: Any) -> Choosing:
+def for_lists(methods: Methods) -> Choosing:
+    own, inline, views = methods.own, methods.inline, methods.views
+    require_listed = methods.check(answers.listed)
     legal_actions: Any = own.get("legal_actions")
     policy: Any = own.get("rollout_policy")
 
@@ -32,6 +37,7 @@ def for_lists(own: dict[str, Any], inline: Any, views: Any) -> Choosing:
         count = legal_actions(model, state, as_array(port.legal, port.action_count))
         if not 0 < count <= port.action_count:
             raise ProblemError(NO_ACTION)
+        require_listed(port, count)
         return count
 
     @inline
@@ -51,24 +57,29 @@ def for_lists(own: dict[str, Any], inline: Any, views: Any) -> Choosing:
     def uniform(port: Port, model: Any, state: Any) -> int:
         return port.legal[port.rng.integers(count_legal(port, model, state))]
 
-    @inline
-    def guided(port: Port, model: Any, state: Any) -> int:
-        action = policy(model, state, port.rng)
-        if not 0 <= action < port.action_count:
-            raise ProblemError(BAD_ACTION)
-        return action
-
     def is_listed(port: Port, model: Any, state: Any, action: int) -> bool:
         return action in as_array(port.legal, count_legal(port, model, state))
 
     is_legal = inline(is_listed if legal_actions else lambda port, model, state, action: True)
+    require_legal = methods.check(answers.legal, "rollout_policy", is_legal)
+
+    @inline
+    def guided(port: Port, model: Any, state: Any) -> int:
+        action = policy(model, state, port.rng)
+        require_legal(port, model, state, action)
+        if not 0 <= action < port.action_count:
+            raise ProblemError(BAD_ACTION)
+        return int(action)
+
     prior: Any = own.get("prior")
+    require_finite = methods.check(answers.finite, "prior")
 
     @inline
     def weighted(port: Port, model: Any, state: Any) -> int:
         port.legal_count = count_legal(port, model, state)
         for place in range(port.legal_count):
             port.scores[place] = prior(model, state, port.legal[place])
+            require_finite(port.scores[place])
         return port.legal[draw_place(port, to_odds(port))]
 
     ask = guided if policy else weighted if prior else uniform
@@ -84,22 +95,26 @@ def for_lists(own: dict[str, Any], inline: Any, views: Any) -> Choosing:
             port.script[depth] = action
         return action
 
-    return Choosing(list_legal, inline(lambda port: port.action), ask, choose)
+    return Choosing(list_legal, inline(lambda port: port.action), ask, choose, is_legal)
 
 
-def for_vectors(own: dict[str, Any], inline: Any, views: Any) -> Choosing:
-    def drawn_by(method: Any) -> Any:
+def for_vectors(methods: Methods) -> Choosing:
+    inline, views = methods.inline, methods.views
+
+    def drawn_by(name: str) -> Any:
+        method: Any = methods.own.get(name)
+        require_finite = methods.check(answers.finite, name)
+
         def draw(port: Port, model: Any, state: Any) -> None:
             store(port.vector, method(model, state, port.rng), port.dimensions)
             for part in range(port.dimensions):
+                require_finite(port.vector[part])
                 port.vector[part] = snap(port, part, port.vector[part])
 
         return inline(draw) if method else None
 
-    proposal = drawn_by(own.get("propose_action")) or inline(
-        lambda port, _, __: draw_vector(port, port.vector)
-    )
-    ask = drawn_by(own.get("rollout_policy")) or proposal
+    proposal = drawn_by("propose_action") or inline(lambda port, _, __: draw_vector(port, port.vector))
+    ask = drawn_by("rollout_policy") or proposal
 
     def propose(port: Port) -> None:
         model, state = views(port)

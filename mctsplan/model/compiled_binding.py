@@ -2,6 +2,7 @@
 
 import copy
 import ctypes
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,8 @@ import xxhash
 from mctsplan.errors import ProblemError
 from mctsplan.model.binding import Binding, Traits, offered
 from mctsplan.model.compiler import program_of
-from mctsplan.model.definition import State, declared, is_hidden, methods_of
+from mctsplan.model.definition import State, declared, is_checked, is_hidden, methods_of
+from mctsplan.model.guard import Guard
 from mctsplan.model.interpreter import Rules
 from mctsplan.model.layout import Field, Packed, pack
 from mctsplan.model.parameters import Parameters
@@ -28,10 +30,10 @@ _SIZED_BY_SEARCH = ("script", "script_vectors", "improved")
 
 class CompiledBinding(Binding):
     def __init__(self, port: Port, source: Source, discount: float | None, checked: bool = False) -> None:
+        """`checked` adds the checks even where the model's class leaves them out."""
         model = source.model
-        self._source, self._rules, self._checked = source, Rules(model), checked
-        self._sources = Sources(model)
-        self._parameters = Parameters(model, self._sources)
+        self._source, self._rules = source, Rules(model)
+        self._read_code(checked or is_checked(model))
         self._layouts: Any = None
         self._declared: tuple[Field, ...] = ()
         if hasattr(model, "initial_state"):  # a twin has none
@@ -53,6 +55,10 @@ class CompiledBinding(Binding):
         super().__init__(port, traits)
         port.in_python = False
 
+    def _read_code(self, checked: bool) -> None:
+        self.sources = Sources(self._rules.model, checked)
+        self._parameters = Parameters(self._rules.model, self.sources)
+
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
         source, port = self._source, self.port
         state = source.read()
@@ -60,20 +66,17 @@ class CompiledBinding(Binding):
         if source.deterministic not in (None, self.traits.deterministic):
             self.traits = replace(self.traits, deterministic=bool(source.deterministic))
 
+        if not self.sources.is_current():
+            self._read_code(self.sources.checked)
         self._parameters.refresh()
         parameters, root = self._parameters.packed, self._pack_state(state)
-        if (parameters.layout, root.layout) != self._layouts:
-            self._rehearse(state, root)
-            self._program = program_of(
-                self._rules.name,
-                self._sources,
-                parameters.layout,
-                root.layout,
-                port.dimensions > 0,
-                self._checked,
-            )
+        if (layouts := (self.sources.digest, parameters.layout, root.layout)) != self._layouts:
+            with Guard(self._rules.model).watching() if self.sources.checked else nullcontext():
+                self._rehearse(state, root)
+            self._program = program_of(self.sources, parameters.layout, root.layout, port.dimensions > 0)
+            self._prepare = self._program.prepare
             self._fill_port()
-            self._layouts = parameters.layout, root.layout
+            self._layouts = layouts
             self._layout_digest = xxhash.xxh3_64_intdigest(repr(self._layouts).encode())
         self.root = root
         if self.arrays.get("parameters") is not parameters.words:
@@ -91,9 +94,11 @@ class CompiledBinding(Binding):
         self._program.fill_port(self.port)
 
     def load_improve(self) -> None:
+        self._program.prepare = self._prepare
         self._program.fill_improve(self.port)
 
     def load_for_games(self) -> None:
+        self._program.prepare = self._prepare
         self._program.fill_for_games(self.port)
 
     def playout_length(self, most: int) -> int:
@@ -152,7 +157,7 @@ class CompiledBinding(Binding):
 
 
 def require_same_layout(name: str, first: State, packed: Packed, later: State) -> None:
-    """Compiled code would silently round a fraction that is stored where a whole number was."""
+    """Compiled code keeps the fields, the types and the shapes of the first state."""
     now = pack(vars(later), "state", packed.layout)
     if now.layout == packed.layout and np.array_equal(now.shapes, packed.shapes):
         return

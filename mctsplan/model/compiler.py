@@ -8,6 +8,7 @@ import numpy as np
 import xxhash
 
 from mctsplan.errors import ProblemError
+from mctsplan.model import answers
 from mctsplan.model.choosing import BAD_ACTION, for_lists, for_vectors
 from mctsplan.model.complaints import explaining
 from mctsplan.model.definition import GAME_METHODS
@@ -31,17 +32,22 @@ _programs: dict[str, "Program"] = {}
 class Program:
     """A model's machine code, for one layout of its parameters and state. Each part is made when needed."""
 
-    def __init__(self, name: str, tag: str, prepare: Callable[[], Methods]) -> None:
-        self._name, methods = name, cache(prepare)
-        self._fill = Entry(lambda: _build(methods()), f"model-{tag}", name)
+    prepare: Callable[[], Methods]
+    """Copies the code of the model that asked last, since an earlier one's globals may have changed."""
+
+    def __init__(self, name: str, tag: str, is_cached: bool) -> None:
+        self._name, methods = name, cache(lambda: self.prepare())
+
+        def part(key: str, build: Callable[[Methods], Any], title: str) -> Entry:
+            return Entry(lambda: build(methods()), f"{key}-{tag}" if is_cached else None, title)
+
+        self._fill = part("model", _build, name)
         # Apart, since it can take most of the time, and many searches never call it.
-        self._improve = Entry(lambda: _build_improve(methods()), f"improve-{tag}", f"{name}.improve")
-        self._games = Entry(lambda: _build_for_games(methods()), f"games-{tag}", f"{name}'s heuristics")
+        self._improve = part("improve", _build_improve, f"{name}.improve")
+        self._games = part("games", _build_for_games, f"{name}'s heuristics")
         self._hidden = {
-            listed: Entry(
-                partial(lambda listed: build_for_hidden(methods(), listed), listed),
-                f"hidden-{listed:d}-{tag}",
-                f"{name}'s observations",
+            listed: part(
+                f"hidden-{listed:d}", partial(build_for_hidden, listed=listed), f"{name}'s observations"
             )
             for listed in (False, True)
         }
@@ -64,32 +70,36 @@ class Program:
             self._hidden[listed].call(port.address)
 
 
-def program_of(
-    name: str, sources: Sources, parameters: Layout, state: Layout, vectors: bool, checked: bool
-) -> Program:
-    """`checked` checks every index."""
-    tag = xxhash.xxh3_64_hexdigest(repr((sources.digest, parameters, state, vectors, checked)).encode())
+def program_of(sources: Sources, parameters: Layout, state: Layout, vectors: bool) -> Program:
+    tag = xxhash.xxh3_128_hexdigest(repr((sources.digest, parameters, state, vectors)).encode())
     if tag not in _programs:
-        _programs[tag] = Program(
-            name, tag, partial(methods_for, tag, sources, parameters, state, vectors, checked)
-        )
+        _programs[tag] = Program(sources.name, tag, is_cached=not sources.opaque)
+    _programs[tag].prepare = partial(methods_for, tag, sources, parameters, state, vectors)
     return _programs[tag]
 
 
-def _build(methods: Methods) -> Any:
-    tag, vectors, own, views, jit, inline = methods
-    step = own["step"]
+def _moves(methods: Methods) -> tuple[Any, Any]:
+    """`step`, always with an `rng`, and `player`."""
+    step, inline = methods.own["step"], methods.inline
     takes_rng = step.py_func.__code__.co_argcount == 4
     advance = step if takes_rng else inline(lambda model, state, action, rng: step(model, state, action))
-    player = own.get("player") or inline(lambda model, state: 0)
+    return advance, methods.own.get("player") or inline(lambda model, state: 0)
+
+
+def _build(methods: Methods) -> Any:
+    tag, vectors, own, views, jit, inline, *_ = methods
+    advance, player = _moves(methods)
     value = own.get("leaf_value") or inline(lambda model, state: 0.0)
     key, continuation = own.get("key"), own.get("continuation", unused)
-    prepare, action_of, _, choose = (for_vectors if vectors else for_lists)(own, inline, views)
+    prepare, action_of, _, choose, is_legal = (for_vectors if vectors else for_lists)(methods)
+    require_reward, require_value = (methods.check(answers.finite, name) for name in ("step", "leaf_value"))
+    require_onward = methods.check(answers.legal, "continuation", is_legal)
     weigh, find_bound = _for_solving(methods)
 
     def play(port: Port) -> None:
         model, state = views(port)
         reward, done = advance(model, state, action_of(port), port.luck)
+        require_reward(reward)
         store(port.rewards, reward, port.players)
         port.status = TERMINATED if done else GOING
         if not done:
@@ -104,6 +114,7 @@ def _build(methods: Methods) -> Any:
         depth, stop, weight, done = port.start, port.stop, port.weight, False
         while depth < stop and not done:
             reward, ended = advance(model, state, choose(port, model, state, depth), port.luck)
+            require_reward(reward)
             accumulate(port.returns, reward, port.players, weight)
             depth, weight, done = depth + 1, weight * port.discount, bool(ended)
         return_numbers(state)
@@ -112,7 +123,9 @@ def _build(methods: Methods) -> Any:
 
     def value_leaf(port: Port) -> None:
         model, state = views(port)
-        store(port.rewards, value(model, state), port.players)
+        values = value(model, state)
+        require_value(values)
+        store(port.rewards, values, port.players)
 
     def own_key(port: Port) -> None:
         model, state = views(port)
@@ -120,7 +133,9 @@ def _build(methods: Methods) -> Any:
 
     def carry_on(port: Port) -> None:
         model, state = views(port)
-        port.action = continuation(model, state, port.action)
+        action = port.action = continuation(model, state, port.action)
+        if action != -1:
+            require_onward(port, model, state, action)
         if not -1 <= port.action < port.action_count:
             raise ProblemError(BAD_ACTION)
 
@@ -187,8 +202,12 @@ def _build_improve(methods: Methods) -> Any:
 
 
 def _build_for_games(methods: Methods) -> Any:
-    tag, _, own, views, jit, inline = methods
-    ask = for_lists(own, inline, views).ask
+    tag, _, own, views, jit, *_ = methods
+    *_, ask, _, is_legal = for_lists(methods)
+    require_winner, require_suggestion, require_allowed = (
+        methods.check(answers.legal, name, is_legal) for name in GAME_METHODS[:3]
+    )
+    require_win = methods.check(answers.winning, *_moves(methods))
     win, heuristic, allows, owner = (own.get(name, unused) for name in GAME_METHODS)
 
     def draw(port: Port) -> None:
@@ -197,19 +216,27 @@ def _build_for_games(methods: Methods) -> Any:
 
     def find_win(port: Port) -> None:
         model, state = views(port)
-        port.action = win(model, state)
+        action = port.action = win(model, state)
+        if action != -1:
+            require_winner(port, model, state, action)
+            require_win(port, model, state, port.action)
         if not -1 <= port.action < port.action_count:
             raise ProblemError(BAD_ACTION)
 
     def suggest(port: Port) -> None:
         model, state = views(port)
-        port.action = heuristic(model, state, port.rng)
+        action = port.action = heuristic(model, state, port.rng)
+        if action != -1:
+            require_suggestion(port, model, state, action)
         if not -1 <= port.action < port.action_count:
             raise ProblemError(BAD_ACTION)
 
     def allow(port: Port) -> None:
         model, state = views(port)
-        port.action = port.action if allows(model, state, port.action) else -1
+        if allows(model, state, port.action):
+            require_allowed(port, model, state, port.action)
+        else:
+            port.action = -1
 
     def find_owners(port: Port) -> None:
         model, state = views(port)

@@ -23,6 +23,7 @@ _REMEDIES = {
     r"in array_to_array": "An array of the state cannot be replaced. Write state.name[:] = ... instead",
     r"dtype=Function|astype.*Function": "Name a type of NumPy's, such as np.int64 for int",
     r"yield in a closure": "Write a list comprehension or a loop in place of the generator expression",
+    r"re-entrant|runaway recursion": "Write a recursion as a plain function, with a path that ends it",
     r"self.\w+ is assigned": "Leave self as it is",
     r"mctsplan[/\\]model[/\\]\w+\.py": (
         "A method returns the wrong kind of value. Let mctsplan.check_model(model) find it"

@@ -2,14 +2,17 @@
 
 import copy
 import inspect
+from collections.abc import Callable
+from functools import partial
 from numbers import Integral, Real
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 import numpy as np
 from gymnasium import spaces
 
 from mctsplan.errors import ProblemError
+from mctsplan.validation import require_flag
 
 C = TypeVar("C", bound=type)
 
@@ -69,15 +72,34 @@ def copy_state(state: Any) -> Any:
     return state.copy() if type(state) is State else copy.deepcopy(state)
 
 
-def compiled(cls: C) -> C:
+@overload
+def compiled(cls: C, *, checked: bool = True) -> C: ...
+
+
+@overload
+def compiled(*, checked: bool = True) -> Callable[[C], C]: ...
+
+
+def compiled(cls: Any = None, *, checked: bool = True) -> Any:
     """Mark a model's class, and its subclasses, to be compiled when a planner first uses it.
 
     The class is otherwise unchanged: called from Python, its methods run as Python.
+
+    Args:
+        checked: False leaves out the checks that take time, such as those of indices and of the legality of
+            a rollout's actions. A mistake can then give a wrong answer or a crash. Subclasses are checked.
     """
+    require_flag("checked", checked)
+    if cls is None:
+        return partial(compiled, checked=checked)
     if not isinstance(cls, type):
         raise ProblemError(f"@compiled got {cls!r}, which is not a class. Put it above the model's class.")
-    cls._mctsplan_compiled = True  # type: ignore[attr-defined]
+    cls._mctsplan_compiled, cls._mctsplan_checked = True, checked  # type: ignore[attr-defined]
     return cls
+
+
+def is_checked(model: Any) -> bool:
+    return vars(type(model)).get("_mctsplan_checked", True)
 
 
 def is_model(problem: Any) -> bool:

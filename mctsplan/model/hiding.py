@@ -15,7 +15,7 @@ BAD_LIKELIHOOD = "The model's likelihood() was not a finite number of 0 or more.
 
 
 def build_for_hidden(methods: Methods, listed: bool) -> Any:
-    tag, _, own, views, jit, inline = methods
+    tag, _, own, views, jit, inline, *_ = methods
     look, density, change = own["observe"], own.get("likelihood"), own.get("perturb")
     by_player = look.py_func.__code__.co_argcount == 3
     see = look if by_player else inline(lambda model, state, player: look(model, state))

@@ -1,29 +1,19 @@
 """Running a model as plain Python, with its answers checked."""
 
-import pickle
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
-import cloudpickle
 import numpy as np
-import xxhash
 from numpy.typing import NDArray
 
 from mctsplan.errors import ProblemError
 from mctsplan.model.actions import actions_of
 from mctsplan.model.definition import (
-    State,
-    copy_state,
-    declared,
     is_deterministic,
-    is_hidden,
-    observation_of,
-    plain_observation,
     players_of,
 )
-from mctsplan.model.simulator import UNKNOWN, Simulator, Source
 from mctsplan.native.random import Random
+
+_TRUTHS = (bool, np.bool_)
 
 
 class Rules:
@@ -42,6 +32,10 @@ class Rules:
         answer = self.model.step(state, action) if self.deterministic else self.model.step(state, action, rng)
         if not isinstance(answer, tuple) or len(answer) != 2 or isinstance(answer[1], float | tuple):
             raise ProblemError(f"{self.name}.step returned {answer!r}. It must return (reward, done).")
+        if isinstance(answer[0], _TRUTHS) and not isinstance(answer[1], _TRUTHS):
+            raise ProblemError(
+                f"{self.name}.step returned {answer!r}. The order is (reward, done): swap them."
+            )
         return self.per_player(answer[0], "step's reward"), bool(answer[1])
 
     def per_player(self, value: Any, what: str) -> Any:
@@ -111,100 +105,3 @@ class Rules:
             vector = np.array([rng.uniform(low, high) for low, high in bounds])
         vector = np.where(self.actions.whole, np.rint(vector), vector)
         return self.actions.decode(np.clip(vector, self.actions.low, self.actions.high))
-
-
-class ModelSimulator(Simulator):
-    """A Python model as the planner sees it. Policies and leaf values observe its state."""
-
-    method = "Python model"
-
-    def __init__(self, source: Source, luck: Random) -> None:
-        self._source, self._rules = source, Rules(source.model)
-        self.name, self.actions, self.players = source.name, self._rules.actions, self._rules.players
-        self.hidden, self.observation_space = (
-            is_hidden(source.model),
-            getattr(source.model, "observation_space", None),
-        )
-        self.deterministic, self.masked = self._rules.deterministic and not self.hidden, self._rules.masked
-        self.discount = float(getattr(source.model, "discount", 1.0))
-        vars(self).update(declared(source.model))
-        self._luck = luck
-        self._left_as: list[int] | None = None
-        self.sync()
-        self.snapshot_bytes = 4 * len(_pickled(self._root))
-
-    def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
-        self._root = copy_state(self._source.read())
-        self.steps_left = self._source.steps_left
-        if self._left_as != (found := self._attributes()):
-            self.rules, self._left_as = self.rules + 1, found
-        self.rewind()
-
-    @contextmanager
-    def isolated(self) -> Iterator[None]:
-        """What the model does to itself in a search, such as filling a cache, is no change of rules."""
-        yield
-        self._left_as = self._attributes()
-
-    def _attributes(self) -> list[int]:
-        digests = [self._source.epoch]
-        for value in getattr(self._source.model, "__dict__", {}).values():
-            try:
-                digests.append(_digest(value))
-            except TypeError:  # a file, a lock
-                digests.append(id(value))
-        return digests
-
-    def rewind(self) -> None:
-        self.load(self._root)
-
-    def step(self, action: Any) -> tuple[Any, bool, bool]:
-        return *self._rules.step(self.observation, action, self._luck), False
-
-    def legal(self) -> NDArray[np.intp]:
-        return self._rules.legal(self.observation)
-
-    def player(self) -> int:
-        return self._rules.player(self.observation)
-
-    def shown(self) -> Any:
-        return plain_observation(self._source.model, self.observation)
-
-    def seen_by(self, player: int) -> Any:
-        return observation_of(self._source.model, self.observation, player)
-
-    def key(self) -> int:
-        has_own = hasattr(self._source.model, "key")
-        return _digest(self._rules.key(self.observation) if has_own else self.observation)
-
-    def luck(self) -> Any:
-        return self._luck._state
-
-    def repeat_luck(self, luck: Any) -> None:
-        self._luck._state = luck
-
-    def save(self) -> Any:
-        return copy_state(self.observation)
-
-    def load(self, snapshot: Any) -> None:
-        self.observation = copy_state(snapshot)
-
-
-def _pickled(value: Any) -> bytes:
-    if isinstance(value, State):
-        value = [_plain(field) for field in vars(value).values()]
-    try:
-        return pickle.dumps(value, 5)
-    except (pickle.PicklingError, AttributeError):  # a local class, or a lambda
-        return cloudpickle.dumps(value, 5)
-
-
-def _plain(field: Any) -> Any:
-    """Equal numbers must give equal keys, whether NumPy or Python made them."""
-    if isinstance(field, np.ndarray) and not field.dtype.hasobject:
-        return field.shape, field.tobytes()
-    return field.item() if isinstance(field, np.generic) else field
-
-
-def _digest(value: Any) -> int:
-    return xxhash.xxh3_64_intdigest(_pickled(value)) - 2**63

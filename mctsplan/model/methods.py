@@ -3,9 +3,10 @@
 from typing import Any, NamedTuple
 
 from mctsplan.model import idioms  # noqa: F401
+from mctsplan.model.copier import Copier
 from mctsplan.model.layout import Field
 from mctsplan.model.port import Port
-from mctsplan.model.sources import Copier, Sources
+from mctsplan.model.sources import Sources
 from mctsplan.model.views import view, view_type
 from mctsplan.native.jit import bind_method
 
@@ -21,12 +22,20 @@ class Methods(NamedTuple):
     views: Any
     jit: Any
     inline: Any
+    name: str
+    checked: bool
+
+    def check(self, make: Any, *arguments: Any) -> Any:
+        """One of the functions of `answers`, or one that does nothing if the model is not checked."""
+        return make(self.name, *arguments, self.inline) if self.checked else self.inline(_pass)
 
 
-def methods_for(
-    tag: str, sources: Sources, parameters: Layout, state: Layout, vectors: bool, checked: bool
-) -> Methods:
-    copier = Copier(tag, boundscheck=checked)
+def _pass(*_: Any) -> None:
+    pass
+
+
+def methods_for(tag: str, sources: Sources, parameters: Layout, state: Layout, vectors: bool) -> Methods:
+    copier = Copier(tag, sources)
     model_type = view_type(f"model_{tag}", parameters, writable=False)
     state_type = view_type(f"state_{tag}", state, writable=True)
 
@@ -35,7 +44,9 @@ def methods_for(
 
     own = {name: inline(method) for name, method in sources.methods.items() if name in sources.called}
     for name, method in sources.methods.items():
-        bind_method(type(model_type), name, copier.jit(method).py_func, **copier.options)
+        function = copier.jit(method).py_func
+        function.must_answer = name in own and name not in ("perturb", "resample")
+        bind_method(type(model_type), name, function, **copier.options)
 
     @inline
     def views(port: Port) -> Any:
@@ -43,7 +54,7 @@ def methods_for(
             state_type, port.state, port.state_shapes
         )
 
-    return Methods(tag, vectors, own, views, copier.jit, inline)
+    return Methods(tag, vectors, own, views, copier.jit, inline, sources.name, sources.checked)
 
 
 def unused(port: Port) -> None:

@@ -13,8 +13,8 @@ from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
 from mctsplan.errors import ProblemError
+from mctsplan.model.answers import ILLEGAL, NO_WIN
 from mctsplan.model.binding import Binding, Outgrown, Traits, offered
-from mctsplan.model.choosing import BAD_ACTION
 from mctsplan.model.compiler import BAD_PRIOR, TOO_LONG
 from mctsplan.model.definition import declared
 from mctsplan.model.port import ASK, GIVEN, HALTED, TERMINATED, TRUNCATED, Port
@@ -97,7 +97,7 @@ class PythonBinding(Binding):
             "find_bound": hooks.bound and self._find_bound,
             "improve": hooks.improve and self._improve,
             "draw": self._draw,
-            "find_win": hooks.winning_action and partial(self._ask, "winning_action"),
+            "find_win": hooks.winning_action and self._find_win,
             "suggest": hooks.heuristic_action and partial(self._ask, "heuristic_action"),
             "allow": hooks.rollout_allows and partial(self._allow, hooks.rollout_allows),
             "find_owners": hooks.owner and partial(self._find_owners, hooks.owner),
@@ -218,17 +218,27 @@ class PythonBinding(Binding):
         if not self._hooks.rollout_policy:
             return int(legal[self.port.rng.integers(len(legal))])
         action = self._hooks.rollout_policy()
-        code = self.traits.actions.encode(action)
+        code = self._encode(action, "rollout_policy")
         if code not in legal:
             raise ProblemError(
                 f"rollout_policy chose {action!r}, which is masked. It must choose a legal action."
             )
         return int(code)
 
+    def _encode(self, action: Any, method: str) -> Any:
+        try:
+            return self.traits.actions.encode(action)
+        except ProblemError as error:
+            raise ProblemError(f"{method} chose an action that does not exist. {error}") from None
+
+    def _vector_from(self, method: str) -> Any:
+        actions = self.traits.actions
+        return np.clip(self._encode(getattr(self._hooks, method)(), method), actions.low, actions.high)
+
     def _ask_vector(self) -> Any:
-        actions, choose = self.traits.actions, self._hooks.rollout_policy or self._hooks.propose_action
-        if choose:
-            return np.clip(actions.encode(choose()), actions.low, actions.high)
+        actions, hooks = self.traits.actions, self._hooks
+        if hooks.rollout_policy or hooks.propose_action:
+            return self._vector_from("rollout_policy" if hooks.rollout_policy else "propose_action")
         return actions.spread([self.port.rng.random() for _ in actions.low])
 
     def _list_legal(self) -> None:
@@ -240,9 +250,7 @@ class PythonBinding(Binding):
         self.port.legal_count = count
 
     def _propose(self) -> None:
-        actions, propose = self.traits.actions, self._hooks.propose_action
-        assert propose
-        self.arrays["vector"][:] = np.clip(actions.encode(propose()), actions.low, actions.high)
+        self.arrays["vector"][:] = self._vector_from("propose_action")
 
     def _value_leaf(self) -> None:
         assert self._hooks.leaf_value
@@ -283,14 +291,32 @@ class PythonBinding(Binding):
 
     def _ask(self, method: str, *given: int) -> None:
         self.port.action = action = self._whole(getattr(self._hooks, method)(*given), method, ", −1 for none")
-        if not -1 <= action < self.port.action_count:
-            raise ProblemError(BAD_ACTION)
+        if action != -1:
+            self._require_legal(action, method)
+
+    def _require_legal(self, action: int, method: str) -> None:
+        if action not in (self.simulator.legal() if self.traits.masked else range(self.port.action_count)):
+            raise ProblemError(ILLEGAL.format(self.traits.name, method))
+
+    def _find_win(self) -> None:
+        """A proof rests on the answer, so it is played in a copy."""
+        self._ask("winning_action")
+        if self.port.action != -1:
+            simulator = self.simulator
+            before, player = simulator.save(), simulator.player()
+            reward, ended, _ = simulator.step(self.port.action)
+            simulator.load(before)
+            earned = np.ravel(reward)[player]
+            if not ended or earned <= 0 or earned < (self.traits.stake or 0):
+                raise ProblemError(NO_WIN.format(self.traits.name))
 
     def _carry_on(self) -> None:
         self._ask("continuation", self.port.action)
 
     def _allow(self, allows: Callable[[int], Any]) -> None:
-        if not allows(self.port.action):
+        if allows(self.port.action):
+            self._require_legal(self.port.action, "rollout_allows")
+        else:
             self.port.action = -1
 
     def _find_owners(self, owner: Callable[[int], Any]) -> None:
@@ -335,5 +361,5 @@ class PythonBinding(Binding):
         rule = "a finite number for each player" if self._takes_turns else "one finite number"
         raise ProblemError(
             f"{self.traits.name} gave the {what} {value!r} in a simulation. "
-            f"It must be {rule}, never NaN: correct the code that computes it."
+            f"It must be {rule}, never NaN: correct {'step' if what == 'reward' else 'leaf_value'}."
         )

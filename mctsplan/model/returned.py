@@ -20,11 +20,11 @@ def _as_floats(_: Any, numbers: Any) -> Any:
     return floats(floats), lambda _, __, ___, args: args[0]
 
 
-def _as_sequence(numbers: Any) -> Any:
+def as_sequence(numbers: Any) -> Any:
     raise NotImplementedError
 
 
-@overload(_as_sequence, strict=False, jit_options=_INLINE)
+@overload(as_sequence, strict=False, jit_options=_INLINE)
 def _choose_conversion(numbers: Any) -> Any:
     if isinstance(numbers, types.Number | types.Boolean):
         return lambda numbers: _as_floats((numbers,))
@@ -37,7 +37,7 @@ def _choose_conversion(numbers: Any) -> Any:
 
 @numba.njit(**_INLINE)
 def store(target: Array[float], numbers: Any, count: int) -> None:
-    sequence = _as_sequence(numbers)
+    sequence = as_sequence(numbers)
     if len(sequence) != count:
         raise ProblemError(WRONG_COUNT)
     for place in range(len(sequence)):
@@ -46,7 +46,7 @@ def store(target: Array[float], numbers: Any, count: int) -> None:
 
 @numba.njit(**_INLINE)
 def accumulate(target: Array[float], numbers: Any, count: int, weight: float) -> None:
-    sequence = _as_sequence(numbers)
+    sequence = as_sequence(numbers)
     if len(sequence) != count:
         raise ProblemError(WRONG_COUNT)
     for place in range(len(sequence)):

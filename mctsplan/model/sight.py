@@ -62,18 +62,24 @@ class CompiledSight(Sight):
         self._sources: Sources | None = None
         self._rules: int | None = None
         self._entry: Entry | None = None
+        self._read_code()
+        self.aim(Port())
+
+    def _read_code(self) -> None:
+        self._sources = self._rules = self.form = None
         if hasattr(self._model, "observe"):
             try:
-                self._sources = Sources(self._model, ["observe"])
+                self._sources = Sources(self._model, self._binding.sources.checked, ["observe"])
                 self._parameters = Parameters(self._model, self._sources)
             except ProblemError as error:
                 self._fall_back(str(error))
-        self.aim(Port())
 
     def look(self) -> Any:
         return plain_observation(self._model, self._state_in(self._binding.arrays["state"]))
 
     def aim(self, lens: Port) -> None:
+        if self._sources and not self._sources.is_current():
+            self._read_code()
         if self._sources is None:
             return
         has_changed, port = self._parameters.refresh(), self._binding.port
@@ -92,11 +98,12 @@ class CompiledSight(Sight):
         if not isinstance(first, np.ndarray | np.number | int | float):
             return
         first, layouts = np.asarray(first), (self._parameters.packed.layout, self._binding.root.layout)
-        tag = xxhash.xxh3_64_hexdigest(repr((sources.digest, layouts, first.dtype)).encode())
+        tag = xxhash.xxh3_128_hexdigest(repr((sources.digest, layouts, first.dtype)).encode())
         if tag not in _lenses:
-            methods = partial(methods_for, tag, sources, layouts[0], layouts[1], False, False)
+            methods = partial(methods_for, tag, sources, layouts[0], layouts[1], False)
             title = f"{self._binding.traits.name}.observe"
-            entry = Entry(lambda: _build(methods(), first.dtype.type), f"sight-{tag}", title)
+            key = None if sources.opaque else f"sight-{tag}"
+            entry = Entry(lambda: _build(methods(), first.dtype.type), key, title)
             _lenses[tag] = entry if self._agrees(entry, lens, first) else None
         self._entry = _lenses[tag]
         self.form = (first.shape, first.dtype) if self._entry else None
@@ -106,7 +113,7 @@ class CompiledSight(Sight):
         try:
             with ignoring_warnings():
                 entry.call  # noqa: B018
-        except (NumbaError, NotImplementedError, numba.core.errors.UnsupportedBytecodeError):
+        except (NumbaError, ProblemError, NotImplementedError, numba.core.errors.UnsupportedBytecodeError):
             return self._fall_back("numba cannot compile it")
         root, rules, rng = self._binding.root, Rules(self._model), Random(0)
         state, written, live = self._state_in(root.words), np.zeros(first.shape, first.dtype), lens.state

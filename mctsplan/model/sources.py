@@ -1,134 +1,197 @@
-"""A model's code: everything that its methods reach, a digest of it, and compilable copies."""
+"""A model's code: everything that its methods reach, and a digest of it."""
 
-import dis
 import enum
 import inspect
+import marshal
+import operator
 import types
-from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Iterable
 from typing import Any
 
-import cloudpickle
-import numba
 import numpy as np
 import xxhash
+from numba.core.typing.templates import builtin_registry
 from numba.extending import is_jitted
 
 from mctsplan.errors import ProblemError
 from mctsplan.model.definition import methods_of
-from mctsplan.native.jit import INNER
+from mctsplan.model.references import attribute_names, global_names, references
 
-_NUMBA_COMPILES = ("numpy", "numba", "math", "random", "builtins", "operator", "heapq")
-_TOOLKIT = ("mctsplan.native", "mctsplan.model")
+_NUMBA_COMPILES = ("numpy", "numba", "math", "cmath", "random", "builtins", "operator", "_operator", "heapq")
+_TOOLKIT = ("mctsplan.native.", "mctsplan.model.")
+_PLAIN = (type(None), type(...), bool, int, float, complex, str, bytes)
+_WITHOUT_REFERENCES = 2  # later marshal formats tell an object met twice from two equal ones
 
 
 class Sources:
-    """The methods of a model's class that the search needs, and the helpers and constants that they use."""
+    """The methods of a model's class that the search needs, and the helpers and constants that they use.
 
-    def __init__(self, model: Any, called: Iterable[str] | None = None) -> None:
-        self._cls = type(model)
+    They are reduced to nested tuples, which `marshal` writes with the type and the length of each part.
+    """
+
+    def __init__(self, model: Any, checked: bool, called: Iterable[str] | None = None) -> None:
+        self._cls, self.checked = type(model), checked
+        self.name = self._cls.__name__
         self.called = dict.fromkeys(called or methods_of(model)).keys()
         """The methods that the search would call, if the model has them."""
         self.methods: dict[str, Any] = {}
         self.attributes: set[str] = set()
         """The other names that the code may read from `self`."""
-        self._digest = xxhash.xxh3_64()
-        self._seen: set[Any] = set()
-        for name in self.called:
-            if name != "initial_state":
-                self._add_attribute(name)
+        self.opaque: list[Any] = []
+        """What the digest knows only by its address. Code that uses any is not kept on disk."""
+        self._seen: dict[Any, int] = {}
+        self._names: set[str] = set()
+        self._library: set[int] = set()
+        self._bindings: dict[tuple[int, str], tuple[Any, Any, str, Any]] = {}
+        self._arrays: list[tuple[Any, bytes]] = []
+        outline = [self._attribute(name) for name in self.called if name in ("key", "action_code")]
+        self.key_makers = set(self._seen)
+        """The functions in which whole numbers may wrap around."""
+        outline += [self._attribute(name) for name in self.called if name != "initial_state"]
+        outline += [self._overloads(), checked and self.name]
         self.attributes -= self.called
-        self.digest = self._digest.hexdigest()
+        self.digest = xxhash.xxh3_128_hexdigest(marshal.dumps(outline, _WITHOUT_REFERENCES))
+        self._getters, self._owners, self._keys, self._values = zip(*self._bindings.values(), strict=True)
+        for name in self.methods.keys() & getattr(model, "__dict__", {}).keys():
+            raise ProblemError(
+                f"{self.name}.{name} is replaced on the instance, but the class's method would be compiled. "
+                "Override it in a subclass."
+            )
 
-    def _add_attribute(self, name: str) -> None:
-        member = _python_function(inspect.getattr_static(self._cls, name, None))
+    def is_current(self) -> bool:
+        """Whether the names still stand for the same objects and, if `checked`, arrays are unchanged."""
+        nothing = (None,) * len(self._keys)
+        now = map(operator.call, self._getters, self._owners, self._keys, nothing)
+        return all(map(operator.is_, now, self._values)) and all(
+            _contents(array) == contents for array, contents in self._arrays
+        )
+
+    def _watch(self, owner: Any, name: str) -> None:
+        get: Any = dict.get if isinstance(owner, dict) else getattr
+        self._bindings[id(owner), name] = get, owner, name, get(owner, name, None)
+
+    def _attribute(self, name: str) -> Any:
+        member = python_function(inspect.getattr_static(self._cls, name, None))
         if member is None:
             self.attributes.add(name)
-        elif name not in self.methods:
-            self.methods[name] = member
-            self._digest.update(name.encode())
-            self._add_function(member)
+            return None
+        self.methods[name] = member
+        self._watch(self._cls, name)
+        return name, self._function(member)
 
-    def _add_function(self, function: Any) -> None:
+    def _function(self, function: Any) -> Any:
         if function in self._seen:
-            return
-        self._seen.add(function)
-        if "__class__" in function.__code__.co_freevars:
+            return self._seen[function]
+        self._seen[function], code = len(self._seen), function.__code__
+        if "__class__" in code.co_freevars:
             parent = self._cls.__mro__[1].__name__
             raise ProblemError(
                 f"{function.__qualname__} uses super(), which cannot be compiled. "
                 f"Name the class instead: {parent}.{function.__name__}(self, ...)."
             )
-        names = _attribute_names(function.__code__)
-        for code in _codes(function.__code__):
-            constants = [item for item in code.co_consts if not isinstance(item, types.CodeType)]
-            self._digest.update(code.co_code + repr((constants, code.co_names, code.co_argcount)).encode())
-        self._digest.update(repr(function.__defaults__).encode())
-        for value in _references(function).values():
-            self._add_value(value, names)
-        for name in names:
-            self._add_attribute(name)
+        names = attribute_names(code)
+        self._names.update(names)
+        for name in global_names(code):
+            self._watch(function.__globals__, name)
+        for cell in function.__closure__ or ():
+            self._watch(cell, "cell_contents")
+        for name in ("__code__", "__defaults__"):  # IPython's autoreload replaces them
+            self._watch(function, name)
+        given = references(function) | {"*": function.__defaults__ or ()}
+        given |= {f"*{name}": value for name, value in (function.__kwdefaults__ or {}).items()}
+        values = [(name, self._value(value, names)) for name, value in given.items()]
+        return function.__qualname__, self._code(code), values, [self._attribute(name) for name in names]
 
-    def _add_value(self, value: Any, names: list[str]) -> None:
-        if function := _python_function(value):
-            self._digest.update(function.__qualname__.encode())
-            self._add_function(function)
-        elif _is_namespace(value):
-            if (value, tuple(names)) not in self._seen:
-                self._seen.add((value, tuple(names)))
-                for member in _members(value, names).values():
-                    self._add_value(member, names)
-        elif isinstance(value, types.ModuleType):
-            self._digest.update(value.__name__.encode())
-        elif isinstance(value, np.ndarray):
-            self._digest.update(repr((value.dtype, value.shape)).encode() + value.tobytes())
-        elif isinstance(value, tuple):
-            self._digest.update(repr((len(value), getattr(value, "_fields", ()))).encode())
-            for item in value:
-                self._add_value(item, names)
-        elif isinstance(value, int | float | str | np.generic | None):
-            self._digest.update(repr(value).encode())
-        else:
-            self._digest.update(_described(value))
+    def _code(self, code: types.CodeType) -> Any:
+        counts = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_flags
+        names = code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars
+        lines = self.checked and (
+            code.co_filename,
+            code.co_firstlineno,
+            code.co_linetable,
+        )  # errors give them
+        return code.co_code, code.co_exceptiontable, self._value(code.co_consts, []), counts, names, lines
 
-
-class Copier:
-    """Makes jitted copies of functions, in which the helpers that they call are jitted copies too."""
-
-    def __init__(self, tag: str, **options: Any) -> None:
-        self._tag, self.options = tag, options
-        self._copies: dict[Any, Any] = {}
-
-    def jit(self, function: Callable[..., Any], **options: Any) -> Any:
-        """The tag goes into the copy's name: the linker takes equal names for equal code."""
-        if function not in self._copies:
-            original: Any = function
-            scope = dict(original.__globals__)
-            cells = {name: types.CellType() for name in original.__code__.co_freevars}
-            copy = types.FunctionType(
-                original.__code__, scope, None, original.__defaults__, tuple(cells.values())
-            )
-            copy.__qualname__ = f"{original.__qualname__}_{self._tag}_{len(self._copies)}"
-            self._copies[function] = numba.njit(**INNER, **self.options, **options)(copy)
-            names = _attribute_names(original.__code__)
-            for name, value in _references(original).items():
-                if name in cells:
-                    cells[name].cell_contents = self._stand_in(value, names)
-                else:
-                    scope[name] = self._stand_in(value, names)
-        return self._copies[function]
-
-    def _stand_in(self, value: Any, names: list[str], within: tuple[Any, ...] = ()) -> Any:
-        if any(value is copy for copy in self._copies.values()):
+    def _value(self, value: Any, names: list[str]) -> Any:
+        if type(value) in _PLAIN:
             return value
-        if function := _python_function(value):
-            return self.jit(function)
-        if _is_namespace(value) and value not in within:
-            module = types.ModuleType(value.__name__)
-            for name, member in _members(value, names).items():
-                setattr(module, name, self._stand_in(member, names, (*within, value)))
-            return module
-        return value
+        if function := python_function(value):
+            return "function", self._function(function)
+        if is_namespace(value):
+            return "namespace", self._namespace(value, names)
+        if isinstance(value, enum.Enum):
+            return "member", self._value(type(value), names), value.name, self._value(value.value, names)
+        if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
+            contents = _contents(value)
+            if self.checked and isinstance(value, np.ndarray):
+                self._arrays.append((value, contents))
+            return type(value).__name__, repr(value.dtype), value.shape, value.strides, contents
+        if isinstance(value, tuple):
+            return "tuple", self._value(type(value), names), [self._value(item, names) for item in value]
+        if isinstance(value, frozenset) and all(type(item) in _PLAIN for item in value):
+            return "set", sorted(map(repr, value))
+        if isinstance(value, types.CodeType):
+            return "code", self._code(value)
+        if isinstance(value, type) and (outline := self._class(value)):
+            return "class", value.__module__, value.__qualname__, outline
+        return self._library_name(value, names) or self._address(value)
+
+    def _namespace(self, namespace: Any, names: list[str]) -> Any:
+        if (key := (namespace, *names)) in self._seen:
+            return self._seen[key]
+        self._seen[key] = len(self._seen)
+        members = members_of(namespace, names)
+        for name in members:
+            self._watch(namespace, name)
+        return [(name, self._value(member, names)) for name, member in members.items()]
+
+    def _class(self, cls: Any) -> Any:
+        if issubclass(cls, enum.Enum):
+            members = [(name, self._value(member.value, [])) for name, member in cls.__members__.items()]
+            return issubclass(cls, int), members
+        if issubclass(cls, tuple) and hasattr(cls, "_fields"):
+            return cls._fields, self._value(cls.__new__.__defaults__, [])
+        return [base.__qualname__ for base in cls.__mro__] if issubclass(cls, BaseException) else None
+
+    def _library_name(self, value: Any, names: list[str]) -> Any:
+        """What numba compiles itself is known by its name, since the cache is for one set of versions."""
+        self._library.add(id(value))
+        if isinstance(value, types.ModuleType):
+            self._library.update(id(vars(value).get(name)) for name in names)
+            return "module", value.__name__
+        if isinstance(value, np.dtype | range | slice):
+            return "constant", repr(value)
+        if isinstance(value, np.ufunc) and vars(np).get(value.__name__) == value:
+            return "ufunc", value.__name__
+        module, name = getattr(value, "__module__", None), getattr(value, "__qualname__", None)
+        if isinstance(module, str) and isinstance(name, str) and not _is_users(module):
+            return "library", module, name
+        return ("type", str(value)) if type(value).__module__ == "numba.core.types.scalars" else None
+
+    def _address(self, value: Any) -> Any:
+        """A jitclass or a vectorised function keeps the machine code of its first use, edited or not."""
+        self.opaque.append(value)
+        return "address", id(value)
+
+    def _overloads(self) -> Any:
+        """A program can teach numba to compile a library's function, a method or an operator."""
+        found = []
+        for template in (*builtin_registry.functions, *builtin_registry.attributes):
+            function = getattr(template, "_overload_func", None)
+            if function is None or not _is_users(function.__module__) or hasattr(function, "__wrapped__"):
+                continue
+            is_builtin = getattr(template.key, "__module__", None) in ("builtins", "_operator")
+            if (
+                is_builtin
+                or id(template.key) in self._library
+                or getattr(template, "_attr", "") in self._names
+            ):
+                found.append(self._address(function))
+        return found
+
+
+def _contents(array: Any) -> bytes:
+    return xxhash.xxh3_128_digest(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
 
 
 def _is_users(module: str | None) -> bool:
@@ -137,56 +200,19 @@ def _is_users(module: str | None) -> bool:
     return not is_toolkits and module.partition(".")[0] not in _NUMBA_COMPILES
 
 
-def _is_namespace(value: Any) -> bool:
+def is_namespace(value: Any) -> bool:
     """Whether `value` is a user's module or a model's class, whose members compiled code may name."""
     if isinstance(value, types.ModuleType):
         return _is_users(value.__name__)
-    return isinstance(value, type) and hasattr(value, "step")
+    return isinstance(value, type) and hasattr(value, "step") and not issubclass(value, tuple | enum.Enum)
 
 
-def _members(namespace: Any, names: list[str]) -> dict[str, Any]:
+def members_of(namespace: Any, names: list[str]) -> dict[str, Any]:
     members = {name: inspect.getattr_static(namespace, name, None) for name in names}
     return {name: member for name, member in members.items() if member is not None}
 
 
-def _python_function(value: Any) -> Any:
+def python_function(value: Any) -> Any:
     """The Python function that `value` is or wraps, if it is the user's own."""
     function = value.py_func if is_jitted(value) else value
     return function if isinstance(function, types.FunctionType) and _is_users(function.__module__) else None
-
-
-def _codes(code: types.CodeType) -> Iterator[types.CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _codes(constant)
-
-
-@lru_cache(maxsize=4096)
-def _named_by(code: types.CodeType, *operations: str) -> list[str]:
-    steps = (step for inner in _codes(code) for step in dis.get_instructions(inner))
-    return sorted({step.argval for step in steps if step.opname in operations})
-
-
-def _attribute_names(code: types.CodeType) -> list[str]:
-    return _named_by(code, "LOAD_ATTR", "LOAD_METHOD", "STORE_ATTR")
-
-
-def _references(function: Any) -> dict[str, Any]:
-    """The global and enclosed values that a function names."""
-    scope = function.__globals__
-    values = {name: scope[name] for name in _named_by(function.__code__, "LOAD_GLOBAL") if name in scope}
-    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-    return values | {name: cell.cell_contents for name, cell in cells}
-
-
-def _described(value: Any) -> bytes:
-    """Bytes that change when a class or another object that compiled code can read does."""
-    if isinstance(value, enum.EnumMeta):
-        return repr(list(value)).encode()
-    if isinstance(value, type):
-        return repr((value, getattr(value, "_fields", ()))).encode()
-    try:
-        return cloudpickle.dumps(value)
-    except Exception:  # numba cannot compile it either, and will say so
-        return repr(value).encode()

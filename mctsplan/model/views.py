@@ -77,6 +77,19 @@ def take_numbers(_: Any, owner: ViewType) -> Any:
 
 
 @intrinsic
+def moved_to(_: Any, owner: ViewType, words: Any) -> Any:
+    """The same view of another block, which the caller keeps alive."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        block = cgutils.create_struct_proxy(owner)(context, builder, args[0])
+        data = make_array(words)(context, builder, args[1]).data
+        block.numbers = block.words = builder.bitcast(data, cgutils.voidptr_t)
+        return block._getvalue()
+
+    return owner(owner, words), generate
+
+
+@intrinsic
 def return_numbers(_: Any, owner: ViewType) -> Any:
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
         block = cgutils.create_struct_proxy(owner)(context, builder, args[0])

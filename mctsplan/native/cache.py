@@ -13,6 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import llvmlite
 import numba
 import numpy as np
 import platformdirs
@@ -21,6 +22,7 @@ from numba.core import compiler, serialize
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
+from mctsplan.native.deferral import calls_by_address
 from mctsplan.notices import notify
 
 _COMPILED_PACKAGES = ("native", "model", "search")
@@ -35,12 +37,15 @@ def folder() -> Path:
 def _toolchain() -> str:
     """A digest of the toolkit's compiled sources, the compiler and the processor."""
     target = cpu_target.target_context.codegen().magic_tuple()
+    versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
     options = numba.config.BOUNDSCHECK, int(numba.config.OPT)
-    digest = xxhash.xxh3_64(repr((sys.version, numba.__version__, np.__version__, target, options)).encode())
-    for package in _COMPILED_PACKAGES:
-        for source in sorted((Path(__file__).parents[1] / package).rglob("*.py")):
-            digest.update(source.read_bytes())
-    return digest.hexdigest()
+    root = Path(__file__).parents[1]
+    sources = [
+        (source.relative_to(root).as_posix(), xxhash.xxh3_128_hexdigest(source.read_bytes()))
+        for package in _COMPILED_PACKAGES
+        for source in sorted((root / package).rglob("*.py"))
+    ]
+    return xxhash.xxh3_64_hexdigest(repr((versions, target, options, sources)).encode())
 
 
 def _path(key: str) -> Path:
@@ -65,8 +70,8 @@ def load(key: str) -> Any:
 
 def save(key: str, compiled: Any) -> None:
     """Store a compiled function, atomically. A full or read-only disk costs only the next start."""
-    if compiled.library.has_dynamic_globals:  # it holds addresses that die with this process
-        return
+    if compiled.library.has_dynamic_globals or calls_by_address(compiled.library):
+        return  # it holds addresses that die with this process
     payload = serialize.dumps(compiled._reduce())
     path, draft = _path(key), ""
     try:

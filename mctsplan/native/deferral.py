@@ -13,21 +13,23 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
-_OVERRIDDEN = "_optimize_final_module", "_finalize_final_module"
 _WRAPPERS = "_ZN7cpython", "cfunc."
 _ENVIRONMENT, _RECURSION = "_ZN08NumbaEnv", ".numba.unresolved"
 
 
+def calls_by_address(library: JITCodeLibrary) -> bool:
+    """Functions that call each other do. That needs machine code, which this process alone has."""
+    return any(variable.name.startswith(_RECURSION) for variable in library._final_module.global_variables)
+
+
 class _Library(JITCodeLibrary):
-    _is_deferred = False
+    _is_deferred = is_recursive = False
     _final_module: llvm.ModuleRef
 
     def _optimize_final_module(self) -> None:
         module = self._final_module
         is_called = any(function.name.startswith(_WRAPPERS) for function in module.functions)
-        # Functions that call each other do so by addresses, which need machine code.
-        recurses = any(variable.name.startswith(_RECURSION) for variable in module.global_variables)
-        self._is_deferred = not (is_called or recurses)
+        self._is_deferred = not (is_called or self.is_recursive or calls_by_address(self))
         if not self._is_deferred:
             super()._optimize_final_module()
 
@@ -55,14 +57,10 @@ class _Library(JITCodeLibrary):
 
 @contextmanager
 def deferring() -> Iterator[None]:
-    """Hold numba's compiler lock around this. It does nothing if numba's internals are not as expected."""
+    """Hold numba's compiler lock around this."""
     rtsys.initialize(cpu_target.target_context)
     codegen = cpu_target.target_context.codegen()
-    usual = getattr(codegen, "_library_class", None)
-    if usual is not JITCodeLibrary or not all(hasattr(usual, name) for name in _OVERRIDDEN):
-        yield
-        return
-    codegen._library_class = _Library
+    usual, codegen._library_class = codegen._library_class, _Library
     try:
         yield
     finally:

@@ -9,7 +9,8 @@ import numba
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import overload, overload_method
 
-from mctsplan.native import bit_instructions, cache  # noqa: F401
+from mctsplan.errors import SettingError
+from mctsplan.native import bit_instructions, cache, runaway  # noqa: F401
 from mctsplan.native.bits import mix
 from mctsplan.native.deferral import deferring
 from mctsplan.native.effort import Effort, watch
@@ -17,6 +18,12 @@ from mctsplan.native.intrinsics import call_python, high_word, wrapping_add
 from mctsplan.native.lowering import StructType, numba_type
 from mctsplan.native.random import FRACTION_BITS, GOLDEN_GAMMA, Random, next_bits, share_of
 from mctsplan.notices import notify
+
+if numba.config.DISABLE_JIT:
+    raise SettingError(
+        "NUMBA_DISABLE_JIT is set, but the search runs only as compiled code. Unset it. "
+        "To step through a model in a debugger, run it as Python: Planner(model, fast_lane=False)."
+    )
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -26,15 +33,15 @@ _BARE = {**INNER, "_nrt": False, "error_model": "numpy"}
 
 def kernel(function: F) -> F:
     """Compile for compiled callers only. A kernel allocates nothing."""
-    return cast(F, _for_any_constant(numba.njit(**_BARE)(function)))
+    return cast(F, for_any_constant(numba.njit(**_BARE)(function)))
 
 
 def inlined(function: F) -> F:
     """A kernel that is always merged into its callers."""
-    return cast(F, _for_any_constant(numba.njit(forceinline=True, **_BARE)(function)))
+    return cast(F, for_any_constant(numba.njit(forceinline=True, **_BARE)(function)))
 
 
-def _for_any_constant(dispatcher: Any) -> Any:
+def for_any_constant(dispatcher: Any) -> Any:
     """numba compiles anew for each constant argument, and cannot cache a recursion between such copies."""
     resolve = dispatcher.get_call_template
     dispatcher.get_call_template = lambda args, kws: resolve(tuple(map(numba.types.unliteral, args)), kws)
@@ -47,8 +54,11 @@ class Entry:
     compiling_seconds = 0.0
     """The time that this process has spent compiling."""
 
-    def __init__(self, build: Callable[[], Callable[[Any], Any]], key: str, title: str) -> None:
-        """`build` makes the function, and is called only if the cache has nothing under `key`."""
+    def __init__(self, build: Callable[[], Callable[[Any], Any]], key: str | None, title: str) -> None:
+        """`build` makes the function, and is called only if the cache has nothing under `key`.
+
+        Without a key it is not kept on disk.
+        """
         self._build, self._key, self._title = build, key, title
 
     @cached_property
@@ -64,15 +74,17 @@ class Entry:
     def _compiled(self) -> Any:
         """The machine code, from the cache if it is there."""
         with global_compiler_lock:
-            compiled = cache.load(self._key)
+            compiled = cache.load(self._key) if self._key else None
             if compiled is None:
-                notify(f"compiling {self._title}; later runs load it from {cache.folder()}")
+                later = f"later runs load it from {cache.folder()}" if self._key else "it cannot be cached"
+                notify(f"compiling {self._title}; {later}")
                 began, function = perf_counter(), self._build()
                 signature = (numba_type(next(iter(function.__annotations__.values()))),)
                 with deferring():
                     dispatcher = numba.njit(signature, nogil=True, no_cfunc_wrapper=True)(function)
                 compiled = dispatcher.overloads[signature]
-                cache.save(self._key, compiled)
+                if self._key:
+                    cache.save(self._key, compiled)
                 Entry.compiling_seconds += perf_counter() - began
         return compiled
 

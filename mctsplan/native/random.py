@@ -14,6 +14,11 @@ FRACTION_BITS = 2**53 - 1
 _OWN_STREAM = 0x6D637473
 """Mixed into the seed: `default_rng(seed)` is the very stream that `env.reset(seed=seed)` starts."""
 
+ONLY_RNG = (
+    "Draw only from the `rng` that the method is given; a step takes it as step(self, state, action, rng)"
+)
+EMPTY_RANGE = "rng.integers got an empty range. Its upper end is left out, so it must be above the lower"
+
 
 @struct
 class Random(Struct):
@@ -86,7 +91,9 @@ def seeded(seed: np.random.SeedSequence) -> Random:
 
 def share_of(count: int, fraction: int) -> int:
     """⌊count × fraction / 2⁵³⌋"""
-    return max(int(count), 0) * fraction >> 53
+    if count < 1:
+        raise ValueError(f"{EMPTY_RANGE}.")
+    return int(count) * fraction >> 53
 
 
 def next_bits(rng: Random) -> int:

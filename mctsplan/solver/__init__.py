@@ -10,12 +10,14 @@ from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.budget import Budget, checked_budget
 from mctsplan.interrupts import TimelyCtrlC
+from mctsplan.model.binding import Binding
 from mctsplan.native.jit import Entry
 from mctsplan.native.random import seed_sequence
 from mctsplan.result import SolveResult
 from mctsplan.search.single.team import Team
 from mctsplan.solver.remote import Commission, solve_on
-from mctsplan.solver.searches import Outcome, prepare, search_seconds, spare_seconds, standing_of
+from mctsplan.solver.replay import require_replayable
+from mctsplan.solver.searches import Outcome, Standing, prepare, search_seconds, spare_seconds, standing_of
 from mctsplan.validation import given_functions, require_count
 from mctsplan.workers.cluster import connected
 
@@ -91,12 +93,15 @@ def solve_after(
             team = Team(engines, budget, started, spare_seconds(model))
             reason = team.work(progress)
             outcome = Outcome([standing_of(engine) for engine in engines], team.history, reason, started)
-    return _result(model, chosen, outcome)
+    return _result(model, engines[0].binding, chosen, outcome)
 
 
-def _result(model: Any, algorithm: Algorithm, outcome: Outcome) -> SolveResult:
+def _result(model: Any, binding: Binding, algorithm: Algorithm, outcome: Outcome) -> SolveResult:
     best = max(outcome.standings, key=lambda standing: standing.value)
-    solution, interrupted = _solution(model, best.actions)
+    try:
+        solution, interrupted = _solution(model, binding, best), False
+    except KeyboardInterrupt:  # which must not lose a finished search
+        solution, interrupted = _solution(model, binding, best), True
     return SolveResult(
         solution=solution,
         actions=best.actions,
@@ -111,11 +116,6 @@ def _result(model: Any, algorithm: Algorithm, outcome: Outcome) -> SolveResult:
     )
 
 
-def _solution(model: Any, actions: tuple[int, ...]) -> tuple[Any, bool]:
-    """Also whether Ctrl-C came meanwhile, which must not lose a finished search."""
-    if not hasattr(model, "solution"):
-        return None, False
-    try:
-        return model.solution(actions), False
-    except KeyboardInterrupt:
-        return model.solution(actions), True
+def _solution(model: Any, binding: Binding, best: Standing) -> Any:
+    require_replayable(binding, best)
+    return model.solution(best.actions) if hasattr(model, "solution") else None

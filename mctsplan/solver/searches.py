@@ -23,6 +23,8 @@ _MEMORY = 192 << 20
 """Bytes for all workers' trees together."""
 _CHECK_SECONDS = 2e-5
 """Kept back for each action of the answer, which a model's `solution` plays and checks in Python."""
+_REPLAY_SECONDS = 5e-6
+"""The same for playing the answer again."""
 
 
 class Standing(NamedTuple):
@@ -72,7 +74,7 @@ def search_seconds(total: float, spent: float) -> float:
 
 
 def spare_seconds(model: Any) -> float:
-    return _CHECK_SECONDS * hasattr(model, "solution")
+    return _REPLAY_SECONDS + _CHECK_SECONDS * hasattr(model, "solution")
 
 
 def notify_of_one_core(model: Any) -> None:

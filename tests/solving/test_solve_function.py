@@ -10,6 +10,7 @@ import pytest
 from sequence_problems import Assignment, FastAssignment, FastInformed, Informed
 
 from mctsplan import Budget, Effort, ProblemError, SettingError, check_model, plot_convergence, solve
+from mctsplan.model.model_simulator import ModelSimulator
 from mctsplan_envs import ConnectFour, Sailing
 
 SMALL = Budget(steps=5_000)
@@ -79,14 +80,13 @@ def test_a_large_offset_brings_no_false_proof():
 
 
 def test_a_python_model_takes_no_step_once_its_time_is_up(monkeypatch):
-    class Slow(Assignment):
-        now = 0
+    model, clock, step = Assignment(50), SimpleNamespace(now=0), ModelSimulator.step
 
-        def step(self, state, action):
-            self.now += 1
-            return super().step(state, action)
+    def slow_step(simulator, action):
+        clock.now += 1
+        return step(simulator, action)
 
-    model = Slow(50)
+    monkeypatch.setattr(ModelSimulator, "step", slow_step)
     for module in (
         "solver",
         "search.engine",
@@ -94,9 +94,9 @@ def test_a_python_model_takes_no_step_once_its_time_is_up(monkeypatch):
         "search.single.team",
         "model.python_binding",
     ):
-        monkeypatch.setattr(f"mctsplan.{module}.perf_counter", lambda: model.now)
+        monkeypatch.setattr(f"mctsplan.{module}.perf_counter", lambda: clock.now)
     monkeypatch.setattr("mctsplan.solver.Entry", SimpleNamespace(compiling_seconds=0))
-    assert solve(model, "nrpa", budget=Budget(seconds=170)).seconds <= 171
+    assert solve(model, "nrpa", budget=Budget(seconds=170)).seconds <= 171 + 50  # and the replay
 
 
 def test_a_long_improve_is_told_how_the_time_passes():

@@ -51,7 +51,7 @@ def _choices(state: State) -> Squares:
     return queen_moves(only(state.active), _empty(state))
 
 
-@compiled
+@compiled(checked=False)
 class Amazons(Game):
     """The last player to move wins. An action is phase × size² + square, with squares from a1 along ranks."""
 

@@ -19,7 +19,7 @@ _SHARPNESS, _SUREST = 20.0, 10.0
 """A prior is this many times a gain in the log-odds of winning, but stays within the second number."""
 
 
-@compiled
+@compiled(checked=False)
 class Backgammon(Game):
     """Two players race fifteen checkers home and off. An action plays one die: 25·(die − 1) + point − 1."""
 

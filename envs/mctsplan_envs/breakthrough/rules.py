@@ -33,7 +33,7 @@ _ORIGINS = 1 << _CELLS % _MOST_CELLS
 """By action. Each step of a rollout waits for the last, and a table is quicker than dividing by 3."""
 
 
-@compiled
+@compiled(checked=False)
 class Breakthrough(Game):
     """Pieces step forward and capture diagonally; the first on the far row wins.
 

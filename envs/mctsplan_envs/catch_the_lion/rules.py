@@ -17,7 +17,7 @@ _REMEMBERED = 32
 """How many plies back a repetition is seen. All of them are copied with the state."""
 
 
-@compiled
+@compiled(checked=False)
 class CatchTheLion(Game):
     """Catch the other lion, or bring your own safely to the far rank. An action is a step or a drop."""
 

@@ -27,7 +27,7 @@ _MOST_CONTACTS_ENDED = 7
 """A move changes two cells: its own contact, and theirs with six more neighbours."""
 
 
-@compiled
+@compiled(checked=False)
 class Clobber(Game):
     """A stone takes the place of an opposing neighbour; whoever moves last wins.
 

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 _WORD_BITS = 64
 
 
-@compiled
+@compiled(checked=False)
 class ConnectFour(Game):
     """Two players drop discs into columns; `connect` in a line win. An action is a column, from 0."""
 

@@ -25,7 +25,7 @@ _TWO_OR_FOUR = 0.9, 0.1
 _CELLS = SIDE * SIDE
 
 
-@compiled
+@compiled(checked=False)
 class Game2048(Game):
     """One player slides tiles, and equal ones merge and score. Actions: 0 up, 1 right, 2 down, 3 left."""
 

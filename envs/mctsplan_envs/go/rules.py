@@ -36,7 +36,7 @@ _OPENINGS = (-2.0, -0.7, 0.2)
 """The prior of a lone stone on the first line, on the second, and further in."""
 
 
-@compiled
+@compiled(checked=False)
 class Go(Game):
     """An action is a point, row by row from A1 at the bottom left; the last action passes.
 

@@ -32,7 +32,7 @@ def _join(state: State, entry: int, node: int) -> None:
     parents[0] = 0
 
 
-@compiled
+@compiled(checked=False)
 class Hex(Game):
     """Black joins the top and bottom edges, White the left and right. An action is a cell, row by row.
 

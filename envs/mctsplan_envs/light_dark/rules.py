@@ -14,7 +14,7 @@ STOP, LIGHT, EDGE = 2, 10, 60
 _START, _PRIZE, _LEAST_NOISE = 30, 100.0, 1e-4
 
 
-@compiled
+@compiled(checked=False)
 class LightDark:
     """A move costs 1. Stopping pays 100 at 0, and costs 100 elsewhere. Readings are sharp only near 10."""
 

@@ -23,7 +23,7 @@ def _digest(black: int, white: int) -> int:
     return bits.mix(bits.mix(black) ^ white)
 
 
-@compiled
+@compiled(checked=False)
 class LinesOfAction(Game):
     """Connect all of your pieces. An action is 8 × square + direction: the line sets the distance."""
 

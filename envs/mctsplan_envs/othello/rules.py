@@ -19,7 +19,7 @@ _BLACK_START, _WHITE_START = 0x0000000810000000, 0x0000001008000000
 _MOVE = re.compile(r"pass|[a-z]\d+|[^\s,]+", re.IGNORECASE)
 
 
-@compiled
+@compiled(checked=False)
 class Othello(Game):
     """A disc turns the lines that it encloses; most discs win. An action is 8 × row + column; 64 passes."""
 

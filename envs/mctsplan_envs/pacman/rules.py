@@ -30,7 +30,7 @@ _EASE_KEPT, _LEAST_EASE = 0.9, 0.2
 """`ease` scales the edible time, the waits in the lair and the ghosts' whims. It shrinks with each level."""
 
 
-@compiled
+@compiled(checked=False)
 class PacMan:
     """A step is one tile, up, right, down or left. A reward is the points scored."""
 

@@ -25,7 +25,7 @@ _TURN_TICKS = 20
 _UP = 3 * HEADINGS // 4
 
 
-@compiled
+@compiled(checked=False)
 class PhysicalTSP:
     """Collect every waypoint, soon. An action is 0 (straight), 1 (left) or 2 (right), plus 3 for thrust.
 

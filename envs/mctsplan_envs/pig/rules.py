@@ -19,7 +19,7 @@ _MOST_ROUNDS = 1_000
 _MOST_PLAYERS, _HIGHEST_GOAL = 100, 1_000
 
 
-@compiled
+@compiled(checked=False)
 class Pig(Game):
     """Players roll a die (action 0) for points, which a 1 wipes out unless they hold (action 1) before it."""
 

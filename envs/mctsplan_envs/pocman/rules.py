@@ -23,7 +23,7 @@ _EXITS_SHIFT, _SMELT = 4, 1 << 8
 _NOT_PREFERRED = -3.0
 
 
-@compiled
+@compiled(checked=False)
 class PocMan:
     """Eat all the food in a maze, with ten bits to go by. An action is north, east, south or west."""
 

@@ -14,7 +14,7 @@ PASS, BET = range(2)
 _NAMES = ("check", "bet"), ("fold", "call")
 
 
-@compiled
+@compiled(checked=False)
 class KuhnPoker(Poker):
     """Each antes a chip and gets one of three cards. Action 0 checks or folds, and 1 bets or calls a chip."""
 

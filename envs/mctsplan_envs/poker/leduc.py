@@ -15,7 +15,7 @@ _NAMES = ("fold", "check", "bet"), ("fold", "call", "raise")
 _MOST_RAISES, _MOST_MOVES = 2, 8
 
 
-@compiled
+@compiled(checked=False)
 class LeducPoker(Poker):
     """Each antes a chip and gets a card. Action 0 folds, 1 checks or calls, and 2 bets or raises.
 

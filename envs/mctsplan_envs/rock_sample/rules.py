@@ -14,7 +14,7 @@ BLUNDER = -100.0
 _PRIZE, _HALF_DISTANCE = 10.0, 20.0
 
 
-@compiled
+@compiled(checked=False)
 class RockSample:
     """Only `state.good` is hidden. `state.odds` is each rock's probability, given the readings so far."""
 

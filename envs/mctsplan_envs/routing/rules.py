@@ -38,7 +38,7 @@ _DEPOT_HANDICAP = 8.0
 """In spacings. It keeps a vehicle that passes the depot from turning in half empty."""
 
 
-@compiled
+@compiled(checked=False)
 class Routing(Readable):
     """Serve every stop from one depot, over the least total distance.
 

@@ -26,7 +26,7 @@ _LEG_TIMES = np.array([1, 2, 3, 4, math.inf, 4, 3, 2])
 _TACK_OF = np.array([NEUTRAL, STARBOARD, STARBOARD, STARBOARD, NEUTRAL, PORT, PORT, PORT])
 
 
-@compiled
+@compiled(checked=False)
 class Sailing:
     """Sail from (0, 0) to the opposite corner. An action is a heading; a reward is minus the leg's time."""
 

@@ -42,7 +42,7 @@ _OPERATIONS_A_STEP = 2000
 """A move in a larger shop counts as several steps of effort."""
 
 
-@compiled
+@compiled(checked=False)
 class JobShop(Readable):
     """Jobs, each a chain of operations, share machines that do one operation at a time.
 

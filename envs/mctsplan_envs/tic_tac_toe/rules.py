@@ -23,7 +23,7 @@ _LINES = (0o007, 0o070, 0o700, 0o111, 0o222, 0o444, 0o421, 0o124)  # an octal di
 _HAS_LINE = np.array([any(marks & line == line for line in _LINES) for marks in range(1 << _CELLS)])
 
 
-@compiled
+@compiled(checked=False)
 class TicTacToe(Game):
     """Two players mark the cells of a 3×3 board in turn; three in a line win."""
 

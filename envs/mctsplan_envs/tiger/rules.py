@@ -13,7 +13,7 @@ LISTEN = NOTHING = 2
 _ACCURACY = 0.85
 
 
-@compiled
+@compiled(checked=False)
 class Tiger:
     """Listening costs 1. The tiger's door costs 100 and the other pays 10; then the tiger is placed anew."""
 

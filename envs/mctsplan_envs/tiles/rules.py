@@ -26,7 +26,7 @@ _CONCEDE = 0
 _TABU_PRIOR = -6.0
 
 
-@compiled
+@compiled(checked=False)
 class Tiles(Readable):
     """An action is row × columns + column, for the lowest cell in a group's leftmost column."""
 
@@ -190,18 +190,21 @@ class Tiles(Readable):
         return drawing.draw(self.observe(state), self._colours)
 
 
+@compiled(checked=False)
 class SameGame(Tiles):
     """A group of n earns (n − 2)². Clearing the board earns 1,000; n tiles left of a colour cost (n − 2)²."""
 
     _scoring = scoring.SAME_GAME
 
 
+@compiled(checked=False)
 class Clickomania(Tiles):
     """Each tile removed earns 1."""
 
     _scoring = scoring.CLICKOMANIA
 
 
+@compiled(checked=False)
 class BubbleBreaker(Tiles):
     """A group of n earns n(n − 1)."""
 

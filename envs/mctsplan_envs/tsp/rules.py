@@ -35,7 +35,7 @@ _GREED, _LEAST_LEG = 8.0, 0.1
 """An edge's prior weight falls with this power of its cost, to which this share of a usual leg is added."""
 
 
-@compiled
+@compiled(checked=False)
 class TSP(Readable):
     """Leave city 0, visit every other city once and come back, by the shortest way.
 

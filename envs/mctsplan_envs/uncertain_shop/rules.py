@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 _FEATURES = 6
 
 
-@compiled
+@compiled(checked=False)
 class UncertainShop:
     """A job shop in which each operation takes its stated duration times a random factor.
 

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.envs.toy_text import blackjack
 
 from mctsplan.adapters.twins.twin import Twin
-from mctsplan.model.definition import State
+from mctsplan.model.definition import State, compiled
 from mctsplan.native.random import Random
 
 
@@ -16,6 +16,7 @@ def points(total: int, ace: bool) -> int:
     return total + 10 if ace and total <= 11 else total
 
 
+@compiled(checked=False)
 class Blackjack(Twin):
     deterministic = False
     repeats = True

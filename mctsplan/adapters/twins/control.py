@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.adapters.twins.twin import Twin
-from mctsplan.model.definition import State
+from mctsplan.model.definition import State, compiled
 from mctsplan.native.random import Random
 
 
@@ -33,6 +33,7 @@ class Mechanism(Twin):
         env.state = np.array([rng.uniform(*bounds) for bounds in self.ranges.values()])
 
 
+@compiled(checked=False)
 class CartPole(Mechanism):
     """Barto, Sutton and Anderson (1983), without friction."""
 
@@ -74,6 +75,7 @@ class CartPole(Mechanism):
         return (-1.0 * fallen if self._sutton_barto_reward else 1.0), fallen
 
 
+@compiled(checked=False)
 class Pendulum(Mechanism):
     ranges = {"angle": (-7, 7), "spin": (-8, 8)}  # noqa: RUF012
     g: float
@@ -117,6 +119,7 @@ class Hillside(Mechanism):
         return state.position >= self.goal_position and state.velocity >= self.goal_velocity
 
 
+@compiled(checked=False)
 class MountainCar(Hillside):
     force: float
     gravity: float
@@ -125,6 +128,7 @@ class MountainCar(Hillside):
         return -1.0, self.roll(state, (action - 1) * self.force - self.gravity * cos(3 * state.position))
 
 
+@compiled(checked=False)
 class MountainCarContinuous(Hillside):
     power: float
     min_action: float
@@ -136,6 +140,7 @@ class MountainCarContinuous(Hillside):
         return 100.0 * arrived - 0.1 * action[0] ** 2, arrived
 
 
+@compiled(checked=False)
 class Acrobot(Mechanism):
     """Sutton and Barto's equations of motion, with one Runge-Kutta step an action."""
 

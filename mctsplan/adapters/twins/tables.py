@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from mctsplan.adapters.twins.twin import Twin
 from mctsplan.model.binding import Outgrown
-from mctsplan.model.definition import State
+from mctsplan.model.definition import State, compiled
 from mctsplan.native.random import Random
 
 
+@compiled(checked=False)
 class Table(Twin):
     repeats = True
     _table: Any = None
@@ -53,6 +54,7 @@ class Table(Twin):
         return self.rewards[move], self.ends[move]
 
 
+@compiled(checked=False)
 class MaskedTable(Table):
     """Taxi, whose mask leaves out the actions that change nothing."""
 

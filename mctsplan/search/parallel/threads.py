@@ -6,6 +6,7 @@ from threading import Thread
 from typing import Any, TypeVar
 
 from mctsplan.budget import is_counted
+from mctsplan.interrupts import end_threads
 from mctsplan.model.compiled_binding import CompiledBinding
 from mctsplan.native.random import Random
 from mctsplan.search.data import Search, Settings
@@ -103,6 +104,9 @@ def side_by_side(
         serve(0)
         for thread in threads:
             thread.join()
+    except KeyboardInterrupt:
+        end_threads(threads)
+        raise
     finally:
         stopped = True
         for thread in filter(Thread.is_alive, threads):

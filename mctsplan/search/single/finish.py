@@ -14,7 +14,7 @@ from mctsplan.search.follow import NOT_FINITE
 from mctsplan.search.single.data import Sequence
 from mctsplan.search.single.play import budget_used, set_out, take
 
-NO_END = "A sequence of actions did not end. To be solved, a model must return done=True after finitely many."
+NO_END = "A sequence of actions did not end. To be solved, a model's step must come to return done=True."
 ILLEGAL = "The model's improve() gave an action that is not legal. mctsplan.check_model(model) shows where."
 UNFINISHED = "The model's improve() gave actions that do not end where the episode does. Correct its length."
 FALSE_BOUND = "A sequence earned more than the model's bound(). A bound must never be below the best return."

@@ -8,6 +8,7 @@ from threading import Thread
 from time import perf_counter
 
 from mctsplan.budget import Budget, is_counted
+from mctsplan.interrupts import end_threads
 from mctsplan.search.engine import Engine
 from mctsplan.search.parallel.crew import Order, divided
 
@@ -37,10 +38,11 @@ class Team:
     def work(self, progress: Progress | None) -> str:
         """Search, and return why the search ended. After Ctrl-C, a second one gives up on the answer."""
         futures: list[Future[str]] = [Future() for _ in self._engines]
+        # Daemons, or a model that is stuck would keep the process from ending.
+        threads = [Thread(target=self._serve, args=pair, daemon=True) for pair in enumerate(futures)]
         try:
-            for number, future in enumerate(futures):
-                # Daemons, or a model that is stuck would keep the process from ending.
-                Thread(target=self._serve, args=(number, future), daemon=True).start()
+            for thread in threads:
+                thread.start()
             try:
                 self._listen(futures, progress)
             except KeyboardInterrupt:
@@ -49,6 +51,7 @@ class Team:
                 return "interrupted"
         finally:
             self._abandoned = True
+            end_threads(thread for thread, future in zip(threads, futures, strict=True) if not future.done())
         reasons = [future.result() for future in futures]
         return "optimal" if "optimal" in reasons else reasons[0]
 

@@ -1,0 +1,131 @@
+"""The checks on each step of a Python model: whole-number arrays get no fractions, and a step repeats."""
+
+import copy
+import traceback
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from mctsplan.errors import ProblemError
+from mctsplan.model.definition import copy_state
+from mctsplan.model.generators import GENERATORS
+from mctsplan.model.stores import FRACTION_IN_ARRAY
+from mctsplan.native.random import ONLY_RNG, Random
+from mctsplan.native.tracing import Place, located
+
+_FIRST_STEPS, _FIRST_SECONDS = 200, 0.02
+"""At first every step is played again, until either is used up."""
+_EARLY_STEPS, _EARLY_REPEATS = 20, 12
+"""A small game is proven in a few steps, and a coin falls alike 12 times in one case of 2,048."""
+_SHARE = 0.02
+"""Later, repeating takes this share of the time."""
+_WHOLE = {int, bool, np.int64}
+
+
+class _Fraction(Exception):
+    pass
+
+
+class _WholeNumbers(np.ndarray):
+    """A view that refuses the fractions which NumPy would round without a word."""
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        if type(value) not in _WHOLE:
+            self._require_whole(value)
+        np.ndarray.__setitem__(self, index, value)
+
+    def fill(self, value: Any) -> None:
+        self[...] = value
+
+    def _require_whole(self, value: Any) -> None:
+        if self.dtype.kind in "iu" and (given := np.asarray(value)).dtype.kind == "f" and (given % 1).any():
+            raise _Fraction
+
+    def __array_wrap__(self, result: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return result[()] if return_scalar else result
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return np.asarray(self).__reduce_ex__(protocol)
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))
+
+
+def whole_arrays(state: Any) -> list[Any]:
+    """The names of the state's arrays of whole numbers."""
+    return [name for name, value in _fields(state).items() if _is_whole_array(value)]
+
+
+def step_exactly(rules: Any, names: list[Any], state: Any, action: Any, rng: Random) -> tuple[Any, bool]:
+    """`rules.step`, refusing a fraction in the named arrays."""
+    fields, views = _fields(state), []
+    for name in names:
+        if type(array := fields.get(name)) is np.ndarray:
+            fields[name] = view = array.view(_WholeNumbers)
+            views.append((name, view, array))
+    try:
+        return rules.step(state, action, rng)  # type: ignore[no-any-return]
+    except _Fraction as error:
+        frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)][2:]
+        places = [Place(code.co_qualname, code.co_filename, line) for code, line in reversed(frames)]
+        raise located(ProblemError, (FRACTION_IN_ARRAY,), [p for p in places if p.file != __file__]) from None
+    finally:
+        for name, view, array in views:
+            if (now := fields.get(name)) is view:
+                fields[name] = array
+            elif type(now) is _WholeNumbers:
+                fields[name] = np.asarray(now)
+
+
+class Repeater:
+    """Plays some steps again in copies, to find chance that no watched generator shows, such as a clock's."""
+
+    due = 0.0
+    """The time from which the next step is to be repeated."""
+
+    def __init__(self, rules: Any) -> None:
+        self._rules, self._steps, self._seconds = rules, 0, 0.0
+
+    def repeat(self, state: Any, action: Any, rng: Random) -> None:
+        began, first = perf_counter(), None
+        for count in range(_EARLY_REPEATS if self._steps < _EARLY_STEPS else 2):
+            after = copy_state(state)
+            outcome = _numbers((self._rules.step(after, action, copy.copy(rng)), after), {})
+            if count and outcome != first:
+                raise ProblemError(
+                    f"{self._rules.name}.step gave two results for the same state, action and rng. "
+                    f"{ONLY_RNG}. Keep all that changes in the state."
+                )
+            first = outcome
+            if count and self._seconds + perf_counter() - began > _FIRST_SECONDS:
+                break
+        now = perf_counter()
+        self._steps, self._seconds = self._steps + 1, self._seconds + now - began
+        if self._steps >= _FIRST_STEPS or self._seconds > _FIRST_SECONDS:
+            self.due = now + (now - began) / _SHARE
+
+
+def _fields(state: Any) -> dict[Any, Any]:
+    return state if isinstance(state, dict) else getattr(state, "__dict__", {})
+
+
+def _is_whole_array(value: Any) -> bool:
+    return type(value) is np.ndarray and value.dtype.kind in "iu"
+
+
+def _numbers(value: Any, seen: dict[int, Any]) -> Any:
+    """The numbers and texts in a value, without what differs between two copies, such as a set's order."""
+    if isinstance(value, bool | int | float | str | np.generic):
+        return value if value == value else None
+    if id(value) in seen or isinstance(value, (type, *GENERATORS)) or callable(value):
+        return None
+    seen[id(value)] = value
+    if isinstance(value, np.ndarray):
+        return _numbers(value.tolist(), seen) if value.dtype.hasobject else value.tobytes()
+    if isinstance(value, set | frozenset):
+        return sorted(
+            repr(_numbers(item, {})) for item in value if isinstance(item, int | float | str | tuple)
+        )
+    items = value if isinstance(value, list | tuple) else _fields(value).values()
+    return [_numbers(item, seen) for item in items]

@@ -1,0 +1,143 @@
+"""Refusing a model that, run as Python, changes itself or draws from another generator than its `rng`."""
+
+import inspect
+import pickle
+import threading
+import traceback
+import types
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from mctsplan.errors import ProblemError
+from mctsplan.model import generators
+from mctsplan.model.contents import CODE, Digester, generators_in, own_attributes, snapshot
+from mctsplan.model.reach import Named, reach_of, values_named_by
+from mctsplan.native.random import ONLY_RNG
+from mctsplan.native.tracing import Place, located
+
+_MOST_PLACES = 4
+_KEEP_IN_STATE = "Keep it in the state. For a cache, use functools.cache or functools.cached_property."
+
+
+class Guard:
+    def __init__(self, model: Any, is_alone: bool = False) -> None:
+        """`is_alone`: no function of the user's but the model's own runs during a search."""
+        self._model, self._name, self._is_alone = model, type(model).__name__, is_alone
+        self._digest, self._reach = Digester(model), reach_of(model)
+        self._digests: dict[str, int] = {}
+        self._saved: dict[str, tuple[Any, Any, list[Callable[[], Any]]]] = {}
+        self._globals: list[int] = []
+        self._own: set[str] = set()
+
+    def has_changed(self) -> bool:
+        """Whether the attributes, or the globals that the methods name, differ from the last time."""
+        before = self._digests, self._globals
+        if self._digest_globals() != self._globals:
+            self._reach = reach_of(self._model)
+            self._globals = self._digest_globals()
+        self._digests = self._digest_attributes()
+        return before != (self._digests, self._globals)
+
+    @contextmanager
+    def watching(self, real_generators: Any = ()) -> Iterator[None]:
+        """Put back what the model changes in this context, and raise an error that names it."""
+        digests = self._save()
+        named = [one for method in self._reach.values() for one in method.generators]
+        watched = {id(one): one for one in (*named, *real_generators, *generators.SHARED)}.values()
+        places = [(one, generators.position(one)) for one in watched]
+        try:
+            yield
+        except BaseException as error:
+            fault: BaseException | None = self._undo(digests, places)
+            if isinstance(error, Exception) and (fault := fault or self._located(error)):
+                raise fault from error
+            raise
+        if fault := self._undo(digests, places):
+            raise fault
+
+    def _attributes(self) -> dict[str, tuple[Any, Any]]:
+        """What `self` offers, by name: who holds it, and its value."""
+        model, found = self._model, {}
+        for cls in reversed(type(model).__mro__[:-1]):
+            for name, value in vars(cls).items():
+                if isinstance(value, types.MemberDescriptorType):
+                    found[name] = model, getattr(model, name, None)
+                elif not (name.startswith(("__", "_abc_")) or callable(value) or hasattr(value, "__get__")):
+                    found[name] = cls, value
+        return found | {name: (model, value) for name, value in own_attributes(model).items()}
+
+    def _digest_attributes(self) -> dict[str, int]:
+        return {name: self._digest(value) for name, (_, value) in self._attributes().items()}
+
+    def _digest_globals(self) -> list[int]:
+        functions = {function: None for named in self._reach.values() for function in named.functions}
+        values = {id(value): value for function in functions for value in values_named_by(function)}.values()
+        methods = [inspect.getattr_static(self._model, name, None) for name in self._reach]
+        data = [value for value in values if not (isinstance(value, CODE) or callable(value))]
+        return [*map(id, (*methods, *filter(callable, values))), self._digest(data)]
+
+    def _save(self) -> dict[str, int]:
+        """A snapshot is taken again only of an attribute that has changed."""
+        digests = {}
+        for name, (holder, value) in self._attributes().items():
+            digests[name] = digest = self._digest(value)
+            old = self._saved.get(name)
+            if old is None or old[0] != (id(holder), digest) or old[1] is not value:
+                calls: Any = [partial(_set, holder, name, value), *snapshot(value, self._model)]
+                self._saved[name] = (id(holder), digest), value, calls
+        self._own = set(own_attributes(self._model))
+        return digests
+
+    def _undo(self, digests: dict[str, int], places: list[tuple[Any, Any]]) -> ProblemError | None:
+        now, fault = self._digest_attributes(), None
+        changed = [name for name in digests | now if digests.get(name) != now.get(name)]
+        for generator, place in places:
+            if pickle.dumps(generators.position(generator)) != pickle.dumps(place):
+                fault = self._foreign(generator, place) or fault
+        for name in changed:
+            draws = bool(generators_in(getattr(self._model, name, None)))
+            if name not in self._own:
+                getattr(self._model, "__dict__", {}).pop(name, None)
+            for call in self._saved[name][2] if name in digests else ():
+                call()
+            who = self._methods(lambda named: name in named.attributes) or self._any_method  # noqa: B023
+            remedy = f"Keep all that changes in the state. {ONLY_RNG}." if draws else _KEEP_IN_STATE
+            verb = "draws from or changes" if draws else "changes"
+            fault = ProblemError(f"{who} {verb} self.{name}, but a model may change only its state. {remedy}")
+        return fault
+
+    def _foreign(self, generator: Any, place: Any) -> ProblemError | None:
+        """Another thread, a hook or an evaluator may draw from a shared generator."""
+        who = self._methods(lambda named: any(one is generator for one in named.generators))
+        is_shared = generator in generators.SHARED or generator in generators.JITTED
+        if not who and is_shared and not (self._is_alone and threading.active_count() == 1):
+            return None
+        generators.rewind(generator, place)
+        what = "numpy.random or random" if is_shared else f"a {type(generator).__name__} of its own"
+        return ProblemError(f"{who or self._any_method} draws from {what}. {ONLY_RNG}.")
+
+    @property
+    def _any_method(self) -> str:
+        return f"{self._name}.step, or another of its methods,"
+
+    def _methods(self, is_suspect: Callable[[Named], bool]) -> str:
+        return " or ".join(f"{self._name}.{name}" for name, named in self._reach.items() if is_suspect(named))
+
+    def _located(self, error: Exception) -> BaseException | None:
+        """The error in the form that compiled code gives it."""
+        if type(error) not in (IndexError, RecursionError):
+            return None
+        codes = {function.__code__ for named in self._reach.values() for function in named.functions}
+        frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+        places = [
+            Place(code.co_qualname.rpartition("<locals>.")[2], code.co_filename, line)
+            for code, line in dict.fromkeys(frames)
+            if code in codes
+        ]
+        return located(type(error), error.args, places[:_MOST_PLACES][::-1]) if places else None
+
+
+def _set(holder: Any, name: str, value: Any) -> None:
+    (setattr if isinstance(holder, type) else object.__setattr__)(holder, name, value)

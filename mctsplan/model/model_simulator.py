@@ -1,0 +1,144 @@
+"""A model that runs as Python, as the search sees it."""
+
+import copy
+import math
+import pickle
+from contextlib import AbstractContextManager, nullcontext
+from time import perf_counter
+from typing import Any
+
+import cloudpickle
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from mctsplan.model.audit import Repeater, step_exactly, whole_arrays
+from mctsplan.model.contents import generators_in
+from mctsplan.model.definition import (
+    State,
+    copy_state,
+    declared,
+    is_checked,
+    is_hidden,
+    observation_of,
+    plain_observation,
+)
+from mctsplan.model.generators import reseed
+from mctsplan.model.guard import Guard
+from mctsplan.model.interpreter import Rules
+from mctsplan.model.simulator import UNKNOWN, Simulator, Source
+from mctsplan.native.random import Random
+
+
+class ModelSimulator(Simulator):
+    """A Python model as the planner sees it. Policies and leaf values observe its state."""
+
+    method = "Python model"
+
+    def __init__(self, source: Source, luck: Random, is_alone: bool = False) -> None:
+        """`is_alone`: there is no hook or evaluator."""
+        self._source, self._rules = source, Rules(source.model)
+        self.name, self.actions, self.players = source.name, self._rules.actions, self._rules.players
+        self.hidden, self.observation_space = (
+            is_hidden(source.model),
+            getattr(source.model, "observation_space", None),
+        )
+        self.deterministic, self.masked = self._rules.deterministic and not self.hidden, self._rules.masked
+        self.discount = float(getattr(source.model, "discount", 1.0))
+        vars(self).update(declared(source.model))
+        self._luck = luck
+        self._guard, self._repeater = Guard(source.model, is_alone), Repeater(self._rules)
+        self._checked, self._epoch = is_checked(source.model), source.epoch
+        if not self._checked:
+            self._repeater.due = math.inf
+        self._holds_generators = False
+        self._generators: list[Any] = []
+        self.sync()
+        self.snapshot_bytes = 4 * len(_pickled(self._root))
+
+    def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
+        live = self._source.read()
+        self._root, self.steps_left = copy_state(live), self._source.steps_left
+        self._real_generators = generators_in(live)
+        if self._real_generators:
+            self._holds_generators, self.deterministic = True, False
+        self._whole_arrays = whole_arrays(live) if self._checked else []
+        if self._guard.has_changed() or self._epoch != self._source.epoch:
+            self.rules, self._epoch = self.rules + 1, self._source.epoch
+        self.rewind()
+
+    def isolated(self) -> AbstractContextManager[None]:
+        return self._guard.watching(self._real_generators) if self._checked else nullcontext()
+
+    def rewind(self) -> None:
+        self.load(self._root)
+
+    def step(self, action: Any) -> tuple[Any, bool, bool]:
+        state, luck = self.observation, self._luck
+        if self._holds_generators:
+            self._redraw()
+        if perf_counter() > self._repeater.due:
+            self._repeater.repeat(state, action, luck)
+        if self._whole_arrays:
+            return *step_exactly(self._rules, self._whole_arrays, state, action, luck), False
+        return *self._rules.step(state, action, luck), False
+
+    def _redraw(self) -> None:
+        """A copy of a generator in the state would give the real future."""
+        for generator in self._generators:
+            reseed(generator, self._luck.integers(2**53))
+
+    def legal(self) -> NDArray[np.intp]:
+        return self._rules.legal(self.observation)
+
+    def player(self) -> int:
+        return self._rules.player(self.observation)
+
+    def shown(self) -> Any:
+        return plain_observation(self._source.model, self.observation)
+
+    def seen_by(self, player: int) -> Any:
+        return observation_of(self._source.model, self.observation, player)
+
+    def key(self) -> int:
+        if hasattr(self._source.model, "key"):
+            return _digest(self._rules.key(self.observation))
+        if self._holds_generators:  # they are no part of the state, since each step seeds them
+            return _digest(copy.deepcopy(self.observation, dict.fromkeys(map(id, self._generators), 0)))
+        return _digest(self.observation)
+
+    def luck(self) -> Any:
+        return self._luck._state
+
+    def repeat_luck(self, luck: Any) -> None:
+        self._luck._state = luck
+
+    def save(self) -> Any:
+        return copy_state(self.observation)
+
+    def load(self, snapshot: Any) -> None:
+        self.observation = copy_state(snapshot)
+        if self._holds_generators:
+            real = set(map(id, self._real_generators))  # a copy may share one, which the guard then reports
+            self._generators = [one for one in generators_in(self.observation) if id(one) not in real]
+            self._redraw()
+
+
+def _pickled(value: Any) -> bytes:
+    if isinstance(value, State):
+        value = [_plain(field) for field in vars(value).values()]
+    try:
+        return pickle.dumps(value, 5)
+    except (pickle.PicklingError, AttributeError):  # a local class, or a lambda
+        return cloudpickle.dumps(value, 5)
+
+
+def _plain(field: Any) -> Any:
+    """Equal numbers must give equal keys, whether NumPy or Python made them."""
+    if isinstance(field, np.ndarray) and not field.dtype.hasobject:
+        return field.shape, field.tobytes()
+    return field.item() if isinstance(field, np.generic) else field
+
+
+def _digest(value: Any) -> int:
+    return xxhash.xxh3_64_intdigest(_pickled(value)) - 2**63

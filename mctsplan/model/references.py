@@ -1,0 +1,54 @@
+"""What a function's bytecode names: global and enclosed values, and attributes."""
+
+import dis
+import types
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+
+def codes_in(code: types.CodeType) -> Iterator[types.CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from codes_in(constant)
+
+
+@lru_cache(maxsize=4096)
+def _named_by(code: types.CodeType, *operations: str) -> list[str]:
+    steps = (step for inner in codes_in(code) for step in dis.get_instructions(inner))
+    return sorted({step.argval for step in steps if step.opname in operations})
+
+
+def attribute_names(code: types.CodeType) -> list[str]:
+    return _named_by(code, "LOAD_ATTR", "LOAD_METHOD", "STORE_ATTR")
+
+
+def global_names(code: types.CodeType) -> list[str]:
+    return _named_by(code, "LOAD_GLOBAL")
+
+
+def references(function: Any) -> dict[str, Any]:
+    """The global and enclosed values that a function names."""
+    scope = function.__globals__
+    values = {name: scope[name] for name in global_names(function.__code__) if name in scope}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        if cell != types.CellType():  # which is empty
+            values[name] = cell.cell_contents
+    return values
+
+
+@lru_cache(maxsize=4096)
+def dotted_names(code: types.CodeType) -> list[tuple[str, ...]]:
+    """Each global or enclosed name with the attributes that follow it, such as (np, random, normal)."""
+    names: list[list[str]] = []
+    is_open = False
+    for step in (step for inner in codes_in(code) for step in dis.get_instructions(inner)):
+        if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
+            names.append([step.argval])
+            is_open = True
+        elif is_open and step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            names[-1].append(step.argval)
+        elif step.opname != "EXTENDED_ARG":
+            is_open = False
+    return sorted(set(map(tuple, names)))

@@ -1,0 +1,229 @@
+"""A Python model that changes itself, or has chance of its own, is refused or searched fairly."""
+
+import collections
+import copy
+import functools
+import itertools
+import random
+import threading
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+import pytest
+from gymnasium import spaces
+
+import mctsplan
+from mctsplan import Budget, ModelEnv, Planner, ProblemError, State
+
+DICE = np.random.default_rng(3)
+
+
+class Short:
+    """Three steps, each of which pays what `pay` says."""
+
+    action_space = spaces.Discrete(2)
+
+    def __init__(self, **attributes):
+        vars(self).update(attributes)
+
+    def initial_state(self, rng):
+        return State(time=0)
+
+    def step(self, state, action):
+        state.time += 1
+        return float(self.pay(action) or 0), state.time == 3
+
+    def pay(self, action):
+        return action
+
+
+def paying(pay, **attributes):
+    return type("Shop", (Short,), {"pay": pay})(**attributes)
+
+
+def plan(model, algorithm="uct", **options):
+    return Planner(model, algorithm, seed=0, **options).plan(Budget(simulations=60))
+
+
+@dataclass(slots=True)
+class Till:
+    cash: int = 0
+
+
+@pytest.mark.parametrize(
+    ("held", "change"),
+    [
+        (5, lambda self, action: setattr(self, "held", self.held - 1)),
+        ([1, [2]], lambda self, action: self.held[1].append(action)),
+        ({"a": {1}}, lambda self, action: self.held["a"].discard(1)),
+        (np.arange(3), lambda self, action: self.held.fill(7)),
+        (Till(), lambda self, action: setattr(self.held, "cash", 1)),
+        (State(x=0), lambda self, action: setattr(self.held, "x", 1)),
+        (collections.Counter(a=2), lambda self, action: self.held.update("a")),
+        (collections.defaultdict(list), lambda self, action: self.held[0].append(1)),
+    ],
+)
+def test_a_model_that_changes_itself_is_refused_and_put_back(held, change):
+    model, before = paying(change, held=held), copy.deepcopy(held)
+    with pytest.raises(ProblemError, match=r"Shop.step changes self.held"):
+        plan(model)
+    assert model.held is held
+    assert repr(held) == repr(before)
+
+
+def test_a_hook_that_adds_an_attribute_is_named():
+    class Noting(Short):
+        def rollout_policy(self, state, rng):
+            self.last = state.time
+            return 0
+
+    with pytest.raises(ProblemError, match=r"^Noting.rollout_policy changes self.last"):
+        plan(model := Noting())
+    assert vars(model) == {}
+
+
+@numba.njit
+def jitted_draw():
+    return np.random.random()
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda self, action: np.random.random(),
+        lambda self, action: random.random() < 1e-9,
+        lambda self, action: DICE.random() < 1e-9,
+        lambda self, action: self.own.random() < 1e-9,
+        lambda self, action: self.action_space.sample(),
+        lambda self, action: jitted_draw() < 1e-9,
+        lambda self, action: np.random.default_rng().integers(2),
+        lambda self, action: random.SystemRandom().random(),
+    ],
+)
+def test_another_generator_is_refused_and_left_where_it_was(draw):
+    model = paying(draw, own=random.Random(1), action_space=spaces.Discrete(2))
+
+    def positions():
+        return repr(
+            (np.random.get_state(), random.getstate(), DICE.bit_generator.state, model.own.getstate())
+        )
+
+    before = positions()
+    with pytest.raises(ProblemError, match=r"Shop.step.*Draw only from the `rng`"):
+        plan(model)
+    assert positions() == before
+
+
+def test_caches_and_the_programs_own_draws_are_accepted():
+    class Cached(Short):
+        @functools.cached_property
+        def prices(self):
+            return [1, 2]
+
+        def pay(self, action):
+            with self.lock:
+                return self.prices[action] + self.extras[action] + np.random.default_rng(0).integers(1)
+
+    model = Cached(lock=threading.Lock(), extras=collections.defaultdict(int))
+    assert plan(model, "flat", rollout_policy=lambda state, rng: 1 + 0 * np.random.randint(2)).value == 6
+
+
+def test_a_librarys_object_may_fill_its_caches():
+    networkx = pytest.importorskip("networkx")
+    model = paying(lambda self, action: self.roads.degree[action], roads=networkx.path_graph(3))
+    assert plan(model).action == 1
+
+
+@pytest.mark.parametrize(
+    "make", [lambda rng: rng, lambda rng: np.random.default_rng(0), lambda rng: np.random.RandomState(0)]
+)
+def test_a_generator_in_the_state_does_not_show_the_future(make):
+    class Guess:
+        action_space, observation_space = spaces.Discrete(2), spaces.Discrete(41)
+
+        def initial_state(self, rng):
+            return {"time": 0, "coins": [make(rng)]}
+
+        def observe(self, state):
+            return state["time"]
+
+        def step(self, state, action):
+            state["time"] += 1
+            return float((state["coins"][0].random() < 0.5) == action), state["time"] == 40
+
+    envs = [ModelEnv(Guess()) for _ in range(2)]
+    for env in envs:
+        env.reset(seed=0)
+    planner = Planner(envs[0], "flat:depth=1", budget=Budget(simulations=4), seed=0)
+    actions, rewards = [], []
+    for _ in range(40):
+        actions.append(planner.plan().action)
+        rewards.append(envs[0].step(actions[-1])[1])
+    assert sum(rewards) < 32  # a fair guesser's chance of more is below 1 in 10,000
+    assert rewards == [envs[1].step(action)[1] for action in actions]
+
+
+def test_a_global_changed_between_decisions_voids_the_tree():
+    scope = {"PRICE": 1}
+    planner = Planner(
+        paying(eval("lambda self, action: PRICE * action", scope)), budget=Budget(simulations=200)
+    )
+    assert planner.plan().action == 1
+    scope["PRICE"] = -1
+    assert planner.plan(Budget(simulations=20)).action == 0
+
+
+def test_a_swapped_answer_is_refused():
+    model = type("Swapped", (Short,), {"step": lambda self, state, action: (True, action)})()
+    with pytest.raises(ProblemError, match=r"Swapped.step .* \(reward, done\)"):
+        plan(model)
+
+
+def test_whole_number_arrays_behave_as_usual_in_a_step():
+    class Counting(Short):
+        def initial_state(self, rng):
+            return State(time=0, counts=np.zeros(2, np.int64))
+
+        def step(self, state, action):
+            state.counts[action] += 4 / 2
+            state.counts = np.roll(state.counts, 2)
+            halves = state.counts.astype(float)
+            halves[0] = 0.5
+            return {state.counts.sum(): halves.sum()}[2], True
+
+    assert plan(Counting()).q_values.tolist() == [0.5, 2.5]
+
+
+@mctsplan.compiled(checked=False)
+class Greedy:
+    """Each of three items may be taken once, which the policy ignores."""
+
+    action_space = spaces.Discrete(3)
+
+    def initial_state(self, rng):
+        return State(taken=0, count=0)
+
+    def legal_actions(self, state, out):
+        free = [item for item in range(3) if not state.taken >> item & 1]
+        out[: len(free)] = free
+        return len(free)
+
+    def rollout_policy(self, state, rng):
+        return 2
+
+    def step(self, state, action):
+        state.taken, state.count = state.taken | 1 << action, state.count + 1
+        return float(action), state.count == 2
+
+
+def test_solve_replays_even_an_unchecked_models_answer():
+    with pytest.raises(ProblemError, match=r"plays 2 at step 1, which Greedy.legal_actions"):
+        mctsplan.solve(Greedy(), "uct", budget=Budget(simulations=10), seed=0)
+
+
+def test_solve_refuses_a_value_that_does_not_repeat(monkeypatch):
+    monkeypatch.setattr("mctsplan.model.model_simulator.is_checked", lambda model: False)
+    calls = itertools.count()
+    with pytest.raises(ProblemError, match="played again it earns"):
+        mctsplan.solve(paying(lambda self, action: next(calls)), budget=Budget(simulations=5), seed=0)
