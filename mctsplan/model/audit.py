@@ -1,6 +1,7 @@
 """The checks on each step of a Python model: whole-number arrays get no fractions, and a step repeats."""
 
 import copy
+import pickle
 import traceback
 from time import perf_counter
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from mctsplan.errors import ProblemError
 from mctsplan.model.definition import copy_state
-from mctsplan.model.generators import GENERATORS
+from mctsplan.model.generators import GENERATORS, SHARED, position
 from mctsplan.model.stores import FRACTION_IN_ARRAY
 from mctsplan.native.random import ONLY_RNG, Random
 from mctsplan.native.tracing import Place, located
@@ -68,7 +69,7 @@ def step_exactly(rules: Any, names: list[Any], state: Any, action: Any, rng: Ran
         return rules.step(state, action, rng)  # type: ignore[no-any-return]
     except _Fraction as error:
         frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)][2:]
-        places = [Place(code.co_qualname, code.co_filename, line) for code, line in reversed(frames)]
+        places = [Place.at(code, line) for code, line in reversed(frames)]
         raise located(ProblemError, (FRACTION_IN_ARRAY,), [p for p in places if p.file != __file__]) from None
     finally:
         for name, view, array in views:
@@ -118,7 +119,9 @@ def _numbers(value: Any, seen: dict[int, Any]) -> Any:
     """The numbers and texts in a value, without what differs between two copies, such as a set's order."""
     if isinstance(value, bool | int | float | str | np.generic):
         return value if value == value else None
-    if id(value) in seen or isinstance(value, (type, *GENERATORS)) or callable(value):
+    if isinstance(value, GENERATORS):
+        return value in SHARED or pickle.dumps(position(value))
+    if id(value) in seen or callable(value):
         return None
     seen[id(value)] = value
     if isinstance(value, np.ndarray):

@@ -75,7 +75,11 @@ class CompiledBinding(Binding):
                 self._rehearse(state, root)
             self._program = program_of(self.sources, parameters.layout, root.layout, port.dimensions > 0)
             self._prepare = self._program.prepare
-            self._fill_port()
+            try:
+                self._fill_port()
+            except ProblemError:
+                Guard(self._rules.model).refuse_own_generators()
+                raise
             self._layouts = layouts
             self._layout_digest = xxhash.xxh3_64_intdigest(repr(self._layouts).encode())
         self.root = root

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
+from numba.core.ir import Loc
 
 from mctsplan.errors import ProblemError
 
@@ -23,6 +24,7 @@ _REMEDIES = {
     r"in array_to_array": "An array of the state cannot be replaced. Write state.name[:] = ... instead",
     r"dtype=Function|astype.*Function": "Name a type of NumPy's, such as np.int64 for int",
     r"yield in a closure": "Write a list comprehension or a loop in place of the generator expression",
+    r"(?s)no attribute 'args'.*[-+*/]=": "An array of whole numbers cannot take a fraction. Give it floats",
     r"re-entrant|runaway recursion": "Write a recursion as a plain function, with a path that ends it",
     r"self.\w+ is assigned": "Leave self as it is",
     r"mctsplan[/\\]model[/\\]\w+\.py": (
@@ -48,6 +50,10 @@ def explaining(name: str) -> Iterator[None]:
 def _gist(error: Exception) -> str:
     """numba's first complaint and the line that it points at, without the calls that led there."""
     said = str(error) or f"{type(error).__name__} in {traceback.extract_tb(error.__traceback__)[-1].name}"
+    if not isinstance(error, NumbaError):  # which gives its own line
+        owners = (frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__))
+        places = [owner.loc for owner in owners if isinstance(getattr(owner, "loc", None), Loc)]
+        said += places[-1].strformat() if places else ""
     text = _OWN_CALLER.sub("", _COLOUR.sub("", said), count=1)
     lines = [line for line in text.splitlines() if line.strip() and "Failed in nopython" not in line]
     pointer = next((at for at, line in enumerate(lines) if line.strip() == "^"), len(lines))

@@ -1,5 +1,6 @@
 """What a Python object holds: a digest that shows a change, and a snapshot that takes it back."""
 
+import array
 import gc
 import pickle
 import site
@@ -53,6 +54,10 @@ def generators_in(value: Any) -> list[Any]:
     return [one for one in objects_in(value) if isinstance(one, generators.GENERATORS)]
 
 
+class _Pickler(pickle.Pickler):
+    reducer_override: Any
+
+
 class Digester:
     """Digests values by pickling them, apart from what merely reading them can change."""
 
@@ -61,13 +66,11 @@ class Digester:
         self._first_names: dict[int, tuple[Any, set[str]]] = {}
 
     def __call__(self, value: Any) -> int:
-        digest, reduce = xxhash.xxh3_64(), self._reduce
-
-        class Pickler(pickle.Pickler):
-            reducer_override = staticmethod(reduce)
-
+        digest = xxhash.xxh3_64()
+        pickler = _Pickler(types.SimpleNamespace(write=digest.update), 5)
+        pickler.reducer_override = self._reduce
         try:
-            Pickler(types.SimpleNamespace(write=digest.update), 5).dump(value)
+            pickler.dump(value)
         except (RecursionError, pickle.PicklingError):
             return id(value)
         return digest.intdigest()
@@ -81,6 +84,8 @@ class Digester:
             return int, (id(value.__code__),), references(value)
         if value is self._owner or isinstance(value, CODE):
             return int, (id(value),)
+        if isinstance(value, np.generic):
+            return int, (), (value.dtype.str, value.tobytes())
         if isinstance(value, generators.GENERATORS):  # others may draw from the shared ones
             return int, (), value in generators.SHARED or [generators.position(value)]
         if cls is defaultdict and value.default_factory in _EMPTY_DEFAULTS:
@@ -116,8 +121,10 @@ def snapshot(value: Any, owner: Any) -> list[Callable[[], Any]]:
         elif isinstance(one, generators.GENERATORS):
             if one not in generators.SHARED:
                 calls.append(partial(generators.rewind, one, generators.position(one)))
-        elif isinstance(one, dict | set | list | deque | bytearray):
+        elif isinstance(one, dict | set | list | deque | bytearray | array.array):
             calls.append(partial(_refill, one, dict(one) if isinstance(one, dict) else list(one)))
+        elif type(one).__module__.startswith("torch") and hasattr(one, "copy_"):
+            calls.append(partial(one.data.copy_, one.data.clone()))
         elif slots := _slots(type(one)):
             calls += [
                 partial(slot.__set__, one, getattr(one, name)) for name, slot in slots if hasattr(one, name)
@@ -126,7 +133,10 @@ def snapshot(value: Any, owner: Any) -> list[Callable[[], Any]]:
 
 
 def _refill(container: Any, items: Any) -> None:
-    container.clear()
+    if isinstance(container, array.array):
+        del container[:]
+    else:
+        container.clear()
     (container.update if isinstance(container, dict | set) else container.extend)(items)
 
 

@@ -32,7 +32,7 @@ class Copier:
             copy: Any = types.FunctionType(original.__code__, scope, None, defaults, tuple(cells.values()))
             copy.__qualname__ = f"{original.__qualname__}_{self._tag}_{len(self._copies)}"
             # What the checks in `pipeline` need to know.
-            copy.title = python_function(original) and original.__qualname__.rpartition("<locals>.")[2]
+            copy.is_users = python_function(original) is not None
             copy.must_answer, copy.makes_keys = False, original in self._sources.key_makers
             self._copies[function] = numba.njit(**INNER, **self.options, **options)(copy)
             names = attribute_names(original.__code__)

@@ -1,5 +1,6 @@
 """Random generators other than the `rng` that a model's methods are given."""
 
+import pickle
 import random
 from typing import Any
 
@@ -26,6 +27,11 @@ def position(generator: Any) -> Any:
     if isinstance(generator, np.random.RandomState):
         return generator.get_state(legacy=False)
     return getattr(generator, "bit_generator", generator).state
+
+
+def has_moved(generator: Any, place: Any) -> bool:
+    now = position(generator)
+    return bool(pickle.dumps(now) != pickle.dumps(place) if isinstance(now, dict) else now != place)
 
 
 def rewind(generator: Any, place: Any) -> None:

@@ -1,19 +1,19 @@
 """Refusing a model that, run as Python, changes itself or draws from another generator than its `rng`."""
 
+import copy
 import inspect
-import pickle
 import threading
 import traceback
 import types
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
 from mctsplan.errors import ProblemError
 from mctsplan.model import generators
 from mctsplan.model.contents import CODE, Digester, generators_in, own_attributes, snapshot
-from mctsplan.model.reach import Named, reach_of, values_named_by
+from mctsplan.model.reach import Named, has_code, is_known, reach_of, values_named_by
 from mctsplan.native.random import ONLY_RNG
 from mctsplan.native.tracing import Place, located
 
@@ -57,6 +57,20 @@ class Guard:
         if fault := self._undo(digests, places):
             raise fault
 
+    def sees_all_chance(self, held: list[Any]) -> bool:
+        """Whether a step can draw only from watched generators, if its state holds these objects."""
+        kinds = {id(one if callable(one) else type(one)): one for one in held}.values()
+        # The methods of the state's own classes have not been read.
+        return self._reach["step"].is_known and all(
+            is_known(one, None) and not has_code(one) for one in kinds
+        )
+
+    def refuse_own_generators(self) -> None:
+        """For a model that does not compile, since numba's complaint about a generator misses the cause."""
+        shared = (*generators.SHARED, *generators.JITTED)
+        if who := self._methods(lambda named: any(one not in shared for one in named.generators)):
+            raise ProblemError(f"{who} draws from a generator of its own. {ONLY_RNG}.")
+
     def _attributes(self) -> dict[str, tuple[Any, Any]]:
         """What `self` offers, by name: who holds it, and its value."""
         model, found = self._model, {}
@@ -85,7 +99,7 @@ class Guard:
             digests[name] = digest = self._digest(value)
             old = self._saved.get(name)
             if old is None or old[0] != (id(holder), digest) or old[1] is not value:
-                calls: Any = [partial(_set, holder, name, value), *snapshot(value, self._model)]
+                calls: Any = [partial(_set, holder, name, _kept(value)), *snapshot(value, self._model)]
                 self._saved[name] = (id(holder), digest), value, calls
         self._own = set(own_attributes(self._model))
         return digests
@@ -94,7 +108,7 @@ class Guard:
         now, fault = self._digest_attributes(), None
         changed = [name for name in digests | now if digests.get(name) != now.get(name)]
         for generator, place in places:
-            if pickle.dumps(generators.position(generator)) != pickle.dumps(place):
+            if generators.has_moved(generator, place):
                 fault = self._foreign(generator, place) or fault
         for name in changed:
             draws = bool(generators_in(getattr(self._model, name, None)))
@@ -131,12 +145,15 @@ class Guard:
             return None
         codes = {function.__code__ for named in self._reach.values() for function in named.functions}
         frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-        places = [
-            Place(code.co_qualname.rpartition("<locals>.")[2], code.co_filename, line)
-            for code, line in dict.fromkeys(frames)
-            if code in codes
-        ]
+        places = [Place.at(code, line) for code, line in dict.fromkeys(frames) if code in codes]
         return located(type(error), error.args, places[:_MOST_PLACES][::-1]) if places else None
+
+
+def _kept(value: Any) -> Any:
+    """An iterator cannot be wound back, so a copy will take its place."""
+    with suppress(TypeError):
+        return copy.copy(value) if isinstance(value, Iterator) else value
+    return value
 
 
 def _set(holder: Any, name: str, value: Any) -> None:

@@ -1,7 +1,6 @@
 """A model that runs as Python, as the search sees it."""
 
 import copy
-import math
 import pickle
 from contextlib import AbstractContextManager, nullcontext
 from time import perf_counter
@@ -13,7 +12,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from mctsplan.model.audit import Repeater, step_exactly, whole_arrays
-from mctsplan.model.contents import generators_in
+from mctsplan.model.contents import generators_in, objects_in
 from mctsplan.model.definition import (
     State,
     copy_state,
@@ -23,7 +22,7 @@ from mctsplan.model.definition import (
     observation_of,
     plain_observation,
 )
-from mctsplan.model.generators import reseed
+from mctsplan.model.generators import GENERATORS, reseed
 from mctsplan.model.guard import Guard
 from mctsplan.model.interpreter import Rules
 from mctsplan.model.simulator import UNKNOWN, Simulator, Source
@@ -49,8 +48,6 @@ class ModelSimulator(Simulator):
         self._luck = luck
         self._guard, self._repeater = Guard(source.model, is_alone), Repeater(self._rules)
         self._checked, self._epoch = is_checked(source.model), source.epoch
-        if not self._checked:
-            self._repeater.due = math.inf
         self._holds_generators = False
         self._generators: list[Any] = []
         self.sync()
@@ -59,12 +56,14 @@ class ModelSimulator(Simulator):
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
         live = self._source.read()
         self._root, self.steps_left = copy_state(live), self._source.steps_left
-        self._real_generators = generators_in(live)
+        held = list(objects_in(live))
+        self._real_generators = [one for one in held if isinstance(one, GENERATORS)]
         if self._real_generators:
             self._holds_generators, self.deterministic = True, False
         self._whole_arrays = whole_arrays(live) if self._checked else []
         if self._guard.has_changed() or self._epoch != self._source.epoch:
             self.rules, self._epoch = self.rules + 1, self._source.epoch
+        self._repeats_steps = self._checked and not self._guard.sees_all_chance(held)
         self.rewind()
 
     def isolated(self) -> AbstractContextManager[None]:
@@ -77,7 +76,7 @@ class ModelSimulator(Simulator):
         state, luck = self.observation, self._luck
         if self._holds_generators:
             self._redraw()
-        if perf_counter() > self._repeater.due:
+        if self._repeats_steps and perf_counter() > self._repeater.due:
             self._repeater.repeat(state, action, luck)
         if self._whole_arrays:
             return *step_exactly(self._rules, self._whole_arrays, state, action, luck), False

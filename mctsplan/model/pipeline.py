@@ -1,6 +1,5 @@
 """numba's compiler, with the checks that turn a mistake in a model into an error."""
 
-import operator
 from functools import cached_property
 from typing import Any
 
@@ -23,9 +22,8 @@ _TURNS_A_LOOK = 128
 
 
 def _place(function: Any, line: int) -> Place | None:
-    """`Copier` gives a title to the model's own functions, and none to those that wrap them."""
-    title = getattr(function, "title", None)
-    return Place(title, function.__code__.co_filename, line) if title else None
+    """None for the functions that only wrap a model's own."""
+    return Place.at(function.__code__, line) if getattr(function, "is_users", False) else None
 
 
 class _Lower(lowering.Lower):
@@ -100,10 +98,6 @@ class _CheckedLower(_Lower):
             self._check_call(self.typeof(expr.func.name), expr)
         elif expr.op in ("getitem", "static_getitem"):
             self._check_flat(expr.value, expr.index if expr.op == "getitem" else expr.index_var)
-        elif expr.op == "inplace_binop" and isinstance(array := self.typeof(expr.lhs.name), types.Array):
-            is_fraction = isinstance(stores.item_type(self.typeof(expr.rhs.name)), types.Float)
-            if isinstance(array.dtype, types.Integer) and (is_fraction or expr.fn is operator.itruediv):
-                raise self._error(stores.FRACTION_IN_ARRAY)  # numba would fail without saying where
         elif operation := overflow.operator_of(expr):
             self._check_arithmetic(operation, expr, target)
 

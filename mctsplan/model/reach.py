@@ -1,6 +1,7 @@
 """What each method of a Python model names, itself or through the functions that it calls."""
 
 import inspect
+import random
 import sys
 import types
 from dataclasses import dataclass, field
@@ -12,10 +13,12 @@ from numba.extending import is_jitted
 from mctsplan.model.contents import CODE, is_installed, objects_in, own_attributes
 from mctsplan.model.definition import methods_of
 from mctsplan.model.generators import GENERATORS, JITTED, SHARED
-from mctsplan.model.references import attribute_names, dotted_names, references
+from mctsplan.model.references import attribute_names, dotted_names, imports_names, references
 
 _MOST_OBJECTS = 2_000
 """How much of a large table is searched for generators and functions."""
+_WITHOUT_CHANCE = {"abc", "bisect", "builtins", "collections", "copy", "dataclasses", "enum", "functools"}
+_WITHOUT_CHANCE |= {"heapq", "itertools", "math", "mctsplan", "numpy", "operator", "types", "typing"}
 
 
 @dataclass
@@ -23,6 +26,8 @@ class Named:
     attributes: set[str] = field(default_factory=set)
     generators: list[Any] = field(default_factory=list)
     functions: list[Any] = field(default_factory=list)
+    is_known: bool = True
+    """False if it reaches a library that may have chance which no generator shows, such as a clock."""
 
 
 def reach_of(model: Any) -> dict[str, Named]:
@@ -43,17 +48,38 @@ def values_named_by(function: Any) -> list[Any]:
     return values
 
 
+def is_known(value: Any, model: Any) -> bool:
+    """Whether it is the user's own, is a generator that can be watched, or has no chance in it."""
+    if isinstance(value, GENERATORS):
+        return not isinstance(value, random.SystemRandom)
+    module = getattr(value if callable(value) else type(value), "__module__", None) or "builtins"
+    if isinstance(value, types.ModuleType) or module.startswith("numpy.random"):
+        return False
+    return module.lstrip("_").partition(".")[0] in _WITHOUT_CHANCE or _is_users(module, model)
+
+
+def has_code(value: Any) -> bool:
+    """Whether it is a function, or an object of the user's with methods."""
+    members = (
+        item for cls in type(value).__mro__ if _is_users(cls.__module__, None) for item in vars(cls).items()
+    )
+    return isinstance(value, types.FunctionType) or any(
+        callable(member) and not name.startswith("__") for name, member in members
+    )
+
+
+def _is_users(module: str | None, model: Any) -> bool:
+    package = (module or "").partition(".")[0]
+    is_library = package in sys.stdlib_module_names or package == "mctsplan" or is_installed(module)
+    return not is_library or (model is not None and package == type(model).__module__.partition(".")[0])
+
+
 class _Walk:
     def __init__(self, model: Any, method: str) -> None:
-        self._model, self._package = model, type(model).__module__.partition(".")[0]
+        self._model = model
         self._classes, self._seen = [type(model)], {id(model): model}
         self.named = Named()
         self._attribute(method)
-
-    def _is_users(self, module: str | None) -> bool:
-        package = (module or "").partition(".")[0]
-        is_library = package in sys.stdlib_module_names or package == "mctsplan" or is_installed(module)
-        return package == self._package or not is_library
 
     def _attribute(self, name: str) -> None:
         if name not in self.named.attributes:
@@ -69,6 +95,7 @@ class _Walk:
             if id(one) in self._seen:
                 continue
             self._seen[id(one)] = one
+            self.named.is_known &= is_known(one, self._model)
             if isinstance(one, GENERATORS):
                 self.named.generators.append(
                     JITTED[SHARED.index(one)] if is_in_jit and one in SHARED else one
@@ -79,15 +106,16 @@ class _Walk:
                 self._class(one if isinstance(one, CODE) else type(one))
 
     def _function(self, function: Any, is_in_jit: bool) -> None:
-        if self._is_users(function.__module__):
+        if _is_users(function.__module__, self._model):
             self.named.functions.append(function)
+            self.named.is_known &= not imports_names(function.__code__)
             for value in values_named_by(function):
                 self._value(value, is_in_jit)
             for name in attribute_names(function.__code__):
                 self._attribute(name)
 
     def _class(self, cls: Any) -> None:
-        if isinstance(cls, type) and cls not in self._classes and self._is_users(cls.__module__):
+        if isinstance(cls, type) and cls not in self._classes and _is_users(cls.__module__, self._model):
             self._classes.append(cls)
             for name in ("__init__", "__call__", *self.named.attributes):
                 self._value(inspect.getattr_static(cls, name, None))

@@ -28,6 +28,10 @@ def global_names(code: types.CodeType) -> list[str]:
     return _named_by(code, "LOAD_GLOBAL")
 
 
+def imports_names(code: types.CodeType) -> bool:
+    return bool(_named_by(code, "IMPORT_NAME"))
+
+
 def references(function: Any) -> dict[str, Any]:
     """The global and enclosed values that a function names."""
     scope = function.__globals__

@@ -106,6 +106,7 @@ class Sources:
         counts = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_flags
         names = code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars
         lines = self.checked and (
+            code.co_qualname,
             code.co_filename,
             code.co_firstlineno,
             code.co_linetable,

@@ -64,7 +64,10 @@ def fits(context: Any, builder: Any, target: Any, source: Any, value: Any) -> An
         return cgutils.true_bit
     if isinstance(source, types.Float) and target != types.boolean:
         floor = builder.module.declare_intrinsic("llvm.floor", [value.type])
-        return builder.fcmp_ordered("==", builder.fsub(value, builder.call(floor, [value])), value.type(0))
+        is_whole = builder.fcmp_ordered("==", value, builder.call(floor, [value]))
+        above = builder.fcmp_ordered(">=", value, value.type(target.minval))
+        below = builder.fcmp_ordered("<", value, value.type(target.maxval + 1))
+        return builder.and_(is_whole, builder.and_(above, below))
     back = context.cast(
         builder, context.cast(builder, value, source, target), target, types.unliteral(source)
     )

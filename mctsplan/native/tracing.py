@@ -4,6 +4,7 @@ numba returns an error as a pointer to a record of its class and arguments. Each
 error leaves wraps that record in another, which holds the line. Python unwraps them when the error arrives.
 """
 
+from types import CodeType
 from typing import Any, NamedTuple
 
 from llvmlite import ir
@@ -21,6 +22,10 @@ class Place(NamedTuple):
     function: str
     file: str
     line: int
+
+    @classmethod
+    def at(cls, code: CodeType, line: int) -> "Place":
+        return cls(code.co_qualname.rpartition("<locals>.")[2], code.co_filename, line)
 
     def __str__(self) -> str:
         return f"{self.function} ({self.file}, line {self.line})"

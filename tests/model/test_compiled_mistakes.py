@@ -228,6 +228,38 @@ def test_another_generator_is_refused_before_it_is_reached(checked):
         plan(Tosses())
 
 
+DICE = np.random.default_rng(0)
+
+
+def drawing_from_a_global(self, state, action):
+    return (DICE.random() if state.time else 0.0), True
+
+
+def drawing_from_self(self, state, action):
+    return (self.dice.random() if state.time else 0.0), True
+
+
+def halving_in_place(self, state, action):
+    if state.time:
+        state.cells *= 0.5
+    return 0.0, True
+
+
+@pytest.mark.parametrize(
+    ("step", "words"),
+    [
+        (drawing_from_a_global, "Late.step draws from a generator of its own"),
+        (drawing_from_self, "Late.step draws from a generator of its own"),
+        (halving_in_place, "(?s)cannot take a fraction.*halving_in_place"),
+    ],
+)
+def test_what_numba_cannot_compile_is_traced_to_its_cause(step, words):
+    members = {"action_space": Slips.action_space, "initial_state": Slips.initial_state, "step": step}
+    model = mctsplan.compiled(type("Late", (), members | {"dice": np.random.default_rng(1)}))()
+    with pytest.raises(ProblemError, match=words):
+        plan(model)
+
+
 def test_only_the_marked_class_goes_unchecked():
     class Variant(ConnectFour):
         pass

@@ -72,6 +72,25 @@ def test_a_model_that_changes_itself_is_refused_and_put_back(held, change):
     assert repr(held) == repr(before)
 
 
+def test_an_iterator_that_was_used_is_replaced_by_a_copy():
+    model = paying(lambda self, action: next(self.orders), orders=iter([7] + [0] * 10_000))
+    with pytest.raises(ProblemError, match=r"Shop.step changes self.orders"):
+        plan(model)
+    assert next(model.orders) == 7
+
+
+def test_a_generator_that_a_step_makes_without_a_seed_is_refused():
+    class Lazy(Short):
+        def step(self, state, action):
+            if state.time:
+                return state.own.random(), True
+            state.time, state.own = 1, np.random.default_rng()
+            return 0.0, False
+
+    with pytest.raises(ProblemError, match=r"Lazy.step gave two results"):
+        plan(Lazy())
+
+
 def test_a_hook_that_adds_an_attribute_is_named():
     class Noting(Short):
         def rollout_policy(self, state, rng):

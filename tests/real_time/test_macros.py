@@ -192,12 +192,17 @@ class Endless:
         return State(tick=0, taken=0)
 
     def step(self, state, action):
-        collecting.append(gc.isenabled())
         state.tick, state.taken = state.tick + 1, 2 * state.taken % 2**40 + action
         return float(action), False
 
 
 collecting = []
+
+
+class Watchful(Endless):
+    def step(self, state, action):
+        collecting.append(gc.isenabled())
+        return super().step(state, action)
 
 
 def test_a_tree_too_large_to_move_before_the_deadline_is_dropped():
@@ -211,7 +216,7 @@ def test_a_tree_too_large_to_move_before_the_deadline_is_dropped():
 
 
 def test_the_garbage_collector_waits_for_a_short_decision_only():
-    planner = planner_for(Endless(), "uct:depth=3")
+    planner = planner_for(Watchful(), "uct:depth=3")
     for seconds, expected in ((0.5, False), (60.0, True)):
         collecting.clear()
         planner.plan(Budget(simulations=5, seconds=seconds))

@@ -2,6 +2,7 @@
 
 import itertools
 import signal
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 import mctsplan
 from mctsplan import Budget, Planner, State
+from mctsplan.model.interpreter import Rules
 from mctsplan.search import engine
 from mctsplan_envs import ConnectFour
 from toy_problems import CertainTable, Chain, CompiledTable, Corridor, Table, TableGame, Walker, play, started
@@ -32,21 +34,13 @@ def summary(result):
     return np.ravel(result.action).tolist(), result.visits.tolist(), result.value, result.steps
 
 
-class Counted(Table):
-    steps = 0
-
-    def step(self, state, action, rng):
-        Counted.steps += 1
-        return super().step(state, action, rng)
-
-
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.sampled_from([name for name in ALGORITHMS if name != "dpw"]), st.integers(1, 300))
 def test_a_budget_of_steps_is_spent_exactly(algorithm, steps):
-    planner = Planner(Counted(states=20), algorithm, seed=0)
-    Counted.steps = 0
-    result = planner.plan(Budget(steps=steps))
-    assert (Counted.steps, result.steps, result.stop_reason) == (steps, steps, "steps")
+    planner = Planner(Table(states=20), algorithm, seed=0)
+    with patch.object(Rules, "step", autospec=True, side_effect=Rules.step) as step:
+        result = planner.plan(Budget(steps=steps))
+    assert (step.call_count, result.steps, result.stop_reason) == (steps, steps, "steps")
     assert result.visits[result.actions.index(result.action)] > 0
 
 
