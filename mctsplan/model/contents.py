@@ -123,7 +123,7 @@ def snapshot(value: Any, owner: Any) -> list[Callable[[], Any]]:
                 calls.append(partial(generators.rewind, one, generators.position(one)))
         elif isinstance(one, dict | set | list | deque | bytearray | array.array):
             calls.append(partial(_refill, one, dict(one) if isinstance(one, dict) else list(one)))
-        elif type(one).__module__.startswith("torch") and hasattr(one, "copy_"):
+        elif isinstance(one, getattr(sys.modules.get("torch"), "Tensor", ())):
             calls.append(partial(one.data.copy_, one.data.clone()))
         elif slots := _slots(type(one)):
             calls += [

@@ -25,27 +25,35 @@ def operator_of(expr: Any) -> Any:
 
 
 def used_as_bits(function: Any, typemap: Any) -> set[str]:
-    """The variables whose value goes on into a bit operation. Their low bits are right despite overflow."""
-    inputs, waiting = defaultdict(list), []
+    """The variables whose value comes from a bit operation or goes on into one. Overflow is meant there."""
+    inputs, outputs = defaultdict(list), defaultdict(list)
+    operands, results = [], []
     for inst in (inst for block in function.blocks.values() for inst in block.find_insts(ir.Assign)):
-        value = inst.value
-        if isinstance(value, ir.Var):
-            inputs[inst.target.name].append(value.name)
-        elif isinstance(value, ir.Expr):
-            names = [variable.name for variable in value.list_vars()]
-            if operator_of(value) in _ARITHMETIC:
-                inputs[inst.target.name] += names
-            elif operator_of(value) in _BITWISE or _takes_bits(value, function, typemap):
-                waiting += names
+        value, target = inst.value, inst.target.name
+        is_expression = isinstance(value, ir.Expr)
+        names = [
+            one.name for one in (value.list_vars() if is_expression else [value]) if isinstance(one, ir.Var)
+        ]
+        if not is_expression or operator_of(value) in _ARITHMETIC:
+            inputs[target] += names
+            for name in names:
+                outputs[name].append(target)
+        elif operator_of(value) in _BITWISE or _takes_bits(value, typemap):
+            operands += names
+            results += [target] * (operator_of(value) is not operator.mod)
+    return _reached(operands, inputs) | _reached(results, outputs)
+
+
+def _reached(waiting: list[str], links: dict[str, list[str]]) -> set[str]:
     found: set[str] = set()
     while waiting:
         if (name := waiting.pop()) not in found:
             found.add(name)
-            waiting += inputs[name]
+            waiting += links[name]
     return found
 
 
-def _takes_bits(expr: Any, function: Any, typemap: Any) -> bool:
+def _takes_bits(expr: Any, typemap: Any) -> bool:
     """A function of `mctsplan.bits`, a conversion to a type of NumPy's, or the remainder by a power of 2."""
     if operator_of(expr) is operator.mod:
         return isinstance(expr.static_rhs, int) and expr.static_rhs.bit_count() == 1

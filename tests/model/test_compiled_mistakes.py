@@ -111,6 +111,7 @@ class Slips:
         elif fault == 17:  # none of these is a mistake
             state.cash, state.cells[-1] = time / 7, descend(2_000) / 2
             scrambled = (time * 6364136223846793005 + 1) & 0xFF
+            peek(state.cells, min(max((time ^ 1) * 6364136223846793005, 0), 0))
             try:
                 peek(state.cells, time)
             except Exception:

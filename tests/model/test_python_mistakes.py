@@ -72,6 +72,16 @@ def test_a_model_that_changes_itself_is_refused_and_put_back(held, change):
     assert repr(held) == repr(before)
 
 
+def test_a_network_may_be_used_and_a_changed_tensor_is_put_back():
+    torch = pytest.importorskip("torch")
+    network = torch.nn.Identity()
+    assert plan(paying(lambda self, action: self.network(torch.tensor(action)), network=network)).action == 1
+    model = paying(lambda self, action: self.total.add_(1), total=torch.zeros(()))
+    with pytest.raises(ProblemError, match=r"Shop.step changes self.total"):
+        plan(model)
+    assert model.total == 0
+
+
 def test_an_iterator_that_was_used_is_replaced_by_a_copy():
     model = paying(lambda self, action: next(self.orders), orders=iter([7] + [0] * 10_000))
     with pytest.raises(ProblemError, match=r"Shop.step changes self.orders"):
