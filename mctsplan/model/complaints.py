@@ -52,7 +52,7 @@ def _gist(error: Exception) -> str:
     said = str(error) or f"{type(error).__name__} in {traceback.extract_tb(error.__traceback__)[-1].name}"
     if not isinstance(error, NumbaError):  # which gives its own line
         owners = (frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__))
-        places = [owner.loc for owner in owners if isinstance(getattr(owner, "loc", None), Loc)]
+        places = [place for owner in owners if isinstance(place := getattr(owner, "loc", None), Loc)]
         said += places[-1].strformat() if places else ""
     text = _OWN_CALLER.sub("", _COLOUR.sub("", said), count=1)
     lines = [line for line in text.splitlines() if line.strip() and "Failed in nopython" not in line]

@@ -9,7 +9,7 @@ import types
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property, partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import xxhash
@@ -124,7 +124,8 @@ def snapshot(value: Any, owner: Any) -> list[Callable[[], Any]]:
         elif isinstance(one, dict | set | list | deque | bytearray | array.array):
             calls.append(partial(_refill, one, dict(one) if isinstance(one, dict) else list(one)))
         elif isinstance(one, getattr(sys.modules.get("torch"), "Tensor", ())):
-            calls.append(partial(one.data.copy_, one.data.clone()))
+            data = cast(Any, one).data
+            calls.append(partial(data.copy_, data.clone()))
         elif slots := _slots(type(one)):
             calls += [
                 partial(slot.__set__, one, getattr(one, name)) for name, slot in slots if hasattr(one, name)

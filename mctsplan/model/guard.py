@@ -43,7 +43,7 @@ class Guard:
     @contextmanager
     def watching(self, real_generators: Any = ()) -> Iterator[None]:
         """Put back what the model changes in this context, and raise an error that names it."""
-        digests = self._save()
+        digests, is_current = self._save(), self._digest_globals() == self._globals
         named = [one for method in self._reach.values() for one in method.generators]
         watched = {id(one): one for one in (*named, *real_generators, *generators.SHARED)}.values()
         places = [(one, generators.position(one)) for one in watched]
@@ -56,6 +56,8 @@ class Guard:
             raise
         if fault := self._undo(digests, places):
             raise fault
+        if is_current:  # a global cache that the search has filled is no change of the rules
+            self._globals = self._digest_globals()
 
     def sees_all_chance(self, held: list[Any]) -> bool:
         """Whether a step can draw only from watched generators, if its state holds these objects."""

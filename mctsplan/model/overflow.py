@@ -26,7 +26,7 @@ def operator_of(expr: Any) -> Any:
 
 def used_as_bits(function: Any, typemap: Any) -> set[str]:
     """The variables whose value comes from a bit operation or goes on into one. Overflow is meant there."""
-    inputs, outputs = defaultdict(list), defaultdict(list)
+    inputs, outputs = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
     operands, results = [], []
     for inst in (inst for block in function.blocks.values() for inst in block.find_insts(ir.Assign)):
         value, target = inst.value, inst.target.name
