@@ -29,6 +29,7 @@ nav:
   - Plan in an environment:
       - planner.md
       - environments.md
+      - fairness.md
       - choosing.md
       - real-time.md
       - plots.md

@@ -16,7 +16,7 @@ from mctsplan.adapters.problem import (
     HeldModel,
     Wishes,
     bind_environment,
-    bind_model,
+    bind_fairly,
     has_begun,
     require_callable_hooks,
     require_decision,
@@ -272,7 +272,7 @@ class Planner:
         if self._tracker:
             binding = self._tracker.bind(port, wishes)
         elif self._held:
-            binding = bind_model(port, self._held, wishes)
+            binding = bind_fairly(port, self._held, wishes)
         else:
             binding = bind_environment(port, self._problem, wishes, seed, observation, info)
         port.rng, port.luck = seeded(self._next_seed()), seeded(self._next_seed())

@@ -1,5 +1,6 @@
 """Keeping threads that plan from disturbing each other."""
 
+import sys
 import threading
 import warnings
 from collections.abc import Iterator
@@ -56,3 +57,14 @@ def ignoring_warnings(category: type[Warning] = Warning) -> Iterator[None]:
     finally:
         with suppress(ValueError):  # the program has reset its filters
             filters.remove(entry)
+
+
+def use_one_thread() -> None:
+    """In a forked process, whose pools of threads have stayed behind and would be waited for."""
+    from threadpoolctl import ThreadpoolController
+
+    for runtime in ThreadpoolController().select(user_api="openmp").lib_controllers:
+        runtime.set_num_threads(1)
+        runtime.dynlib.omp_set_max_active_levels(0)  # also where a library asks for its own number of threads
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)

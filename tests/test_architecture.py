@@ -25,7 +25,7 @@ FLOORS = [
 ]
 ADAPTERS = (
     "misnamed state reading families replay_edits replay stack stages masks futures simulator twins "
-    "libraries problem predictor registry __init__"
+    "libraries models problem predictor registry __init__"
 )
 TOOLKIT, DOMAINS = (Path(package.__file__).parent for package in (mctsplan, mctsplan_envs))
 

@@ -13,6 +13,7 @@ from mctsplan.adapters.libraries.open_spiel import HeldGame, SpielBinding, Spiel
 from mctsplan.adapters.libraries.petting_zoo import AecSimulator
 from mctsplan.adapters.libraries.spiel_deals import hides
 from mctsplan.adapters.misnamed import misnamed_members
+from mctsplan.adapters.models import ModelSurveyor, simulator_for
 from mctsplan.adapters.reading.signatures import accepts
 from mctsplan.adapters.simulator.opening import open_simulator
 from mctsplan.adapters.stack.inspection import (
@@ -32,7 +33,6 @@ from mctsplan.model.definition import State, copy_state, is_compiled, is_hidden,
 from mctsplan.model.environment import ModelEnv
 from mctsplan.model.hidden_bindings import HiddenCompiledBinding, HiddenPythonBinding
 from mctsplan.model.interpreter import Rules
-from mctsplan.model.model_simulator import ModelSimulator
 from mctsplan.model.port import Port
 from mctsplan.model.python_binding import Hooks, PythonBinding
 from mctsplan.model.sight import CompiledSight, Sight
@@ -173,7 +173,7 @@ def bind_model(port: Port, source: Source | HeldGame, wishes: Wishes) -> Binding
     if is_compiled(model) and wishes.fast_lane and not wishes.hooks:
         binding = (HiddenCompiledBinding if hidden else CompiledBinding)(port, source, wishes.discount)
     else:
-        simulator = ModelSimulator(source, port.luck, is_alone=not (wishes.hooks or wishes.evaluator))
+        simulator = simulator_for(source, port.luck, is_alone=not (wishes.hooks or wishes.evaluator))
         own = {
             name: getattr(model, name) for name in HOOKS if name in methods_of(model) and hasattr(model, name)
         }
@@ -181,6 +181,17 @@ def bind_model(port: Port, source: Source | HeldGame, wishes: Wishes) -> Binding
         binding = (HiddenPythonBinding if hidden else PythonBinding)(port, simulator, hooks, wishes.discount)
     binding.source = source
     return binding
+
+
+def bind_fairly(port: Port, source: Source | HeldGame, wishes: Wishes) -> Binding:
+    """`bind_model` for a planner, which may not know what the model draws ahead and does not show."""
+    if isinstance(source, Source):
+        surveyor = ModelSurveyor(source.model)
+        found = surveyor.survey()
+        if found.futures:
+            raise surveyor.refuse(found)
+        source.sees_hidden_state = found.hidden is not None
+    return bind_model(port, source, wishes)
 
 
 def _point_out_slips(model: Any) -> None:
@@ -231,7 +242,10 @@ def bind_environment(
     as_it_is = wishes.as_it_is or (wishes.evaluator is not None and not _shows_what_a_model_would(env))
     core = hidden_core(env) or (None if as_it_is else bare_env(env))
     if core is not None and _follows_model(core):
-        return bind_model(port, _EnvironmentsModel(env, core), wishes)
+        source, found = _EnvironmentsModel(env, core), ModelSurveyor(core.model).survey()
+        source.sees_hidden_state = found.hidden is not None
+        if not found.futures:  # or else only a copy of the environment can have them drawn anew
+            return bind_model(port, source, wishes)
     if core is not None and (twin := twin_of(env, core)):
         return bind_model(port, twin, wishes)
 
@@ -264,7 +278,7 @@ def _bind_aec(port: Port, env: Any, wishes: Wishes, seed: np.random.SeedSequence
         wishes.refuse_access("a game whose state is hidden")
         return bind_model(port, _AecModel(outermost), wishes)
     if aec_layers.is_models_own(outermost) and not wishes.as_it_is and wishes.evaluator is None:
-        return bind_model(port, _AecModel(outermost), wishes)
+        return bind_fairly(port, _AecModel(outermost), wishes)
     simulator = AecSimulator(env, seed, wishes.access.get("mask"))
     rng = np.random.default_rng(seed.spawn(1)[0])
     return PythonBinding(port, simulator, hooks_on(wishes.hooks, simulator, rng), wishes.discount)

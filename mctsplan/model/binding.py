@@ -116,7 +116,7 @@ class Binding(ABC):
     @property
     def sees_hidden_state(self) -> bool:
         """Whether the search starts from parts of the live state that observations omit."""
-        return False
+        return self.source is not None and self.source.sees_hidden_state
 
     def witness(self) -> int | None:
         """Something that changes with the live state, if searches depend on the live observation."""

@@ -27,6 +27,7 @@ from mctsplan.model.guard import Guard
 from mctsplan.model.interpreter import Rules
 from mctsplan.model.simulator import UNKNOWN, Simulator, Source
 from mctsplan.native.random import Random
+from mctsplan.side_effects import simulated
 
 
 class ModelSimulator(Simulator):
@@ -72,6 +73,7 @@ class ModelSimulator(Simulator):
     def rewind(self) -> None:
         self.load(self._root)
 
+    @simulated
     def step(self, action: Any) -> tuple[Any, bool, bool]:
         state, luck = self.observation, self._luck
         if self._holds_generators:
@@ -87,6 +89,7 @@ class ModelSimulator(Simulator):
         for generator in self._generators:
             reseed(generator, self._luck.integers(2**53))
 
+    @simulated
     def legal(self) -> NDArray[np.intp]:
         return self._rules.legal(self.observation)
 

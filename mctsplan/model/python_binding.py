@@ -116,6 +116,10 @@ class PythonBinding(Binding):
         if not self.traits.hidden:
             self.port.root_key = simulator.key()
 
+    @property
+    def sees_hidden_state(self) -> bool:
+        return self.simulator.sees_hidden_state or super().sees_hidden_state
+
     def witness(self) -> int | None:
         looks = self.traits.masked or self.is_watched or self._hooks != Hooks()
         return self.simulator.live_key() if looks else None

@@ -48,6 +48,8 @@ class Simulator(ABC):
     """About how much memory one result of `save()` holds."""
     hidden: bool = False
     """Whether the planner may know only what `seen_by` shows. Simulations then start from dealt states."""
+    sees_hidden_state: bool = False
+    """Whether simulations start from parts of the live state that observations omit."""
     observation_space: Any = None
     """Needed only for likelihoods."""
 
@@ -153,6 +155,7 @@ class Source(ABC):
     """`None` leaves it to the signature of `step`."""
     repeats: bool | None = None
     steps_left: int | None = None
+    sees_hidden_state: bool = False
     epoch: int = 0
     """A change voids earlier searches."""
 

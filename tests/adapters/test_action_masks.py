@@ -157,3 +157,18 @@ def test_a_vector_moves_to_the_nearest_allowed_choice():
     mask = {"gear": np.array([1, 0, 0, 0, 1], np.int8), "speed": None}
     action = MaskReader(actions_of(space), "it").nearest(mask, {"gear": 4, "speed": np.float32([0.25])})
     assert (action["gear"], list(action["speed"])) == (5, [0.25])
+
+
+def test_a_mask_inside_a_wrapper_that_changes_actions_is_refused():
+    class Masked(Nim):
+        action_masks = Nim.flags
+
+    class Reversed(gym.ActionWrapper):
+        def action(self, action):
+            return 4 - action
+
+    env = started(Reversed(Masked()))
+    with pytest.raises(ProblemError, match=r"speaks of other actions. Pass mask="):
+        simulator_of(env)
+    env.step(1)
+    assert simulator_of(env, mask=lambda env: env.unwrapped.flags()[::-1]).legal().tolist() == [1, 2]

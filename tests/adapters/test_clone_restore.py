@@ -294,5 +294,5 @@ def test_a_change_that_a_replay_cannot_repeat_is_reported():
     env = started(Replayable(gym.make("LunarLander-v3")))
     env.unwrapped.lander.linearVelocity = (5, 5)
     env.step(0)
-    with pytest.raises(SnapshotError, match="another state"):
+    with pytest.raises(SnapshotError, match="changed from outside"):
         simulator_of(env)

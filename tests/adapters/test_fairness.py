@@ -261,15 +261,14 @@ class FairlySeeded(Walk):
         return 0, np.random.rand(), False, False, {}
 
 
-@pytest.mark.parametrize("build", [Seeded, Reseeded, FairlySeeded])
-def test_a_stored_seed_is_pointed_out(build, caplog):
-    simulator_of(started(build()))
-    assert ("may make its random numbers from a seed" in caplog.text) == (build is not FairlySeeded)
+@pytest.mark.parametrize("build", [Seeded, Reseeded, lambda: replayed(Spawning())])
+def test_a_seed_that_no_generator_gives_is_refused(build):
+    with pytest.raises(mctsplan.SnapshotError, match="The search would know the future"):
+        simulator_of(started(build()))
 
 
-def test_spawned_generators_are_pointed_out(caplog):
-    simulator_of(started(replayed(Spawning())))
-    assert "Spawning may make its random numbers from a seed" in caplog.text
+def test_a_seed_that_each_step_draws_is_fair():
+    assert_fair(FairlySeeded)
 
 
 class Levels(Nim):

@@ -244,6 +244,24 @@ def test_a_global_variable_is_left_as_it_was():
     assert pot == [100]
 
 
+def test_a_shuffled_deck_is_drawn_anew():
+    class Guess(Turns):
+        def reset(self, seed=None, options=None):
+            super().reset(seed)
+            self.deck = self.rng.permutation([0, 1] * 10).tolist()
+
+        def play(self, action):
+            won = float(self.deck.pop() == action)
+            if not self.deck:
+                self.end()
+            return won, -won
+
+    result = Planner(started(Guess(Discrete(2), Discrete(2))), "uct:depth=1", seed=0).plan(
+        Budget(steps=2_000)
+    )
+    assert result.q_values == pytest.approx([0.5, 0.5], abs=0.15)
+
+
 def test_refusals():
     with pytest.raises(ProblemError, match="has not been reset"):
         Planner(wrappers.OrderEnforcingWrapper(Bet())).plan()

@@ -19,8 +19,8 @@ class Replica(NamedTuple):
     fixed: dict[int, Any]
     """The digest of each space, by its id. Spaces are large and constant, so they are read only once."""
 
-    def key(self) -> int:
-        return seal(Outline(self.fixed).of(self.env))
+    def key(self, labels: dict[int, Any]) -> int:
+        return seal(Outline(self.fixed | labels).of(self.env))
 
 
 class Copyist:

@@ -1,6 +1,7 @@
 """Planning in a PettingZoo AEC environment. A step is an action, and the last steps of agents that leave."""
 
-from collections.abc import Iterator
+import copy
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -8,7 +9,9 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
+from mctsplan.adapters.futures.redrawing import Futures
 from mctsplan.adapters.libraries.aec_copy import Copyist
+from mctsplan.adapters.libraries.aec_episodes import AecSurveyor
 from mctsplan.adapters.libraries.aec_layers import acting_layers, aec_layers, aec_name, is_out, stake_of
 from mctsplan.adapters.masks.reader import MaskReader
 from mctsplan.adapters.masks.sources import mask_in
@@ -45,17 +48,19 @@ class AecSimulator(Simulator):
         self._mask_takes_env = mask is not None and takes_env(mask, "mask")
         self._read_spaces()
         self._reach = Reach([env, mask], start=("step", "observe", *MASK_NAMES))
-        self._streams, self._rewinds = Streams(seed, foresight=False), 0
+        self.streams, self._rewinds = Streams(seed, foresight=False), 0
         self._written = written_names(self._reach.functions)
-        self._outside = SharedState(self._reach, aec_layers(env), self.name)
-        self.sync()
-        while True:
-            with suppress(Outgrown):
-                self._verify()
-                break
-            self.sync()
-        self.sync()
-        if any(getattr(layer, "metadata", {}).get("is_parallelizable") for layer in aec_layers(env)):
+        self.live_layers = aec_layers(env)
+        self.outside = SharedState(self._reach, self.live_layers, self.name)
+        self._is_simultaneous = any(
+            getattr(one, "metadata", {}).get("is_parallelizable") for one in self.live_layers
+        )
+        self._futures: Futures | None = None
+        self._surveyor: AecSurveyor | None = None
+        self._learn(self._verify)
+        self._surveyor = AecSurveyor(self)
+        self._learn(self._survey)
+        if self._is_simultaneous:
             notify(f"The agents of {self.name} may act at once, but in the search each sees those before it.")
 
     def _read_spaces(self) -> None:
@@ -77,23 +82,62 @@ class AecSimulator(Simulator):
         self._own_actions = [actions_of(space) for space in spaces]
         self._readers = [MaskReader(actions, self.name) for actions in self._own_actions]
 
+    def _learn(self, check: Callable[[], None]) -> None:
+        """Run a check from the live state, and again each time that it finds more state."""
+        while True:
+            with suppress(Outgrown):
+                self._follow()
+                check()
+                return self._follow()
+
+    def _survey(self) -> None:
+        assert self._surveyor
+        self._futures = None
+        found = self._surveyor.survey()
+        self._futures, self.sees_hidden_state = (
+            found.futures,
+            found.hidden is not None or self._is_simultaneous,
+        )
+
+    def twin(self) -> "AecSimulator":
+        """Another simulator of the same live state, with streams of its own."""
+        twin = copy.copy(self)
+        twin.streams, twin._futures = Streams(np.random.SeedSequence(0), foresight=False), None
+        twin.stake = None  # it proves nothing
+        twin._follow()
+        return twin
+
+    def roots(self) -> list[Any]:
+        """The objects that hold the simulated state."""
+        return [*aec_layers(self._replica.env), *self.outside.variables]
+
+    @simulated
+    def reset(self, seed: int) -> None:
+        self._replica.env.reset(seed=seed)
+        self._look()
+
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
+        self._follow()
+        if self._surveyor and self._surveyor.is_out_of_date():
+            self._learn(self._survey)
+
+    def _follow(self) -> None:
         self._ambient = self._reach.generators()
-        self._copyist = Copyist(self._streams, self._ambient, self._written)
+        self._copyist = Copyist(self.streams, self._ambient, self._written)
         self._replica = self._copyist.replica_of(self._env, self._mask)
         self._wrapped = len(acting_layers(self._env)) > 1
-        self.rules = self._outside.rules()
-        with self._borrowing():
+        self.rules = seal([self.outside.rules(), self._surveyor and self._surveyor.count])
+        with self.borrowing():
             self._look()
-            self.masked = self.actions.count > 0 or self._current_mask() is not None
+            self.masked = self.actions.count > 0 or self.current_mask() is not None
         self._root = self.save()
         self.snapshot_bytes = self._root[1].nbytes()
-        self.deterministic = not self._streams.drawn
+        self.deterministic = not self.streams.drawn and self._futures is None
 
     def _verify(self) -> None:
         """Play at random twice with the same random numbers. This also shows whether there is chance."""
-        with self._borrowing():
-            luck, seed = self.luck(), self._streams.probing.integers(2**63)
+        with self.borrowing():
+            luck, seed = self.luck(), self.streams.probing.integers(2**63)
             first = self._wander(np.random.default_rng(seed))
             self.repeat_luck(luck)
             second = self._wander(np.random.default_rng(seed))
@@ -120,12 +164,12 @@ class AecSimulator(Simulator):
         return seen
 
     @contextmanager
-    def _borrowing(self) -> Iterator[None]:
-        outside = self._outside
+    def borrowing(self) -> Iterator[None]:
+        outside = self.outside
         with (
             no_side_effects(self.name),
             outside.kept(),
-            self._streams.borrowing(self._ambient, self._ambient),
+            self.streams.borrowing(self._ambient, self._ambient),
         ):
             yield
         outside.require_no_new_generator()
@@ -134,14 +178,16 @@ class AecSimulator(Simulator):
 
     @contextmanager
     def isolated(self) -> Iterator[None]:
-        with self._borrowing():
+        with self.borrowing():
+            if self._futures:
+                self.load(self._root)
             yield
         self._withdraw_proofs()
 
     def _withdraw_proofs(self) -> None:
         """Chance may first show in the middle of a search, whose proofs assume that there is none."""
-        self._streams.look_for_draws()
-        if self.stake and self.deterministic and self._streams.drawn:
+        self.streams.look_for_draws()
+        if self.stake and self.deterministic and self.streams.drawn:
             raise Outgrown
 
     def rewind(self) -> None:
@@ -187,7 +233,7 @@ class AecSimulator(Simulator):
             raise ProblemError(f"{agent!r} is to move in {self.name}. List it in possible_agents.")
         self._seat, self.observation = self._seats[agent], env.observe(agent)
 
-    def _current_mask(self) -> Any:
+    def current_mask(self) -> Any:
         env, ask = self._replica.env, self._replica.mask
         if ask is not None:
             return ask(env) if self._mask_takes_env else ask()
@@ -195,37 +241,43 @@ class AecSimulator(Simulator):
         return env.action_masks() if mask is None and hasattr(env, "action_masks") else mask
 
     def legal(self) -> NDArray[np.intp]:
-        seat, mask = self._seat, self._current_mask()
+        seat, mask = self._seat, self.current_mask()
         codes = np.arange(self._own_actions[seat].count) if mask is None else self._readers[seat].legal(mask)
         return codes + self._offsets[seat] if self._offsets[seat] else codes
 
     def nearest_legal(self, action: Any) -> Any:
-        return self._readers[self._seat].nearest(self._current_mask(), action) if self.masked else action
+        return self._readers[self._seat].nearest(self.current_mask(), action) if self.masked else action
 
     def player(self) -> int:
         return self._seat
 
     def key(self) -> int:
-        return seal([self._replica.key(), self._outside.outline()])
+        if self._futures is None:
+            return seal([self._replica.key({}), self.outside.outline()])
+        with self._futures.concealed(self.roots()) as labels:
+            return seal([self._replica.key(labels), self.outside.outline(labels)])
 
     def luck(self) -> Any:
-        return self._streams.mark()
+        return self.streams.mark()
 
     def repeat_luck(self, luck: Any) -> None:
-        self._streams.return_to(luck)
+        self.streams.return_to(luck)
 
     def admit_chance(self) -> None:
-        self._streams.drawn = True
+        self.streams.drawn = True
 
     def reseed(self, seed: int) -> None:
-        self._streams.restart(seed)
+        self.streams.restart(seed)
 
     def save(self) -> Any:
-        return *self._copyist.save(self._replica), self._seat, self.observation, self._outside.save()
+        held = self._futures and self._futures.hold(self.roots())
+        return *self._copyist.save(self._replica), self._seat, self.observation, self.outside.save(), held
 
     def load(self, snapshot: Any) -> None:
-        replica, saved, self._seat, self.observation, outside = snapshot
-        self._outside.load(outside)
+        replica, saved, self._seat, self.observation, outside, held = snapshot
+        self.outside.load(outside)
         self._replica = self._copyist.restore(replica, saved)
+        if self._futures:
+            self._futures.redraw(self.roots(), held, self.streams.unwatched)
         if saved.opaque:  # the observation may hold parts of the copy that was played in
             self._look()

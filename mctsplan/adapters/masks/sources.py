@@ -11,7 +11,8 @@ from mctsplan.adapters.reading.signatures import accepts, takes_env
 from mctsplan.adapters.stack.layout import Layout
 from mctsplan.adapters.stack.wrappers import changes_actions
 from mctsplan.adapters.stages.stage import Stage
-from mctsplan.notices import notify
+from mctsplan.errors import ProblemError
+from mctsplan.model.environment import ModelEnv
 
 
 class MaskSource(NamedTuple):
@@ -51,10 +52,10 @@ def find_mask_source(layout: Layout, observation: Any, info: Any) -> MaskSource 
     shown = declared or mask_in(observation, info) is not None
     family_has_one = type(layout.family).mask is not Family.mask
     if depth < len(layers) and not any(map(_mentions_key, layers[:depth])):
-        if shown or family_has_one or not layout.reach.names.isdisjoint(MASK_NAMES):
-            notify(
+        if not family_has_one and (shown or not layout.reach.names.isdisjoint(MASK_NAMES)):
+            raise ProblemError(
                 f"{type(layers[depth - 1]).__name__} changes the actions of {layout.name}, so the action "
-                "mask inside it is not used. Pass mask= to give one for the outer actions."
+                "mask inside it speaks of other actions. Pass mask= to give one for the outer actions."
             )
         return None
     if family_has_one and KEY not in layout.reach.names:
@@ -80,5 +81,7 @@ def _mentions_key(layer: Any) -> bool:
 
 def _writes_key(layout: Layout) -> bool:
     """Whether the user's code holds the key as a string, which it would hardly do but to publish a mask."""
-    codes = [function.__code__ for function in layout.reach.functions]
+    codes = [
+        function.__code__ for function in layout.reach.functions if function.__module__ != ModelEnv.__module__
+    ]
     return any(KEY in mentions(code) and KEY not in code.co_names for code in codes)

@@ -251,6 +251,13 @@ class Reach:
             found.append(NUMBA)
         return distinct(*(GLOBAL_GENERATORS if is_alone() or self._may_use_globals else ()), *found)
 
+    def shared_objects(self) -> list[Any]:
+        """The plain instances that the variables in reach hold. Code may compare them by identity."""
+        values = (variable.read() for variable in self._holders)
+        parts = walk(value for value in values if not is_environment(value))
+        plain = (part for part in parts if kind_of(part) is Kind.OBJECT and not is_environment(part))
+        return [part for part in plain if type(part).__eq__ is object.__eq__ and id(part) not in self._inside]
+
     def caches(self) -> list[Any]:
         return [memory for memory in self._memories if hasattr(memory, "cache_clear")]
 
@@ -272,10 +279,17 @@ class Reach:
         return self.uses("numba")
 
     @cached_property
+    def calls_unread_code(self) -> bool:
+        return self._guests.any_unread or any(map(self.uses, ("scipy", "pandas", "networkx", "torch")))
+
+    @cached_property
     def _may_use_globals(self) -> bool:
         named = not self.modules.isdisjoint({"random", "numpy.random", "numpy.random.mtrand"})
-        unread = self._guests.any_unread or any(map(self.uses, ("scipy", "pandas", "networkx")))
-        return named or unread or any(_names_legacy_numpy(function.__code__) for function in self.functions)
+        return (
+            named
+            or self.calls_unread_code
+            or any(_names_legacy_numpy(function.__code__) for function in self.functions)
+        )
 
 
 def is_environment(value: Any) -> bool:

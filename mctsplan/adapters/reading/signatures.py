@@ -17,6 +17,16 @@ def accepts(function: Any, count: int) -> bool:
     return True
 
 
+def accepts_keyword(function: Any, name: str) -> bool:
+    try:
+        inspect.signature(function).bind_partial(**{name: None})
+    except TypeError:
+        return False
+    except ValueError:
+        pass
+    return True
+
+
 def takes_env(function: Any, name: str, *arguments: str) -> bool:
     """Whether the option `name` wants the environment ahead of its other arguments."""
     if callable(function) and accepts(function, len(arguments)):

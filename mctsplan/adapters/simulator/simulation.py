@@ -1,7 +1,9 @@
 """The simulator for environments: a stage to play on, and what is seen there."""
 
+import copy
 import socket
 import subprocess
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from multiprocessing.connection import Connection
@@ -10,9 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan.adapters.futures.kinds import UnfitError
+from mctsplan.adapters.futures.redrawing import Futures
+from mctsplan.adapters.futures.surveyor import point_out_hidden_state
 from mctsplan.adapters.masks.inner import FOUND, KEY, InnerMask
 from mctsplan.adapters.masks.reader import MaskReader
 from mctsplan.adapters.masks.sources import IN_RESULT, find_mask_source, mask_in
+from mctsplan.adapters.simulator.fidelity import require_fidelity
+from mctsplan.adapters.simulator.private_episodes import EnvSurveyor
 from mctsplan.adapters.simulator.recovery import Recovery
 from mctsplan.adapters.simulator.verification import verify
 from mctsplan.adapters.stack.cloning import Cloner
@@ -30,13 +37,13 @@ from mctsplan.errors import ProblemError
 from mctsplan.model.actions import actions_of
 from mctsplan.model.binding import Outgrown
 from mctsplan.model.simulator import UNKNOWN, Simulator
-from mctsplan.notices import notify
 from mctsplan.side_effects import no_side_effects, simulated
 
 
 class Saved(NamedTuple):
     stage: Any
     shared: Any
+    futures: Any
 
 
 class EnvSimulator(Simulator):
@@ -52,7 +59,10 @@ class EnvSimulator(Simulator):
         self._space: int | None = None
         self._root: Any = None
         self.deterministic = True
-        self._depth = 0
+        self._depth, self._is_twin = 0, False
+        self.futures: Futures | None = None
+        """What the environment has drawn ahead of its time."""
+        self._surveyor: EnvSurveyor | None = None
 
     @simulated
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
@@ -67,6 +77,8 @@ class EnvSimulator(Simulator):
         self.stage.find_ambient()
         with self._guard():
             self._follow(observation, info)
+            if self._surveyor and self._surveyor.is_out_of_date():
+                self._learn(self._survey)
 
     def _guard(self) -> Any:
         if self.layout.closed:
@@ -86,11 +98,7 @@ class EnvSimulator(Simulator):
             layout.family.repeats,
             layout.family.probe_steps,
         )
-        self.stage: Stage = (
-            BorrowedStage(layout, self.streams, self._cloner)
-            if self._cloner
-            else PrivateStage(layout, self.streams)
-        )
+        self.stage, self.futures, self._surveyor = self._new_stage(), None, None
         covered = self.stage.covered if isinstance(self.stage, BorrowedStage) else ()
         self.shared = SharedState(layout.reach, layout.layers, layout.name, leaving=covered)
         # A reward that shrinks with a clock that keys leave out would differ between visits to one edge.
@@ -101,17 +109,54 @@ class EnvSimulator(Simulator):
         self._recovery = Recovery(self)
         self._root = None
         self.look_for_masks(observation, info)
-        while True:
-            with suppress(Outgrown):
-                self._follow(observation, info)
-                verify(self)
-                break
+        self._given = observation, info
+        started = time.perf_counter()
+        self._learn(lambda: verify(self))
+        if not self.hidden and not layout.closed:
+            require_fidelity(self, time.perf_counter() - started)
+            self._surveyor = EnvSurveyor(self)
+            self._learn(self._survey)
         self.method, self.replays = self.stage.method, self.stage.method == Replay.method
         self.snapshot_bytes = self.stage.nbytes(self._root.stage)
         if layout.family.reveals and not self.hidden:
-            notify(
-                f"The search sees more of {self.name} than its observations show: {layout.family.reveals}."
-            )
+            self.sees_hidden_state = True
+            point_out_hidden_state(self.name, layout.family.reveals)
+
+    def _new_stage(self) -> Stage:
+        layout, streams = self.layout, self.streams
+        return BorrowedStage(layout, streams, self._cloner) if self._cloner else PrivateStage(layout, streams)
+
+    def _learn(self, check: Callable[[], None]) -> None:
+        """Run a check from the live state, and again each time that it finds more state."""
+        while True:
+            with suppress(Outgrown):
+                self.follow_again()
+                return check()
+
+    def _survey(self) -> None:
+        assert self._surveyor
+        self.futures = None
+        found = self._surveyor.survey()
+        self.sees_hidden_state = found.hidden is not None or self.layout.family.reveals is not None
+        if found.futures:
+            self.futures = found.futures
+            if isinstance(self.stage, BorrowedStage):
+                self.stage.writes_fields = True
+        self.follow_again()
+
+    def twin(self, streams: Streams) -> "EnvSimulator":
+        """Another simulator of the same live state. What happens there leaves this one's streams alone."""
+        twin = copy.copy(self)
+        twin.streams, twin.futures, twin._surveyor, twin._depth = streams, None, None, 0
+        twin._is_twin = True
+        twin.stage, twin._recovery = twin._new_stage(), Recovery(twin)
+        twin.stage.follow()
+        twin.take_root(self._at_root[0], self._at_root[1])
+        return twin
+
+    def roots(self) -> list[Any]:
+        """The objects that hold the simulated state."""
+        return [*self.stage.layers, *self.shared.variables]
 
     @property
     def value_scale(self) -> float:
@@ -136,7 +181,7 @@ class EnvSimulator(Simulator):
         """The result of a step or a reset, with the mask in its info if wrappers keep that from showing."""
         return self.inner_mask.watch(self.stage.layers, method, call) if self.inner_mask else call()
 
-    def _play(self, action: Any) -> Any:
+    def play(self, action: Any) -> Any:
         return self.with_mask("step", lambda: self._step(action)) if self.inner_mask else self._step(action)
 
     def _follow(self, observation: Any, info: Any) -> None:
@@ -147,9 +192,10 @@ class EnvSimulator(Simulator):
             self._reader = MaskReader(self.actions, self.name)
         stage.follow()
         stage.conceals = not self.streams.foresight and layout.family.conceals(stage.layers[-1])
+        surveys = self._surveyor and self._surveyor.count
         rules, self.rules = (
             self.rules,
-            seal([stage.rules, layout.constants(), self.shared.rules(), space_digest]),
+            seal([stage.rules, layout.constants(), self.shared.rules(), space_digest, surveys]),
         )
         self.steps_left = layout.steps_left()
         self._given = observation, info
@@ -178,9 +224,15 @@ class EnvSimulator(Simulator):
 
     def take_root(self, observation: Any, info: Any) -> None:
         """Make the simulated state the root."""
-        self.observation, self.info = observation, info
+        self.observation, self.info = self._at_root = observation, info
         self._step = self.stage.step
-        self._root = self.save()
+        try:
+            self._root = self.save()
+            if self.futures:
+                self.futures.require_familiar(self._root.futures)
+        except UnfitError as error:
+            assert self._surveyor
+            raise self._surveyor.unfit(error) from None
 
     @contextmanager
     def isolated(self) -> Iterator[None]:
@@ -191,6 +243,10 @@ class EnvSimulator(Simulator):
             else:
                 with self._guard(), self.shared.kept(), self.stage.isolated():
                     self._step = self.stage.step
+                    if self.futures:  # not even a step without a rewind may meet the real future
+                        self.futures.redraw(
+                            self.roots(), self.futures.hold(self.roots()), self.streams.unwatched
+                        )
                     yield
                 self._audit()
         finally:
@@ -200,13 +256,15 @@ class EnvSimulator(Simulator):
 
     def _audit(self) -> None:
         """Void the simulations if they changed something that keys and snapshots took for a constant."""
-        self.shared.require_no_new_generator()
+        if not self._is_twin:  # its resets may make generators
+            self.shared.require_no_new_generator()
         if self.stage.audit_tables() | self.shared.has_grown:
             self._root = None
             raise Outgrown
 
     def _note_randomness(self) -> None:
-        random = not self.streams.foresight and (self.stage.conceals or self.stage.is_random())
+        conceals = self.stage.conceals or self.futures is not None
+        random = not self.streams.foresight and (conceals or self.stage.is_random())
         self.deterministic = not random and not self.erratic
 
     def rewind(self) -> None:
@@ -220,6 +278,8 @@ class EnvSimulator(Simulator):
         self._step = stage.step
         if stage.conceals and (self._depth or self._cloner is None):
             self.layout.family.redraw(stage.layers[-1], self.streams.unwatched)
+        if self.futures and self._depth:
+            self.futures.redraw(self.roots(), snapshot.futures, self.streams.unwatched)
 
     def luck(self) -> Any:
         return self.streams.mark()
@@ -231,11 +291,12 @@ class EnvSimulator(Simulator):
         self.streams.restart(seed)
 
     def save(self) -> Any:
-        return Saved(self.stage.save((self.observation, self.info)), self.shared.save())
+        futures = self.futures and self.futures.hold(self.roots())
+        return Saved(self.stage.save((self.observation, self.info)), self.shared.save(), futures)
 
     @simulated
     def step(self, action: Any) -> tuple[Any, bool, bool]:
-        self.observation, reward, terminated, truncated, self.info = self._play(action)
+        self.observation, reward, terminated, truncated, self.info = self.play(action)
         # A clock that keys leave out must not mark this step as the last wherever else it is met.
         if truncated and self.layout.clock_has_run_out(self.stage.layers[-1]):
             truncated = False
@@ -244,7 +305,10 @@ class EnvSimulator(Simulator):
         return reward, terminated, truncated
 
     def key(self) -> int:
-        return seal(self.stage.outline() + self.shared.outline())
+        if self.futures is None:
+            return seal(self.stage.outline() + self.shared.outline())
+        with self.futures.concealed(self.roots()) as labels:
+            return seal(self.stage.outline(labels) + self.shared.outline(labels))
 
     def legal(self) -> NDArray[np.intp]:
         return self._reader.legal(self.current_mask())

@@ -99,7 +99,7 @@ class Understudy(EnvSimulator):
 
     @simulated
     def step(self, action: Any) -> tuple[Any, bool, bool]:
-        self.observation, reward, terminated, truncated, self.info = self._play(action)
+        self.observation, reward, terminated, truncated, self.info = self.play(action)
         return reward, terminated, truncated
 
     def key(self) -> int:

@@ -41,11 +41,6 @@ def verify(simulator: "EnvSimulator") -> None:
         difference = _compare_replays(simulator)
         if difference:
             _explain(simulator, difference)
-        elif not simulator.streams.foresight and (_makes_generators(simulator) or _reseeds(simulator)):
-            notify(
-                f"{simulator.name} may make its random numbers from a seed or a key that it holds, and the "
-                "search would see their future. Take each such seed from self.np_random, within step()."
-            )
     finally:
         if isinstance(stage, BorrowedStage):
             stage.strict = False
@@ -159,6 +154,11 @@ def _is_allowed(simulator: "EnvSimulator", action: Any) -> bool:
     if not simulator.masked or not simulator.actions.count:
         return True
     return simulator.actions.encode(action) in simulator.legal()
+
+
+def seeds_its_own_numbers(simulator: "EnvSimulator") -> bool:
+    """Whether steps make their random numbers from a seed that no generator gives them."""
+    return not simulator.erratic and (_makes_generators(simulator) or _reseeds(simulator))
 
 
 def _makes_generators(simulator: "EnvSimulator") -> bool:

@@ -151,6 +151,12 @@ class Layout:
             limits.append((self.family.steps_left(self.core), self._own_stride))
         return min((math.ceil(left / stride) for left, stride in limits if left is not None), default=None)
 
+    def episode_steps(self) -> int | None:
+        """The steps from a reset to the tightest time limit."""
+        return min(
+            (math.ceil(limit._max_episode_steps / stride) for limit, stride in self._limits), default=None
+        )
+
     def steps_taken(self) -> int | None:
         """Those of the live episode, if a time limit counts them one for one."""
         return next((limit._elapsed_steps or 0 for limit, stride in self._limits if stride == 1), None)

@@ -51,6 +51,8 @@ class BorrowedStage(Stage):
         self.step = _refuse_step
         self.strict = False
         """Whether to leave to the cloner all that it ought to restore, so as to test it."""
+        self.writes_fields = False
+        """Whether anything but steps changes the object while it is lent."""
         self.keyed_by_path = False
         """Whether states are told apart by how they were reached, for want of a clone that can be read."""
         self._core, self._role = layout.core, layout.roles[-1]
@@ -63,7 +65,7 @@ class BorrowedStage(Stage):
             held = {name: value for name, value in attributes(layer).items() if name not in used}
             files = {name: value for name, value in held.items() if name in layout.reach.names}
             refuse_open_outputs(layout.name, files, _WRITES, self._labels)
-        self._cloners_own = used - layout.reach.names - library_names(type(self._core))
+        self.cloners_own = used - layout.reach.names - library_names(type(self._core))
         self._cloner_rebinds = any(variable.name in written for variable in layout.reach.outside)
         self._cloner_seeds = self._cloner_rebinds or not used.isdisjoint(_SEEDING)
         self._wrote_tables = False
@@ -75,7 +77,7 @@ class BorrowedStage(Stage):
     def follow(self) -> None:
         own = attributes(self._core)
         opaque = {name for name, value in own.items() if Snapshot([value], self._labels).opaque}
-        self._theirs = opaque | self._cloners_own
+        self._theirs = opaque | self.cloners_own
         self._clear = [name for name in own if name not in self._theirs and name not in RECORDS]
         self._held = sorted(set(self._clear) - self._role.tables - {"_np_random", "render_mode"})
         self._paths = generator_paths(self.layers, spaces="sample" in self.layout.reach.names)
@@ -98,6 +100,14 @@ class BorrowedStage(Stage):
             for name in sorted(role.tables)
         }
 
+    def is_in_python(self) -> bool:
+        """Whether snapshots cover all of the state, so that nothing rests on the user's functions."""
+        return (
+            not self._theirs.intersection(attributes(self._core))
+            and not self.covered
+            and not self.keyed_by_path
+        )
+
     def audit_tables(self) -> bool:
         wrote, self._wrote_tables = self._wrote_tables, False
         return wrote
@@ -109,6 +119,9 @@ class BorrowedStage(Stage):
         own = attributes(self._core)
         guard = self._snapshot_wrappers([own[name] for name in self._clear if name in own], generators=True)
         guard.add_shell(self._core)
+        # A private reset or a redrawn future may change what the user's functions take for constant.
+        native = {name: own[name] for name in self._theirs - self.cloners_own if name in own}
+        around_native = Snapshot(native.values(), self._labels)
         renewed = set(map(id, self._renewed()))
         watched = [one for one in self._generators if id(one) not in renewed]
         with self.streams.borrowing(self._generators, watched):
@@ -127,6 +140,9 @@ class BorrowedStage(Stage):
                 self._lent, self.step, self._positions = False, _refuse_step, []
                 self._trail = self._follows
                 try:
+                    if self.writes_fields:
+                        around_native.restore()
+                        _assign(self._core, native)
                     self._restore_clone(token, intact)
                 finally:
                     theirs = {
@@ -217,11 +233,11 @@ class BorrowedStage(Stage):
         self._trail = saved.trail
         return saved.seen
 
-    def outline(self) -> Any:
+    def outline(self, labels: dict[int, Any] | None = None) -> Any:
         if self.keyed_by_path:
             return [self._trail]
         tables = (getattr(role.layer, name, None) for role in self.layout.roles for name in role.tables)
-        outline = Outline(self._labels | dict.fromkeys(map(id, tables), "table"))
+        outline = Outline(self._labels | dict.fromkeys(map(id, tables), "table") | (labels or {}))
         if self.conceals or self._role.state is not None:
             parts = self._outline_layers(outline, self.layers)
         else:

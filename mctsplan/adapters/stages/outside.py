@@ -136,8 +136,15 @@ class SharedState:
             contents.restore()
             _rebind([*plain, *((variable, self._copy(variable, value)) for variable, value in native)])
 
-    def outline(self) -> list[Any]:
-        return self._moving and Outline(self._layers).of_all(variable.read() for variable in self._moving)
+    @property
+    def variables(self) -> list[Variable]:
+        """Those that simulations may change. The first ones keep their places."""
+        return self._moving
+
+    def outline(self, labels: dict[int, Any] | None = None) -> list[Any]:
+        return self._moving and Outline(self._layers | (labels or {})).of_all(
+            variable.read() for variable in self._moving
+        )
 
     def rules(self) -> int:
         """Changes with any variable. A snapshot from before a change would write to outdated objects."""

@@ -1,6 +1,6 @@
 """Simulation in a private copy, made afresh at each decision and rewound in place."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext
 from types import CellType
 from typing import Any, NamedTuple
@@ -153,13 +153,20 @@ class PrivateStage(Stage):
         copier = self._copier(substitute)
         for table in self._tables.values():
             copier.memo.update({id(table.live): table.private} if layout.closed else table.copier.memo)
-        copier.memo.update(stand_ins)
+        self._kept = self._sentinels()
+        copier.memo.update({id(part): part for part in self._kept} | stand_ins)
         kept = {id(role.layer) for role in layout.roles}
         copier.redirects = {id(layer): layer.env for layer in layout.layers if id(layer) not in kept}
         layers = [copier.copy(role.layer) for role in layout.roles]
         for layer in layers:
             copier.make_private(layer, layout.written)
         return self._cast_of(layers, copier.copy(layout.mask), foreseen)
+
+    def _sentinels(self) -> list[Any]:
+        """The global objects that no step seems to change. A copy shares them, so that `is` still holds."""
+        written = self.layout.written
+        objects = [] if self.layout.closed else self.layout.reach.shared_objects()
+        return [part for part in objects if written.isdisjoint(attributes(part))]
 
     def _idle_generators(self) -> set[int]:
         """Those of the spaces, unless a step may sample from one."""
@@ -227,7 +234,7 @@ class PrivateStage(Stage):
 
     def _copy_cast(self, cast: Cast, seen: Any) -> tuple[Cast, Any]:
         copier = self._copier(self.streams.substitute)
-        copier.memo.update({id(part): part for part in (*self._shared, self.streams.unwatched)})
+        copier.memo.update({id(part): part for part in (*self._shared, *self._kept, self.streams.unwatched)})
         layers, mask, foreseen, seen = copier.copy([cast.layers, cast.mask, cast.foreseen, seen])
         return self._cast_of(layers, mask, foreseen), seen
 
@@ -235,8 +242,14 @@ class PrivateStage(Stage):
         """The unwrapped environment as it is now, apart from all later simulations."""
         return self._copy_cast(self._cast, None)[0].layers[-1]
 
-    def outline(self) -> Any:
-        parts = self._outline_layers(Outline(self._cast.fixed), self.layers)
+    @property
+    def constants(self) -> Collection[int]:
+        """The ids of the tables, and of the engine's objects."""
+        return self._cast.fixed
+
+    def outline(self, labels: dict[int, Any] | None = None) -> Any:
+        fixed = self._cast.fixed | labels if labels else self._cast.fixed
+        parts = self._outline_layers(Outline(fixed), self.layers)
         if self.engine is not None:
             parts.append(self.engine.outline())
         if self.streams.foresight:

@@ -48,8 +48,8 @@ class Stage(ABC):
         """Return to a snapshot, with fresh randomness. Return what was seen of it."""
 
     @abstractmethod
-    def outline(self) -> Any:
-        """The state, as scalars and lists of them."""
+    def outline(self, labels: dict[int, Any] | None = None) -> Any:
+        """The state, as scalars and lists of them. `labels` stand for the objects that have those ids."""
 
     @abstractmethod
     def nbytes(self, saved: Any) -> int: ...

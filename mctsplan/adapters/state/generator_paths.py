@@ -30,7 +30,7 @@ def generator_paths(layers: list[Any], *, spaces: bool) -> list[Path]:
     pending: list[tuple[Path, Any]] = [(((getitem, index),), layer) for index, layer in enumerate(layers)]
     while pending:
         path, holder = pending.pop()
-        for hop, part in _hops(holder):
+        for hop, part in hops_from(holder):
             kind = kind_of(part)
             if kind is Kind.GENERATOR or hop == (getattr, "_np_random"):
                 paths.append((*path, hop))
@@ -59,7 +59,7 @@ def _local(suspended: Any, name: str) -> Any:
     return suspended.gi_frame.f_locals[name]
 
 
-def _hops(holder: Any) -> list[tuple[Any, Any]]:
+def hops_from(holder: Any) -> list[tuple[Any, Any]]:
     if type(holder) is GeneratorType:
         variables = holder.gi_frame.f_locals if holder.gi_frame else {}
         return [((_local, name), part) for name, part in variables.items()]

@@ -54,11 +54,11 @@ class _Loan:
         if self._borrower is not None or is_alone():
             yield
             return
-        stand_ins = np.random.RandomState(type(np.random.get_bit_generator())(0)), random.Random(0)
+        stand_ins = np.random.RandomState(type(NUMPY._bit_generator)(0)), random.Random(0)
         functions = [
             (module, name, getattr(module, name), getattr(stand_in, name))
             for module, stand_in in zip((np.random, random), stand_ins, strict=True)
-            for name in _functions_of(module, type(stand_in))
+            for name in _functions_of(module)
         ]
         with self._gate:
             self._borrower = threading.get_ident()
@@ -85,7 +85,8 @@ class _Loan:
 
 
 @cache
-def _functions_of(module: Any, cls: type) -> list[str]:
+def _functions_of(module: Any) -> list[str]:
+    cls = random.Random if module is random else np.random.RandomState
     return [name for name in module.__all__ if callable(getattr(cls, name, None))]
 
 

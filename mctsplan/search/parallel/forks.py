@@ -9,7 +9,6 @@ import os
 import pickle
 import selectors
 import signal
-import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -18,7 +17,6 @@ from typing import IO, Any, NoReturn, cast
 
 import cloudpickle
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from mctsplan.budget import is_counted
 from mctsplan.errors import ProblemError
@@ -28,7 +26,7 @@ from mctsplan.search.data import NONE
 from mctsplan.search.engine import Engine
 from mctsplan.search.parallel.crew import Crew, Order, divided
 from mctsplan.search.parallel.merge import Vote, merge, vote_of
-from mctsplan.threads import ignoring_warnings
+from mctsplan.threads import ignoring_warnings, use_one_thread
 
 CAN_FORK = hasattr(os, "fork")
 _REPLY_SECONDS = 2e-3
@@ -100,7 +98,7 @@ class RootProcesses(Crew):
 
     def _help(self, order: Order, seed: int) -> Vote:
         engine, parent = self.engine, os.getppid()
-        _use_one_thread()
+        use_one_thread()
         engine.binding.reseed(seed)
         engine.reseed()
         edges = engine.root_edges()
@@ -114,15 +112,6 @@ class RootProcesses(Crew):
         if np.size(kept) == len(vote.found["visits"]):  # the parent counts those
             vote.found["visits"] = np.maximum(vote.found["visits"] - kept, 0)
         return vote
-
-
-def _use_one_thread() -> None:
-    """The pools of threads have stayed behind in the parent, and would be waited for."""
-    for runtime in ThreadpoolController().select(user_api="openmp").lib_controllers:
-        runtime.set_num_threads(1)
-        runtime.dynlib.omp_set_max_active_levels(0)  # also where a library asks for its own number of threads
-    if torch := sys.modules.get("torch"):
-        torch.set_num_threads(1)
 
 
 def _packed(error: BaseException) -> bytes:

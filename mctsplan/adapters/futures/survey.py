@@ -1,0 +1,190 @@
+"""The survey of a problem: what it draws ahead of its time, and whether it has hidden state.
+
+Everything is found by running private episodes under fixed seeds. So it does not depend on the real episode's
+random numbers or on the planner's, and a problem is either always refused or never.
+"""
+
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from mctsplan.adapters.futures.cells import codes_of
+from mctsplan.adapters.futures.census import Census, equal, matrix_of
+from mctsplan.adapters.futures.checks import hides_state_natively, require_calibrated
+from mctsplan.adapters.futures.episodes import Experiments, Playground
+from mctsplan.adapters.futures.fields import name_of, read
+from mctsplan.adapters.futures.hidden import HiddenState
+from mctsplan.adapters.futures.kinds import Events, Future, Secret, UnfitError
+from mctsplan.adapters.futures.redrawing import Futures
+from mctsplan.adapters.futures.scalars import is_seed, next_draws
+from mctsplan.adapters.futures.series import Order, SeriesFinder
+from mctsplan.adapters.futures.times import timing_of, waits_of
+from mctsplan.adapters.state.digests import digest
+from mctsplan.adapters.state.generator_paths import Path, follow_path
+from mctsplan.side_effects import simulated
+
+_DONORS, _MOST_DONORS, _FEWEST_DONORS = 256, 1_024, 48
+_MOST_CELLS = 4_000_000
+"""In all donors together."""
+_MOST_SETTINGS, _MOST_SUSPECTS = 200, 24
+
+
+@dataclass
+class Survey:
+    futures: Futures | None = None
+    hidden: str | None = None
+    """A field that bears on what happens, and that observations do not show."""
+    settings: list[Path] = field(default_factory=list)
+    """Fields that neither a reset nor a step changes. If the user does, the survey may be out of date."""
+    random: list[Path] = field(default_factory=list)
+
+    @property
+    def has_seed(self) -> bool:
+        futures = self.futures.futures if self.futures else ()
+        return any(isinstance(future, Secret) and future.is_seed for future in futures)
+
+
+@simulated
+def fingerprint(playground: Playground, survey: Survey) -> int:
+    """A digest of what two private resets draw."""
+    found = []
+    for seed in range(2):
+        playground.reseed(seed)
+        playground.reset(seed)
+        fields = playground.fields()
+        found += [len(fields), playground.seen(), *(fields[path] for path in survey.random)]
+    return digest(found)
+
+
+@simulated
+def survey(playground: Playground) -> Survey:
+    """Raises `UnfitError` for a future that cannot be drawn anew."""
+    experiments = Experiments(playground)
+    census = Census(experiments)
+    result = Survey(settings=census.constants()[:_MOST_SETTINGS], random=list(census.onsets))
+    unshown = [path for path in census.onsets if not census.is_shown(path)]
+    has_native_state = playground.has_native_state()
+    if (unshown or has_native_state) and not _repeats(experiments):
+        _refuse_any_series(census, unshown)
+        return result
+    if has_native_state and hides_state_natively(census):
+        result.hidden = "state inside native code"
+    if not unshown:
+        return result
+
+    finder, hidden = SeriesFinder(census), HiddenState(census)
+    orders, timings, futures, rest = [], {}, list[Future](), []
+    for path in unshown:
+        experiments.delay = census.onsets[path]
+        is_drawn_ahead = not experiments.delay or _ignores_actions(census, finder, path)
+        if not is_drawn_ahead or not _matters(census, path):
+            rest.append(path)
+        elif not experiments.delay and (timing := timing_of(census, finder.sampler, path)):
+            timings[path] = (*timing, waits_of(census, finder.sampler, path, *timing))
+        elif not experiments.delay and is_seed(census, path):
+            futures.append(Secret(path, [start.fields[path] for start in census.starts], is_seed=True))
+        elif order := finder.order_of(path):
+            orders.append(order)
+        else:
+            rest.append(path)
+    experiments.delay = 0
+    for path in rest[:_MOST_SUSPECTS]:
+        if (result.hidden is None or path in census.moving) and hidden.includes(path):
+            if pool := next_draws(census, path):
+                futures.append(Secret(path, pool, is_seed=False))
+            else:
+                result.hidden = result.hidden or f"`{name_of(path)}`"
+
+    _refuse_blends(orders)
+    if orders or timings or futures:
+        result.futures = _with_donors(census, orders, timings, futures, _DONORS)
+        if not result.futures.are_independent:
+            result.futures = _with_donors(census, orders, timings, futures, _MOST_DONORS)
+        require_calibrated(census, result.futures)
+    return result
+
+
+def _repeats(experiments: Experiments) -> bool:
+    return experiments.difference(experiments.episode(0), lambda roots: None) is None
+
+
+def _refuse_any_series(census: Census, unshown: list[Path]) -> None:
+    for path in unshown:
+        if census.onsets[path] == 0 and np.size(census.starts[0].fields[path]) >= 8:
+            raise UnfitError(path, "steps also use random numbers that the planner cannot seed")
+
+
+def _matters(census: Census, path: Path) -> bool:
+    """A quick way past the many fields that are only records."""
+    return (
+        path not in census.moving or census.onsets[path] == 0 or np.size(census.plays[0][-1].fields[path]) > 2
+    )
+
+
+def _ignores_actions(census: Census, finder: SeriesFinder, path: Path) -> bool:
+    """Whether a series that a step first fills is the same after any action, and so no part of the world."""
+    values, experiments = finder.values(path), census.experiments
+    if not values or max(values[0].shape, default=0) < 8:
+        return False
+    delay, experiments.delay = experiments.delay, 0
+    episode, found = experiments.play(0, delay), []
+    experiments.delay = delay
+    for _ in range(4 if len(episode.actions) == delay else 0):
+        experiments.go_to(episode, delay - 1)
+        experiments.step(experiments.playground.choose(experiments.rng))
+        found.append(read(experiments.playground.roots(), path))
+    is_filled = all(
+        np.ndim(one) and (codes_of(one) != np.median(codes_of(one))).mean() > 0.1 for one in found
+    )
+    return bool(found) and is_filled and all(equal(found[0], one) or _overlap(found[0], one) for one in found)
+
+
+def _overlap(one: Any, other: Any) -> bool:
+    """The same but for a few rows, which one action has used and another has not."""
+    length = min(len(one), len(other))
+    ends = (slice(length), slice(-length, None))
+    return length >= 8 and any(equal(one[end], other[end]) for end in ends)
+
+
+def _refuse_blends(orders: list[Order]) -> None:
+    """A forecast that adds one series to another reveals neither."""
+    hints = [(order, *hint) for order in orders for hint in order.hints]
+    for (order, components, counts), (_, others, counts_too) in combinations(hints, 2):
+        if components == others and counts != counts_too:
+            raise UnfitError(order.column.path, "observations show it ahead of its time, but with noise")
+
+
+def _with_donors(
+    census: Census, orders: list[Order], timings: dict[Path, Any], secrets: list[Future], count: int
+) -> Futures:
+    experiments, first = census.experiments, census.plays[0]
+    paths = [*(order.column.path for order in orders), *timings]
+    context = [
+        path
+        for path, onset in census.onsets.items()
+        if orders and onset == 0 and path not in census.moving and census.is_shown(path)
+    ]
+    size = sum(max(np.size(glimpse.fields[path]) for glimpse in first) for path in paths)
+    count = max(
+        min(count, _MOST_CELLS // max(size, 1), _FEWEST_DONORS if census.is_slow else count), _FEWEST_DONORS
+    )
+    experiments.delay = max((order.delay for order in orders), default=0)
+    echoes = [order.echo for order in orders if order.echo]
+    donors = census.donors([*paths, *context, *echoes], count if paths else 0)
+    experiments.delay = 0
+    futures: list[Future] = [*secrets, *(order.series(donors) for order in orders)]
+    for path, (place, fit, waits) in timings.items():
+        like = next(iter(_rows_in(experiments, path)), None)
+        futures.append(
+            Events(path, place, fit, [np.array(one, ndmin=1) for one in donors[path]], like, waits)
+        )
+    return Futures(
+        futures, {path: matrix_of([codes_of(one).ravel() for one in donors[path]]) for path in context}
+    )
+
+
+def _rows_in(experiments: Experiments, path: Path) -> list[Any]:
+    values = (follow_path(experiments.go_to(experiments.episode(index), 0), path) for index in range(4))
+    return [row for value in values if isinstance(value, list) for row in value[:1]]

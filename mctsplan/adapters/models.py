@@ -1,0 +1,125 @@
+"""A model's guards: its simulations leave no trace, and know nothing of the future."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
+
+import numpy as np
+
+from mctsplan.adapters.futures.episodes import Playground
+from mctsplan.adapters.futures.fields import Fields, fields_of
+from mctsplan.adapters.futures.kinds import UnfitError
+from mctsplan.adapters.futures.survey import Survey
+from mctsplan.adapters.futures.surveyor import Surveyor
+from mctsplan.adapters.reading.reach import Reach
+from mctsplan.adapters.stages.outside import SharedState
+from mctsplan.adapters.state.digests import digest
+from mctsplan.errors import SnapshotError
+from mctsplan.model.contents import generators_in
+from mctsplan.model.definition import copy_state, is_checked, is_hidden
+from mctsplan.model.generators import reseed
+from mctsplan.model.interpreter import Rules
+from mctsplan.model.model_simulator import ModelSimulator
+from mctsplan.model.simulator import Source
+from mctsplan.native.random import Random
+from mctsplan.side_effects import no_side_effects, simulated
+
+_RULES = ("step", "legal_actions", "player", "key")
+_STARTS, _LONGEST_EPISODE = 12, 64
+
+
+class GuardedModelSimulator(ModelSimulator):
+    def __init__(self, source: Source, luck: Random, is_alone: bool) -> None:
+        super().__init__(source, luck, is_alone)
+        reach = Reach([source.model], start=_RULES)
+        # The model's own attributes, and those of its class, have a guard of their own.
+        on_class = [variable for variable in reach.outside if variable.owner in type(source.model).__mro__]
+        self._shared = SharedState(reach, [source.model], self.name, leaving=on_class)
+
+    @contextmanager
+    def isolated(self) -> Iterator[None]:
+        with no_side_effects(self.name), self._shared.kept(), super().isolated():
+            yield
+        if self._shared.changed:
+            raise self._shared.refusal("a model may change only its state")
+
+
+def simulator_for(source: Source, luck: Random, is_alone: bool) -> ModelSimulator:
+    return (GuardedModelSimulator if is_checked(source.model) else ModelSimulator)(source, luck, is_alone)
+
+
+class ModelPlayground(Playground):
+    most_steps = _LONGEST_EPISODE
+
+    def __init__(self, model: Any) -> None:
+        self._rules, self._rng, self._roots = Rules(model), Random(0), [{"state": None}]
+
+    @property
+    def _state(self) -> Any:
+        return self._roots[0]["state"]
+
+    def reset(self, seed: int, *, again: bool = False) -> None:
+        self._roots[0]["state"] = self._rules.model.initial_state(Random(seed))
+
+    def roots(self) -> list[Any]:
+        return self._roots
+
+    def fields(self) -> Fields:
+        return fields_of(self._roots, (), ())
+
+    def seen(self) -> Any:
+        return self._rules.model.observe(self._state)
+
+    def choose(self, rng: np.random.Generator) -> Any:
+        return self._rules.any_action(self._state, Random(int(rng.integers(2**53))))
+
+    def allows(self, action: Any) -> bool:
+        return not self._rules.masked or action in self._rules.legal(self._state)
+
+    def step(self, action: Any) -> tuple[Any, bool]:
+        return self._rules.step(self._state, action, self._rng)
+
+    def save(self) -> Any:
+        return copy_state(self._state)
+
+    def load(self, saved: Any) -> None:
+        self._roots[0]["state"] = copy_state(saved)
+
+    def reseed(self, luck: int) -> None:
+        self._rng = Random(luck)
+        for generator in generators_in(self._state):
+            reseed(generator, self._rng.integers(2**53))
+
+
+class ModelSurveyor(Surveyor):
+    """A model's state is what it shows, unless it has an `observe` that shows less."""
+
+    remedies = (
+        "declare partially_observed = True, which gives the planner a belief= and takes no foresight=True"
+    )
+
+    def __init__(self, model: Any) -> None:
+        super().__init__(type(model).__name__)
+        self._model = model
+
+    def _playground(self) -> AbstractContextManager[Playground]:
+        return nullcontext(ModelPlayground(self._model))
+
+    def _roots(self) -> list[Any]:
+        return []
+
+    @simulated
+    def _survey(self) -> Survey:
+        model = self._model
+        if is_hidden(model) or not hasattr(model, "observe") or not is_checked(model):
+            return Survey()
+        if len({digest(model.initial_state(Random(seed))) for seed in range(_STARTS)}) == 1:
+            return Survey()
+        shared = SharedState(Reach([model], start=_RULES), [model], type(model).__name__)
+        with no_side_effects(type(model).__name__), shared.kept():
+            return super()._survey()
+
+    def refuse(self, found: Survey) -> SnapshotError:
+        assert found.futures
+        path = found.futures.futures[0].path
+        return self.unfit(UnfitError(path, "the search of a model takes its state as it is"))

@@ -1,0 +1,71 @@
+"""Running an experiment on the real environment in a forked process, where it can do no harm."""
+
+import mmap
+import os
+import select
+import signal
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NoReturn
+
+import numpy as np
+
+from mctsplan.adapters.stack.layout import Layout
+from mctsplan.adapters.state.anatomy import walk
+from mctsplan.threads import use_one_thread
+
+_PATIENCE = 5.0
+"""Seconds, beyond ten times what the experiment is expected to take."""
+_STALLED: set[type] = set()
+"""Environments that have hung in a fork, as they do if they wait for a thread."""
+
+
+def ask_a_fork(question: Callable[[], str], layout: Layout, seconds: float) -> str:
+    """The short answer to `question`. It is empty if there is none, as where a library fails in a fork."""
+    if not _can_fork(layout):
+        return ""
+    reading, writing = os.pipe()
+    with warnings.catch_warnings(action="ignore"):  # of threads, which is why there is a deadline
+        child = os.fork()
+    if child == 0:
+        _serve(question, layout, writing)
+    os.close(writing)
+    try:
+        if select.select([reading], [], [], _PATIENCE + 10 * seconds)[0]:
+            return os.read(reading, 200).decode()
+        _STALLED.add(type(layout.core))
+        return ""
+    finally:
+        os.close(reading)
+        with suppress(ProcessLookupError, ChildProcessError):
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
+
+
+def _can_fork(layout: Layout) -> bool:
+    if not hasattr(os, "fork") or type(layout.core) in _STALLED or layout.reach.uses("jax"):
+        return False
+    parts = walk([*layout.layers, *(variable.read() for variable in layout.reach.outside)])
+    return not any(map(_is_shared_memory, parts))
+
+
+def _is_shared_memory(value: Any) -> bool:
+    """A fork would write through it to the real environment."""
+    while isinstance(value, np.ndarray | memoryview):
+        value = value.base if isinstance(value, np.ndarray) else value.obj
+    is_ctypes = hasattr(type(value), "_b_base_") and not value._b_needsfree_
+    return is_ctypes or isinstance(value, mmap.mmap) or type(value).__module__.startswith("multiprocessing")
+
+
+def _serve(question: Callable[[], str], layout: Layout, pipe: int) -> NoReturn:
+    """It is cut off from every file, window and connection that the program has open."""
+    try:
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for descriptor in set(map(int, os.listdir("/dev/fd"))) - {pipe, nowhere}:
+            os.dup2(nowhere, descriptor)
+        if layout.reach.calls_unread_code:
+            use_one_thread()
+        os.write(pipe, question().encode())
+    finally:
+        os._exit(0)
