@@ -52,7 +52,8 @@ def find_mask_source(layout: Layout, observation: Any, info: Any) -> MaskSource 
     shown = declared or mask_in(observation, info) is not None
     family_has_one = type(layout.family).mask is not Family.mask
     if depth < len(layers) and not any(map(_mentions_key, layers[:depth])):
-        if not family_has_one and (shown or not layout.reach.names.isdisjoint(MASK_NAMES)):
+        is_offered = any(_offered_by(layer, 0) for layer in layers[depth:])
+        if not family_has_one and (shown or is_offered or _writes_key(layout)):
             raise ProblemError(
                 f"{type(layers[depth - 1]).__name__} changes the actions of {layout.name}, so the action "
                 "mask inside it speaks of other actions. Pass mask= to give one for the outer actions."
