@@ -88,7 +88,7 @@ class ModelPlayground(Playground):
     def reseed(self, luck: int) -> None:
         self._rng = Random(luck)
         for generator in generators_in(self._state):
-            reseed(generator, self._rng.integers(2**53))
+            reseed(generator, [self._rng.integers(2**53) for _ in range(2)])
 
 
 class ModelSurveyor(Surveyor):

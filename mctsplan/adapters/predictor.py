@@ -16,11 +16,11 @@ from mctsplan.adapters.stack.inspection import env_name, require_running
 from mctsplan.adapters.stack.wrappers import layers_of
 from mctsplan.adapters.state.anatomy import SCALARS, attributes
 from mctsplan.adapters.state.digests import digest
-from mctsplan.adapters.state.randomness import position
 from mctsplan.errors import ProblemError
 from mctsplan.model.binding import Binding
 from mctsplan.model.definition import is_model
 from mctsplan.model.environment import ModelEnv
+from mctsplan.model.generators import position
 from mctsplan.model.simulator import Unobserved
 
 _SAME_INSTANCE = (

@@ -14,8 +14,8 @@ from mctsplan.adapters.replay_edits import Change, Watch
 from mctsplan.adapters.state.anatomy import SCALARS
 from mctsplan.adapters.state.digests import digest
 from mctsplan.adapters.state.generator_paths import Path, follow_path, generator_paths, generators_at
-from mctsplan.adapters.state.randomness import position, state_of
 from mctsplan.errors import SettingError
+from mctsplan.model.generators import position, state_of
 
 
 class Replayable(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):

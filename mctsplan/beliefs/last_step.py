@@ -15,9 +15,10 @@ from mctsplan.adapters.stages.private import PrivateStage
 from mctsplan.adapters.state.digests import seal
 from mctsplan.adapters.state.edits import survey_of
 from mctsplan.adapters.state.generator_paths import generators_in
-from mctsplan.adapters.state.randomness import Streams, position
+from mctsplan.adapters.state.randomness import Streams
 from mctsplan.errors import ProblemError
 from mctsplan.model.actions import Actions
+from mctsplan.model.generators import position
 from mctsplan.side_effects import no_side_effects, simulated
 
 _OTHER_DRAWS = 64

@@ -14,10 +14,10 @@ from mctsplan.adapters.stack.layout import Layout
 from mctsplan.adapters.stack.wrappers import layers_of
 from mctsplan.adapters.state.anatomy import attributes
 from mctsplan.adapters.state.digests import INCIDENTAL, Outline, seal
-from mctsplan.adapters.state.randomness import position
 from mctsplan.beliefs.last_step import LastStep
 from mctsplan.errors import ProblemError
 from mctsplan.model.environment import ModelEnv
+from mctsplan.model.generators import position
 from mctsplan.model.percepts import Digests
 from mctsplan.model.simulator import UNKNOWN
 

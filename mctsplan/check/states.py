@@ -9,7 +9,7 @@ import numpy as np
 
 from mctsplan.adapters.state.anatomy import Kind, kind_of
 from mctsplan.adapters.state.digests import digest, table_digest
-from mctsplan.adapters.state.randomness import position
+from mctsplan.model.generators import position
 
 Prints = dict[str, Any]
 

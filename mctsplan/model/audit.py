@@ -1,7 +1,6 @@
 """The checks on each step of a Python model: whole-number arrays get no fractions, and a step repeats."""
 
 import copy
-import pickle
 import traceback
 from time import perf_counter
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 
 from mctsplan.errors import ProblemError
 from mctsplan.model.definition import copy_state
-from mctsplan.model.generators import GENERATORS, SHARED, position
+from mctsplan.model.generators import GENERATORS, GLOBAL_GENERATORS, position
 from mctsplan.model.stores import FRACTION_IN_ARRAY
 from mctsplan.native.random import ONLY_RNG, Random
 from mctsplan.native.tracing import Place, located
@@ -120,7 +119,7 @@ def _numbers(value: Any, seen: dict[int, Any]) -> Any:
     if isinstance(value, bool | int | float | str | np.generic):
         return value if value == value else None
     if isinstance(value, GENERATORS):
-        return value in SHARED or pickle.dumps(position(value))
+        return value in GLOBAL_GENERATORS or position(value)
     if id(value) in seen or callable(value):
         return None
     seen[id(value)] = value

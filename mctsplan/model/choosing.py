@@ -58,7 +58,12 @@ def for_lists(methods: Methods) -> Choosing:
         return port.legal[port.rng.integers(count_legal(port, model, state))]
 
     def is_listed(port: Port, model: Any, state: Any, action: int) -> bool:
-        return action in as_array(port.legal, count_legal(port, model, state))
+        count, is_found = legal_actions(model, state, as_array(port.legal, port.action_count)), False
+        if not 0 < count <= port.action_count:
+            raise ProblemError(NO_ACTION)
+        for place in range(count):  # without a branch, so that it is vectorised
+            is_found |= port.legal[place] == action
+        return is_found
 
     is_legal = inline(is_listed if legal_actions else lambda port, model, state, action: True)
     require_legal = methods.check(answers.legal, "rollout_policy", is_legal)

@@ -87,7 +87,7 @@ class Digester:
         if isinstance(value, np.generic):
             return int, (), (value.dtype.str, value.tobytes())
         if isinstance(value, generators.GENERATORS):  # others may draw from the shared ones
-            return int, (), value in generators.SHARED or [generators.position(value)]
+            return int, (), value in generators.GLOBAL_GENERATORS or [generators.position(value)]
         if cls is defaultdict and value.default_factory in _EMPTY_DEFAULTS:
             empty = value.default_factory()
             return int, (), [(k, v) for k, v in value.items() if type(v) is not type(empty) or v != empty]
@@ -119,8 +119,8 @@ def snapshot(value: Any, owner: Any) -> list[Callable[[], Any]]:
             if one.flags.writeable and not isinstance(one, np.memmap):
                 calls.append(partial(np.copyto, one, one.copy()))
         elif isinstance(one, generators.GENERATORS):
-            if one not in generators.SHARED:
-                calls.append(partial(generators.rewind, one, generators.position(one)))
+            if one not in generators.GLOBAL_GENERATORS:
+                calls.append(partial(generators.set_state, one, generators.state_of(one)))
         elif isinstance(one, dict | set | list | deque | bytearray | array.array):
             calls.append(partial(_refill, one, dict(one) if isinstance(one, dict) else list(one)))
         elif isinstance(one, getattr(sys.modules.get("torch"), "Tensor", ())):

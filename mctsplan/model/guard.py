@@ -18,6 +18,7 @@ from mctsplan.native.random import ONLY_RNG
 from mctsplan.native.tracing import Place, located
 
 _MOST_PLACES = 4
+_SHARED = (*generators.GLOBAL_GENERATORS, generators.NUMBA)
 _KEEP_IN_STATE = "Keep it in the state. For a cache, use functools.cache or functools.cached_property."
 
 
@@ -45,8 +46,8 @@ class Guard:
         """Put back what the model changes in this context, and raise an error that names it."""
         digests, is_current = self._save(), self._digest_globals() == self._globals
         named = [one for method in self._reach.values() for one in method.generators]
-        watched = {id(one): one for one in (*named, *real_generators, *generators.SHARED)}.values()
-        places = [(one, generators.position(one)) for one in watched]
+        watched = {id(one): one for one in (*named, *real_generators, *generators.GLOBAL_GENERATORS)}.values()
+        places = [(one, generators.state_of(one)) for one in watched]
         try:
             yield
         except BaseException as error:
@@ -69,8 +70,7 @@ class Guard:
 
     def refuse_own_generators(self) -> None:
         """For a model that does not compile, since numba's complaint about a generator misses the cause."""
-        shared = (*generators.SHARED, *generators.JITTED)
-        if who := self._methods(lambda named: any(one not in shared for one in named.generators)):
+        if who := self._methods(lambda named: any(one not in _SHARED for one in named.generators)):
             raise ProblemError(f"{who} draws from a generator of its own. {ONLY_RNG}.")
 
     def _attributes(self) -> dict[str, tuple[Any, Any]]:
@@ -127,10 +127,10 @@ class Guard:
     def _foreign(self, generator: Any, place: Any) -> ProblemError | None:
         """Another thread, a hook or an evaluator may draw from a shared generator."""
         who = self._methods(lambda named: any(one is generator for one in named.generators))
-        is_shared = generator in generators.SHARED or generator in generators.JITTED
+        is_shared = generator in _SHARED
         if not who and is_shared and not (self._is_alone and threading.active_count() == 1):
             return None
-        generators.rewind(generator, place)
+        generators.set_state(generator, place)
         what = "numpy.random or random" if is_shared else f"a {type(generator).__name__} of its own"
         return ProblemError(f"{who or self._any_method} draws from {what}. {ONLY_RNG}.")
 

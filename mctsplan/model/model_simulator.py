@@ -87,7 +87,7 @@ class ModelSimulator(Simulator):
     def _redraw(self) -> None:
         """A copy of a generator in the state would give the real future."""
         for generator in self._generators:
-            reseed(generator, self._luck.integers(2**53))
+            reseed(generator, [self._luck.integers(2**53) for _ in range(2)])
 
     @simulated
     def legal(self) -> NDArray[np.intp]:

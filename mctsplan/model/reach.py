@@ -12,7 +12,7 @@ from numba.extending import is_jitted
 
 from mctsplan.model.contents import CODE, is_installed, objects_in, own_attributes
 from mctsplan.model.definition import methods_of
-from mctsplan.model.generators import GENERATORS, JITTED, SHARED
+from mctsplan.model.generators import GENERATORS, GLOBAL_GENERATORS, NUMBA
 from mctsplan.model.references import attribute_names, dotted_names, imports_names, references
 
 _MOST_OBJECTS = 2_000
@@ -97,9 +97,7 @@ class _Walk:
             self._seen[id(one)] = one
             self.named.is_known &= is_known(one, self._model)
             if isinstance(one, GENERATORS):
-                self.named.generators.append(
-                    JITTED[SHARED.index(one)] if is_in_jit and one in SHARED else one
-                )
+                self.named.generators.append(NUMBA if is_in_jit and one in GLOBAL_GENERATORS else one)
             elif isinstance(one, types.FunctionType):
                 self._function(one, is_in_jit)
             else:

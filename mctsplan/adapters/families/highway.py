@@ -4,7 +4,7 @@ from typing import Any
 
 from mctsplan.adapters.families.family import Family
 from mctsplan.adapters.state.anatomy import walk
-from mctsplan.adapters.state.randomness import position
+from mctsplan.model.generators import position
 from mctsplan.model.simulator import UNKNOWN
 
 

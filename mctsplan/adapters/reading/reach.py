@@ -22,9 +22,10 @@ from mctsplan.adapters.state.anatomy import (
     walk,
 )
 from mctsplan.adapters.state.generator_paths import generators_in, is_sealed
-from mctsplan.adapters.state.global_generators import GLOBAL_GENERATORS, NUMBA, is_alone
+from mctsplan.adapters.state.global_generators import is_alone
 from mctsplan.adapters.state.randomness import distinct
 from mctsplan.adapters.state.tables import is_large_table
+from mctsplan.model.generators import GLOBAL_GENERATORS, NUMBA
 
 MASK_NAMES = ("action_masks", "action_mask")
 _STEPS = ("step", *MASK_NAMES)

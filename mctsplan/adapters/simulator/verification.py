@@ -11,8 +11,8 @@ from mctsplan.adapters.simulator.probing import random_action
 from mctsplan.adapters.stack.inspection import old_gym
 from mctsplan.adapters.stages.borrowed import BorrowedStage
 from mctsplan.adapters.state.digests import Outline, digest, seal
-from mctsplan.adapters.state.randomness import position
 from mctsplan.errors import ProblemError, SnapshotError
+from mctsplan.model.generators import position
 from mctsplan.notices import notify
 
 if TYPE_CHECKING:

@@ -20,8 +20,9 @@ from mctsplan.adapters.stages.stage import Stage
 from mctsplan.adapters.state.anatomy import RECORDS, Kind, attributes, kind_of, walk
 from mctsplan.adapters.state.digests import Outline, digest, labels_of, table_digest
 from mctsplan.adapters.state.generator_paths import follow_path, generator_paths, generators_at
-from mctsplan.adapters.state.randomness import Streams, distinct, position, set_state, state_of
+from mctsplan.adapters.state.randomness import Streams, distinct
 from mctsplan.adapters.state.snapshots import Snapshot
+from mctsplan.model.generators import position, set_state, state_of
 from mctsplan.side_effects import unguarded
 
 _WRITES = ("write", "writerow", "writerows")

@@ -18,11 +18,11 @@ from mctsplan.adapters.stages.stage import Stage
 from mctsplan.adapters.state.anatomy import RECORDS, attributes, walk
 from mctsplan.adapters.state.copying import Copier, UncopyableError
 from mctsplan.adapters.state.digests import Outline, labels_of, table_digest
-from mctsplan.adapters.state.global_generators import GLOBAL_GENERATORS
-from mctsplan.adapters.state.randomness import Streams, distinct, position, set_state, state_of
+from mctsplan.adapters.state.randomness import Streams, distinct
 from mctsplan.adapters.state.snapshots import Snapshot
 from mctsplan.adapters.state.tables import Table
 from mctsplan.errors import SnapshotError
+from mctsplan.model.generators import GLOBAL_GENERATORS, position, set_state, state_of
 from mctsplan.notices import notify
 
 _REPLAY = "wrap it before reset() so that it can be replayed: env = mctsplan.Replayable(env)"

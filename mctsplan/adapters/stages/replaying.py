@@ -13,9 +13,10 @@ from mctsplan.adapters.stages.outside import SharedState
 from mctsplan.adapters.state.anatomy import Kind, kind_of, walk
 from mctsplan.adapters.state.copying import Copier, UncopyableError
 from mctsplan.adapters.state.digests import digest
-from mctsplan.adapters.state.randomness import Streams, position, set_state, state_of
+from mctsplan.adapters.state.randomness import Streams
 from mctsplan.adapters.state.snapshots import Snapshot
 from mctsplan.errors import ProblemError, SnapshotError
+from mctsplan.model.generators import position, set_state, state_of
 
 
 class Replay(Engine):

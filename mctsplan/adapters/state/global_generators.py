@@ -9,37 +9,13 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import _helperlib
 
-NUMPY, PYTHON = GLOBAL_GENERATORS = (np.random.mtrand._rand, random.random.__self__)  # type: ignore[attr-defined]
+from mctsplan.model.generators import GLOBAL_GENERATORS, NUMPY, PYTHON
 
 
 def is_alone() -> bool:
     """Whether no other thread exists."""
     return threading.active_count() == 1
-
-
-class NumbaGenerators(random.Random):
-    """What `np.random` and `random` draw from inside jitted functions. Each thread has its own."""
-
-    _POINTERS = (_helperlib.rnd_get_np_state_ptr, _helperlib.rnd_get_py_state_ptr)
-
-    def __init__(self) -> None:
-        """Seeds nothing."""
-
-    def seed(self, a: Any = None, version: int = 2) -> None:
-        for index, pointer in enumerate(self._POINTERS):
-            _helperlib.rnd_seed(pointer(), a >> 32 * index & 0xFFFFFFFF)
-
-    def getstate(self) -> tuple[Any, ...]:
-        return tuple(_helperlib.rnd_get_state(pointer()) for pointer in self._POINTERS)
-
-    def setstate(self, state: tuple[Any, ...]) -> None:
-        for pointer, part in zip(self._POINTERS, state, strict=True):
-            _helperlib.rnd_set_state(pointer(), part)
-
-
-NUMBA = NumbaGenerators()
 
 
 class _Loan:

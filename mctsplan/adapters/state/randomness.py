@@ -1,17 +1,14 @@
 """The random numbers of simulations, kept apart from the real ones."""
 
 import copy
-import marshal
-import random
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from mctsplan.adapters.state.global_generators import GLOBAL_GENERATORS, is_alone, on_loan
-from mctsplan.native.random import Random
+from mctsplan.adapters.state.global_generators import is_alone, on_loan
+from mctsplan.model.generators import GLOBAL_GENERATORS, position, reseed, set_state, state_of
 
 _BRANCH = 0x6D637473
 """Sets these streams apart from `reset(seed=seed)` and from any child that an environment would spawn."""
@@ -19,40 +16,6 @@ _BRANCH = 0x6D637473
 
 def distinct(*generators: Any) -> list[Any]:
     return list({id(generator): generator for generator in generators}.values())
-
-
-def _is_torchs(generator: Any) -> bool:
-    return hasattr(generator, "manual_seed")
-
-
-def state_of(generator: Any) -> Any:
-    if isinstance(generator, random.Random):
-        return generator.getstate()
-    if isinstance(generator, np.random.RandomState):
-        return generator.get_state(legacy=False)
-    if isinstance(generator, Random):
-        return (generator._state,)
-    if _is_torchs(generator):
-        return generator.get_state().numpy().tobytes()
-    return getattr(generator, "bit_generator", generator).state
-
-
-def set_state(generator: Any, state: Any) -> None:
-    if isinstance(generator, random.Random):
-        generator.setstate(state)
-    elif isinstance(generator, np.random.RandomState):
-        generator.set_state(state)
-    elif isinstance(generator, Random):
-        (generator._state,) = state
-    elif _is_torchs(generator):
-        generator.set_state(sys.modules["torch"].from_numpy(np.frombuffer(state, np.uint8).copy()))
-    else:
-        getattr(generator, "bit_generator", generator).state = state
-
-
-def position(generator: Any) -> bytes:
-    """A generator's state in a form that can be compared and digested."""
-    return marshal.dumps(state_of(generator), 2)
 
 
 class Streams:
@@ -88,25 +51,7 @@ class Streams:
 
     def reseed(self, generator: Any) -> None:
         """Move a generator, in place, to a stream that owes nothing to where it was."""
-        words = self.unwatched.bit_generator.random_raw(2).tolist()
-        seed = words[0] << 64 | words[1]
-        bits = getattr(generator, "_bit_generator", generator)
-        if isinstance(generator, random.Random):
-            generator.seed(seed)
-        elif isinstance(generator, np.random.RandomState):
-            if isinstance(bits, np.random.MT19937):  # its seeds are cheap, but of 32 bits
-                generator.seed([word & 0xFFFFFFFF for word in words])
-            else:
-                generator.set_state({**type(bits)(seed).state, "has_gauss": 0, "gauss": 0.0})
-        elif isinstance(generator, Random):
-            generator._state = words[0] >> 1
-        elif _is_torchs(generator):
-            generator.manual_seed(words[0])
-        elif type(bits) is np.random.PCG64:
-            stream: Any = {"state": seed, "inc": 2 * _BRANCH + 1}
-            bits.state = {"bit_generator": "PCG64", "state": stream, "has_uint32": 0, "uinteger": 0}
-        else:
-            bits.state = type(bits)(seed).state
+        reseed(generator, self.unwatched.bit_generator.random_raw(2).tolist())
 
     def restart(self, seed: int) -> None:
         """Make all that follows depend on `seed` alone."""

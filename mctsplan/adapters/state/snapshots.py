@@ -18,7 +18,7 @@ from mctsplan.adapters.state.anatomy import (
     held_globals,
     walk,
 )
-from mctsplan.adapters.state.randomness import set_state, state_of
+from mctsplan.model.generators import set_state, state_of
 
 
 class Snapshot:
