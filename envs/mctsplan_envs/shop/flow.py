@@ -28,7 +28,7 @@ _OPERATIONS_A_STEP = 400
 _MOST_JOBS = 5_000
 
 
-@compiled
+@compiled(checked=False)
 class FlowShop(Variant):
     """An action is the next job. A reward is minus the rise in the makespan."""
 

@@ -22,7 +22,7 @@ _MOST_OPERATIONS = 10_000
 """Each step looks at all of them."""
 
 
-@compiled
+@compiled(checked=False)
 class OpenShop(Variant):
     """An action starts an operation as early as possible. A reward is minus the rise in the makespan."""
 
