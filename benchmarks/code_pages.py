@@ -14,7 +14,7 @@ import chardetng_py
 import charset_normalizer
 from faker import Faker
 
-from mctsplan_envs.files.text import likeliest_encoding
+from mctsplan_envs.files.text import CANDIDATES, likeliest_encoding
 
 WINDOWS = {
     "cp1252": "de_DE fr_FR es_ES pt_BR sv_SE da_DK fi_FI",
@@ -37,6 +37,7 @@ GROUPS = {"Windows": WINDOWS, "Mac, DOS and ISO": OLDER, "Unicode": UNICODE}
 
 LIBRARIES = {
     "chardet, as mctsplan calls it": likeliest_encoding,
+    "chardet, unweighted": lambda data: chardet.detect(data, include_encodings=CANDIDATES)["encoding"],
     "chardet": lambda data: chardet.detect(data)["encoding"],
     "chardetng-py": lambda data: chardetng_py.detect(data, allow_utf8=True),
     "cchardet": lambda data: cchardet.detect(data)["encoding"],

@@ -30,9 +30,8 @@ def likeliest_encoding(data: bytes) -> str:
 
 def decode(path: str, data: bytes, encoding: str, remedy: str) -> str:
     try:
-        return (
-            data.decode(encoding).replace("\ufeff", "").removesuffix("\x1a")
-        )  # joined files keep their marks
+        # Files that were joined keep a byte order mark each.
+        return data.decode(encoding).replace("\ufeff", "").removesuffix("\x1a")
     except LookupError:
         raise SettingError(
             f"--encoding {encoding} is not known. Give one such as utf-8, utf-16, cp1252 or cp1250."
