@@ -4,6 +4,7 @@ import datetime as dt
 import shlex
 
 import pytest
+from openpyxl.styles import Font
 from sheet_helpers import beside, model_of, read, workbook
 
 from mctsplan import SettingError
@@ -62,6 +63,13 @@ def to_ignore(message):
         "Stage|planned|done|planned",
         "Status|hotovo|čeká|čeká",
         "Type|drop|drop|pickup",
+        "Spěchá|ano|ne|ne",
+        "Срочно|Да|Нет|Нет",
+        "Valmis|kyllä|ei|",
+        "Etap|nowe|zakończone|nowe",
+        "Auftragsstatus|20-A|90-Z|20-A",
+        "Wann|vormittags|Montag und Freitag|",
+        "Number|200|200|10",
         "Alt machine|Laser||",
         "Cost's $ `unit`|h|min|h",
     ],
@@ -118,13 +126,86 @@ def test_references_to_other_rows_are_refused(clean, column):
         "Size|S|M|L",
         "Urgency|high|low|low",
         "Status|open|planned|open",
-        "Worker|Bob|Bob|Ann",
+        "Sales person|Bob|Ann|Bob",
+        "Plant|1000|1000|1000",
+        "State|NE|NE|NE",
+        "Statut|ouvert|planifié|ouvert",
     ],
 )
 def test_a_descriptive_column_is_listed_as_ignored(clean, column):
     text = with_column(clean, column)
     assert read(text) == read(clean)
     assert model_of(text).ignored == (column.partition("|")[0],)
+
+
+@pytest.mark.parametrize(
+    ("clean", "column"),
+    [
+        (SHOP, "Operator|Ann|Bob|ann"),
+        (SHOP, "Tool no|17||17"),
+        (SHOP, "Werkzeugnr|W1|W2|W2"),
+        (STOPS, "Van||Red|Blue"),
+        (STOPS, "Assigned driver|||Tom"),
+        (STOPS, "Vehicle type||Sprinter|Tail lift"),
+    ],
+)
+def test_shared_people_tools_and_vehicles_are_refused(clean, column):
+    text, header = with_column(clean, column), column.partition("|")[0]
+    assert to_ignore(refusal(text)) == [header]
+    assert read(text, ignore=[header]) == read(clean)
+
+
+@pytest.mark.parametrize(
+    ("clean", "column"),
+    [
+        (SHOP, "Operator|Ann|Ann|Bob"),
+        (SHOP.replace("Lathe", "Saw"), "Operator|Ann|Bob|Ann"),
+        (STOPS, "Driver||Tom|Tom"),
+    ],
+)
+def test_people_who_constrain_nothing_pass(clean, column):
+    assert read(with_column(clean, column)) == read(clean)
+
+
+def test_a_setting_beside_the_header():
+    text = beside(SHOP, ",Batch size,200", ",,", ",,", ",,")
+    assert model_of(text, ignore=to_ignore(refusal(text))).ignored == ("200",)
+    assert read(beside(SHOP, "Day,1,2,3", ",,,", ",,,", ",,,")) == read(SHOP)
+
+
+def test_no_flag_is_offered_that_would_not_help():
+    assert "--column job" not in refusal(with_column(SHOP, "Lot|20 pcs|20 pcs|5 pcs"))
+
+
+def test_all_missing_columns_get_their_flags():
+    assert "--column job=HEADER --column machine=HEADER" in refusal("Zakázka,Stroj,duration\nA,Saw,3\n")
+
+
+@pytest.mark.parametrize(
+    "header", ["Auftragsnummer,Arbeitsplatz,Dauer", "OF,Poste,Durée", "Orden,Centro de trabajo,Duración"]
+)
+def test_headers_of_planning_systems(header):
+    assert read(SHOP.replace("job,machine,duration", header)) == read(SHOP)
+
+
+def test_cells_that_are_struck_through_are_mentioned():
+    def edit(sheet):
+        sheet["A3"].font = Font(strike=True)
+
+    remark = "row 3: cells that are struck through, as here, count too"
+    assert remark in model_of(workbook(Plan=OPERATIONS, edit=edit)).assumed
+    assert remark not in model_of(workbook(Plan=OPERATIONS)).assumed
+
+
+def test_an_open_shop_assumes_no_order():
+    assert model_of(SHOP).assumed == ("a job's operations run in the order of their rows",)
+    assert model_of(SHOP, shop="open").assumed == ()
+
+
+def test_tardiness_is_offered_only_where_it_applies():
+    text = "job,machine,duration,due\nA,Saw,3,4\nB,Saw,2,4\n"
+    assert "--objective tardiness" in model_of(text).assumed[-1]
+    assert model_of(text, shop="flow").assumed[-1] == "the makespan is minimised, whatever the due dates"
 
 
 def test_a_count_of_the_rows_passes():
@@ -168,6 +249,8 @@ def test_one_message_lists_every_column_and_sheet():
         [["Setting", "Entry"], ["Firm", "Acme"], ["Planner", "Sam"], ["Crew", 3]],
         [["Week 1", 40], ["Week 2", 32]],
         [["Holidays"], [dt.date(2030, 1, 1)], [dt.date(2030, 5, 1)]],
+        [["Saw", "kaputt"]],
+        [["Machine", "Operator"], ["Saw", "Tom"], ["Lathe", "Tom"]],
         [["Job", "Reason"], ["Shaft", "withdrawn"]],
         [["First", "Then"], ["Frame", "Shaft"], ["Shaft", "Pin"], ["Pin", None]],
         [["Machine", "Usable"], ["Saw", "yes"], ["Lathe", "no"]],
@@ -184,6 +267,7 @@ def test_a_sheet_that_could_change_the_problem_is_refused(rows):
     [
         [["Week 12 plan"], ["Ask Sam if anything is unclear."]],
         [["Machine", "Maker", "Cost (€/h)"], ["Saw", "Acme", 40], ["Lathe", "Brill", 55]],
+        [["Machine", "Operator"], ["Saw", "Tom"], ["Lathe", "Sue"]],
         [["Exported on 2030-01-31"], ["Version", 3]],
         [["Contacts"], ["Name", "Phone", "Postcode"], ["Sam", "0113 496 0000", 10115]],
     ],

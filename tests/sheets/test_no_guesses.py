@@ -52,6 +52,9 @@ DEGREES = "X,Y\n11.58,48.14\n11.08,49.45\n12.10,49.02\n"
         ("name,x,y,demand,capacity\nDepot,0,0,0,9\nA,1,1,2,\nDC 2,9,0,,\n", "line 4: "),
         ("name,x,y,due,speed\nDepot,0,0,,30\nA,1,1,9:00,\n", "line 2: the depot has no start time"),
         (DEGREES, "--column longitude=X --column latitude=Y"),
+        ("x,y\n-0.13,51.51\n-74.01,40.71\n151.21,-33.87\n", "look like degrees"),
+        ("x,y\n-9.14,38.72\n37.62,55.76\n12.49,41.89\n", "look like degrees"),
+        ("x,y\n25.21,55.27\n35.69,139.69\n1.35,103.82\n", "look like degrees"),
         ("x (deg),y (deg)\n0,0\n100,50\n", "look like degrees"),
         (TOWNS + "C,0,0\n", '"C" in line 5'),
         (TOWNS + "C,11.5,48.1\n", '"C" in line 5'),
@@ -112,6 +115,9 @@ def test_a_first_stop_that_is_plainly_the_depot(text):
     "text",
     [
         "x,y\n0.12,0.95\n0.51,0.33\n0.98,0.07\n",
+        "x,y\n0,0\n-80.31,12.27\n33.18,-41.92\n",
+        "x,y\n54.88,71.51\n6.27,54.48\n93.75,9.17\n",
+        "x,y\n-12.4,3.7\n8.1,-9.3\n2.2,14.9\n",
         "x,y\n40,50\n45,68\n42,66\n",
         DEGREES.replace("X,Y", "X (km),Y (km)"),
         "lat,lon\n51.5,-0.1\n40.7,-74\n-33.9,151.2\n35.7,139.7\n",
@@ -120,6 +126,11 @@ def test_a_first_stop_that_is_plainly_the_depot(text):
 )
 def test_ordinary_coordinates(text):
     assert len(read(text)["points"]) == text.count("\n") - 1
+
+
+def test_a_plane_that_could_be_a_map_is_said_to_be_assumed():
+    assert "not degrees" in assumed("x,y\n3.38,6.52\n36.82,-1.29\n18.42,-33.92\n")
+    assert "not degrees" not in assumed("x,y\n0,0\n3,4\n")
 
 
 def test_stops_may_share_a_name():

@@ -95,7 +95,7 @@ def read_bytes(path: str, data: bytes, options: dict[str, Any], encoding: str | 
     if not data.startswith(_DOCUMENTS):
         model = _read_text(path, data, options, encoding)
     elif encoding is None:
-        model = _read_sheet(path, data, None, options)
+        model = read_sheet(path, data, None, **options)
     else:
         raise SettingError(f"{path}: --encoding applies only to text files. Leave it out.")
     if isinstance(model, TSP | Routing):
@@ -118,7 +118,7 @@ def _read_text(path: str, data: bytes, options: dict[str, Any], given: str | Non
         source.assumed.append(f"the text is in {encoding} (see --encoding)")
     try:
         read_format = _reader_of(source, options)
-        model = read_format(source, options) if read_format else _read_sheet(path, data, text, options)
+        model = read_format(source, options) if read_format else read_sheet(path, data, text, **options)
     except SettingError:
         other_problems.refuse(source)
         raise
@@ -128,13 +128,6 @@ def _read_text(path: str, data: bytes, options: dict[str, Any], given: str | Non
         model.ignored += tuple(source.ignored)
     if source.assumed:
         model.assumed += tuple(source.assumed)
-    return model
-
-
-def _read_sheet(path: str, data: bytes, text: str | None, options: dict[str, Any]) -> Any:
-    model = read_sheet(path, data, text, **{name: options[name] for name in options if name != "shop"})
-    if "shop" in options and not isinstance(model, JobShop):
-        raise SettingError(f"{path}: --shop does not apply, as the file holds stops to visit. Leave it out.")
     return model
 
 

@@ -2,16 +2,18 @@
 
 import re
 from collections import Counter
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from mctsplan_envs.sheets.choices import ASSIGNED, by_place, flag, keys_of, name_key
 from mctsplan_envs.sheets.clutter import is_about_the_file
-from mctsplan_envs.sheets.columns import Column
+from mctsplan_envs.sheets.columns import LABELS, Column
 from mctsplan_envs.sheets.content import SAMPLE, content_of, counts_rows, vouches_for_numbers
 from mctsplan_envs.sheets.grid import Grid, as_name, is_nothing, listed, quoted
 from mctsplan_envs.sheets.headers import MEANINGS, ROLES, meaning, squeezed
+from mctsplan_envs.sheets.numbers import is_number
 from mctsplan_envs.sheets.references import Keys, keys_in, references_in
+from mctsplan_envs.sheets.resources import names_a_resource, resource_in
 from mctsplan_envs.sheets.table import Table
 
 _SETTING = re.compile(r"(?<=\D)[:=]|(?<=capacity|vehicles) (?=\d)", re.IGNORECASE)
@@ -27,18 +29,21 @@ class Doubt(NamedTuple):
 def account(table: Table, kind: str, sheets: dict[str, Grid], left_out: list[str]) -> tuple[str, ...]:
     """The names of what played no part. `sheets` are yet to be judged, and those `left_out` are not."""
     keys = keys_in(table)
-    unread = [c for c in table.unread() if any(row.cell(c.position) for row in table.rows)]
+    settings = _settings_beside(table)
+    table.doubts |= settings
+    unread = [c for c in table.unread() if c in settings or any(row.cell(c.position) for row in table.rows)]
     doubts = [
         Doubt(table.name_of(column), f"column {_label(table, column)} {reason}")
         for column in unread
-        if (reason := _doubt_about_column(table, column, keys))
+        if (reason := _doubt_about_column(table, column, keys, kind))
     ]
     taken = {*table.roles_read(), "x", "y", "latitude", "longitude", "name"}
     free = ", ".join(role for role in ROLES[kind] if role not in taken)
     roles = f"\n--column ROLE=HEADER reads a column as one of: {free}" if doubts and free else ""
     doubts += _doubts_above(table)
+    names = [set(cells) for column, cells in keys.items() if column.role]
     for title, grid in sheets.items():
-        if reason := _doubt_about_sheet(grid, [cells for column, cells in keys.items() if column.role]):
+        if reason := _doubt_about_sheet(grid, names, kind):
             doubts.append(Doubt(title, f"sheet {quoted(title)} {reason}"))
     if doubts:
         lines = "".join(f"  {doubt.text}\n" for doubt in doubts)
@@ -95,17 +100,31 @@ def _doubts_above(table: Table) -> list[Doubt]:
     return doubts
 
 
+def _settings_beside(table: Table) -> dict[Column, str]:
+    """A label and a number in the header's row, with nothing under them. A run of numbers is a calendar."""
+    empty = [column for column in table.columns if not any(table.peek(column))]
+    numbers = {column.position for column in empty if is_number(column.header)}
+    return {
+        value: f"is a setting beside the header, {quoted(label.header)}"
+        for label, value in pairwise(empty)
+        if numbers & {value.position - 1, value.position, value.position + 1} == {value.position}
+        and content_of(label.header, [value.header]) == "quantities"
+    }
+
+
 def _label(table: Table, column: Column) -> str:
     named = table.name_of(column) == column.header
     header = f" ({quoted(column.header)})" if column.header else " (no header)"
     return quoted(column.header) if named else f"{column.position + 1}{header}"
 
 
-def _doubt_about_column(table: Table, column: Column, keys: Keys) -> str | None:
+def _doubt_about_column(table: Table, column: Column, keys: Keys, kind: str) -> str | None:
     if table.grid.choices.ignores(column.header, column.position):
         return None
     if column in table.doubts:
         return table.doubts[column]
+    if reason := resource_in(table, column, kind):
+        return reason
     if column in table.harmless or column.role == "name":
         return None
     cells = [row.cell(column.position) for row in table.rows]
@@ -123,7 +142,7 @@ def _hint(table: Table, column: Column, cells: list[str], held: str) -> str:
     if held == "times" and not role and not table.column("job") and not table.column("window"):
         ends = [end for end in ("latest", "earliest") if not table.column(end)]
         role = "window" if any("-" in cell for cell in cells) else ends[0] if len(ends) == 1 else None
-    if role and not column.assigned:
+    if role and role not in LABELS and not column.assigned:
         return f". To read it as {role}, pass {flag('column', table.name_of(column), role)}"
     if not column.header and table.grid.separator == ",":
         for row, rest in zip(table.rows, cells, strict=True):
@@ -132,13 +151,15 @@ def _hint(table: Table, column: Column, cells: list[str], held: str) -> str:
     return ""
 
 
-def _doubt_about_sheet(grid: Grid, keys: list[list[str]]) -> str | None:
+def _doubt_about_sheet(grid: Grid, keys: list[set[str]], kind: str) -> str | None:
     """A sheet of prose passes, and so does one that only describes every job, stop or machine."""
     rows = list(islice((row for row in grid.rows() if not is_about_the_file(row)), SAMPLE))
     if not rows:
         return None
     header = max(rows, key=lambda row: len(row.filled()))
     titled = len(header.filled()) > 1 and not any(content_of("", [cell]) for cell in header.cells)
+    first = as_name(header.cell(header.filled()[0])).casefold()
+    titled = titled and not any(first in known for known in keys)
     below = [row for row in rows if row.line > header.line] if titled else rows
     found, lookups = [], 0
     for position in sorted({position for row in below for position in row.filled()})[:100]:
@@ -146,15 +167,17 @@ def _doubt_about_sheet(grid: Grid, keys: list[list[str]]) -> str | None:
         held = None if not position and counts_rows(name, cells) else content_of(name, cells)
         if len(header.filled()) == 2 and position == header.filled()[1] and not vouches_for_numbers(name):
             settings = (content_of(row.cell(header.filled()[0]), [row.cell(position)]) for row in below)
-            held = held or next((kind for kind in settings if kind in ("quantities", "times")), None)
+            held = held or next((what for what in settings if what in ("quantities", "times")), None)
         given = Counter(as_name(cell).casefold() for cell in cells if cell)
-        for known in map(set, keys):
+        for known in keys:
             if not held and 2 * sum(given[cell] for cell in known) >= given.total():
                 lookups += 1
                 whole = len(rows) == SAMPLE or known - {"", "depot"} <= set(given)
                 whole &= len(given) == given.total()
                 held = None if lookups == 1 and whole else "references to the problem's rows"
                 break
+        if not held and names_a_resource(kind, name) and lookups and len(given) < given.total():
+            held = "shared people, tools or vehicles"
         if held:
             found.append(f"{held} in {quoted(name) if name else by_place(position)}")
     return f"holds {', '.join(found[:3])}" if found else None

@@ -96,11 +96,13 @@ def missing_columns(grid: Grid, header: Header) -> SettingError:
         if header.kind == "shop"
         else "Stops need the columns x and y, or latitude and longitude"
     )
+    it = "them" if len(header.missing) > 1 else "it"
+    flags = " ".join(f"--column {role}=HEADER" for role in header.missing)
     return grid.error(
         header.row.line,
         f"there is no column for {' or '.join(header.missing)} among "
         f"{listed([cell for cell in header.row.cells if cell])}. {wanted}. "
-        f"Add it, or name it with --column {header.missing[0]}=HEADER.",
+        f"Add {it}, or name {it} with {flags}.",
     )
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from statistics import mode
 
-from mctsplan_envs.sheets.grid import Number, Uncalculated, is_nothing
+from mctsplan_envs.sheets.grid import Number, Uncalculated, is_count, is_nothing
 from mctsplan_envs.sheets.headers import (
     SECONDS,
     STOPS,
@@ -26,15 +26,24 @@ SAMPLE = 1000
 
 # Of cells, without case and accents.
 _YES_OR_NO = re.compile(
-    r"y|j|n|x|yes|no|true|false|ja|nein|wahr|falsch|oui|non|vrai|faux|si|[✓✔✗✘☑☐☒✅❌]\W?"
+    r"y|j|n|x|yes|no|true|false|ja|nein|wahr|falsch|oui|non|vrai|faux|si|verdadero|vero|verdadeiro|falso|sim|nao|"
+    r"nee|waar|onwaar|nej|nei|kylla|ei|ano|ne|tak|nie|prawda|pravda|nepravda|fałsz|igen|nem|da|nu|evet|hayır|"
+    r"да|нет|так|ні|истина|ложь|ναι|οχι|是|否|はい|いいえ|[✓✔✗✘☑☐☒✅❌○×]\W?"
 )
 _STATUS = re.compile(
     r"(already )?(done|completed?|finished|closed|shipped|delivered|running|started)|in.?(progress|process)|"
     r"wip|frozen|fixed|locked|(on.)?hold|blocked|cancell?ed|void|scrapped|postponed|skip|inactive|optional|"
     r"down|broken|unavailable|out of (order|service)|pick.?up|collect(ion)?|return|backhaul|night( shift)?|"
-    r"erledigt|fertig|storniert|gesperrt|abholung|termine|annule|en cours|terminado|cancelado"
+    r"erledigt|fertig|abgeschlossen|in arbeit|geliefert|storniert|gesperrt|defekt|abholung|"
+    r"(termine|annule|bloque)e?|en cours|enlevement|ramasse|recogida|ritiro|ophalen|odbior|"
+    r"(termin|cancel|complet|finaliz|entreg|bloque)ad[oa]|concluid[oa]|(complet|annull|termin)at[oa]|"
+    r"gereed|afgerond|geannuleerd|(gotow|zakonczon|anulowan|wstrzyman)[eoay]|hotovo|(dokoncen|zrusen)[oa]|"
+    r"(готов|выполнен|отменен|завершен)[оа]?|tamamlandı|iptal|完了|已完成|已?取消"
 )
-_YET_TO_DO = re.compile(r"open|new|planned|pending|released|confirmed|active|ok|to.?do|not started|offen")
+_YET_TO_DO = re.compile(
+    r"open|new|planned|pending|released|rel|confirmed|active|ok|to.?do|not started|"
+    r"offen|neu|geplant|frei(gegeben)?|ouvert|planifie|a faire|abierto|pendiente|aperto|nowe"
+)
 _MONTH = r"(jan|feb|mar|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
 _DATE = re.compile(
     rf"(?<![\w./-])(\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.]) ?\d\d?\3 ?(\d\d|19\d\d|20\d\d))(?![\d./-])|"
@@ -45,7 +54,9 @@ _PERIOD = re.compile(
     r"(?!\d{3}-\d{4}$|\d{2,4}-\d{3}$)\d{1,4}([.,]\d\d)? ?(-|–|to) ?\d{1,4}([.,]\d\d)? ?h?|\d\d?\.\d\d?\.|"
     r"(before|after|by|from|until|cw|kw|wk|week|day) ?\d+|[ap]m|today|tomorrow|noon|"
     r"(((mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun|week)(day)?|morning|afternoon|evening|weekend|"
-    r"only|not|and|to)s?(\W+|$))+"
+    r"(mon|diens|donners|frei|sams|sonn)tag|mittwoch|(vor|nach)?mittag|morgens|abend|"
+    r"(lun|mar|mercre|jeu|vendre|same)di|(apres.)?midi|matin|lunes|martes|miercoles|jueves|viernes|manana|tarde|"
+    r"only|not|and|to|nur|und)s?(\W+|$))+"
 )
 _DEMANDS = set(STOPS["demand"].replace("|", "").split())
 _MEASURES = {
@@ -63,10 +74,11 @@ _NUMBERS = re.compile(r"[\d.,]+( ?[,;/|+x× ] ?[\d.,]+)+")
 _PHONE = re.compile(r"(?=(\D*\d){7})([+(]|0\d|\d+[ .-]\d+[ .-]\d{3})[\d ()./-]*")
 
 # Of headers.
+_NAMES_A_STATUS = re.compile(r"\w*status|statut|etat|stav|stan|durum|статус|состояние|状态|状態")
 _NAMES_A_THING = re.compile(
     r"ids?|no|nr|num|#|code|key|ref|reference|index|row|line|sku|ean|gtin|upc|serial|rev|revision|version|"
     r"account|invoice|po|drawing|customer|client|kunde|part|product|article|artikel|material|name|address|"
-    r"street|house|floor|room|zone|district|region|state|country|county|province|grade|"
+    r"street|house|floor|room|zone|district|region|state|country|county|province|plant|werk|grade|"
     r"operator|driver|employee|zip|plz|cp|postal|postleitzahl|"
     r"tel|fax|mobile|contact|.*(number|nummer|phone|telefon|postcode|zipcode|barcode)|\w+(en|s|el)nr"
 )
@@ -83,12 +95,11 @@ def content_of(header: str, cells: Sequence[str]) -> str | None:
     if not filled:
         return None
     if any(map(_STATUS.fullmatch, texts)) or (
-        "status" in words_of(header) and not all(map(_YET_TO_DO.fullmatch, texts))
+        any(map(_NAMES_A_STATUS.fullmatch, words_of(header))) and not all(map(_YET_TO_DO.fullmatch, texts))
     ):
         return "statuses"
-    if "country" not in plain(header) and sum(
-        bool(_YES_OR_NO.fullmatch(text)) for text in texts
-    ) >= 0.8 * len(texts):
+    answers = sum(bool(_YES_OR_NO.fullmatch(text)) for text in texts)
+    if answers >= 0.8 * len(texts) and not re.search("country|state|province", plain(header)):  # NO, NE
         return "yes or no"
     letters = max(map(len, texts)) == 1 and not re.search("unit|uom", plain(header))  # such as S, M and L
     units = {SECONDS.get(unit or "", unit) for unit in map(as_unit, texts)}
@@ -102,13 +113,14 @@ def content_of(header: str, cells: Sequence[str]) -> str | None:
 
 
 def counts_rows(header: str, cells: Sequence[str]) -> bool:
-    counting = any(cells == [str(first + n) for n in range(len(cells))] for first in (0, 1))
-    return counting and len(cells) > 1 + bool(header) and not _names_an_amount(header)
+    return is_count(cells) and len(cells) > 1 + bool(header) and not _names_an_amount(header)
 
 
 def names_a_thing(header: str) -> bool:
-    """As "Customer no." and "ZIP" do, and "No. of pallets" does not."""
+    """As "Customer no." and "ZIP" do. "No. of pallets" does not, and "Number" alone may not."""
     words = words_of(header)
+    if words in (["number"], ["num"]):
+        return False
     return bool(words and _NAMES_A_THING.fullmatch(words[-1])) and not _names_an_amount(header)
 
 

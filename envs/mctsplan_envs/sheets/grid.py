@@ -89,6 +89,12 @@ def is_nothing(cell: str) -> bool:
     return cell.lower() in _NOTHING
 
 
+def is_count(cells: Sequence[str]) -> bool:
+    """Whether they run 0, 1, 2 or 1, 2, 3."""
+    digits = [cell.lstrip("0") or cell[:1] for cell in cells]
+    return any(digits == [str(first + n) for n in range(len(cells))] for first in (0, 1))
+
+
 def as_name(cell: str) -> str:
     """A cell as it looks on the screen, so that names that look the same are the same."""
     if kept := _KEPT_AS_TEXT.fullmatch(cell):

@@ -54,12 +54,14 @@ def _window_end(extreme: str, bound: str, verbs: str, sides: str, doubtful: str)
 
 
 SHOP: Vocabulary = {
-    "job": "job jobid jobname jobno jobnumber jobnr workorder workorderid auftrag trabajo | order orderid "
-    "orderno ordernumber commande pedido "
+    "job": "job jobid jobname jobno jobnumber jobnr workorder workorderid auftrag auftragsnr auftragsnummer "
+    "fertigungsauftrag trabajo | order orderid "
+    "orderno ordernumber commande ordre of pedido orden "
     + _joined("part product item component article", "no number id name")
     + " part product item component article artikel teil batch lot project task",
     "machine": "machine machineid machinename machineno machinenumber machinenr maschine maquina macchina "
-    "workcenter workcentre workstation | resource station equipment",
+    "workcenter workcentre workstation arbeitsplatz postedecharge postedetravail centrodetrabajo "
+    "| resource station equipment poste",
     "duration": "duration processingtime processtime proctime operationtime optime runtime dauer duree "
     "duracion durata duracao bearbeitungszeit dur | time processing hours minutes seconds days min mins hrs "
     "zeit temps tiempo run",

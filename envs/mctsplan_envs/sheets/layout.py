@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from mctsplan_envs.sheets.clutter import is_decoration, says_total
-from mctsplan_envs.sheets.grid import Grid, Row, as_name, is_nothing
+from mctsplan_envs.sheets.grid import Grid, Row, as_name, is_count, is_nothing
 from mctsplan_envs.sheets.headers import as_unit, meaning, plain
 from mctsplan_envs.sheets.numbers import is_number, readings
 
@@ -128,13 +128,13 @@ def _numbers_are_names(top: Row, sample: list[Row], positions: list[int], label:
         return True
     if is_number(corner):
         return False
-    return corner != sample[0].cell(positions[0]) or _counts([top.cells[at] for at in positions])
+    return corner != sample[0].cell(positions[0]) or is_count([top.cells[at] for at in positions])
 
 
 def _named_above(top: Row, below: list[Row]) -> Layout | None:
     positions = top.filled()
     names = [top.cells[position] for position in positions]
-    if not (any(map(_is_text, names[1:])) or _counts(names)):
+    if not (any(map(_is_text, names[1:])) or is_count(names)):
         return None
     corner_alone = not any(row.cell(positions[0]) for row in below)
     for nodes in (positions[1:], positions) if corner_alone else (positions,):
@@ -156,13 +156,6 @@ def _headless(rows: list[Row]) -> Layout | None:
 
 def _is_text(cell: str) -> bool:
     return not _is_void(cell) and not is_number(cell)
-
-
-def _counts(cells: list[str]) -> bool:
-    return any(
-        [cell.lstrip("0") or "0" for cell in cells] == [str(first + n) for n in range(len(cells))]
-        for first in (0, 1)
-    )
 
 
 def _holds_numbers(rows: list[Row], positions: list[int]) -> bool:

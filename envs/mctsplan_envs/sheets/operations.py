@@ -27,7 +27,7 @@ Ranks = dict[str, tuple[float, ...]]
 """What each label is sorted by."""
 
 
-def read_operations(table: Table, jobs: Jobs, machines: list[str]) -> Chains:
+def read_operations(table: Table, jobs: Jobs, machines: list[str], *, ordered: bool) -> Chains:
     column = _operation_column(table)
     labels = table.names(column, "operation") if column else [""] * len(machines)
     if column and "" in labels:
@@ -44,7 +44,8 @@ def read_operations(table: Table, jobs: Jobs, machines: list[str]) -> Chains:
             chains[job] = list(steps.values())
         else:
             chains[job] = [[row] for row in rows]
-            table.grid.assume("a job's operations run in the order of their rows")
+            if ordered:
+                table.grid.assume("a job's operations run in the order of their rows")
             if column:
                 _refuse_repeated_names(table, column, job, rows, labels, machines)
     _account_for_positions(table, chains)

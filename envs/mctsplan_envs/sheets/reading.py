@@ -183,12 +183,12 @@ def _build(
     grid: Grid, form: Header | Layout, decimal: str | None, options: dict[str, Any], titles: list[str]
 ) -> tuple[Model, Table]:
     if isinstance(form, Header) and form.kind == "shop":
-        _refuse_options(grid, options, ("objective",), "a job shop")
+        _refuse_options(grid, options, ("objective", "shop"), "a job shop")
         known = (grid.choices.meaning("shop", cell, at) for at, cell in enumerate(form.row.cells))
         flexible = any(meaning and meaning.role == "operation" for meaning in known)
         table = read_table(grid, form, decimal, MOST_FLEXIBLE_ROWS if flexible else MOST_OPERATIONS)
         check_choices(table, "shop", titles)
-        return read_shop(table, options.get("objective")), table
+        return read_shop(table, options.get("objective"), options.get("shop", "job")), table
     _refuse_options(grid, options, ("capacity", "vehicles", "depot", "speed", "rounding"), "stops to visit")
     places: dict[str, Any] = {"rounding": options.pop("rounding", None)}
     if isinstance(form, Header):

@@ -20,13 +20,16 @@ _PER_PIECE = re.compile(r"\w ?/ ?\w|\b(per|each|pro|je)\b", re.IGNORECASE)
 _LIST = re.compile(r"\s*[,;/|+&\n]\s*| (?:or|and|oder|ou) ")
 
 
-def read_shop(table: Table, objective: str | None) -> JobShop:
+def read_shop(table: Table, objective: str | None, kind: str) -> JobShop:
     for role in ("release", "due"):
         set_aside_timeless(table, role)
     jobs, machines = _jobs(table), _machines(table)
     durations, unit = _durations(table)
-    chains = read_operations(table, jobs, machines)
+    chains = read_operations(table, jobs, machines, ordered=kind != "open")
     dates = _dates(table, jobs, unit, objective)
+    if dates["due"] and objective is None:
+        other = "; --objective tardiness minimises lateness" if kind == "job" else ""
+        table.grid.assume(f"the makespan is minimised, whatever the due dates{other}")
     operations = {
         job: [{machines[row]: durations[row] for row in rows} for rows in chain]
         for job, chain in chains.items()
@@ -156,8 +159,6 @@ def _dates(table: Table, jobs: Jobs, unit: float | None, objective: str | None) 
         weight = None
     if objective != "tardiness":
         table.harmless.update(filter(None, [weight]))
-        if dates["due"] and objective is None:
-            table.grid.assume("the makespan is minimised; --objective tardiness meets the due dates")
     elif dates["due"] is None:
         raise table.grid.error(
             table.line,

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mctsplan_envs.places.metrics import formula_of, measure
 from mctsplan_envs.sheets.choices import flag
@@ -20,6 +21,8 @@ _ANGLE = re.compile(
 )
 _STRAY_KM, _STRAY_FACTOR = 1000, 30
 _CENTRES = 50
+_OPEN_SEA, _LAST_TOWN = 3, 72
+"""In degrees: no land lies so near to 0, 0, and hardly a town nearer to a pole."""
 _ANGLES = ("latitude", "longitude")
 
 Points = list[tuple[float, float]]
@@ -42,16 +45,16 @@ def read_points(table: Table) -> tuple[Points, str]:
 
 
 def _refuse_degrees(table: Table, points: Points) -> None:
-    """Maps export longitude and latitude as X and Y: fractions in a patch that lies away from the origin."""
+    """Maps export longitude and latitude as X and Y."""
     axes = [table.needed(role) for role in "xy"]
     if any(axis.unit in KILOMETRES or axis.confirmed for axis in axes):
         return
     values = np.array(points)
-    reach, spread = np.abs(values).max(axis=0), np.ptp(values, axis=0).max()
-    away = np.maximum(values.min(axis=0), -values.max(axis=0)).max()
-    fractions = np.mean(values % 0.5 != 0) > 0.5
-    stated = any(axis.unit in ("deg", "degrees", "°") for axis in axes)
-    if stated or (reach.max() <= 180 and reach.min() <= 90 and fractions and away > max(spread, 3)):
+    reach = np.abs(values).max(axis=0)
+    possible = reach.max() <= 180 and reach.min() <= 90 and np.mean(values % 0.5 != 0) > 0.5
+    if possible:
+        table.grid.assume("x and y are on a plane, and are not degrees")
+    if any(axis.unit in ("deg", "degrees", "°") for axis in axes) or (possible and _lie_as_on_a_map(values)):
         x, y = map(table.name_of, axes)
         raise table.grid.error(
             table.line,
@@ -59,6 +62,18 @@ def _refuse_degrees(table: Table, points: Points) -> None:
             f"pass {flag('column', x, 'longitude')} {flag('column', y, 'latitude')} (or the other way "
             f"round). For a plane, {table.confirming(*axes)}",
         )
+
+
+def _lie_as_on_a_map(values: NDArray[np.float64]) -> bool:
+    """Points made up for a plane surround the origin, or fill a square such as 0 to 100."""
+    low, high = values.min(axis=0), values.max(axis=0)
+    reach, spread, away = np.maximum(high, -low), high - low, np.maximum(low, -high)
+    if away.max() > max(spread.max(), _OPEN_SEA):
+        return True  # a town or a country
+    if (low.min() >= 0 and high.max() <= 100) or not values.any(axis=1).all():
+        return False
+    continent = (away > np.maximum(spread, _OPEN_SEA)).any()
+    return bool(reach.min() <= _LAST_TOWN and (continent or reach.max() > _LAST_TOWN))
 
 
 def _refuse_strays(table: Table, points: Points) -> None:

@@ -23,6 +23,7 @@ _SAVE_AS = "Save it as .xlsx or CSV."
 # openpyxl's streaming mode, which alone reads a sheet in bounded memory, reports none of these.
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]{1,3})(\d+):[A-Z]{1,3}(\d+)"')
 _HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row r="(\d+)"[^>]* hidden="(?:1|true)"')
+_STYLED_CELL = re.compile(rb'<(?:\w+:)?c r="[A-Z]+(\d+)" s="(\d+)"[^>/]*>')
 _CALCULATION = re.compile(rb"<(?:\w+:)?calcPr\b[^>]*>")
 _AWAITS_CALCULATION = re.compile(rb'fullCalcOnLoad="(1|true)"|calcOnSave="(0|false)"')
 _LITERAL = re.compile(r'"([^"]*)"|\\(.)|\[\$([^]-]+)|([$€£¥])|\[[^]]*]|[_*].')
@@ -41,6 +42,10 @@ class Workbook:
             settings = _CALCULATION.search(b"".join(map(archive.read, parts)))
             self._calculated = bool(settings and not _AWAITS_CALCULATION.search(settings[0]))
             self._sheets = {sheet.title: sheet for sheet in book.worksheets}
+            struck = {at for at, font in enumerate(book._fonts) if font.strike}
+            self._struck_through = {
+                at for at, style in enumerate(book._cell_styles) if style.fontId in struck
+            }
         self.titles = list(self._sheets)
         self.visible = [title for title, sheet in self._sheets.items() if sheet.sheet_state == "visible"]
 
@@ -56,6 +61,9 @@ class Workbook:
         grid = Grid(source, lambda: _rows(source, sheet, merged, uncalculated))
         if hidden := _HIDDEN_ROW.search(xml):
             grid.assume("hidden rows, such as this, count too", int(hidden[1]))
+        styled = _STYLED_CELL.finditer(xml) if self._struck_through else ()
+        if struck := next((cell for cell in styled if int(cell[2]) in self._struck_through), None):
+            grid.assume("cells that are struck through, as here, count too", int(struck[1]))
         return grid
 
 
