@@ -3,7 +3,7 @@
 import gc
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import wraps
 from time import perf_counter
 from typing import Any, TypeVar, cast
@@ -51,6 +51,7 @@ from mctsplan.search.units import load_core
 from mctsplan.threads import PlannerLocks
 from mctsplan.validation import given_functions, require_choice, require_count, require_flag, require_number
 
+_NO_LOCK = nullcontext()
 _REAL_TIME = 1.0
 """A decision of at most so many seconds holds off Python's garbage collector, which can take 0.1 s."""
 _NOT_AN_OBSERVATION = (
@@ -306,7 +307,7 @@ class Planner:
                 raise
 
     def _belief_lock(self) -> Any:
-        return lock_of(self._tracker and self._tracker.belief)
+        return lock_of(self._tracker.belief) if self._tracker else _NO_LOCK
 
     def _known_findings(self) -> Findings | None:
         """A subclass that has them spares the probe."""

@@ -230,18 +230,20 @@ _OUTLETS: list[tuple[Any, str, Callable[[Any], Any]]] = [
 ]
 
 
-class _Muting:
-    """Puts a filter before each outlet for as long as any thread simulates."""
+class Filters:
+    """Puts a filter before each outlet for as long as any thread is in this context."""
 
-    def __init__(self) -> None:
-        self._lock, self._users = threading.Lock(), 0
-        self._filters: list[tuple[Any, Any]] = [(None, None)] * len(_OUTLETS)
+    def __init__(self, outlets: list[tuple[Any, str, Callable[[Any], Any]]]) -> None:
+        self._outlets, self._lock, self._users = outlets, threading.Lock(), 0
+        if hasattr(os, "register_at_fork"):  # a thread that held the lock does not exist in the child
+            os.register_at_fork(after_in_child=lambda: setattr(self, "_lock", threading.Lock()))
+        self._filters: list[tuple[Any, Any]] = [(None, None)] * len(outlets)
         """Each outlet and its filter. They outlive their use: print() holds no reference to its stream."""
 
     def __enter__(self) -> None:
         with self._lock:
             self._users += 1
-            for index, (owner, name, make) in enumerate(_OUTLETS):
+            for index, (owner, name, make) in enumerate(self._outlets):
                 present, (real, filtered) = getattr(owner, name), self._filters[index]
                 if present is not None and present is not filtered:
                     if present is not real:
@@ -251,11 +253,9 @@ class _Muting:
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._users -= 1
-            for (owner, name, _make), (real, filtered) in zip(_OUTLETS, self._filters, strict=True):
+            for (owner, name, _make), (real, filtered) in zip(self._outlets, self._filters, strict=True):
                 if self._users == 0 and getattr(owner, name) is filtered:
                     setattr(owner, name, real)
 
 
-_MUTING = _Muting()
-if hasattr(os, "register_at_fork"):  # a thread that held the lock does not exist in the child
-    os.register_at_fork(after_in_child=lambda: setattr(_MUTING, "_lock", threading.Lock()))
+_MUTING = Filters(_OUTLETS)

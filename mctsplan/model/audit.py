@@ -1,13 +1,16 @@
 """The checks on each step of a Python model: whole-number arrays get no fractions, and a step repeats."""
 
+import array
 import copy
 import traceback
+from collections import deque
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from mctsplan.errors import ProblemError
+from mctsplan.model.contents import slots_of
 from mctsplan.model.definition import copy_state
 from mctsplan.model.generators import GENERATORS, GLOBAL_GENERATORS, position
 from mctsplan.model.stores import FRACTION_IN_ARRAY
@@ -61,9 +64,9 @@ def step_exactly(rules: Any, names: list[Any], state: Any, action: Any, rng: Ran
     """`rules.step`, refusing a fraction in the named arrays."""
     fields, views = _fields(state), []
     for name in names:
-        if type(array := fields.get(name)) is np.ndarray:
-            fields[name] = view = array.view(_WholeNumbers)
-            views.append((name, view, array))
+        if type(plain := fields.get(name)) is np.ndarray:
+            fields[name] = view = plain.view(_WholeNumbers)
+            views.append((name, view, plain))
     try:
         return rules.step(state, action, rng)  # type: ignore[no-any-return]
     except _Fraction as error:
@@ -71,9 +74,9 @@ def step_exactly(rules: Any, names: list[Any], state: Any, action: Any, rng: Ran
         places = [Place.at(code, line) for code, line in reversed(frames)]
         raise located(ProblemError, (FRACTION_IN_ARRAY,), [p for p in places if p.file != __file__]) from None
     finally:
-        for name, view, array in views:
+        for name, view, plain in views:
             if (now := fields.get(name)) is view:
-                fields[name] = array
+                fields[name] = plain
             elif type(now) is _WholeNumbers:
                 fields[name] = np.asarray(now)
 
@@ -91,7 +94,7 @@ class Repeater:
         began, first = perf_counter(), None
         for count in range(_EARLY_REPEATS if self._steps < _EARLY_STEPS else 2):
             after = copy_state(state)
-            outcome = _numbers((self._rules.step(after, action, copy.copy(rng)), after), {})
+            outcome = numbers_in((self._rules.step(after, action, copy.copy(rng)), after))
             if count and outcome != first:
                 raise ProblemError(
                     f"{self._rules.name}.step gave two results for the same state, action and rng. "
@@ -114,20 +117,23 @@ def _is_whole_array(value: Any) -> bool:
     return type(value) is np.ndarray and value.dtype.kind in "iu"
 
 
-def _numbers(value: Any, seen: dict[int, Any]) -> Any:
+def numbers_in(value: Any, seen: dict[int, Any] | None = None) -> Any:
     """The numbers and texts in a value, without what differs between two copies, such as a set's order."""
     if isinstance(value, bool | int | float | str | np.generic):
         return value if value == value else None
     if isinstance(value, GENERATORS):
         return value in GLOBAL_GENERATORS or position(value)
+    seen = {} if seen is None else seen
     if id(value) in seen or callable(value):
         return None
     seen[id(value)] = value
     if isinstance(value, np.ndarray):
-        return _numbers(value.tolist(), seen) if value.dtype.hasobject else value.tobytes()
+        return numbers_in(value.tolist(), seen) if value.dtype.hasobject else value.tobytes()
     if isinstance(value, set | frozenset):
-        return sorted(
-            repr(_numbers(item, {})) for item in value if isinstance(item, int | float | str | tuple)
-        )
-    items = value if isinstance(value, list | tuple) else _fields(value).values()
-    return [_numbers(item, seen) for item in items]
+        return sorted(repr(numbers_in(item)) for item in value if isinstance(item, int | float | str | tuple))
+    if slots := slots_of(type(value)):
+        return [numbers_in(getattr(value, name, None), seen) for name, _ in slots]
+    if isinstance(value, bytes | bytearray | array.array):
+        return bytes(value)
+    items = value if isinstance(value, list | tuple | deque) else _fields(value).values()
+    return [numbers_in(item, seen) for item in items]

@@ -18,12 +18,14 @@ from mctsplan.model.interpreter import Rules
 from mctsplan.model.layout import Field, Packed, pack
 from mctsplan.model.parameters import Parameters
 from mctsplan.model.port import Port
+from mctsplan.model.queries import require_unchanged_by_queries
 from mctsplan.model.simulator import UNKNOWN, Source
 from mctsplan.model.sources import Sources
 from mctsplan.native.random import Random
 from mctsplan.native.structs import set_apart
 
 _REHEARSED_STEPS = 30
+_QUERIED_STEPS = (0, 1, 3, 7, 15, 29)
 _READ_ONLY = ("parameters", "particles")
 _SIZED_BY_SEARCH = ("script", "script_vectors", "improved")
 
@@ -149,10 +151,12 @@ class CompiledBinding(Binding):
         rules, state, rng = self._rules, root.copy(), Random(0)
         if not (rules.actions.bounded or self.traits.has_proposal):
             return
-        for _ in range(_REHEARSED_STEPS):
+        for step in range(_REHEARSED_STEPS):
             if hasattr(rules.model, "key"):
-                rules.key(state)
-            action = rules.any_action(state, rng)
+                rules.key(state.copy())
+            action = rules.any_action(state.copy(), rng)
+            if self.sources.checked and step in _QUERIED_STEPS:
+                require_unchanged_by_queries(rules, state, action)
             _, done = rules.step(state, action, rng)
             require_same_layout(rules.name, root, packed, state)
             if done:

@@ -126,7 +126,7 @@ def snapshot(value: Any, owner: Any) -> list[Callable[[], Any]]:
         elif isinstance(one, getattr(sys.modules.get("torch"), "Tensor", ())):
             data = cast(Any, one).data
             calls.append(partial(data.copy_, data.clone()))
-        elif slots := _slots(type(one)):
+        elif slots := slots_of(type(one)):
             calls += [
                 partial(slot.__set__, one, getattr(one, name)) for name, slot in slots if hasattr(one, name)
             ]
@@ -141,6 +141,6 @@ def _refill(container: Any, items: Any) -> None:
     (container.update if isinstance(container, dict | set) else container.extend)(items)
 
 
-def _slots(cls: type) -> list[tuple[str, Any]]:
+def slots_of(cls: type) -> list[tuple[str, Any]]:
     members = (item for base in cls.__mro__ if "__slots__" in vars(base) for item in vars(base).items())
     return [(name, slot) for name, slot in members if isinstance(slot, types.MemberDescriptorType)]

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import sys
 import threading
 import traceback
 import types
@@ -13,6 +14,7 @@ from typing import Any
 from mctsplan.errors import ProblemError
 from mctsplan.model import generators
 from mctsplan.model.contents import CODE, Digester, generators_in, own_attributes, snapshot
+from mctsplan.model.entropy import no_entropy
 from mctsplan.model.reach import Named, has_code, is_known, reach_of, values_named_by
 from mctsplan.native.random import ONLY_RNG
 from mctsplan.native.tracing import Place, located
@@ -46,10 +48,11 @@ class Guard:
         """Put back what the model changes in this context, and raise an error that names it."""
         digests, is_current = self._save(), self._digest_globals() == self._globals
         named = [one for method in self._reach.values() for one in method.generators]
-        watched = {id(one): one for one in (*named, *real_generators, *generators.GLOBAL_GENERATORS)}.values()
+        watched = {id(one): one for one in (*named, *real_generators, *_program_generators())}.values()
         places = [(one, generators.state_of(one)) for one in watched]
         try:
-            yield
+            with no_entropy(self._codes()):
+                yield
         except BaseException as error:
             fault: BaseException | None = self._undo(digests, places)
             if isinstance(error, Exception) and (fault := fault or self._located(error)):
@@ -72,6 +75,16 @@ class Guard:
         """For a model that does not compile, since numba's complaint about a generator misses the cause."""
         if who := self._methods(lambda named: any(one not in _SHARED for one in named.generators)):
             raise ProblemError(f"{who} draws from a generator of its own. {ONLY_RNG}.")
+
+    def unrepeatable(self) -> str | None:
+        """Which of the rules' methods names a function such as the clock."""
+        for name in ("step", "legal_actions", "player"):
+            if name in self._reach and (function := self._reach[name].unrepeatable):
+                return f"{self._name}.{name} can call {function}"
+        return None
+
+    def _codes(self) -> set[types.CodeType]:
+        return {function.__code__ for named in self._reach.values() for function in named.functions}
 
     def _attributes(self) -> dict[str, tuple[Any, Any]]:
         """What `self` offers, by name: who holds it, and its value."""
@@ -127,11 +140,12 @@ class Guard:
     def _foreign(self, generator: Any, place: Any) -> ProblemError | None:
         """Another thread, a hook or an evaluator may draw from a shared generator."""
         who = self._methods(lambda named: any(one is generator for one in named.generators))
-        is_shared = generator in _SHARED
+        is_shared = generator in (*_program_generators(), generators.NUMBA)
         if not who and is_shared and not (self._is_alone and threading.active_count() == 1):
             return None
         generators.set_state(generator, place)
-        what = "numpy.random or random" if is_shared else f"a {type(generator).__name__} of its own"
+        what = "numpy.random or random" if generator in _SHARED else "torch's generator"
+        what = what if is_shared else f"a {type(generator).__name__} of its own"
         return ProblemError(f"{who or self._any_method} draws from {what}. {ONLY_RNG}.")
 
     @property
@@ -145,10 +159,15 @@ class Guard:
         """The error in the form that compiled code gives it."""
         if type(error) not in (IndexError, RecursionError):
             return None
-        codes = {function.__code__ for named in self._reach.values() for function in named.functions}
+        codes = self._codes()
         frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
         places = [Place.at(code, line) for code, line in dict.fromkeys(frames) if code in codes]
         return located(type(error), error.args, places[:_MOST_PLACES][::-1]) if places else None
+
+
+def _program_generators() -> list[Any]:
+    torch = sys.modules.get("torch")
+    return [*generators.GLOBAL_GENERATORS, *([torch.default_generator] if torch else [])]
 
 
 def _kept(value: Any) -> Any:

@@ -5,6 +5,8 @@ Sizes are kept beside the block, not in its layout, so one compilation serves a 
 
 import math
 import struct
+from functools import cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +15,9 @@ from numpy.typing import NDArray
 from mctsplan.errors import ProblemError
 
 _FORMATS = {"bool": "q", "int64": "q", "uint64": "Q", "float64": "d"}
+_PYTHON_NUMBERS = {bool: "bool", int: "int64", float: "float64"}
+_name_of = cache(attrgetter("name"))
+"""Of a dtype. NumPy takes microseconds to spell it."""
 
 
 class Field(NamedTuple):
@@ -54,9 +59,10 @@ def pack(values: dict[str, Any], owner: str, like: tuple[Field, ...] = ()) -> Pa
     layout, formats, arrays = [], "", []
     for name in sorted(values):
         value = values[name]
-        dtype = number_type(value)
+        dtype = _PYTHON_NUMBERS.get(type(value)) or number_type(value)
         if dtype:
-            dtype = max(dtype, declared.get(name, dtype), key=list(_FORMATS).index)
+            if declared.get(name, dtype) != dtype:
+                dtype = max(dtype, declared[name], key=list(_FORMATS).index)
             layout.append(Field(name, dtype, 0, len(numbers)))
             numbers.append(bool(value) if dtype == "bool" else value)
             formats += _FORMATS[dtype]
@@ -76,9 +82,10 @@ def pack(values: dict[str, Any], owner: str, like: tuple[Field, ...] = ()) -> Pa
     shapes: list[int] = []
     offset = len(numbers)
     for name, array in arrays:
-        layout.append(Field(name, array.dtype.name, array.ndim, len(shapes)))
+        dtype = _name_of(array.dtype)
+        layout.append(Field(name, dtype, array.ndim, len(shapes)))
         shapes += [offset, *array.shape]
-        flat = np.ascontiguousarray(array, array.dtype.name).reshape(-1)  # no copy: `join` makes the only one
+        flat = np.ascontiguousarray(array, dtype).reshape(-1)  # no copy: `join` makes the only one
         blocks += [flat.view(np.uint8), bytes(-array.nbytes % 8)]
         offset += -(-array.nbytes // 8)
     words = np.frombuffer(b"".join(blocks) or bytes(8), np.int64)

@@ -25,8 +25,10 @@ from mctsplan.model.definition import (
 from mctsplan.model.generators import GENERATORS, reseed
 from mctsplan.model.guard import Guard
 from mctsplan.model.interpreter import Rules
+from mctsplan.model.queries import require_unchanged_by_queries
 from mctsplan.model.simulator import UNKNOWN, Simulator, Source
 from mctsplan.native.random import Random
+from mctsplan.notices import notify
 from mctsplan.side_effects import simulated
 
 
@@ -49,7 +51,9 @@ class ModelSimulator(Simulator):
         self._luck = luck
         self._guard, self._repeater = Guard(source.model, is_alone), Repeater(self._rules)
         self._checked, self._epoch = is_checked(source.model), source.epoch
-        self._holds_generators = False
+        self._holds_generators, self._is_unrepeatable, self._steps = False, False, 0
+        self._next_query_check = 0
+        """It doubles, so that the cost soon fades."""
         self._generators: list[Any] = []
         self.sync()
         self.snapshot_bytes = 4 * len(_pickled(self._root))
@@ -64,6 +68,9 @@ class ModelSimulator(Simulator):
         self._whole_arrays = whole_arrays(live) if self._checked else []
         if self._guard.has_changed() or self._epoch != self._source.epoch:
             self.rules, self._epoch = self.rules + 1, self._source.epoch
+        if self._checked and (culprit := self._guard.unrepeatable()):
+            notify(f"{culprit}, so the model counts as having chance, and nothing about it is proven.")
+            self._is_unrepeatable, self.deterministic = True, False
         self._repeats_steps = self._checked and not self._guard.sees_all_chance(held)
         self.rewind()
 
@@ -78,6 +85,12 @@ class ModelSimulator(Simulator):
         state, luck = self.observation, self._luck
         if self._holds_generators:
             self._redraw()
+        if self._is_unrepeatable:
+            luck.random()  # a step that draws nothing would count as certain
+        if self._checked and self._steps >= self._next_query_check:
+            self._next_query_check = 2 * self._steps + 1
+            require_unchanged_by_queries(self._rules, state, action)
+        self._steps += 1
         if self._repeats_steps and perf_counter() > self._repeater.due:
             self._repeater.repeat(state, action, luck)
         if self._whole_arrays:

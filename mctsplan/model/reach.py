@@ -12,8 +12,9 @@ from numba.extending import is_jitted
 
 from mctsplan.model.contents import CODE, is_installed, objects_in, own_attributes
 from mctsplan.model.definition import methods_of
+from mctsplan.model.entropy import UNREPEATABLE
 from mctsplan.model.generators import GENERATORS, GLOBAL_GENERATORS, NUMBA
-from mctsplan.model.references import attribute_names, dotted_names, imports_names, references
+from mctsplan.model.references import attribute_names, dotted_names, imported_names, member_names, references
 
 _MOST_OBJECTS = 2_000
 """How much of a large table is searched for generators and functions."""
@@ -28,6 +29,8 @@ class Named:
     functions: list[Any] = field(default_factory=list)
     is_known: bool = True
     """False if it reaches a library that may have chance which no generator shows, such as a clock."""
+    unrepeatable: str | None = None
+    """A function that it names, and that answers differently each time."""
 
 
 def reach_of(model: Any) -> dict[str, Named]:
@@ -46,6 +49,14 @@ def values_named_by(function: Any) -> list[Any]:
                 value = inspect.getattr_static(value, name, None)
         values.append(value)
     return values
+
+
+def _imported_by(code: types.CodeType) -> list[Any]:
+    """What a function may take from the loaded modules that it imports itself, and from their classes."""
+    owners = [sys.modules[name] for name in imported_names(code) if name in sys.modules]
+    members = [vars(owner).get(name) for owner in owners for name in member_names(code)]
+    classes = [member for member in members if isinstance(member, type)]
+    return members + [vars(cls).get(name) for cls in classes for name in member_names(code)]
 
 
 def is_known(value: Any, model: Any) -> bool:
@@ -96,6 +107,7 @@ class _Walk:
                 continue
             self._seen[id(one)] = one
             self.named.is_known &= is_known(one, self._model)
+            self.named.unrepeatable = UNREPEATABLE.get(id(one), self.named.unrepeatable)
             if isinstance(one, GENERATORS):
                 self.named.generators.append(NUMBA if is_in_jit and one in GLOBAL_GENERATORS else one)
             elif isinstance(one, types.FunctionType):
@@ -106,8 +118,8 @@ class _Walk:
     def _function(self, function: Any, is_in_jit: bool) -> None:
         if _is_users(function.__module__, self._model):
             self.named.functions.append(function)
-            self.named.is_known &= not imports_names(function.__code__)
-            for value in values_named_by(function):
+            self.named.is_known &= not imported_names(function.__code__)
+            for value in (*values_named_by(function), *_imported_by(function.__code__)):
                 self._value(value, is_in_jit)
             for name in attribute_names(function.__code__):
                 self._attribute(name)

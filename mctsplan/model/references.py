@@ -28,8 +28,13 @@ def global_names(code: types.CodeType) -> list[str]:
     return _named_by(code, "LOAD_GLOBAL")
 
 
-def imports_names(code: types.CodeType) -> bool:
-    return bool(_named_by(code, "IMPORT_NAME"))
+def imported_names(code: types.CodeType) -> list[str]:
+    return _named_by(code, "IMPORT_NAME")
+
+
+def member_names(code: types.CodeType) -> list[str]:
+    """Those that it may take from a module that it imports."""
+    return _named_by(code, "LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")
 
 
 def references(function: Any) -> dict[str, Any]:

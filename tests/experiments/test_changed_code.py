@@ -185,13 +185,46 @@ def test_a_data_file_that_is_edited_is_refused(source, workers):
         run()
 
 
-def test_workers_are_refused_a_constant_that_they_would_import_with_another_value(monkeypatch):
-    Path("rules.py").write_text("GAIN = 1\ndef act(seen): return GAIN")
+SETTINGS = """
+import dataclasses, threading
+import gymnasium as gym, numpy as np
+
+@dataclasses.dataclass
+class Prices:
+    rate: int = 0
+
+GAIN, TABLE, ITEMS, ARRAY, PRICES = 0, {"a": [0]}, [], np.zeros(1), Prices()
+MISSING, LOCKED = object(), {"lock": threading.Lock()}
+
+def helper(): return 0
+
+class Pay(gym.Env):
+    action_space = observation_space = gym.spaces.Discrete(1)
+    bonus = 0
+    def reset(self, *, seed=None, options=None): super().reset(seed=seed); return 0, {}
+    def extra(self): return 0
+    def step(self, action, table=TABLE, nothing=MISSING):
+        assert nothing is MISSING and table is TABLE and LOCKED
+        parts = GAIN, table["a"][0], sum(ITEMS), ARRAY[0], PRICES.rate, helper(), self.bonus, self.extra()
+        return 0, float(sum(parts)), True, False, {}
+"""
+
+
+def test_workers_get_what_the_program_has_set_in_a_module():
+    Path("settings.py").write_text(SETTINGS)
     importlib.invalidate_caches()
-    monkeypatch.setattr("rules.GAIN", 0)
-    assert mctsplan.compare(Dice, {"policy": "rules:act"}, episodes=1).episodes[0]["return"] == 0
-    with pytest.raises(SettingError, match=r"GAIN is 0 here and 1 in .*rules\.py"):
-        mctsplan.compare(Dice, {"policy": "rules:act"}, workers=2)
+    module = importlib.import_module("settings")
+    try:
+        module.GAIN, module.TABLE["a"][0], module.ITEMS[:], module.ARRAY[0] = 1, 2, [4], 8
+        module.PRICES.rate, module.helper = 16, lambda: 32
+        module.Pay.bonus, module.Pay.extra = 64, lambda self: 128
+        comparison = mctsplan.compare(module.Pay, lambda seen: 0, episodes=2, workers=2)
+        assert [episode["return"] for episode in comparison.episodes] == [255, 255]
+        module.LOCKED["more"] = 1
+        with pytest.raises(SettingError, match=r"settings.LOCKED is not what a worker finds"):
+            mctsplan.compare(module.Pay, lambda seen: 0, episodes=2, workers=2)
+    finally:
+        del sys.modules["settings"]
 
 
 def test_a_file_that_the_run_writes_does_not_count():

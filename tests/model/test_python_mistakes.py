@@ -4,8 +4,11 @@ import collections
 import copy
 import functools
 import itertools
+import os
 import random
+import secrets
 import threading
+import time
 from dataclasses import dataclass
 
 import numba
@@ -97,7 +100,7 @@ def test_a_generator_that_a_step_makes_without_a_seed_is_refused():
             state.time, state.own = 1, np.random.default_rng()
             return 0.0, False
 
-    with pytest.raises(ProblemError, match=r"Lazy.step gave two results"):
+    with pytest.raises(ProblemError, match=r"Lazy.step .*a generator has no seed"):
         plan(Lazy())
 
 
@@ -128,6 +131,11 @@ def jitted_draw():
         lambda self, action: jitted_draw() < 1e-9,
         lambda self, action: np.random.default_rng().integers(2),
         lambda self, action: random.SystemRandom().random(),
+        lambda self, action: np.random.default_rng().random() < 1e-9,
+        lambda self, action: random.Random().random() < 1e-9,
+        lambda self, action: np.random.RandomState().random() < 1e-9,
+        lambda self, action: secrets.randbelow(10**9) == 0,
+        lambda self, action: spaces.Discrete(10**9).sample() == 0,
     ],
 )
 def test_another_generator_is_refused_and_left_where_it_was(draw):
@@ -139,9 +147,95 @@ def test_another_generator_is_refused_and_left_where_it_was(draw):
         )
 
     before = positions()
-    with pytest.raises(ProblemError, match=r"Shop.step.*Draw only from the `rng`"):
+    with pytest.raises(ProblemError, match=r"(Shop|Short).step.*Draw only from the `rng`"):
         plan(model)
     assert positions() == before
+
+
+def read_clock_imported_late(self, action):
+    from datetime import datetime
+
+    return action + (datetime.now().year < 2000)
+
+
+@pytest.mark.parametrize(
+    "pay",
+    [
+        lambda self, action: action + (time.time() < 0),
+        lambda self, action: action + (os.urandom(8) == bytes(8)),
+        read_clock_imported_late,
+    ],
+)
+def test_no_proof_rests_on_the_clock_or_the_systems_bytes(pay):
+    class Gamble(Short):
+        players, stake = 2, 1
+
+        def player(self, state):
+            return 0
+
+        def step(self, state, action):
+            return ((1, -1) if self.pay(action) else (-1, 1)), True
+
+    assert plan(Gamble(), "auto").proven == "win"
+    Gamble.pay = pay
+    result = plan(Gamble(), "auto")
+    assert (result.action, result.proven) == (1, None)
+
+
+def test_seeded_generators_may_be_made_and_copied_and_a_seed_repeats_the_search():
+    class Noisy(Short):
+        def step(self, state, action, rng):
+            state.time, seed = state.time + 1, rng.integers(2**31)
+            return self.old(seed) + copy.deepcopy(random.Random(seed)).random() + action, state.time == 30
+
+        def old(self, seed):
+            return np.random.RandomState(seed).random() + np.random.default_rng(seed).random()
+
+    assert plan(Noisy()).q_values.tolist() == plan(Noisy()).q_values.tolist()
+
+
+def test_a_rare_draw_from_torch_is_refused():
+    torch = pytest.importorskip("torch")
+    if threading.active_count() > 1:
+        pytest.skip("another thread could have drawn")
+    with pytest.raises(ProblemError, match=r"Shop.step.* draws from torch"):
+        plan(paying(lambda self, action: torch.rand(()) < 1e-9))
+
+
+def look_ahead(self, state, out):
+    self.step(state, 0)
+    out[0] = 0
+    return 1
+
+
+def tick(self, state):
+    state.time += 1
+    return state.time
+
+
+@pytest.mark.parametrize("compiles", [False, True])
+@pytest.mark.parametrize(
+    ("name", "method"),
+    [
+        ("legal_actions", look_ahead),
+        ("key", tick),
+        ("leaf_value", tick),
+        ("rollout_policy", lambda self, state, rng: int(self.step(state, 1)[0])),
+    ],
+)
+def test_a_query_that_changes_the_state_is_refused(name, method, compiles):
+    cls = type("Asking", (Short,), {name: method})
+    with pytest.raises(ProblemError, match=rf"Asking.{name} changes the state"):
+        plan((mctsplan.compiled(cls) if compiles else cls)())
+
+
+def test_a_query_may_keep_a_cache_in_the_state():
+    class Caching(Short):
+        def legal_actions(self, state, out):
+            out[:] = state.moves = getattr(state, "moves", [0, 1])
+            return 2
+
+    assert plan(Caching()).action == 1
 
 
 def test_caches_and_the_programs_own_draws_are_accepted():

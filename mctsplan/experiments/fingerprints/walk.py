@@ -11,6 +11,7 @@ import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from enum import Enum
 from importlib.util import resolve_name
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
@@ -51,7 +52,7 @@ class Fingerprint:
         parts: The digests by name. A part that holds something unreadable has `?` and its type instead.
         packages: The libraries that were reached.
         modules: The files of the user's modules that were reached, the script apart.
-        constants: The plain variables that were reached in those, by file and name.
+        variables: The variables and class attributes that were reached in those, by module and names.
         texts: The strings that were reached, some of which may name files.
         imports_by_name: Whether some code picks modules as it runs.
     """
@@ -62,7 +63,7 @@ class Fingerprint:
         self.parts: dict[str, str] = {}
         self.packages: set[str] = set()
         self.modules: set[str] = set()
-        self.constants: dict[tuple[str, str], Any] = {}
+        self.variables: dict[tuple[str, ...], Any] = {}
         self.texts: set[str] = set()
         self.imports_by_name = False
         self._met: dict[int, tuple[str, Any]] = {}
@@ -245,7 +246,10 @@ class Fingerprint:
             self._note(cls.__module__)
             inner = (*cls.__bases__, *_settable(members)) if issubclass(cls, gymnasium.Env) else ()
             return f"{cls.__module__}.{cls.__qualname__}", inner
-        self._note_file(getattr(sys.modules.get(cls.__module__), "__dict__", {}))
+        self._note_file(scope := getattr(sys.modules.get(cls.__module__), "__dict__", {}))
+        if _module_file(scope) and _is_found_by_name(cls) and not issubclass(cls, Enum):
+            path = cls.__module__, *cls.__qualname__.split(".")
+            self.variables |= {(*path, name): item for name, item in members if _can_be_set(name, item)}
         return "class", (type(cls), *cls.__bases__, *members)
 
     def _module(self, module: ModuleType) -> tuple[str, Iterable[Any]]:
@@ -264,8 +268,8 @@ class Fingerprint:
         if isinstance(value, ModuleType | type | FunctionType) and not _is_users_code(value):
             return name, value
         if (id(scope), name) not in self._labels:
-            if (file := _module_file(scope)) and _is_constant(value):
-                self.constants[file, name] = value
+            if file := _module_file(scope):
+                self.variables[scope["__name__"], name] = value
             label = f"{Path(file).parent.name if file.endswith('__init__.py') else Path(file).stem}.{name}"
             self._labels[id(scope), name] = self._defer(label if file else name, value)
         return name, self._labels[id(scope), name]
@@ -277,6 +281,17 @@ class Fingerprint:
     def _note_file(self, scope: dict[str, Any]) -> None:
         if (file := _module_file(scope)) and not is_library(scope.get("__name__")):
             self.modules.add(file)
+
+
+def own_digest(value: Any) -> str:
+    """Of the value, without the global variables that its functions name."""
+    return Fingerprint({}, imports=False)._digest("", value)
+
+
+def _can_be_set(name: str, member: Any) -> bool:
+    """Whether it is a method or data, and not what Python or a decorator has derived for a class."""
+    is_derived = name.startswith("__") or hasattr(type(member), "__get__")
+    return isinstance(member, FunctionType) or not is_derived
 
 
 def _order(member: Any) -> str:

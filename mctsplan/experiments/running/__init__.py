@@ -12,7 +12,6 @@ from mctsplan.experiments.fingerprints.libraries import libraries_in_use
 from mctsplan.experiments.results.comparison import Comparison
 from mctsplan.experiments.results.file import Contents, opened
 from mctsplan.experiments.results.records import Cell, Record, blank_record, cell_of_record, cells_of
-from mctsplan.experiments.running.constants import require_importable_constants
 from mctsplan.experiments.running.provenance import Provenance
 from mctsplan.experiments.running.trials import FILE_USE, Task, Trials
 from mctsplan.experiments.study import Study, configure
@@ -79,8 +78,6 @@ class Run:
 
     def play(self, progress: Progress) -> None:
         study = self._study
-        if study.workers > 1 or study.scheduler is not None:
-            require_importable_constants(study.inputs)
         with ExitStack() as stack:
             scheduler = (
                 None if study.scheduler is None else stack.enter_context(connected(study.scheduler)).client

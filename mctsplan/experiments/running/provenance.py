@@ -10,7 +10,7 @@ from mctsplan.adapters.stack.wrappers import layers_of
 from mctsplan.errors import SettingError
 from mctsplan.experiments.fingerprints.files import FileUse, digest_of, is_data, watching_files
 from mctsplan.experiments.fingerprints.libraries import libraries_in_use, library_digest
-from mctsplan.experiments.fingerprints.walk import Fingerprint
+from mctsplan.experiments.fingerprints.walk import Fingerprint, own_digest
 from mctsplan.experiments.results.file import Contents, listing
 from mctsplan.experiments.running.trials import make_seeded
 from mctsplan.experiments.study import Study
@@ -124,7 +124,7 @@ def _digests(fingerprint: Fingerprint) -> Digests:
     digests = dict(fingerprint.parts)
     for file in sorted(fingerprint.modules):
         label = f"the file {Path(file).name}"
-        digests[label] = Fingerprint({"": (digests.get(label), _compiled(file))}).digest()
+        digests[label] = own_digest((digests.get(label), _compiled(file)))
     packages = sorted(fingerprint.packages | {"mctsplan"})
     return digests | {f"the package {name}": library_digest(name) for name in packages}
 

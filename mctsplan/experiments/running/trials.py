@@ -19,6 +19,7 @@ from mctsplan.experiments.episodes import Episode, play_out, seed_global_generat
 from mctsplan.experiments.fingerprints.files import FileUse, watching_files
 from mctsplan.experiments.results.records import Cell, Record, blank_record
 from mctsplan.experiments.running.planners import SeriesPlanner
+from mctsplan.experiments.running.variables import adopt, variables_of
 from mctsplan.experiments.study import Study
 from mctsplan.experiments.study.entries import Contender, Environment
 from mctsplan.experiments.study.policies import play_policy
@@ -46,9 +47,15 @@ class Trials:
         self._discount, self._watches_files = study.settings["discount"], study.output is not None
         self._pairings: dict[tuple[str, str], _Pairing] = {}
         self._latest: _Pairing | None = None
+        is_shared = study.workers > 1 or study.scheduler is not None
+        self._variables = variables_of(study.inputs) if is_shared else []
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_pairings": {}, "_latest": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        adopt(self._variables)
 
     def check(self) -> None:
         """Meet every mistake that shows before an episode is played. This also compiles."""
