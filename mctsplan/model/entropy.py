@@ -13,6 +13,8 @@ from contextlib import contextmanager
 from types import CodeType, FrameType
 from typing import Any
 
+import numpy as np
+
 from mctsplan.errors import ProblemError
 from mctsplan.native.random import ONLY_RNG
 from mctsplan.native.tracing import Place, located
@@ -60,7 +62,7 @@ def no_entropy(codes: Container[CodeType]) -> Iterator[None]:
 def _refuse_caller() -> None:
     if not _THREAD.codes:
         return
-    frames = list(traceback.walk_stack(sys._getframe(2)))  # above this function and its filter
+    frames = [pair for pair in traceback.walk_stack(sys._getframe()) if pair[0].f_globals is not globals()]
     caller = next(frame for frame, _ in frames if _package(frame) not in _MAKERS)
     if caller.f_code in _THREAD.codes and not _may_seed_it(caller):
         places = [Place.at(frame.f_code, line) for frame, line in frames if frame.f_code in _THREAD.codes]
@@ -78,12 +80,12 @@ def _may_seed_it(caller: FrameType) -> bool:
     return bool(("RandomState" in names and arguments) or names & {"setstate", "set_state", "bit_generator"})
 
 
-def _refusing_bytes(real: Any) -> Any:
-    def urandom(size: int) -> Any:
+def _refusing(real: Any) -> Any:
+    def draw(size: int) -> Any:
         _refuse_caller()
         return real(size)
 
-    return urandom
+    return draw
 
 
 def _refusing_seed(real: Any) -> Any:
@@ -95,5 +97,10 @@ def _refusing_seed(real: Any) -> Any:
     return seed
 
 
-# NumPy's seeds, `secrets` and `SystemRandom` all come from the first.
-_FILTERS = Filters([(random, "_urandom", _refusing_bytes), (random.Random, "seed", _refusing_seed)])
+_FILTERS = Filters(
+    [
+        (np.random.bit_generator, "randbits", _refusing),
+        (random, "_urandom", _refusing),  # for `secrets` and `SystemRandom`
+        (random.Random, "seed", _refusing_seed),
+    ]
+)
