@@ -14,7 +14,10 @@ NO_WIN = (
     "{}.winning_action chose an action that does not win. "
     "Return -1 unless an action ends the game at once, and wins the whole stake."
 )
-BAD_LIST = "{}.legal_actions gave an action outside action_space. Number the actions from 0."
+BAD_LIST = (
+    "{}.legal_actions gave an action outside action_space. "
+    "Number the actions from 0, and return how many were written."
+)
 
 
 def finite(name: str, method: str, inline: Any) -> Any:

@@ -4,7 +4,9 @@ import array
 import copy
 import traceback
 from collections import deque
+from functools import reduce
 from time import perf_counter
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -24,6 +26,11 @@ _EARLY_STEPS, _EARLY_REPEATS = 20, 12
 _SHARE = 0.02
 """Later, repeating takes this share of the time."""
 _WHOLE = {int, bool, np.int64}
+_DEEPEST, _MOST_ITEMS = 3, 16
+"""How far a state is searched for arrays, and the longest list that is."""
+
+Path = tuple[Any, ...]
+"""The attributes, keys and indices that lead to a part of a state."""
 
 
 class _Fraction(Exception):
@@ -55,18 +62,30 @@ class _WholeNumbers(np.ndarray):
         return repr(np.asarray(self))
 
 
-def whole_arrays(state: Any) -> list[Any]:
-    """The names of the state's arrays of whole numbers."""
-    return [name for name, value in _fields(state).items() if _is_whole_array(value)]
+def whole_arrays(value: Any, depth: int = _DEEPEST) -> list[Path]:
+    """Where a state keeps arrays of whole numbers."""
+    if type(value) is np.ndarray:
+        return [()] if value.dtype.kind in "iu" else []
+    if isinstance(value, list):
+        keys: Any = range(len(value)) if len(value) <= _MOST_ITEMS else ()
+    else:
+        keys = [*_fields(value), *(name for name, _ in slots_of(type(value)))]
+    if not depth or callable(value) or isinstance(value, ModuleType):
+        return []
+    return [(key, *path) for key in keys for path in whole_arrays(_get(value, key), depth - 1)]
 
 
-def step_exactly(rules: Any, names: list[Any], state: Any, action: Any, rng: Random) -> tuple[Any, bool]:
-    """`rules.step`, refusing a fraction in the named arrays."""
-    fields, views = _fields(state), []
-    for name in names:
-        if type(plain := fields.get(name)) is np.ndarray:
-            fields[name] = view = plain.view(_WholeNumbers)
-            views.append((name, view, plain))
+def step_exactly(rules: Any, paths: list[Path], state: Any, action: Any, rng: Random) -> tuple[Any, bool]:
+    """`rules.step`, refusing a fraction in the arrays at these paths."""
+    views = []
+    for path in paths:
+        if not path:
+            state = state.view(_WholeNumbers)
+            continue
+        holder, key = reduce(_get, path[:-1], state), path[-1]
+        if type(plain := _get(holder, key)) is np.ndarray:
+            _put(holder, key, view := plain.view(_WholeNumbers))
+            views.append((holder, key, view, plain))
     try:
         return rules.step(state, action, rng)  # type: ignore[no-any-return]
     except _Fraction as error:
@@ -74,11 +93,25 @@ def step_exactly(rules: Any, names: list[Any], state: Any, action: Any, rng: Ran
         places = [Place.at(code, line) for code, line in reversed(frames)]
         raise located(ProblemError, (FRACTION_IN_ARRAY,), [p for p in places if p.file != __file__]) from None
     finally:
-        for name, view, plain in views:
-            if (now := fields.get(name)) is view:
-                fields[name] = plain
-            elif type(now) is _WholeNumbers:
-                fields[name] = np.asarray(now)
+        for holder, key, view, plain in views:
+            if type(now := _get(holder, key)) is _WholeNumbers:
+                _put(holder, key, plain if now is view else np.asarray(now))
+
+
+def _get(holder: Any, key: Any) -> Any:
+    """None if a step has removed it."""
+    if isinstance(holder, dict):
+        return holder.get(key)
+    if isinstance(key, str):
+        return getattr(holder, key, None)
+    return holder[key] if isinstance(holder, list) and type(key) is int and key < len(holder) else None
+
+
+def _put(holder: Any, key: Any, value: Any) -> None:
+    if isinstance(holder, dict | list):
+        holder[key] = value
+    else:
+        object.__setattr__(holder, key, value)
 
 
 class Repeater:
@@ -111,10 +144,6 @@ class Repeater:
 
 def _fields(state: Any) -> dict[Any, Any]:
     return state if isinstance(state, dict) else getattr(state, "__dict__", {})
-
-
-def _is_whole_array(value: Any) -> bool:
-    return type(value) is np.ndarray and value.dtype.kind in "iu"
 
 
 def numbers_in(value: Any, seen: dict[int, Any] | None = None) -> Any:

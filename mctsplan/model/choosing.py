@@ -45,9 +45,13 @@ def for_lists(methods: Methods) -> Choosing:
         return port.action_count  # `legal` always holds them all
 
     count_legal = masked if legal_actions else unmasked
+    blanks_list = methods.checked and legal_actions is not None
 
     def list_legal(port: Port) -> None:
         model, state = views(port)
+        if blanks_list:  # or a count that is too high would pass off an earlier state's actions
+            for place in range(port.action_count):
+                port.legal[place] = -1
         port.legal_count = count_legal(port, model, state)
         for place in range(port.legal_count):
             if not 0 <= port.legal[place] < port.action_count:

@@ -229,6 +229,21 @@ def test_a_query_that_changes_the_state_is_refused(name, method, compiles):
         plan((mctsplan.compiled(cls) if compiles else cls)())
 
 
+def test_a_count_of_actions_that_is_too_high_is_refused_when_compiled():
+    @mctsplan.compiled
+    class Counting(Short):
+        def legal_actions(self, state, out):
+            out[0] = 0
+            return 1 if state.time < 33 else 2
+
+        def step(self, state, action):
+            state.time += 1
+            return 0.0, state.time == 35
+
+    with pytest.raises(ProblemError, match=r"Counting.legal_actions .* how many were written"):
+        plan(Counting())
+
+
 def test_a_query_may_keep_a_cache_in_the_state():
     class Caching(Short):
         def legal_actions(self, state, out):
@@ -301,6 +316,28 @@ def test_a_swapped_answer_is_refused():
     model = type("Swapped", (Short,), {"step": lambda self, state, action: (True, action)})()
     with pytest.raises(ProblemError, match=r"Swapped.step .* \(reward, done\)"):
         plan(model)
+
+
+@pytest.mark.parametrize(
+    ("hold", "find"),
+    [
+        (lambda array: array, lambda state: state),
+        (Till, lambda state: state.cash),
+        (lambda array: State(shops=[{"stock": array}]), lambda state: state.shops[0]["stock"]),
+    ],
+)
+def test_a_fraction_is_refused_wherever_the_state_keeps_the_array(hold, find):
+    class Adding(Short):
+        def initial_state(self, rng):
+            return hold(np.zeros(1, int))
+
+        def step(self, state, action):
+            find(state)[0] += self.amount
+            return float(find(state)[0]), bool(find(state)[0] > 3)
+
+    assert plan(Adding(amount=2.0)).value == 6
+    with pytest.raises(ProblemError, match=r"Adding.step .* a fraction is stored"):
+        plan(Adding(amount=2.5))
 
 
 def test_whole_number_arrays_behave_as_usual_in_a_step():
