@@ -62,10 +62,8 @@ def for_lists(methods: Methods) -> Choosing:
         return port.legal[port.rng.integers(count_legal(port, model, state))]
 
     def is_listed(port: Port, model: Any, state: Any, action: int) -> bool:
-        count, is_found = legal_actions(model, state, as_array(port.legal, port.action_count)), False
-        if not 0 < count <= port.action_count:
-            raise ProblemError(NO_ACTION)
-        for place in range(count):  # without a branch, so that it is vectorised
+        is_found = False
+        for place in range(count_legal(port, model, state)):  # without a branch, so that it is vectorised
             is_found |= port.legal[place] == action
         return is_found
 
