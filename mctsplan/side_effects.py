@@ -43,7 +43,6 @@ _TEMPORARY = ("tempfile.mkstemp", "tempfile.mkdtemp")
 _DEEDS = {**_FILE_EVENTS, **_PROCESS_EVENTS, **_REMOTE_EVENTS}
 _EVENTS = frozenset({*_DEEDS, *_TEMPORARY})
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-_CACHES = frozenset({"__pycache__", ".cache", "Caches"})
 _HOUSEKEEPERS = frozenset({"importlib", "numba", "joblib", "threadpoolctl", "platform", "ctypes"})
 """They write caches, or ask a program about the machine, on first use."""
 
@@ -71,6 +70,7 @@ class _Guard:
     """Temporary files and folders, and the files that the user's restore puts back."""
     discarded: set[str] = field(default_factory=set)
     refusal: SnapshotError | None = None
+    is_over: bool = False
 
 
 class _Thread(threading.local):
@@ -87,7 +87,8 @@ def no_side_effects(name: str, *, in_place: bool = False) -> Iterator[None]:
     `in_place` says that the user's own clone and restore answer for any simulator outside the process.
     """
     _install_hook()
-    outer, guard = _THREAD.guard, _Guard(name, in_place)
+    outer = _THREAD.guard
+    guard = _Guard(name, in_place or outer.in_place, outer.allowed) if outer else _Guard(name, in_place)
     try:
         _THREAD.guard = guard
         with _MUTING:
@@ -96,7 +97,7 @@ def no_side_effects(name: str, *, in_place: bool = False) -> Iterator[None]:
         if guard.refusal is None:
             raise
     finally:
-        _THREAD.guard = outer
+        _THREAD.guard, guard.is_over = outer, True
     if guard.refusal:  # the user's code may have caught it, or raised another error in its place
         raise guard.refusal
 
@@ -116,7 +117,7 @@ def _frames() -> Iterator[FrameType]:
 
 
 def _is_simulating() -> bool:
-    if _THREAD.guard is None:
+    if _THREAD.guard is None or _THREAD.guard.is_over:
         return False
     marks = (
         frame.f_code for frame in _frames() if frame.f_code in _SIMULATED or frame.f_code in _UNSIMULATED
@@ -172,7 +173,7 @@ def _is_harmless(event: str, target: str, guard: _Guard) -> bool:
     path = PurePath(os.path.abspath(target))
     is_temporary = any(frame.f_globals.get("__name__") == "tempfile" for frame in _frames())
     is_allowed = not guard.allowed.isdisjoint(map(str, (path, *path.parents)))
-    return is_temporary or is_allowed or not _CACHES.isdisjoint(path.parts)
+    return is_temporary or is_allowed
 
 
 class MutedStream:
@@ -221,12 +222,36 @@ def _discarding_dispatch(real: Any) -> Any:
     return discarding
 
 
+def _discarding_call(real: Any) -> Any:
+    return lambda *arguments: None if _is_simulating() and not _is_housekeeping() else real(*arguments)
+
+
+def _guarding_start(real: Any) -> Any:
+    """A thread that a simulated step starts is guarded too, until the search ends."""
+
+    def start(thread: threading.Thread) -> None:
+        guard, run = _THREAD.guard, thread.run
+
+        @simulated
+        def guarded() -> None:
+            _THREAD.guard = guard
+            run()
+
+        if _is_simulating():
+            thread.run = guarded  # type: ignore[method-assign]
+        real(thread)
+
+    return start
+
+
 _OUTLETS: list[tuple[Any, str, Callable[[Any], Any]]] = [
     (sys, "stdout", MutedStream),
     (sys, "stderr", MutedStream),
     (builtins, "open", _discarding_open),
     (io, "open", _discarding_open),
     (logging.Logger, "callHandlers", _discarding_dispatch),
+    (logging.Logger, "addHandler", _discarding_call),
+    (threading.Thread, "start", _guarding_start),
 ]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,17 @@ from mctsplan.adapters.futures.kinds import UnfitError
 from mctsplan.adapters.futures.survey import Survey
 from mctsplan.adapters.futures.surveyor import Surveyor
 from mctsplan.adapters.reading.reach import Reach
-from mctsplan.adapters.stages.outside import SharedState
-from mctsplan.adapters.state.digests import digest
+from mctsplan.adapters.stages.outside import SharedState, resets_undone
+from mctsplan.adapters.state.digests import digest, seal
+from mctsplan.adapters.state.randomness import Streams
 from mctsplan.errors import SnapshotError
+from mctsplan.model.binding import Outgrown
 from mctsplan.model.contents import generators_in
 from mctsplan.model.definition import copy_state, is_checked, is_hidden
 from mctsplan.model.generators import reseed
 from mctsplan.model.interpreter import Rules
 from mctsplan.model.model_simulator import ModelSimulator
-from mctsplan.model.simulator import Source
+from mctsplan.model.simulator import UNKNOWN, Source
 from mctsplan.native.random import Random
 from mctsplan.side_effects import no_side_effects, simulated
 
@@ -29,19 +32,44 @@ _STARTS, _LONGEST_EPISODE = 12, 64
 
 
 class GuardedModelSimulator(ModelSimulator):
+    """The global variables that its steps change are rewound with its state, as an environment's are."""
+
     def __init__(self, source: Source, luck: Random, is_alone: bool) -> None:
-        super().__init__(source, luck, is_alone)
-        reach = Reach([source.model], start=_RULES)
+        model, reach = source.model, Reach([source.model], start=_RULES)
         # The model's own attributes, and those of its class, have a guard of their own.
-        on_class = [variable for variable in reach.outside if variable.owner in type(source.model).__mro__]
-        self._shared = SharedState(reach, [source.model], self.name, leaving=on_class)
+        on_class = [variable for variable in reach.outside if variable.owner in type(model).__mro__]
+        self._shared = SharedState(reach, [model], source.name, leaving=on_class)
+        super().__init__(source, luck, is_alone)
+
+    def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
+        self._shared_root = self._shared.save()
+        super().sync(observation, info)
 
     @contextmanager
     def isolated(self) -> Iterator[None]:
         with no_side_effects(self.name), self._shared.kept(), super().isolated():
             yield
-        if self._shared.changed:
-            raise self._shared.refusal("a model may change only its state")
+        self._shared.require_no_new_generator()
+        if self._shared.changed and self.hidden:
+            raise self._shared.refusal("the states of a belief cannot each have their own")
+        if self._shared.has_grown:
+            raise Outgrown
+
+    def rewind(self) -> None:
+        super().load(self._root)
+        self._shared.load(self._shared_root)
+
+    def key(self) -> int:
+        outline = self._shared.outline()
+        return seal([super().key(), outline]) if outline else super().key()
+
+    def save(self) -> Any:
+        return super().save() if self.hidden else (super().save(), self._shared.save())
+
+    def load(self, snapshot: Any) -> None:
+        state, shared = (snapshot, None) if self.hidden else snapshot
+        super().load(state)
+        self._shared.load(shared)
 
 
 def simulator_for(source: Source, luck: Random, is_alone: bool) -> ModelSimulator:
@@ -50,21 +78,25 @@ def simulator_for(source: Source, luck: Random, is_alone: bool) -> ModelSimulato
 
 class ModelPlayground(Playground):
     most_steps = _LONGEST_EPISODE
+    may_draw_in_reset = False  # beyond what its starts show, since it has no options
 
     def __init__(self, model: Any) -> None:
-        self._rules, self._rng, self._roots = Rules(model), Random(0), [{"state": None}]
+        self._rules, self._rng, self._roots = Rules(model), Random(0), [SimpleNamespace(state=None)]
 
     @property
     def _state(self) -> Any:
-        return self._roots[0]["state"]
+        return self._roots[0].state
+
+    def rewind(self) -> None:
+        self.reset(0)
 
     def reset(self, seed: int, *, again: bool = False) -> None:
-        self._roots[0]["state"] = self._rules.model.initial_state(Random(seed))
+        self._roots[0].state = self._rules.model.initial_state(Random(seed))
 
     def roots(self) -> list[Any]:
         return self._roots
 
-    def fields(self) -> Fields:
+    def fields(self, *, tables: bool = False) -> Fields:
         return fields_of(self._roots, (), ())
 
     def seen(self) -> Any:
@@ -83,7 +115,7 @@ class ModelPlayground(Playground):
         return copy_state(self._state)
 
     def load(self, saved: Any) -> None:
-        self._roots[0]["state"] = copy_state(saved)
+        self._roots[0].state = copy_state(saved)
 
     def reseed(self, luck: int) -> None:
         self._rng = Random(luck)
@@ -113,11 +145,13 @@ class ModelSurveyor(Surveyor):
         model = self._model
         if is_hidden(model) or not hasattr(model, "observe") or not is_checked(model):
             return Survey()
-        if len({digest(model.initial_state(Random(seed))) for seed in range(_STARTS)}) == 1:
-            return Survey()
-        shared = SharedState(Reach([model], start=_RULES), [model], type(model).__name__)
-        with no_side_effects(type(model).__name__), shared.kept():
-            return super()._survey()
+        name, reach = type(model).__name__, Reach([model], start=(*_RULES, "initial_state", "observe"))
+        with (
+            no_side_effects(name),
+            resets_undone(reach, [model], name, Streams(np.random.SeedSequence(0), False)),
+        ):
+            starts = {digest(model.initial_state(Random(seed))) for seed in range(_STARTS)}
+            return super()._survey() if len(starts) > 1 else Survey()
 
     def refuse(self, found: Survey) -> SnapshotError:
         assert found.futures

@@ -2,6 +2,7 @@
 
 import array
 import datetime
+import functools
 import heapq
 import io
 import random
@@ -124,6 +125,30 @@ class ByEpisode(holding(noise, lambda held, t: held[t])):
         self.held = noise(np.random.default_rng(self.episodes))
 
 
+class Lasting(Timed):
+    """Its block outlives each reset."""
+
+    def __init__(self):
+        self.rng = np.random.default_rng(0)
+        self.block, self.at = noise(self.rng, 500), 0
+
+    def prepare(self, rng):
+        pass
+
+    def use(self):
+        return refill(self, self.t)
+
+
+class DayAndHour(Timed):
+    def prepare(self, rng):
+        self.demand, self.day, self.hour = noise(rng, (6, 4)), 0, 0
+
+    def step(self, action):
+        reward = self.demand[self.day, self.hour]
+        self.day, self.hour = self.day + (self.hour == 3), (self.hour + 1) % 4
+        return np.zeros(1), reward, self.day == 6, False, {}
+
+
 def seed(rng):
     return int(rng.integers(10**6))
 
@@ -149,6 +174,15 @@ NOISES = {
     "closure": holding(enclosed, lambda held, t: held(t)),
     "global": holding(in_a_global, lambda held, t: SHARED[t]),
     "global generator": holding(lambda rng: [random.gauss() for _ in range(LENGTH)], lambda held, t: held[t]),
+    "by name": holding(
+        lambda rng: {f"day {t}": x for t, x in enumerate(noise(rng))}, lambda held, t: held[f"day {t}"]
+    ),
+    "text": holding(lambda rng: "".join(rng.choice(["+", "-"], LENGTH)), lambda held, t: int(f"{held[t]}1")),
+    "ragged": holding(
+        lambda rng: [[x] * rng.integers(1, 4) for x in noise(rng, 16)], lambda held, t: held[t][0], length=16
+    ),
+    "day and hour": DayAndHour,
+    "lasting block": Lasting,
     "by date": ByDate,
     "wrapper": InAWrapper,
     "clone and restore": Cloned,
@@ -350,6 +384,13 @@ def renew(held, t):
     return is_due
 
 
+def count_down(held, t):
+    held.wait -= 1
+    if is_due := held.wait == 0:
+        held.wait = int(held.rng.geometric(0.25))
+    return is_due
+
+
 def poisson_times(rng):
     return np.sort(rng.uniform(0, 40, rng.poisson(10))).tolist()
 
@@ -359,6 +400,10 @@ TIMES = {
         lambda rng: set(np.flatnonzero(rng.random(40) < 0.25).tolist()), lambda held, t: t in held
     ),
     "queue": holding(lambda rng: deque(poisson_times(rng)), arrive),
+    "keys": holding(
+        lambda rng: {t: 1 for t in range(40) if rng.random() < 0.25}, lambda held, t: held.get(t, 0)
+    ),
+    "countdown": holding(lambda rng: SimpleNamespace(rng=rng, wait=int(rng.geometric(0.25))), count_down),
     "heap": holding(poisson_times, arrive),
     "so many": holding(
         lambda rng: np.cumsum(rng.exponential(4, 20)), lambda held, t: np.sum(np.ceil(held) == t)
@@ -385,6 +430,66 @@ def test_a_breakdown_is_still_to_come():
     assert simulated.mean(0) == pytest.approx([0.1] * 10, abs=0.1)
 
 
+class Machine(Timed):
+    """It runs until its age passes a life of 4 to 11 steps. Action 1 renews it."""
+
+    length = 60
+
+    def prepare(self, rng):
+        self.age, self.life = 0, int(rng.integers(4, 12))
+
+    def show(self):
+        return np.array([self.age])
+
+    def use(self):
+        self.age += 1
+        fails = self.age > self.life and not self.action
+        if fails or self.action:
+            self.prepare(self.np_random)
+        return fails
+
+
+def test_the_rest_of_a_life_depends_on_the_age():
+    env = started(Machine())
+    env.life = 11
+    rewards(env, 8)
+    simulated = np.array(rewards_of(simulator_of(env), [0] * 4, times=300))
+    assert simulated.mean(0) == pytest.approx([0.25] * 4, abs=0.15)
+
+
+def test_a_series_is_found_where_an_action_stops_the_episode():
+    class Offers(holding(lambda rng: noise(rng, LENGTH + 1), None, lambda held, t: held[t])):
+        def step(self, action):
+            self.t += 1 - action
+            return self.show(), action * self.held[self.t], bool(action) or self.t == LENGTH, False, {}
+
+    env = started(Offers())
+    simulator = simulator_of(env)
+    assert set(rewards_of(simulator, [1], times=9)) == {(env.held[0],)}
+    assert np.std(np.array(rewards_of(simulator, [0, 1], times=50))[:, 1]) > 0.5
+
+
+def test_a_series_is_found_where_only_the_last_step_pays():
+    def add(held, t):
+        held.total += held.values[t]
+        return held.total * (t == LENGTH - 1)
+
+    env = started(holding(lambda rng: SimpleNamespace(values=noise(rng), total=0.0), add)())
+    rewards(env, LENGTH - 4)
+    simulated = np.array(rewards_of(simulator_of(env), [0] * 4, times=200))[:, -1]
+    assert (simulated.mean(), simulated.std()) == pytest.approx((env.held.total, 2), abs=0.5)
+
+
+def test_a_value_that_follows_from_what_is_shown_stays():
+    def trips(rng):
+        ends = rng.random((LENGTH + 1, 2))
+        return SimpleNamespace(ends=ends, fares=10 * np.hypot(*(ends.T - 0.5)))
+
+    env = started(holding(trips, lambda held, t: held.fares[t], lambda held, t: held.ends[t])())
+    rewards(env, 3)
+    assert np.ravel(rewards_of(simulator_of(env), [0], times=20)) == pytest.approx(env.held.fares[3], abs=0.2)
+
+
 class TwoCounters(Timed):
     def prepare(self, rng):
         self.start, self.demand = int(rng.integers(20)), noise(rng, 50)
@@ -406,8 +511,24 @@ class Impact(holding(noise, lambda held, t: held[t])):
 
 class NeedsOptions(NOISES["array"]):
     def reset(self, *, seed=None, options=None):
-        self.scale = options["scale"]
-        return super().reset(seed=seed)
+        super().reset(seed=seed)
+        self.held = self.np_random.normal(0, options["scale"], LENGTH)
+        return self.show(), {}
+
+
+class OtherLevel(NOISES["array"]):
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.level = 9 * (options or {}).get("scale", 0)
+        self.held = self.np_random.normal(self.level, 1, LENGTH)
+        return self.show(), {}
+
+
+class OnlyWithOptions(NOISES["array"]):
+    def reset(self, *, seed=None, options=None):
+        result = super().reset(seed=seed)
+        self.held = self.np_random.normal(0, (options or {}).get("scale", 0), LENGTH)
+        return result
 
 
 def replayed():
@@ -429,7 +550,9 @@ REFUSED = {
     "as on its mean": holding(noise, lambda held, t: held[t], lambda held, t: held.mean()),
     "still to come": Impact,
     "a replay repeats it": replayed,
-    "without options": NeedsOptions,
+    "cannot be reset privately": NeedsOptions,
+    "quite other values": OtherLevel,
+    "resets without options": OnlyWithOptions,
     "a seed that a reset does not draw": holding(
         lambda rng: 7, lambda held, t: random.Random(held + t).random()
     ),
@@ -464,6 +587,75 @@ def test_a_change_of_parameters_is_followed():
     env.reset()
     simulator.sync()
     assert np.mean(rewards_of(simulator, [0], times=50)) == pytest.approx(50, abs=0.6)
+
+
+@pytest.mark.parametrize("name", ["spread", "weight"])
+def test_noise_that_is_turned_on_later_is_found(name):
+    class Switched(Timed):
+        spread = weight = 1
+
+        def prepare(self, rng):
+            self.held = self.spread * noise(rng)
+
+        def use(self):
+            return self.weight * self.held[self.t]
+
+    env = Switched()
+    setattr(env, name, 0)
+    simulator = simulator_of(started(env))
+    setattr(env, name, 1)
+    env.reset()
+    simulator.sync()
+    assert np.std(rewards_of(simulator, [0], times=50)) > 0.5
+
+
+def test_a_series_that_a_late_step_draws_is_found():
+    def late(held, t):
+        if t == 40:
+            held.block = noise(held.rng, 20)
+        return held.block[t % 20]
+
+    env = started(holding(lambda rng: SimpleNamespace(rng=rng, block=np.zeros(20)), late, length=60)())
+    rewards(env, 45)
+    assert np.std(rewards_of(simulator_of(env), [0], times=50)) > 0.5
+
+
+def test_a_draw_that_the_observation_tells_of_is_the_present():
+    def answer(held, t):
+        right, held.question = held.question % 3, int(held.rng.integers(50))
+        return right
+
+    quiz = holding(
+        lambda rng: SimpleNamespace(rng=rng, question=0), answer, lambda held, t: np.sin(held.question)
+    )
+    env = started(quiz())
+    rewards(env, 3)
+    assert set(rewards_of(simulator_of(env), [0], times=20)) == {tuple(rewards(env, 1))}
+
+
+@pytest.mark.parametrize("as_list", [False, True])
+def test_data_that_resets_take_from_a_cache_stays_whole(as_list):
+    def load():
+        table = noise(np.random.default_rng(0), (30, LENGTH))
+        return table.tolist() if as_list else table
+
+    cached = functools.cache(load)
+    simulator_of(started(holding(lambda rng: cached()[rng.integers(30)], lambda held, t: held[t])()))
+    assert np.array_equal(cached(), load())
+
+
+def test_a_private_reset_does_not_close_the_real_simulator():
+    class Engine(Cloned):
+        file = None
+
+        def prepare(self, rng):
+            if self.file:
+                self.file.close()
+            self.file, self.held = io.BytesIO(), noise(rng)
+
+    env = started(Engine())
+    assert np.std(rewards_of(simulator_of(env), [0], times=50)) > 0.5
+    assert not env.file.closed
 
 
 def test_a_fair_coin_is_not_beaten():

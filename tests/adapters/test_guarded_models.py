@@ -62,14 +62,14 @@ def test_its_steps_print_and_write_nothing(tmp_path, capsys):
     assert (capsys.readouterr().out, list(tmp_path.iterdir())) == ("", [])
 
 
-def test_a_change_to_a_global_is_undone_and_refused():
-    stock = [10]
+def test_a_global_that_its_steps_change_is_rewound():
+    stock = [3]
 
     class Selling(OneCoin):
         def step(self, state, action):
-            stock[0] -= 1
-            return OneCoin.step(self, state, action)
+            sold = min(stock[0], action)
+            stock[0] -= sold
+            return float(sold), OneCoin.step(self, state, action)[1]
 
-    with pytest.raises(mctsplan.ProblemError, match="`stock`"):
-        mctsplan.Planner(Selling(), **ONE_STEP).plan()
-    assert stock == [10]
+    assert mctsplan.Planner(Selling(), seed=0).plan().value == pytest.approx(3, abs=1e-3)
+    assert stock == [3]

@@ -23,7 +23,7 @@ from sample_envs import Dice, Walk
 
 import mctsplan
 
-FAR = 30
+FAR = 180
 """No random play of the check gets here."""
 
 
@@ -57,6 +57,7 @@ def append():
 WRITES = {
     "append": append,
     "overwrite": lambda: Path("real.txt").write_text("false"),
+    "in a thread": lambda: ThreadPoolExecutor(1).submit(append).result(),
     "new": lambda: np.save("new.npy", np.zeros(3)),
 }
 

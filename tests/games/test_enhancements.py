@@ -17,6 +17,12 @@ from mctsplan_envs import ConnectFour, Sailing, TicTacToe
 FINISHED = []
 
 
+@pytest.fixture(autouse=True)
+def _watched_models(monkeypatch):
+    """These models report to the tests through global variables, which the planner would put back."""
+    monkeypatch.setattr("mctsplan.adapters.models.is_checked", lambda model: False)
+
+
 class Draft:
     """The players take turns to pick numbers, and the higher total wins. Each full game is recorded."""
 

@@ -20,6 +20,12 @@ def _simulated_time(monkeypatch):
         monkeypatch.setattr(module, "perf_counter", lambda: NOW[0])
 
 
+@pytest.fixture(autouse=True)
+def _watched_models(monkeypatch):
+    """These models report to the tests through global variables, which the planner would put back."""
+    monkeypatch.setattr("mctsplan.adapters.models.is_checked", lambda model: False)
+
+
 class Coin:
     """A coin decides in the end. The first action makes it fall for the first player with its own chance."""
 

@@ -14,6 +14,12 @@ from mctsplan.algorithms.text import from_text
 from mctsplan_envs import TicTacToe
 
 
+@pytest.fixture(autouse=True)
+def _watched_models(monkeypatch):
+    """These models report to the tests through global variables, which the planner would put back."""
+    monkeypatch.setattr("mctsplan.adapters.models.is_checked", lambda model: False)
+
+
 class Corridors:
     """Two junctions, each with two corridors of `length` steps. Every step pays what its corridor does."""
 

@@ -107,7 +107,9 @@ def test_the_solve_command_gives_the_local_answer(cluster, command, tmp_path):
 
 
 def test_searches_beyond_the_slots_get_no_time_of_their_own(cluster, monkeypatch):
-    monkeypatch.setattr("mctsplan.solver._result", lambda model, algorithm, outcome: outcome)
+    monkeypatch.setattr(
+        "mctsplan.solver._result", lambda *given: next(one for one in given if hasattr(one, "standings"))
+    )
     budget = Budget(seconds=0.3)
     outcome = mctsplan.solve(trapped.Shop(JOBS), budget=budget, workers=100, scheduler=cluster.client)
     assert outcome.reason == "seconds"

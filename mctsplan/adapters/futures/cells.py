@@ -10,6 +10,7 @@ import datetime
 import enum
 import numbers
 from collections import deque
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,8 @@ Cells = NDArray[Any]
 
 _ATOMS = (numbers.Number, np.generic, enum.Enum, datetime.date, datetime.timedelta, np.random.SeedSequence)
 _SEQUENCES = (list, tuple, deque, bytearray, array.array)
-_FEWEST_ENTRIES, _MOST_NAMED = 3, 24
-"""A dict with more string keys than the latter is a series, as by dates. With fewer it is a record."""
+_FEWEST_NAMED, _SHORTEST_TEXT = 5, 6
+"""A dict with so many like numbers under names may be a series, as by months. So may so long a string."""
 _MOST_HOLDERS = 16
 """A longer list of unlike objects is a series of them. The objects in a shorter one are looked into."""
 
@@ -45,10 +46,25 @@ def _entries(record: Any) -> Any:
     return attributes(record) if kind_of(record) is Kind.OBJECT and not isinstance(record, set) else {}
 
 
+def _is_flat_dict(value: Any) -> bool:
+    return isinstance(value, dict) and all(map(is_scalar, value.values()))
+
+
+def is_text(value: Any) -> bool:
+    return type(value) is str and len(value) >= _SHORTEST_TEXT
+
+
 def _rows(value: Any) -> list[Any] | None:
+    """A dict's rows begin with their keys, which may be what is random."""
     if isinstance(value, dict):
-        is_named = len(value) <= _MOST_NAMED and all(isinstance(key, str) for key in value)
-        return None if is_named or len(value) < _FEWEST_ENTRIES else list(value.values())
+        is_flat = _is_flat_dict(value)
+        if all(isinstance(key, str) for key in value) and value:
+            kinds = {isinstance(part, numbers.Number) or type(part) for part in value.values()}
+            if len(value) < (_FEWEST_NAMED if is_flat else _MOST_HOLDERS) or len(kinds) > 1:
+                return None
+        if is_flat:
+            return list(value.items())
+        return None if len(value) <= _MOST_HOLDERS else list(value.values())
     if isinstance(value, set | frozenset):
         return sorted(value, key=None if all(isinstance(item, numbers.Real) for item in value) else digest)
     return list(value) if isinstance(value, _SEQUENCES) else None
@@ -64,6 +80,8 @@ def _array_of(items: list[Any], shape: tuple[int, ...]) -> Cells:
 
 def cells_of(value: Any) -> Cells | None:
     """A copy of the cells of `value`, or `None` if it is no series."""
+    if is_text(value):
+        return np.array(list(value), object)
     if isinstance(value, np.ndarray) and value.dtype.names:
         return cells_of(value.tolist())
     if isinstance(value, np.ndarray):
@@ -78,6 +96,8 @@ def cells_of(value: Any) -> Cells | None:
     rows = _rows(value)
     if rows is None:
         return None
+    if _is_flat_dict(value):
+        return _array_of([part for row in rows for part in row], (len(rows), 2))
     if all(map(is_scalar, rows)):
         return _array_of(rows, (len(rows),))
     records = list(map(_entries, rows))
@@ -86,8 +106,15 @@ def cells_of(value: Any) -> Cells | None:
         items = [item for record in records for item in record.values()]
         if all(map(is_scalar, items)):
             return _array_of(items, (len(rows), len(names)))
-    holds_series = any(len(record) > _MOST_HOLDERS for record in records) or len(rows) <= _MOST_HOLDERS
+    is_ragged = all(isinstance(row, _SEQUENCES) for row in rows) and len(rows) >= _FEWEST_NAMED
+    is_long = min(map(len, records)) > _MOST_HOLDERS
+    holds_series = is_long or (len(rows) <= _MOST_HOLDERS and not (is_ragged and _are_flat(records)))
     return None if holds_series else np.fromiter(rows, object, len(rows))
+
+
+def _are_flat(records: list[Any]) -> bool:
+    parts = (part for record in records for part in record.values())
+    return all(is_scalar(part) or all(map(is_scalar, _entries(part).values())) for part in parts)
 
 
 def _record_like(record: Any, items: list[Any]) -> Any:
@@ -106,15 +133,17 @@ def _record_like(record: Any, items: list[Any]) -> Any:
     return twin
 
 
-def with_cells(value: Any, cells: Cells, like: Any = None) -> Any:
-    """`value` with other cells: itself, changed in place, where a snapshot can put that back.
+def with_cells(value: Any, cells: Cells, like: Any = None, *, fresh: bool = False) -> Any:
+    """`value` with other cells: itself, changed in place, if it owns its memory and need not be `fresh`.
 
     `like` is a record to go by, in case that `value` is empty.
     """
+    if isinstance(value, str):
+        return "".join(cells.tolist())
     if isinstance(value, np.ndarray):
         if value.dtype.names:
             cells = np.array(list(map(tuple, cells.tolist())), value.dtype)
-        if not value.flags.writeable or value.shape != cells.shape:
+        if fresh or value.base is not None or not value.flags.writeable or value.shape != cells.shape:
             return cells.astype(value.dtype)
         value[...] = cells
         return value
@@ -128,7 +157,12 @@ def with_cells(value: Any, cells: Cells, like: Any = None) -> Any:
         return value.new_tensor(cells)
     if hasattr(value, "__array_namespace__"):
         return value.__array_namespace__().asarray(cells)
-    rows = cells.tolist()
+    rows, value = cells.tolist(), copy.copy(value) if fresh else value
+    if _is_flat_dict(value) and (cells.ndim == 2 or not rows):
+        value.clear()
+        for key, part in rows:
+            value[key] = part
+        return value
     if cells.ndim == 2:
         like = next(iter(value.values() if isinstance(value, dict) else value), like)
         rows = [_record_like(like, items) for items in rows]
@@ -163,10 +197,11 @@ def with_rows(value: Any, rows: list[Any]) -> Any:
 
 def number_of(value: Any) -> float | None:
     """The number that a scalar is, or stands for if it is a time."""
-    if isinstance(value, numbers.Real | np.bool_):
-        return float(value)
-    if isinstance(value, datetime.date | np.datetime64):
-        return float(np.datetime64(value, "s").astype(np.int64))  # type: ignore[call-overload]
+    with suppress(TypeError, ValueError, OverflowError):  # a missing time, or a huge number
+        if isinstance(value, numbers.Real | np.bool_):
+            return float(value)
+        if isinstance(value, datetime.date | np.datetime64):
+            return float(np.datetime64(value, "s").astype(np.int64))  # type: ignore[call-overload]
     return value.total_seconds() if isinstance(value, datetime.timedelta) else None
 
 

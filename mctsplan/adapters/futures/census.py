@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from mctsplan.adapters.futures.cells import codes_of, numbers_in
 from mctsplan.adapters.futures.conditioning import Matrix, standardised
 from mctsplan.adapters.futures.episodes import Experiments, Vector
-from mctsplan.adapters.futures.fields import Fields, counters_in, read
+from mctsplan.adapters.futures.fields import Fields, clocks_in, counters_in, read
 from mctsplan.adapters.state.digests import digest
 from mctsplan.adapters.state.generator_paths import Path
 
 _STARTS, _FEWEST_STARTS, _PLAYS, _STEPS = 24, 8, 4, 32
-_SLOW_RESET = 0.003
+_SLOW_RESET = 0.02
 """Seconds. A problem whose fastest reset takes longer is reset sparingly."""
 _MOST_CELLS = 64
 _EXACT = 0.999
@@ -26,6 +26,8 @@ class Glimpse(NamedTuple):
 
     fields: Fields
     seen: Vector
+    is_last: bool = False
+    """The observation of a finished episode may be a placeholder."""
 
 
 def equal(one: Any, other: Any) -> bool:
@@ -78,8 +80,9 @@ def shown_cells(glimpses: list[Glimpse], path: Path) -> dict[int, bool]:
 
 
 class Census:
-    def __init__(self, experiments: Experiments) -> None:
-        self.experiments, self._ground = experiments, experiments.playground
+    def __init__(self, experiments: Experiments, steps: int = _STEPS) -> None:
+        self.experiments, self._ground, self._steps = experiments, experiments.playground, steps
+        experiments.learn_endings()
         self.carried = self._find_carried()
         """The fields that a reset does not start anew, such as a count of episodes."""
         self.starts = [self._start() for _ in range(_FEWEST_STARTS if self.is_slow else _STARTS)]
@@ -100,7 +103,8 @@ class Census:
     def _play(self) -> list[Glimpse]:
         """All play the same actions, as far as masks allow, so that only chance sets them apart."""
         glimpses: list[Glimpse] = []
-        self.experiments.play(0, _STEPS, lambda: glimpses.append(self.glimpse()))
+        if self.experiments.play(0, self._steps, lambda: glimpses.append(self.glimpse())).has_ended:
+            glimpses[-1] = glimpses[-1]._replace(is_last=True)
         return glimpses
 
     def _find_carried(self) -> set[Path]:
@@ -110,7 +114,7 @@ class Census:
                 experiments.play(0, steps)
             began = time.process_time()
             self._ground.reseed(0)
-            self._ground.reset(0, again=again)
+            experiments.reset(0, again=again)
             seconds.append(time.process_time() - began)
             starts.append(self.glimpse())
         self.is_slow = min(seconds) > _SLOW_RESET or self._ground.most_steps < _STEPS
@@ -120,22 +124,41 @@ class Census:
         experiments.again = any(
             np.size(one) > 4 and np.shape(one) == np.shape(other) for one, other in series
         )
-        return set(differing(starts[1:])) - erratic
+        return set(differing(starts[1:])) - erratic - experiments.refills.keys()
 
     @property
     def glimpses(self) -> list[Glimpse]:
-        return [*self.starts, *(glimpse for play in self.plays for glimpse in play[1:])]
+        return [
+            *self.starts,
+            *(glimpse for play in self.plays for glimpse in play[1:] if not glimpse.is_last),
+        ]
 
     @cached_property
     def moving(self) -> set[Path]:
         """The fields that steps change."""
         return {path for play in self.plays for path in differing(play)}
 
+    def draws_later(self) -> bool:
+        """Whether longer episodes make a series random that these have left alone."""
+        if max(map(len, self.plays)) <= self._steps or self._steps >= self._ground.most_steps:
+            return False
+        ends = []
+        for _ in range(2):
+            self.experiments.play(0, self._ground.most_steps)
+            ends.append(self.glimpse())
+        paths = set(differing(ends)) - self.onsets.keys() - self.moving
+        return any(np.size(ends[0].fields[path]) >= 8 for path in paths)
+
     def counters(self) -> list[Path]:
         moving = {
             at: value for play in self.plays for at, value in play[-1].fields.items() if at in self.moving
         }
-        return counters_in({path: value for path, value in moving.items() if path not in self.carried})
+        moving = {path: value for path, value in moving.items() if path not in self.carried}
+        wholes = [path for path, value in moving.items() if type(value) is int]
+        clocks = clocks_in(
+            wholes, np.array([[one.fields[at] or 0 for at in wholes] for one in max(self.plays, key=len)])
+        )
+        return [*counters_in(moving), *clocks]
 
     def constants(self) -> list[Path]:
         return [path for path in self.starts[0].fields if path not in self.onsets and path not in self.moving]

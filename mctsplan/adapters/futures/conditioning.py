@@ -20,7 +20,7 @@ _RECENT, _AHEAD, _MOST_FEATURES = 4, 24, 24
 _NEIGHBOURS = 32
 
 
-@dataclass
+@dataclass(eq=False)
 class Line:
     """One column of a series, in all donors."""
 
@@ -112,8 +112,8 @@ class Regression(NamedTuple):
     features: Matrix
     weights: Matrix
     """For each feature, its share in a distance."""
-    slopes: dict[int, Matrix]
-    """By a line's id, from the features to its unrevealed cells."""
+    slopes: dict[Line, Matrix]
+    """For a line, from the features to its unrevealed cells."""
 
 
 class Continuation(NamedTuple):
@@ -122,10 +122,10 @@ class Continuation(NamedTuple):
     donors: NDArray[np.intp]
     gaps: Matrix
     """From each of those donors' features to the real ones."""
-    slopes: dict[int, Matrix]
+    slopes: dict[Line, Matrix]
 
-    def pick(self, place: float) -> tuple[int, dict[int, Matrix]]:
-        """A donor, and by each line's id the shift that makes its future follow the real past."""
+    def pick(self, place: float) -> tuple[int, dict[Line, Matrix]]:
+        """A donor, and for each line the shift that makes its future follow the real past."""
         index = int(place * len(self.donors))
         return int(self.donors[index]), {
             line: self.gaps[index] @ slope for line, slope in self.slopes.items()
@@ -160,7 +160,7 @@ class Conditioner:
             return Regression(chosen, features, np.zeros(0), {})
         inverse = np.linalg.pinv(features - features.mean(0))
         slopes = {
-            id(line): inverse @ line.codes[:, seen.stop :] for line, seen in pairs if not line.is_categorical
+            line: inverse @ line.codes[:, seen.stop :] for line, seen in pairs if not line.is_categorical
         }
         weights = ((standardised(features).T @ standardised(targets)) ** 2).max(1) / features.var(0)
         return Regression(chosen, features, weights, slopes)

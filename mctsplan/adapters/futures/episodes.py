@@ -10,12 +10,15 @@ from numpy.typing import NDArray
 
 from mctsplan.adapters.futures.cells import numbers_in, with_cells
 from mctsplan.adapters.futures.fields import Fields, put
+from mctsplan.adapters.state.digests import digest
 from mctsplan.adapters.state.generator_paths import Path, follow_path
 from mctsplan.errors import SnapshotError
 from mctsplan.side_effects import simulated
 
 Vector = NDArray[np.float64]
 Change = Callable[[list[Any]], Any]
+
+_TRIES, _SHORT = 8, 16
 
 
 class ResetError(Exception):
@@ -28,6 +31,15 @@ class Playground(ABC):
     most_steps: int
     """The longest episode that is worth playing."""
 
+    obstacle: str | None = None
+    """Why no future can be drawn anew here, if none can."""
+    may_draw_in_reset = True
+    """False where its code shows that a reset draws nothing, whatever its options."""
+
+    @abstractmethod
+    def rewind(self) -> None:
+        """Go to the live state."""
+
     @abstractmethod
     def reset(self, seed: int, *, again: bool = False) -> None:
         """Reset a copy of the live problem or, `again`, the copy as it now is."""
@@ -37,11 +49,16 @@ class Playground(ABC):
         """The objects that hold the state."""
 
     @abstractmethod
-    def fields(self) -> Fields: ...
+    def fields(self, *, tables: bool = False) -> Fields:
+        """With `tables`, also the large constants that no reset has replaced."""
 
     def has_native_state(self) -> bool:
         """Whether part of the state is out of Python's reach, and so in no field."""
         return False
+
+    def may_change(self, path: Path) -> bool:
+        """Whether the source suggests that a step, perhaps a rare one, changes a field."""
+        return True
 
     @abstractmethod
     def seen(self) -> Any:
@@ -82,6 +99,10 @@ class Episode:
     actions: list[Any] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
 
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.results and self.results[-1].paid[-1])
+
 
 class Difference(NamedTuple):
     """Where a changed episode first parts from the original."""
@@ -93,37 +114,73 @@ class Difference(NamedTuple):
     """Those of the observation that differ."""
 
 
-def setting(path: Path, value: Any) -> Change:
+def setting(path: Path, value: Any, *, fresh: bool = False) -> Change:
     """The change that gives a field a value, or a series its cells."""
 
     def change(roots: list[Any]) -> None:
         is_series = isinstance(value, np.ndarray)
-        put(roots, path, with_cells(follow_path(roots, path), value) if is_series else value)
+        put(roots, path, with_cells(follow_path(roots, path), value, fresh=fresh) if is_series else value)
 
     return change
 
 
 class Experiments:
-    def __init__(self, playground: Playground) -> None:
-        self.playground = playground
+    def __init__(
+        self, playground: Playground, refills: dict[Path, Change] | None = None, *, from_live: bool = False
+    ) -> None:
+        """Each start first uses up the blocks in `refills`. With `from_live` there is no reset."""
+        self.playground, self.refills, self.from_live = playground, refills or {}, from_live
+        self._latest: Episode | None = None
         self.rng = np.random.default_rng(0x66757475)
         self.again = False
         """Whether each reset follows the one before, for a problem that counts its episodes into its seed."""
         self.delay = 0
         """The steps that are played before an episode is taken to start."""
-        self._episodes: dict[tuple[int, int], Episode] = {}
+        self._final: set[int] = set()
+        """Digests of the actions that have always ended the episode, as stopping does. Play avoids them."""
+        self._episodes: dict[tuple[int, int, int], Episode] = {}
 
     def seed(self) -> int:
         return int(self.rng.integers(2**31))
 
+    def undo(self) -> None:
+        """Take back the last experiment. It may have changed a list that the program has cached."""
+        if self._latest:
+            self.playground.load(self._latest.start)
+        self._latest = None
+
+    def reset(self, seed: int, *, again: bool) -> None:
+        if not again:
+            self.undo()
+        if self.from_live:
+            self.playground.rewind()
+        else:
+            self.playground.reset(seed, again=again)
+
+    def use_up(self, change: Change, luck: int) -> bool:
+        """Bring a block to its end by `change`, and play past that. Return whether the rules allow it."""
+        ground, choices = self.playground, np.random.default_rng(0)
+        ground.reseed(luck)
+        try:
+            change(ground.roots())
+            any(ground.step(ground.choose(choices))[1] for _ in range(4))
+        except SnapshotError:
+            raise
+        except Exception:
+            return False
+        return True
+
     def start(self, seed: int | None = None) -> bool:
         """Go to a new start. Return whether the episode goes on from there."""
         seed = self.seed() if seed is None else seed
-        self.playground.reset(seed, again=self.again)
+        self.reset(seed, again=self.again)
+        for change in self.refills.values():
+            self.use_up(change, seed)
+            self.reset(seed, again=True)
         if self.delay:
             self.playground.reseed(seed)
         choices = np.random.default_rng(0) if self.delay else self.rng
-        return not any(self.playground.step(self.playground.choose(choices))[1] for _ in range(self.delay))
+        return not any(self.playground.step(self._choose(choices))[1] for _ in range(self.delay))
 
     def step(self, action: Any) -> Result:
         reward, ended = self.playground.step(action.copy() if isinstance(action, np.ndarray) else action)
@@ -140,26 +197,83 @@ class Experiments:
         luck: int | None = None,
     ) -> Episode:
         """A new episode of random actions, which depend on `choices`. `watch` is called in each state."""
-        ground, rng = self.playground, np.random.default_rng(choices)
         goes_on = self.start(seed)
-        episode = Episode(ground.save(), self.seed() if luck is None else luck)
+        episode = Episode(self.playground.save(), self.seed() if luck is None else luck)
         self._resume(episode)
         watch()
-        while goes_on and len(episode.actions) < min(length, ground.most_steps):
-            repeats = hold and episode.actions and ground.allows(episode.actions[-1])
-            episode.actions.append(episode.actions[-1] if repeats else ground.choose(rng))
-            episode.results.append(self.step(episode.actions[-1]))
-            goes_on = not episode.results[-1].paid[-1]
-            watch()
+        if goes_on:
+            self._play_on(episode, np.random.default_rng(choices), length, watch, hold=hold)
         return episode
 
+    def _play_on(
+        self,
+        episode: Episode,
+        rng: np.random.Generator,
+        length: int,
+        watch: Callable[[], Any] = tuple,
+        *,
+        hold: bool = False,
+        may_stop: bool = False,
+    ) -> None:
+        ground, actions = self.playground, episode.actions
+        while len(actions) < min(length, ground.most_steps) and not episode.has_ended:
+            repeats = hold and actions and ground.allows(actions[-1])
+            actions.append(actions[-1] if repeats else ground.choose(rng) if may_stop else self._choose(rng))
+            episode.results.append(self.step(actions[-1]))
+            watch()
+
+    def _choose(self, rng: np.random.Generator) -> Any:
+        for _ in range(_TRIES):
+            action = self.playground.choose(rng)
+            if not self._final or digest(action) not in self._final:
+                break
+        return action
+
+    def learn_endings(self) -> None:
+        ended, continued = set[int](), set[int]()
+        for choices in range(_TRIES):
+            episode = self.play(choices, _TRIES)
+            continued.update(map(digest, episode.actions[:-1] if episode.has_ended else episode.actions))
+            ended.update(map(digest, episode.actions[-1:] * episode.has_ended))
+            if choices == 1 and not ended:
+                break
+        self._final = ended - continued
+
     def episode(self, index: int) -> Episode:
-        """One of the episodes that all experiments share."""
-        if (self.delay, index) not in self._episodes:
-            self._episodes[self.delay, index] = self.play(index, self.playground.most_steps)
-        return self._episodes[self.delay, index]
+        """One of the episodes that all experiments share. Most last as long as they can be made to."""
+        key = self.delay, self.playground.most_steps, index
+        if key not in self._episodes:
+            rng, most = np.random.default_rng([index, 1]), self.playground.most_steps
+            may_stop = bool(self._final) and index % 2 == 1
+            episode = self.play(index, int(rng.integers(_SHORT)) if may_stop else most)
+            if may_stop:
+                self._play_on(episode, rng, most, may_stop=True)
+            elif index % 2 == 0:
+                self._prolong(episode, rng)
+            self._episodes[key] = episode
+        return self._episodes[key]
+
+    def held_episode(self, index: int) -> Episode:
+        """A short one that keeps to one action, so that ages and stocks get far."""
+        key = self.delay, 0, index
+        if key not in self._episodes:
+            self._episodes[key] = self.play(index, 2 * _SHORT, hold=True)
+        return self._episodes[key]
+
+    def _prolong(self, episode: Episode, rng: np.random.Generator) -> None:
+        """Take back the last action of a short episode, and try others."""
+        failures = 0
+        while episode.has_ended and len(episode.actions) < _SHORT and failures < _TRIES // 2:
+            length = len(episode.actions)
+            del episode.actions[-1], episode.results[-1]
+            self.go_to(episode, length - 1)
+            self._play_on(episode, rng, self.playground.most_steps)
+            failures = failures + 1 if len(episode.actions) == length else 0
 
     def _resume(self, episode: Episode) -> None:
+        if episode is not self._latest:
+            self.undo()
+        self._latest = episode
         self.playground.load(episode.start)
         self.playground.reseed(episode.luck)
 

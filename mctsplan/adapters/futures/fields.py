@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan.adapters.futures.cells import cells_of, is_scalar, number_of
+from mctsplan.adapters.futures.cells import cells_of, is_scalar, is_text, number_of
 from mctsplan.adapters.reading.reach import Variable
 from mctsplan.adapters.state.anatomy import Kind, kind_of
 from mctsplan.adapters.state.generator_paths import Path, follow_path, hops_from
@@ -19,7 +19,7 @@ class Fields(dict[Path, Any]):
         return None
 
 
-_MOST_FIELDS = 5_000
+_MOST_FIELDS, _MOST_NAMED = 5_000, 64
 _SMALL = 4
 """The cells of a series this short, such as a position, may each be a counter."""
 _LEAVES = (Kind.ATOM, Kind.DRAWING, Kind.GENERATOR, Kind.SPACE)
@@ -35,6 +35,10 @@ def _remaining(iterator: Any, name: None) -> int:
 
 def _length(series: Any, name: None) -> int:
     return len(series)
+
+
+def _is_name(key: Any) -> bool:
+    return isinstance(key, str)
 
 
 def _hops(holder: Any) -> list[tuple[Any, Any]]:
@@ -64,12 +68,16 @@ def fields_of(
         for hop, part in _hops(holder):
             if len(path) == 1 and hop[1] in ignored:
                 continue
-            if is_scalar(part):
+            if is_text(part):
+                fields[(*path, hop)] = cells_of(part)
+            elif is_scalar(part):
                 fields[(*path, hop)] = part
             elif id(part) not in seen and kind_of(part) not in _LEAVES:
                 seen.add(id(part))
                 if (cells := cells_of(part)) is not None:
                     fields[(*path, hop)] = cells
+                    if isinstance(part, dict) and len(part) <= _MOST_NAMED and all(map(_is_name, part)):
+                        pending.append(((*path, hop), part))  # it may as well be a record
                 elif enters_native or kind_of(part) is not Kind.OPAQUE:
                     pending.append(((*path, hop), part))
         if len(fields) > _MOST_FIELDS:
@@ -80,7 +88,7 @@ def fields_of(
 def read(roots: list[Any], path: Path) -> Any:
     """A field as `fields_of` gives it, or `None`."""
     value = follow_path(roots, path)
-    return value if is_scalar(value) else cells_of(value)
+    return value if is_scalar(value) and not is_text(value) else cells_of(value)
 
 
 def put(roots: list[Any], path: Path, value: Any) -> None:
@@ -110,6 +118,23 @@ def counters_in(fields: dict[Path, Any]) -> list[Path]:
             is_small = value.ndim == 1 and len(value) <= _SMALL
             paths += [(*path, (getitem, index)) for index in range(len(value) * is_small)]
     return paths
+
+
+def _clock(roots: list[Any], parts: tuple[Path, int, Path]) -> float:
+    return count_at(roots, parts[0]) * parts[1] + count_at(roots, parts[2])
+
+
+def clocks_in(paths: list[Path], counts: Any) -> list[Path]:
+    """Pairs such as day and hour, each as the path to one counter. `counts` has a row for each state."""
+    if counts.dtype.kind != "i" or len(counts) < 4:
+        return []
+    steps, clocks = np.diff(counts, axis=0).T, list[Path]()
+    for fast, rises in zip(paths, steps, strict=True):
+        period = 1 - int(rises.min())
+        for slow, carries in zip(paths, steps, strict=True) if period > 1 else ():
+            if (period * carries + rises == 1).mean() > 0.9 and carries.any():
+                clocks.append(((_clock, (slow, period, fast)),))
+    return clocks
 
 
 def count_at(roots: list[Any], path: Path) -> float:

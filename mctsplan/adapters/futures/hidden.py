@@ -23,7 +23,7 @@ from mctsplan.adapters.futures.fields import read
 from mctsplan.adapters.state.digests import digest
 from mctsplan.adapters.state.generator_paths import Path
 
-_TRIALS, _LUCKS, _FEWEST_MEETINGS = 10, 32, 8
+_TRIALS, _LUCKS, _FEWEST_MEETINGS = 12, 32, 8
 _SHOWN_SHARE = 0.6
 """A field is shown if so many changes to it alter the very next observation. A wall may absorb a few."""
 
@@ -55,7 +55,7 @@ class HiddenState:
         """Whether equal observations come with equal values; `None` if too few are equal to tell."""
         census, values = self._census, defaultdict(list)
         for episode, glimpses in enumerate([*([start] for start in census.starts), *census.plays]):
-            for glimpse in glimpses:
+            for glimpse in (one for one in glimpses if not one.is_last):
                 values[glimpse.seen.tobytes()].append((episode, digest(codes_of(glimpse.fields[path]))))
         met = [group for group in values.values() if len({episode for episode, _ in group}) > 1]
         if any(len({value for _, value in group}) > 1 for group in met):
@@ -64,7 +64,8 @@ class HiddenState:
 
     def _trial(self, path: Path, index: int) -> tuple[Episode, int, Any, Any] | None:
         """An episode, a step in it, the field's value there, and a value that it has in another episode."""
-        census, episode = self._census, self._experiments.episode(index % 4)
+        census, experiments = self._census, self._experiments
+        episode = experiments.held_episode(index) if index % 3 == 2 else experiments.episode(index % 4)
         at = census.onsets[path] + index // 2
         at = at if at < len(episode.actions) else census.onsets[path]
         if at >= len(episode.actions):

@@ -10,20 +10,24 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations, pairwise
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.adapters.futures.cells import Cells, codes_of
-from mctsplan.adapters.futures.episodes import Difference, Episode, Experiments, setting
+from mctsplan.adapters.futures.episodes import Change, Difference, Episode, Experiments, setting
 from mctsplan.adapters.futures.fields import count_at, read
 from mctsplan.adapters.state.generator_paths import Path
+from mctsplan.errors import SnapshotError
+
+By = Literal["results", "rewards", "counters", "time"]
+"""Where a difference is looked for. With "time" it is in the results, and the cells are taken for times."""
 
 QUEUE: Path = ()
-"""Stands for the counter of a series whose used cells are removed. In any state it is 0."""
+"""The counter of a series whose used cells are removed, and the clock of a countdown. It is always 0 now."""
 
-MOST_SHARE = 0.75
+SHORTEST, FEW_TIMES, MOST_SHARE = 3, 8, 0.75
 _ENOUGH, _FEWEST = 24, 5
 _MOST_EPISODES, _MOST_IDLE, _AN_EPISODE = 40, 4, 8
 _HORIZON = 64
@@ -162,29 +166,33 @@ class Sampler:
         ]
         return [shift_between(*pair) for pair in pairwise(tables)]
 
-    def samples(self, column: Column, pool: Cells | None, *, paid: bool = False) -> list[Sample]:
-        """Change cells to other values from `pool`; or, without one, take them for times and put them off."""
+    def samples(self, column: Column, pool: Cells, by: By = "results") -> list[Sample]:
+        """Change cells to other values from `pool`, and look for the first difference in what `by` names."""
         samples: list[Sample] = []
         idle = jumbled = 0
+        patience = _MOST_IDLE * (3 if by == "time" and len(pool) < 100 else 1)
         for index in range(_MOST_EPISODES):
-            episode = self._experiments.episode(index)
-            found = self._sample(episode, column, pool, paid)
+            is_held = by == "time" and index % 3 > 0
+            episode = (self._experiments.held_episode if is_held else self._experiments.episode)(index)
+            found = self._sample(episode, column, pool, by)
             samples += found
             later = sum(sample.difference.step > 0 for sample in samples)
             idle += len(episode.actions) >= _AN_EPISODE and not any(one.difference.step for one in found)
-            jumbled += pool is not None and _is_jumbled(found)
-            if (later >= _ENOUGH and index >= 2) or (idle >= _MOST_IDLE and not later) or jumbled == 2:
+            jumbled += by != "time" and _is_jumbled(found)
+            if (later >= _ENOUGH and index >= 2) or (idle >= patience and not later) or jumbled == 2:
                 break
         return samples
 
-    def _sample(self, episode: Episode, column: Column, pool: Cells | None, paid: bool) -> list[Sample]:
+    def _sample(self, episode: Episode, column: Column, pool: Cells, by: By) -> list[Sample]:
         experiments, start = self._experiments, self.cells(episode, column.path)[0]
         cells = start if isinstance(start, np.ndarray) else np.array([start])
         if start is None or cells.ndim <= column.axis or not cells.size:
             return []
         table = column.table(cells)
         line = table[:, column.place % table.shape[1]]
-        others = line + np.ptp(line) + 1_000 if pool is None else unlike(line, pool, experiments.rng)
+        others = unlike(line, pool, experiments.rng)
+        if by == "time" and np.ndim(start) and not self._has_timers(episode, column):
+            others = line + np.ptp(line) + 1_000  # in a list, an earlier time would wait behind the others
         tried: dict[tuple[int, int], tuple[Difference | None, Any]] = {}
         until: int | None = None
 
@@ -193,23 +201,56 @@ class Sampler:
                 changed = table.copy()
                 changed[low:high, column.place % table.shape[1]] = others[low:high]
                 value = column.field(changed, cells) if cells is start else changed.item()
-                change = setting(column.path, value)
-                tried[low, high] = experiments.difference(episode, change, until=until, paid=paid), change
+                change = setting(column.path, value, fresh=experiments.from_live)
+                if by == "counters":
+                    difference = self._first_count(episode, column.path, change, until)
+                else:
+                    difference = experiments.difference(episode, change, until=until, paid=by == "rewards")
+                tried[low, high] = difference, change
             return tried[low, high][0]
 
         if not (first := test(0, len(line))):
             return []
         until = first.step + _HORIZON
         counts = self.counts(episode).copy()
-        shifts = self.shifts(episode, column)
+        shifts = [1] * len(episode.actions) if by == "time" else self.shifts(episode, column)
         counts[1:, 0] = np.cumsum([np.nan if shift is None else shift for shift in shifts])
         found = []
         for index in sorted(influential(len(line), test, _AN_EPISODE, experiments.rng)):
             difference, change = tried[index, index + 1]
             assert difference
-            mark, step = float(line[index]) if pool is None else index, difference.step
+            mark, step = float(min(line[index], others[index])) if by == "time" else index, difference.step
             found.append(Sample(episode, mark, difference, counts[step], counts[step + 1], change))
         return found
+
+    def _has_timers(self, episode: Episode, column: Column) -> bool:
+        """Whether the field is a few times, each of which steps change in its place."""
+        first, *later = self.cells(episode, column.path)
+        is_few = first.ndim == 1 and len(first) <= FEW_TIMES
+        return (
+            is_few
+            and all(np.shape(one) == first.shape for one in later)
+            and any((one != first).any() for one in later)
+        )
+
+    def _first_count(
+        self, episode: Episode, path: Path, change: Change, until: int | None
+    ) -> Difference | None:
+        """The first difference in any counter but the field's own, as in a score that is paid at the end."""
+        experiments, counts = self._experiments, self.counts(episode)
+        others = [place for place, at in enumerate(self.counters) if place and at[: len(path)] != path]
+        step = 0
+        try:
+            for step, _ in enumerate(experiments.replay(episode, change, 0, until)):
+                roots = experiments.playground.roots()
+                now = [count_at(roots, self.counters[place]) for place in others]
+                if not np.array_equal(now, counts[step + 1, others], equal_nan=True):
+                    return Difference(step, True, frozenset())
+        except SnapshotError:
+            raise
+        except Exception:  # the change has made a state that the rules do not allow
+            return Difference(step, True, frozenset())
+        return None
 
     def fits(self, samples: list[Sample], *, rate: float | None = None) -> list[Fit]:
         """For each counter its best fit, the best first. Samples of the first step say nothing of it."""

@@ -1,269 +1,158 @@
-"""Telling whether a random field is a series that is revealed in order, and how."""
+"""A series as a future: rows that are revealed one after another."""
 
-from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mctsplan.adapters.futures.cells import Cells, codes_of, number_of
-from mctsplan.adapters.futures.census import Census, equal
-from mctsplan.adapters.futures.decks import are_shuffles
+from mctsplan.adapters.futures.cells import Cells, codes_of, is_listed, reordered, with_cells
+from mctsplan.adapters.futures.conditioning import Line, Matrix
 from mctsplan.adapters.futures.fields import put, read
-from mctsplan.adapters.futures.kinds import Series, UnfitError
-from mctsplan.adapters.futures.order import MOST_SHARE, QUEUE, Column, Fit, Sample, Sampler, is_in_order
+from mctsplan.adapters.futures.kinds import Draw, Future, UnfitError
+from mctsplan.adapters.futures.order import QUEUE, Column, Fit
 from mctsplan.adapters.state.generator_paths import Path, follow_path
 
-_SHORTEST, _MOST_COLUMNS, _TRIED_COLUMNS = 3, 12, 4
-_FEW_SHARE = 0.2
+
+def _bridged(codes: Matrix, cells: Cells) -> Matrix:
+    """The codes along the last axis, with each NaN among the cells replaced by the value before it."""
+    gaps = np.asarray(cells != cells, bool)
+    if gaps.shape != codes.shape or not gaps.any():
+        return codes
+    places = np.maximum.accumulate(np.where(gaps, 0, np.arange(codes.shape[-1])), axis=-1)
+    return np.take_along_axis(codes, np.maximum(places, (~gaps).argmax(-1)[..., None]), -1)
 
 
-class _IsMapError(Exception):
-    """The cells along an axis are places, which can be visited again."""
+class HeldSeries(NamedTuple):
+    cells: Cells
+    table: Cells
+    known: list[int]
+    """For each column, how many of its leading rows have been revealed."""
+    echo: list[Any]
+    order: NDArray[np.intp] | None
+    """The rows of a deck, with the unrevealed ones sorted so that their real order counts for nothing."""
+    rows: list[Any] | None
 
 
 @dataclass
-class Order:
-    """How a series is revealed. With donors, it makes a `Series`."""
+class Series(Future):
+    """Rows that are revealed one after another."""
 
     column: Column
     fits: list[Fit | None]
-    delay: int
+    """For each column. One without a fit is the same in every episode, and so is known."""
+    donors: Cells
+    """By donor, row and column."""
+    is_deck: bool
     period: float = np.inf
+    """The counter's range between refills."""
     may_resize: bool = False
     echo: Path | None = None
-    hints: list[tuple[frozenset[int], bool]] = field(default_factory=list)
-    """For each column that shows before it counts: where in the observation, and whether it counts later."""
+    """An attribute that holds the cell which was removed last."""
+    echoes: list[Any] = field(default_factory=list)
+    """Its value in each donor."""
+    is_independent: bool = False
+    """Whether the rows are alike, and tell nothing of one another or of anything else."""
 
-    def series(self, donors: dict[Path, list[Any]]) -> Series:
-        path, cells = self.column.path, donors[self.column.path]
-        shape = Counter(map(np.shape, cells)).most_common(1)[0][0]
-        tables = [self.column.table(one) for one in cells if np.ndim(one) == len(shape) and one.size]
-        is_deck = are_shuffles(tables)
-        if is_deck:
-            tables = tables[:1]
-        elif any(np.shape(one) != shape for one in cells):
-            raise UnfitError(path, "its length is random too")
-        fits = self.fits
-        if is_deck:  # a card is turned as a whole
-            fits = [max((fit for fit in fits if fit), key=lambda fit: fit.offset)] * len(fits)
-        echoes = donors[self.echo] if self.echo else []
-        return Series(
-            self.column, fits, np.stack(tables), is_deck, self.period, self.may_resize, self.echo, echoes
+    def __post_init__(self) -> None:
+        self.path = self.column.path
+        self.drawn = [place for place, fit in enumerate(self.fits) if fit]
+        self.is_queue = any(fit and fit.counter == QUEUE for fit in self.fits)
+        self._pool = self.donors.reshape(-1, self.donors.shape[2])
+        self.lines = [] if self.is_deck else [self._line(place) for place in self.drawn]
+
+    def _line(self, place: int) -> Line:
+        cells = self.donors[:, :, place]
+        codes = (
+            np.column_stack([codes_of(np.array(self.echoes)), codes_of(cells)])
+            if self.echo
+            else codes_of(cells)
         )
+        return Line(_bridged(codes, cells), isinstance(cells.flat[0], int | float | np.number | np.bool_))
 
+    def known(self, roots: list[Any], length: int) -> list[int]:
+        return [min(fit.passed(roots, self.period), length) if fit else length for fit in self.fits]
 
-class SeriesFinder:
-    def __init__(self, census: Census) -> None:
-        self._census, self._experiments = census, census.experiments
-        self.sampler = Sampler(census.experiments, census.counters())
-
-    def values(self, path: Path) -> list[Cells]:
-        """The field in several episodes, where it has first become random."""
-        onset = self._census.onsets[path]
-        glimpses = [play[onset] for play in self._census.plays if len(play) > onset]
-        found = [glimpse.fields[path] for glimpse in glimpses + self._census.starts * (onset == 0)]
-        return [cells for cells in found if isinstance(cells, np.ndarray) and cells.size]
-
-    def order_of(self, path: Path) -> Order | None:
-        values = self.values(path)
-        shape = values[0].shape if values else ()
-        unexplained, places = None, 0
-        for axis in sorted(range(len(shape)), key=lambda axis: -shape[axis]):
-            if shape[axis] >= _SHORTEST:
-                try:
-                    if order := self._order_along(Column(path, axis, 0), values):
-                        return order
-                except _IsMapError:
-                    places += 1
-                except UnfitError as error:
-                    unexplained = unexplained or error
-        if unexplained and not places:
-            raise unexplained
-        return None
-
-    def _order_along(self, column: Column, values: list[Cells]) -> Order | None:
-        column = self._facing_the_front(column)
-        tables = [column.table(cells) for cells in values if cells.ndim == values[0].ndim]
-        tables = [table for table in tables if table.shape[1] == tables[0].shape[1]]
-        shortest, pool = min(map(len, tables)), np.concatenate(tables)
-        drawn = np.flatnonzero(
-            np.ptp([codes_of(table[:shortest]) for table in tables], axis=0).any(0)
-        ).tolist()
-        tried = drawn if len(drawn) <= _MOST_COLUMNS else drawn[:: len(drawn) // _TRIED_COLUMNS]
-        order = Order(column, [None] * pool.shape[1], self._experiments.delay)
-        found: dict[int, Fit] = {}
-        for count, place in enumerate(tried):
-            if fit := self._fit(
-                Column(column.path, column.axis, place, column.backwards), pool[:, place], order
-            ):
-                found[place] = fit
-            elif not found and count >= _TRIED_COLUMNS and len(tried) > len(pool) / len(tables) / 2:
-                break  # a map, not a table
-        if not found:
+    def hold(self, roots: list[Any]) -> HeldSeries | None:
+        value, cells = follow_path(roots, self.path), read(roots, self.path)
+        if not isinstance(cells, np.ndarray) or not cells.size:
             return None
-        latest = max(found.values(), key=lambda fit: fit.offset)
-        kinds = {(fit.counter == QUEUE, fit.rate > 0) for fit in found.values()}
-        if len(kinds) > 1 or (len(tried) < len(drawn) and len({fit[:4] for fit in found.values()}) > 1):
-            raise UnfitError(column.path, "its columns are used in different ways")
-        for place in drawn:
-            order.fits[place] = found.get(place, latest)
-        if latest.rate < 0:
-            column.backwards = not column.backwards
-            order.fits = [fit and fit.reversed(shortest) for fit in order.fits]
-        self._follow_changes(order, latest.counter == QUEUE)
-        return order
-
-    def _facing_the_front(self, column: Column) -> Column:
-        """Turn a series round if steps take its rows from the end."""
-        backwards = Column(column.path, column.axis, 0, True)
-        episodes = [self._experiments.episode(index) for index in range(4)]
-        forth, back = (
-            sum(bool(shift) for episode in episodes for shift in self.sampler.shifts(episode, one))
-            for one in (column, backwards)
-        )
-        return backwards if back > forth else column
-
-    def _fit(self, column: Column, pool: Cells, order: Order) -> Fit | None:
-        sampler, samples = self.sampler, self.sampler.samples(column, pool)
-        if len(samples) >= _SHORTEST and not any(sample.difference.step for sample in samples):
-            self._refuse_summary(column, pool, samples)
-        later = [sample for sample in samples if sample.difference.step]
-        fits = sampler.fits(samples)
-        if any(any(sampler.shifts(sample.episode, column)) for sample in samples[:: len(samples) // 4 + 1]):
-            fits = [fit for fit in fits if fit.counter == QUEUE] or fits
-        if any(fit.share >= MOST_SHARE and sampler.goes_back(samples, fit, column) for fit in fits[:1]):
-            raise _IsMapError
-        fits = [fit for fit in fits if not sampler.goes_back(samples, fit, column)]
-        fit = self._causal([fit for fit in fits if fit.share == fits[0].share]) if fits else None
-        if fit and fit.share < MOST_SHARE:
-            fit = self._first_use(later, fit, column)
-        if fit is None:
-            if is_in_order(samples):
-                raise UnfitError(column.path, "no single attribute counts how far it has been used")
-            return None
-        self._note_hints(
-            [one for one, hit in zip(later, sampler.crossing(later, fit), strict=True) if hit], order
-        )
-        return fit
-
-    def _causal(self, fits: list[Fit]) -> Fit:
-        """Of counters that fit alike, one that matters itself. The others only happen to run beside it."""
-
-        def matters(counter: Path) -> bool:
-            def advance(roots: list[Any]) -> None:
-                put(roots, counter, follow_path(roots, counter) + 1)
-
-            return bool(self._experiments.difference(self._experiments.episode(0), advance, until=8))
-
-        is_open = len({fit.counter for fit in fits}) > 1 and fits[0].counter != QUEUE
-        return next((fit for fit in fits if is_open and matters(fit.counter)), fits[0])
-
-    def _first_use(self, samples: list[Sample], fit: Fit, column: Column) -> Fit | None:
-        """A cell may be used at two moments, and count at the first only under some actions."""
-        usual = [one for one in self.sampler.offsets(samples, fit) if one.share >= _FEW_SHARE]
-        if not usual or np.any([self.sampler.crossing(samples, one) for one in usual], 0).mean() < MOST_SHARE:
-            return None
-        crossings = [self.sampler.crossing(samples, one) for one in usual]
-        episodes = [
-            {id(one.episode) for one, hit in zip(samples, hits, strict=True) if hit} for hits in crossings
-        ]
-        if not set.intersection(*episodes):
-            return None  # each episode has an offset of its own
-        first = min(usual, key=lambda one: one.offset)
-        hits = [one for one, hit in zip(samples, self.sampler.crossing(samples, first), strict=True) if hit]
-        if np.mean([sample.difference.in_reward for sample in hits]) < MOST_SHARE:
-            raise UnfitError(column.path, "observations show it ahead of its time, but only in part")
-        return first
-
-    def _refuse_summary(self, column: Column, pool: Cells, samples: list[Sample]) -> None:
-        """Every cell alters the next observation. That shows them all, unless it is in the same numbers."""
-        components = frozenset().union(*(sample.difference.components for sample in samples))
-        places = {sample.mark for sample in samples}
-        if 2 * len(components) < len(places) or all(
-            one.difference.components == components for one in samples
-        ):
-            paid = self.sampler.samples(column, pool, paid=True)
-            if any(
-                fit.share >= 0.5 and not self.sampler.goes_back(paid, fit, column)
-                for fit in self.sampler.fits(paid)[:1]
-            ):
-                raise UnfitError(
-                    column.path, "observations depend on all of it, as on its mean, without showing it"
-                )
-
-    def _note_hints(self, samples: list[Sample], order: Order) -> None:
-        """A cell that shows before it counts has been revealed, unless it shows with noise."""
-        experiments = self._experiments
-        shown = [sample for sample in samples if not sample.difference.in_reward][:6]
-        if 2 * len(shown) < min(len(samples), 6):
-            return
-        components = frozenset().union(*(sample.difference.components for sample in shown))
-        counts_later = noisy = 0
-        for episode, _, (step, _, own), _, _, change in shown:
-            counts_later += bool(change and experiments.difference(episode, change, step + 1, step + 32))
-            other = experiments.difference(
-                episode, lambda _: experiments.playground.reseed(1), step, step + 1
+        table = self.column.table(cells)
+        length, usual = len(table), self.donors.shape[1]
+        if table.shape[1] != len(self.fits) or not (length == usual or self.may_resize or self.is_deck):
+            raise UnfitError(
+                self.path, f"it has {length} rows here, and {usual} after a reset without options"
             )
-            noisy += bool(other and own and own <= other.components)
-        order.hints.append((components, counts_later > 0))
-        if counts_later and noisy > len(shown) / 2:
-            raise UnfitError(order.column.path, "observations show it ahead of its time, but with noise")
-
-    def _follow_changes(self, order: Order, is_queue: bool) -> None:
-        """See what steps do to the series itself."""
-        column, sampler, fit = order.column, self.sampler, next(fit for fit in order.fits if fit)
-        first = self._experiments.episode(0)
-        length = len(column.table(sampler.cells(first, column.path)[0]))
-        if is_queue:
-            order.may_resize, order.echo = True, self._echo_of(column) if len(order.fits) == 1 else None
-            return
-        is_refilled = False
-        for episode in map(self._experiments.episode, range(4)):
-            tables = [column.table(cells) for cells in sampler.cells(episode, column.path) if np.ndim(cells)]
-            passed = self._experiments.trace(episode, lambda roots: fit.passed(roots, np.inf))
-            for before, after, count, now in zip(tables, tables[1:], passed, passed[1:], strict=False):
-                order.may_resize |= len(after) > len(before)
-                shared = min(len(before), len(after))
-                changed = np.flatnonzero((codes_of(before[:shared]) != codes_of(after[:shared])).any(1))
-                if len(changed) and count >= length - 2:
-                    is_refilled |= changed[0] < length - 2
-                elif len(changed) and changed[-1] > max(count, now):
-                    raise UnfitError(column.path, "steps change the part that is still to come")
-        if not order.may_resize and (is_refilled or self._is_refilled_later(fit, column, length)):
-            order.period = fit.rate * length
-
-    def _is_refilled_later(self, fit: Fit, column: Column, length: int) -> bool:
-        """Set the counter to the last rows, and play on."""
-        roots = self._experiments.go_to(self._experiments.episode(0), 0)
-        before, count = read(roots, column.path), follow_path(roots, fit.counter)
-        if not isinstance(count, int | np.integer) or fit.sign < 0:
-            return False
-        try:
-            put(roots, fit.counter, type(count)(fit.rate * (length - 2)))
-            for _ in range(int(4 * max(fit.rate, 1))):
-                if self._experiments.step(self._experiments.playground.choose(self._experiments.rng)).paid[
-                    -1
-                ]:
-                    break
-        except Exception:  # the episode never gets there
-            return False
-        after = read(roots, column.path)
-        return np.ndim(after) > 0 and not equal(column.table(before)[:-4], column.table(after)[:-4])
-
-    def _echo_of(self, column: Column) -> Path | None:
-        """A field that holds the cell which the last step removed."""
-        plays, onset = self._census.plays, self._census.onsets[column.path]
-        removed = [
-            (column.table(before.fields[column.path])[-len(now) - 1, 0], after.fields)
-            for play in plays
-            for before, after in zip(play[onset:], play[onset + 1 :], strict=False)
-            if np.size(now := after.fields[column.path]) < np.size(before.fields[column.path])
-            and np.ndim(now)
-        ]
-        starts = self._census.starts[0].fields
-        scalars = (path for path in self._census.onsets if number_of(starts[path]) is not None)
-        return next(
-            (at for at in scalars if removed and all(equal(cell, fields[at]) for cell, fields in removed)),
-            None,
+        known, order = self.known(roots, length), None
+        if self.is_deck:
+            first = min(known)
+            order = np.concatenate([np.arange(first), first + np.lexsort(codes_of(table[first:]).T)])
+        rows = list(value) if self.is_deck and is_listed(value) else None
+        return HeldSeries(
+            cells, table, known, [follow_path(roots, self.echo)] if self.echo else [], order, rows
         )
+
+    def start_of(self, held: HeldSeries) -> int:
+        """The donors' row that corresponds to the first one held."""
+        return max(self.donors.shape[1] - len(held.table), 0)
+
+    def past(self, held: HeldSeries | None) -> list[tuple[Matrix, slice]]:
+        """For each line, codes that lie like a donor's, and where among them the revealed ones are."""
+        found = []
+        for line, place in zip(self.lines, self.drawn, strict=False):
+            codes, start, seen = np.zeros(line.codes.shape[1]), line.codes.shape[1], []
+            if held:
+                start, seen = self.start_of(held), [*held.echo, *held.table[: held.known[place], place]]
+                seen = seen[: len(codes) - start]
+                cells = np.fromiter(seen, object, len(seen))
+                codes[start : start + len(seen)] = _bridged(codes_of(cells), cells)
+            found.append((codes, slice(start, start + len(seen))))
+        return found
+
+    def redraw(self, roots: list[Any], held: HeldSeries | None, draw: Draw) -> None:
+        if held is None:
+            return
+        value, table = follow_path(roots, self.path), held.table
+        if held.order is not None:
+            order = held.order.copy()
+            draw.rng.shuffle(order[min(held.known) :])
+            if held.rows is not None:
+                order = len(order) - 1 - order[::-1] if self.column.backwards else order
+                put(roots, self.path, reordered(value, held.rows, order))
+                return
+            table = table[order]
+        else:
+            table = self._continued(held, draw)
+        put(roots, self.path, with_cells(value, self.column.field(table, held.cells)))
+
+    def _continued(self, held: HeldSeries, draw: Draw) -> Cells:
+        table, length = held.table.copy(), len(held.table)
+        if self.is_independent:
+            start = int(draw.place * len(self._pool))
+            rows = self._pool.take(np.arange(start, start + length), 0, mode="wrap")
+        else:
+            rows = self.donors[draw.donor, self.start_of(held) :]
+            if len(rows) < length:
+                raise UnfitError(self.path, "it has grown longer than after any reset")
+        for line, place in zip(self.lines, self.drawn, strict=True):
+            future = rows[held.known[place] :, place]
+            if len(future) and (shift := draw.shifts.get(line)) is not None:
+                moved = line.moved(codes_of(future), shift)
+                moved = moved.astype(np.int64) if line.is_whole else moved
+                future = np.where(future != future, future, moved)  # a gap stays one
+            table[held.known[place] :, place] = future
+            for row, values in draw.cells.get(line, {}).items():
+                value = values[draw.rng.integers(len(values))]
+                table[row, place] = int(value) if line.is_whole else value
+        return table
+
+    def revealed(self, roots: list[Any]) -> Any:
+        cells = read(roots, self.path)
+        if not isinstance(cells, np.ndarray) or not cells.size:
+            return None
+        table = self.column.table(cells)
+        known = self.known(roots, len(table))
+        if self.is_deck:
+            rest = codes_of(table[min(known) :])
+            return [table[: min(known)], rest[np.lexsort(rest.T)]]
+        return [len(table), *(table[:count, place] for place, count in enumerate(known))]

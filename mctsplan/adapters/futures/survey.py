@@ -11,16 +11,19 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.futures.cells import codes_of
-from mctsplan.adapters.futures.census import Census, equal, matrix_of
+from mctsplan.adapters.futures.census import Census, Glimpse, differing, equal, matrix_of
 from mctsplan.adapters.futures.checks import hides_state_natively, require_calibrated
 from mctsplan.adapters.futures.episodes import Experiments, Playground
-from mctsplan.adapters.futures.fields import name_of, read
+from mctsplan.adapters.futures.events import Events
+from mctsplan.adapters.futures.fields import Fields, name_of, read
+from mctsplan.adapters.futures.finding_secrets import is_seed, next_draws
+from mctsplan.adapters.futures.finding_series import Order, SeriesFinder
+from mctsplan.adapters.futures.finding_times import timers_of, timing_of
 from mctsplan.adapters.futures.hidden import HiddenState
-from mctsplan.adapters.futures.kinds import Events, Future, Secret, UnfitError
+from mctsplan.adapters.futures.kinds import Future, Secret, UnfitError
+from mctsplan.adapters.futures.order import SHORTEST
 from mctsplan.adapters.futures.redrawing import Futures
-from mctsplan.adapters.futures.scalars import is_seed, next_draws
-from mctsplan.adapters.futures.series import Order, SeriesFinder
-from mctsplan.adapters.futures.times import timing_of, waits_of
+from mctsplan.adapters.futures.unvaried import read_in_order, refills, series_in
 from mctsplan.adapters.state.digests import digest
 from mctsplan.adapters.state.generator_paths import Path, follow_path
 from mctsplan.side_effects import simulated
@@ -28,7 +31,7 @@ from mctsplan.side_effects import simulated
 _DONORS, _MOST_DONORS, _FEWEST_DONORS = 256, 1_024, 48
 _MOST_CELLS = 4_000_000
 """In all donors together."""
-_MOST_SETTINGS, _MOST_SUSPECTS = 200, 24
+_MOST_SETTINGS, _MOST_SUSPECTS, _FINGERPRINT_STEPS = 200, 24, 8
 
 
 @dataclass
@@ -38,7 +41,11 @@ class Survey:
     """A field that bears on what happens, and that observations do not show."""
     settings: list[Path] = field(default_factory=list)
     """Fields that neither a reset nor a step changes. If the user does, the survey may be out of date."""
-    random: list[Path] = field(default_factory=list)
+    varying: set[Path] = field(default_factory=set)
+    """Fields that are random, or that steps change."""
+    has_idle: bool = False
+    """Whether a reset draws something unshown that is no future. Another parameter may make it one."""
+    fingerprint: int = 0
 
     @property
     def has_seed(self) -> bool:
@@ -47,23 +54,76 @@ class Survey:
 
 
 @simulated
-def fingerprint(playground: Playground, survey: Survey) -> int:
-    """A digest of what two private resets draw."""
-    found = []
-    for seed in range(2):
-        playground.reseed(seed)
-        playground.reset(seed)
-        fields = playground.fields()
-        found += [len(fields), playground.seen(), *(fields[path] for path in survey.random)]
-    return digest(found)
+def fingerprint(playground: Playground, found: Survey) -> int:
+    """A digest of what two short private episodes draw. A change of parameters that matters changes it."""
+    experiments, glimpses = Experiments(playground), list[Glimpse]()
+    for _ in range(2):
+        experiments.start()
+        glimpses.append(Glimpse(playground.fields(), np.zeros(0)))
+    results = []
+    for _ in range(2):
+        results += experiments.play(0, _FINGERPRINT_STEPS).results
+        glimpses.append(Glimpse(playground.fields(), np.zeros(0)))
+    experiments.undo()
+    futures = [
+        one.fields[future.path]
+        for one in glimpses
+        for future in (found.futures.futures if found.futures else ())
+    ]
+    strangers = _strangers(playground, found, glimpses[0].fields)
+    futures += [read(playground.roots(), path) for path in strangers]
+    random = [
+        *differing(glimpses[:2]),
+        *differing(glimpses[2:]),
+        *strangers,
+    ]
+    return digest([futures, sorted(map(name_of, random)), results if found.has_idle else None])
+
+
+def _strangers(playground: Playground, found: Survey, start: Fields) -> list[Path]:
+    """The live fields that are not as a private reset leaves them, though nothing varies them.
+
+    The options of the real reset may have set them.
+    """
+    playground.rewind()
+    live, usual = playground.fields(tables=True), playground.fields()
+    paths = [path for path in series_in(live) if path in usual or path in start]
+    if found.futures:
+        paths += [path for path in start if path in live and not playground.may_change(path)]
+    return [
+        path
+        for path in dict.fromkeys(paths)
+        if path not in found.varying and not equal(live[path], start[path])
+    ]
 
 
 @simulated
 def survey(playground: Playground) -> Survey:
     """Raises `UnfitError` for a future that cannot be drawn anew."""
-    experiments = Experiments(playground)
-    census = Census(experiments)
-    result = Survey(settings=census.constants()[:_MOST_SETTINGS], random=list(census.onsets))
+    census = Census(Experiments(playground))
+    if blocks := refills(census):
+        census = Census(Experiments(playground, blocks))
+    if census.draws_later():
+        census = Census(census.experiments, playground.most_steps)
+    try:
+        found = _examine(census)
+    finally:
+        census.experiments.undo()
+    strangers = _strangers(playground, found, census.starts[0].fields) if playground.may_draw_in_reset else []
+    if strangers and found.futures:
+        found.futures.require_typical(playground.roots())
+    if path := read_in_order(playground, strangers):
+        raise UnfitError(path, "resets without options do not draw it as it is here")
+    found.fingerprint = fingerprint(playground, found)
+    return found
+
+
+def _examine(census: Census) -> Survey:
+    experiments, playground = census.experiments, census.experiments.playground
+    result = Survey(
+        settings=census.constants()[:_MOST_SETTINGS],
+        varying={*census.onsets, *census.moving, *census.carried},
+    )
     unshown = [path for path in census.onsets if not census.is_shown(path)]
     has_native_state = playground.has_native_state()
     if (unshown or has_native_state) and not _repeats(experiments):
@@ -75,14 +135,19 @@ def survey(playground: Playground) -> Survey:
         return result
 
     finder, hidden = SeriesFinder(census), HiddenState(census)
-    orders, timings, futures, rest = [], {}, list[Future](), []
+    orders, timings, futures, rest = list[Order](), {}, list[Future](), []
     for path in unshown:
         experiments.delay = census.onsets[path]
         is_drawn_ahead = not experiments.delay or _ignores_actions(census, finder, path)
-        if not is_drawn_ahead or not _matters(census, path):
+        if any(path[:-1] == order.column.path for order in orders):
+            continue  # an entry of a dict that is a series
+        if not is_drawn_ahead:
             rest.append(path)
         elif not experiments.delay and (timing := timing_of(census, finder.sampler, path)):
-            timings[path] = (*timing, waits_of(census, finder.sampler, path, *timing))
+            if timers := timers_of(census, finder.sampler, path, *timing):
+                futures.append(timers)
+            else:
+                timings[path] = timing
         elif not experiments.delay and is_seed(census, path):
             futures.append(Secret(path, [start.fields[path] for start in census.starts], is_seed=True))
         elif order := finder.order_of(path):
@@ -90,6 +155,7 @@ def survey(playground: Playground) -> Survey:
         else:
             rest.append(path)
     experiments.delay = 0
+    result.has_idle = any(path not in census.moving for path in rest)
     for path in rest[:_MOST_SUSPECTS]:
         if (result.hidden is None or path in census.moving) and hidden.includes(path):
             if pool := next_draws(census, path):
@@ -98,7 +164,10 @@ def survey(playground: Playground) -> Survey:
                 result.hidden = result.hidden or f"`{name_of(path)}`"
 
     _refuse_blends(orders)
-    if orders or timings or futures:
+    paths = [*(order.column.path for order in orders), *timings, *(future.path for future in futures)]
+    if paths and playground.obstacle:
+        raise UnfitError(paths[0], playground.obstacle)
+    if paths:
         result.futures = _with_donors(census, orders, timings, futures, _DONORS)
         if not result.futures.are_independent:
             result.futures = _with_donors(census, orders, timings, futures, _MOST_DONORS)
@@ -112,21 +181,16 @@ def _repeats(experiments: Experiments) -> bool:
 
 def _refuse_any_series(census: Census, unshown: list[Path]) -> None:
     for path in unshown:
-        if census.onsets[path] == 0 and np.size(census.starts[0].fields[path]) >= 8:
+        sizes = [np.size(glimpse.fields[path]) for glimpse in census.plays[0]]
+        is_used_up = path not in census.moving or sizes[-1] < sizes[0]
+        if census.onsets[path] == 0 and sizes[0] >= SHORTEST and is_used_up:
             raise UnfitError(path, "steps also use random numbers that the planner cannot seed")
-
-
-def _matters(census: Census, path: Path) -> bool:
-    """A quick way past the many fields that are only records."""
-    return (
-        path not in census.moving or census.onsets[path] == 0 or np.size(census.plays[0][-1].fields[path]) > 2
-    )
 
 
 def _ignores_actions(census: Census, finder: SeriesFinder, path: Path) -> bool:
     """Whether a series that a step first fills is the same after any action, and so no part of the world."""
     values, experiments = finder.values(path), census.experiments
-    if not values or max(values[0].shape, default=0) < 8:
+    if not values or max(values[0].shape, default=0) < SHORTEST:
         return False
     delay, experiments.delay = experiments.delay, 0
     episode, found = experiments.play(0, delay), []
@@ -145,7 +209,7 @@ def _overlap(one: Any, other: Any) -> bool:
     """The same but for a few rows, which one action has used and another has not."""
     length = min(len(one), len(other))
     ends = (slice(length), slice(-length, None))
-    return length >= 8 and any(equal(one[end], other[end]) for end in ends)
+    return length >= SHORTEST and any(equal(one[end], other[end]) for end in ends)
 
 
 def _refuse_blends(orders: list[Order]) -> None:
@@ -175,11 +239,9 @@ def _with_donors(
     donors = census.donors([*paths, *context, *echoes], count if paths else 0)
     experiments.delay = 0
     futures: list[Future] = [*secrets, *(order.series(donors) for order in orders)]
-    for path, (place, fit, waits) in timings.items():
+    for path, (place, fit) in timings.items():
         like = next(iter(_rows_in(experiments, path)), None)
-        futures.append(
-            Events(path, place, fit, [np.array(one, ndmin=1) for one in donors[path]], like, waits)
-        )
+        futures.append(Events(path, place, fit, [np.array(one, ndmin=1) for one in donors[path]], like))
     return Futures(
         futures, {path: matrix_of([codes_of(one).ravel() for one in donors[path]]) for path in context}
     )

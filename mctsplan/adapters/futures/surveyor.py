@@ -1,17 +1,23 @@
 """Keeping a problem's survey up to date, and saying what it has found."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
 
 from mctsplan.adapters.futures.episodes import Playground, ResetError
-from mctsplan.adapters.futures.fields import read
+from mctsplan.adapters.futures.fields import name_of, read
 from mctsplan.adapters.futures.kinds import UnfitError
 from mctsplan.adapters.futures.survey import Survey, fingerprint, survey
+from mctsplan.adapters.futures.unvaried import read_in_order
 from mctsplan.adapters.state.digests import digest
 from mctsplan.errors import SnapshotError
 from mctsplan.model.binding import Outgrown
 from mctsplan.notices import notify
+
+T = TypeVar("T")
 
 
 def point_out_hidden_state(name: str, what: str) -> None:
@@ -25,7 +31,7 @@ class Surveyor(ABC):
 
     def __init__(self, name: str, *, is_fair: bool = True) -> None:
         self._name, self.is_fair, self._found = name, is_fair, Survey()
-        self._settings = self._fingerprint = 0
+        self._settings = 0
         self.count = 0
         """Of the surveys made."""
 
@@ -41,8 +47,10 @@ class Surveyor(ABC):
         """An outline of the settings that are no fields."""
         return None
 
-    def _may_hold_futures(self) -> bool:
-        return True
+    def _run(self, experiment: Callable[[Playground], T]) -> T:
+        """Run something that resets a playground."""
+        with self._playground() as playground:
+            return experiment(playground)
 
     def survey(self) -> Survey:
         """Raises unless all that the problem draws ahead of its time can be drawn anew."""
@@ -53,21 +61,18 @@ class Surveyor(ABC):
             if self.is_fair:
                 raise self.unfit(error) from None
         except ResetError as error:
-            if self.is_fair and self._may_hold_futures():
-                finding = f"fails in a reset without options ({error}), so nothing shows what it draws ahead"
+            with self._playground() as playground:
+                path = read_in_order(playground) if self.is_fair and playground.may_draw_in_reset else None
+            if path:
+                finding = f"cannot be reset privately ({error}) to show whether `{name_of(path)}` is random"
                 raise self.refusal(finding) from error.__cause__
-        if not self.is_fair:
-            self._found.futures = None
         if self._found.hidden:
             point_out_hidden_state(self._name, self._found.hidden)
         self._settings = self._digest_settings()
-        return self._found
+        return self._found if self.is_fair else replace(self._found, futures=None)
 
     def _survey(self) -> Survey:
-        with self._playground() as playground:
-            found = survey(playground)
-            self._fingerprint = fingerprint(playground, found)
-        return found
+        return self._run(survey)
 
     def refusal(self, finding: str) -> SnapshotError:
         return SnapshotError(
@@ -84,11 +89,10 @@ class Surveyor(ABC):
 
     def is_out_of_date(self) -> bool:
         """Whether a change to the problem's parameters has changed what a reset draws."""
-        if not self._fingerprint or self._settings == (settings := self._digest_settings()):
+        if not self._found.fingerprint or self._settings == (settings := self._digest_settings()):
             return False
         self._settings = settings
         try:
-            with self._playground() as playground:
-                return fingerprint(playground, self._found) != self._fingerprint
+            return self._run(partial(fingerprint, found=self._found)) != self._found.fingerprint
         except (Outgrown, ResetError):
             return True

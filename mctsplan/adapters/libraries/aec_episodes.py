@@ -32,7 +32,7 @@ class AecPlayground(SimulatorPlayground):
     def _reset(self, seed: int) -> None:
         self.simulator.reset(seed)
 
-    def fields(self) -> Fields:
+    def fields(self, *, tables: bool = False) -> Fields:
         roots = self.roots()
         return fields_of(roots, (), INCIDENTAL | _RESULTS, enters_native=True)
 

@@ -5,7 +5,6 @@ verdict comes back, and with it nothing of the real future.
 """
 
 import copy
-from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -33,7 +32,7 @@ def require_fidelity(simulator: "EnvSimulator", seconds: float) -> None:
     """Raise if the real environment behaves otherwise than its copy. Playing it has taken `seconds`."""
     if not _can_be_compared(simulator):
         return
-    difference = ask_a_fork(partial(_difference, simulator), simulator.layout, seconds)
+    difference = ask_a_fork(lambda: _difference(simulator).encode(), simulator.layout, seconds).decode()
     if difference:
         raise SnapshotError(
             f"{simulator.name} cannot be snapshotted: with the same actions and random numbers, a copy "

@@ -4,9 +4,12 @@ import mmap
 import os
 import select
 import signal
+import threading
 import warnings
 from collections.abc import Callable
+from concurrent.futures import Executor
 from contextlib import suppress
+from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -21,10 +24,10 @@ _STALLED: set[type] = set()
 """Environments that have hung in a fork, as they do if they wait for a thread."""
 
 
-def ask_a_fork(question: Callable[[], str], layout: Layout, seconds: float) -> str:
-    """The short answer to `question`. It is empty if there is none, as where a library fails in a fork."""
+def ask_a_fork(question: Callable[[], bytes], layout: Layout, seconds: float) -> bytes:
+    """The answer to `question`. It is empty if there is none, as where a library fails in a fork."""
     if not _can_fork(layout):
-        return ""
+        return b""
     reading, writing = os.pipe()
     with warnings.catch_warnings(action="ignore"):  # of threads, which is why there is a deadline
         child = os.fork()
@@ -33,9 +36,9 @@ def ask_a_fork(question: Callable[[], str], layout: Layout, seconds: float) -> s
     os.close(writing)
     try:
         if select.select([reading], [], [], _PATIENCE + 10 * seconds)[0]:
-            return os.read(reading, 200).decode()
+            return b"".join(iter(partial(os.read, reading, 1 << 20), b""))
         _STALLED.add(type(layout.core))
-        return ""
+        return b""
     finally:
         os.close(reading)
         with suppress(ProcessLookupError, ChildProcessError):
@@ -47,7 +50,7 @@ def _can_fork(layout: Layout) -> bool:
     if not hasattr(os, "fork") or type(layout.core) in _STALLED or layout.reach.uses("jax"):
         return False
     parts = walk([*layout.layers, *(variable.read() for variable in layout.reach.outside)])
-    return not any(map(_is_shared_memory, parts))
+    return not any(_is_shared_memory(part) or isinstance(part, threading.Thread | Executor) for part in parts)
 
 
 def _is_shared_memory(value: Any) -> bool:
@@ -58,7 +61,7 @@ def _is_shared_memory(value: Any) -> bool:
     return is_ctypes or isinstance(value, mmap.mmap) or type(value).__module__.startswith("multiprocessing")
 
 
-def _serve(question: Callable[[], str], layout: Layout, pipe: int) -> NoReturn:
+def _serve(question: Callable[[], bytes], layout: Layout, pipe: int) -> NoReturn:
     """It is cut off from every file, window and connection that the program has open."""
     try:
         nowhere = os.open(os.devnull, os.O_RDWR)
@@ -66,6 +69,7 @@ def _serve(question: Callable[[], str], layout: Layout, pipe: int) -> NoReturn:
             os.dup2(nowhere, descriptor)
         if layout.reach.calls_unread_code:
             use_one_thread()
-        os.write(pipe, question().encode())
+        with os.fdopen(pipe, "wb") as file:
+            file.write(question())
     finally:
         os._exit(0)

@@ -10,8 +10,8 @@ from mctsplan.adapters.reading.reach import Variable
 from mctsplan.adapters.simulator.probing import random_action
 from mctsplan.adapters.state.generator_paths import Path, generator_paths, generators_at, generators_in
 from mctsplan.adapters.state.randomness import distinct
-from mctsplan.errors import SnapshotError
 from mctsplan.model.simulator import UNKNOWN
+from mctsplan.side_effects import no_side_effects
 
 _LONGEST_EPISODE = 200
 
@@ -28,15 +28,18 @@ class SimulatorPlayground(Playground):
     @abstractmethod
     def _reset(self, seed: int) -> None: ...
 
+    def rewind(self) -> None:
+        self.simulator.rewind()
+        self._steps, self._generators, self._has_ended = 0, [], False
+
     def reset(self, seed: int, *, again: bool = False) -> None:
         if not again:
-            self.simulator.rewind()
+            self.rewind()
         try:
-            self._reset(seed)
-        except SnapshotError:
-            raise
+            with no_side_effects(self.simulator.name):  # what a reset may not do says nothing of the steps
+                self._reset(seed)
         except Exception as error:
-            raise ResetError(repr(error)) from error
+            raise ResetError(f"{type(error).__name__}: {str(error).partition(', and ')[0]}") from error
         self._steps, self._generators, self._has_ended = 0, [], False
 
     def roots(self) -> list[Any]:

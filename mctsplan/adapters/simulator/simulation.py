@@ -140,6 +140,7 @@ class EnvSimulator(Simulator):
         self.sees_hidden_state = found.hidden is not None or self.layout.family.reveals is not None
         if found.futures:
             self.futures = found.futures
+            self.streams.start_over(self._surveyor.count)  # the checks have played the real future
             if isinstance(self.stage, BorrowedStage):
                 self.stage.writes_fields = True
         self.follow_again()

@@ -77,7 +77,9 @@ class SharedState:
             if self._may_change(variable, shown if self._is_native(variable.read()) else written)
         ]
         moving = set(map(_place, self._moving))
-        self._others = [one for one in found if _place(one) not in moving and not self._is_native(one.read())]
+        self._others = [one for one in found if _place(one) not in moving]
+        self._opaque = {_place(one) for one in self._others if self._is_native(one.read())}
+        """Native objects that are taken for constants. Only their replacement shows."""
         self._contents: dict[Any, tuple[Any, int, Snapshot]] = {}
         self._caches, self._rewinds = reach.caches(), False
         self.changed: list[str] = []
@@ -107,8 +109,9 @@ class SharedState:
             kind_of(part) is Kind.OPAQUE for part in walk([value], self._layers)
         )
 
-    def _digest(self, value: Any) -> int:
-        return table_digest(value, self._layers)
+    def _digest(self, variable: Variable) -> int:
+        value = variable.read()
+        return id(value) if _place(variable) in self._opaque else table_digest(value, self._layers)
 
     def _copy(self, variable: Variable, value: Any) -> Any:
         copier = Copier(lambda generator: generator)
@@ -148,11 +151,11 @@ class SharedState:
 
     def rules(self) -> int:
         """Changes with any variable. A snapshot from before a change would write to outdated objects."""
-        return seal([self._digest(variable.read()) for variable in (*self._moving, *self._others)])
+        return seal([self._digest(variable) for variable in (*self._moving, *self._others)])
 
     def _remember(self, variable: Variable) -> tuple[Any, int, Snapshot]:
         value, known = variable.read(), self._contents.get(_place(variable))
-        digest = self._digest(value)
+        digest = self._digest(variable)
         if known is None or known[0] is not value or known[1] != digest:
             contents = Snapshot([] if self._is_native(value) else [value], self._layers)
             known = self._contents[_place(variable)] = value, digest, contents
@@ -188,7 +191,7 @@ class SharedState:
             for index, (variable, (value, digest, contents)) in enumerate(
                 zip(variables, before, strict=True)
             ):
-                differs, is_ours = self._digest(variable.read()) != digest, index < suspects or not threaded
+                differs, is_ours = self._digest(variable) != digest, index < suspects or not threaded
                 if differs and (is_ours or type(value) not in SCALARS):
                     changed.append(variable)
                 if differs and is_ours:
@@ -213,6 +216,7 @@ class SharedState:
             raise self.refusal("other threads may be using it meanwhile")
         found = [variable for variable in self._others if _place(variable) in places]
         self._others = [variable for variable in self._others if _place(variable) not in places]
+        self._opaque -= places
         self._moving, self.has_grown = [*self._moving, *found], bool(found)
 
     def refusal(self, reason: str) -> SnapshotError:

@@ -74,7 +74,9 @@ def _copy_states(sources: Any, targets: Any) -> None:
 _LOAN = _Loan()
 if hasattr(os, "register_at_fork"):  # a thread that held a lock does not exist in the child
     os.register_at_fork(
-        after_in_child=lambda: vars(_LOAN).update(turn=threading.RLock(), _gate=threading.Lock())
+        after_in_child=lambda: vars(_LOAN).update(
+            turn=threading.RLock(), _gate=threading.Lock(), _borrower=None
+        )
     )
 
 

@@ -28,6 +28,7 @@ class Streams:
     def __init__(self, seed: np.random.SeedSequence, foresight: bool) -> None:
         self.foresight = foresight
         branch = np.random.SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, _BRANCH))
+        self._seed = int(branch.generate_state(1, np.uint64)[0])
         self.generator, self.unwatched, self.probing = map(np.random.default_rng, branch.spawn(3))
         self._substitutes: dict[type, Any] = {np.random.Generator: self.generator}
         self._positions: dict[int, bytes] = {}
@@ -52,6 +53,11 @@ class Streams:
     def reseed(self, generator: Any) -> None:
         """Move a generator, in place, to a stream that owes nothing to where it was."""
         reseed(generator, self.unwatched.bit_generator.random_raw(2).tolist())
+
+    def start_over(self, count: int) -> None:
+        """Forget how far the streams have got, for the `count`-th time."""
+        self.restart(self._seed + count)
+        set_state(self.probing, np.random.PCG64(self._seed).state)
 
     def restart(self, seed: int) -> None:
         """Make all that follows depend on `seed` alone."""

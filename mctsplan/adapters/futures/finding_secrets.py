@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from mctsplan.adapters.futures.cells import codes_of, numbers_in
 from mctsplan.adapters.futures.census import Census, codes_in, equal, matrix_of
+from mctsplan.adapters.futures.conditioning import Matrix, informative
 from mctsplan.adapters.futures.episodes import Episode, setting
 from mctsplan.adapters.futures.fields import read
 from mctsplan.adapters.state.generator_paths import Path
@@ -80,5 +82,21 @@ def next_draws(census: Census, path: Path) -> list[Any]:
         first = drawn(origins[0], luck)
         if not all(equal(first, drawn(origin, luck)) for origin in origins[1:]):
             return []
-    values = [drawn(origins[0], luck) for luck in range(_STATES if census.is_slow else _DRAWS)]
-    return [] if all(equal(values[0], value) for value in values) else values
+    values, observations = [], []
+    for luck in range(_STATES if census.is_slow else _DRAWS):
+        values.append(drawn(origins[0], luck))
+        observations.append(numbers_in(ground.seen()))
+    codes = matrix_of([codes_of(value).ravel() for value in values])
+    return values if np.ptp(codes, axis=0).any() and not _tells_of(matrix_of(observations), codes) else []
+
+
+def _tells_of(seen: Matrix, codes: Matrix) -> bool:
+    """Whether the observation that comes with a draw depends on it. The draw is then the present state."""
+    seen = seen[:, np.ptp(seen, axis=0) > 0][:, :256]
+    values, kinds = np.unique(codes, axis=0, return_inverse=True)
+    if len(values) > len(codes) - 8:
+        return bool(informative(seen, np.hstack([codes, np.abs(codes - codes.mean(0))])))
+    pairs = (len(np.unique(np.column_stack([kinds, component]), axis=0)) for component in seen.T)
+    is_function = any(count == len(values) for count in pairs)
+    indicators = kinds.reshape(-1, 1) == np.arange(min(len(values), 16))
+    return is_function or bool(informative(seen, np.hstack([codes, indicators])))
