@@ -197,6 +197,9 @@ GAIN, TABLE, ITEMS, ARRAY, PRICES = 0, {"a": [0]}, [], np.zeros(1), Prices()
 MISSING, LOCKED = object(), {"lock": threading.Lock()}
 
 def helper(): return 0
+def constant(value): return lambda: value
+def tagged(): return tagged.gain
+closure, tagged.gain = constant(0), 0
 
 class Pay(gym.Env):
     action_space = observation_space = gym.spaces.Discrete(1)
@@ -206,7 +209,7 @@ class Pay(gym.Env):
     def step(self, action, table=TABLE, nothing=MISSING):
         assert nothing is MISSING and table is TABLE and LOCKED
         parts = GAIN, table["a"][0], sum(ITEMS), ARRAY[0], PRICES.rate, helper(), self.bonus, self.extra()
-        return 0, float(sum(parts)), True, False, {}
+        return 0, float(sum(parts) + closure() + tagged()), True, False, {}
 """
 
 
@@ -217,9 +220,10 @@ def test_workers_get_what_the_program_has_set_in_a_module():
     try:
         module.GAIN, module.TABLE["a"][0], module.ITEMS[:], module.ARRAY[0] = 1, 2, [4], 8
         module.PRICES.rate, module.helper = 16, lambda: 32
+        module.closure, module.tagged.gain = module.constant(256), 512
         module.Pay.bonus, module.Pay.extra = 64, lambda self: 128
         comparison = mctsplan.compare(module.Pay, lambda seen: 0, episodes=2, workers=2)
-        assert [episode["return"] for episode in comparison.episodes] == [255, 255]
+        assert [episode["return"] for episode in comparison.episodes] == [1023, 1023]
         module.LOCKED["more"] = 1
         with pytest.raises(SettingError, match=r"settings.LOCKED is not what a worker finds"):
             mctsplan.compare(module.Pay, lambda seen: 0, episodes=2, workers=2)

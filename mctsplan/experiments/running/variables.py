@@ -18,15 +18,18 @@ from mctsplan.workers.pickling import dumps
 class Variable(NamedTuple):
     module: str
     path: tuple[str, ...]
-    """Its name, after those of the classes that hold it."""
+    """Its name, after those of the classes or the function that hold it."""
     digest: str
     pickled: bytes | None
 
 
 def variables_of(inputs: dict[str, Any]) -> list[Variable]:
-    """The modules' variables and class attributes that the inputs reach."""
-    found = []
-    for (module, *path), value in Fingerprint(inputs).variables.items():
+    """The modules' variables, and attributes of classes and functions, that the inputs reach."""
+    found, variables = [], Fingerprint(inputs).variables
+    for place, value in list(variables.items()):
+        if isinstance(value, FunctionType):
+            variables |= {(*place, name): item for name, item in vars(value).items() if name[:2] != "__"}
+    for (module, *path), value in variables.items():
         # Workers that were all given one generator would all draw the same numbers.
         if not isinstance(value, (ModuleType, type, *GENERATORS)) or _is_replaced_class(value, path):
             pickled = None
@@ -59,10 +62,10 @@ def adopt(variables: list[Variable]) -> None:
 
 
 def _digest(value: Any) -> str:
-    """What a function names are variables of their own."""
+    """What a named function reaches are variables of their own. A closure is sent whole."""
     function = getattr(value, "__func__", value)
     if isinstance(function, FunctionType):
-        return own_digest(function.__code__)
+        return own_digest(function if "<locals>" in function.__qualname__ else function.__code__)
     return f"{value.__module__}.{value.__qualname__}" if isinstance(value, type) else own_digest(value)
 
 
