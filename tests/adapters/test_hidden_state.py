@@ -83,6 +83,35 @@ class History(Timed):
         return self.prices[self.start + self.t]
 
 
+class Painted(Field):
+    """It shows its place and its goal as pictures, and pays minus their distance."""
+
+    def __init__(self, is_flat):
+        self.is_flat = is_flat
+
+    def reset(self, *, seed=None, options=None):
+        gym.Env.reset(self, seed=seed)
+        self.place, goal = np.zeros(2, int), self.np_random.integers(9, size=2)
+        self.goal = int(goal @ [9, 1]) if self.is_flat else goal
+        return self.show(), {}
+
+    def target(self):
+        return np.array(divmod(self.goal, 9)) if self.is_flat else self.goal
+
+    def show(self):
+        return np.array([np.outer(*np.eye(9)[point]) for point in (self.place, self.target())])
+
+    def step(self, action):
+        self.place = np.clip(self.place + MOVES[action], 0, 8)
+        return self.show(), -abs(self.place - self.target()).sum(), False, False, {}
+
+
+@pytest.mark.parametrize("is_flat", [False, True])
+def test_a_random_goal_is_no_seed(is_flat):
+    simulator = simulator_of(started(Painted(is_flat)))
+    assert (simulator.deterministic, simulator.sees_hidden_state) == (True, False)
+
+
 def drift(held, t):
     held.x += held.drift
     return held.x

@@ -34,17 +34,24 @@ def is_seed(census: Census, path: Path) -> bool:
     is_wide = np.ptp(codes) > _WIDE
     if codes.min() >= 0 and any(codes.max() < size <= 4 * codes.max() for size in sizes):
         return False  # a place in a table
-    near, far, kinds = 0.0, 0.0, 0
+    if not is_wide and np.ndim(values[0]):
+        return False  # a place
+    near = far = distant = 0.0
+    kinds = 0
     for trial in range(_TRIALS):
         episode = census.experiments.play(trial, _STEPS, hold=not is_wide)
         own = read(census.experiments.go_to(episode, 0), path)
         gaps = _gaps(census, episode, path, own + 1)
-        if gaps is None or (not is_wide and _gaps(census, episode, path, own + 2**24) is None):
+        beyond = gaps if is_wide else _gaps(census, episode, path, own + 2**24)
+        if gaps is None or beyond is None:
             return False
+        distant += np.abs(beyond).sum()
         others = _gaps(census, episode, path, values[trial])
         near, far = near + np.abs(gaps).sum(), far + (0.0 if others is None else np.abs(others).sum())
         kinds = max(kinds, int(np.diff(gaps, axis=0).any(1).sum()))
-    return bool(near > 0.3 * far and near > 0 and (is_wide or kinds >= 5))
+    if is_wide:
+        return bool(near > 0.3 * far and near > 0)
+    return bool(kinds >= 5 and near > 0.6 * far and 0.5 * near < distant < 2 * near)
 
 
 def _gaps(census: Census, episode: Episode, path: Path, value: Any) -> Any:
