@@ -265,7 +265,19 @@ def test_each_column_has_its_own_time():
         assert (len(set(rewards_of(simulator_of(env), [0], times=9))) == 1) == is_known
 
 
+def route(rng):
+    stops = rng.random((LENGTH + 1, 2))
+    return SimpleNamespace(stops=stops, legs=np.hypot(*np.diff(stops, axis=0).T))
+
+
+def by_size(rng):
+    sizes = rng.permutation(LENGTH)
+    return SimpleNamespace(sizes=sizes, queue=deque(np.argsort(sizes).tolist()))
+
+
 KNOWN = {
+    "computed": holding(route, lambda held, t: held.legs[t], lambda held, t: held.stops),
+    "sorted": holding(by_size, lambda held, t: held.queue.popleft(), lambda held, t: held.sizes),
     "tariff": holding(lambda rng: np.sin(np.arange(LENGTH)), lambda held, t: held[t]),
     "shown throughout": holding(noise, lambda held, t: held[t], lambda held, t: held),
     "shown at first": holding(noise, lambda held, t: held[t], lambda held, t: held * (t == 0)),
@@ -368,6 +380,32 @@ def test_a_series_follows_its_forecast():
     simulated = np.array(rewards_of(simulator_of(env), [0, 0], times=200))
     assert simulated.mean(0) == pytest.approx(env.held.told[7:9], abs=0.1)
     assert simulated.std(0) == pytest.approx([0.2, 0.2], abs=0.07)
+
+
+@pytest.mark.parametrize("told_first", [False, True])
+def test_a_series_does_not_follow_from_a_forecast_of_the_whole_day(told_first):
+    def day(rng):
+        first, error = noise(rng), noise(rng) / 2
+        return (
+            SimpleNamespace(told=first, true=first + error)
+            if told_first
+            else SimpleNamespace(told=first + error, true=first)
+        )
+
+    env = started(holding(day, lambda held, t: held.true[t], lambda held, t: [*held.told, *np.zeros(99)])())
+    assert np.std(rewards_of(simulator_of(env), [0], times=100)) == pytest.approx(0.47, abs=0.15)
+
+
+SCENARIOS = noise(np.random.default_rng(0), (200, 40))
+
+
+@pytest.mark.parametrize(
+    "prepare",
+    [lambda rng: noise(np.random.default_rng(seed(rng)), 40), lambda rng: SCENARIOS[rng.integers(200)]],
+)
+def test_a_series_from_one_number_does_not_follow_from_its_first_value(prepare):
+    env = started(following(prepare)())
+    assert np.std(rewards_of(simulator_of(env), [0], times=50)) > 0.5
 
 
 def arrive(held, t):
@@ -553,7 +591,7 @@ REFUSED = {
     "cannot be reset privately": NeedsOptions,
     "quite other values": OtherLevel,
     "resets without options": OnlyWithOptions,
-    "a seed that a reset does not draw": holding(
+    "a seed that cannot be drawn anew": holding(
         lambda rng: 7, lambda held, t: random.Random(held + t).random()
     ),
     "have told of it": holding(

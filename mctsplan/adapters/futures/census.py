@@ -2,6 +2,7 @@
 
 import time
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -159,6 +160,16 @@ class Census:
             wholes, np.array([[one.fields[at] or 0 for at in wholes] for one in max(self.plays, key=len)])
         )
         return [*counters_in(moving), *clocks]
+
+    def is_only_used_up(self, path: Path) -> bool:
+        """Whether steps leave a field alone, or only make it shorter."""
+        changes = [
+            np.size(after.fields[path]) < np.size(before.fields[path])
+            for play in (self.plays if path in self.moving else ())
+            for before, after in pairwise(play)
+            if not equal(before.fields[path], after.fields[path])
+        ]
+        return all(changes)
 
     def constants(self) -> list[Path]:
         return [path for path in self.starts[0].fields if path not in self.onsets and path not in self.moving]

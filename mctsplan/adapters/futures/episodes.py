@@ -44,6 +44,10 @@ class Playground(ABC):
     def reset(self, seed: int, *, again: bool = False) -> None:
         """Reset a copy of the live problem or, `again`, the copy as it now is."""
 
+    def reset_from(self, generator: Any) -> None:
+        """Reset a copy of the live problem, which draws from a NumPy `generator` in place of its own."""
+        raise NotImplementedError
+
     @abstractmethod
     def roots(self) -> list[Any]:
         """The objects that hold the state."""

@@ -13,6 +13,7 @@ import numpy as np
 from mctsplan.adapters.futures.cells import codes_of
 from mctsplan.adapters.futures.census import Census, Glimpse, differing, equal, matrix_of
 from mctsplan.adapters.futures.checks import hides_state_natively, require_calibrated
+from mctsplan.adapters.futures.derived import derived
 from mctsplan.adapters.futures.episodes import Experiments, Playground
 from mctsplan.adapters.futures.events import Events
 from mctsplan.adapters.futures.fields import Fields, name_of, read
@@ -125,6 +126,9 @@ def _examine(census: Census) -> Survey:
         varying={*census.onsets, *census.moving, *census.carried},
     )
     unshown = [path for path in census.onsets if not census.is_shown(path)]
+    kept = [path for path in unshown if census.onsets[path] == 0 and census.is_only_used_up(path)]
+    known = derived(census, kept) if kept and not (experiments.again or experiments.refills) else set()
+    unshown = [path for path in unshown if path not in known]
     has_native_state = playground.has_native_state()
     if (unshown or has_native_state) and not _repeats(experiments):
         _refuse_any_series(census, unshown)
@@ -181,9 +185,8 @@ def _repeats(experiments: Experiments) -> bool:
 
 def _refuse_any_series(census: Census, unshown: list[Path]) -> None:
     for path in unshown:
-        sizes = [np.size(glimpse.fields[path]) for glimpse in census.plays[0]]
-        is_used_up = path not in census.moving or sizes[-1] < sizes[0]
-        if census.onsets[path] == 0 and sizes[0] >= SHORTEST and is_used_up:
+        is_series = np.size(census.starts[0].fields[path]) >= SHORTEST
+        if census.onsets[path] == 0 and is_series and census.is_only_used_up(path):
             raise UnfitError(path, "steps also use random numbers that the planner cannot seed")
 
 

@@ -29,7 +29,7 @@ _RESULTS = {
 class AecPlayground(SimulatorPlayground):
     simulator: "AecSimulator"
 
-    def _reset(self, seed: int) -> None:
+    def _reset(self, seed: int | None) -> None:
         self.simulator.reset(seed)
 
     def fields(self, *, tables: bool = False) -> Fields:

@@ -112,7 +112,7 @@ class AecSimulator(Simulator):
         return [*aec_layers(self._replica.env), *self.outside.variables]
 
     @simulated
-    def reset(self, seed: int) -> None:
+    def reset(self, seed: int | None) -> None:
         self._replica.env.reset(seed=seed)
         self._look()
 

@@ -5,10 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from mctsplan.adapters.futures.derived import as_default_rng
 from mctsplan.adapters.futures.episodes import Playground, ResetError
 from mctsplan.adapters.reading.reach import Variable
 from mctsplan.adapters.simulator.probing import random_action
-from mctsplan.adapters.state.generator_paths import Path, generator_paths, generators_at, generators_in
+from mctsplan.adapters.state.generator_paths import (
+    Path,
+    generator_paths,
+    generators_at,
+    generators_in,
+    put_at,
+)
 from mctsplan.adapters.state.randomness import distinct
 from mctsplan.model.simulator import UNKNOWN
 from mctsplan.side_effects import no_side_effects
@@ -26,13 +33,13 @@ class SimulatorPlayground(Playground):
         self._generators: list[Path] = []
 
     @abstractmethod
-    def _reset(self, seed: int) -> None: ...
+    def _reset(self, seed: int | None) -> None: ...
 
     def rewind(self) -> None:
         self.simulator.rewind()
         self._steps, self._generators, self._has_ended = 0, [], False
 
-    def reset(self, seed: int, *, again: bool = False) -> None:
+    def reset(self, seed: int | None, *, again: bool = False) -> None:
         if not again:
             self.rewind()
         try:
@@ -41,6 +48,15 @@ class SimulatorPlayground(Playground):
         except Exception as error:
             raise ResetError(f"{type(error).__name__}: {str(error).partition(', and ')[0]}") from error
         self._steps, self._generators, self._has_ended = 0, [], False
+
+    def reset_from(self, generator: Any) -> None:
+        self.rewind()
+        layers = self._layers()
+        for path, own in generators_in(layers).items():
+            if isinstance(own, np.random.Generator):
+                put_at(layers, path, generator)
+        with as_default_rng(generator):
+            self.reset(None, again=True)
 
     def roots(self) -> list[Any]:
         return self.simulator.roots()  # type: ignore[no-any-return]

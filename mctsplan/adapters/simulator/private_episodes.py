@@ -55,7 +55,7 @@ class EnvPlayground(SimulatorPlayground):
         if isinstance(simulator.stage, BorrowedStage):
             self._ignored |= simulator.stage.cloners_own
 
-    def _reset(self, seed: int) -> None:
+    def _reset(self, seed: int | None) -> None:
         simulator, stage = self.simulator, self.simulator.stage
         env = stage.outermost if isinstance(stage, PrivateStage) else stage.layers[0]
         reset = partial(env.reset, seed=seed) if accepts_keyword(env.reset, "seed") else env.reset
@@ -129,14 +129,20 @@ class EnvSurveyor(Surveyor):
 
     def _survey(self) -> Survey:
         simulator = self._simulator
-        found = (
-            super()._survey() if callable(getattr(simulator.layout.layers[0], "reset", None)) else Survey()
-        )
+        found = super()._survey() if self._may_draw() else Survey()
         if self.is_fair and not found.has_seed and seeds_its_own_numbers(simulator):
-            raise self.refusal("makes its random numbers from a seed that a reset does not draw")
+            raise self.refusal("makes its random numbers from a seed that cannot be drawn anew")
         if self.is_fair and found.futures:
             self._take_for_state(found)
         return found
+
+    def _may_draw(self) -> bool:
+        """A library's family answers for its own draws, so only the code around it is in question."""
+        layout = self._simulator.layout
+        if not callable(getattr(layout.layers[0], "reset", None)):
+            return False
+        reach = Reach(layout.layers, start=("reset", "step")) if layout.family.known else None
+        return reach is None or reach.calls_unread_code or not reach.names.isdisjoint({*_DRAWS, "np_random"})
 
     def _take_for_state(self, found: Survey) -> None:
         assert found.futures
