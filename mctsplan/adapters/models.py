@@ -108,7 +108,7 @@ class ModelPlayground(Playground):
     def allows(self, action: Any) -> bool:
         return not self._rules.masked or action in self._rules.legal(self._state)
 
-    def step(self, action: Any) -> tuple[Any, bool]:
+    def _step(self, action: Any) -> tuple[Any, bool]:
         return self._rules.step(self._state, action, self._rng)
 
     def save(self) -> Any:

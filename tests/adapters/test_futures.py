@@ -696,6 +696,11 @@ def test_a_private_reset_does_not_close_the_real_simulator():
     assert not env.file.closed
 
 
+def test_an_error_far_beyond_the_search_does_not_stop_the_planner():
+    env = started(holding(lambda rng: noise(rng, 40), lambda held, t: held[t], length=1_000)())
+    assert np.std(rewards_of(simulator_of(env), [0], times=50)) > 0.5
+
+
 def test_a_fair_coin_is_not_beaten():
     class Bets(holding(lambda rng: rng.integers(2, size=LENGTH), None)):
         def use(self):

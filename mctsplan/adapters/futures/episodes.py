@@ -18,6 +18,7 @@ from mctsplan.side_effects import simulated
 Vector = NDArray[np.float64]
 Change = Callable[[list[Any]], Any]
 
+FAILED = -1e18
 _TRIES, _SHORT = 8, 16
 
 
@@ -76,8 +77,19 @@ class Playground(ABC):
     def allows(self, action: Any) -> bool: ...
 
     @abstractmethod
+    def _step(self, action: Any) -> tuple[Any, bool]: ...
+
     def step(self, action: Any) -> tuple[Any, bool]:
-        """The reward, and whether the episode has ended."""
+        """The reward, and whether the episode has ended.
+
+        An error ends it with the reward `FAILED`: private episodes go where the real one may never get.
+        """
+        try:
+            return self._step(action)
+        except SnapshotError:
+            raise
+        except Exception:
+            return FAILED, True
 
     @abstractmethod
     def save(self) -> Any: ...

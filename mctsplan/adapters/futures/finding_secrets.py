@@ -8,7 +8,7 @@ import numpy as np
 from mctsplan.adapters.futures.cells import codes_of, numbers_in
 from mctsplan.adapters.futures.census import Census, codes_in, equal, matrix_of
 from mctsplan.adapters.futures.conditioning import Matrix, informative
-from mctsplan.adapters.futures.episodes import Episode, setting
+from mctsplan.adapters.futures.episodes import FAILED, Episode, setting
 from mctsplan.adapters.futures.fields import read
 from mctsplan.adapters.state.generator_paths import Path
 
@@ -59,6 +59,8 @@ def _gaps(census: Census, episode: Episode, path: Path, value: Any) -> Any:
     try:
         results = list(census.experiments.replay(episode, setting(path, value)))
     except Exception:
+        return None
+    if not results or results[-1].paid[0] == FAILED:
         return None
     pairs = zip(results, episode.results, strict=False)
     rows = [np.concatenate([result.paid, result.seen]) for pair in pairs for result in pair]

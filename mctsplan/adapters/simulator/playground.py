@@ -77,7 +77,8 @@ class SimulatorPlayground(Playground):
         is_listed = simulator.masked and simulator.actions.count
         return not is_listed or simulator.actions.encode(action) in simulator.legal()
 
-    def step(self, action: Any) -> tuple[Any, bool]:
+    def _step(self, action: Any) -> tuple[Any, bool]:
+        self._has_ended = True  # if it fails
         reward, terminated, truncated = self.simulator.step(action)
         self._steps += 1
         self._has_ended = bool(terminated or truncated or self._steps == self._limit)
