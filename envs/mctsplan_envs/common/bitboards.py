@@ -17,8 +17,8 @@ def around(squares: int) -> int:
 
 
 def any_of(members: int, rng: Random) -> int:
-    """The place of one of the set bits, each as likely; or 64 if there is none."""
-    return bits.nth(members, rng.integers(max(bits.count(members), 1)))
+    """The place of one of the set bits, each as likely. There must be one."""
+    return bits.nth(members, rng.integers(bits.count(members)))
 
 
 def grid_of(mover: int, own: int, other: int, rows: int, columns: int) -> NDArray[np.int8]:

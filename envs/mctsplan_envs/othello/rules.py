@@ -63,8 +63,7 @@ class Othello(Game):
         return ((1.0, -1.0) if lead > 0 else (-1.0, 1.0) if lead < 0 else (0.0, 0.0)), True
 
     def rollout_policy(self, state: State, rng: Random) -> int:
-        """Of no squares, `any_of` gives 64, which is the pass."""
-        return any_of(state.moves, rng)
+        return any_of(state.moves, rng) if state.moves else PASS
 
     def rollout_allows(self, state: State, action: int) -> bool:
         if action == PASS:
@@ -72,7 +71,9 @@ class Othello(Game):
         return bits.right(state.moves, action) & 1 == 1
 
     def heuristic_action(self, state: State, rng: Random) -> int:
-        return any_of(heuristics.sound_moves(state.own | state.other, state.moves), rng)
+        return (
+            any_of(heuristics.sound_moves(state.own | state.other, state.moves), rng) if state.moves else PASS
+        )
 
     def prior(self, state: State, action: int) -> float:
         return 0.0 if action == PASS else heuristics.appeal(state.own, state.other, state.moves, action)
