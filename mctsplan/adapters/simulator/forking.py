@@ -5,7 +5,6 @@ import os
 import select
 import signal
 import threading
-import warnings
 from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import suppress
@@ -16,7 +15,7 @@ import numpy as np
 
 from mctsplan.adapters.stack.layout import Layout
 from mctsplan.adapters.state.anatomy import walk
-from mctsplan.threads import use_one_thread
+from mctsplan.threads import ignoring_warnings, use_one_thread
 
 _PATIENCE = 5.0
 """Seconds, beyond ten times what the experiment is expected to take."""
@@ -29,7 +28,7 @@ def ask_a_fork(question: Callable[[], bytes], layout: Layout, seconds: float) ->
     if not _can_fork(layout):
         return b""
     reading, writing = os.pipe()
-    with warnings.catch_warnings(action="ignore"):  # of threads, which is why there is a deadline
+    with ignoring_warnings():  # of threads, which is why there is a deadline
         child = os.fork()
     if child == 0:
         _serve(question, layout, writing)
