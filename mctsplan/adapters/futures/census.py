@@ -127,7 +127,7 @@ class Census:
         )
         return set(differing(starts[1:])) - erratic - experiments.refills.keys()
 
-    @property
+    @cached_property
     def glimpses(self) -> list[Glimpse]:
         return [
             *self.starts,
@@ -151,10 +151,8 @@ class Census:
         return any(np.size(ends[0].fields[path]) >= 8 for path in paths)
 
     def counters(self) -> list[Path]:
-        moving = {
-            at: value for play in self.plays for at, value in play[-1].fields.items() if at in self.moving
-        }
-        moving = {path: value for path, value in moving.items() if path not in self.carried}
+        paths = self.moving - self.carried
+        moving = {at: value for play in self.plays for at, value in play[-1].fields.items() if at in paths}
         wholes = [path for path, value in moving.items() if type(value) is int]
         clocks = clocks_in(
             wholes, np.array([[one.fields[at] or 0 for at in wholes] for one in max(self.plays, key=len)])
@@ -174,7 +172,12 @@ class Census:
     def constants(self) -> list[Path]:
         return [path for path in self.starts[0].fields if path not in self.onsets and path not in self.moving]
 
-    def is_shown(self, path: Path) -> bool:
+    @cached_property
+    def unshown(self) -> list[Path]:
+        """The random fields that the observations do not show whole."""
+        return [path for path in self.onsets if not self._is_shown(path)]
+
+    def _is_shown(self, path: Path) -> bool:
         """Whether the observations show all of a field: each of them, or the first where it never changes."""
         is_fixed_at_reset = self.onsets[path] == 0 and path not in self.moving
         samples = [self.glimpses, *[self.starts] * is_fixed_at_reset]

@@ -114,7 +114,7 @@ def _trace(census: Census, seed: int, paths: set[Path]) -> tuple[dict[Path, set[
     usual = _start(census, tape := Tape(seed))
     erratic = differing([usual, _start(census, Tape(seed))])  # they come from another generator too
     reaches = {path: set[int]() for path in paths.difference(erratic)}
-    readable = [path for path, onset in census.onsets.items() if onset == 0 and census.is_shown(path)]
+    readable = [path for path, onset in census.onsets.items() if onset == 0 and path not in census.unshown]
     shown, untold = defaultdict[int, set[int]](set), set[int]()
     calls = np.linspace(0, len(tape.sizes) - 1, min(len(tape.sizes), _MOST_CALLS)).astype(int)
     for call, trial in product(calls.tolist(), range(_TRIALS)):

@@ -91,7 +91,7 @@ def timers_of(census: Census, sampler: Sampler, path: Path, place: int, fit: Fit
 def _is_known(census: Census, counter: Path) -> bool:
     """Whether an agent knows a counter, because it follows from its actions or shows in observations."""
     path = counter if counter in census.starts[0].fields else counter[:-1]
-    return path not in census.onsets or census.is_shown(path)
+    return path not in census.unshown
 
 
 def _refuse_additions(census: Census, sampler: Sampler, path: Path, place: int, fit: Fit) -> None:

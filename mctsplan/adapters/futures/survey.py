@@ -125,7 +125,7 @@ def _examine(census: Census) -> Survey:
         settings=census.constants()[:_MOST_SETTINGS],
         varying={*census.onsets, *census.moving, *census.carried},
     )
-    unshown = [path for path in census.onsets if not census.is_shown(path)]
+    unshown = list(census.unshown)
     kept = [path for path in unshown if census.onsets[path] == 0 and census.is_only_used_up(path)]
     known = derived(census, kept) if kept and not (experiments.again or experiments.refills) else set()
     unshown = [path for path in unshown if path not in known]
@@ -231,7 +231,7 @@ def _with_donors(
     context = [
         path
         for path, onset in census.onsets.items()
-        if orders and onset == 0 and path not in census.moving and census.is_shown(path)
+        if orders and onset == 0 and path not in census.moving and path not in census.unshown
     ]
     size = sum(max(np.size(glimpse.fields[path]) for glimpse in first) for path in paths)
     count = max(
