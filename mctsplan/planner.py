@@ -17,11 +17,11 @@ from mctsplan.adapters.problem import (
     Wishes,
     bind_environment,
     bind_fairly,
+    encoder_of,
     has_begun,
     require_callable_hooks,
     require_decision,
     require_live,
-    sight_of,
 )
 from mctsplan.algorithms.decider import Decider, Outcome
 from mctsplan.algorithms.for_guided import refuse_unguided, rival_of_values
@@ -37,10 +37,10 @@ from mctsplan.budget import Budget, checked_budget
 from mctsplan.clock import GameClock
 from mctsplan.errors import SettingError
 from mctsplan.interrupts import TimelyCtrlC, came_from
-from mctsplan.model.binding import Binding, Outgrown
+from mctsplan.model.adapter import Adapter, Outgrown
 from mctsplan.model.definition import is_model, require_model
-from mctsplan.model.hidden_bindings import HiddenBinding
-from mctsplan.model.probe import Findings
+from mctsplan.model.hidden_adapters import HiddenAdapter
+from mctsplan.model.probe import MeasuredTraits
 from mctsplan.model.simulator import UNKNOWN, Unobserved
 from mctsplan.native.random import seed_sequence, seeded
 from mctsplan.result import SearchResult, scaled
@@ -179,11 +179,11 @@ class Planner:
         if self._tracker:
             return self._tracker.belief
         with self._locks.turn:
-            if not isinstance(self._binding, HiddenBinding):
+            if not isinstance(self._adapter, HiddenAdapter):
                 return None
             self._locks.require_idle("belief")
-            self._binding.sync()
-            return sample_deals(self._binding)
+            self._adapter.sync()
+            return sample_deals(self._adapter)
 
     @belief.setter
     @_exclusive
@@ -231,10 +231,10 @@ class Planner:
                 self._tracker.advance(action, observation)
         elif self._held:
             self._held.advance(action, observation)
-        elif self._binding:
-            self._binding.traits.actions.encode(action)
-            self._seen = observation, self._binding.witness()
-        self._played.append(self._binding.traits.actions.encode(action) if self._binding else None)
+        elif self._adapter:
+            self._adapter.traits.actions.encode(action)
+            self._seen = observation, self._adapter.witness()
+        self._played.append(self._adapter.traits.actions.encode(action) if self._adapter else None)
 
     @_exclusive
     def reset(self) -> None:
@@ -243,8 +243,8 @@ class Planner:
             self._held.restart()
         if self._tracker:
             self._tracker.reset()
-        if self._binding and self._binding.source:
-            self._binding.source.hear(None)
+        if self._adapter and self._adapter.source:
+            self._adapter.source.hear(None)
         self._played, self._seen = [], None
         self._timekeeper = Timekeeper(self._budget) if isinstance(self._budget, GameClock) else None
         if self._decider:
@@ -268,29 +268,29 @@ class Planner:
     def _bind(self, observation: Any, info: Any) -> Decider:
         load_core()
         self._decider, search, wishes = None, Search(), self._wishes
-        port, seed = search.port, self._next_seed()
-        binding: Binding
+        interface, seed = search.model, self._next_seed()
+        adapter: Adapter
         if self._tracker:
-            binding = self._tracker.bind(port, wishes)
+            adapter = self._tracker.bind(interface, wishes)
         elif self._held:
-            binding = bind_fairly(port, self._held, wishes)
+            adapter = bind_fairly(interface, self._held, wishes)
         else:
-            binding = bind_environment(port, self._problem, wishes, seed, observation, info)
-        port.rng, port.luck = seeded(self._next_seed()), seeded(self._next_seed())
-        self._follow(binding, observation, info)
-        crew = crew_for(search, binding, self._workers, self._parallel, self._memory)
+            adapter = bind_environment(interface, self._problem, wishes, seed, observation, info)
+        interface.rng, interface.env_rng = seeded(self._next_seed()), seeded(self._next_seed())
+        self._follow(adapter, observation, info)
+        crew = crew_for(search, adapter, self._workers, self._parallel, self._memory)
         if wishes.evaluator:
-            refuse_unfit_for_hidden(puct(), binding.traits, "An evaluator")
+            refuse_unfit_for_hidden(puct(), adapter.traits, "An evaluator")
             if require_spaces := getattr(wishes.evaluator, "_require_spaces", None):  # a trained agent's
                 space = getattr(self._problem, "observation_space", None)
-                require_spaces(None if callable(space) else space, binding.traits.actions.space)
+                require_spaces(None if callable(space) else space, adapter.traits.actions.space)
             rival = rival_of_values(self._algorithm, list(wishes.hooks))
-            crew.engine.advisor = Advisor(wishes.evaluator, sight_of(binding), rival)
+            crew.engine.advisor = Advisor(wishes.evaluator, encoder_of(adapter), rival)
         while True:
             with suppress(Outgrown):  # the probe met state that was not known
-                decider = Decider(crew, self._algorithm, self._tracker is not None, self._known_findings())
+                decider = Decider(crew, self._algorithm, self._tracker is not None, self._known_traits())
                 break
-            self._follow(binding, observation, info)
+            self._follow(adapter, observation, info)
         decider.load(self._timekeeper)
         self._decider = decider
         return decider
@@ -309,14 +309,14 @@ class Planner:
     def _belief_lock(self) -> Any:
         return lock_of(self._tracker.belief) if self._tracker else _NO_LOCK
 
-    def _known_findings(self) -> Findings | None:
+    def _known_traits(self) -> MeasuredTraits | None:
         """A subclass that has them spares the probe."""
         return None
 
-    def _follow(self, binding: Binding, observation: Any, info: Any) -> None:
-        binding.sync(observation, info)
-        if self._tracker and isinstance(binding, HiddenBinding):
-            has_changed = not self._tracker.deal(binding)
+    def _follow(self, adapter: Adapter, observation: Any, info: Any) -> None:
+        adapter.sync(observation, info)
+        if self._tracker and isinstance(adapter, HiddenAdapter):
+            has_changed = not self._tracker.deal(adapter)
             if has_changed and self._decider:
                 self._decider.crew.forget()
 
@@ -330,10 +330,10 @@ class Planner:
             self._tracker.catch_up(observation, info)
         if decider := self._decider:
             # What `advance` saw is stale if the environment has been stepped or reset since.
-            if observation is UNKNOWN and seen and seen[1] == decider.binding.witness():
+            if observation is UNKNOWN and seen and seen[1] == decider.adapter.witness():
                 observation = seen[0]
             with suppress(Outgrown):
-                self._follow(decider.binding, observation, info)
+                self._follow(decider.adapter, observation, info)
                 return decider, started
         return self._bind(observation, info), perf_counter()
 
@@ -354,16 +354,16 @@ class Planner:
     def _decide(self, budget: Budget | GameClock | None, observation: Any, info: Any) -> SearchResult:
         decider, started = self._sync(observation, info)
         if self._tracker:
-            self._tracker.require_mask(decider.binding)
+            self._tracker.require_mask(decider.adapter)
         keeper = self._timekeeper if isinstance(budget, GameClock) else None
         limits = keeper or (budget if isinstance(budget, Budget) else decider.default_budget)
         played = self._take_played()
-        with self._predictor.masking(decider.binding, decider.crew.forget):
+        with self._predictor.masking(decider.adapter, decider.crew.forget):
             while True:
                 with suppress(Outgrown):  # the search met chance or state that was not known, and is void
                     outcome = decider.decide(limits, played, started)
                     break
-                decider.binding.sync(observation, info)
+                decider.adapter.sync(observation, info)
                 played = []
         seconds = perf_counter() - started
         if keeper:
@@ -375,24 +375,24 @@ class Planner:
         return played
 
     def _result(self, outcome: Outcome, seconds: float) -> SearchResult:
-        assert self._binding
-        if self._binding.source:
-            self._binding.source.hear(outcome.found["value"])
+        assert self._adapter
+        if self._adapter.source:
+            self._adapter.source.hear(outcome.found["value"])
         result = SearchResult(
             **outcome.found,
             seconds=seconds,
             stop_reason=outcome.reason,
             algorithm=str(outcome.algorithm),
-            simulator=self._binding.method,
+            simulator=self._adapter.method,
             foresight=self._wishes.foresight,
-            saw_hidden_state=self._binding.sees_hidden_state,
+            saw_hidden_state=self._adapter.sees_hidden_state,
         )
-        factor = getattr(getattr(self._binding, "simulator", None), "value_scale", 1.0)
+        factor = getattr(getattr(self._adapter, "simulator", None), "value_scale", 1.0)
         return result if factor == 1 else scaled(result, factor)
 
     @property
-    def _binding(self) -> Binding | None:
-        return self._decider.binding if self._decider else None
+    def _adapter(self) -> Adapter | None:
+        return self._decider.adapter if self._decider else None
 
     def _next_seed(self) -> np.random.SeedSequence:
         return self._seeds.spawn(1)[0]

@@ -9,7 +9,7 @@ from mctsplan.algorithms.decider import Decider, Outcome
 from mctsplan.budget import Budget, checked_budget
 from mctsplan.errors import SettingError
 from mctsplan.interrupts import TimelyCtrlC
-from mctsplan.model.binding import Outgrown
+from mctsplan.model.adapter import Outgrown
 from mctsplan.model.simulator import UNKNOWN
 from mctsplan.planner import Planner
 from mctsplan.result import SearchResult
@@ -123,8 +123,8 @@ def _common_budget(planners: list[Planner]) -> Budget | None:
 
 
 def _require_alike(deciders: list[Decider]) -> None:
-    first = deciders[0].binding.traits
-    for traits in (decider.binding.traits for decider in deciders):
+    first = deciders[0].adapter.traits
+    for traits in (decider.adapter.traits for decider in deciders):
         sizes = [(one.actions.count, len(one.actions.low), one.players) for one in (first, traits)]
         if sizes[0] != sizes[1]:
             raise SettingError(

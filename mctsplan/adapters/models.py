@@ -17,7 +17,7 @@ from mctsplan.adapters.stages.outside import SharedState, resets_undone
 from mctsplan.adapters.state.digests import digest, seal
 from mctsplan.adapters.state.randomness import Streams
 from mctsplan.errors import SnapshotError
-from mctsplan.model.binding import Outgrown
+from mctsplan.model.adapter import Outgrown
 from mctsplan.model.contents import generators_in
 from mctsplan.model.definition import copy_state, is_checked, is_hidden
 from mctsplan.model.generators import reseed

@@ -17,7 +17,7 @@ from mctsplan.adapters.stack.wrappers import layers_of
 from mctsplan.adapters.state.anatomy import SCALARS, attributes
 from mctsplan.adapters.state.digests import digest
 from mctsplan.errors import ProblemError
-from mctsplan.model.binding import Binding
+from mctsplan.model.adapter import Adapter
 from mctsplan.model.definition import is_model
 from mctsplan.model.environment import ModelEnv
 from mctsplan.model.generators import position
@@ -73,9 +73,9 @@ class Predictor:
         self._last = _Decision(action, _steps_taken(env), digest(observation), state)
         return _batch_of(action) if is_batched else action
 
-    def masking(self, binding: Binding, forget: Callable[[], None]) -> AbstractContextManager[None]:
+    def masking(self, adapter: Adapter, forget: Callable[[], None]) -> AbstractContextManager[None]:
         """The context of a search, which keeps to the mask of the `predict` that is under way, if any."""
-        self._root_mask = mask = None if self._mask is None else RootMask(self._mask, binding)
+        self._root_mask = mask = None if self._mask is None else RootMask(self._mask, adapter)
         return mask.applied(forget) if mask and mask.narrows else nullcontext()
 
     def _decide(self, observation: Any, info: Any, is_start: bool | None) -> Any:
@@ -113,7 +113,7 @@ class Predictor:
         layers = layers_of(self._env)
         plain = [[value for value in attributes(layer).values() if _is_plain(value)] for layer in layers]
         generator = getattr(layers[-1], "_np_random", None)
-        simulator = getattr(self._planner._binding, "simulator", None)
+        simulator = getattr(self._planner._adapter, "simulator", None)
         key = simulator.live_key() if isinstance(simulator, EnvSimulator) else None
         return digest([plain, generator and position(generator), key])
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.libraries import aec_layers, is_from, open_spiel
-from mctsplan.adapters.libraries.hidden_spiel import HiddenSpielBinding, HiddenSpielSimulator
-from mctsplan.adapters.libraries.open_spiel import HeldGame, SpielBinding, SpielSimulator, is_spiel_state
+from mctsplan.adapters.libraries.hidden_spiel import HiddenSpielAdapter, HiddenSpielSimulator
+from mctsplan.adapters.libraries.open_spiel import HeldGame, SpielAdapter, SpielSimulator, is_spiel_state
 from mctsplan.adapters.libraries.petting_zoo import AecSimulator
 from mctsplan.adapters.libraries.spiel_deals import hides
 from mctsplan.adapters.misnamed import misnamed_members
@@ -27,15 +27,15 @@ from mctsplan.adapters.stack.inspection import (
 from mctsplan.adapters.stack.wrappers import BLURRERS, changes_observations, layers_of
 from mctsplan.adapters.twins import twin_of
 from mctsplan.errors import ProblemError, SettingError
-from mctsplan.model.binding import Binding
-from mctsplan.model.compiled_binding import CompiledBinding
+from mctsplan.model.adapter import Adapter
+from mctsplan.model.compiled_adapter import CompiledAdapter
 from mctsplan.model.definition import State, copy_state, is_compiled, is_hidden, methods_of, players_of
+from mctsplan.model.encoders import CompiledEncoder, ObservationEncoder
 from mctsplan.model.environment import ModelEnv
-from mctsplan.model.hidden_bindings import HiddenCompiledBinding, HiddenPythonBinding
+from mctsplan.model.hidden_adapters import HiddenCompiledAdapter, HiddenPythonAdapter
+from mctsplan.model.interface import ModelInterface
 from mctsplan.model.interpreter import Rules
-from mctsplan.model.port import Port
-from mctsplan.model.python_binding import Hooks, PythonBinding
-from mctsplan.model.sight import CompiledSight, Sight
+from mctsplan.model.python_adapter import Hooks, PythonAdapter
 from mctsplan.model.simulator import UNKNOWN, Simulator, Source
 from mctsplan.model.tactics import Tactician
 from mctsplan.native.random import seeded
@@ -163,27 +163,29 @@ def require_decision(problem: Any) -> None:
         require_running(problem)
 
 
-def bind_model(port: Port, source: Source | HeldGame, wishes: Wishes) -> Binding:
+def bind_model(interface: ModelInterface, source: Source | HeldGame, wishes: Wishes) -> Adapter:
     if isinstance(source, HeldGame):
-        return _bind_spiel(port, source.read, wishes)
-    model, port.states_chance = source.model, True
+        return _bind_spiel(interface, source.read, wishes)
+    model, interface.states_chance = source.model, True
     _point_out_slips(model)
     source, hidden = Tactician(source) if hasattr(model, "choose_tactic") else source, is_hidden(model)
-    binding: Binding
+    adapter: Adapter
     if is_compiled(model) and wishes.fast_lane and not wishes.hooks:
-        binding = (HiddenCompiledBinding if hidden else CompiledBinding)(port, source, wishes.discount)
+        adapter = (HiddenCompiledAdapter if hidden else CompiledAdapter)(interface, source, wishes.discount)
     else:
-        simulator = simulator_for(source, port.luck, is_alone=not (wishes.hooks or wishes.evaluator))
+        simulator = simulator_for(source, interface.env_rng, is_alone=not (wishes.hooks or wishes.evaluator))
         own = {
             name: getattr(model, name) for name in HOOKS if name in methods_of(model) and hasattr(model, name)
         }
-        hooks = hooks_on(own | wishes.hooks, simulator, port.rng)
-        binding = (HiddenPythonBinding if hidden else PythonBinding)(port, simulator, hooks, wishes.discount)
-    binding.source = source
-    return binding
+        hooks = hooks_on(own | wishes.hooks, simulator, interface.rng)
+        adapter = (HiddenPythonAdapter if hidden else PythonAdapter)(
+            interface, simulator, hooks, wishes.discount
+        )
+    adapter.source = source
+    return adapter
 
 
-def bind_fairly(port: Port, source: Source | HeldGame, wishes: Wishes) -> Binding:
+def bind_fairly(interface: ModelInterface, source: Source | HeldGame, wishes: Wishes) -> Adapter:
     """`bind_model` for a planner, which may not know what the model draws ahead and does not show."""
     if isinstance(source, Source):
         surveyor = ModelSurveyor(source.model)
@@ -191,7 +193,7 @@ def bind_fairly(port: Port, source: Source | HeldGame, wishes: Wishes) -> Bindin
         if found.futures:
             raise surveyor.refuse(found)
         source.sees_hidden_state = found.hidden is not None
-    return bind_model(port, source, wishes)
+    return bind_model(interface, source, wishes)
 
 
 def _point_out_slips(model: Any) -> None:
@@ -232,22 +234,27 @@ def _shows_what_a_model_would(env: Any) -> bool:
 
 
 def bind_environment(
-    port: Port, env: Any, wishes: Wishes, seed: np.random.SeedSequence, observation: Any, info: Any
-) -> Binding:
+    interface: ModelInterface,
+    env: Any,
+    wishes: Wishes,
+    seed: np.random.SeedSequence,
+    observation: Any,
+    info: Any,
+) -> Adapter:
     require_decision(env)
     if is_spiel_state(env):
-        return _bind_spiel(port, lambda: env, wishes)
+        return _bind_spiel(interface, lambda: env, wishes)
     if aec_layers.is_aec(env):
-        return _bind_aec(port, env, wishes, seed)
+        return _bind_aec(interface, env, wishes, seed)
     as_it_is = wishes.as_it_is or (wishes.evaluator is not None and not _shows_what_a_model_would(env))
     core = hidden_core(env) or (None if as_it_is else bare_env(env))
     if core is not None and _follows_model(core):
         source, found = _EnvironmentsModel(env, core), ModelSurveyor(core.model).survey()
         source.sees_hidden_state = found.hidden is not None
         if not found.futures:  # or else only a copy of the environment can have them drawn anew
-            return bind_model(port, source, wishes)
+            return bind_model(interface, source, wishes)
     if core is not None and (twin := twin_of(env, core)):
-        return bind_model(port, twin, wishes)
+        return bind_model(interface, twin, wishes)
 
     if isinstance(core := layers_of(env)[-1], ModelEnv):
         _point_out_slips(core.model)
@@ -257,31 +264,33 @@ def bind_environment(
     simulator.streams.lends_globals = bool(wishes.hooks)
     rng = np.random.default_rng(seed.spawn(1)[0])
     discount = wishes.discount and wishes.discount * simulator.discount  # that one is part of the reward
-    return PythonBinding(port, simulator, hooks_on(wishes.hooks, simulator, rng), discount)
+    return PythonAdapter(interface, simulator, hooks_on(wishes.hooks, simulator, rng), discount)
 
 
-def _bind_spiel(port: Port, read: Callable[[], Any], wishes: Wishes) -> Binding:
+def _bind_spiel(interface: ModelInterface, read: Callable[[], Any], wishes: Wishes) -> Adapter:
     wishes.refuse_access("an OpenSpiel game")
-    port.states_chance = True
+    interface.states_chance = True
     if hides(read().get_game()):
-        dealer = HiddenSpielSimulator(read, port.luck)
-        hooks = replace(hooks_on(wishes.hooks, dealer, port.rng), resample=dealer.resample)
-        return HiddenSpielBinding(port, dealer, hooks, wishes.discount)
-    simulator = SpielSimulator(read, port.luck)
-    return SpielBinding(port, simulator, hooks_on(wishes.hooks, simulator, port.rng), wishes.discount)
+        dealer = HiddenSpielSimulator(read, interface.env_rng)
+        hooks = replace(hooks_on(wishes.hooks, dealer, interface.rng), resample=dealer.resample)
+        return HiddenSpielAdapter(interface, dealer, hooks, wishes.discount)
+    simulator = SpielSimulator(read, interface.env_rng)
+    return SpielAdapter(
+        interface, simulator, hooks_on(wishes.hooks, simulator, interface.rng), wishes.discount
+    )
 
 
-def _bind_aec(port: Port, env: Any, wishes: Wishes, seed: np.random.SeedSequence) -> Binding:
+def _bind_aec(interface: ModelInterface, env: Any, wishes: Wishes, seed: np.random.SeedSequence) -> Adapter:
     wishes.refuse_access("a PettingZoo one", allowed="mask")
     outermost = aec_layers.acting_layers(env)[0]
     if aec_layers.hides_state(env):
         wishes.refuse_access("a game whose state is hidden")
-        return bind_model(port, _AecModel(outermost), wishes)
+        return bind_model(interface, _AecModel(outermost), wishes)
     if aec_layers.is_models_own(outermost) and not wishes.as_it_is and wishes.evaluator is None:
-        return bind_fairly(port, _AecModel(outermost), wishes)
+        return bind_fairly(interface, _AecModel(outermost), wishes)
     simulator = AecSimulator(env, seed, wishes.access.get("mask"))
     rng = np.random.default_rng(seed.spawn(1)[0])
-    return PythonBinding(port, simulator, hooks_on(wishes.hooks, simulator, rng), wishes.discount)
+    return PythonAdapter(interface, simulator, hooks_on(wishes.hooks, simulator, rng), wishes.discount)
 
 
 def require_callable_hooks(functions: dict[str, Callable[..., Any]]) -> None:
@@ -303,9 +312,9 @@ def hooks_on(functions: dict[str, Callable[..., Any]], simulator: Simulator, rng
     return Hooks(**hooks, generator=rng if hooks and isinstance(rng, np.random.Generator) else None)
 
 
-def sight_of(binding: Binding) -> Sight:
-    if isinstance(binding, CompiledBinding):
-        return CompiledSight(binding)
-    assert isinstance(binding, PythonBinding)
-    binding.is_watched = True
-    return Sight(binding.simulator.shown)
+def encoder_of(adapter: Adapter) -> ObservationEncoder:
+    if isinstance(adapter, CompiledAdapter):
+        return CompiledEncoder(adapter)
+    assert isinstance(adapter, PythonAdapter)
+    adapter.is_watched = True
+    return ObservationEncoder(adapter.simulator.shown)

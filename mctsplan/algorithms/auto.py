@@ -10,8 +10,8 @@ from mctsplan.algorithms.auto_macros import choose_for_macros
 from mctsplan.algorithms.for_hidden import choose_for_hidden
 from mctsplan.algorithms.options import Algorithm, Rollout
 from mctsplan.algorithms.presets import PRESETS, beam, dpw, flat, nrpa, open_loop, uct
-from mctsplan.model.binding import Binding, Traits
-from mctsplan.model.probe import Findings, luck_matters
+from mctsplan.model.adapter import Adapter, Traits
+from mctsplan.model.probe import MeasuredTraits, chance_matters
 
 _BEARABLE_NOISE = 0.2
 """The share of the returns' variance up to which one sampled future must do, where means cost too much."""
@@ -36,7 +36,7 @@ def choose_for_solving(traits: Traits) -> Algorithm:
 
 
 class Chooser:
-    def __init__(self, findings: Findings) -> None:
+    def __init__(self, findings: MeasuredTraits) -> None:
         self._findings = findings
         self._depth = self._horizon = 0
         self.reset()
@@ -49,12 +49,12 @@ class Chooser:
         self._stretched, self._end_in_sight, self._gambling = 0, False, False
         self._growth = 1.0
 
-    def watch_for_gambles(self, binding: Binding, planned: Callable[[int], list[Any]], steps: float) -> int:
+    def watch_for_gambles(self, adapter: Adapter, planned: Callable[[int], list[Any]], steps: float) -> int:
         """A plan for one sampled future takes any bet that it wins there. Return the steps spent looking."""
         script = planned(int(min(_WATCHED_STEPS, steps // 20)))
-        if not script or binding.traits.deterministic or binding.traits.replays:
+        if not script or adapter.traits.deterministic or adapter.traits.replays:
             return 0
-        self._gambling, spent = luck_matters(binding, script[: binding.steps_left])
+        self._gambling, spent = chance_matters(adapter, script[: adapter.steps_left])
         return spent
 
     def choose(self, traits: Traits, steps: float, horizon: int) -> Algorithm:

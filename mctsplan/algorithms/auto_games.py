@@ -6,7 +6,7 @@ from mctsplan.algorithms.enhancements import Minimax, Priors, Rave
 from mctsplan.algorithms.for_games import can_be_solved
 from mctsplan.algorithms.options import Algorithm, Rollout, Widening
 from mctsplan.algorithms.presets import uct
-from mctsplan.model.binding import Traits
+from mctsplan.model.adapter import Traits
 
 _NO_ROLLOUT = Rollout(steps=0)
 EXPECTIMAX = uct(backup="bellman", rollout=_NO_ROLLOUT)

@@ -5,7 +5,7 @@ from functools import lru_cache
 from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.presets import gumbel, puct
 from mctsplan.budget import Budget
-from mctsplan.model.binding import Traits
+from mctsplan.model.adapter import Traits
 
 DEFAULT_BUDGET = Budget(simulations=128, seconds=1.0)
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from mctsplan.algorithms.options import Algorithm, Macros, Rollout
 from mctsplan.algorithms.presets import open_loop
-from mctsplan.model.binding import Traits
+from mctsplan.model.adapter import Traits
 
 _DECAY = 0.6
 _REACH = 0.6

@@ -5,7 +5,7 @@ import math
 from mctsplan.algorithms.enhancements import DEEPEST
 from mctsplan.algorithms.options import Algorithm
 from mctsplan.errors import ProblemError
-from mctsplan.model.binding import Traits
+from mctsplan.model.adapter import Traits
 from mctsplan.search.games.data import Enhancements
 
 

@@ -3,8 +3,8 @@
 from mctsplan.algorithms.options import VIEWS, Algorithm
 from mctsplan.algorithms.presets import ismcts, pomcp, pomcpow
 from mctsplan.errors import ProblemError, SettingError
-from mctsplan.model.binding import Traits
-from mctsplan.model.probe import Findings
+from mctsplan.model.adapter import Traits
+from mctsplan.model.probe import MeasuredTraits
 from mctsplan.search.hidden.data import WORLD, Uncertainty
 
 _SEARCHING_HISTORIES = ("pomcp", "pomcpow", "ismcts", "determinised")
@@ -62,7 +62,7 @@ def uncertainty_for(algorithm: Algorithm, traits: Traits) -> Uncertainty:
     )
 
 
-def choose_for_hidden(traits: Traits, findings: Findings) -> Algorithm:
+def choose_for_hidden(traits: Traits, findings: MeasuredTraits) -> Algorithm:
     if traits.players > 1:
         return _EACH if findings.few_views else _OWN
     return _POMCPOW if traits.has_likelihood and not findings.few_outcomes else _POMCP

@@ -8,7 +8,7 @@ from mctsplan.algorithms.enhancements import Minimax
 from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.presets import dpw, uct
 from mctsplan.errors import ProblemError, SettingError
-from mctsplan.model.binding import Binding, Traits
+from mctsplan.model.adapter import Adapter, Traits
 from mctsplan.notices import notify
 from mctsplan.search.data import Search
 from mctsplan.search.engine import Engine
@@ -20,19 +20,19 @@ from mctsplan.search.parallel.threads import RootThreads
 MODES = ("root", "tree")
 
 
-def crew_for(search: Search, binding: Binding, workers: int, mode: str, memory: int) -> Crew:
-    traits = binding.traits
+def crew_for(search: Search, adapter: Adapter, workers: int, mode: str, memory: int) -> Crew:
+    traits = adapter.traits
     if workers > 1 and mode == "tree":
         _refuse_unshareable(traits)
-        return SharedTree(Engine(search, binding, memory), workers)
+        return SharedTree(Engine(search, adapter, memory), workers)
     if workers > 1 and traits.compiled:
-        return RootThreads(Engine(search, binding, memory // workers), workers, memory // workers)
+        return RootThreads(Engine(search, adapter, memory // workers), workers, memory // workers)
     if workers > 1 and CAN_FORK:
-        _refuse_connection(binding)
-        return RootProcesses(Engine(search, binding, memory // workers), workers)
+        _refuse_connection(adapter)
+        return RootProcesses(Engine(search, adapter, memory // workers), workers)
     if workers > 1:
         notify(f"{traits.name} runs as Python, and this system cannot fork, so each search uses one core.")
-    return Crew(Engine(search, binding, memory))
+    return Crew(Engine(search, adapter, memory))
 
 
 def refuse_serial(algorithm: Algorithm, mode: str, has_evaluator: bool) -> None:
@@ -59,8 +59,8 @@ def shareable(algorithm: Algorithm) -> Algorithm:
     return replace(algorithm, selection="ucb1", solver=False, transpositions=False, minimax=Minimax())
 
 
-def _refuse_connection(binding: Binding) -> None:
-    simulator = getattr(binding, "simulator", None)
+def _refuse_connection(adapter: Adapter) -> None:
+    simulator = getattr(adapter, "simulator", None)
     if isinstance(simulator, EnvSimulator) and (kind := simulator.connection()):
         raise ProblemError(
             f"{simulator.name} holds a {kind}, through which all workers would drive the same simulator. "

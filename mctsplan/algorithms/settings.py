@@ -8,7 +8,7 @@ from mctsplan.algorithms.for_guided import GUIDED, guidance_for
 from mctsplan.algorithms.for_hidden import refuse_unfit_for_hidden, uncertainty_for
 from mctsplan.algorithms.options import BACKUPS, FINAL_MOVES, SELECTIONS, Algorithm, Widening
 from mctsplan.errors import ProblemError
-from mctsplan.model.binding import Traits
+from mctsplan.model.adapter import Traits
 from mctsplan.search.data import (
     BY_ACTION,
     BY_PLAYER,

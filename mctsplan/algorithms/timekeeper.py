@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from mctsplan.budget import Budget
 from mctsplan.clock import GameClock, rules_of
 from mctsplan.errors import ProblemError
-from mctsplan.model.binding import Binding, Traits
-from mctsplan.model.port import HALTED
+from mctsplan.model.adapter import Adapter, Traits
+from mctsplan.model.interface import HALTED
 from mctsplan.search.data import CLOSED, MEAN, PLAIN, SEQUENCE, Settings
 from mctsplan.search.engine import Engine
 
@@ -62,10 +62,10 @@ class Timekeeper:
                 )
             settings.games.any = settings.games.counts_owners = True
 
-    def allot(self, binding: Binding, engine: Engine, started: float) -> Budget:
+    def allot(self, adapter: Adapter, engine: Engine, started: float) -> Budget:
         """Plan a move's time, and return the most that it may take."""
         self._engine, self._started, self._loops = engine, started, 0
-        moves = self._moves_to_come(binding)
+        moves = self._moves_to_come(adapter)
         self._set_up = perf_counter() - started
         # A game that has lasted long may well outlast what random play suggests.
         spare = self._left - _SAFETY_SECONDS - (2 * moves + self._played) * self._overhead
@@ -87,7 +87,7 @@ class Timekeeper:
         if progress.simulations == 0 or self._limit == self._started:
             return self._end
         edges = self._engine.root_edges()
-        if self._engine.search.port.action_count:
+        if self._engine.search.model.action_count:
             edges = edges[edges["radius"] != CLOSED]
             if len(self._engine.root_edges()) == 1:
                 self._end = min(self._end, now)
@@ -106,17 +106,17 @@ class Timekeeper:
             self._kappa = self._present_kappa()
         self._left, self._played = self._left - seconds, self._played + 1
 
-    def _moves_to_come(self, binding: Binding) -> float:
+    def _moves_to_come(self, adapter: Adapter) -> float:
         """This player's, by the length of random games; or by counting down, where those take too long."""
         began, allowed = perf_counter(), _PLAYOUT_SHARE * (self._left - _SAFETY_SECONDS)
         self._moves = max(self._moves - 1, 0.0)
         if self._playout_seconds < allowed:
-            most = min(binding.steps_left or _LONGEST_GAME, _LONGEST_GAME)
-            count = _PLAYOUTS if binding.traits.compiled else 1
-            with binding.isolated(began + 2 * allowed):
-                steps = sum(binding.playout_length(most) for _ in range(count))
+            most = min(adapter.steps_left or _LONGEST_GAME, _LONGEST_GAME)
+            count = _PLAYOUTS if adapter.traits.compiled else 1
+            with adapter.isolated(began + 2 * allowed):
+                steps = sum(adapter.playout_length(most) for _ in range(count))
             self._moves = (
-                _MOST_MOVES if binding.port.status == HALTED else steps / count / binding.traits.players
+                _MOST_MOVES if adapter.interface.status == HALTED else steps / count / adapter.traits.players
             )
             self._playout_seconds = perf_counter() - began
         return self._moves + _SPARE_MOVES
@@ -150,7 +150,7 @@ class Timekeeper:
 
     def _extension(self, edges: NDArray[Any], first: float, second: float) -> float:
         """By how many times the planned time to search on; 0 if the choice looks safe."""
-        scratch, player = self._engine.scratch, self._engine.search.port.root_player
+        scratch, player = self._engine.scratch, self._engine.search.model.root_player
         value, low, high = edges["value"][edges["visits"].argmax()], scratch.low[player], scratch.high[player]
         doubts = {
             "behind": lambda rule: value - low < rule["value"] * (high - low),

@@ -61,7 +61,7 @@ class Belief(Sample):
         with lock_of(self):
             cloud = self._filter.track.cloud
             if self._shown[0] is not cloud:
-                self._shown = cloud, tuple(self._filter.world.binding.states_of(cloud.particles))
+                self._shown = cloud, tuple(self._filter.world.adapter.states_of(cloud.particles))
             return self._shown[1]
 
     @property
@@ -89,7 +89,7 @@ class Belief(Sample):
 
     def _copy_at(self, place: int) -> Any:
         with lock_of(self):
-            return self._filter.world.binding.states_of(self._filter.track.cloud.particles[[place]])[0]
+            return self._filter.world.adapter.states_of(self._filter.track.cloud.particles[[place]])[0]
 
 
 def filter_of(belief: Belief) -> ParticleFilter:

@@ -78,15 +78,15 @@ class Sifter:
         once: bool = False,
     ) -> Sifted:
         """Up to `size` particles after the event. A parent that is reused is perturbed `perturbs` times."""
-        sieve, binding = self.world.sieve, self.world.binding
-        port, parents = sieve.port, binding.slots_of(cloud.particles)
+        sieve, adapter = self.world.sieve, self.world.adapter
+        interface, parents = sieve.interface, adapter.slots_of(cloud.particles)
         arrays = {
             "parents": parents,
             "used": np.full(len(parents), all_perturbed),
             "order": cloud.draw(size, self.rng),
-            "vector": np.zeros(port.dimensions),
-            "seen": np.zeros(port.percept_size),
-            "kept": np.empty((size, port.state_words), np.int64),
+            "vector": np.zeros(interface.dimensions),
+            "seen": np.zeros(interface.observation_size),
+            "kept": np.empty((size, interface.state_words), np.int64),
             "weights": np.empty(size),
             "state_keys": np.empty(size * records, np.int64),
             "percept_keys": np.empty(size * records, np.int64),
@@ -101,7 +101,7 @@ class Sifter:
         sieve.parent_count, sieve.wanted = len(parents), size
         sieve.most_tries = size if once else max(size, 64) * _ROUNDS
         sieve.perturbations, sieve.record_room = perturbs, size * records
-        with binding.isolated():
+        with adapter.isolated():
             sift.call(sieve.address)
 
         keys = arrays["state_keys"][: sieve.recorded], arrays["percept_keys"][: sieve.recorded]
@@ -110,6 +110,6 @@ class Sifter:
         densities = arrays["weights"][: sieve.count]
         weights = densities / densities.max()
         weights /= weights.sum()
-        after = Cloud(binding.particles_in(arrays["kept"][: sieve.count]), weights)
+        after = Cloud(adapter.particles_in(arrays["kept"][: sieve.count]), weights)
         share, evidence = 1 / float(weights @ weights) / sieve.tries, float(densities.sum()) / sieve.tries
         return Sifted(after, sieve.endings, share, evidence, *keys)

@@ -18,9 +18,9 @@ from mctsplan.beliefs.constructor import refuse_drawn_in_constructor
 from mctsplan.beliefs.parameters import Edit, Parameters
 from mctsplan.beliefs.world import PYTHON_PARTICLES, Amend, Since, World
 from mctsplan.errors import SettingError
-from mctsplan.model.hidden_bindings import HiddenBinding, HiddenPythonBinding, objects
+from mctsplan.model.hidden_adapters import HiddenAdapter, HiddenPythonAdapter, objects
+from mctsplan.model.interface import ModelInterface
 from mctsplan.model.percepts import in_form_of
-from mctsplan.model.port import Port
 from mctsplan.model.simulator import UNKNOWN
 
 _SECOND_ARGUMENTS = {"initial": "rng", "likelihood": "observation", "perturb": "rng"}
@@ -28,7 +28,7 @@ _FEWEST, _MOST_BYTES = 100, 2**26
 
 
 class EnvWorld(World):
-    """Its bindings share one simulator, because a snapshot belongs to the copy that it was taken from."""
+    """Its adapters share one simulator, because a snapshot belongs to the copy that it was taken from."""
 
     def __init__(self, env: Any, functions: dict[str, Callable[..., Any]]) -> None:
         super().__init__()
@@ -45,7 +45,7 @@ class EnvWorld(World):
         refuse_drawn_in_constructor(self._live.core, self.simulator, self._parameters)
         self._note_rules()
         self.observation_space = self.simulator.observation_space
-        self.binding = self.bind(self.sieve.port, None, Wishes(None, {}, {}, False, False))
+        self.adapter = self.bind(self.sieve.interface, None, Wishes(None, {}, {}, False, False))
         self.size = min(max(_MOST_BYTES // self.simulator.snapshot_bytes, _FEWEST), PYTHON_PARTICLES)
 
     def follow(self, since: Since = Since.ANYTHING, env: Any = None) -> Amend | None:
@@ -60,7 +60,7 @@ class EnvWorld(World):
             simulator.take_root(simulator.observation, simulator.info)
             self._editions += 1
         self._note_rules()
-        self.binding.sync()
+        self.adapter.sync()
         return partial(self._amended, edits) if edits else None
 
     def _note_rules(self) -> None:
@@ -92,23 +92,23 @@ class EnvWorld(World):
                 particles.append(simulator.save())
         return objects(particles)
 
-    def bind(self, port: Port, env: Any, wishes: Wishes) -> HiddenBinding:
+    def bind(self, interface: ModelInterface, env: Any, wishes: Wishes) -> HiddenAdapter:
         simulator = self.simulator
         hooks = replace(
             hooks_on(wishes.hooks, simulator, simulator.streams.unwatched),
             likelihood=self._density if "likelihood" in self._functions else None,
             perturb=simulator.perturb if "perturb" in self._functions else None,
         )
-        binding = _EnvBinding(port, simulator, hooks, wishes.discount)
-        binding.env = env
-        return binding
+        adapter = _EnvAdapter(interface, simulator, hooks, wishes.discount)
+        adapter.env = env
+        return adapter
 
     def _density(self, observation: Any) -> Any:
         formed = in_form_of(self.observation_space, observation)
         return self._functions["likelihood"](self.simulator.env, formed)
 
 
-class _EnvBinding(HiddenPythonBinding):
+class _EnvAdapter(HiddenPythonAdapter):
     env: Any
     """The live one, if any. It is asked for its time limit, and no more."""
 

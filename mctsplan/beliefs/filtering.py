@@ -85,11 +85,13 @@ class ParticleFilter(Keeper):
         """Whether two observations agree, but for rounding."""
         percepts = self._percept(observation), self._percept(other)
         return bool(
-            np.allclose(*percepts, 1e-4) if self.world.sieve.port.judge else np.array_equal(*percepts)
+            np.allclose(*percepts, 1e-4)
+            if self.world.sieve.interface.find_likelihood
+            else np.array_equal(*percepts)
         )
 
     def was_last(self, action: Any, observation: Any) -> bool:
-        event = self.world.binding.traits.actions.encode(action), self._percept(observation)
+        event = self.world.adapter.traits.actions.encode(action), self._percept(observation)
         last = self.track.ending or next(reversed(self.track.past.events), None)
         return last is not None and all(map(np.array_equal, event, last))
 
@@ -99,7 +101,7 @@ class ParticleFilter(Keeper):
     def follow(self, since: Since = Since.ANYTHING, env: Any = None) -> None:
         amend, track = self.world.follow(since, env), self.track
         if track.steps == 0 and self._prior and not self._given:
-            if self._prior[0] != self.world.binding.rules:
+            if self._prior[0] != self.world.adapter.rules:
                 self.track = self._started(track.resets)
                 with suppress(ProblemError):  # that observation was of a start under the old parameters
                     self.track = self._opened(self.track, track.first_percept)
@@ -125,8 +127,8 @@ class ParticleFilter(Keeper):
 
     def update(self, action: Any, observation: Any, *, real: bool = False, anew: bool = False) -> None:
         world = self.world
-        event = Event(world.binding.traits.actions.encode(action), self._percept(observation))
-        world.binding.sync()
+        event = Event(world.adapter.traits.actions.encode(action), self._percept(observation))
+        world.adapter.sync()
         before = self._started(self.resets + 1) if anew else self._resumed(real)
         is_admitted = real or world.admits(observation)
         after = self._after(before, event, real, may_recover=is_admitted)
@@ -137,26 +139,26 @@ class ParticleFilter(Keeper):
         self.track = replace(after, steps=before.steps + 1)
 
     def finish(self, action: Any, observation: Any, *, anew: bool = False) -> None:
-        event = Event(self.world.binding.traits.actions.encode(action), self._percept(observation))
+        event = Event(self.world.adapter.traits.actions.encode(action), self._percept(observation))
         before = self._started(self.resets + 1) if anew else self.track
         self.track = replace(before, steps=before.steps + 1, ending=event)
 
     def deal(self, world: World, rng: np.random.Generator, goes_on: bool) -> NDArray[Any]:
         self.track = self._resumed(goes_on)
-        cloud, own = self.track.cloud, self.world.binding
+        cloud, own = self.track.cloud, self.world.adapter
         places = cloud.draw(max(len(cloud.weights), self.size), rng)
-        if type(own) is type(world.binding):
+        if type(own) is type(world.adapter):
             return cloud.particles[places]
         return world.particles_of(own.states_of(cloud.particles))[places]
 
     def _started(self, resets: int) -> Track:
-        binding = self.world.binding
-        binding.sync()
+        adapter = self.world.adapter
+        adapter.sync()
         if self._given:
             return Track(self._given, Past((), self._given), resets)
-        if self._prior is None or self._prior[0] != binding.rules:
+        if self._prior is None or self._prior[0] != adapter.rules:
             self.sifter.reseed(self._seed, _DRAWING)
-            self._prior = binding.rules, Cloud.evenly(self.world.draw(self.size))
+            self._prior = adapter.rules, Cloud.evenly(self.world.draw(self.size))
         return Track(self._prior[1], Past((), None), resets)
 
     def _opened(self, track: Track, percept: Any) -> Track:
@@ -184,7 +186,7 @@ class ParticleFilter(Keeper):
     ) -> Track | None:
         """None if the event is ruled out."""
         sifter, may_end = self.sifter, may_end and not real
-        if not may_recover and self.world.sieve.port.judge:
+        if not may_recover and self.world.sieve.interface.find_likelihood:
             return None  # an observation outside its space is believed only if a particle shows the same
         sifter.reseed(self._seed, _STEPPING, track.resets, track.steps)
         sifted = sifter.step(track.cloud, event, self.size, perturbs=int(track.support < _SCARCE))
@@ -211,7 +213,7 @@ class ParticleFilter(Keeper):
     def _percept(self, observation: Any) -> NDArray[np.float64]:
         if observation is not UNKNOWN:
             with suppress(TypeError, ValueError, OverflowError, ProblemError):
-                percept = np.array(self.world.binding.percepts.encode(observation), np.float64)
+                percept = np.array(self.world.adapter.percepts.encode(observation), np.float64)
                 if np.isfinite(percept).all():
                     return percept
         raise self._misfit(observation)
@@ -226,7 +228,7 @@ class ParticleFilter(Keeper):
         )
 
     def _refusal(self, cloud: Cloud, action: Any, observation: Any) -> ProblemError:
-        code = self.world.binding.traits.actions.encode(action)
+        code = self.world.adapter.traits.actions.encode(action)
         tried = self.sifter.step(cloud, Event(code), self.size, once=True)
         if not (tried.cloud or tried.endings):
             return ProblemError(

@@ -15,7 +15,7 @@ _ENOUGH = 1 / 8
 def tells_nothing(sifter: Sifter, cloud: Cloud, opening: Event) -> bool:
     """Whether all initial states show the same. A likelihood does not apply to such a placeholder."""
     size = len(cloud.weights)
-    if not sifter.world.sieve.port.judge:
+    if not sifter.world.sieve.interface.find_likelihood:
         agreeing = sifter.step(cloud, opening, size, once=True).cloud
         return agreeing is not None and len(agreeing.weights) == size
     return len(np.unique(_glance(sifter, cloud).percept_keys)) == 1

@@ -35,7 +35,7 @@ class Recovery(NamedTuple):
 def recover(sifter: Sifter, cloud: Cloud, past: Past, event: Event, real: bool) -> Recovery:
     """`past` leads to `cloud`. A `real` event is known to have happened, and to leave the episode going."""
     size = sifter.world.size
-    for times in _PERTURBATIONS if sifter.world.sieve.port.perturb else ():
+    for times in _PERTURBATIONS if sifter.world.sieve.interface.perturb else ():
         if found := sifter.step(cloud, event, size, perturbs=times, all_perturbed=True).cloud:
             return Recovery(found, "perturbing its particles")
 
@@ -62,7 +62,7 @@ def _replay(sifter: Sifter, cloud: Cloud, events: Sequence[Event]) -> tuple[Clou
         sifted = sifter.step(cloud, event, size, perturbs=1, records=complete)
         complete = complete and sifted.cloud is not None and _is_complete(sifted.state_keys)
         misses += sifted.cloud is None
-        if misses == _MOST_MISSES and not sifter.world.binding.traits.compiled:
+        if misses == _MOST_MISSES and not sifter.world.adapter.traits.compiled:
             return None, False
         cloud = sifted.cloud or sifter.step(cloud, Event(event.action), size).cloud or cloud
     return cloud, complete
@@ -73,10 +73,10 @@ def _is_foreign(sifter: Sifter, cloud: Cloud, event: Event) -> bool:
 
     The second is a control: without it, a survey that merely fell short would rule the event out.
     """
-    size, port = sifter.world.size // 8, sifter.world.sieve.port
+    size, interface = sifter.world.size // 8, sifter.world.sieve.interface
     pools, wander = (
         [sifter.prior().thinned(size, sifter.rng)],
-        Event(event.action if port.dimensions else ANY),
+        Event(event.action if interface.dimensions else ANY),
     )
     while len(pools) < _SURVEYED_STEPS:
         pools.append(sifter.step(pools[-1], wander, size, perturbs=1).cloud or pools[0])
@@ -92,11 +92,11 @@ def _is_foreign(sifter: Sifter, cloud: Cloud, event: Event) -> bool:
         return shown
 
     shown = survey(event)
-    if shown is None or not (port.judge or _is_saturated(shown)):
+    if shown is None or not (interface.find_likelihood or _is_saturated(shown)):
         return False
     for _ in range(_CONTROLS):
         is_legal = sifter.step(cloud, Event(event.action), 1, records=True, once=True).percept_keys.size
-        if is_legal and survey(Event(event.action, sifter.world.binding.arrays["percept"].copy())):
+        if is_legal and survey(Event(event.action, sifter.world.adapter.arrays["observation"].copy())):
             return False
     return True
 

@@ -18,10 +18,10 @@ from mctsplan.beliefs.sample import Deals
 from mctsplan.beliefs.witness import EnvWitness, ModelWitness, Witness
 from mctsplan.beliefs.world import ModelWorld, Since, World
 from mctsplan.errors import ProblemError, SettingError
-from mctsplan.model.binding import Binding
+from mctsplan.model.adapter import Adapter
 from mctsplan.model.definition import is_hidden, is_model, players_of
-from mctsplan.model.hidden_bindings import HiddenBinding
-from mctsplan.model.port import Port
+from mctsplan.model.hidden_adapters import HiddenAdapter
+from mctsplan.model.interface import ModelInterface
 from mctsplan.model.simulator import UNKNOWN, Unobserved
 from mctsplan.native.bits import mix
 from mctsplan.search.hidden.follow import history_key
@@ -69,7 +69,7 @@ def _refuse_access(wishes: Wishes) -> None:
 
 
 def _require_same_actions(world: World, name: str, space: Any) -> None:
-    if (own := world.binding.traits.actions.space) != space:
+    if (own := world.adapter.traits.actions.space) != space:
         raise SettingError(
             f"The belief is about {world.name}, whose actions are {own}, and those of {name} are {space}. "
             "Make it from the problem that the planner has, with all its wrappers."
@@ -114,8 +114,8 @@ class Tracker:
             )
         return belief, filter_of(belief) if isinstance(belief, Belief) else OwnBelief(belief)
 
-    def bind(self, port: Port, wishes: Wishes) -> HiddenBinding:
-        return self.world.bind(port, self._witness.env, wishes)
+    def bind(self, interface: ModelInterface, wishes: Wishes) -> HiddenAdapter:
+        return self.world.bind(interface, self._witness.env, wishes)
 
     def reset(self) -> None:
         self._keeper.reset()
@@ -143,7 +143,7 @@ class Tracker:
         self._note()
 
     def advance(self, action: Any, observation: Any) -> None:
-        keeper, witness, actions = self._keeper, self._witness, self.world.binding.traits.actions
+        keeper, witness, actions = self._keeper, self._witness, self.world.adapter.traits.actions
         code, anew = actions.encode(action), self._pace.require(1)
         is_followed = not (anew or self._has_changed())
         if is_followed and self._legal and code not in self._legal:
@@ -188,23 +188,27 @@ class Tracker:
 
         return self._witness.confirms(action, is_told, self._legal)
 
-    def deal(self, binding: HiddenBinding) -> bool:
+    def deal(self, adapter: HiddenAdapter) -> bool:
         """Give the search the belief's states and its history's key. Say if earlier searches still apply."""
         holds = not self._has_changed()
         particles = self._keeper.deal(self.world, self._rng, goes_on=self._witness.env is not None)
         self.world.reseed(self._rng)
-        binding.assume(_allowing(binding, particles, self._legal) if self._legal else particles)
-        binding.offer(self._legal or ())
-        binding.port.root_key, binding.port.deals = self._key, 0
+        adapter.assume(_allowing(adapter, particles, self._legal) if self._legal else particles)
+        adapter.offer(self._legal or ())
+        adapter.interface.root_key, adapter.interface.sample_number = self._key, 0
         holds = holds and (self._keeper.version is not None or self._key != self._dealt_key)
         self._version, self._dealt_key = self._keeper.version, self._key
         return holds
 
-    def require_mask(self, binding: Binding) -> None:
+    def require_mask(self, adapter: Adapter) -> None:
         """Without the real mask, the belief's states must agree on it."""
-        if self._legal is not None or not isinstance(self._witness, EnvWitness) or not binding.port.masked:
+        if (
+            self._legal is not None
+            or not isinstance(self._witness, EnvWitness)
+            or not adapter.interface.masked
+        ):
             return
-        if len(set(_masks(binding, _COMPARED_MASKS))) > 1:
+        if len(set(_masks(adapter, _COMPARED_MASKS))) > 1:
             raise Unobserved(
                 f"{self.world.name} gives its action mask only with each info, and the belief cannot tell "
                 "the present one. Pass it in: planner.plan(observation=observation, info=info)."
@@ -234,40 +238,40 @@ class Tracker:
         return observation if real is UNKNOWN else real
 
     def _key_after(self, code: Any, observation: Any) -> int:
-        binding = self.world.binding
-        percept = np.clip(np.array(binding.percepts.encode(observation), np.float64), -(2.0**62), 2.0**62)
-        action = -1 if binding.port.dimensions else code
+        adapter = self.world.adapter
+        percept = np.clip(np.array(adapter.percepts.encode(observation), np.float64), -(2.0**62), 2.0**62)
+        action = -1 if adapter.interface.dimensions else code
         return int(_history_key(mix(self._key ^ action), percept.tolist(), len(percept)))
 
 
-def _allowing(binding: HiddenBinding, particles: NDArray[Any], legal: list[int]) -> NDArray[Any]:
+def _allowing(adapter: HiddenAdapter, particles: NDArray[Any], legal: list[int]) -> NDArray[Any]:
     """A mask that depends on what is hidden is evidence too: keep the particles that have it, if any do."""
-    binding.assume(particles)
+    adapter.assume(particles)
     wanted = frozenset(legal)
-    if set(_masks(binding, _COMPARED_MASKS)) == {wanted}:
+    if set(_masks(adapter, _COMPARED_MASKS)) == {wanted}:
         return particles
-    masks = _masks(binding, min(len(particles), _MOST_MASKS))
+    masks = _masks(adapter, min(len(particles), _MOST_MASKS))
     places = [place for place, mask in enumerate(masks) if mask == wanted]
     return particles[places] if places else particles
 
 
-def _masks(binding: Binding, count: int) -> list[frozenset[int]]:
+def _masks(adapter: Adapter, count: int) -> list[frozenset[int]]:
     """The legal actions in each of the first deals."""
-    masks, binding.port.deals = [], 0
-    with binding.isolated():
+    masks, adapter.interface.sample_number = [], 0
+    with adapter.isolated():
         for _ in range(count):
-            binding.rewind()
-            masks.append(frozenset(binding.legal()))
-    binding.port.deals = 0
+            adapter.rewind()
+            masks.append(frozenset(adapter.legal()))
+    adapter.interface.sample_number = 0
     return masks
 
 
-def sample_deals(binding: HiddenBinding) -> Deals:
+def sample_deals(adapter: HiddenAdapter) -> Deals:
     """What a problem that redraws its hidden state may be in. It moves no generator of the search."""
-    deals, particles = binding.port.deals, []
-    with binding.isolated():
+    deals, particles = adapter.interface.sample_number, []
+    with adapter.isolated():
         for _ in range(_SHOWN_DEALS):
-            binding.rewind()
-            particles.append(binding.particle())
-    binding.port.deals = deals
-    return Deals(binding.states_of(np.concatenate(particles)))
+            adapter.rewind()
+            particles.append(adapter.particle())
+    adapter.interface.sample_number = deals
+    return Deals(adapter.states_of(np.concatenate(particles)))

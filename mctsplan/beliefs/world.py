@@ -13,9 +13,9 @@ from mctsplan.adapters.problem import Wishes, bind_model
 from mctsplan.adapters.stack.inspection import env_name, steps_left
 from mctsplan.errors import ProblemError
 from mctsplan.model.definition import State
-from mctsplan.model.hidden_bindings import HiddenBinding
+from mctsplan.model.hidden_adapters import HiddenAdapter
+from mctsplan.model.interface import ModelInterface
 from mctsplan.model.percepts import in_form_of
-from mctsplan.model.port import Port
 from mctsplan.model.simulator import Source
 from mctsplan.native.random import Random
 from mctsplan.search.hidden.sift import Sieve
@@ -36,8 +36,8 @@ class Since(Enum):
 class World(ABC):
     """It never holds the real state."""
 
-    binding: HiddenBinding
-    """Behind the sieve's port."""
+    adapter: HiddenAdapter
+    """Behind the sieve's interface."""
     observation_space: Any
     size: int
     """As many particles as are cheap here."""
@@ -50,16 +50,18 @@ class World(ABC):
 
         Return a function that brings particles up to date, if they hold parameters that have changed.
         """
-        self.binding.sync()
+        self.adapter.sync()
         return None
 
     @property
     def name(self) -> str:
-        return self.binding.traits.name
+        return self.adapter.traits.name
 
     def reseed(self, rng: np.random.Generator) -> None:
         """Make all that follows depend on `rng` alone."""
-        self.sieve.port.rng, self.sieve.port.luck = map(Random, rng.integers(2**63, size=2).tolist())
+        self.sieve.interface.rng, self.sieve.interface.env_rng = map(
+            Random, rng.integers(2**63, size=2).tolist()
+        )
 
     @abstractmethod
     def particles_of(self, states: list[Any]) -> NDArray[Any]:
@@ -70,8 +72,8 @@ class World(ABC):
         """Particles for the start of an episode."""
 
     @abstractmethod
-    def bind(self, port: Port, env: Any, wishes: Wishes) -> HiddenBinding:
-        """The same problem behind a planner's port. `env`, if any, sets the time limit."""
+    def bind(self, interface: ModelInterface, env: Any, wishes: Wishes) -> HiddenAdapter:
+        """The same problem behind a planner's interface. `env`, if any, sets the time limit."""
 
     def admits(self, observation: Any) -> bool:
         """Whether it has the form of an observation."""
@@ -105,10 +107,10 @@ class ModelWorld(World):
         super().__init__()
         self.model, self.observation_space = model, model.observation_space
         self._usual = model.initial_state(Random(0))
-        self.binding = self.bind(self.sieve.port, None, Wishes(None, {}, {}, False, compiled))
-        self.binding.sync()
-        affordable = max(_MOST_WORDS // self.sieve.port.state_words, PYTHON_PARTICLES)
-        self.size = min(_COMPILED_PARTICLES, affordable) if self.binding.traits.compiled else PYTHON_PARTICLES
+        self.adapter = self.bind(self.sieve.interface, None, Wishes(None, {}, {}, False, compiled))
+        self.adapter.sync()
+        affordable = max(_MOST_WORDS // self.sieve.interface.state_words, PYTHON_PARTICLES)
+        self.size = min(_COMPILED_PARTICLES, affordable) if self.adapter.traits.compiled else PYTHON_PARTICLES
 
     def particles_of(self, states: list[Any]) -> NDArray[Any]:
         usual = self._usual
@@ -120,14 +122,14 @@ class ModelWorld(World):
                     f"{state!r} is not a state of {self.name}. Give one of the kind that initial_state "
                     f"returns, such as {usual!r}."
                 )
-        return self.binding.particles_of(states)
+        return self.adapter.particles_of(states)
 
     def draw(self, count: int) -> NDArray[Any]:
-        return self.binding.particles_of(
-            [self.model.initial_state(self.sieve.port.luck) for _ in range(count)]
+        return self.adapter.particles_of(
+            [self.model.initial_state(self.sieve.interface.env_rng) for _ in range(count)]
         )
 
-    def bind(self, port: Port, env: Any, wishes: Wishes) -> HiddenBinding:
-        binding = bind_model(port, Template(self.model, env), wishes)
-        assert isinstance(binding, HiddenBinding)
-        return binding
+    def bind(self, interface: ModelInterface, env: Any, wishes: Wishes) -> HiddenAdapter:
+        adapter = bind_model(interface, Template(self.model, env), wishes)
+        assert isinstance(adapter, HiddenAdapter)
+        return adapter

@@ -27,11 +27,11 @@ from mctsplan.check.model import ModelTrial
 from mctsplan.check.report import Report, report_on
 from mctsplan.check.trial import run_trial
 from mctsplan.errors import ProblemError, SettingError
-from mctsplan.model.binding import Traits
+from mctsplan.model.adapter import Traits
 from mctsplan.model.definition import is_compiled, is_model, require_model
 from mctsplan.model.environment import ModelEnv
-from mctsplan.model.port import Port
-from mctsplan.model.python_binding import PythonBinding
+from mctsplan.model.interface import ModelInterface
+from mctsplan.model.python_adapter import PythonAdapter
 from mctsplan.model.simulator import UNKNOWN
 from mctsplan.planner import Planner
 from mctsplan.validation import given_functions, require_count
@@ -81,11 +81,11 @@ def check_model(
         require_decision(problem)
         core = getattr(problem, "unwrapped", None)
         warnings = _try_model(core.model, seed, steps) if isinstance(core, ModelEnv) else []
-        binding = _as_it_is(problem, seed, functions)
+        adapter = _as_it_is(problem, seed, functions)
         space = getattr(problem, "observation_space", None)
-        trial = EnvironmentTrial(binding, space if isinstance(space, Space) else None)
-        warnings += run_trial(trial, seed, steps or binding.probe_steps)
-        traits = binding.traits
+        trial = EnvironmentTrial(adapter, space if isinstance(space, Space) else None)
+        warnings += run_trial(trial, seed, steps or adapter.probe_steps)
+        traits = adapter.traits
     return report_on(traits, Planner(problem, seed=seed, **functions).plan(), warnings)
 
 
@@ -106,7 +106,7 @@ def _try_model(model: Any, seed: int, steps: int | None) -> list[str]:
 
 def _traits_of(model: Any) -> Traits:
     seed = np.random.SeedSequence(0)
-    return bind_model(Port(), HeldModel(model, seed), _wishes_of({})).traits
+    return bind_model(ModelInterface(), HeldModel(model, seed), _wishes_of({})).traits
 
 
 def _wishes_of(functions: dict[str, Any]) -> Wishes:
@@ -115,12 +115,17 @@ def _wishes_of(functions: dict[str, Any]) -> Wishes:
     return Wishes(None, hooks, access, foresight=False, fast_lane=False)
 
 
-def _as_it_is(env: Any, seed: int, functions: dict[str, Any]) -> PythonBinding:
+def _as_it_is(env: Any, seed: int, functions: dict[str, Any]) -> PythonAdapter:
     """The environment's own code, even where a planner would use a compiled twin."""
-    binding = bind_environment(
-        Port(), env, _wishes_of(functions), np.random.SeedSequence(seed, spawn_key=(1,)), UNKNOWN, None
+    adapter = bind_environment(
+        ModelInterface(),
+        env,
+        _wishes_of(functions),
+        np.random.SeedSequence(seed, spawn_key=(1,)),
+        UNKNOWN,
+        None,
     )
-    assert isinstance(binding, PythonBinding)
-    refuse_mismatch(auto(), binding.traits)
-    binding.sync()
-    return binding
+    assert isinstance(adapter, PythonAdapter)
+    refuse_mismatch(auto(), adapter.traits)
+    adapter.sync()
+    return adapter

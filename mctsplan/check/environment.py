@@ -5,39 +5,39 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from mctsplan.check.trial import Trial
-from mctsplan.model.port import GOING
-from mctsplan.model.python_binding import PythonBinding
+from mctsplan.model.interface import GOING
+from mctsplan.model.python_adapter import PythonAdapter
 from mctsplan.native.random import Random
 
 
 class EnvironmentTrial(Trial):
-    def __init__(self, binding: PythonBinding, observation_space: Any) -> None:
-        self._binding, self._space = binding, observation_space
+    def __init__(self, adapter: PythonAdapter, observation_space: Any) -> None:
+        self._adapter, self._space = adapter, observation_space
         self._stray: str | None = None
 
     def isolated(self) -> AbstractContextManager[None]:
-        return self._binding.isolated()
+        return self._adapter.isolated()
 
     def origin(self, seed: int) -> str:
         return "the environment's present state"
 
     def start(self, seed: int) -> None:
-        self._binding.port.rng = Random(seed)
-        self._binding.rewind()
+        self._adapter.interface.rng = Random(seed)
+        self._adapter.rewind()
 
     def choose(self) -> Any:
-        return self._binding.traits.actions.decode(self._binding.any_action())
+        return self._adapter.traits.actions.decode(self._adapter.any_action())
 
     def step(self, action: Any) -> tuple[Any, bool]:
-        binding = self._binding
-        rewards = binding.step(binding.traits.actions.encode(action))
-        observation = binding.simulator.observation
+        adapter = self._adapter
+        rewards = adapter.step(adapter.traits.actions.encode(action))
+        observation = adapter.simulator.observation
         if self._space is not None and not self._stray and not is_within(observation, self._space):
             self._stray = (
                 f"The observation {observation!r} is not in the observation_space, {self._space}. "
                 "The search does not mind, but other tools may: correct one or the other."
             )
-        return rewards, binding.port.status != GOING or len(self.trail.actions) == binding.steps_left
+        return rewards, adapter.interface.status != GOING or len(self.trail.actions) == adapter.steps_left
 
     def warnings(self) -> list[str]:
         return [self._stray] if self._stray else []

@@ -13,12 +13,12 @@ from mctsplan.check.keys import KeyAudit
 from mctsplan.check.sequences import IMPROVED_EPISODES, IMPROVING_STEPS, is_audited
 from mctsplan.check.trial import Trial
 from mctsplan.errors import ProblemError
-from mctsplan.model.compiled_binding import CompiledBinding
+from mctsplan.model.compiled_adapter import CompiledAdapter
 from mctsplan.model.definition import GAME_METHODS, copy_state, is_hidden, observation_of
-from mctsplan.model.hidden_bindings import HiddenCompiledBinding
+from mctsplan.model.hidden_adapters import HiddenCompiledAdapter
+from mctsplan.model.interface import ASK, GOING, ModelInterface, serve
 from mctsplan.model.interpreter import Rules
 from mctsplan.model.layout import unpack
-from mctsplan.model.port import ASK, GOING, Port, serve
 from mctsplan.native.bits import mix
 from mctsplan.native.effort import Effort
 from mctsplan.native.random import Random
@@ -34,17 +34,17 @@ _IMPROVED_ROOM = 100_000
 class LockstepTrial(Trial):
     def __init__(self, model: Any, checked: bool = True) -> None:
         self._model, self._rules = model, Rules(model)
-        self._source, self._port = HeldModel(model, np.random.SeedSequence(0)), Port()
-        kind = HiddenCompiledBinding if is_hidden(model) else CompiledBinding
-        self._binding = kind(self._port, self._source, None, checked)
+        self._source, self._interface = HeldModel(model, np.random.SeedSequence(0)), ModelInterface()
+        kind = HiddenCompiledAdapter if is_hidden(model) else CompiledAdapter
+        self._adapter = kind(self._interface, self._source, None, checked)
         self._deal, self._tactical = 0, False
         self._keys = KeyAudit(self._rules, _KEY_REMEDY)
         # A rollout writes down what it played, which shows what the policy chose.
-        self._port.scripted = True
-        self._binding.provide("script", np.zeros(1, np.int32))
-        self._binding.provide("script_vectors", np.zeros((1, self._port.dimensions)))
-        self._binding.provide("improved", np.zeros(_IMPROVED_ROOM, np.int32))
-        self._port.improved_room = _IMPROVED_ROOM
+        self._interface.scripted = True
+        self._adapter.provide("script", np.zeros(1, np.int32))
+        self._adapter.provide("script_vectors", np.zeros((1, self._interface.dimensions)))
+        self._adapter.provide("improved", np.zeros(_IMPROVED_ROOM, np.int32))
+        self._interface.improved_room = _IMPROVED_ROOM
         self._improvements_left = IMPROVED_EPISODES * (hasattr(model, "improve") and is_audited(self._rules))
 
     def origin(self, seed: int) -> str:
@@ -62,38 +62,38 @@ class LockstepTrial(Trial):
         self._state = state
         self._source.move_to(self._state)
         with self._compiled("key"):
-            self._binding.sync()
+            self._adapter.sync()
         if any(hasattr(self._model, method) for method in GAME_METHODS):
-            self._binding.load_for_games()
-        # Taken out of the port, or a rewind would redraw what is hidden.
-        self._deal, self._port.deal = self._port.deal or self._deal, 0
-        self._binding.rewind()
+            self._adapter.load_for_games()
+        # Taken out of the interface, or a rewind would redraw what is hidden.
+        self._deal, self._interface.determinise = self._interface.determinise or self._deal, 0
+        self._adapter.rewind()
 
     def choose(self) -> Any:
-        rules, model, state, binding = self._rules, self._model, self._state, self._binding
+        rules, model, state, adapter = self._rules, self._model, self._state, self._adapter
         if rules.masked:
             with self._compiled("legal_actions"):
-                legal = binding.legal()
+                legal = adapter.legal()
             self._compare("the legal actions", rules.legal(state).tolist(), legal)
         if hasattr(model, "key"):
             with self._compiled("key"):
-                key = binding.key()
+                key = adapter.key()
             if not self._tactical:
                 self._keys.meet(key, state, self.trail)
         if hasattr(model, "leaf_value"):
-            self._serve("leaf_value", self._port.value_leaf)
-            self._compare("leaf_value", np.atleast_1d(model.leaf_value(state)), binding.arrays["rewards"])
+            self._serve("leaf_value", self._interface.value_leaf)
+            self._compare("leaf_value", np.atleast_1d(model.leaf_value(state)), adapter.arrays["rewards"])
         if hasattr(model, "bound") and is_audited(rules):
-            self._serve("bound", self._port.find_bound)
-            self._compare("bound", np.atleast_1d(float(model.bound(state))), binding.arrays["rewards"])
-        if self._port.weigh:
+            self._serve("bound", self._interface.find_bound)
+            self._compare("bound", np.atleast_1d(float(model.bound(state))), adapter.arrays["rewards"])
+        if self._interface.find_priors:
             self._compare_weights()
         self._compare_heuristics()
         self._compare_redraws()
         if hasattr(model, "propose_action") and not rules.actions.count:
             expected = self._suggestion("propose_action")
-            self._serve("propose_action", self._port.propose)
-            self._compare("propose_action", expected, binding.arrays["vector"])
+            self._serve("propose_action", self._interface.propose)
+            self._compare("propose_action", expected, adapter.arrays["vector"])
         if hasattr(model, "rollout_policy"):
             expected, action = self._suggestion("rollout_policy"), self._policy_action()
             self._compare("rollout_policy", expected, action)
@@ -102,8 +102,8 @@ class LockstepTrial(Trial):
         return rules.any_action(state, self._choices)
 
     def _compare_weights(self) -> None:
-        model, arrays, legal = self._model, self._binding.arrays, self._binding.legal()
-        self._serve("prior or action_code", self._port.weigh)
+        model, arrays, legal = self._model, self._adapter.arrays, self._adapter.legal()
+        self._serve("prior or action_code", self._interface.find_priors)
         place = self._choices.integers(len(legal))
         if hasattr(model, "prior"):
             self._compare("prior", float(model.prior(self._state, legal[place])), arrays["scores"][place])
@@ -111,111 +111,111 @@ class LockstepTrial(Trial):
             self._compare("action_code", model.action_code(self._state, legal[place]), arrays["codes"][place])
 
     def _compare_heuristics(self) -> None:
-        model, state, port = self._model, self._state, self._port
-        if port.find_win:
-            self._serve("winning_action", port.find_win)
-            self._compare("winning_action", model.winning_action(state), port.action)
-        if port.suggest:
+        model, state, interface = self._model, self._state, self._interface
+        if interface.find_win:
+            self._serve("winning_action", interface.find_win)
+            self._compare("winning_action", model.winning_action(state), interface.action)
+        if interface.suggest:
             expected = self._suggestion("heuristic_action")
-            self._serve("heuristic_action", port.suggest)
-            self._compare("heuristic_action", expected, port.action)
-        if port.allow:
+            self._serve("heuristic_action", interface.suggest)
+            self._compare("heuristic_action", expected, interface.action)
+        if interface.allow:
             legal = self._rules.any_action(state, self._choices)
-            actions, allowed = [legal, *some_actions(port.action_count, self._choices)], []
+            actions, allowed = [legal, *some_actions(interface.action_count, self._choices)], []
             for action in actions:
-                port.action = action
-                self._serve("rollout_allows", port.allow)
-                allowed += [action] * (port.action == action)
+                interface.action = action
+                self._serve("rollout_allows", interface.allow)
+                allowed += [action] * (interface.action == action)
             expected = [action for action in actions if model.rollout_allows(state, action)]
             self._compare("rollout_allows", expected, allowed)
 
     def _compare_redraws(self) -> None:
-        port = self._port
-        if port.perturb:
-            port.rng = Random(seed := self._choices.integers(2**53))
-            self._compare_change("perturb", port.perturb, Random(seed))
+        interface = self._interface
+        if interface.perturb:
+            interface.rng = Random(seed := self._choices.integers(2**53))
+            self._compare_change("perturb", interface.perturb, Random(seed))
         if self._deal and hasattr(self._model, "resample"):
             dealer = Random(0)
-            dealer._state = mix(port.future + port.deals)
+            dealer._state = mix(interface.future + interface.sample_number)
             self._compare_change("resample", self._deal, dealer)
 
     def _compare_change(self, method: str, function: int, rng: Random) -> None:
-        changed, before = copy_state(self._state), self._binding.arrays["state"].copy()
+        changed, before = copy_state(self._state), self._adapter.arrays["state"].copy()
         getattr(self._model, method)(changed, rng)
         self._serve(method, function)
         for field, value in self._compiled_state().items():
             self._compare(f"state.{field} after {method}", getattr(changed, field), value)
-        self._binding.arrays["state"][:] = before
+        self._adapter.arrays["state"][:] = before
 
-    def _compare_observations(self, binding: HiddenCompiledBinding, done: bool) -> None:
-        model, state, port, percepts = self._model, self._state, self._port, binding.percepts
+    def _compare_observations(self, adapter: HiddenCompiledAdapter, done: bool) -> None:
+        model, state, interface, percepts = self._model, self._state, self._interface, adapter.percepts
         for player in range(self._rules.players):
-            port.viewer, expected = player, percepts.encode(observation_of(model, state, player))
-            self._serve("observe", port.observe)
-            seen = binding.arrays["percept"]
+            interface.viewer, expected = player, percepts.encode(observation_of(model, state, player))
+            self._serve("observe", interface.observe)
+            seen = adapter.arrays["observation"]
             is_whole = np.array_equal(expected, np.rint(expected)) and np.array_equal(seen, np.rint(seen))
             self._compare("observe", expected, seen.astype(np.int64) if is_whole else seen)
-        if port.judge and not done:
-            self._serve("likelihood", port.judge)
-            density = model.likelihood(state, percepts.decode(binding.arrays["percept"]))
-            self._compare("likelihood", density, port.likelihood)
+        if interface.find_likelihood and not done:
+            self._serve("likelihood", interface.find_likelihood)
+            density = model.likelihood(state, percepts.decode(adapter.arrays["observation"]))
+            self._compare("likelihood", density, interface.likelihood)
 
     def _compare_continuation(self, action: int) -> None:
-        self._port.action = action
-        self._serve("continuation", self._port.carry_on)
-        self._compare("continuation", self._model.continuation(self._state, action), self._port.action)
+        self._interface.action = action
+        self._serve("continuation", self._interface.continue_macro)
+        self._compare("continuation", self._model.continuation(self._state, action), self._interface.action)
 
     def _compiled_state(self) -> dict[str, Any]:
-        return unpack(self._binding.root._replace(words=self._binding.arrays["state"]))
+        return unpack(self._adapter.root._replace(words=self._adapter.arrays["state"]))
 
     def _compare_owners(self) -> None:
-        self._serve("owner", self._port.find_owners)
-        expected = [self._model.owner(self._state, action) for action in range(self._port.action_count)]
-        self._compare("owner", expected, self._binding.arrays["codes"])
+        self._serve("owner", self._interface.find_owners)
+        expected = [self._model.owner(self._state, action) for action in range(self._interface.action_count)]
+        self._compare("owner", expected, self._adapter.arrays["codes"])
 
     def _try_improve(self) -> None:
         """Only for its indexes: rounding may lead a local search elsewhere than in Python, and do no harm."""
-        port, actions = self._port, self.trail.actions
-        self._binding.arrays["improved"][: len(actions)], port.improved_length = actions, len(actions)
-        port.effort = Effort(IMPROVING_STEPS * len(actions))
-        self._binding.rewind()
-        self._binding.load_improve()
-        self._serve("improve", port.improve)
+        interface, actions = self._interface, self.trail.actions
+        self._adapter.arrays["improved"][: len(actions)], interface.improved_length = actions, len(actions)
+        interface.effort = Effort(IMPROVING_STEPS * len(actions))
+        self._adapter.rewind()
+        self._adapter.load_improve()
+        self._serve("improve", interface.improve)
 
     def _suggestion(self, method: str) -> Any:
-        """What the method chooses in Python. The port is left with the same random numbers."""
+        """What the method chooses in Python. The interface is left with the same random numbers."""
         seed, actions = self._choices.integers(2**53), self._rules.actions
-        self._port.rng = Random(seed)
+        self._interface.rng = Random(seed)
         action = getattr(self._model, method)(self._state, Random(seed))
         return action if actions.count else np.where(actions.whole, np.rint(action), action)
 
     def _policy_action(self) -> Any:
-        port, arrays = self._port, self._binding.arrays
+        interface, arrays = self._interface, self._adapter.arrays
         before = arrays["state"].copy()
-        arrays["script"][0], port.start, port.stop = ASK, 0, 1
-        self._serve("rollout_policy, or the step after it,", port.roll_out)
+        arrays["script"][0], interface.start, interface.stop = ASK, 0, 1
+        self._serve("rollout_policy, or the step after it,", interface.roll_out)
         arrays["state"][:] = before
-        return arrays["script_vectors"][0].copy() if port.dimensions else int(arrays["script"][0])
+        return arrays["script_vectors"][0].copy() if interface.dimensions else int(arrays["script"][0])
 
     def step(self, action: Any) -> tuple[Any, bool]:
-        rules, state, port, binding = self._rules, self._state, self._port, self._binding
-        port.luck = self._rng
+        rules, state, interface, adapter = self._rules, self._state, self._interface, self._adapter
+        interface.env_rng = self._rng
         reward, done = rules.step(state, action, self._rng)
         with self._compiled("step"):
-            rewards = binding.step(action)
+            rewards = adapter.step(action)
         for field, value in self._compiled_state().items():
             self._compare(f"state.{field}", getattr(state, field), value)
             if np.asarray(value).dtype.kind == "f":
                 setattr(state, field, value)  # or a chaotic system would grow a last bit into a false alarm
         self._compare("the reward", np.atleast_1d(reward), rewards)
-        self._compare("done", done, port.status != GOING)
+        self._compare("done", done, interface.status != GOING)
         if not done:
-            self._compare("the player", rules.player(state), port.player)
-        if isinstance(binding, HiddenCompiledBinding):
-            self._compare_observations(binding, done)
-        if port.carry_on and not done:
+            self._compare("the player", rules.player(state), interface.player)
+        if isinstance(adapter, HiddenCompiledAdapter):
+            self._compare_observations(adapter, done)
+        if interface.continue_macro and not done:
             self._compare_continuation(action)
-        if done and port.find_owners:
+        if done and interface.find_owners:
             self._compare_owners()
         if done and self._improvements_left:
             self._improvements_left -= 1
@@ -223,9 +223,9 @@ class LockstepTrial(Trial):
         return reward, done
 
     def _serve(self, method: str, function: int) -> None:
-        self._port.requested = function
+        self._interface.requested = function
         with self._compiled(method):
-            serve.call(self._port.address)
+            serve.call(self._interface.address)
 
     @contextmanager
     def _compiled(self, method: str) -> Iterator[None]:

@@ -18,7 +18,7 @@ from mctsplan.check.sequences import SequenceAudit, is_audited
 from mctsplan.check.states import fingerprints, first_difference, shared_between, shared_within
 from mctsplan.check.trial import Trial
 from mctsplan.errors import ProblemError
-from mctsplan.model.compiled_binding import require_same_layout
+from mctsplan.model.compiled_adapter import require_same_layout
 from mctsplan.model.definition import State, copy_state, is_compiled, is_hidden
 from mctsplan.model.interpreter import Rules
 from mctsplan.model.layout import pack

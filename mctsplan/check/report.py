@@ -3,7 +3,7 @@
 import textwrap
 from dataclasses import dataclass
 
-from mctsplan.model.binding import Traits
+from mctsplan.model.adapter import Traits
 from mctsplan.result import SearchResult
 
 

@@ -36,10 +36,10 @@ def legal(name: str, method: str, is_legal: Any, inline: Any) -> Any:
     """A function that refuses an action that is not legal in the present state."""
     message = ILLEGAL.format(name, method)
 
-    def require_legal(port: Any, model: Any, state: Any, action: Any) -> None:
-        if not (0 <= action < port.action_count and action == int(action)):
+    def require_legal(interface: Any, model: Any, state: Any, action: Any) -> None:
+        if not (0 <= action < interface.action_count and action == int(action)):
             raise ProblemError(message)
-        if not is_legal(port, model, state, int(action)):
+        if not is_legal(interface, model, state, int(action)):
             raise ProblemError(message)
 
     return inline(require_legal)
@@ -49,10 +49,10 @@ def listed(name: str, inline: Any) -> Any:
     """A function that refuses a list of legal actions with one that does not exist."""
     message = BAD_LIST.format(name)
 
-    def require_listed(port: Any, count: int) -> None:
+    def require_listed(interface: Any, count: int) -> None:
         is_wrong: Any = False
         for place in range(count):
-            is_wrong |= np.uint64(port.legal[place]) >= np.uint64(port.action_count)
+            is_wrong |= np.uint64(interface.legal[place]) >= np.uint64(interface.action_count)
         if is_wrong:
             raise ProblemError(message)
 
@@ -63,12 +63,12 @@ def winning(name: str, advance: Any, player: Any, inline: Any) -> Any:
     """A function that plays an action in a copy of the state, and refuses it unless it wins."""
     message = NO_WIN.format(name)
 
-    def require_win(port: Any, model: Any, state: Any, action: int) -> None:
-        words = as_array(port.state, port.state_words).copy()
-        reward, done = advance(model, moved_to(state, words), action, port.luck)
+    def require_win(interface: Any, model: Any, state: Any, action: int) -> None:
+        words = as_array(interface.state, interface.state_words).copy()
+        reward, done = advance(model, moved_to(state, words), action, interface.env_rng)
         earned = as_sequence(reward)[player(model, state)]
         # Reading `words` last keeps it alive while the step uses it.
-        if not done or earned <= 0 or earned < port.stake < np.inf or len(words) == 0:
+        if not done or earned <= 0 or earned < interface.stake < np.inf or len(words) == 0:
             raise ProblemError(message)
 
     return inline(require_win)

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from mctsplan.errors import ProblemError
 from mctsplan.model import answers
+from mctsplan.model.interface import ASK, GIVEN, ModelInterface, draw_place, draw_vector, snap, to_odds
 from mctsplan.model.methods import Methods
-from mctsplan.model.port import ASK, GIVEN, Port, draw_place, draw_vector, snap, to_odds
 from mctsplan.model.returned import store
 from mctsplan.model.views import as_array
 from mctsplan.native.intrinsics import copy
@@ -18,7 +18,7 @@ class Choosing(NamedTuple):
     prepare: Any
     """Lists the legal actions, or proposes a vector."""
     action_of: Any
-    """The port's action as `step` takes it."""
+    """The interface's action as `step` takes it."""
     ask: Any
     """What the model would play in a rollout."""
     choose: Any
@@ -33,48 +33,50 @@ def for_lists(methods: Methods) -> Choosing:
     policy: Any = own.get("rollout_policy")
 
     @inline
-    def masked(port: Port, model: Any, state: Any) -> int:
-        count = legal_actions(model, state, as_array(port.legal, port.action_count))
-        if not 0 < count <= port.action_count:
+    def masked(interface: ModelInterface, model: Any, state: Any) -> int:
+        count = legal_actions(model, state, as_array(interface.legal, interface.action_count))
+        if not 0 < count <= interface.action_count:
             raise ProblemError(NO_ACTION)
-        require_listed(port, count)
+        require_listed(interface, count)
         return count
 
     @inline
-    def unmasked(port: Port, model: Any, state: Any) -> int:
-        return port.action_count  # `legal` always holds them all
+    def unmasked(interface: ModelInterface, model: Any, state: Any) -> int:
+        return interface.action_count  # `legal` always holds them all
 
     count_legal = masked if legal_actions else unmasked
     blanks_list = methods.checked and legal_actions is not None
 
-    def list_legal(port: Port) -> None:
-        model, state = views(port)
+    def list_legal(interface: ModelInterface) -> None:
+        model, state = views(interface)
         if blanks_list:  # or a count that is too high would pass off an earlier state's actions
-            for place in range(port.action_count):
-                port.legal[place] = -1
-        port.legal_count = count_legal(port, model, state)
-        for place in range(port.legal_count):
-            if not 0 <= port.legal[place] < port.action_count:
+            for place in range(interface.action_count):
+                interface.legal[place] = -1
+        interface.legal_count = count_legal(interface, model, state)
+        for place in range(interface.legal_count):
+            if not 0 <= interface.legal[place] < interface.action_count:
                 raise ProblemError(BAD_ACTION)
 
     @inline
-    def uniform(port: Port, model: Any, state: Any) -> int:
-        return port.legal[port.rng.integers(count_legal(port, model, state))]
+    def uniform(interface: ModelInterface, model: Any, state: Any) -> int:
+        return interface.legal[interface.rng.integers(count_legal(interface, model, state))]
 
-    def is_listed(port: Port, model: Any, state: Any, action: int) -> bool:
+    def is_listed(interface: ModelInterface, model: Any, state: Any, action: int) -> bool:
         is_found = False
-        for place in range(count_legal(port, model, state)):  # without a branch, so that it is vectorised
-            is_found |= port.legal[place] == action
+        for place in range(
+            count_legal(interface, model, state)
+        ):  # without a branch, so that it is vectorised
+            is_found |= interface.legal[place] == action
         return is_found
 
-    is_legal = inline(is_listed if legal_actions else lambda port, model, state, action: True)
+    is_legal = inline(is_listed if legal_actions else lambda interface, model, state, action: True)
     require_legal = methods.check(answers.legal, "rollout_policy", is_legal)
 
     @inline
-    def guided(port: Port, model: Any, state: Any) -> int:
-        action = policy(model, state, port.rng)
-        require_legal(port, model, state, action)
-        if not 0 <= action < port.action_count:
+    def guided(interface: ModelInterface, model: Any, state: Any) -> int:
+        action = policy(model, state, interface.rng)
+        require_legal(interface, model, state, action)
+        if not 0 <= action < interface.action_count:
             raise ProblemError(BAD_ACTION)
         return int(action)
 
@@ -82,27 +84,27 @@ def for_lists(methods: Methods) -> Choosing:
     require_finite = methods.check(answers.finite, "prior")
 
     @inline
-    def weighted(port: Port, model: Any, state: Any) -> int:
-        port.legal_count = count_legal(port, model, state)
-        for place in range(port.legal_count):
-            port.scores[place] = prior(model, state, port.legal[place])
-            require_finite(port.scores[place])
-        return port.legal[draw_place(port, to_odds(port))]
+    def weighted(interface: ModelInterface, model: Any, state: Any) -> int:
+        interface.legal_count = count_legal(interface, model, state)
+        for place in range(interface.legal_count):
+            interface.scores[place] = prior(model, state, interface.legal[place])
+            require_finite(interface.scores[place])
+        return interface.legal[draw_place(interface, to_odds(interface))]
 
     ask = guided if policy else weighted if prior else uniform
 
     @inline
-    def choose(port: Port, model: Any, state: Any, depth: int) -> int:
-        action = port.script[depth] if port.scripted else ASK
+    def choose(interface: ModelInterface, model: Any, state: Any, depth: int) -> int:
+        action = interface.script[depth] if interface.scripted else ASK
         if action < ASK:
-            action = port.script[depth + action - ASK]
-        if action < 0 or not is_legal(port, model, state, action):
-            action = ask(port, model, state)
-        if port.scripted:
-            port.script[depth] = action
+            action = interface.script[depth + action - ASK]
+        if action < 0 or not is_legal(interface, model, state, action):
+            action = ask(interface, model, state)
+        if interface.scripted:
+            interface.script[depth] = action
         return action
 
-    return Choosing(list_legal, inline(lambda port: port.action), ask, choose, is_legal)
+    return Choosing(list_legal, inline(lambda interface: interface.action), ask, choose, is_legal)
 
 
 def for_vectors(methods: Methods) -> Choosing:
@@ -112,34 +114,38 @@ def for_vectors(methods: Methods) -> Choosing:
         method: Any = methods.own.get(name)
         require_finite = methods.check(answers.finite, name)
 
-        def draw(port: Port, model: Any, state: Any) -> None:
-            store(port.vector, method(model, state, port.rng), port.dimensions)
-            for part in range(port.dimensions):
-                require_finite(port.vector[part])
-                port.vector[part] = snap(port, part, port.vector[part])
+        def draw(interface: ModelInterface, model: Any, state: Any) -> None:
+            store(interface.vector, method(model, state, interface.rng), interface.dimensions)
+            for part in range(interface.dimensions):
+                require_finite(interface.vector[part])
+                interface.vector[part] = snap(interface, part, interface.vector[part])
 
         return inline(draw) if method else None
 
-    proposal = drawn_by("propose_action") or inline(lambda port, _, __: draw_vector(port, port.vector))
+    proposal = drawn_by("propose_action") or inline(
+        lambda interface, _, __: draw_vector(interface, interface.vector)
+    )
     ask = drawn_by("rollout_policy") or proposal
 
-    def propose(port: Port) -> None:
-        model, state = views(port)
-        proposal(port, model, state)
+    def propose(interface: ModelInterface) -> None:
+        model, state = views(interface)
+        proposal(interface, model, state)
 
     @inline
-    def choose(port: Port, model: Any, state: Any, depth: int) -> Any:
-        size, code = port.dimensions, port.script[depth]
+    def choose(interface: ModelInterface, model: Any, state: Any, depth: int) -> Any:
+        size, code = interface.dimensions, interface.script[depth]
         if code != ASK:
             copy(
-                port.vector,
-                port.script_vectors + (depth if code == GIVEN else depth + code - ASK) * size,
+                interface.vector,
+                interface.script_vectors + (depth if code == GIVEN else depth + code - ASK) * size,
                 size,
             )
         else:
-            ask(port, model, state)
-        port.script[depth] = GIVEN
-        copy(port.script_vectors + depth * size, port.vector, size)
-        return as_array(port.vector, size)
+            ask(interface, model, state)
+        interface.script[depth] = GIVEN
+        copy(interface.script_vectors + depth * size, interface.vector, size)
+        return as_array(interface.vector, size)
 
-    return Choosing(propose, inline(lambda port: as_array(port.vector, port.dimensions)), ask, choose)
+    return Choosing(
+        propose, inline(lambda interface: as_array(interface.vector, interface.dimensions)), ask, choose
+    )

@@ -1,4 +1,4 @@
-"""The model compiler: wraps a model's methods into the functions that fill a port."""
+"""The model compiler: wraps a model's methods into the functions that fill an interface."""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -13,8 +13,8 @@ from mctsplan.model.choosing import BAD_ACTION, for_lists, for_vectors
 from mctsplan.model.complaints import explaining
 from mctsplan.model.definition import GAME_METHODS
 from mctsplan.model.hiding import build_for_hidden
+from mctsplan.model.interface import GOING, TERMINATED, ModelInterface
 from mctsplan.model.methods import Layout, Methods, methods_for, unused
-from mctsplan.model.port import GOING, TERMINATED, Port
 from mctsplan.model.returned import accumulate, store
 from mctsplan.model.sources import Sources
 from mctsplan.model.views import return_numbers, take_numbers
@@ -52,22 +52,22 @@ class Program:
             for listed in (False, True)
         }
 
-    def fill_port(self, port: Port) -> None:
+    def fill_interface(self, interface: ModelInterface) -> None:
         with explaining(self._name):
-            self._fill.call(port.address)
+            self._fill.call(interface.address)
 
-    def fill_improve(self, port: Port) -> None:
+    def fill_improve(self, interface: ModelInterface) -> None:
         with explaining(self._name):
-            port.improve = self._improve.address
+            interface.improve = self._improve.address
 
-    def fill_for_games(self, port: Port) -> None:
+    def fill_for_games(self, interface: ModelInterface) -> None:
         with explaining(self._name):
-            self._games.call(port.address)
+            self._games.call(interface.address)
 
-    def fill_for_hidden(self, port: Port, listed: bool) -> None:
+    def fill_for_hidden(self, interface: ModelInterface, listed: bool) -> None:
         """`listed`: an observation is one whole number."""
         with explaining(self._name):
-            self._hidden[listed].call(port.address)
+            self._hidden[listed].call(interface.address)
 
 
 def program_of(sources: Sources, parameters: Layout, state: Layout, vectors: bool) -> Program:
@@ -96,47 +96,47 @@ def _build(methods: Methods) -> Any:
     require_onward = methods.check(answers.legal, "continuation", is_legal)
     weigh, find_bound = _for_solving(methods)
 
-    def play(port: Port) -> None:
-        model, state = views(port)
-        reward, done = advance(model, state, action_of(port), port.luck)
+    def play(interface: ModelInterface) -> None:
+        model, state = views(interface)
+        reward, done = advance(model, state, action_of(interface), interface.env_rng)
         require_reward(reward)
-        store(port.rewards, reward, port.players)
-        port.status = TERMINATED if done else GOING
+        store(interface.rewards, reward, interface.players)
+        interface.status = TERMINATED if done else GOING
         if not done:
-            port.player = player(model, state)
-            if not 0 <= port.player < port.players:
+            interface.player = player(model, state)
+            if not 0 <= interface.player < interface.players:
                 raise ProblemError(BAD_PLAYER)
 
-    def roll_out(original: Port) -> None:
-        port = on_stack(original)
-        model, state = views(port)
+    def roll_out(original: ModelInterface) -> None:
+        interface = on_stack(original)
+        model, state = views(interface)
         state = take_numbers(state)
-        depth, stop, weight, done = port.start, port.stop, port.weight, False
+        depth, stop, weight, done = interface.start, interface.stop, interface.weight, False
         while depth < stop and not done:
-            reward, ended = advance(model, state, choose(port, model, state, depth), port.luck)
+            reward, ended = advance(model, state, choose(interface, model, state, depth), interface.env_rng)
             require_reward(reward)
-            accumulate(port.returns, reward, port.players, weight)
-            depth, weight, done = depth + 1, weight * port.discount, bool(ended)
+            accumulate(interface.returns, reward, interface.players, weight)
+            depth, weight, done = depth + 1, weight * interface.discount, bool(ended)
         return_numbers(state)
-        original.rng._state, original.luck._state = port.rng._state, port.luck._state
+        original.rng._state, original.env_rng._state = interface.rng._state, interface.env_rng._state
         original.stop, original.weight, original.status = depth, weight, TERMINATED if done else GOING
 
-    def value_leaf(port: Port) -> None:
-        model, state = views(port)
+    def value_leaf(interface: ModelInterface) -> None:
+        model, state = views(interface)
         values = value(model, state)
         require_value(values)
-        store(port.rewards, values, port.players)
+        store(interface.rewards, values, interface.players)
 
-    def own_key(port: Port) -> None:
-        model, state = views(port)
-        port.key = key(model, state)  # type: ignore[misc]
+    def own_key(interface: ModelInterface) -> None:
+        model, state = views(interface)
+        interface.key = key(model, state)  # type: ignore[misc]
 
-    def carry_on(port: Port) -> None:
-        model, state = views(port)
-        action = port.action = continuation(model, state, port.action)
+    def carry_on(interface: ModelInterface) -> None:
+        model, state = views(interface)
+        action = interface.action = continuation(model, state, interface.action)
         if action != -1:
-            require_onward(port, model, state, action)
-        if not -1 <= port.action < port.action_count:
+            require_onward(interface, model, state, action)
+        if not -1 <= interface.action < interface.action_count:
             raise ProblemError(BAD_ACTION)
 
     weighs, bounds, continues = weigh is not unused, find_bound is not unused, continuation is not unused
@@ -144,15 +144,15 @@ def _build(methods: Methods) -> Any:
     first, second, third, fourth, fifth, sixth, seventh = map(jit, functions)
     eighth = jit(carry_on if continues else unused)
 
-    def fill(port: Port) -> None:
-        port.step = address_of(first, port)
-        port.list_legal = port.propose = address_of(second, port)
-        port.roll_out = address_of(third, port)
-        port.value_leaf = address_of(fourth, port)
-        port.find_key = address_of(fifth, port)
-        port.weigh = address_of(sixth, port) if weighs else 0
-        port.find_bound = address_of(seventh, port) if bounds else 0
-        port.carry_on = address_of(eighth, port) if continues else 0
+    def fill(interface: ModelInterface) -> None:
+        interface.step = address_of(first, interface)
+        interface.list_legal = interface.propose = address_of(second, interface)
+        interface.roll_out = address_of(third, interface)
+        interface.value_leaf = address_of(fourth, interface)
+        interface.find_key = address_of(fifth, interface)
+        interface.find_priors = address_of(sixth, interface) if weighs else 0
+        interface.find_bound = address_of(seventh, interface) if bounds else 0
+        interface.continue_macro = address_of(eighth, interface) if continues else 0
 
     fill.__qualname__ += tag
     return fill
@@ -165,19 +165,19 @@ def _for_solving(methods: Methods) -> tuple[Any, Any]:
     code = own.get("action_code") or inline(lambda model, state, action: 0)
     bound: Any = own.get("bound")
 
-    def weigh(port: Port) -> None:
-        model, state = views(port)
-        scores, codes, legal, total = port.scores, port.codes, port.legal, 0.0
-        for place in range(port.legal_count):
+    def weigh(interface: ModelInterface) -> None:
+        model, state = views(interface)
+        scores, codes, legal, total = interface.scores, interface.codes, interface.legal, 0.0
+        for place in range(interface.legal_count):
             score = scores[place] = prior(model, state, legal[place])
             codes[place] = code(model, state, legal[place])
             total += score
         if not np.isfinite(total):
             raise ProblemError(BAD_PRIOR)
 
-    def find_bound(port: Port) -> None:
-        model, state = views(port)
-        port.rewards[0] = bound(model, state)
+    def find_bound(interface: ModelInterface) -> None:
+        model, state = views(interface)
+        interface.rewards[0] = bound(model, state)
 
     return weigh if own.keys() & {"prior", "action_code"} else unused, find_bound if bound else unused
 
@@ -185,17 +185,17 @@ def _for_solving(methods: Methods) -> tuple[Any, Any]:
 def _build_improve(methods: Methods) -> Any:
     polish, views = methods.own["improve"], methods.views
 
-    def improve(port: Port) -> None:
-        model, state = views(port)
-        actions = np.empty(port.improved_length, np.int64)
+    def improve(interface: ModelInterface) -> None:
+        model, state = views(interface)
+        actions = np.empty(interface.improved_length, np.int64)
         for depth in range(len(actions)):
-            actions[depth] = port.improved[depth]
-        better = polish(model, state, actions, port.rng, port.effort)
-        if len(better) > port.improved_room:
+            actions[depth] = interface.improved[depth]
+        better = polish(model, state, actions, interface.rng, interface.effort)
+        if len(better) > interface.improved_room:
             raise ProblemError(TOO_LONG)
-        port.improved_length = len(better)
+        interface.improved_length = len(better)
         for depth in range(len(better)):
-            port.improved[depth] = better[depth]
+            interface.improved[depth] = better[depth]
 
     improve.__qualname__ += methods.tag
     return improve
@@ -210,56 +210,56 @@ def _build_for_games(methods: Methods) -> Any:
     require_win = methods.check(answers.winning, *_moves(methods))
     win, heuristic, allows, owner = (own.get(name, unused) for name in GAME_METHODS)
 
-    def draw(port: Port) -> None:
-        model, state = views(port)
-        port.action = ask(port, model, state)
+    def draw(interface: ModelInterface) -> None:
+        model, state = views(interface)
+        interface.action = ask(interface, model, state)
 
-    def find_win(port: Port) -> None:
-        model, state = views(port)
-        action = port.action = win(model, state)
+    def find_win(interface: ModelInterface) -> None:
+        model, state = views(interface)
+        action = interface.action = win(model, state)
         if action != -1:
-            require_winner(port, model, state, action)
-            require_win(port, model, state, port.action)
-        if not -1 <= port.action < port.action_count:
+            require_winner(interface, model, state, action)
+            require_win(interface, model, state, interface.action)
+        if not -1 <= interface.action < interface.action_count:
             raise ProblemError(BAD_ACTION)
 
-    def suggest(port: Port) -> None:
-        model, state = views(port)
-        action = port.action = heuristic(model, state, port.rng)
+    def suggest(interface: ModelInterface) -> None:
+        model, state = views(interface)
+        action = interface.action = heuristic(model, state, interface.rng)
         if action != -1:
-            require_suggestion(port, model, state, action)
-        if not -1 <= port.action < port.action_count:
+            require_suggestion(interface, model, state, action)
+        if not -1 <= interface.action < interface.action_count:
             raise ProblemError(BAD_ACTION)
 
-    def allow(port: Port) -> None:
-        model, state = views(port)
-        if allows(model, state, port.action):
-            require_allowed(port, model, state, port.action)
+    def allow(interface: ModelInterface) -> None:
+        model, state = views(interface)
+        if allows(model, state, interface.action):
+            require_allowed(interface, model, state, interface.action)
         else:
-            port.action = -1
+            interface.action = -1
 
-    def find_owners(port: Port) -> None:
-        model, state = views(port)
-        for action in range(port.action_count):
-            port.codes[action] = owner(model, state, action)
+    def find_owners(interface: ModelInterface) -> None:
+        model, state = views(interface)
+        for action in range(interface.action_count):
+            interface.codes[action] = owner(model, state, action)
 
     wins, suggests, filters, owns = present = [name in own for name in GAME_METHODS]
     optional = zip((find_win, suggest, allow, find_owners), present, strict=True)
     first, second, third, fourth, fifth = map(jit, [draw, *(f if there else unused for f, there in optional)])
 
-    def fill(port: Port) -> None:
-        port.draw = address_of(first, port)
-        port.find_win = address_of(second, port) if wins else 0
-        port.suggest = address_of(third, port) if suggests else 0
-        port.allow = address_of(fourth, port) if filters else 0
-        port.find_owners = address_of(fifth, port) if owns else 0
+    def fill(interface: ModelInterface) -> None:
+        interface.draw = address_of(first, interface)
+        interface.find_win = address_of(second, interface) if wins else 0
+        interface.suggest = address_of(third, interface) if suggests else 0
+        interface.allow = address_of(fourth, interface) if filters else 0
+        interface.find_owners = address_of(fifth, interface) if owns else 0
 
     fill.__qualname__ += tag
     return fill
 
 
-def _digest_state(port: Port) -> None:
-    key = port.state_words
-    for word in range(port.state_words):
-        key = mix(key ^ port.state[word])
-    port.key = key
+def _digest_state(interface: ModelInterface) -> None:
+    key = interface.state_words
+    for word in range(interface.state_words):
+        key = mix(key ^ interface.state[word])
+    interface.key = key

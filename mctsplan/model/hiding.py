@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 from mctsplan.errors import ProblemError
+from mctsplan.model.interface import ModelInterface
 from mctsplan.model.methods import Methods, unused
-from mctsplan.model.port import Port
 from mctsplan.model.returned import store
 from mctsplan.model.views import as_array
 from mctsplan.native.bits import mix
@@ -22,47 +22,52 @@ def build_for_hidden(methods: Methods, listed: bool) -> Any:
     resample = own.get("resample") or inline(lambda model, state, rng: None)
     seen = inline(_as_number if listed else _as_vector)
 
-    def deal(port: Port) -> None:
-        words = port.state_words
-        if port.particle_count:
-            copy(port.state, port.particles + (port.cut + port.deals) % port.particle_count * words, words)
+    def deal(interface: ModelInterface) -> None:
+        words = interface.state_words
+        if interface.particle_count:
+            copy(
+                interface.state,
+                interface.particles
+                + (interface.first_particle + interface.sample_number) % interface.particle_count * words,
+                words,
+            )
         else:
-            model, state = views(port)
-            port.dealer._state = mix(port.future + port.deals)
-            resample(model, state, port.dealer)
-        port.deals += 1
+            model, state = views(interface)
+            interface.sample_rng._state = mix(interface.future + interface.sample_number)
+            resample(model, state, interface.sample_rng)
+        interface.sample_number += 1
 
-    def observe(port: Port) -> None:
-        model, state = views(port)
-        store(port.percept, see(model, state, port.viewer), port.percept_size)
+    def observe(interface: ModelInterface) -> None:
+        model, state = views(interface)
+        store(interface.observation, see(model, state, interface.viewer), interface.observation_size)
 
-    def judge(port: Port) -> None:
-        model, state = views(port)
-        port.likelihood = density(model, state, seen(port))  # type: ignore[misc]
-        if not 0 <= port.likelihood < math.inf:
+    def judge(interface: ModelInterface) -> None:
+        model, state = views(interface)
+        interface.likelihood = density(model, state, seen(interface))  # type: ignore[misc]
+        if not 0 <= interface.likelihood < math.inf:
             raise ProblemError(BAD_LIKELIHOOD)
 
-    def perturb(port: Port) -> None:
-        model, state = views(port)
-        change(model, state, port.rng)  # type: ignore[misc]
+    def perturb(interface: ModelInterface) -> None:
+        model, state = views(interface)
+        change(model, state, interface.rng)  # type: ignore[misc]
 
     judges, perturbs = density is not None, change is not None
     functions = deal, observe, judge if judges else unused, perturb if perturbs else unused
     first, second, third, fourth = map(jit, functions)
 
-    def fill(port: Port) -> None:
-        port.deal = address_of(first, port)
-        port.observe = address_of(second, port)
-        port.judge = address_of(third, port) if judges else 0
-        port.perturb = address_of(fourth, port) if perturbs else 0
+    def fill(interface: ModelInterface) -> None:
+        interface.determinise = address_of(first, interface)
+        interface.observe = address_of(second, interface)
+        interface.find_likelihood = address_of(third, interface) if judges else 0
+        interface.perturb = address_of(fourth, interface) if perturbs else 0
 
     fill.__qualname__ += f"{listed:d}{tag}"
     return fill
 
 
-def _as_number(port: Port) -> int:
-    return int(port.percept[0])
+def _as_number(interface: ModelInterface) -> int:
+    return int(interface.observation[0])
 
 
-def _as_vector(port: Port) -> Any:
-    return as_array(port.percept, port.percept_size)
+def _as_vector(interface: ModelInterface) -> Any:
+    return as_array(interface.observation, interface.observation_size)

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from mctsplan.model import idioms  # noqa: F401
 from mctsplan.model.copier import Copier
+from mctsplan.model.interface import ModelInterface
 from mctsplan.model.layout import Field
-from mctsplan.model.port import Port
 from mctsplan.model.sources import Sources
 from mctsplan.model.views import view, view_type
 from mctsplan.native.jit import bind_method
@@ -49,13 +49,13 @@ def methods_for(tag: str, sources: Sources, parameters: Layout, state: Layout, v
         bind_method(type(model_type), name, function, **copier.options)
 
     @inline
-    def views(port: Port) -> Any:
-        return view(model_type, port.parameters, port.parameter_shapes), view(
-            state_type, port.state, port.state_shapes
+    def views(interface: ModelInterface) -> Any:
+        return view(model_type, interface.parameters, interface.parameter_shapes), view(
+            state_type, interface.state, interface.state_shapes
         )
 
     return Methods(tag, vectors, own, views, copier.jit, inline, sources.name, sources.checked)
 
 
-def unused(port: Port) -> None:
+def unused(interface: ModelInterface) -> None:
     """Stands where a model lacks a method."""

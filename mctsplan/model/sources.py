@@ -42,7 +42,7 @@ class Sources:
         self._seen: dict[Any, int] = {}
         self._names: set[str] = set()
         self._library: set[int] = set()
-        self._bindings: dict[tuple[int, str], tuple[Any, Any, str, Any]] = {}
+        self._adapters: dict[tuple[int, str], tuple[Any, Any, str, Any]] = {}
         self._arrays: list[tuple[Any, bytes]] = []
         outline = [self._attribute(name) for name in self.called if name in ("key", "action_code")]
         self.key_makers = set(self._seen)
@@ -51,7 +51,7 @@ class Sources:
         outline += [self._overloads(), checked and self.name]
         self.attributes -= self.called
         self.digest = xxhash.xxh3_128_hexdigest(marshal.dumps(outline, _WITHOUT_REFERENCES))
-        self._getters, self._owners, self._keys, self._values = zip(*self._bindings.values(), strict=True)
+        self._getters, self._owners, self._keys, self._values = zip(*self._adapters.values(), strict=True)
         for name in self.methods.keys() & getattr(model, "__dict__", {}).keys():
             raise ProblemError(
                 f"{self.name}.{name} is replaced on the instance, but the class's method would be compiled. "
@@ -68,7 +68,7 @@ class Sources:
 
     def _watch(self, owner: Any, name: str) -> None:
         get: Any = dict.get if isinstance(owner, dict) else getattr
-        self._bindings[id(owner), name] = get, owner, name, get(owner, name, None)
+        self._adapters[id(owner), name] = get, owner, name, get(owner, name, None)
 
     def _attribute(self, name: str) -> Any:
         member = python_function(inspect.getattr_static(self._cls, name, None))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mctsplan.errors import ProblemError
-from mctsplan.model.port import Port
+from mctsplan.model.interface import ModelInterface
 from mctsplan.native.jit import inlined
 from mctsplan.native.structs import Array
 from mctsplan.search.data import BEST, Edge, Node, Search
@@ -14,19 +14,19 @@ from mctsplan.search.follow import NOT_FINITE
 
 @inlined
 def back_up(search: Search) -> None:
-    tree, port, walk, returns = search.tree, search.port, search.walk, search.port.returns
+    tree, model, walk, returns = search.tree, search.model, search.walk, search.model.returns
     for depth in range(walk.depth - 1, -1, -1):
-        add_step(port, returns, walk.rewards + depth * port.players)
+        add_step(model, returns, walk.rewards + depth * model.players)
         node = tree.nodes[walk.path[depth].node]
         count(node, tree.edges[walk.path[depth].edge], returns[node.player], search.settings.backup)
     widen_range(search, returns)
 
 
 @inlined
-def add_step(port: Port, returns: Array[float], rewards: Array[float]) -> None:
+def add_step(model: ModelInterface, returns: Array[float], rewards: Array[float]) -> None:
     """Turn the returns from after a step into those from before it."""
-    for player in range(port.players):
-        returns[player] = rewards[player] + port.discount * returns[player]
+    for player in range(model.players):
+        returns[player] = rewards[player] + model.discount * returns[player]
 
 
 @inlined
@@ -47,7 +47,7 @@ def count(node: Node, edge: Edge, value: float, backup: int) -> None:
 def widen_range(search: Search, returns: Array[float]) -> None:
     """Note returns from the root, by whose range all values are scaled."""
     progress = search.progress
-    for player in range(search.port.players):
+    for player in range(search.model.players):
         if not math.isfinite(returns[player]):
             raise ProblemError(NOT_FINITE)
         progress.low[player] = min(progress.low[player], returns[player])

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan.model.binding import Binding
+from mctsplan.model.adapter import Adapter
 from mctsplan.search import reroot
 from mctsplan.search.data import BELLMAN, BEST, BY_STATE, NONE, UNLIMITED, Search, Settings
 from mctsplan.search.macros.equipment import MacroEquipment
@@ -19,17 +19,17 @@ _KEPT_SHARE, _PASS_SHARE = 0.1, 0.5
 """Of a budget of seconds: what moving the kept rows may take, and a pass over all of them."""
 
 
-def shape_of(settings: Settings, binding: Binding) -> tuple[Any, ...]:
+def shape_of(settings: Settings, adapter: Adapter) -> tuple[Any, ...]:
     """All that must stay the same for a tree to be of use again."""
     layout = settings.family, settings.backup, settings.children, settings.transpositions, settings.estimates
     widening = settings.outcome_k > 0, settings.action_k > 0 and settings.games.any, settings.guide.samples
     units = bytes(settings.games), bytes(settings.hidden), bytes(settings.macros), settings.guide.any
-    return binding.rules, settings.deterministic, settings.recheck, layout, widening, units
+    return adapter.rules, settings.deterministic, settings.recheck, layout, widening, units
 
 
 class Carrier:
-    def __init__(self, search: Search, binding: Binding, scratch: Scratch, macros: MacroEquipment) -> None:
-        self._search, self._binding, self._scratch, self._macros = search, binding, scratch, macros
+    def __init__(self, search: Search, adapter: Adapter, scratch: Scratch, macros: MacroEquipment) -> None:
+        self._search, self._adapter, self._scratch, self._macros = search, adapter, scratch, macros
 
     def move_root(
         self,
@@ -51,9 +51,9 @@ class Carrier:
             return moves == len(played) == 1 and self._macros.move_root(storage, played[0], keep)
         if not timeless and not self._values_carry_over(settings, moves):
             return False
-        move.key = search.port.root_key
+        move.key = search.model.root_key
         move.nearest = 1 if moves is None else moves
-        move.farthest = move.nearest * search.port.players
+        move.farthest = move.nearest * search.model.players
         queue = np.empty(tree.node_count, np.int32)
         move.point("queue", queue)
         root = reroot.find_root.call(search.address)
@@ -64,14 +64,14 @@ class Carrier:
         if root == NONE:  # a new state; what a graph knows of the others is as true as before
             return timeless and storage.make_room()
         if has_time and storage.release(keep) and settings.outcome_k:
-            self._binding.keep_states(storage.arrays["states"][: tree.node_count, 0])
+            self._adapter.keep_states(storage.arrays["states"][: tree.node_count, 0])
         return storage.make_room() or storage.arrays["nodes"]["edge_count"][tree.root, 0] > 0
 
     def _values_carry_over(self, settings: Settings, moves: int | None) -> bool:
         old = self._search.settings
         if moves is not None and moves < 0:  # another episode
             return False
-        if self._search.port.one_future:
+        if self._search.model.one_future:
             return False
         if moves != 0 and not old.deterministic and old.children != BY_STATE:
             return False  # they average over outcomes that did not happen

@@ -2,7 +2,7 @@
 
 import math
 
-from mctsplan.model.port import Port
+from mctsplan.model.interface import ModelInterface
 from mctsplan.native.structs import Array, Struct, f32, i16, i32, struct
 from mctsplan.search.games.data import Bounds, Enhancements, Hint, Minimax, Tables
 from mctsplan.search.guided.data import Advice, Guidance, Guide
@@ -286,7 +286,7 @@ class Slots(Struct):
 
 @struct
 class Search(Struct):
-    port: Port
+    model: ModelInterface
     settings: Settings
     tree: Tree
     walk: Walk

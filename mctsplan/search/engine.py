@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.budget import Budget
-from mctsplan.model.binding import Binding
+from mctsplan.model.adapter import Adapter
 from mctsplan.search import loop
 from mctsplan.search.carry import Carrier, shape_of
 from mctsplan.search.data import (
@@ -51,17 +51,17 @@ _NO_STATES = np.empty(0, np.int64)
 
 
 class Engine:
-    def __init__(self, search: Search, binding: Binding, memory: int) -> None:
-        self.search, self.binding, self._memory = search, binding, memory
-        self.scratch = Scratch(search, binding)
+    def __init__(self, search: Search, adapter: Adapter, memory: int) -> None:
+        self.search, self.adapter, self._memory = search, adapter, memory
+        self.scratch = Scratch(search, adapter)
         self.storage: Storage | None = None
         self.steps_a_second = 0.0
         self.games: GamesEquipment | None = None
         self.advisor: Advisor | None = None
         self.guided: GuidedEquipment | None = None
         self._sequences: SequenceEquipment | None = None
-        self._macros, self._hidden = MacroEquipment(search, binding), HiddenEquipment(search)
-        self._carrier = Carrier(search, binding, self.scratch, self._macros)
+        self._macros, self._hidden = MacroEquipment(search, adapter), HiddenEquipment(search)
+        self._carrier = Carrier(search, adapter, self.scratch, self._macros)
         self._shape: Any = None
         self._spare: Storage | None = None
         self._steps_left: int | None = None
@@ -98,13 +98,13 @@ class Engine:
         return "draw" if progress.least == progress.most else None
 
     def reseed(self) -> None:
-        """Draw anew what `prepare` drew, after the binding has been reseeded."""
+        """Draw anew what `prepare` drew, after the adapter has been reseeded."""
         if self.guided:
             self.guided.draw_noise()
 
     def planned_actions(self, count: int) -> list[Any]:
         """The codes or vectors that the best sequence holds after its first."""
-        best = self.scratch.best["vectors" if self.search.port.dimensions else "actions"]
+        best = self.scratch.best["vectors" if self.search.model.dimensions else "actions"]
         return best[1 : self.search.climb.best.length][:count].tolist()
 
     def root_edges(self) -> NDArray[Any]:
@@ -118,25 +118,25 @@ class Engine:
     def reserve(self, settings: Settings) -> None:
         """Make the arrays for such settings now, so that the first decision need not."""
         if self._shape is None and settings.family == PLAIN:
-            self.search.settings, self._shape = settings, shape_of(settings, self.binding)
-            self._spare = Storage(self.search, self._memory, self.binding.snapshot_bytes)
+            self.search.settings, self._shape = settings, shape_of(settings, self.adapter)
+            self._spare = Storage(self.search, self._memory, self.adapter.snapshot_bytes)
             self.scratch.fit()
 
     def prepare(self, settings: Settings, played: Sequence[Any] = (), seconds: float | None = None) -> None:
-        """Take new settings and the binding's root, for a decision of at most `seconds`.
+        """Take new settings and the adapter's root, for a decision of at most `seconds`.
 
         `played` holds the actions since the last one, as far as they are known.
         """
         moves = len(played) or None
-        search, binding, port = self.search, self.binding, self.search.port
-        shape = shape_of(settings, binding)
+        search, adapter, model = self.search, self.adapter, self.search.model
+        shape = shape_of(settings, adapter)
         if shape != self._shape:
             self.games = self.guided = None
         if shape != self._shape or settings.family != PLAIN:  # its closed edges hold for one best sequence
             self.storage = self._spare = None
-        if binding.steps_left is not None and self._steps_left is not None:
-            moves = self._steps_left - binding.steps_left
-        elif moves is None and port.root_key == self._root_key:
+        if adapter.steps_left is not None and self._steps_left is not None:
+            moves = self._steps_left - adapter.steps_left
+        elif moves is None and model.root_key == self._root_key:
             moves = 0
         search.course.clock += 1 if moves is None else max(moves, 0)
         if self.storage and not self._carrier.move_root(self.storage, settings, moves, played, seconds):
@@ -145,13 +145,15 @@ class Engine:
             self._macros.clear_openings()
 
         search.settings, self._shape = settings, shape
-        self._steps_left, self._root_key = binding.steps_left, port.root_key
-        port.scripted = port.in_python or port.dimensions > 0 or settings.hold > 1 or settings.backup == BEST
-        port.scripted |= settings.family != PLAIN or settings.habit != NONE
-        port.restraint = 0.0
-        port.one_future = settings.backup == BEST and not settings.deterministic
-        port.future = port.rng.integers(2**53)
-        port.discount = binding.traits.discount * (SOONER if settings.backup == BEST else 1.0)
+        self._steps_left, self._root_key = adapter.steps_left, model.root_key
+        model.scripted = (
+            model.in_python or model.dimensions > 0 or settings.hold > 1 or settings.backup == BEST
+        )
+        model.scripted |= settings.family != PLAIN or settings.habit != NONE
+        model.shrinkage = 0.0
+        model.one_future = settings.backup == BEST and not settings.deterministic
+        model.future = model.rng.integers(2**53)
+        model.discount = adapter.traits.discount * (SOONER if settings.backup == BEST else 1.0)
         if self.storage is None:
             self._clear_tree()
         self.scratch.fit()
@@ -160,15 +162,15 @@ class Engine:
 
     def _equip(self) -> None:
         """Fill the loop's slots, and give the phases in them their arrays."""
-        search, settings, binding = self.search, self.search.settings, self.binding
-        fill_slots(search, binding)
+        search, settings, adapter = self.search, self.search.settings, self.adapter
+        fill_slots(search, adapter)
         if settings.guide.any:
-            self.guided = self.guided or GuidedEquipment(search, binding, self.advisor)
+            self.guided = self.guided or GuidedEquipment(search, adapter, self.advisor)
             self.guided.prepare()
         if settings.games.any:
             self.games = self.games or GamesEquipment(search)
             self.games.prepare()
-        self._sequences = None if settings.family == PLAIN else SequenceEquipment(search, binding)
+        self._sequences = None if settings.family == PLAIN else SequenceEquipment(search, adapter)
 
     def run(
         self, budget: Budget, started: float, spent: int, deadline: Callable[[], float] | None = None
@@ -181,7 +183,7 @@ class Engine:
         seconds = budget.seconds or math.inf
         deadline = deadline or (lambda: started + seconds)
         if self._sequences:
-            deadline = Clock(search, self.binding, started, deadline).tick
+            deadline = Clock(search, self.adapter, started, deadline).tick
         if self.games:
             self.games.keep_to(deadline)
         if self.storage and budget.simulations:
@@ -211,7 +213,7 @@ class Engine:
         if self.search.settings.final == MAX_ROBUST:
             progress.agree_simulations = math.ceil(_AGREEMENT_SHARE * progress.simulation_limit)
             progress.agree_steps = math.ceil(_AGREEMENT_SHARE * progress.step_limit)
-        with self.binding.isolated(halt_at):
+        with self.adapter.isolated(halt_at):
             if self._mask_has_changed():
                 self._clear_tree()
             yield
@@ -233,8 +235,8 @@ class Engine:
             self.storage, self._spare = None, storage if storage.is_small else None
 
     def _clear_tree(self) -> None:
-        self.binding.keep_states(_NO_STATES)
-        self.storage = self._spare or Storage(self.search, self._memory, self.binding.snapshot_bytes)
+        self.adapter.keep_states(_NO_STATES)
+        self.storage = self._spare or Storage(self.search, self._memory, self.adapter.snapshot_bytes)
         self.storage.clear()
         self._spare = None
         self.scratch.clear_range()
@@ -242,11 +244,11 @@ class Engine:
 
     def _mask_has_changed(self) -> bool:
         """A user's mask can depend on something outside the state, which no key shows."""
-        port, root = self.search.port, self.search.tree.root
-        if not ((port.in_python or port.offered_count) and port.masked and root != NONE):
+        model, root = self.search.model, self.search.tree.root
+        if not ((model.in_python or model.root_legal_count) and model.masked and root != NONE):
             return False
         listed = self.root_edges()["action"]
-        return len(listed) > 0 and set(listed.tolist()) != set(self.binding.root_actions())
+        return len(listed) > 0 and set(listed.tolist()) != set(self.adapter.root_actions())
 
     def _simulate(self, ask_deadline: Callable[[], float], started: float, seconds: float) -> str:
         search, progress = self.search, self.search.progress

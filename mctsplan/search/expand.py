@@ -1,6 +1,6 @@
 """Expansion: giving a node its actions, all at once or by progressive widening."""
 
-from mctsplan.model.port import draw_vector, invoke
+from mctsplan.model.interface import draw_vector, invoke
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.data import NONE, Node, Search
@@ -10,11 +10,11 @@ from mctsplan.search.tree import append_edge, arrive, clear_edge, try_edge
 @inlined
 def expand(search: Search, node: Node) -> int:
     """The edge of an action that the node has not tried, if one is due; else NONE."""
-    if node.tried == node.edge_count > 0 and not search.port.dimensions:
+    if node.tried == node.edge_count > 0 and not search.model.dimensions:
         return NONE
     if search.settings.action_k and is_wide_enough(search, node):
         return NONE
-    return add_vector(search, node) if search.port.dimensions else pick_untried(search, node)
+    return add_vector(search, node) if search.model.dimensions else pick_untried(search, node)
 
 
 @inlined
@@ -24,14 +24,14 @@ def is_wide_enough(search: Search, node: Node) -> bool:
 
 @kernel
 def list_actions(search: Search, node: Node) -> None:
-    tree, port = search.tree, search.port
+    tree, model = search.tree, search.model
     every = search.settings.recheck and search.walk.depth > 0
-    legal, count = port.offered, port.offered_count
+    legal, count = model.root_legal, model.root_legal_count
     if search.walk.depth > 0 or count == 0:
         if not every:
             arrive(search)
-            invoke(port, port.list_legal)
-        legal, count = port.legal, port.action_count if every else port.legal_count
+            invoke(model, model.list_legal)
+        legal, count = model.legal, model.action_count if every else model.legal_count
     if tree.edge_count + count > tree.edge_room:
         return
     node.first_edge, node.edge_count = tree.edge_count, count
@@ -45,7 +45,7 @@ def pick_untried(search: Search, node: Node) -> int:
     if node.edge_count == 0:
         list_actions(search, node)
     untried = node.edge_count - node.tried
-    offset = search.port.rng.integers(untried)
+    offset = search.model.rng.integers(untried)
     for _ in range(untried):
         index = node.first_edge + node.tried + offset
         if not search.settings.recheck or search.walk.allowed[search.tree.edges[index].action]:
@@ -56,29 +56,29 @@ def pick_untried(search: Search, node: Node) -> int:
 
 @kernel
 def add_vector(search: Search, node: Node) -> int:
-    tree, port = search.tree, search.port
-    if port.proposes:
+    tree, model = search.tree, search.model
+    if model.proposes:
         arrive(search)
-        invoke(port, port.propose)
+        invoke(model, model.propose)
     else:
-        draw_vector(port, port.vector)
+        draw_vector(model, model.vector)
     index = find_vector(search, node)
     if index == NONE:
         index = append_edge(search, node)
         if index != NONE:
-            copy(tree.vectors + index * port.dimensions, port.vector, port.dimensions)
+            copy(tree.vectors + index * model.dimensions, model.vector, model.dimensions)
     return index
 
 
 @kernel
 def find_vector(search: Search, node: Node) -> int:
-    """The node's edge for the port's vector, or NONE."""
-    port = search.port
+    """The node's edge for the model's vector, or NONE."""
+    model = search.model
     for index in range(node.first_edge, node.first_edge + node.tried):
-        vector, part = search.tree.vectors + index * port.dimensions, 0
-        while part < port.dimensions and vector[part] == port.vector[part]:
+        vector, part = search.tree.vectors + index * model.dimensions, 0
+        while part < model.dimensions and vector[part] == model.vector[part]:
             part += 1
-        if part == port.dimensions:
+        if part == model.dimensions:
             return index
     return NONE
 
@@ -86,9 +86,9 @@ def find_vector(search: Search, node: Node) -> int:
 @kernel
 def mark_allowed(search: Search) -> None:
     """Note which actions are legal in the model's present state."""
-    port, allowed = search.port, search.walk.allowed
-    invoke(port, port.list_legal)
-    for action in range(port.action_count):
+    model, allowed = search.model, search.walk.allowed
+    invoke(model, model.list_legal)
+    for action in range(model.action_count):
         allowed[action] = False
-    for place in range(port.legal_count):
-        allowed[port.legal[place]] = True
+    for place in range(model.legal_count):
+        allowed[model.legal[place]] = True

@@ -3,7 +3,7 @@
 import math
 
 from mctsplan.errors import ProblemError
-from mctsplan.model.port import GIVEN, GOING, TERMINATED, TRUNCATED, invoke
+from mctsplan.model.interface import GIVEN, GOING, TERMINATED, TRUNCATED, invoke
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.data import BELLMAN, BY_ACTION, BY_PLAYER, CUT_OFF, ENDED, NONE, SAMPLED, Edge, Search
@@ -22,7 +22,7 @@ def follow(search: Search, index: int) -> int:
     if search.settings.children != BY_ACTION:
         return follow_chance(search, index)
     play(search, index)
-    if search.port.status == TERMINATED:
+    if search.model.status == TERMINATED:
         return NONE
     if edge.child == NONE and edge.visits >= search.settings.ripeness:
         edge.child = node_for(search, present_key(search))
@@ -31,53 +31,53 @@ def follow(search: Search, index: int) -> int:
 
 @inlined
 def play(search: Search, index: int) -> None:
-    port = search.port
-    port.action = search.tree.edges[index].action
-    if port.dimensions:
-        copy(port.vector, search.tree.vectors + index * port.dimensions, port.dimensions)
+    model = search.model
+    model.action = search.tree.edges[index].action
+    if model.dimensions:
+        copy(model.vector, search.tree.vectors + index * model.dimensions, model.dimensions)
     take_step(search)
 
 
 @inlined
 def take_step(search: Search) -> None:
-    """Play the port's action, as the path's next."""
-    port, walk = search.port, search.walk
-    invoke(port, port.step)
+    """Play the model's action, as the path's next."""
+    model, walk = search.model, search.walk
+    invoke(model, model.step)
     search.progress.steps += 1
-    if port.scripted:
-        port.script[walk.depth] = GIVEN if port.dimensions else port.action
-        copy(port.script_vectors + walk.depth * port.dimensions, port.vector, port.dimensions)
-    rewards = walk.rewards + walk.depth * port.players
-    for player in range(port.players):
-        rewards[player] = port.rewards[player]
+    if model.scripted:
+        model.script[walk.depth] = GIVEN if model.dimensions else model.action
+        copy(model.script_vectors + walk.depth * model.dimensions, model.vector, model.dimensions)
+    rewards = walk.rewards + walk.depth * model.players
+    for player in range(model.players):
+        rewards[player] = model.rewards[player]
     walk.depth += 1
 
 
 @kernel
 def follow_chance(search: Search, index: int) -> int:
-    tree, port, settings = search.tree, search.port, search.settings
-    edge, rng = tree.edges[index], port.luck
+    tree, model, settings = search.tree, search.model, search.settings
+    edge, rng = tree.edges[index], model.env_rng
     if settings.outcome_k and has_outcomes_enough(search, edge):
         return revisit(search, edge)
     arrive(search)
 
     # Where the model states probabilities, every other draw is even, so that rare outcomes are met.
     rng._steered = is_stated(search, edge) and edge.radius > 0 and edge.visits % 2 == 1
-    rng._chance, rng._weight, rng._trace = 1.0 * port.states_chance, 1.0, 0
+    rng._chance, rng._weight, rng._trace = 1.0 * model.states_chance, 1.0, 0
     play(search, index)
     rng._steered = False
 
-    ended = port.status == TERMINATED
-    key = 0 if ended else port.player if settings.children == BY_PLAYER else present_key(search)
+    ended = model.status == TERMINATED
+    key = 0 if ended else model.player if settings.children == BY_PLAYER else present_key(search)
     found = find_outcome(search, edge, key)
     if found != NONE:
         outcome = tree.outcomes[found]
         outcome.weight += rng._weight
-        for player in range(port.players):
-            if not math.isfinite(port.rewards[player]):
+        for player in range(model.players):
+            if not math.isfinite(model.rewards[player]):
                 raise ProblemError(NOT_FINITE)
-            cell = found * port.players + player
-            tree.rewards[cell] += (port.rewards[player] - tree.rewards[cell]) * rng._weight / outcome.weight
+            cell = found * model.players + player
+            tree.rewards[cell] += (model.rewards[player] - tree.rewards[cell]) * rng._weight / outcome.weight
     search.walk.lost = found == NONE
     return NONE if found == NONE else max(tree.outcomes[found].child, NONE)
 
@@ -93,11 +93,11 @@ def is_stated(search: Search, edge: Edge) -> bool:
 @kernel
 def find_outcome(search: Search, edge: Edge, key: int) -> int:
     """The outcome that the last step had, added if it is new; NONE if there is no room."""
-    tree, port, settings = search.tree, search.port, search.settings
-    ended = port.status == TERMINATED
-    exact = port.luck._chance > 0 and is_stated(search, edge)
-    trace = port.luck._trace if exact else SAMPLED
-    if settings.outcome_k > 0 and port.status == TRUNCATED:
+    tree, model, settings = search.tree, search.model, search.settings
+    ended = model.status == TERMINATED
+    exact = model.env_rng._chance > 0 and is_stated(search, edge)
+    trace = model.env_rng._trace if exact else SAMPLED
+    if settings.outcome_k > 0 and model.status == TRUNCATED:
         trace = CUT_OFF
 
     last, index, scanned = NONE, edge.child, 0
@@ -119,9 +119,9 @@ def find_outcome(search: Search, edge: Edge, key: int) -> int:
     tree.outcome_count += 1
     outcome = tree.outcomes[new]
     outcome.child, outcome.next, outcome.trace = child, index, trace
-    outcome.weight, outcome.chance = 0.0, port.luck._chance if exact else 0.0
-    for player in range(port.players):
-        tree.rewards[new * port.players + player] = 0.0
+    outcome.weight, outcome.chance = 0.0, model.env_rng._chance if exact else 0.0
+    for player in range(model.players):
+        tree.rewards[new * model.players + player] = 0.0
     if last == NONE:
         edge.child = new
     else:
@@ -141,21 +141,21 @@ def has_outcomes_enough(search: Search, edge: Edge) -> bool:
 @kernel
 def revisit(search: Search, edge: Edge) -> int:
     """Return to a stored outcome, each as likely as it has been drawn."""
-    tree, port, walk = search.tree, search.port, search.walk
+    tree, model, walk = search.tree, search.model, search.walk
     total, chosen, index = 0.0, edge.child, edge.child
     while index != NONE:
         outcome = tree.outcomes[index]
         total += outcome.weight
-        if port.rng.random() * total < outcome.weight:
+        if model.rng.random() * total < outcome.weight:
             chosen = index
         index = outcome.next
-    copy(walk.rewards + walk.depth * port.players, tree.rewards + chosen * port.players, port.players)
+    copy(walk.rewards + walk.depth * model.players, tree.rewards + chosen * model.players, model.players)
     walk.depth += 1
     child = tree.outcomes[chosen].child
     walk.absent = child != ENDED
     if child == ENDED:
-        port.status = TERMINATED
+        model.status = TERMINATED
         return NONE
-    port.status = TRUNCATED if tree.outcomes[chosen].trace == CUT_OFF else GOING
-    port.player = tree.nodes[child].player
+    model.status = TRUNCATED if tree.outcomes[chosen].trace == CUT_OFF else GOING
+    model.player = tree.nodes[child].player
     return child

@@ -20,12 +20,12 @@ def back_up_alone(search: Search) -> None:
     present worths, with no pass over them. Under decay the root's edges lack the visits that their children
     have kept, so they take the worth itself.
     """
-    tree, port, walk, progress = search.tree, search.port, search.walk, search.progress
-    earned = passed = latest = port.returns[0]
+    tree, model, walk, progress = search.tree, search.model, search.walk, search.progress
+    earned = passed = latest = model.returns[0]
     for depth in range(walk.depth - 1, -1, -1):
         step, reward = walk.path[depth], walk.rewards[depth]
-        earned, passed = reward + port.discount * earned, reward + port.discount * passed
-        latest = reward + port.discount * latest
+        earned, passed = reward + model.discount * earned, reward + model.discount * passed
+        latest = reward + model.discount * latest
         if depth == 0 and search.settings.macros.decay:
             passed = latest
         if step.edge != NONE and search.settings.backup == GREEDY and depth > 0:

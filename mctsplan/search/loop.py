@@ -1,6 +1,6 @@
 """The search loop. Every algorithm is a setting of it."""
 
-from mctsplan.model.port import GOING, TERMINATED, rewind
+from mctsplan.model.interface import GOING, TERMINATED, rewind
 from mctsplan.native.intrinsics import call, keep_loops_rolled
 from mctsplan.native.jit import entry, inlined, kernel
 from mctsplan.search.backup import back_up
@@ -88,13 +88,13 @@ def start(search: Search) -> None:
     if search.slots.begin:
         call(search.slots.begin, search)
     else:
-        rewind(search.port)
+        rewind(search.model)
 
 
 @inlined
 def goes_on(search: Search) -> bool:
     tree, walk, settings = search.tree, search.walk, search.settings
-    if walk.leaf == NONE or search.port.status != GOING or walk.added >= settings.new_nodes:
+    if walk.leaf == NONE or search.model.status != GOING or walk.added >= settings.new_nodes:
         return False
     if search.progress.steps >= search.progress.step_limit:
         walk.cut = True
@@ -111,9 +111,9 @@ def goes_on(search: Search) -> bool:
 def counts(search: Search) -> bool:
     """A simulation that the budget cut short would bias the returns, but it is better than none."""
     settings, walk = search.settings, search.walk
-    if walk.length >= settings.horizon and search.port.status == GOING:
+    if walk.length >= settings.horizon and search.model.status == GOING:
         search.progress.bounded = True
-    if settings.backup == BEST and walk.limit < settings.horizon and search.port.status != TERMINATED:
+    if settings.backup == BEST and walk.limit < settings.horizon and search.model.status != TERMINATED:
         return False  # it was given up
     return not walk.cut or settings.backup == BELLMAN or search.progress.simulations == 0
 
@@ -150,13 +150,13 @@ def note_leader(search: Search) -> None:
 @kernel
 def plant(search: Search) -> None:
     """Make sure of a root, and of its actions, which scripted simulations do not list."""
-    tree, port = search.tree, search.port
-    if tree.root == NONE or (port.action_count and tree.nodes[tree.root].edge_count == 0):
-        rewind(port)
+    tree, model = search.tree, search.model
+    if tree.root == NONE or (model.action_count and tree.nodes[tree.root].edge_count == 0):
+        rewind(model)
         search.walk.depth = 0
         if tree.root == NONE:
-            tree.root = add_node(search, port.root_key)
-        if port.action_count:
+            tree.root = add_node(search, model.root_key)
+        if model.action_count:
             list_actions(search, tree.nodes[tree.root])
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.model.actions import Actions
-from mctsplan.model.binding import Binding
+from mctsplan.model.adapter import Adapter
 from mctsplan.result import Branch, Leader, Tree
 from mctsplan.search.data import BELLMAN, BEST, MAX_ROBUST, NONE, ROBUST, SEQUENCE, Row, Search
 from mctsplan.search.engine import Engine
@@ -22,10 +22,10 @@ _LONGEST_LINE = 1_000
 
 def report(engine: Engine) -> dict[str, Any]:
     """The fields of a `SearchResult` that come from the tree."""
-    search, storage, actions = engine.search, engine.storage, engine.binding.traits.actions
+    search, storage, actions = engine.search, engine.storage, engine.adapter.traits.actions
     assert storage
-    if engine.binding.traits.hidden and not engine.root_edges()["visits"].any():
-        return report_random(engine.binding)  # no state of the belief allows what the real one does
+    if engine.adapter.traits.hidden and not engine.root_edges()["visits"].any():
+        return report_random(engine.adapter)  # no state of the belief allows what the real one does
     tree, progress, outline = search.tree, search.progress, search.outline
     width = storage.arrays["nodes"]["edge_count"].item(tree.root)
     rows, line = _outline(search, width)
@@ -86,14 +86,14 @@ def _outline(search: Search, width: int) -> tuple[NDArray[Any], NDArray[np.int32
     return rows[: outline.row_count], line[: outline.line_length]
 
 
-def report_random(binding: Binding) -> dict[str, Any]:
+def report_random(adapter: Adapter) -> dict[str, Any]:
     """The same fields for a random legal action."""
-    actions = binding.traits.actions
-    with binding.isolated():
-        binding.rewind()
-        legal = binding.root_actions() if actions.count else []
+    actions = adapter.traits.actions
+    with adapter.isolated():
+        adapter.rewind()
+        legal = adapter.root_actions() if actions.count else []
         chosen = actions.decode(
-            legal[binding.port.rng.integers(len(legal))] if legal else binding.any_action()
+            legal[adapter.interface.rng.integers(len(legal))] if legal else adapter.any_action()
         )
     options = _decoded(actions, np.array(sorted(legal))) if legal else (chosen,)
     return {

@@ -58,14 +58,14 @@ def queue_children(search: Search, node: Node, queued: int, keep: bool) -> int:
 @entry
 def compact(search: Search) -> None:
     """Slide what the root can reach to the front of the arrays. The move's maps start as NONE."""
-    tree, move, port, settings = search.tree, search.move, search.port, search.settings
+    tree, move, model, settings = search.tree, search.move, search.model, search.settings
     mark_reachable(search)
     slide_nodes(search)
     edge_count = tree.edge_count
-    tree.edge_count = slide(tree.edges, tree.edge_count, move.edges, tree.vectors, port.dimensions)
+    tree.edge_count = slide(tree.edges, tree.edge_count, move.edges, tree.vectors, model.dimensions)
     if settings.games.hinted or settings.games.solver or settings.hidden.any or settings.guide.any:
         slide_edge_columns(search, edge_count)
-    tree.outcome_count = slide(tree.outcomes, tree.outcome_count, move.outcomes, tree.rewards, port.players)
+    tree.outcome_count = slide(tree.outcomes, tree.outcome_count, move.outcomes, tree.rewards, model.players)
     relink(search)
 
 
@@ -82,7 +82,7 @@ def mark_reachable(search: Search) -> None:
             node.edge_count = node.tried = 0
             node.visits = 0.0
         if node.edge_count:
-            size = block_size(node.edge_count) if search.port.dimensions else node.edge_count
+            size = block_size(node.edge_count) if search.model.dimensions else node.edge_count
             move.edge_limit -= size
             for index in range(node.first_edge, node.first_edge + size):
                 move.edges[index] = KEPT
@@ -94,8 +94,8 @@ def slide_nodes(search: Search) -> None:
     tree, settings, players, words = (
         search.tree,
         search.settings,
-        search.port.players,
-        search.port.state_words,
+        search.model.players,
+        search.model.state_words,
     )
     count = 0
     for old in range(tree.node_count):
@@ -104,7 +104,7 @@ def slide_nodes(search: Search) -> None:
             copy(tree.nodes + count, tree.nodes + old, 1)
             if settings.outcome_k:
                 copy(tree.states + count * words, tree.states + old * words, words)
-            if settings.family == TREES and search.port.find_bound:
+            if settings.family == TREES and search.model.find_bound:
                 tree.ceilings[count] = tree.ceilings[old]
             if settings.guide.any:
                 tree.guesses[count] = tree.guesses[old]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan.model.binding import Binding
+from mctsplan.model.adapter import Adapter
 from mctsplan.native.structs import set_apart
 from mctsplan.search.data import BEST, SEQUENCE, Mark, Search
 from mctsplan.search.loop import HISTORY_ROOM, SPARE_DEPTH
@@ -17,22 +17,22 @@ _STEP, _MARK = np.dtype(Step), np.dtype(Mark)
 
 
 class Scratch:
-    def __init__(self, search: Search, binding: Binding) -> None:
-        self._search, self._binding = search, binding
+    def __init__(self, search: Search, adapter: Adapter) -> None:
+        self._search, self._adapter = search, adapter
         self._held: dict[tuple[int, str], NDArray[Any]] = {}
-        port, progress = search.port, search.progress
-        self.low = self._provide(progress, "low", np.zeros(port.players))
-        self.high = self._provide(progress, "high", np.zeros(port.players))
+        model, progress = search.model, search.progress
+        self.low = self._provide(progress, "low", np.zeros(model.players))
+        self.high = self._provide(progress, "high", np.zeros(model.players))
         self.history = self._provide(progress, "history", np.zeros(HISTORY_ROOM, _MARK))
-        self._provide(search.sweep, "floor", np.zeros(port.players))
-        self._provide(search.walk, "allowed", np.zeros(port.action_count, bool))
-        self._provide(search.walk, "totals", np.zeros(port.players))
+        self._provide(search.sweep, "floor", np.zeros(model.players))
+        self._provide(search.walk, "allowed", np.zeros(model.action_count, bool))
+        self._provide(search.walk, "totals", np.zeros(model.players))
         self._provide(search.climb, "returns", np.zeros(CHECKPOINTS))
         self._provide(search.climb, "weights", np.zeros(CHECKPOINTS))
         self._provide(search.climb, "luck", np.zeros(CHECKPOINTS, np.int64))
         self.best: dict[str, NDArray[Any]] = {
             "actions": np.zeros(0, np.int32),
-            "vectors": np.zeros((0, port.dimensions)),
+            "vectors": np.zeros((0, model.dimensions)),
         }
         """The arrays of the best sequence."""
         self._path_room = 0
@@ -43,21 +43,21 @@ class Scratch:
     def fit(self) -> None:
         """Make room for the deepest simulation that can come next."""
         search = self._search
-        walk, port, settings = search.walk, search.port, search.settings
+        walk, model, settings = search.walk, search.model, search.settings
         needed = min(settings.horizon, 2 * search.tree.deepest + SPARE_DEPTH)
         walk.room = min(settings.horizon, 1 << needed.bit_length())
         if walk.room > self._path_room:
             self._path_room = walk.room
             self._provide(walk, "path", np.empty(walk.room, _STEP))
-            self._provide(walk, "rewards", np.empty((walk.room, port.players)))
+            self._provide(walk, "rewards", np.empty((walk.room, model.players)))
         if settings.rollouts > 1:
-            self._provide(walk, "fork", np.zeros(port.state_words, np.int64))
+            self._provide(walk, "fork", np.zeros(model.state_words, np.int64))
         length = min(settings.horizon, walk.room + settings.rollout_steps)
         if length > len(self.best["actions"]):
             self._provide(search.tables, "moves", np.zeros(length, np.int32))
             for field, script in (("actions", "script"), ("vectors", "script_vectors")):
                 old = self.best[field]
-                self._binding.provide(script, _lengthened(self._binding.arrays.get(script, old), length))
+                self._adapter.provide(script, _lengthened(self._adapter.arrays.get(script, old), length))
                 self.best[field] = self._provide(search.climb.best, field, _lengthened(old, length))
                 current = self._held.get((search.climb.current.address, field), old)
                 self._provide(search.climb.current, field, _lengthened(current, length))
@@ -73,15 +73,15 @@ class Scratch:
                 array[:length] = array[moves : best.length]
         best.length = max(length, 0)
         if search.settings.backup == BEST:
-            checkpoints = 1 if self._binding.traits.replays else CHECKPOINTS  # the first is the root
+            checkpoints = 1 if self._adapter.traits.replays else CHECKPOINTS  # the first is the root
             climb.stride = max(search.settings.horizon // checkpoints + 1, 4)
-            self._provide(climb, "states", np.empty((CHECKPOINTS, search.port.state_words), np.int64))
+            self._provide(climb, "states", np.empty((CHECKPOINTS, search.model.state_words), np.int64))
 
     def take_sequence(self, codes: NDArray[Any], ends: bool) -> None:
         """Carry another search's best sequence on, in place of this one's."""
         best, own = (
             self._search.climb.best,
-            self.best["vectors" if self._search.port.dimensions else "actions"],
+            self.best["vectors" if self._search.model.dimensions else "actions"],
         )
         length = min(len(codes), len(own))
         own[:length], best.length, best.ends = codes[:length], length, ends and length == len(codes)

@@ -4,7 +4,7 @@ Independent random actions average out, and a controlled system hardly moves. A 
 a while, on a time scale drawn anew for every rollout.
 """
 
-from mctsplan.model.port import ASK, GIVEN, HOLD, Port, draw_vector
+from mctsplan.model.interface import ASK, GIVEN, HOLD, ModelInterface, draw_vector
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import kernel
 from mctsplan.search.data import NONE, Search
@@ -15,47 +15,47 @@ _RHYTHMIC_SHARE = 0.6
 @kernel
 def improvise(search: Search, start: int, stop: int) -> None:
     """Fill this stretch of the script with runs of one action."""
-    port, rng, hold = search.port, search.port.rng, search.settings.hold
+    model, rng, hold = search.model, search.model.rng, search.settings.hold
     if search.settings.habit != NONE:
         for depth in range(start, stop):
-            port.script[depth] = search.settings.habit
+            model.script[depth] = search.settings.habit
         return
     if hold > 1 and rng.random() < _RHYTHMIC_SHARE:
-        alternate(port, start, stop, hold ** rng.random() + rng.random())
+        alternate(model, start, stop, hold ** rng.random() + rng.random())
         return
     change = hold ** -max(rng.uniform(-0.25, 1.0), 0.0)
     for depth in range(start, stop):
-        port.script[depth] = ASK if change >= 1 or depth == 0 or rng.random() < change else HOLD
+        model.script[depth] = ASK if change >= 1 or depth == 0 or rng.random() < change else HOLD
 
 
 @kernel
-def alternate(port: Port, start: int, stop: int, beat: float) -> None:
+def alternate(model: ModelInterface, start: int, stop: int, beat: float) -> None:
     """Two actions in turn, `beat` steps each: what pumps a swing, or drives a gait."""
-    phase = port.rng.random()
+    phase = model.rng.random()
     run, began, began_before = -1, start, start
     for depth in range(start, stop):
         if int((depth - start) / beat + phase) == run:
-            port.script[depth] = HOLD
+            model.script[depth] = HOLD
         else:
             run += 1
-            port.script[depth] = ASK if run < 2 else ASK - (depth - began_before)
+            model.script[depth] = ASK if run < 2 else ASK - (depth - began_before)
             began, began_before = depth, began
 
 
 @kernel
-def complete_script(port: Port) -> None:
+def complete_script(model: ModelInterface) -> None:
     """Where actions can be drawn blind, draw them here: a Python model's rollout then only steps."""
-    if not port.blind:
+    if not model.blind:
         return
-    size = port.dimensions
-    for depth in range(port.start, port.stop):
-        code, vector = port.script[depth], port.script_vectors + depth * size
+    size = model.dimensions
+    for depth in range(model.start, model.stop):
+        code, vector = model.script[depth], model.script_vectors + depth * size
         if code < ASK:
-            port.script[depth] = port.script[depth + code - ASK]
+            model.script[depth] = model.script[depth + code - ASK]
             if size:
                 copy(vector, vector + (code - ASK) * size, size)
         elif code == ASK and size:
-            port.script[depth] = GIVEN
-            draw_vector(port, vector)
+            model.script[depth] = GIVEN
+            draw_vector(model, vector)
         elif code == ASK:
-            port.script[depth] = port.rng.integers(port.action_count)
+            model.script[depth] = model.rng.integers(model.action_count)

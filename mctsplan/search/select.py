@@ -112,7 +112,7 @@ def best_edge(search: Search, node: Node, final: int) -> int:
     if search.settings.games.solver and node.tried:
         safest = safest_edge(search, node)
         secured = search.tree.bounds[safest].low
-        if chosen == NONE or (secured > -search.port.stake and secured >= estimate(search, chosen)):
+        if chosen == NONE or (secured > -search.model.stake and secured >= estimate(search, chosen)):
             return safest
     return chosen
 

@@ -60,26 +60,26 @@ def spare_rows(search: Search) -> dict[str, int]:
 class Storage:
     def __init__(self, search: Search, memory: int, snapshot_bytes: int) -> None:
         self._search, self._tree, self._memory = search, search.tree, memory
-        settings, port = search.settings, search.port
+        settings, model = search.settings, search.model
         bellman, graph = settings.backup == BELLMAN, settings.transpositions
-        players, weighted = port.players, settings.hidden.observation_k > 0
+        players, weighted = model.players, settings.hidden.observation_k > 0
         node_columns = {
             "nodes": (NODE, 1),
-            "states": (np.int64, port.state_words if settings.outcome_k else 0),
+            "states": (np.int64, model.state_words if settings.outcome_k else 0),
             "values": (np.float64, players * bellman),
             "estimates": (np.float64, players * bellman),
             "novelty": (np.float64, int(bellman)),
             "marks": (np.int64, int(bellman or graph)),
-            "ceilings": (np.float64, int(settings.family == TREES and port.find_bound != 0)),
+            "ceilings": (np.float64, int(settings.family == TREES and model.find_bound != 0)),
             "queue": (np.int32, int(settings.width > 0)),
             "node_bounds": (_BOUNDS, int(settings.games.solver)),
-            "percepts": (np.float64, port.percept_size * weighted),
+            "percepts": (np.float64, model.observation_size * weighted),
             "guesses": (np.float64, int(settings.guide.any)),
             "newest": (np.int32, int(weighted)),
         }
         edge_columns = {
             "edges": (EDGE, 1),
-            "vectors": (np.float64, port.dimensions),
+            "vectors": (np.float64, model.dimensions),
             "hints": (_HINT, int(settings.games.hinted)),
             "bounds": (_BOUNDS, int(settings.games.solver)),
             "advice": (_ADVICE, int(settings.guide.any)),
@@ -92,7 +92,7 @@ class Storage:
                 Table("outcome", {"outcomes": (OUTCOME, 1), "rewards": (np.float64, players)})
             )
         if weighted:
-            columns = {"particles": (_PARTICLE, 1), "particle_states": (np.int64, port.state_words)}
+            columns = {"particles": (_PARTICLE, 1), "particle_states": (np.int64, model.state_words)}
             self._tables.append(Table("particle", columns, snapshot_bytes))
         self.arrays: dict[str, NDArray[Any]] = {}
         self._columns = {
@@ -112,7 +112,7 @@ class Storage:
         """Begin a new tree in the same arrays."""
         tree, search = self._tree, self._search
         tree.root, tree.deepest, self._rows_after_compaction = NONE, 0, 0
-        tree.widest = max(search.port.action_count or 2 * search.settings.guide.samples, 2)
+        tree.widest = max(search.model.action_count or 2 * search.settings.guide.samples, 2)
         tree.node_count = tree.edge_count = tree.outcome_count = tree.particle_count = 0
         search.progress.full = False
         if "slots" in self.arrays:

@@ -2,7 +2,7 @@
 
 import math
 
-from mctsplan.model.port import invoke, load_state, rewind, save_state
+from mctsplan.model.interface import invoke, load_state, rewind, save_state
 from mctsplan.native.bits import mix
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
@@ -27,18 +27,18 @@ def arrive(search: Search) -> None:
 
 @kernel
 def catch_up(search: Search) -> None:
-    port, walk = search.port, search.walk
+    model, walk = search.model, search.walk
     walk.absent = False
     if walk.depth == 0:
-        rewind(port)
+        rewind(model)
     else:
-        load_state(port, search.tree.states + walk.leaf * port.state_words)
+        load_state(model, search.tree.states + walk.leaf * model.state_words)
 
 
 @inlined
 def present_key(search: Search) -> int:
-    invoke(search.port, search.port.find_key)
-    return search.port.key
+    invoke(search.model, search.model.find_key)
+    return search.model.key
 
 
 @inlined
@@ -52,7 +52,7 @@ def node_for(search: Search, key: int) -> int:
 @kernel
 def add_node(search: Search, key: int) -> int:
     """A node for the model's present state, or NONE."""
-    tree, port, settings = search.tree, search.port, search.settings
+    tree, model, settings = search.tree, search.model, search.settings
     index = tree.node_count
     if index == tree.node_room:
         return NONE
@@ -60,16 +60,16 @@ def add_node(search: Search, key: int) -> int:
     node.key = key
     node.visits = 0.0
     node.edge_count = node.tried = node.lock = 0
-    node.player = port.player
+    node.player = model.player
     if settings.outcome_k:
-        save_state(port, tree.states + index * port.state_words, tree.mark)
+        save_state(model, tree.states + index * model.state_words, tree.mark)
     if settings.transpositions:
         tree.slots[find_slot(tree, key)] = index
     if settings.transpositions or settings.backup == BELLMAN:
         tree.marks[index] = 0
     if settings.backup == BELLMAN:
         tree.novelty[index] = 1.0
-        for cell in range(index * port.players, (index + 1) * port.players):
+        for cell in range(index * model.players, (index + 1) * model.players):
             tree.values[cell] = tree.estimates[cell] = 0.0
     tree.node_count += 1
     tree.deepest = max(tree.deepest, search.walk.depth)
@@ -97,7 +97,7 @@ def block_size(edge_count: int) -> int:
 @kernel
 def append_edge(search: Search, node: Node) -> int:
     """One more edge for a node whose actions are vectors, or NONE. The caller sets its vector."""
-    tree, dimensions, count = search.tree, search.port.dimensions, node.edge_count
+    tree, dimensions, count = search.tree, search.model.dimensions, node.edge_count
     size = block_size(count + 1)
     if count == 0 or size > block_size(count):
         first = tree.edge_count

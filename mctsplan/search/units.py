@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from mctsplan.model.binding import Binding
-from mctsplan.model.port import serve
+from mctsplan.model.adapter import Adapter
+from mctsplan.model.interface import serve
 from mctsplan.native.jit import Entry
 from mctsplan.search import loop, outline, reroot
 from mctsplan.search.climbing import phases as climbing
@@ -46,24 +46,24 @@ def load_core() -> None:
         entry.call  # noqa: B018
 
 
-def load_for(settings: Settings, binding: Binding) -> None:
+def load_for(settings: Settings, adapter: Adapter) -> None:
     """The same for what only these settings need, the model's further methods included."""
     entries = [entry for unit in UNITS if unit.is_used(settings) for entry in (unit.fill_slots, *unit.others)]
     for entry in entries + [reroot.index_nodes] * settings.transpositions:
         entry.call  # noqa: B018
-    _load_methods(settings, binding)
+    _load_methods(settings, adapter)
 
 
-def fill_slots(search: Search, binding: Binding) -> None:
+def fill_slots(search: Search, adapter: Adapter) -> None:
     settings, search.slots = search.settings, Slots()
-    _load_methods(settings, binding)
+    _load_methods(settings, adapter)
     for unit in UNITS:
         if unit.is_used(settings):
             unit.fill_slots.call(search.address)
 
 
-def _load_methods(settings: Settings, binding: Binding) -> None:
+def _load_methods(settings: Settings, adapter: Adapter) -> None:
     if settings.effort:
-        binding.load_improve()
+        adapter.load_improve()
     if settings.games.any or (settings.macros.any and not settings.macros.by_policy):
-        binding.load_for_games()
+        adapter.load_for_games()

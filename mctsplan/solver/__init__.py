@@ -10,7 +10,7 @@ from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.budget import Budget, checked_budget
 from mctsplan.interrupts import TimelyCtrlC
-from mctsplan.model.binding import Binding
+from mctsplan.model.adapter import Adapter
 from mctsplan.native.jit import Entry
 from mctsplan.native.random import seed_sequence
 from mctsplan.result import SolveResult
@@ -93,15 +93,15 @@ def solve_after(
             team = Team(engines, budget, started, spare_seconds(model))
             reason = team.work(progress)
             outcome = Outcome([standing_of(engine) for engine in engines], team.history, reason, started)
-    return _result(model, engines[0].binding, chosen, outcome)
+    return _result(model, engines[0].adapter, chosen, outcome)
 
 
-def _result(model: Any, binding: Binding, algorithm: Algorithm, outcome: Outcome) -> SolveResult:
+def _result(model: Any, adapter: Adapter, algorithm: Algorithm, outcome: Outcome) -> SolveResult:
     best = max(outcome.standings, key=lambda standing: standing.value)
     try:
-        solution, interrupted = _solution(model, binding, best), False
+        solution, interrupted = _solution(model, adapter, best), False
     except KeyboardInterrupt:  # which must not lose a finished search
-        solution, interrupted = _solution(model, binding, best), True
+        solution, interrupted = _solution(model, adapter, best), True
     return SolveResult(
         solution=solution,
         actions=best.actions,
@@ -116,6 +116,6 @@ def _result(model: Any, binding: Binding, algorithm: Algorithm, outcome: Outcome
     )
 
 
-def _solution(model: Any, binding: Binding, best: Standing) -> Any:
-    require_replayable(binding, best)
+def _solution(model: Any, adapter: Adapter, best: Standing) -> Any:
+    require_replayable(adapter, best)
     return model.solution(best.actions) if hasattr(model, "solution") else None

@@ -3,8 +3,8 @@
 import math
 
 from mctsplan.errors import ProblemError
-from mctsplan.model.binding import Binding
-from mctsplan.model.port import GOING, TERMINATED
+from mctsplan.model.adapter import Adapter
+from mctsplan.model.interface import GOING, TERMINATED
 from mctsplan.native.random import ONLY_RNG
 from mctsplan.solver.searches import Standing
 
@@ -12,28 +12,28 @@ _ROUNDING = 1e-7
 """Of the sum of the rewards' sizes."""
 
 
-def require_replayable(binding: Binding, answer: Standing) -> None:
+def require_replayable(adapter: Adapter, answer: Standing) -> None:
     """Refuse an answer unless each action is legal, and they end the episode with the value claimed."""
-    name, port = binding.traits.name, binding.port
+    name, interface = adapter.traits.name, adapter.interface
     total, size, weight, played = 0.0, 0.0, 1.0, 0
-    with binding.isolated():
-        binding.rewind()
-        while played < len(answer.actions) and port.status == GOING:
+    with adapter.isolated():
+        adapter.rewind()
+        while played < len(answer.actions) and interface.status == GOING:
             action = answer.actions[played]
-            if not binding.allows(action):
+            if not adapter.allows(action):
                 raise ProblemError(
                     f"The best sequence plays {action} at step {played}, which {name}.legal_actions does not "
                     "give there. rollout_policy and improve must choose legal actions, and legal_actions "
                     "must depend on the state alone."
                 )
-            reward = weight * float(binding.step(action)[0])
+            reward = weight * float(adapter.step(action)[0])
             total, size, weight, played = (
                 total + reward,
                 size + abs(reward),
-                weight * port.discount,
+                weight * interface.discount,
                 played + 1,
             )
-    ends = played == len(answer.actions) and port.status == TERMINATED
+    ends = played == len(answer.actions) and interface.status == TERMINATED
     if not (ends and math.isclose(total, answer.value, abs_tol=_ROUNDING * size)):
         again = f"earns {total:g}" if ends else "does not end at its last action"
         raise ProblemError(

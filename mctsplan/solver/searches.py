@@ -10,8 +10,8 @@ from mctsplan.algorithms.auto import choose_for_solving
 from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.settings import refuse_mismatch, settings_for
 from mctsplan.errors import ProblemError, SettingError
-from mctsplan.model.binding import Binding
-from mctsplan.model.compiled_binding import CompiledBinding
+from mctsplan.model.adapter import Adapter
+from mctsplan.model.compiled_adapter import CompiledAdapter
 from mctsplan.model.definition import is_model, require_model
 from mctsplan.native.random import seed_sequence, seeded
 from mctsplan.notices import notify
@@ -52,10 +52,10 @@ def prepare(
 
     The memory is divided among `sharing` searches, by default these.
     """
-    searches, bindings = _bind(model, seed_sequence(seed), numbers)
-    algorithm, settings = _configure(algorithm, bindings[0])
-    memory = _MEMORY // (sharing or len(bindings))
-    engines = [Engine(*pair, memory) for pair in zip(searches, bindings, strict=False)]
+    searches, adapters = _bind(model, seed_sequence(seed), numbers)
+    algorithm, settings = _configure(algorithm, adapters[0])
+    memory = _MEMORY // (sharing or len(adapters))
+    engines = [Engine(*pair, memory) for pair in zip(searches, adapters, strict=False)]
     for engine in engines:
         engine.prepare(settings)
     run.call  # noqa: B018
@@ -82,7 +82,7 @@ def notify_of_one_core(model: Any) -> None:
     notify(f"{name} runs as Python, and so on one core. Mark it @mctsplan.compiled to use more.")
 
 
-def _bind(model: Any, seeds: np.random.SeedSequence, numbers: range) -> tuple[list[Search], list[Binding]]:
+def _bind(model: Any, seeds: np.random.SeedSequence, numbers: range) -> tuple[list[Search], list[Adapter]]:
     if not is_model(model):
         raise ProblemError(
             f"solve needs a model, and a {type(model).__name__} is none. Give one such as "
@@ -91,19 +91,19 @@ def _bind(model: Any, seeds: np.random.SeedSequence, numbers: range) -> tuple[li
     require_model(model)
     searches = [Search() for _ in numbers]
     source = HeldModel(model, seeds.spawn(1)[0])
-    bindings = [first := bind_model(searches[0].port, source, Wishes(None, {}, {}, False, True))]
+    adapters = [first := bind_model(searches[0].model, source, Wishes(None, {}, {}, False, True))]
     first.sync()
-    if isinstance(first, CompiledBinding):
-        bindings += [first.replica(search.port) for search in searches[1:]]
+    if isinstance(first, CompiledAdapter):
+        adapters += [first.replica(search.model) for search in searches[1:]]
     elif len(numbers) > 1:
         notify_of_one_core(model)
     for search, seed in zip(searches, seeds.spawn(numbers.stop)[numbers.start :], strict=True):
-        search.port.rng = seeded(seed)
-    return searches, bindings
+        search.model.rng = seeded(seed)
+    return searches, adapters
 
 
-def _configure(algorithm: Algorithm, binding: Binding) -> tuple[Algorithm, Settings]:
-    traits = binding.traits
+def _configure(algorithm: Algorithm, adapter: Adapter) -> tuple[Algorithm, Settings]:
+    traits = adapter.traits
     if algorithm.name == "auto":
         algorithm = choose_for_solving(traits)
     if (

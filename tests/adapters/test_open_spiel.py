@@ -76,7 +76,7 @@ def test_a_key_tells_apart_equal_boards_with_different_pasts():
         state = after("chess")
         for move in moves.split():
             state.apply_action(state.string_to_action(move))
-        keys.append((str(state), Planner(state, "uct")._binding.key()))
+        keys.append((str(state), Planner(state, "uct")._adapter.key()))
     assert keys[0][0] == keys[1][0]
     assert keys[0][1] != keys[1][1]
 

@@ -8,9 +8,9 @@ import pytest
 
 from mctsplan import Random, bits
 from mctsplan.adapters.problem import HeldModel
-from mctsplan.model.compiled_binding import CompiledBinding
+from mctsplan.model.compiled_adapter import CompiledAdapter
+from mctsplan.model.interface import GOING, ModelInterface, invoke, rewind
 from mctsplan.model.interpreter import Rules
-from mctsplan.model.port import GOING, Port, invoke, rewind
 from mctsplan.native.lowering import StructType
 
 
@@ -84,53 +84,53 @@ def wins_against_random(game, score, games):
 
 
 def compiled_at(game, state=None):
-    """The compiled game, with `state` as its root: it has rewind, legal, step, key and port."""
+    """The compiled game, with `state` as its root: it has rewind, legal, step, key and interface."""
     source = HeldModel(game, np.random.SeedSequence(0))
     if state is not None:
         source.move_to(state)
-    binding = CompiledBinding(Port(), source, None)
-    binding.sync()
-    binding.rewind()
-    return binding
+    adapter = CompiledAdapter(ModelInterface(), source, None)
+    adapter.sync()
+    adapter.rewind()
+    return adapter
 
 
 def perft(game, depth, state=None):
     """The counts of action sequences of each length up to `depth`, by the compiled rules."""
-    binding = compiled_at(game, state)
-    port = binding.port
+    adapter = compiled_at(game, state)
+    interface = adapter.interface
     counts, left = np.zeros(depth, np.int64), np.zeros(depth, np.int64)
-    states = np.zeros((depth, port.state_words), np.int64)
-    actions = np.zeros((depth, port.action_count), np.int64)
-    _counter()(port.address, counts, left, states, actions)
+    states = np.zeros((depth, interface.state_words), np.int64)
+    actions = np.zeros((depth, interface.action_count), np.int64)
+    _counter()(interface.address, counts, left, states, actions)
     return counts.tolist()
 
 
 @cache
 def _counter():
     row, table = numba.int64[::1], numba.int64[:, ::1]
-    signature = StructType(Port), row, row, table, table
+    signature = StructType(ModelInterface), row, row, table, table
     return numba.njit(signature)(_count).overloads[signature].entry_point
 
 
-def _count(port, counts, left, states, actions):
-    rewind(port)
+def _count(interface, counts, left, states, actions):
+    rewind(interface)
     ply, arrived = 0, True
     while ply >= 0:
         if arrived:
-            invoke(port, port.list_legal)
-            counts[ply] += port.legal_count
-            left[ply] = port.legal_count if ply + 1 < len(counts) else 0
+            invoke(interface, interface.list_legal)
+            counts[ply] += interface.legal_count
+            left[ply] = interface.legal_count if ply + 1 < len(counts) else 0
             for place in range(left[ply]):
-                actions[ply, place] = port.legal[place]
-            for word in range(port.state_words):
-                states[ply, word] = port.state[word]
+                actions[ply, place] = interface.legal[place]
+            for word in range(interface.state_words):
+                states[ply, word] = interface.state[word]
         if left[ply] == 0:
             ply, arrived = ply - 1, False
             continue
         left[ply] -= 1
-        for word in range(port.state_words):
-            port.state[word] = states[ply, word]
-        port.action = actions[ply, left[ply]]
-        invoke(port, port.step)
-        arrived = port.status == GOING
+        for word in range(interface.state_words):
+            interface.state[word] = states[ply, word]
+        interface.action = actions[ply, left[ply]]
+        invoke(interface, interface.step)
+        arrived = interface.status == GOING
         ply += arrived

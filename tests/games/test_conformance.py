@@ -18,8 +18,8 @@ from mctsplan.check.keys import KeyAudit
 from mctsplan.check.lockstep import LockstepTrial
 from mctsplan.check.trial import Trail, run_trial
 from mctsplan.model.definition import is_hidden, observation_of
+from mctsplan.model.interface import serve
 from mctsplan.model.interpreter import Rules
-from mctsplan.model.port import serve
 from mctsplan_envs import GAMES
 
 LONGEST_GAME = 5_000
@@ -99,16 +99,16 @@ def test_values_and_observations_are_in_range(name):
 
 def test_keys_part_the_positions_that_differ(name):
     game, rules, seen = game_of(name), Rules(game_of(name)), {}
-    audit, binding = KeyAudit(rules, ""), compiled_at(game)
+    audit, adapter = KeyAudit(rules, ""), compiled_at(game)
     for state, _, _ in spread_over(name, 6):
         for action in legal(game, state)[:12]:
             after = state.copy()
             if not rules.step(after, action, Random(0))[1]:
-                binding._source.move_to(after)
-                binding.sync()
-                audit.meet(binding.key(), after, Trail(name))
+                adapter._source.move_to(after)
+                adapter.sync()
+                audit.meet(adapter.key(), after, Trail(name))
                 picture = rules.player(after), legal(game, after)
-                assert seen.setdefault(binding.key(), picture) == picture
+                assert seen.setdefault(adapter.key(), picture) == picture
     assert len(seen) >= (2 if is_hidden(game) else 4)  # a hand of poker is short
 
 
@@ -130,13 +130,13 @@ def test_rollouts_are_uniform(name):
 
 
 def draws_at(game, state, count):
-    binding, counts = compiled_at(game, state), Counter()
-    binding.load_for_games()
-    port = binding.port
-    port.rng, port.requested = Random(1), port.draw
+    adapter, counts = compiled_at(game, state), Counter()
+    adapter.load_for_games()
+    interface = adapter.interface
+    interface.rng, interface.requested = Random(1), interface.draw
     for _ in range(count):
-        serve.call(port.address)
-        counts[port.action] += 1
+        serve.call(interface.address)
+        counts[interface.action] += 1
     return counts
 
 

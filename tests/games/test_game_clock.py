@@ -7,7 +7,7 @@ from gymnasium import spaces
 from mctsplan import GameClock, Planner, ProblemError, SettingError, planner
 from mctsplan.algorithms import timekeeper
 from mctsplan.clock import STRATEGIES
-from mctsplan.model import python_binding
+from mctsplan.model import python_adapter
 from mctsplan.search import engine
 from mctsplan.search.games import equipment
 
@@ -16,7 +16,7 @@ NOW = [0.0]
 
 @pytest.fixture(autouse=True)
 def _simulated_time(monkeypatch):
-    for module in (planner, timekeeper, engine, equipment, python_binding):
+    for module in (planner, timekeeper, engine, equipment, python_adapter):
         monkeypatch.setattr(module, "perf_counter", lambda: NOW[0])
 
 

@@ -201,8 +201,8 @@ def test_a_models_error_stops_every_thread(parallel):
     env = started(gym.make("CartPole-v1"))
     planner = Planner(env, "uct:depth=20", workers=3, parallel=parallel)
     planner.plan(Budget(simulations=100))
-    binding = planner._binding
-    binding.traits = dataclasses.replace(binding.traits, discount=np.inf)  # as a reward that overflows would
+    adapter = planner._adapter
+    adapter.traits = dataclasses.replace(adapter.traits, discount=np.inf)  # as a reward that overflows would
     with pytest.raises(ProblemError, match="NaN or infinite"):
         planner.plan(Budget(seconds=60))
 

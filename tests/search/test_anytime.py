@@ -57,7 +57,7 @@ def test_the_first_limit_reached_wins(algorithm):
 def test_a_budget_of_seconds_ends_by_the_clock(kind, monkeypatch):
     planner = Planner(kind(), "uct", seed=0)
     ticks = itertools.count()
-    for module in ("planner", "search.engine", "model.python_binding"):
+    for module in ("planner", "search.engine", "model.python_adapter"):
         monkeypatch.setattr(f"mctsplan.{module}.perf_counter", lambda: next(ticks) * 1e-3)
     result = planner.plan(Budget(seconds=0.2))
     assert result.stop_reason == "seconds"

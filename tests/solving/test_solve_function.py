@@ -92,7 +92,7 @@ def test_a_python_model_takes_no_step_once_its_time_is_up(monkeypatch):
         "search.engine",
         "search.single.clock",
         "search.single.team",
-        "model.python_binding",
+        "model.python_adapter",
     ):
         monkeypatch.setattr(f"mctsplan.{module}.perf_counter", lambda: clock.now)
     monkeypatch.setattr("mctsplan.solver.Entry", SimpleNamespace(compiling_seconds=0))

@@ -14,7 +14,7 @@ from mctsplan.adapters.futures.survey import Survey, fingerprint, survey
 from mctsplan.adapters.futures.unvaried import read_in_order
 from mctsplan.adapters.state.digests import digest
 from mctsplan.errors import SnapshotError
-from mctsplan.model.binding import Outgrown
+from mctsplan.model.adapter import Outgrown
 from mctsplan.notices import notify
 
 T = TypeVar("T")

@@ -3,9 +3,9 @@
 import random
 from typing import Any
 
-from mctsplan.adapters.libraries.open_spiel import SpielBinding, SpielSimulator
+from mctsplan.adapters.libraries.open_spiel import SpielAdapter, SpielSimulator
 from mctsplan.adapters.libraries.spiel_deals import redraw_for, view_in
-from mctsplan.model.hidden_bindings import HiddenPythonBinding
+from mctsplan.model.hidden_adapters import HiddenPythonAdapter
 from mctsplan.model.simulator import UNKNOWN
 from mctsplan.native.random import Random
 from mctsplan.notices import notify
@@ -42,5 +42,5 @@ class HiddenSpielSimulator(SpielSimulator):
         return snapshot.clone()
 
 
-class HiddenSpielBinding(HiddenPythonBinding, SpielBinding):
+class HiddenSpielAdapter(HiddenPythonAdapter, SpielAdapter):
     simulator: HiddenSpielSimulator

@@ -13,8 +13,8 @@ from mctsplan.adapters.libraries.spiel_deals import hides, refuse_undealable
 from mctsplan.adapters.state.digests import seal
 from mctsplan.errors import ProblemError
 from mctsplan.model.actions import actions_of
-from mctsplan.model.port import ASK, HALTED, TERMINATED
-from mctsplan.model.python_binding import PythonBinding
+from mctsplan.model.interface import ASK, HALTED, TERMINATED
+from mctsplan.model.python_adapter import PythonAdapter
 from mctsplan.model.simulator import UNKNOWN, Simulator
 from mctsplan.native.random import Random, seeded
 
@@ -222,20 +222,22 @@ class SpielSimulator(Simulator):
         self._earned = self._totals() if self._pays_early else self._nothing
 
 
-class SpielBinding(PythonBinding):
+class SpielAdapter(PythonAdapter):
     """A move costs OpenSpiel less than a step costs the general rollout, so plain rollouts go around it."""
 
     simulator: SpielSimulator
 
     def _roll_out(self) -> None:
-        port = self.port
-        script = self.arrays["script"][port.start : port.stop]
-        if self._hooks.rollout_policy or port.discount != 1 or (script != ASK).any():
+        interface = self.interface
+        script = self.arrays["script"][interface.start : interface.stop]
+        if self._hooks.rollout_policy or interface.discount != 1 or (script != ASK).any():
             super()._roll_out()
             return
-        played, ended = self.simulator.play_at_random(len(script), port.rng.integers(2**53), self._deadline)
+        played, ended = self.simulator.play_at_random(
+            len(script), interface.rng.integers(2**53), self._deadline
+        )
         script[: len(played)] = played
-        self.arrays["returns"] += port.weight * self._numbers(self.simulator.collect(ended))
-        port.stop = port.start + len(played)
+        self.arrays["returns"] += interface.weight * self._numbers(self.simulator.collect(ended))
+        interface.stop = interface.start + len(played)
         if ended or len(played) < len(script):
-            port.status = TERMINATED if ended else HALTED
+            interface.status = TERMINATED if ended else HALTED

@@ -23,7 +23,7 @@ from mctsplan.adapters.state.digests import seal
 from mctsplan.adapters.state.randomness import Streams
 from mctsplan.errors import ProblemError, SnapshotError
 from mctsplan.model.actions import actions_of
-from mctsplan.model.binding import Outgrown
+from mctsplan.model.adapter import Outgrown
 from mctsplan.model.simulator import UNKNOWN, Simulator
 from mctsplan.notices import notify
 from mctsplan.side_effects import no_side_effects, simulated

@@ -8,26 +8,26 @@ import numpy as np
 
 from mctsplan.adapters.masks.reader import MaskReader
 from mctsplan.errors import ProblemError
-from mctsplan.model.binding import Binding
+from mctsplan.model.adapter import Adapter
 from mctsplan.result import SearchResult
 
 
 class RootMask:
-    def __init__(self, mask: Any, binding: Binding) -> None:
-        self._mask, self._binding, self._actions = mask, binding, binding.traits.actions
-        self._reader = MaskReader(self._actions, binding.traits.name)
+    def __init__(self, mask: Any, adapter: Adapter) -> None:
+        self._mask, self._adapter, self._actions = mask, adapter, adapter.traits.actions
+        self._reader = MaskReader(self._actions, adapter.traits.name)
         self._reader.check(mask)
         self._allowed: list[int] = []
         self.narrows = False
         """Whether it forbids a listed action that the search would try."""
         if self._actions.count:
-            with binding.isolated():
-                legal = binding.root_actions()
+            with adapter.isolated():
+                legal = adapter.root_actions()
             self._allowed = np.intersect1d(legal, self._reader.checked_legal(mask)).tolist()
             self.narrows = len(self._allowed) < len(legal)
             if not self._allowed:
                 raise ProblemError(
-                    f"action_masks allows none of the legal actions of {binding.traits.name}. "
+                    f"action_masks allows none of the legal actions of {adapter.traits.name}. "
                     "Give the mask of the present state."
                 )
 
@@ -35,12 +35,12 @@ class RootMask:
     def applied(self, forget: Callable[[], None]) -> Iterator[None]:
         """The search starts a new tree, whose root has the allowed actions alone, and does not keep it."""
         forget()
-        self._binding.provide("offered", np.array(self._allowed, np.int64))
-        self._binding.port.offered_count = len(self._allowed)
+        self._adapter.provide("root_legal", np.array(self._allowed, np.int64))
+        self._adapter.interface.root_legal_count = len(self._allowed)
         try:
             yield
         finally:
-            self._binding.port.offered_count = 0
+            self._adapter.interface.root_legal_count = 0
             forget()
 
     def best_of(self, result: SearchResult) -> Any:

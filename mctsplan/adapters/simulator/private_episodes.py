@@ -30,7 +30,7 @@ from mctsplan.adapters.state.digests import INCIDENTAL, table_digest
 from mctsplan.adapters.state.generator_paths import Path
 from mctsplan.adapters.state.randomness import Streams
 from mctsplan.adapters.state.snapshots import Snapshot
-from mctsplan.model.binding import Outgrown
+from mctsplan.model.adapter import Outgrown
 
 if TYPE_CHECKING:
     from mctsplan.adapters.simulator.simulation import EnvSimulator

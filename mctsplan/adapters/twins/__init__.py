@@ -6,7 +6,7 @@ from mctsplan.adapters.twins.cards import Blackjack
 from mctsplan.adapters.twins.control import Acrobot, CartPole, MountainCar, MountainCarContinuous, Pendulum
 from mctsplan.adapters.twins.tables import MaskedTable, Table
 from mctsplan.adapters.twins.twin import Twin, TwinSource
-from mctsplan.model.binding import Outgrown
+from mctsplan.model.adapter import Outgrown
 
 _TWINS: dict[str, type[Twin]] = {
     "classic_control.acrobot.AcrobotEnv": Acrobot,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.adapters.twins.twin import Twin
-from mctsplan.model.binding import Outgrown
+from mctsplan.model.adapter import Outgrown
 from mctsplan.model.definition import State, compiled
 from mctsplan.native.random import Random
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from mctsplan.adapters.reading.reach import MASK_NAMES
 from mctsplan.adapters.stack.inspection import bare_env, env_name, steps_left
-from mctsplan.model.binding import Outgrown
+from mctsplan.model.adapter import Outgrown
 from mctsplan.model.definition import State, compiled
 from mctsplan.model.interpreter import Rules
 from mctsplan.model.simulator import Source

@@ -7,8 +7,8 @@ A new planner checks its simulator and, under `auto`, probes the problem by rand
 from typing import Any
 
 from mctsplan.budget import Budget
-from mctsplan.model.compiled_binding import CompiledBinding
-from mctsplan.model.probe import Findings
+from mctsplan.model.compiled_adapter import CompiledAdapter
+from mctsplan.model.probe import MeasuredTraits
 from mctsplan.native.random import seed_sequence, seeded
 from mctsplan.planner import Planner
 
@@ -18,33 +18,33 @@ _STATELESS_ARGUMENTS = {"algorithm", "discount", "memory", "fast_lane"}
 class SeriesPlanner(Planner):
     """A planner that can be given the findings of another's probe, or begin again with another seed."""
 
-    def __init__(self, env: Any, findings: Findings | None, **arguments: Any) -> None:
+    def __init__(self, env: Any, findings: MeasuredTraits | None, **arguments: Any) -> None:
         self._given_findings, self._is_guided = findings, "evaluator" in arguments
         self._is_plain = arguments.keys() - {"seed", "budget"} <= _STATELESS_ARGUMENTS
         super().__init__(env, **arguments)
-        self._at_first = self._binding, self._binding and self._binding.traits
+        self._at_first = self._adapter, self._adapter and self._adapter.traits
 
-    def findings_to_share(self) -> Findings | None:
+    def findings_to_share(self) -> MeasuredTraits | None:
         """None where there is nothing to pass on: a belief and an evaluator need checks of their own."""
         if self._decider and self._algorithm.name == "auto" and not (self._tracker or self._is_guided):
-            return self._decider.findings
+            return self._decider.measured
         return None
 
     @property
     def can_begin_again(self) -> bool:
         """Only in compiled code is a simulator's whole state known, so that none can carry over."""
-        binding, traits = self._at_first
-        unchanged = self._binding is binding and binding is not None and binding.traits is traits
-        return self._is_plain and unchanged and type(binding) is CompiledBinding
+        adapter, traits = self._at_first
+        unchanged = self._adapter is adapter and adapter is not None and adapter.traits is traits
+        return self._is_plain and unchanged and type(adapter) is CompiledAdapter
 
     def begin_again(self, seed: int, budget: Budget | None) -> None:
         """Forget all that was searched, and take the random streams of a new planner with this seed."""
-        assert self._binding
-        self._seeds, self._budget, port = seed_sequence(seed), budget, self._binding.port
+        assert self._adapter
+        self._seeds, self._budget, interface = seed_sequence(seed), budget, self._adapter.interface
         _, for_search, for_chance = self._seeds.spawn(3)
-        port.rng, port.luck = seeded(for_search), seeded(for_chance)
+        interface.rng, interface.env_rng = seeded(for_search), seeded(for_chance)
         self.reset()
 
-    def _known_findings(self) -> Findings | None:
+    def _known_traits(self) -> MeasuredTraits | None:
         findings, self._given_findings = self._given_findings, None
         return findings

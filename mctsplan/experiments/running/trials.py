@@ -24,7 +24,7 @@ from mctsplan.experiments.study import Study
 from mctsplan.experiments.study.entries import Contender, Environment
 from mctsplan.experiments.study.policies import play_policy
 from mctsplan.model.definition import is_compiled
-from mctsplan.model.probe import Findings
+from mctsplan.model.probe import MeasuredTraits
 from mctsplan.notices import notify
 
 Task = tuple[Cell, list[int]]
@@ -106,7 +106,7 @@ class _Pairing:
         self._environment, self._contender, self._discount = environment, contender, discount
         self._env: Any = None
         self._planner: SeriesPlanner | None = None
-        self._findings: Findings | None = None
+        self._findings: MeasuredTraits | None = None
         self._set_up()
 
     def play(self, seed: int, budget: Budget | None) -> Record:

@@ -4,7 +4,7 @@ Most simulations vary the current sequence, and one that does no worse takes its
 sequence that terminates, the best one gets a new ending, however bad, and the climb starts again from there.
 """
 
-from mctsplan.model.port import TERMINATED
+from mctsplan.model.interface import TERMINATED
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import kernel
 from mctsplan.search.climbing.variation import drop_ending, extend, splice, vary
@@ -23,11 +23,11 @@ _LEAST_PATIENCE, _MOST_PATIENCE = 12, 180
 @kernel
 def write_script(search: Search) -> int:
     """Choose the kind of the next simulation, and script it unless it is a descent."""
-    climb, walk, rng = search.climb, search.walk, search.port.rng
+    climb, walk, rng = search.climb, search.walk, search.model.rng
     kind = choose_kind(search)
     walk.shared = 0
     # A delicate system survives only small actions, and a sluggish one needs large ones.
-    search.port.restraint = 1 - _GENTLEST ** max(rng.uniform(-1, 1), 0.0)
+    search.model.shrinkage = 1 - _GENTLEST ** max(rng.uniform(-1, 1), 0.0)
     if kind == RESTART:
         climb.stalled = 0
         climb.patience = int(_LEAST_PATIENCE * (_MOST_PATIENCE / _LEAST_PATIENCE) ** rng.random())
@@ -62,7 +62,7 @@ def choose_kind(search: Search) -> int:
     climb.stalled += 1
     if climb.best.ends and climb.stalled > climb.patience:
         return RESTART
-    return DESCENT if search.port.rng.random() < _DESCENT_SHARE else VARIATION
+    return DESCENT if search.model.rng.random() < _DESCENT_SHARE else VARIATION
 
 
 @kernel
@@ -76,18 +76,18 @@ def pays_to_end(search: Search) -> bool:
 def assign(search: Search, target: Sequence, source: Sequence) -> None:
     target.length, target.value, target.ends = source.length, source.value, source.ends
     copy(target.actions, source.actions, source.length)
-    copy(target.vectors, source.vectors, source.length * search.port.dimensions)
+    copy(target.vectors, source.vectors, source.length * search.model.dimensions)
 
 
 @kernel
 def shared_length(search: Search, most: int) -> int:
     """For how many steps, up to `most`, the script follows the current sequence."""
-    port, sequence, size = search.port, search.climb.current, search.port.dimensions
+    model, sequence, size = search.model, search.climb.current, search.model.dimensions
     for depth in range(most):
-        if port.script[depth] != sequence.actions[depth]:
+        if model.script[depth] != sequence.actions[depth]:
             return depth
         for cell in range(depth * size, (depth + 1) * size):
-            if port.script_vectors[cell] != sequence.vectors[cell]:
+            if model.script_vectors[cell] != sequence.vectors[cell]:
                 return depth
     return most
 
@@ -95,8 +95,8 @@ def shared_length(search: Search, most: int) -> int:
 @kernel
 def judge(search: Search, value: float) -> bool:
     """Let the simulation just played replace the sequences that it matches; return whether it is the best."""
-    climb, port, walk, current = search.climb, search.port, search.walk, search.climb.current
-    first, ends = not climb.valued, port.status == TERMINATED
+    climb, model, walk, current = search.climb, search.model, search.walk, search.climb.current
+    first, ends = not climb.valued, model.status == TERMINATED
     if not first and walk.kind != RESTART:
         gain = compare(value, ends, walk.length, current)
         if gain < 0:
@@ -104,8 +104,8 @@ def judge(search: Search, value: float) -> bool:
         climb.stalled *= gain == 0
 
     current.length, current.value, current.ends = walk.length, value, ends
-    copy(current.actions, port.script, walk.length)
-    copy(current.vectors, port.script_vectors, walk.length * port.dimensions)
+    copy(current.actions, model.script, walk.length)
+    copy(current.vectors, model.script_vectors, walk.length * model.dimensions)
     climb.valued, climb.saved = True, min(climb.saved, walk.shared // climb.stride)
     best = first or compare(value, ends, walk.length, climb.best) >= 0
     if best:
@@ -133,17 +133,17 @@ def root_edge(tree: Tree, root: Node, action: int) -> int:
 @kernel
 def scripted_edge(search: Search, root: Node, best: bool) -> int:
     """The root's edge for the script's first action. A varied vector gets its own only if it is the best."""
-    tree, port = search.tree, search.port
-    if not port.dimensions:
-        return root_edge(tree, root, port.script[0])
+    tree, model = search.tree, search.model
+    if not model.dimensions:
+        return root_edge(tree, root, model.script[0])
     if not best:
         return root.first_edge + search.climb.edge
-    copy(port.vector, port.script_vectors, port.dimensions)
+    copy(model.vector, model.script_vectors, model.dimensions)
     index = find_vector(search, root)
     if index == NONE:
         index = append_edge(search, root)
     if index == NONE:  # at the memory cap the last edge makes way
         index = root.first_edge + root.edge_count - 1
         tree.edges[index].child = NONE
-    copy(tree.vectors + index * port.dimensions, port.vector, port.dimensions)
+    copy(tree.vectors + index * model.dimensions, model.vector, model.dimensions)
     return index

@@ -1,6 +1,6 @@
 """What the climb changes in the loop's phases."""
 
-from mctsplan.model.port import GOING, load_state, rewind, save_state
+from mctsplan.model.interface import GOING, load_state, rewind, save_state
 from mctsplan.native.intrinsics import address_of
 from mctsplan.native.jit import entry, kernel
 from mctsplan.search import backup
@@ -20,14 +20,14 @@ def fill_slots(search: Search) -> None:
 def begin(search: Search) -> None:
     search.walk.kind = write_script(search)
     if search.walk.kind == DESCENT:  # any other starts from a checkpoint
-        rewind(search.port)
+        rewind(search.model)
 
 
 @kernel
 def back_up(search: Search) -> None:
     tree, walk, root = search.tree, search.walk, search.tree.nodes[search.tree.root]
     backup.back_up(search)
-    value = search.port.returns[0]
+    value = search.model.returns[0]
     is_best = judge(search, value)
     if walk.kind == DESCENT:
         index = walk.path[0].edge
@@ -41,20 +41,20 @@ def back_up(search: Search) -> None:
 @kernel
 def skip_shared_steps(search: Search) -> None:
     """Start a variation at the last checkpoint that it shares, saving any that are due on the way."""
-    port, climb = search.port, search.climb
+    model, climb = search.model, search.climb
     wanted = search.walk.shared // climb.stride
     reached = min(wanted, climb.saved)
     if reached:
-        load_state(port, climb.states + reached * port.state_words)
-        port.returns[0], port.weight = climb.returns[reached], climb.weights[reached]
-        port.stop, port.luck._state = reached * climb.stride, climb.luck[reached]
-        port.status = GOING
+        load_state(model, climb.states + reached * model.state_words)
+        model.returns[0], model.weight = climb.returns[reached], climb.weights[reached]
+        model.stop, model.env_rng._state = reached * climb.stride, climb.luck[reached]
+        model.status = GOING
     else:
-        rewind(port)
+        rewind(model)
     for checkpoint in range(reached + 1, wanted + 1):
         roll_out(search, checkpoint * climb.stride)
-        if port.status != GOING or port.stop < checkpoint * climb.stride:
+        if model.status != GOING or model.stop < checkpoint * climb.stride:
             return
-        save_state(port, climb.states + checkpoint * port.state_words, -checkpoint)
-        climb.returns[checkpoint], climb.weights[checkpoint] = port.returns[0], port.weight
-        climb.saved, climb.luck[checkpoint] = checkpoint, port.luck._state
+        save_state(model, climb.states + checkpoint * model.state_words, -checkpoint)
+        climb.returns[checkpoint], climb.weights[checkpoint] = model.returns[0], model.weight
+        climb.saved, climb.luck[checkpoint] = checkpoint, model.env_rng._state

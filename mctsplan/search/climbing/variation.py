@@ -2,7 +2,7 @@
 
 import math
 
-from mctsplan.model.port import ASK, HOLD, WHOLE, Port, snap
+from mctsplan.model.interface import ASK, HOLD, WHOLE, ModelInterface, snap
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import kernel
 from mctsplan.native.random import Random
@@ -25,21 +25,21 @@ def any_place(rng: Random, length: int, near_start: float) -> int:
 @kernel
 def splice(search: Search, target: int, source: int, count: int) -> int:
     """Copy a stretch of the current sequence into the script; return where it ends there."""
-    port, sequence, size = search.port, search.climb.current, search.port.dimensions
+    model, sequence, size = search.model, search.climb.current, search.model.dimensions
     count = max(min(count, search.walk.limit - target), 0)
-    copy(port.script + target, sequence.actions + source, count)
-    copy(port.script_vectors + target * size, sequence.vectors + source * size, count * size)
+    copy(model.script + target, sequence.actions + source, count)
+    copy(model.script_vectors + target * size, sequence.vectors + source * size, count * size)
     return target + count
 
 
 @kernel
 def extend(search: Search, start: int) -> None:
     """Script the rest of the simulation: afresh, or by repeating what came just before."""
-    port = search.port
-    if start > 1 and port.rng.random() < 0.2:
-        period = any_scale(port.rng, start)
+    model = search.model
+    if start > 1 and model.rng.random() < 0.2:
+        period = any_scale(model.rng, start)
         for depth in range(start, search.walk.limit):
-            port.script[depth] = ASK - period
+            model.script[depth] = ASK - period
     else:
         improvise(search, start, search.walk.limit)
 
@@ -52,9 +52,9 @@ def drop_ending(rng: Random, length: int) -> int:
 @kernel
 def vary(search: Search, length: int) -> int:
     """Change the script, a copy of the current sequence, in one random way; return its new length."""
-    port, rng = search.port, search.port.rng
-    if port.dimensions and not port.proposes and rng.random() < 0.5:
-        nudge(port, length)
+    model, rng = search.model, search.model.rng
+    if model.dimensions and not model.proposes and rng.random() < 0.5:
+        nudge(model, length)
         return length
     way = rng.random()
     if way < 0.45:
@@ -75,30 +75,30 @@ def vary(search: Search, length: int) -> int:
         if way < 0.85:
             length = splice(search, start + span, start, length - start)
         for depth in range(start, start + span):
-            port.script[depth] = ASK if depth == start else HOLD
+            model.script[depth] = ASK if depth == start else HOLD
     return length
 
 
 @kernel
-def nudge(port: Port, length: int) -> None:
+def nudge(model: ModelInterface, length: int) -> None:
     """Add a smooth wave to a stretch of vectors, or draw it towards the middle of the bounds."""
-    rng = port.rng
+    rng = model.rng
     centre, width = any_place(rng, length, 0.3), any_scale(rng, length)
     size, shrink = 0.5 * 0.05 ** rng.random(), rng.random() < 0.15
     order = 0 if shrink else max(rng.integers(4) - 1, 0)
-    first = rng.integers(port.dimensions)
-    parts = range(first, first + 1) if rng.random() < 0.5 else range(port.dimensions)
+    first = rng.integers(model.dimensions)
+    parts = range(first, first + 1) if rng.random() < 0.5 else range(model.dimensions)
     for part in parts:
-        low, high = port.low[part], port.high[part]
+        low, high = model.low[part], model.high[part]
         push = rng.normal() * size * (high - low)
-        if port.grain[part] == WHOLE and rng.random() * len(parts) < 1.5:
+        if model.precision[part] == WHOLE and rng.random() * len(parts) < 1.5:
             push += math.copysign(1.0, push)  # less than 1 would round to nothing
         for depth in range(max(centre - width + 1, 0), min(centre + width, length)):
-            cell = depth * port.dimensions + part
-            value = port.script_vectors[cell]
+            cell = depth * model.dimensions + part
+            value = model.script_vectors[cell]
             change = 2 * size * ((low + high) / 2 - value) if shrink else push
-            port.script_vectors[cell] = snap(
-                port, part, value + change * wave(order, (depth - centre) / width)
+            model.script_vectors[cell] = snap(
+                model, part, value + change * wave(order, (depth - centre) / width)
             )
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from mctsplan.model.port import invoke
+from mctsplan.model.interface import invoke
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.data import CLOSED, NONE, UCB1, Node, Search
 from mctsplan.search.expand import is_wide_enough, list_actions
@@ -37,21 +37,21 @@ def choose(search: Search) -> None:
         )
     if walk.edge != NONE:
         search.tables.moves[walk.depth] = (
-            search.tree.edges[walk.edge].action * search.port.players + node.player
+            search.tree.edges[walk.edge].action * search.model.players + node.player
         )
     if settings.games.solver:
-        search.tables.secured |= search.tree.node_bounds[walk.leaf].low > -search.port.stake
+        search.tables.secured |= search.tree.node_bounds[walk.leaf].low > -search.model.stake
 
 
 @kernel
 def open_node(search: Search, node: Node) -> bool:
     """Give a node its actions, in random order so that ties are fair. Return whether there was room."""
-    tree, port, games = search.tree, search.port, search.settings.games
+    tree, model, games = search.tree, search.model, search.settings.games
     if node.edge_count == 0:
         list_actions(search, node)
     edges, count = tree.edges + node.first_edge, node.edge_count
     for place in range(1, count):
-        one, other = edges[place], edges[port.rng.integers(place + 1)]
+        one, other = edges[place], edges[model.rng.integers(place + 1)]
         one.action, other.action = other.action, one.action
     if count and games.hinted:
         write_hints(search, node)
@@ -60,7 +60,7 @@ def open_node(search: Search, node: Node) -> bool:
     if games.solver:
         for place in range(-1, count):
             bounds = tree.node_bounds[search.walk.leaf] if place < 0 else tree.bounds[node.first_edge + place]
-            bounds.low, bounds.high, bounds.distance = -port.stake, port.stake, 0
+            bounds.low, bounds.high, bounds.distance = -model.stake, model.stake, 0
     node.tried = 0 if search.settings.action_k else count
     return count > 0
 
@@ -68,23 +68,23 @@ def open_node(search: Search, node: Node) -> bool:
 @kernel
 def write_hints(search: Search, node: Node) -> None:
     """A prior counts as visits whose mean is its logistic function, from the worst return to the best."""
-    port, games, count = search.port, search.settings.games, node.edge_count
+    model, games, count = search.model, search.settings.games, node.edge_count
     edges, hints = search.tree.edges + node.first_edge, search.tree.hints + node.first_edge
     for place in range(count):
         hint = hints[place]
         hint.amaf_visits = hint.amaf_sum = hint.prior_visits = hint.prior_sum = hint.appeal = 0.0
-        port.legal[place] = edges[place].action
+        model.legal[place] = edges[place].action
     if not (games.prior_visits or games.bias or games.ordered):
         return
-    port.legal_count = count
-    invoke(port, port.weigh)
+    model.legal_count = count
+    invoke(model, model.find_priors)
     top = -math.inf
     for place in range(count):
-        top = max(top, port.scores[place])
+        top = max(top, model.scores[place])
     floor, width = value_floor(search, node.player), value_range(search, node.player)
     against_best = math.exp(min(max(-top, -50.0), 50.0))
     for place in range(count):
-        hint, appeal = hints[place], math.exp(port.scores[place] - top)
+        hint, appeal = hints[place], math.exp(model.scores[place] - top)
         hint.appeal, hint.prior_visits = appeal, games.prior_visits
         hint.prior_sum = games.prior_visits * (floor + width * appeal / (appeal + against_best))
 
@@ -150,7 +150,7 @@ def select_by_hints(search: Search, node: Node) -> int:
         if games.bias:  # Chaslot et al. 2008
             score += games.bias * width * hint.appeal / (edge.visits + 1)
         if games.history:  # Nijssen and Winands 2011
-            tally = search.tables.tallies[edge.action * search.port.players + node.player]
+            tally = search.tables.tallies[edge.action * search.model.players + node.player]
             losses = max(1 - (edge.value - floor) / width, 0.0) * edge.visits
             score += games.history * (tally.mean - floor if tally.visits else width) / (losses + 1)
         if score > top and edge.radius != CLOSED:

@@ -10,19 +10,19 @@ from mctsplan.search.games.minimax import is_proof, look_ahead
 @kernel
 def deepen(search: Search) -> None:
     """Each state that is valued counts as a simulation."""
-    port, minimax, progress, best = search.port, search.minimax, search.progress, search.climb.best
+    model, minimax, progress, best = search.model, search.minimax, search.progress, search.climb.best
     tree, root = search.tree, search.tree.nodes[search.tree.root]
     minimax.leaves, minimax.leaf_limit = progress.simulations, progress.simulation_limit
     minimax.number += 1
     if best.length == 0:
-        best.actions[0] = tree.edges[root.first_edge + port.rng.integers(root.edge_count)].action
+        best.actions[0] = tree.edges[root.first_edge + model.rng.integers(root.edge_count)].action
         best.length, best.value = 1, 0.0
     for depth in range(1, search.settings.games.deepening + 1):
         guesses = minimax.guesses
-        value = look_ahead(search, depth, port.values_leaves, best.actions[0] if depth > 1 else NONE)
+        value = look_ahead(search, depth, model.values_leaves, best.actions[0] if depth > 1 else NONE)
         found = minimax.value if minimax.stopped else value
         # Once all is lost, the last depth's choice is the one that resists longest.
-        if minimax.lengths[0] and (depth == 1 or found > -port.stake):
+        if minimax.lengths[0] and (depth == 1 or found > -model.stake):
             best.length, best.value = min(minimax.lengths[0], search.settings.horizon), found
             copy(best.actions, minimax.lines, best.length)
         if minimax.stopped:

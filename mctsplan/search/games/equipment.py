@@ -47,9 +47,9 @@ class GamesEquipment:
         self._arrays: dict[str, NDArray[Any]] = {}
         self._deadline: Callable[[], float] = perf_counter
         self._watcher = self._watch  # the id must stay that of a live object
-        port, games, tables, minimax = search.port, search.settings.games, search.tables, search.minimax
-        actions, moves = port.action_count, port.action_count * port.players
-        self._provide(tables, "returns", port.players, np.float64)
+        model, games, tables, minimax = search.model, search.settings.games, search.tables, search.minimax
+        actions, moves = model.action_count, model.action_count * model.players
+        self._provide(tables, "returns", model.players, np.float64)
         self._provide(tables, "tallies", moves, np.dtype(Tally))
         self._provide(tables, "replies", _REPLIES * (games.replies > 0), np.int32).fill(NONE)
         self._provide(tables, "firsts", actions, np.int64)
@@ -59,7 +59,7 @@ class GamesEquipment:
 
         depths = games.rollout_depth, games.selection_depth, games.backup_depth, games.greedy_depth
         plies = 1 + max(*depths, games.cutoff_depth, games.prior_depth, games.deepening)
-        self._provide(minimax, "states", plies * port.state_words, np.int64)
+        self._provide(minimax, "states", plies * model.state_words, np.int64)
         self._provide(minimax, "actions", plies * actions, np.int32)
         self._provide(minimax, "scores", plies * actions, np.float32)
         self._provide(minimax, "lines", plies * DEEPEST_MINIMAX, np.int32)

@@ -2,7 +2,7 @@
 
 import math
 
-from mctsplan.model.port import GOING, invoke, save_state
+from mctsplan.model.interface import GOING, invoke, save_state
 from mctsplan.native.jit import kernel
 from mctsplan.search.data import NONE, Node, Search
 from mctsplan.search.games.minimax import may_step, return_to
@@ -11,19 +11,19 @@ from mctsplan.search.games.minimax import may_step, return_to
 @kernel
 def value_actions(search: Search, node: Node) -> None:
     """Play each action of a new node, and take the leaf value there. It also counts as one prior visit."""
-    tree, port = search.tree, search.port
-    save_state(port, search.minimax.states, -1)
+    tree, model = search.tree, search.model
+    save_state(model, search.minimax.states, -1)
     for index in range(node.first_edge, node.first_edge + node.edge_count):
         hint = tree.hints[index]
         hint.minimax = 0.0
         if may_step(search) and search.progress.steps + 1 < search.progress.step_limit:
-            port.action = tree.edges[index].action
-            invoke(port, port.step)
+            model.action = tree.edges[index].action
+            invoke(model, model.step)
             search.progress.steps += 1
-            hint.minimax = port.rewards[node.player]
-            if port.status == GOING:
-                invoke(port, port.value_leaf)
-                hint.minimax += port.rewards[node.player]
+            hint.minimax = model.rewards[node.player]
+            if model.status == GOING:
+                invoke(model, model.value_leaf)
+                hint.minimax += model.rewards[node.player]
             hint.prior_visits, hint.prior_sum = hint.prior_visits + 1, hint.prior_sum + hint.minimax
             return_to(search, 0, node.player)
 

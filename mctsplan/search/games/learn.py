@@ -2,7 +2,7 @@
 
 import math
 
-from mctsplan.model.port import TERMINATED, invoke
+from mctsplan.model.interface import TERMINATED, invoke
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.data import NONE, Node, Search
@@ -24,7 +24,7 @@ def learn(search: Search) -> None:
         tally_moves(search)
     if games.replies:
         revise_replies(search)
-    if games.counts_owners and search.port.status == TERMINATED and search.walk.length > search.walk.depth:
+    if games.counts_owners and search.model.status == TERMINATED and search.walk.length > search.walk.depth:
         count_owners(search)
     if games.implicit:
         back_up_minimax(search)
@@ -35,16 +35,16 @@ def learn(search: Search) -> None:
 @kernel
 def carry_returns(search: Search) -> None:
     """Find the returns from the root, and on the way credit each node's moves as if played first."""
-    port, walk, tables, raves = search.port, search.walk, search.tables, search.settings.games.rave_bias > 0
-    copy(tables.returns, port.returns, port.players)
+    model, walk, tables, raves = search.model, search.walk, search.tables, search.settings.games.rave_bias > 0
+    copy(tables.returns, model.returns, model.players)
     for depth in range(walk.length - 1 if raves else walk.depth - 1, -1, -1):
         if raves:
             action, player = split(search, tables.moves[depth])
-            tables.firsts[action] = search.tree.mark * port.players + player
+            tables.firsts[action] = search.tree.mark * model.players + player
         if depth < walk.depth:
-            for player in range(port.players):
-                reward = walk.rewards[depth * port.players + player]
-                tables.returns[player] = reward + port.discount * tables.returns[player]
+            for player in range(model.players):
+                reward = walk.rewards[depth * model.players + player]
+                tables.returns[player] = reward + model.discount * tables.returns[player]
             if raves:
                 credit_amaf(search, search.tree.nodes[walk.path[depth].node])
 
@@ -52,7 +52,7 @@ def carry_returns(search: Search) -> None:
 @inlined
 def split(search: Search, move: int) -> tuple[int, int]:
     """A move's action and player. A division would be the dearest part of the loops that ask."""
-    players = search.port.players
+    players = search.model.players
     action = move >> 1 if players == 2 else move // players
     return action, move - action * players
 
@@ -60,7 +60,7 @@ def split(search: Search, move: int) -> tuple[int, int]:
 @inlined
 def credit_amaf(search: Search, node: Node) -> None:
     tree, firsts = search.tree, search.tables.firsts
-    own, value = tree.mark * search.port.players + node.player, search.tables.returns[node.player]
+    own, value = tree.mark * search.model.players + node.player, search.tables.returns[node.player]
     for index in range(node.first_edge, node.first_edge + node.edge_count):
         hint, played = tree.hints[index], 1.0 * (firsts[tree.edges[index].action] == own)
         hint.amaf_visits += played
@@ -81,7 +81,7 @@ def tally_moves(search: Search) -> None:
 @inlined
 def lead(search: Search, player: int) -> float:
     """Above 0 for a win and below for a loss. Without a stake, the middle of the returns decides."""
-    if search.port.stake < math.inf:
+    if search.model.stake < math.inf:
         return search.tables.returns[player]
     return search.tables.returns[player] - value_floor(search, player) - value_range(search, player) / 2
 
@@ -103,11 +103,11 @@ def revise_replies(search: Search) -> None:
 
 @kernel
 def count_owners(search: Search) -> None:
-    port, tables = search.port, search.tables
-    won = 1.0 * (lead(search, port.root_player) > 0)
-    invoke(port, port.find_owners)
+    model, tables = search.model, search.tables
+    won = 1.0 * (lead(search, model.root_player) > 0)
+    invoke(model, model.find_owners)
     tables.endings, tables.wins = tables.endings + 1, tables.wins + won
-    for action in range(port.action_count):
-        owned = 1.0 * (port.codes[action] == port.root_player)
+    for action in range(model.action_count):
+        owned = 1.0 * (model.codes[action] == model.root_player)
         tables.owned[2 * action] += owned
         tables.owned[2 * action + 1] += owned * won

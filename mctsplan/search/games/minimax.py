@@ -2,7 +2,7 @@
 
 import math
 
-from mctsplan.model.port import GOING, HALTED, TERMINATED, invoke, load_state, save_state
+from mctsplan.model.interface import GOING, HALTED, TERMINATED, invoke, load_state, save_state
 from mctsplan.native.bits import mix
 from mctsplan.native.intrinsics import call_python, copy
 from mctsplan.native.jit import inlined, kernel
@@ -17,10 +17,10 @@ _LOOK_STEPS = 500
 @kernel
 def look_ahead(search: Search, depth: int, evaluates: bool, first: int) -> float:
     """The value for the player to move. The state is left as it was, and the best line is in `lines`."""
-    port, minimax = search.port, search.minimax
-    player, steps = port.player, search.progress.steps
+    model, minimax = search.model, search.minimax
+    player, steps = model.player, search.progress.steps
     minimax.evaluates, minimax.first, minimax.stopped = evaluates, first, False
-    value = negamax(search, 0, depth, -port.stake, port.stake)
+    value = negamax(search, 0, depth, -model.stake, model.stake)
     if search.progress.steps > steps:
         return_to(search, 0, player)
     return value
@@ -35,20 +35,20 @@ def best_action(search: Search, depth: int, evaluates: bool, first: int) -> int:
 
 @inlined
 def is_proof(search: Search, value: float) -> bool:
-    return abs(value) == search.port.stake and not (search.minimax.stopped or search.minimax.scored)
+    return abs(value) == search.model.stake and not (search.minimax.stopped or search.minimax.scored)
 
 
 @kernel
 def negamax(search: Search, ply: int, depth: int, alpha: float, beta: float) -> float:
     """Fail-soft: a value outside the window is a bound."""
-    port, minimax = search.port, search.minimax
+    model, minimax = search.model, search.minimax
     minimax.lengths[ply], guesses = 0, minimax.guesses
-    if port.find_win and (depth > 0 or minimax.evaluates):
-        invoke(port, port.find_win)
-        if port.action != NONE:
-            minimax.lines[ply * DEEPEST_MINIMAX], minimax.lengths[ply] = port.action, 1
+    if model.find_win and (depth > 0 or minimax.evaluates):
+        invoke(model, model.find_win)
+        if model.action != NONE:
+            minimax.lines[ply * DEEPEST_MINIMAX], minimax.lengths[ply] = model.action, 1
             minimax.leaves += 1
-            return port.stake
+            return model.stake
         if depth <= 2 and not minimax.evaluates:
             # No win is in reach, so any action that does not lose will do.
             depth, beta = 0 if depth == 1 else depth, min(beta, 0.0)
@@ -56,10 +56,10 @@ def negamax(search: Search, ply: int, depth: int, alpha: float, beta: float) -> 
     if depth == 0:
         return guess(search)
 
-    player, key, wished = port.player, 0, minimax.killers[ply]
+    player, key, wished = model.player, 0, minimax.killers[ply]
     if minimax.memo_mask:
-        invoke(port, port.find_key)
-        key, memo = port.key, memo_for(search, port.key)
+        invoke(model, model.find_key)
+        key, memo = model.key, memo_for(search, model.key)
         if memo.key == key and memo.depth:
             wished = memo.action
             # Never a deeper value: a win must lie within the depth, or later searches could lose it.
@@ -76,14 +76,14 @@ def negamax(search: Search, ply: int, depth: int, alpha: float, beta: float) -> 
             return best
         if place:
             return_to(search, ply, player)
-        action = port.action = take_next(search, ply, place, count, depth)
-        invoke(port, port.step)
+        action = model.action = take_next(search, ply, place, count, depth)
+        invoke(model, model.step)
         search.progress.steps += 1
-        value, low = port.rewards[player], max(alpha, best)
+        value, low = model.rewards[player], max(alpha, best)
         minimax.lengths[ply + 1] = 0
-        if port.status == GOING:
+        if model.status == GOING:
             minimax.scored |= value != 0
-            sign = 1.0 if port.player == player else -1.0
+            sign = 1.0 if model.player == player else -1.0
             one, other = sign * (low - value), sign * (beta - value)
             value += sign * negamax(search, ply + 1, depth - 1, min(one, other), max(one, other))
         else:
@@ -108,18 +108,18 @@ def negamax(search: Search, ply: int, depth: int, alpha: float, beta: float) -> 
 
 @inlined
 def guess(search: Search) -> float:
-    port, minimax = search.port, search.minimax
+    model, minimax = search.model, search.minimax
     minimax.guesses, minimax.leaves = minimax.guesses + 1, minimax.leaves + 1
     if not minimax.evaluates:
         return 0.0
-    invoke(port, port.value_leaf)
-    return min(max(port.rewards[port.player], -_SURE * port.stake), _SURE * port.stake)
+    invoke(model, model.value_leaf)
+    return min(max(model.rewards[model.player], -_SURE * model.stake), _SURE * model.stake)
 
 
 @inlined
 def note_ending(search: Search) -> None:
     """A step after which the game does not go on. Only its true end proves anything."""
-    minimax, status = search.minimax, search.port.status
+    minimax, status = search.minimax, search.model.status
     minimax.leaves += 1
     minimax.stopped |= status == HALTED
     if status != TERMINATED:
@@ -145,32 +145,32 @@ def may_step(search: Search) -> bool:
 
 @kernel
 def return_to(search: Search, ply: int, player: int) -> None:
-    port = search.port
-    load_state(port, search.minimax.states + ply * port.state_words)
-    port.player, port.status = player, GOING
+    model = search.model
+    load_state(model, search.minimax.states + ply * model.state_words)
+    model.player, model.status = player, GOING
 
 
 @kernel
 def list_in_order(search: Search, ply: int, depth: int, wished: int) -> int:
     """Save the state, and list its actions with the wished one first. Return their count."""
-    port, minimax = search.port, search.minimax
-    save_state(port, minimax.states + ply * port.state_words, -1 - ply)
-    invoke(port, port.list_legal)
-    actions, scores = minimax.actions + ply * port.action_count, minimax.scores + ply * port.action_count
+    model, minimax = search.model, search.minimax
+    save_state(model, minimax.states + ply * model.state_words, -1 - ply)
+    invoke(model, model.list_legal)
+    actions, scores = minimax.actions + ply * model.action_count, minimax.scores + ply * model.action_count
     sorts = is_worth_sorting(search, depth)
-    if sorts and port.weigh:
-        invoke(port, port.weigh)
-    front = port.rng.integers(port.legal_count) if ply == 0 else 0
-    for place in range(port.legal_count):
-        action = actions[place] = port.legal[place]
+    if sorts and model.find_priors:
+        invoke(model, model.find_priors)
+    front = model.rng.integers(model.legal_count) if ply == 0 else 0
+    for place in range(model.legal_count):
+        action = actions[place] = model.legal[place]
         front = place if action == wished else front
         if sorts:
-            cutoffs = minimax.cutoffs[action * 2 + port.player]
-            score = 0.3 * math.log(1.0 + cutoffs) + (port.scores[place] if port.weigh else 0.0)
-            scores[place] = math.inf if action == wished else score + 1e-3 * port.rng.random()
+            cutoffs = minimax.cutoffs[action * 2 + model.player]
+            score = 0.3 * math.log(1.0 + cutoffs) + (model.scores[place] if model.find_priors else 0.0)
+            scores[place] = math.inf if action == wished else score + 1e-3 * model.rng.random()
     if not sorts:
         actions[0], actions[front] = actions[front], actions[0]
-    return port.legal_count
+    return model.legal_count
 
 
 @inlined
@@ -181,14 +181,14 @@ def is_worth_sorting(search: Search, depth: int) -> bool:
 @inlined
 def take_next(search: Search, ply: int, place: int, count: int, depth: int) -> int:
     """The most promising of the actions that are left; or at the root, where ties decide, a random one."""
-    offset, chosen = ply * search.port.action_count, place
+    offset, chosen = ply * search.model.action_count, place
     actions, scores = search.minimax.actions + offset, search.minimax.scores + offset
     if is_worth_sorting(search, depth):
         for other in range(place + 1, count):
             chosen = other if scores[other] > scores[chosen] else chosen
         scores[chosen] = scores[place]
     elif ply == 0 and place > 0:
-        chosen = place + search.port.rng.integers(count - place)
+        chosen = place + search.model.rng.integers(count - place)
     action, actions[chosen] = actions[chosen], actions[place]
     return action
 

@@ -5,7 +5,7 @@ edge that cannot beat what its node has secured is closed, and never selected ag
 """
 
 from mctsplan.errors import ProblemError
-from mctsplan.model.port import GOING, TERMINATED, invoke, rewind
+from mctsplan.model.interface import GOING, TERMINATED, invoke, rewind
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.data import CLOSED, NONE, Node, Search
 from mctsplan.search.games.minimax import is_proof, look_ahead, may_step
@@ -20,8 +20,8 @@ BEYOND_STAKE = (
 @kernel
 def end_as_proven(search: Search, value: float, distance: int) -> None:
     """End the simulation here, as if its last step had also earned `value` for the player to move."""
-    add_reward(search, search.walk.depth - 1, search.port.player, value)
-    search.port.status, search.tables.distance = TERMINATED, distance
+    add_reward(search, search.walk.depth - 1, search.model.player, value)
+    search.model.status, search.tables.distance = TERMINATED, distance
 
 
 @inlined
@@ -33,22 +33,22 @@ def add_reward(search: Search, depth: int, player: int, amount: float) -> None:
 @kernel
 def prove(search: Search) -> None:
     """Carry bounds up the path. Its rewards are then rewritten, so that the backup carries what is proven."""
-    tree, walk, tables, port = search.tree, search.walk, search.tables, search.port
-    ended = port.status == TERMINATED and walk.length == walk.depth
+    tree, walk, tables, model = search.tree, search.walk, search.tables, search.model
+    ended = model.status == TERMINATED and walk.length == walk.depth
     if ended or tables.secured or search.settings.transpositions:
-        sampled, meant = port.returns[0], port.returns[0]  # from the state below, for player 0
+        sampled, meant = model.returns[0], model.returns[0]  # from the state below, for player 0
         for depth in range(walk.depth - 1, -1, -1):
             index, edge = walk.path[depth].node, tree.edges[walk.path[depth].edge]
             player, reward = tree.nodes[index].player, walk.rewards[2 * depth]
             sign, own, bounds = 1 - 2 * player, tree.bounds[walk.path[depth].edge], tree.node_bounds[index]
             if tighten(search, depth, ended and depth == walk.depth - 1):
-                if own.high == -port.stake and search.settings.games.backup_depth:
+                if own.high == -model.stake and search.settings.games.backup_depth:
                     search_siblings(search, depth)
                 review_node(search, index)
             meant = sign * own.low if own.low == own.high else reward + meant
             add_reward(search, depth, 0, meant - sampled - reward)
             sampled = meant
-            if bounds.low == bounds.high or (bounds.low > -port.stake and edge.value < bounds.low):
+            if bounds.low == bounds.high or (bounds.low > -model.stake and edge.value < bounds.low):
                 meant = sign * bounds.low  # the player would take what is secured
     tables.secured, tables.distance = False, 0
     if tree.nodes[tree.root].tried:
@@ -62,7 +62,7 @@ def tighten(search: Search, depth: int, ends: bool) -> bool:
     """Bound the path's edge by its reward and by what follows it. Return whether that changed anything."""
     tree, step, rewards = search.tree, search.walk.path[depth], search.walk.rewards + 2 * depth
     player, child = tree.nodes[step.node].player, tree.edges[step.edge].child
-    if rewards[0] != -rewards[1] or (ends and abs(rewards[0]) > search.port.stake * (1 + 1e-9)):
+    if rewards[0] != -rewards[1] or (ends and abs(rewards[0]) > search.model.stake * (1 + 1e-9)):
         raise ProblemError(BEYOND_STAKE)
     if ends:
         return narrow(search, step.edge, rewards[player], rewards[player], search.tables.distance + 1)
@@ -101,35 +101,35 @@ def review_node(search: Search, index: int) -> None:
 @kernel
 def search_siblings(search: Search, depth: int) -> None:
     """MCTS-MB (Baier and Winands 2015): where one action has just lost, the others may soon lose too."""
-    tree, port = search.tree, search.port
+    tree, model = search.tree, search.model
     node = tree.nodes[search.walk.path[depth].node]
     for index in range(node.first_edge, node.first_edge + node.tried):
         own = tree.bounds[index]
         if own.low < own.high and tree.edges[index].radius != CLOSED:
             prove_by_minimax(search, node, depth, index)
-            if own.high > -port.stake:
+            if own.high > -model.stake:
                 return
 
 
 @kernel
 def prove_by_minimax(search: Search, node: Node, depth: int, index: int) -> None:
     """Play the path up to `depth` and then this edge, and search on from there."""
-    port, edges, plies = search.port, search.tree.edges, search.settings.games.backup_depth
-    rewind(port)
+    model, edges, plies = search.model, search.tree.edges, search.settings.games.backup_depth
+    rewind(model)
     for at in range(depth + 1):
-        if port.status != GOING or not may_step(search):
+        if model.status != GOING or not may_step(search):
             return
-        port.action = edges[index if at == depth else search.walk.path[at].edge].action
-        invoke(port, port.step)
+        model.action = edges[index if at == depth else search.walk.path[at].edge].action
+        invoke(model, model.step)
         search.progress.steps += 1
-    value = port.rewards[node.player]
-    if port.status != TERMINATED:
-        if port.status != GOING or plies == 1:
+    value = model.rewards[node.player]
+    if model.status != TERMINATED:
+        if model.status != GOING or plies == 1:
             return
         later = look_ahead(search, plies - 1, False, NONE)
         if not is_proof(search, later):
             return
-        value += later if port.player == node.player else -later
-    narrow(search, index, value, value, 1 if port.status == TERMINATED else plies)
+        value += later if model.player == node.player else -later
+    narrow(search, index, value, value, 1 if model.status == TERMINATED else plies)
     if edges[index].visits == 0:
         edges[index].visits = 1.0  # so that its value shows

@@ -43,7 +43,7 @@ def weigh_outcomes(search: Search, edge: Edge) -> None:
 
 @inlined
 def expectation(search: Search, edge: Edge, player: int, values: Array[float], discount: float) -> float:
-    tree, players = search.tree, search.port.players
+    tree, players = search.tree, search.model.players
     total, rest, index = 0.0, 1.0, edge.child
     while index != NONE:
         outcome = tree.outcomes[index]
@@ -85,7 +85,7 @@ def back_up_node(
     search: Search, index: int, source: Array[float], target: Array[float], discount: float
 ) -> None:
     """Value a node's edges from its children's values in `source`, and write its own into `target`."""
-    tree, players, node = search.tree, search.port.players, search.tree.nodes[index]
+    tree, players, node = search.tree, search.model.players, search.tree.nodes[index]
     best, top = NONE, -math.inf
     if search.settings.estimates and (node.tried < node.edge_count or node.tried == 0):
         top = tree.estimates[index * players + node.player]

@@ -1,6 +1,6 @@
 """What a graph changes in the loop's phases."""
 
-from mctsplan.model.port import rewind
+from mctsplan.model.interface import rewind
 from mctsplan.native.intrinsics import address_of, copy
 from mctsplan.native.jit import entry, kernel
 from mctsplan.search.backup import add_step, widen_range
@@ -21,11 +21,11 @@ def fill_slots(search: Search) -> None:
 @kernel
 def begin(search: Search) -> None:
     """Lengths fall off as 1/length: many walks sample what is near, and a few go far."""
-    walk, settings, rng = search.walk, search.settings, search.port.rng
+    walk, settings, rng = search.walk, search.settings, search.model.rng
     walk.seeking, walk.rollout_steps = rng.random() < 0.5, 0
     if not (settings.estimates or (walk.seeking and settings.deterministic)):
         walk.limit = min(walk.limit, int(_SHORTEST_WALK / (1.0 - rng.random())))
-    rewind(search.port)
+    rewind(search.model)
 
 
 @kernel
@@ -53,14 +53,14 @@ def count_step(search: Search) -> None:
 @kernel
 def back_up(search: Search) -> None:
     """A new leaf keeps its evaluation, which stands for its actions until they are tried."""
-    tree, port, walk = search.tree, search.port, search.walk
+    tree, model, walk = search.tree, search.model, search.walk
     if search.settings.estimates and walk.added and walk.leaf != NONE:
-        copy(tree.estimates + walk.leaf * port.players, port.returns, port.players)
-        copy(tree.values + walk.leaf * port.players, port.returns, port.players)
+        copy(tree.estimates + walk.leaf * model.players, model.returns, model.players)
+        copy(tree.values + walk.leaf * model.players, model.returns, model.players)
     for depth in range(walk.depth - 1, -1, -1):
         step = walk.path[depth]
-        add_step(port, port.returns, walk.rewards + depth * port.players)
+        add_step(model, model.returns, walk.rewards + depth * model.players)
         if walk.lost and depth == walk.depth - 1:
-            count_lost(search, tree.edges[step.edge], port.returns[tree.nodes[step.node].player])
+            count_lost(search, tree.edges[step.edge], model.returns[tree.nodes[step.node].player])
         refresh(search, step.node)
-    widen_range(search, port.returns)
+    widen_range(search, model.returns)

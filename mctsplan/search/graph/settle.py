@@ -30,7 +30,7 @@ def time_needed(search: Search, seconds: float) -> float:
 
 def settle(search: Search, deadline: float) -> None:
     """Do a round for each step of the horizon, within a cost in keeping with the search's."""
-    sweep, nodes, players = search.sweep, search.tree.node_count, search.port.players
+    sweep, nodes, players = search.sweep, search.tree.node_count, search.model.players
     allowance = _LEAST_COST + _COST_A_STEP * search.progress.steps
     allowance = int(min(allowance, max((deadline - perf_counter()) / _SECONDS_A_COST, _LEAST_COST / 100)))
     buffers: dict[str, Any] = {"order": np.empty(nodes, np.int32), "toll": np.empty(players)}
@@ -54,7 +54,7 @@ def _size(search: Search) -> int:
 @entry
 def gather(search: Search) -> None:
     """List the nodes nearest to the root, as many as the cost limit allows."""
-    tree, sweep, players = search.tree, search.sweep, search.port.players
+    tree, sweep, players = search.tree, search.sweep, search.model.players
     tree.mark += 1
     tree.marks[tree.root], sweep.order[0] = tree.mark, tree.root
     sweep.count = sweep.depth = sweep.cost = 0
@@ -92,7 +92,7 @@ def gather(search: Search) -> None:
         copy(sweep.newer + cell, tree.values + cell, players)
         if exact and place < sweep.count:
             for player in range(cell, cell + players):
-                sweep.older[player] = tree.estimates[player] if search.port.values_leaves else 0.0
+                sweep.older[player] = tree.estimates[player] if search.model.values_leaves else 0.0
 
 
 @entry
@@ -109,9 +109,9 @@ def iterate(search: Search) -> bool:
 
 @kernel
 def do_round(search: Search) -> bool:
-    tree, sweep, players = search.tree, search.sweep, search.port.players
+    tree, sweep, players = search.tree, search.sweep, search.model.players
     for place in range(sweep.count):
-        back_up_node(search, sweep.order[place], sweep.older, sweep.newer, search.port.discount * SOONER)
+        back_up_node(search, sweep.order[place], sweep.older, sweep.newer, search.model.discount * SOONER)
     changed = False
     for player in range(players):
         if not search.settings.estimates:
@@ -125,14 +125,14 @@ def do_round(search: Search) -> bool:
 @kernel
 def value_unknown(search: Search, player: int) -> None:
     """Take an untried action to be as bad as the worst known state, so that it neither lures nor scares."""
-    tree, sweep, players = search.tree, search.sweep, search.port.players
+    tree, sweep, players = search.tree, search.sweep, search.model.players
     worst = math.inf
     for place in range(sweep.count):
         node = tree.nodes[sweep.order[place]]
         if node.tried == node.edge_count > 0:
             worst = min(worst, sweep.newer[sweep.order[place] * players + player])
     if worst == math.inf:
-        worst = sweep.toll[player] + search.port.discount * sweep.floor[player]
+        worst = sweep.toll[player] + search.model.discount * sweep.floor[player]
     floor = sweep.floor[player] = min(worst, 0.0)
     for place in range(sweep.count):
         node, cell = tree.nodes[sweep.order[place]], sweep.order[place] * players + player

@@ -2,7 +2,7 @@
 
 import math
 
-from mctsplan.model.port import GOING, HALTED, TERMINATED, rewind
+from mctsplan.model.interface import GOING, HALTED, TERMINATED, rewind
 from mctsplan.native.intrinsics import call, call_python, copy
 from mctsplan.native.jit import entry, inlined, kernel
 from mctsplan.native.structs import Array
@@ -20,10 +20,10 @@ def open_root(search: Search) -> None:
     """Make sure of a root, and have it wait for its priors if it has none. That is no simulation."""
     tree, walk = search.tree, search.walk
     if tree.root == NONE or tree.nodes[tree.root].tried == 0:
-        rewind(search.port)
+        rewind(search.model)
         walk.depth, walk.absent = 0, False
         if tree.root == NONE:
-            tree.root = add_node(search, search.port.root_key)
+            tree.root = add_node(search, search.model.root_key)
         walk.leaf = tree.root
         queue_leaf(search)
 
@@ -31,29 +31,29 @@ def open_root(search: Search) -> None:
 @kernel
 def begin(search: Search) -> None:
     """Where nodes keep their states, the model is not needed until the walk leaves the tree."""
-    port, walk = search.port, search.walk
+    model, walk = search.model, search.walk
     if not search.guide.entered:
         enter(search)
     walk.absent = search.settings.outcome_k > 0
     if walk.absent:
-        port.status, port.player = GOING, port.root_player
+        model.status, model.player = GOING, model.root_player
     else:
-        rewind(port)
+        rewind(model)
 
 
 @kernel
 def conclude(search: Search) -> None:
     """Queue the simulation. One that meets a waiting leaf is dropped, and ends the batch early."""
-    guide, walk, port, progress = search.guide, search.walk, search.port, search.progress
-    walk.cut = walk.cut or port.status == HALTED
+    guide, walk, model, progress = search.guide, search.walk, search.model, search.progress
+    walk.cut = walk.cut or model.status == HALTED
     if walk.cut and progress.simulations:
         return
     ends_batch = is_waiting(search)
     if not ends_batch:
         leaf = queue_leaf(search)
-        if port.status != TERMINATED and (search.settings.guide.mix or not guide.valued):
+        if model.status != TERMINATED and (search.settings.guide.mix or not guide.valued):
             evaluate(search)
-            copy(guide.returns + (guide.count - 1) * port.players, port.returns, port.players)
+            copy(guide.returns + (guide.count - 1) * model.players, model.returns, model.players)
         if not (walk.cut and progress.simulations):
             keep_path(search, leaf)
             progress.simulations += 1
@@ -74,16 +74,16 @@ def is_waiting(search: Search) -> bool:
 
 @kernel
 def queue_leaf(search: Search) -> Leaf:
-    guide, port, index = search.guide, search.port, search.walk.leaf
-    leaf, returns = guide.leaves[guide.count], guide.returns + guide.count * port.players
+    guide, model, index = search.guide, search.model, search.walk.leaf
+    leaf, returns = guide.leaves[guide.count], guide.returns + guide.count * model.players
     guide.count += 1
-    leaf.node, leaf.row, leaf.player, leaf.depth = NONE, NONE, port.player, 0
-    for player in range(port.players):
+    leaf.node, leaf.row, leaf.player, leaf.depth = NONE, NONE, model.player, 0
+    for player in range(model.players):
         returns[player] = 0.0
-    if port.status == TERMINATED:
+    if model.status == TERMINATED:
         return leaf
     arrive(search)
-    is_new = port.status == GOING and index != NONE and search.tree.nodes[index].tried == 0
+    is_new = model.status == GOING and index != NONE and search.tree.nodes[index].tried == 0
     if is_new and open_node(search, search.tree.nodes[index]):
         leaf.node = index
     if guide.asks and (guide.valued or leaf.node != NONE):
@@ -105,7 +105,7 @@ def add_observation(search: Search) -> int:
 
 @inlined
 def keep_path(search: Search, leaf: Leaf) -> None:
-    guide, walk, players = search.guide, search.walk, search.port.players
+    guide, walk, players = search.guide, search.walk, search.model.players
     for depth in range(walk.depth):
         search.tree.advice[walk.path[depth].edge].waiting += 1
     copy(guide.steps + guide.used, walk.path, walk.depth)
@@ -141,7 +141,7 @@ def consult(batch: Batch) -> None:
 @kernel
 def take_answers(search: Search) -> None:
     """Open the waiting leaves, and back their values up."""
-    guide, tree, players, first = search.guide, search.tree, search.port.players, 0
+    guide, tree, players, first = search.guide, search.tree, search.model.players, 0
     for place in range(guide.count):
         leaf, returns = guide.leaves[place], guide.returns + place * players
         if leaf.row != NONE:
@@ -163,7 +163,7 @@ def read_row(search: Search, leaf: Leaf, returns: Array[float]) -> None:
         advise(search, search.tree.nodes[leaf.node], batch.priors + leaf.row * batch.prior_width)
     values = batch.values + leaf.row * batch.value_width
     mix = search.settings.guide.mix if leaf.depth else 0.0
-    for player in range(search.port.players if guide.valued else 0):
+    for player in range(search.model.players if guide.valued else 0):
         value = (
             values[player] if batch.value_width > 1 else values[0] if player == leaf.player else -values[0]
         )
@@ -172,10 +172,10 @@ def read_row(search: Search, leaf: Leaf, returns: Array[float]) -> None:
 
 @inlined
 def back_up_path(search: Search, first: int, depth: int, returns: Array[float]) -> None:
-    guide, tree, port = search.guide, search.tree, search.port
+    guide, tree, model = search.guide, search.tree, search.model
     for place in range(first + depth - 1, first - 1, -1):
         step, node = guide.steps[place], tree.nodes[guide.steps[place].node]
-        add_step(port, returns, guide.rewards + place * port.players)
+        add_step(model, returns, guide.rewards + place * model.players)
         count(node, tree.edges[step.edge], returns[node.player], MEAN)
         tree.advice[step.edge].waiting -= 1
     widen_range(search, returns)

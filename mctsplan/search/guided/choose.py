@@ -64,8 +64,8 @@ def select_by_puct(search: Search, index: int, node: Node) -> int:
 
 @kernel
 def score_values(search: Search, index: int, node: Node) -> None:
-    """Set the port's scores to σ(q) of each edge, less the highest; q is scaled to [0, 1] within the node."""
-    edges, scores = search.tree.edges + node.first_edge, search.port.scores
+    """Set the scores to σ(q) of each edge, less the highest; q is scaled to [0, 1] within the node."""
+    edges, scores = search.tree.edges + node.first_edge, search.model.scores
     unvisited, low, high, most = mixed_value(search, index, node), math.inf, -math.inf, 0.0
     for place in range(node.tried):
         value = scores[place] = edges[place].value if edges[place].visits else unvisited
@@ -77,8 +77,8 @@ def score_values(search: Search, index: int, node: Node) -> None:
 
 @kernel
 def improve_policy(search: Search, index: int, node: Node) -> None:
-    """Set the port's scores to softmax(log prior + σ(q))."""
-    advice, scores, total = search.tree.advice + node.first_edge, search.port.scores, 0.0
+    """Set the model's scores to softmax(log prior + σ(q))."""
+    advice, scores, total = search.tree.advice + node.first_edge, search.model.scores, 0.0
     score_values(search, index, node)
     for place in range(node.tried):
         scores[place] = advice[place].prior * math.exp(scores[place])
@@ -97,7 +97,7 @@ def select_by_policy(search: Search, index: int, node: Node) -> int:
         visits += advice[place].waiting
     chosen, top = 0, -math.inf
     for place in range(node.tried):
-        lag = search.port.scores[place] - (edges[place].visits + advice[place].waiting) / visits
+        lag = search.model.scores[place] - (edges[place].visits + advice[place].waiting) / visits
         chosen, top = (place, lag) if lag > top else (chosen, top)
     return node.first_edge + chosen
 
@@ -109,7 +109,7 @@ def best_entrant(search: Search, turns: int) -> int:
     score_values(search, search.tree.root, root)
     chosen, top = 0, -math.inf
     for place in range(root.tried):
-        score = entrants[place].appeal + search.port.scores[place]
+        score = entrants[place].appeal + search.model.scores[place]
         if entrants[place].turns == turns and score > top:
             chosen, top = place, score
     return root.first_edge + chosen

@@ -1,6 +1,6 @@
 """What a guided search reads and writes."""
 
-from mctsplan.model.port import Port
+from mctsplan.model.interface import ModelInterface
 from mctsplan.native.structs import Array, Struct, f32, struct
 from mctsplan.search.path import Step
 
@@ -75,7 +75,7 @@ class Guide(Struct):
     shared: bool  # whoever fills the batch from several trees also calls the evaluator
     due: bool  # and should do so now
     look: int  # a Python callable that adds the model's observation to the batch; or 0, and `lens` does
-    lens: Port
+    lens: ModelInterface
 
     leaves: Array[Leaf]  # [batch]
     returns: Array[float]  # [batch, players]: from each leaf on

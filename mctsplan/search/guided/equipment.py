@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan.model.binding import Binding
-from mctsplan.model.sight import Sight
+from mctsplan.model.adapter import Adapter
+from mctsplan.model.encoders import ObservationEncoder
 from mctsplan.native.intrinsics import address_of
 from mctsplan.native.jit import entry
 from mctsplan.search.data import NONE, Search
@@ -40,7 +40,7 @@ class Advisor(NamedTuple):
     """The user's evaluator, and how it sees the problem."""
 
     function: Callable[[Any], Any]
-    sight: Sight
+    sight: ObservationEncoder
     rival: str | None
     """An argument that has no effect if the evaluator gives values."""
 
@@ -48,12 +48,12 @@ class Advisor(NamedTuple):
 class GuidedEquipment:
     """It lasts from decision to decision."""
 
-    def __init__(self, search: Search, binding: Binding, advisor: Advisor | None) -> None:
-        self._search, self._binding, self.advisor = search, binding, advisor
-        self._guide, settings, port = search.guide, search.settings.guide, search.port
+    def __init__(self, search: Search, adapter: Adapter, advisor: Advisor | None) -> None:
+        self._search, self._adapter, self.advisor = search, adapter, advisor
+        self._guide, settings, model = search.guide, search.settings.guide, search.model
         self._arrays: dict[str, NDArray[Any]] = {}
         self._own: Evaluator | None = None
-        width = port.action_count or settings.samples
+        width = model.action_count or settings.samples
         self._entrants = self._provide("entrants", np.zeros(width, _ENTRANT))
         self._guide.asks = advisor is not None
 
@@ -62,8 +62,8 @@ class GuidedEquipment:
         guide = self._guide
         guide.count, guide.used, guide.due, guide.clock = 0, 0, False, 0.0
         guide.entered, guide.leader = False, NONE
-        if self._search.port.dimensions:
-            self._binding.provide("scores", np.zeros(len(self._entrants)))
+        if self._search.model.dimensions:
+            self._adapter.provide("scores", np.zeros(len(self._entrants)))
         self.draw_noise()
         self.fit()
         if self.advisor:
@@ -72,7 +72,7 @@ class GuidedEquipment:
     def draw_noise(self) -> None:
         settings, size = self._search.settings.guide, len(self._entrants)
         if settings.noise:
-            rng = np.random.default_rng(self._search.port.rng.integers(2**53))
+            rng = np.random.default_rng(self._search.model.rng.integers(2**53))
             noise = (
                 rng.gumbel(size=size) if settings.halving else rng.gamma(settings.concentration, size=size)
             )
@@ -80,7 +80,7 @@ class GuidedEquipment:
 
     def fit(self) -> None:
         """Make room for a batch of the deepest simulations, keeping those that wait."""
-        search, players = self._search, self._search.port.players
+        search, players = self._search, self._search.model.players
         batch, steps = search.settings.guide.batch, search.settings.guide.batch * search.walk.room
         for field, size, kind in (
             ("leaves", batch, _LEAF),
@@ -105,7 +105,7 @@ class GuidedEquipment:
             function, sight, rival = self.advisor
             room = self._search.settings.guide.batch
             if not self._own or self._own.room < room or self._own.form != sight.form:
-                self._own = Evaluator(function, self._binding.traits, [sight], room, rival)
+                self._own = Evaluator(function, self._adapter.traits, [sight], room, rival)
             self._own.clear()
             self._feed(self._own)
         self._guide.shared = False

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.errors import ProblemError, SettingError
-from mctsplan.model.binding import Traits
-from mctsplan.model.sight import Sight
+from mctsplan.model.adapter import Traits
+from mctsplan.model.encoders import ObservationEncoder
 from mctsplan.search.guided.data import Batch
 
 _USAGE = "Return (priors, values) for the batch; either may be None."
@@ -23,7 +23,7 @@ class Evaluator:
         self,
         function: Callable[[Any], Any],
         traits: Traits,
-        sights: list[Sight],
+        sights: list[ObservationEncoder],
         room: int,
         rival: str | None,
     ) -> None:
@@ -48,7 +48,7 @@ class Evaluator:
         batch.point("values", self._values)
         batch.signed = 0 if actions.count else len(actions.low)
 
-    def watcher(self, sight: Sight) -> Callable[[], None]:
+    def watcher(self, sight: ObservationEncoder) -> Callable[[], None]:
         """What adds an observation to the batch, where compiled code does not."""
         return partial(lambda seen: seen.append(sight.look()), self._seen)
 

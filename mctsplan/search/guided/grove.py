@@ -93,7 +93,7 @@ def _share_evaluator(engines: list[Engine]) -> Evaluator:
     room = sum(engine.search.settings.guide.batch for engine in engines)
     rival = next((advisor.rival for advisor in advisors if advisor.rival), None)
     sights = [advisor.sight for advisor in advisors]
-    evaluator = Evaluator(advisors[0].function, engines[0].binding.traits, sights, room, rival)
+    evaluator = Evaluator(advisors[0].function, engines[0].adapter.traits, sights, room, rival)
     for equipment in equipments:
         equipment.share(evaluator)
     return evaluator

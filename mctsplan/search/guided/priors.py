@@ -1,6 +1,6 @@
 """Giving a node its actions and their priors."""
 
-from mctsplan.model.port import draw_vector, invoke, snap, to_odds
+from mctsplan.model.interface import draw_vector, invoke, snap, to_odds
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.native.structs import Array
@@ -19,19 +19,19 @@ def open_node(search: Search, node: Node) -> bool:
 
     It stays closed, with no edge tried, until its batch is answered.
     """
-    tree, port = search.tree, search.port
-    if port.dimensions:
+    tree, model = search.tree, search.model
+    if model.dimensions:
         return open_with_vectors(search, node)
     list_actions(search, node)
     edges, advice, count = tree.edges + node.first_edge, tree.advice + node.first_edge, node.edge_count
-    weighs = port.weigh != 0 and not search.guide.advised
+    weighs = model.find_priors != 0 and not search.guide.advised
     if weighs and count:
-        invoke(port, port.weigh)
-        to_odds(port)
+        invoke(model, model.find_priors)
+        to_odds(model)
     for place in range(count):
-        advice[place].prior = port.scores[place] if weighs else 1.0
+        advice[place].prior = model.scores[place] if weighs else 1.0
     for place in range(1, count):  # in random order, so that ties are fair
-        other = port.rng.integers(place + 1)
+        other = model.rng.integers(place + 1)
         edges[place].action, edges[other].action = edges[other].action, edges[place].action
         advice[place].prior, advice[other].prior = advice[other].prior, advice[place].prior
     return count > 0
@@ -39,16 +39,16 @@ def open_node(search: Search, node: Node) -> bool:
 
 @inlined
 def open_with_vectors(search: Search, node: Node) -> bool:
-    tree, port, samples = search.tree, search.port, search.settings.guide.samples
+    tree, model, samples = search.tree, search.model, search.settings.guide.samples
     if tree.edge_count + block_size(samples) > tree.edge_room:
         return False
     node.first_edge = tree.edge_count
     tree.edge_count += block_size(samples)
     for _ in range(0 if search.guide.advised else samples):
-        if port.proposes:
-            invoke(port, port.propose)
+        if model.proposes:
+            invoke(model, model.propose)
         else:
-            draw_vector(port, port.vector)
+            draw_vector(model, model.vector)
         add_sample(search, node, 1.0)
     node.edge_count, node.tried = max(node.tried, 1), 0
     return True
@@ -56,13 +56,13 @@ def open_with_vectors(search: Search, node: Node) -> bool:
 
 @kernel
 def add_sample(search: Search, node: Node, weight: float) -> None:
-    """The port's vector becomes an edge; or adds to the prior of an equal one, as happens on a bound."""
-    tree, size, index = search.tree, search.port.dimensions, find_vector(search, node)
+    """The model's vector becomes an edge; or adds to the prior of an equal one, as happens on a bound."""
+    tree, size, index = search.tree, search.model.dimensions, find_vector(search, node)
     if index == NONE:
         index = node.first_edge + node.tried
         node.tried += 1
         clear_edge(tree.edges[index], 0)
-        copy(tree.vectors + index * size, search.port.vector, size)
+        copy(tree.vectors + index * size, search.model.vector, size)
         tree.advice[index].prior = 0.0
     tree.advice[index].prior += weight
 
@@ -70,17 +70,17 @@ def add_sample(search: Search, node: Node, weight: float) -> None:
 @kernel
 def advise(search: Search, node: Node, priors: Array[float]) -> None:
     """Take a row of the evaluator's priors."""
-    tree, port, size, samples = (
+    tree, model, size, samples = (
         search.tree,
-        search.port,
-        search.port.dimensions,
+        search.model,
+        search.model.dimensions,
         search.settings.guide.samples,
     )
     if size:
         for sample in range(samples):
             for part in range(size):
                 deviation = priors[size + part] if sample else 0.0
-                port.vector[part] = snap(port, part, port.rng.normal(priors[part], deviation))
+                model.vector[part] = snap(model, part, model.rng.normal(priors[part], deviation))
             add_sample(search, node, 1.0 if sample else 1.0 + _MEAN_SHARE * samples)
         node.edge_count = node.tried
         return

@@ -63,7 +63,7 @@ def decide(search: Search) -> None:
         guide.leader = best_edge(search, root, ROBUST)
     for place in range(root.tried):
         share = tree.edges[root.first_edge + place].visits / root.visits
-        guide.entrants[place].policy = search.port.scores[place] if settings.halving else share
+        guide.entrants[place].policy = search.model.scores[place] if settings.halving else share
     if settings.temperature:
         guide.leader = draw_from_policy(search)
 
@@ -74,7 +74,7 @@ def draw_from_policy(search: Search) -> int:
     tree, root = search.tree, search.tree.nodes[search.tree.root]
     chosen, top = NONE, -math.inf
     for place in range(root.tried):
-        luck = -math.log(-math.log(max(search.port.rng.random(), LEAST_PRIOR)))
+        luck = -math.log(-math.log(max(search.model.rng.random(), LEAST_PRIOR)))
         merit = math.log(max(search.guide.entrants[place].policy, LEAST_PRIOR))
         score = merit + search.settings.guide.temperature * luck
         if tree.edges[root.first_edge + place].visits and score > top:

@@ -16,9 +16,9 @@ def fill_slots(search: Search) -> None:
     slots, weighted = search.slots, search.settings.hidden.observation_k > 0
     slots.begin = address_of(begin, search)
     slots.follow = address_of(follow_weighted, search) if weighted else address_of(follow, search)
-    if search.port.action_count:
+    if search.model.action_count:
         slots.choose = address_of(choose, search)
-    if search.port.players == 1:
+    if search.model.players == 1:
         slots.back_up = address_of(back_up_alone, search)
 
 
@@ -26,7 +26,7 @@ class HiddenEquipment:
     """Holds the arrays for as long as the search lasts."""
 
     def __init__(self, search: Search) -> None:
-        self._keys = np.zeros(search.port.players, np.int64)
-        self._stamps = np.zeros(search.port.action_count, np.int64)
+        self._keys = np.zeros(search.model.players, np.int64)
+        self._stamps = np.zeros(search.model.action_count, np.int64)
         search.histories.point("keys", self._keys)
         search.histories.point("stamps", self._stamps)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mctsplan.model.port import TERMINATED, invoke
+from mctsplan.model.interface import TERMINATED, invoke
 from mctsplan.native.bits import mix
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.native.structs import Array
@@ -38,7 +38,7 @@ def follow(search: Search) -> None:
 @kernel
 def arrive(search: Search, edge: Edge) -> int:
     """The node for the step just taken, or NONE."""
-    found = find_outcome(search, edge, 0 if search.port.status == TERMINATED else key_after(search, edge))
+    found = find_outcome(search, edge, 0 if search.model.status == TERMINATED else key_after(search, edge))
     if found == NONE:
         return NONE
     outcome = search.tree.outcomes[found]
@@ -48,14 +48,16 @@ def arrive(search: Search, edge: Edge) -> int:
 
 @inlined
 def key_after(search: Search, edge: Edge) -> int:
-    port, view, keys = search.port, search.settings.hidden.outlook, search.histories.keys
+    model, view, keys = search.model, search.settings.hidden.outlook, search.histories.keys
     if view == WORLD:
         return mix(keys[0] ^ present_key(search))
     node = search.tree.nodes[search.walk.leaf]
-    port.viewer = port.player if view == EACH else port.root_player
-    invoke(port, port.observe)
+    model.viewer = model.player if view == EACH else model.root_player
+    invoke(model, model.observe)
     if view != EACH:
-        return history_key(mix(node.key ^ edge.action) ^ port.player, port.percept, port.percept_size)
+        return history_key(
+            mix(node.key ^ edge.action) ^ model.player, model.observation, model.observation_size
+        )
     keys[node.player] = mix(keys[node.player] ^ edge.action)
-    keys[port.player] = history_key(keys[port.player], port.percept, port.percept_size)
-    return keys[port.player]
+    keys[model.player] = history_key(keys[model.player], model.observation, model.observation_size)
+    return keys[model.player]

@@ -1,6 +1,14 @@
 """The particle filter's inner loop: step each particle, and keep those that agree with what was observed."""
 
-from mctsplan.model.port import GOING, TERMINATED, Port, invoke, is_legal, load_state, save_state
+from mctsplan.model.interface import (
+    GOING,
+    TERMINATED,
+    ModelInterface,
+    invoke,
+    is_legal,
+    load_state,
+    save_state,
+)
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import entry, inlined
 from mctsplan.native.structs import Array, Struct, struct
@@ -12,7 +20,7 @@ STAY, ANY = -1, -2
 
 @struct
 class Sieve(Struct):
-    port: Port
+    interface: ModelInterface
     action: int
     vector: Array[float]  # [dimensions]
     seen: Array[float]  # [percept_size]
@@ -39,21 +47,21 @@ class Sieve(Struct):
 
 @entry
 def sift(sieve: Sieve) -> None:
-    port, words = sieve.port, sieve.port.state_words
+    model, words = sieve.interface, sieve.interface.state_words
     sieve.tries = sieve.count = sieve.endings = sieve.recorded = 0
-    target = history_key(0, sieve.seen, port.percept_size)
+    target = history_key(0, sieve.seen, model.observation_size)
     while sieve.count < sieve.wanted and sieve.tries < sieve.most_tries:
         parent = sieve.order[sieve.tries % sieve.wanted]
         sieve.tries += 1
-        load_state(port, sieve.parents + parent * words)
-        for _ in range(sieve.perturbations if sieve.used[parent] and port.perturb else 0):
-            invoke(port, port.perturb)
+        load_state(model, sieve.parents + parent * words)
+        for _ in range(sieve.perturbations if sieve.used[parent] and model.perturb else 0):
+            invoke(model, model.perturb)
         sieve.used[parent] = True
         weight = agreement(sieve, target) if move(sieve) else 0.0
-        if weight > 0 and port.status == TERMINATED:
+        if weight > 0 and model.status == TERMINATED:
             sieve.endings += 1
         elif weight > 0:
-            save_state(port, sieve.kept + sieve.count * words, sieve.parent_count + sieve.count)
+            save_state(model, sieve.kept + sieve.count * words, sieve.parent_count + sieve.count)
             sieve.weights[sieve.count] = weight
             sieve.count += 1
 
@@ -61,35 +69,35 @@ def sift(sieve: Sieve) -> None:
 @inlined
 def move(sieve: Sieve) -> bool:
     """Play the action, if it is legal here."""
-    port = sieve.port
-    port.status, port.action = GOING, sieve.action
+    model = sieve.interface
+    model.status, model.action = GOING, sieve.action
     if sieve.action == STAY:
         return True
-    if port.dimensions:
-        copy(port.vector, sieve.vector, port.dimensions)
+    if model.dimensions:
+        copy(model.vector, sieve.vector, model.dimensions)
     elif sieve.action == ANY:
-        invoke(port, port.list_legal)
-        port.action = port.legal[port.rng.integers(port.legal_count)]
-    elif not is_legal(port, sieve.action):
+        invoke(model, model.list_legal)
+        model.action = model.legal[model.rng.integers(model.legal_count)]
+    elif not is_legal(model, sieve.action):
         return False
-    invoke(port, port.step)
+    invoke(model, model.step)
     return True
 
 
 @inlined
 def agreement(sieve: Sieve, target: int) -> float:
-    port, key, records = sieve.port, 0, sieve.recorded < sieve.record_room
-    if records or (sieve.conditions and not port.judge):
-        invoke(port, port.observe)
-        key = history_key(0, port.percept, port.percept_size)
+    model, key, records = sieve.interface, 0, sieve.recorded < sieve.record_room
+    if records or (sieve.conditions and not model.find_likelihood):
+        invoke(model, model.observe)
+        key = history_key(0, model.observation, model.observation_size)
     if records:
-        invoke(port, port.find_key)
-        sieve.state_keys[sieve.recorded], sieve.percept_keys[sieve.recorded] = port.key, key
+        invoke(model, model.find_key)
+        sieve.state_keys[sieve.recorded], sieve.percept_keys[sieve.recorded] = model.key, key
         sieve.recorded += 1
     if not sieve.conditions:
         return 1.0
-    if not port.judge:
+    if not model.find_likelihood:
         return 1.0 * (key == target)
-    copy(port.percept, sieve.seen, port.percept_size)
-    invoke(port, port.judge)
-    return port.likelihood
+    copy(model.observation, sieve.seen, model.observation_size)
+    invoke(model, model.find_likelihood)
+    return model.likelihood

@@ -1,6 +1,6 @@
 """POMCPOW (Sunberg and Kochenderfer 2018): few observations an action, and weighted particles in each."""
 
-from mctsplan.model.port import GOING, invoke, load_state, save_state
+from mctsplan.model.interface import GOING, invoke, load_state, save_state
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.data import NONE, Edge, Search
@@ -13,20 +13,20 @@ _NEGLIGIBLE = 1e-6
 
 @kernel
 def follow_weighted(search: Search) -> None:
-    tree, port, walk = search.tree, search.port, search.walk
+    tree, model, walk = search.tree, search.model, search.walk
     index = walk.path[walk.depth].edge
     play(search, index)
-    edge, size = tree.edges[index], port.percept_size
+    edge, size = tree.edges[index], model.observation_size
     child = known_observation(search, edge)
     if child == NONE:
         child = arrive(search, edge)
         if walk.added:
-            copy(tree.percepts + child * size, port.percept, size)
+            copy(tree.percepts + child * size, model.observation, size)
             tree.newest[child] = NONE
-    walk.leaf = child if port.status == GOING else NONE
+    walk.leaf = child if model.status == GOING else NONE
     if walk.leaf != NONE:
-        copy(port.percept, tree.percepts + child * size, size)
-        invoke(port, port.judge)
+        copy(model.observation, tree.percepts + child * size, size)
+        invoke(model, model.find_likelihood)
         add_particle(search, child)
         if not walk.added and tree.newest[child] != NONE:
             redraw(search, child)
@@ -43,7 +43,7 @@ def known_observation(search: Search, edge: Edge) -> int:
         link = outcomes[link].next
     if count == 0 or count < hidden.observation_k * (edge.visits + 1) ** hidden.observation_alpha:
         return NONE
-    rest, chosen, link = search.port.rng.random() * total, NONE, edge.child
+    rest, chosen, link = search.model.rng.random() * total, NONE, edge.child
     while link != NONE and rest >= 0:
         if outcomes[link].child >= 0:
             rest, chosen = rest - outcomes[link].weight, outcomes[link].child
@@ -53,31 +53,31 @@ def known_observation(search: Search, edge: Edge) -> int:
 
 @inlined
 def add_particle(search: Search, node: int) -> None:
-    tree, port, particles = search.tree, search.port, search.tree.particles
+    tree, model, particles = search.tree, search.model, search.tree.particles
     older, new = tree.newest[node], tree.particle_count
     total = 0.0 if older == NONE else particles[older].total
-    if new == tree.particle_room or port.likelihood <= _NEGLIGIBLE * total:
+    if new == tree.particle_room or model.likelihood <= _NEGLIGIBLE * total:
         return
     particle = particles[new]
-    particle.total, particle.reward = total + port.likelihood, port.rewards[0]
+    particle.total, particle.reward = total + model.likelihood, model.rewards[0]
     particle.older, particle.jump, particle.rank = older, new, 0
     if older != NONE:
         last = particles[older]
         far = particles[last.jump]
         even = last.rank - far.rank == far.rank - particles[far.jump].rank
         particle.jump, particle.rank = far.jump if even else older, last.rank + 1
-    save_state(port, tree.particle_states + new * port.state_words, new)
+    save_state(model, tree.particle_states + new * model.state_words, new)
     tree.newest[node], tree.particle_count = new, new + 1
 
 
 @inlined
 def redraw(search: Search, node: int) -> None:
     """Go on from one of the node's particles, each as likely as its weight."""
-    tree, port, particles = search.tree, search.port, search.tree.particles
+    tree, model, particles = search.tree, search.model, search.tree.particles
     index = tree.newest[node]
-    mark = port.rng.random() * particles[index].total
+    mark = model.rng.random() * particles[index].total
     while particles[index].older != NONE and particles[particles[index].older].total > mark:
         jump = particles[index].jump
         index = jump if particles[jump].total > mark else particles[index].older
-    load_state(port, tree.particle_states + index * port.state_words)
+    load_state(model, tree.particle_states + index * model.state_words)
     search.walk.rewards[search.walk.depth - 1] = particles[index].reward

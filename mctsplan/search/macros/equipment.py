@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mctsplan.model.binding import Binding
+from mctsplan.model.adapter import Adapter
 from mctsplan.native.intrinsics import address_of
 from mctsplan.native.jit import entry
 from mctsplan.search.data import GREEDY, NONE, Search
@@ -27,19 +27,19 @@ def fill_slots(search: Search) -> None:
 
 
 class MacroEquipment:
-    def __init__(self, search: Search, binding: Binding) -> None:
-        self._search, self._binding = search, binding
-        self._openings = np.zeros(search.port.action_count, np.dtype(Opening))
+    def __init__(self, search: Search, adapter: Adapter) -> None:
+        self._search, self._adapter = search, adapter
+        self._openings = np.zeros(search.model.action_count, np.dtype(Opening))
         search.course.point("openings", self._openings)
 
     def move_root(self, storage: Storage, played: int, keep: int) -> bool:
         """Follow one action, keeping at most `keep` edges; return whether anything was known of it."""
         search, settings, opening = self._search, self._search.settings, self._openings[played]
-        as_foreseen = settings.deterministic and opening["key"] == search.port.root_key
+        as_foreseen = settings.deterministic and opening["key"] == search.model.root_key
         if search.tree.root == NONE or not (settings.macros.decay or as_foreseen) or not storage.make_room():
             return False
         search.course.played = played
-        with self._binding.isolated():
+        with self._adapter.isolated():
             if not graft.call(search.address):
                 return False
         storage.release(keep)

@@ -1,6 +1,6 @@
 """Moving the root by one step, which may end in the middle of an edge."""
 
-from mctsplan.model.port import rewind
+from mctsplan.model.interface import rewind
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import entry, kernel
 from mctsplan.search.data import NONE, Node, Search
@@ -12,21 +12,21 @@ from mctsplan.search.tree import add_node, try_edge
 @entry
 def graft(search: Search) -> bool:
     """Plant a root with every action that is legal now, and hang on it what the old tree knows of them."""
-    tree, port, course = search.tree, search.port, search.course
+    tree, model, course = search.tree, search.model, search.course
     old, played = tree.nodes[tree.root], NONE
     for index in range(old.first_edge, old.first_edge + old.tried):
         played = index if tree.edges[index].action == course.played else played
     if played == NONE:
         return False
-    rewind(port)
+    rewind(model)
     search.walk.depth = 0
-    tree.root = add_node(search, port.root_key)
+    tree.root = add_node(search, model.root_key)
     root, edge = tree.nodes[tree.root], tree.edges[played]
     list_actions(search, root)
-    port.action = course.played
+    model.action = course.played
     if carries_on(search, 0):
-        edge.action = port.action
-        edge.value = (edge.value - course.openings[course.played].reward) / port.discount
+        edge.action = model.action
+        edge.value = (edge.value - course.openings[course.played].reward) / model.discount
         inherit(search, root, played)
     elif edge.child != NONE:
         child = tree.nodes[edge.child]

@@ -20,8 +20,8 @@ import numpy as np
 
 from mctsplan.budget import is_counted
 from mctsplan.errors import ProblemError
-from mctsplan.model.binding import Outgrown
-from mctsplan.model.python_binding import PythonBinding
+from mctsplan.model.adapter import Outgrown
+from mctsplan.model.python_adapter import PythonAdapter
 from mctsplan.search.data import NONE
 from mctsplan.search.engine import Engine
 from mctsplan.search.parallel.crew import Crew, Order, divided
@@ -52,7 +52,7 @@ class RootProcesses(Crew):
             return self._end[0]
 
         with ExitStack() as stack:
-            seeds = [engine.search.port.rng.integers(2**53) for _ in others]
+            seeds = [engine.search.model.rng.integers(2**53) for _ in others]
             pipes = [stack.enter_context(self._forked(*job)) for job in zip(others, seeds, strict=True)]
             votes = [vote_of(engine, engine.run(*first._replace(deadline=lead)))]
             if not is_counted(order.budget):
@@ -61,9 +61,9 @@ class RootProcesses(Crew):
             try:
                 votes += [_receive(pipe, patience) for pipe in pipes]
             except Outgrown:
-                cast(PythonBinding, engine.binding).simulator.admit_chance()
+                cast(PythonAdapter, engine.adapter).simulator.admit_chance()
                 raise
-        winner = merge(votes, engine.search.settings, engine.search.port.action_count > 0)
+        winner = merge(votes, engine.search.settings, engine.search.model.action_count > 0)
         engine.scratch.take_sequence(winner.sequence, winner.ends)
         return winner.found, winner.reason
 
@@ -99,10 +99,12 @@ class RootProcesses(Crew):
     def _help(self, order: Order, seed: int) -> Vote:
         engine, parent = self.engine, os.getppid()
         use_one_thread()
-        engine.binding.reseed(seed)
+        engine.adapter.reseed(seed)
         engine.reseed()
         edges = engine.root_edges()
-        is_listed = engine.search.port.action_count > 0 and engine.search.tree.root != NONE and len(edges) > 0
+        is_listed = (
+            engine.search.model.action_count > 0 and engine.search.tree.root != NONE and len(edges) > 0
+        )
         kept = edges["visits"][np.argsort(edges["action"])].astype(np.int64) if is_listed else 0
 
         def follow() -> float:

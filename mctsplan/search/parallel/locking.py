@@ -64,9 +64,9 @@ def let_go(search: Search) -> None:
 
 @kernel
 def back_up(search: Search) -> None:
-    tree, port, walk, returns = search.tree, search.port, search.walk, search.port.returns
+    tree, model, walk, returns = search.tree, search.model, search.walk, search.model.returns
     for depth in range(walk.depth - 1, -1, -1):
-        add_step(port, returns, walk.rewards + depth * port.players)
+        add_step(model, returns, walk.rewards + depth * model.players)
         node, edge = tree.nodes[walk.path[depth].node], tree.edges[walk.path[depth].edge]
         lock(search, node)
         edge.value += (returns[node.player] - search.crowd.losses[depth]) / edge.visits

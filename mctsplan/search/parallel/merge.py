@@ -32,8 +32,8 @@ def vote_of(engine: Engine, reason: str) -> Vote:
     if search.settings.games.solver and engine.storage:
         first, edges = engine.storage.arrays["nodes"]["first_edge"][search.tree.root, 0], engine.root_edges()
         highs = engine.storage.arrays["bounds"]["high"][first : first + len(edges), 0]
-        lost = highs[np.argsort(edges["action"])] <= -search.port.stake
-    best = engine.scratch.best["vectors" if search.port.dimensions else "actions"]
+        lost = highs[np.argsort(edges["action"])] <= -search.model.stake
+    best = engine.scratch.best["vectors" if search.model.dimensions else "actions"]
     return Vote(found, reason, lost, best[: search.climb.best.length].copy(), search.climb.best.ends)
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from mctsplan.budget import is_counted
 from mctsplan.interrupts import end_threads
-from mctsplan.model.compiled_binding import CompiledBinding
+from mctsplan.model.compiled_adapter import CompiledAdapter
 from mctsplan.native.random import Random
 from mctsplan.search.data import Search, Settings
 from mctsplan.search.engine import Engine
@@ -45,23 +45,23 @@ class RootThreads(Crew):
             return vote_of(engines[number], engines[number].run(*own))
 
         votes = side_by_side(work, orders, lambda vote: vote.reason == "optimal")
-        winner = merge(votes, self.engine.search.settings, self.engine.search.port.action_count > 0)
+        winner = merge(votes, self.engine.search.settings, self.engine.search.model.action_count > 0)
         for engine in engines[: len(orders)]:
             engine.scratch.take_sequence(winner.sequence, winner.ends)
         return winner.found, winner.reason
 
 
 def in_step(lead: Engine, helpers: list[Engine], count: int, memory: int, kind: Any = Engine) -> list[Any]:
-    """Engines at the lead's root, each with a copy of its binding and with generators of its own."""
-    binding = lead.binding
-    assert isinstance(binding, CompiledBinding)
+    """Engines at the lead's root, each with a copy of its adapter and with generators of its own."""
+    adapter = lead.adapter
+    assert isinstance(adapter, CompiledAdapter)
     while len(helpers) < count:
-        search, draw = Search(), binding.port.rng.integers
-        replica = binding.replica(search.port)
-        search.port.rng, search.port.luck = Random(draw(2**53)), Random(draw(2**53))
+        search, draw = Search(), adapter.interface.rng.integers
+        replica = adapter.replica(search.model)
+        search.model.rng, search.model.env_rng = Random(draw(2**53)), Random(draw(2**53))
         helpers = [*helpers, kind(search, replica, memory)]
     for helper in helpers:
-        helper.binding.imitate(binding)  # type: ignore[attr-defined]
+        helper.adapter.imitate(adapter)  # type: ignore[attr-defined]
     return helpers
 
 

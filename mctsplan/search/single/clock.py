@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from time import perf_counter
 
-from mctsplan.model.binding import Binding
+from mctsplan.model.adapter import Adapter
 from mctsplan.search.data import Search
 
 _LOOK_SECONDS = 1e-3
@@ -14,10 +14,10 @@ class Clock:
     """`deadline()` is asked at every look, so that the caller can bring it forward, or act as time passes."""
 
     def __init__(
-        self, search: Search, binding: Binding, started: float, deadline: Callable[[], float]
+        self, search: Search, adapter: Adapter, started: float, deadline: Callable[[], float]
     ) -> None:
-        self._effort, self._started, self._deadline = search.port.effort, started, deadline
-        self._search, self._binding = search, binding
+        self._effort, self._started, self._deadline = search.model.effort, started, deadline
+        self._search, self._adapter = search, adapter
         self._ran_from = self._call_began = self._looked = perf_counter()
         self._reserve: float | None = None
         self._stride = 1
@@ -29,7 +29,7 @@ class Clock:
         now, deadline = perf_counter(), self._deadline()
         self._effort._clock = (now - self._started) / (deadline - self._started) if now < deadline else 1.0
         if self._search.climb.valued or not self._search.settings.must_end:
-            self._binding.halt_at(deadline)
+            self._adapter.halt_at(deadline)
         return deadline
 
     def _watch(self) -> None:

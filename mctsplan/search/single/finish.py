@@ -3,7 +3,7 @@
 import math
 
 from mctsplan.errors import ProblemError
-from mctsplan.model.port import GOING, HALTED, TERMINATED, invoke, rewind
+from mctsplan.model.interface import GOING, HALTED, TERMINATED, invoke, rewind
 from mctsplan.native.effort import watch
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
@@ -33,27 +33,27 @@ def reaches(value: float, ceiling: float) -> bool:
 @kernel
 def find_ceiling(search: Search) -> float:
     """The most that the sequence played so far can come to."""
-    port = search.port
-    if not port.find_bound:
+    model = search.model
+    if not model.find_bound:
         return math.inf
-    invoke(port, port.find_bound)
-    return port.returns[0] + port.weight * port.rewards[0]
+    invoke(model, model.find_bound)
+    return model.returns[0] + model.weight * model.rewards[0]
 
 
 @kernel
 def finish(search: Search) -> bool:
     """Make the script, improved, the current sequence. Return False if the budget cut it short."""
-    port, climb, progress, current = search.port, search.climb, search.progress, search.climb.current
+    model, climb, progress, current = search.model, search.climb, search.progress, search.climb.current
     if search.walk.cut and climb.valued:
         return False
-    current.length, current.ends = port.stop, port.status == TERMINATED
+    current.length, current.ends = model.stop, model.status == TERMINATED
     if search.settings.must_end and not current.ends:
         raise ProblemError(NO_END)
-    if port.values_leaves and not current.ends:
-        invoke(port, port.value_leaf)
-        port.returns[0] += port.weight * port.rewards[0]
-    current.value = port.returns[0]
-    copy(current.actions, port.script, current.length)
+    if model.values_leaves and not current.ends:
+        invoke(model, model.value_leaf)
+        model.returns[0] += model.weight * model.rewards[0]
+    current.value = model.returns[0]
+    copy(current.actions, model.script, current.length)
     keep_if_best(search)
     if search.settings.effort and current.ends and not progress.proven:
         polish(search)
@@ -81,7 +81,12 @@ def keep_if_best(search: Search) -> None:
 @kernel
 def polish(search: Search) -> None:
     """Let the model improve the current sequence. Its value is then found by playing it."""
-    port, progress, effort, current = search.port, search.progress, search.port.effort, search.climb.current
+    model, progress, effort, current = (
+        search.model,
+        search.progress,
+        search.model.effort,
+        search.climb.current,
+    )
     spare = progress.step_limit - progress.steps - current.length
     effort._allowed = int(min(search.settings.effort * current.length, spare))
     effort._spent, effort.used = 0, 0.0
@@ -91,42 +96,42 @@ def polish(search: Search) -> None:
     effort._before = effort.overall = budget_used(search)
     effort._pace = max(1 / progress.step_limit, 1 / progress.simulation_limit / effort._allowed)
 
-    rewind(port)
-    port.improved_length = current.length
-    copy(port.improved, current.actions, current.length)
-    invoke(port, port.improve)
+    rewind(model)
+    model.improved_length = current.length
+    copy(model.improved, current.actions, current.length)
+    invoke(model, model.improve)
     progress.steps += min(effort._spent, effort._allowed)
     if is_changed(search):
         play_improved(search)
-        if port.returns[0] >= current.value:
-            current.length, current.value = port.improved_length, port.returns[0]
-            copy(current.actions, port.improved, current.length)
+        if model.returns[0] >= current.value:
+            current.length, current.value = model.improved_length, model.returns[0]
+            copy(current.actions, model.improved, current.length)
             keep_if_best(search)
 
 
 @kernel
 def is_changed(search: Search) -> bool:
-    port, current, depth = search.port, search.climb.current, 0
-    while depth < current.length and port.improved[depth] == current.actions[depth]:
+    model, current, depth = search.model, search.climb.current, 0
+    while depth < current.length and model.improved[depth] == current.actions[depth]:
         depth += 1
-    return not depth == current.length == port.improved_length
+    return not depth == current.length == model.improved_length
 
 
 @kernel
 def play_improved(search: Search) -> None:
-    port = search.port
-    set_out(port)
-    while port.stop < port.improved_length and port.status == GOING:
-        invoke(port, port.list_legal)
-        action, listed = port.improved[port.stop], False
-        for place in range(port.legal_count):
-            listed |= port.legal[place] == action
+    model = search.model
+    set_out(model)
+    while model.stop < model.improved_length and model.status == GOING:
+        invoke(model, model.list_legal)
+        action, listed = model.improved[model.stop], False
+        for place in range(model.legal_count):
+            listed |= model.legal[place] == action
         if not listed:
             raise ProblemError(ILLEGAL)
         take(search, action)
-        if port.status == HALTED:  # time was kept back for this
-            port.status = GOING
-    if port.stop < port.improved_length or port.status != TERMINATED:
+        if model.status == HALTED:  # time was kept back for this
+            model.status = GOING
+    if model.stop < model.improved_length or model.status != TERMINATED:
         raise ProblemError(UNFINISHED)
 
 
@@ -151,4 +156,4 @@ def offer_script(search: Search, best: Sequence, length: int) -> None:
     value = search.climb.current.value
     if best.length == 0 or value > best.value:
         best.length, best.value = length, value
-        copy(best.actions, search.port.script, length)
+        copy(best.actions, search.model.script, length)

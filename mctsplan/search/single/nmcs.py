@@ -4,7 +4,7 @@ A level tries each legal action with a search of the level below, plays the next
 that it has seen, and repeats. Below the lowest level is a rollout.
 """
 
-from mctsplan.model.port import GOING, HALTED, invoke, load_state, save_state
+from mctsplan.model.interface import GOING, HALTED, invoke, load_state, save_state
 from mctsplan.native.intrinsics import address_of, copy
 from mctsplan.native.jit import entry, kernel
 from mctsplan.search.data import REPLAY, ROLLOUT, Search
@@ -33,7 +33,7 @@ def begin(search: Search) -> None:
         return
     resume(search)
     while steps_allowed(search):
-        play(search, nest.moves[nest.active * search.port.action_count + nest.levels[nest.active].done])
+        play(search, nest.moves[nest.active * search.model.action_count + nest.levels[nest.active].done])
         if nest.active == 0 or not is_open(search) or is_hopeless(search):
             return
         nest.active -= 1
@@ -43,7 +43,7 @@ def begin(search: Search) -> None:
 
 @kernel
 def conclude(search: Search) -> None:
-    port, nest, replays = search.port, search.nest, search.walk.kind == REPLAY
+    model, nest, replays = search.model, search.nest, search.walk.kind == REPLAY
     if replays:
         play_carried(search)
     elif not search.walk.cut and is_open(search) and is_hopeless(search):
@@ -52,7 +52,7 @@ def conclude(search: Search) -> None:
         return
     else:
         play_out(search, 0)
-    length = port.stop
+    length = model.stop
     if finish(search):
         credit_first_action(search)
         offer_script(search, nest.levels[nest.active].best, length)
@@ -73,7 +73,7 @@ def move_on(search: Search) -> None:
             resume(search)
             if steps_allowed(search):
                 play(search, level.best.actions[level.depth])
-                if search.port.status != HALTED:
+                if search.model.status != HALTED:
                     halt_here(search)
             level.done = 0
             return
@@ -90,33 +90,33 @@ def restart(search: Search) -> None:
     nest = search.nest
     nest.active = nest.top
     nest.levels[nest.top].best.length = 0
-    set_out(search.port)
+    set_out(search.model)
     halt_here(search)
 
 
 @kernel
 def halt_here(search: Search) -> None:
     """Make the present state the one whose actions the active level tries."""
-    port, nest = search.port, search.nest
+    model, nest = search.model, search.nest
     level = nest.levels[nest.active]
-    save_state(port, nest.states + nest.active * port.state_words, -1 - nest.active)
-    invoke(port, port.list_legal)
-    copy(nest.moves + nest.active * port.action_count, port.legal, port.legal_count)
-    level.count, level.done = port.legal_count, 0
-    level.depth, level.gain, level.weight = port.stop, port.returns[0], port.weight
+    save_state(model, nest.states + nest.active * model.state_words, -1 - nest.active)
+    invoke(model, model.list_legal)
+    copy(nest.moves + nest.active * model.action_count, model.legal, model.legal_count)
+    level.count, level.done = model.legal_count, 0
+    level.depth, level.gain, level.weight = model.stop, model.returns[0], model.weight
 
 
 @kernel
 def resume(search: Search) -> None:
-    port, nest = search.port, search.nest
+    model, nest = search.model, search.nest
     level = nest.levels[nest.active]
-    load_state(port, nest.states + nest.active * port.state_words)
-    port.stop, port.returns[0], port.weight, port.status = level.depth, level.gain, level.weight, GOING
+    load_state(model, nest.states + nest.active * model.state_words)
+    model.stop, model.returns[0], model.weight, model.status = level.depth, level.gain, level.weight, GOING
 
 
 @kernel
 def play(search: Search, action: int) -> None:
-    search.port.script[search.port.stop] = action
+    search.model.script[search.model.stop] = action
     take(search, action)
 
 

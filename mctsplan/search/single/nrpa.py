@@ -6,7 +6,7 @@ towards the best sequence that it has seen. Below the lowest level is a rollout.
 
 import math
 
-from mctsplan.model.port import Port, draw_place, to_odds
+from mctsplan.model.interface import ModelInterface, draw_place, to_odds
 from mctsplan.native.intrinsics import address_of, copy
 from mctsplan.native.jit import entry, kernel
 from mctsplan.native.structs import Array, f32
@@ -26,7 +26,7 @@ _MARGIN = 1.0
 
 @kernel
 def begin(search: Search) -> None:
-    set_out(search.port)
+    set_out(search.model)
     search.walk.kind = REPLAY if search.climb.best.length and not search.climb.valued else ROLLOUT
     if not search.climb.valued:
         search.nest.ceiling = find_ceiling(search)
@@ -49,18 +49,18 @@ def conclude(search: Search) -> None:
 @kernel
 def roll_out(search: Search) -> None:
     """Draw each action from the policy; or, under `deviations`, take its favourite at all but a few steps."""
-    port, rng, deviations = search.port, search.port.rng, search.settings.deviations
+    model, rng, deviations = search.model, search.model.rng, search.settings.deviations
     straying = 0.0
     if deviations and search.climb.valued:
         straying = min(deviations * 4 ** rng.uniform(-1, 1) / search.climb.best.length, _MOST_STRAYING)
     while steps_allowed(search):
         place = score_actions(search, search.nest.policy.weights)
-        if port.legal_count > 1 and (not deviations or rng.random() < straying):
+        if model.legal_count > 1 and (not deviations or rng.random() < straying):
             if deviations:
-                port.scores[place] = -math.inf
-            place = draw_place(port, to_odds(port))
-        port.script[port.stop] = port.legal[place]
-        take(search, port.legal[place])
+                model.scores[place] = -math.inf
+            place = draw_place(model, to_odds(model))
+        model.script[model.stop] = model.legal[place]
+        take(search, model.legal[place])
 
 
 @kernel
@@ -102,34 +102,34 @@ def iterations_a_level(search: Search) -> float:
 @kernel
 def adapt(search: Search, weights: Array[f32], sequence: Sequence) -> None:
     """A gradient step on the log-probability of the sequence."""
-    port, policy, rate = search.port, search.nest.policy, search.settings.rate
+    model, policy, rate = search.model, search.nest.policy, search.settings.rate
     copy(policy.before, weights, policy.count)
-    set_out(port)
-    while port.stop < sequence.length and steps_allowed(search):
-        action = sequence.actions[port.stop]
+    set_out(model)
+    while model.stop < sequence.length and steps_allowed(search):
+        action = sequence.actions[model.stop]
         score_actions(search, policy.before)
-        if port.legal_count > 1:
-            lag = lag_of(port, action) + _MARGIN if search.settings.deviations else 0.0
-            total = to_odds(port)
-            for place in range(port.legal_count):
-                chosen = port.legal[place] == action
-                change = rate * (chosen - port.scores[place] / total)
+        if model.legal_count > 1:
+            lag = lag_of(model, action) + _MARGIN if search.settings.deviations else 0.0
+            total = to_odds(model)
+            for place in range(model.legal_count):
+                chosen = model.legal[place] == action
+                change = rate * (chosen - model.scores[place] / total)
                 change = max(change, lag) if chosen else change
                 if abs(change) > _SMALLEST_STEP * rate:
-                    number = number_of(policy, port.codes[place], weights)
+                    number = number_of(policy, model.codes[place], weights)
                     weights[number] += change if number != UNKNOWN else 0.0
         take(search, action)
 
 
 @kernel
-def lag_of(port: Port, action: int) -> float:
+def lag_of(model: ModelInterface, action: int) -> float:
     """How far the action's score is behind the highest of the others."""
     own, top = -math.inf, -math.inf
-    for place in range(port.legal_count):
-        if port.legal[place] == action:
-            own = port.scores[place]
+    for place in range(model.legal_count):
+        if model.legal[place] == action:
+            own = model.scores[place]
         else:
-            top = max(top, port.scores[place])
+            top = max(top, model.scores[place])
     return top - own
 
 

@@ -1,6 +1,6 @@
-"""Playing a sequence to its end. The port's returns, weight and stop count from the root throughout."""
+"""Playing a sequence to its end. The model's returns, weight and stop count from the root throughout."""
 
-from mctsplan.model.port import ASK, GOING, HALTED, Port, invoke, rewind
+from mctsplan.model.interface import ASK, GOING, HALTED, ModelInterface, invoke, rewind
 from mctsplan.native.effort import watch
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
@@ -15,45 +15,45 @@ _STRETCH = 64
 def budget_used(search: Search) -> float:
     progress = search.progress
     counted = max(progress.simulations / progress.simulation_limit, progress.steps / progress.step_limit)
-    return max(counted, search.port.effort._clock)
+    return max(counted, search.model.effort._clock)
 
 
 @kernel
-def set_out(port: Port) -> None:
-    rewind(port)
-    port.returns[0], port.weight, port.stop = 0.0, 1.0, 0
+def set_out(model: ModelInterface) -> None:
+    rewind(model)
+    model.returns[0], model.weight, model.stop = 0.0, 1.0, 0
 
 
 @kernel
 def take(search: Search, action: int) -> None:
     """Play an action that is known to be legal."""
-    port = search.port
-    port.action = action
-    invoke(port, port.step)
-    port.returns[0] += port.weight * port.rewards[0]
-    port.weight *= port.discount
-    port.stop += 1
+    model = search.model
+    model.action = action
+    invoke(model, model.step)
+    model.returns[0] += model.weight * model.rewards[0]
+    model.weight *= model.discount
+    model.stop += 1
     search.progress.steps += 1
 
 
 @inlined
 def is_open(search: Search) -> bool:
     """Whether the sequence has reached neither the end of the episode nor the horizon."""
-    return search.port.status == GOING and search.port.stop < search.settings.horizon
+    return search.model.status == GOING and search.model.stop < search.settings.horizon
 
 
 @kernel
 def steps_allowed(search: Search) -> int:
     """How far to play before asking again; 0 at the end of the sequence, or of the budget."""
-    port, progress, valued = search.port, search.progress, search.climb.valued
+    model, progress, valued = search.model, search.progress, search.climb.valued
     if not is_open(search):
-        search.walk.cut = port.status == HALTED
+        search.walk.cut = model.status == HALTED
         return 0
-    steps = min(_STRETCH - port.stop % _STRETCH, search.settings.horizon - port.stop)
-    if progress.steps >= progress.pause_at and steps == _STRETCH and port.stop:
-        watch(port.effort)
+    steps = min(_STRETCH - model.stop % _STRETCH, search.settings.horizon - model.stop)
+    if progress.steps >= progress.pause_at and steps == _STRETCH and model.stop:
+        watch(model.effort)
     if valued or not search.settings.must_end:
-        steps = 0 if valued and port.effort._clock >= 1 else min(steps, progress.step_limit - progress.steps)
+        steps = 0 if valued and model.effort._clock >= 1 else min(steps, progress.step_limit - progress.steps)
     search.walk.cut = steps <= 0
     return max(steps, 0)
 
@@ -61,15 +61,15 @@ def steps_allowed(search: Search) -> int:
 @kernel
 def play_out(search: Search, given: int) -> None:
     """Follow the script up to depth `given` where it is legal, and the rollout policy from there."""
-    port = search.port
+    model = search.model
     steps = steps_allowed(search)
     while steps:
-        port.start, port.stop = port.stop, port.stop + steps
-        for depth in range(max(port.start, given), port.stop):
-            port.script[depth] = ASK
-        complete_script(port)
-        invoke(port, port.roll_out)
-        search.progress.steps += port.stop - port.start
+        model.start, model.stop = model.stop, model.stop + steps
+        for depth in range(max(model.start, given), model.stop):
+            model.script[depth] = ASK
+        complete_script(model)
+        invoke(model, model.roll_out)
+        search.progress.steps += model.stop - model.start
         steps = steps_allowed(search)
 
 
@@ -77,5 +77,5 @@ def play_out(search: Search, given: int) -> None:
 def play_carried(search: Search) -> None:
     """Play what is left of the last decision's best sequence."""
     best = search.climb.best
-    copy(search.port.script, best.actions, best.length)
+    copy(search.model.script, best.actions, best.length)
     play_out(search, best.length)

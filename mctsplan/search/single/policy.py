@@ -5,7 +5,7 @@ Codes are numbered in the order in which they come. A level that ends takes its 
 
 import math
 
-from mctsplan.model.port import invoke
+from mctsplan.model.interface import invoke
 from mctsplan.native.bits import mix
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.native.structs import Array, f32
@@ -62,16 +62,16 @@ def clear(policy: Policy) -> None:
 @kernel
 def score_actions(search: Search, weights: Array[f32]) -> int:
     """List the legal actions, with weight + prior as their scores; return the place of the highest."""
-    port, policy = search.port, search.nest.policy
-    invoke(port, port.list_legal)
-    if port.weigh:
-        invoke(port, port.weigh)
+    model, policy = search.model, search.nest.policy
+    invoke(model, model.list_legal)
+    if model.find_priors:
+        invoke(model, model.find_priors)
     favourite, top = 0, -math.inf
-    for place in range(port.legal_count):
-        if not port.names_actions:
-            port.codes[place] = port.stop * port.action_count + port.legal[place]
-        prior = port.scores[place] if port.weigh else 0.0
-        score = port.scores[place] = prior + weights[policy.slots[find_slot(policy, port.codes[place])]]
+    for place in range(model.legal_count):
+        if not model.names_actions:
+            model.codes[place] = model.stop * model.action_count + model.legal[place]
+        prior = model.scores[place] if model.find_priors else 0.0
+        score = model.scores[place] = prior + weights[policy.slots[find_slot(policy, model.codes[place])]]
         if score > top:
             favourite, top = place, score
     return favourite

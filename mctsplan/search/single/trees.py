@@ -6,7 +6,7 @@ under its leaf for a share of the budget; then that subtree is dropped, and its 
 
 import math
 
-from mctsplan.model.port import GOING
+from mctsplan.model.interface import GOING
 from mctsplan.native.intrinsics import address_of
 from mctsplan.native.jit import entry, kernel
 from mctsplan.search.backup import count
@@ -22,7 +22,7 @@ from mctsplan.search.single.prune import close_path, hopeless_depth
 def begin(search: Search) -> None:
     """Go down the pinned path to the active level's root."""
     tree, walk, nest, settings = search.tree, search.walk, search.nest, search.settings
-    set_out(search.port)
+    set_out(search.model)
     walk.kind = REPLAY if search.climb.best.length and not search.climb.valued else DESCENT
     if nest.active == NONE:
         nest.ceiling, nest.top = find_ceiling(search), settings.levels - 1
@@ -38,19 +38,19 @@ def begin(search: Search) -> None:
 
 @kernel
 def can_step(search: Search) -> bool:
-    return search.port.status == GOING and search.progress.steps < search.progress.step_limit
+    return search.model.status == GOING and search.progress.steps < search.progress.step_limit
 
 
 @kernel
 def conclude(search: Search) -> None:
-    port, walk, nest = search.port, search.walk, search.nest
+    model, walk, nest = search.model, search.walk, search.nest
     level, closes = nest.levels[nest.active], search.settings.children == BY_ACTION
     for depth in range(walk.depth):
-        port.returns[0] += port.weight * walk.rewards[depth]
-        port.weight *= port.discount
-    port.stop = walk.depth
+        model.returns[0] += model.weight * walk.rewards[depth]
+        model.weight *= model.discount
+    model.stop = walk.depth
     spent = walk.depth if closes and not is_open(search) else NONE
-    hopeless = hopeless_depth(search) if closes and port.find_bound and not walk.cut else NONE
+    hopeless = hopeless_depth(search) if closes and model.find_bound and not walk.cut else NONE
 
     if hopeless != NONE:
         search.progress.simulations += 1
@@ -63,7 +63,7 @@ def conclude(search: Search) -> None:
             play_carried(search)
         else:
             play_out(search, 0)
-        length = port.stop
+        length = model.stop
         if not finish(search) or walk.cut:
             return
         offer_script(search, level.best, length)
@@ -78,7 +78,7 @@ def back_up(search: Search, depth: int, floor: int, total: float) -> None:
     for at in range(depth):
         if at >= floor:
             count(tree.nodes[walk.path[at].node], tree.edges[walk.path[at].edge], total, MEAN)
-        total = (total - walk.rewards[at]) / search.port.discount
+        total = (total - walk.rewards[at]) / search.model.discount
 
 
 @kernel

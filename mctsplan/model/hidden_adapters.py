@@ -1,4 +1,4 @@
-"""Binding a problem whose state is hidden: each rewind deals a state that the root may be.
+"""Adapter a problem whose state is hidden: each rewind deals a state that the root may be.
 
 *Particles* are an array of states: rows of words for a compiled model, and snapshots in Python.
 """
@@ -13,34 +13,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.errors import ProblemError
-from mctsplan.model.binding import Binding
-from mctsplan.model.compiled_binding import CompiledBinding
+from mctsplan.model.adapter import Adapter
+from mctsplan.model.compiled_adapter import CompiledAdapter
 from mctsplan.model.definition import State, copy_state
 from mctsplan.model.hiding import BAD_LIKELIHOOD
+from mctsplan.model.interface import ModelInterface
 from mctsplan.model.layout import pack, unpack
 from mctsplan.model.percepts import Digests, Percepts
-from mctsplan.model.port import Port
-from mctsplan.model.python_binding import Hooks, PythonBinding
+from mctsplan.model.python_adapter import Hooks, PythonAdapter
 from mctsplan.model.simulator import Simulator, Source
 from mctsplan.native.bits import mix
 
 
-class HiddenBinding(Binding):
+class HiddenAdapter(Adapter):
     percepts: Percepts
 
     def _use(self, percepts: Percepts) -> None:
-        self.percepts, self.port.percept_size = percepts, percepts.size
-        self.provide("percept", np.zeros(percepts.size))
+        self.percepts, self.interface.observation_size = percepts, percepts.size
+        self.provide("observation", np.zeros(percepts.size))
 
     def offer(self, legal: Any) -> None:
         """Say which actions the real state allows."""
-        self.provide("offered", np.array(legal, np.int64))
-        self.port.offered_count = len(legal)
+        self.provide("root_legal", np.array(legal, np.int64))
+        self.interface.root_legal_count = len(legal)
 
     def percept(self, viewer: int) -> bytes:
-        self.port.viewer = viewer
-        self._serve(self.port.observe)
-        return self.arrays["percept"].tobytes()
+        self.interface.viewer = viewer
+        self._serve(self.interface.observe)
+        return self.arrays["observation"].tobytes()
 
     @abstractmethod
     def particles_of(self, states: list[Any]) -> NDArray[Any]: ...
@@ -66,14 +66,16 @@ class HiddenBinding(Binding):
         return slots
 
 
-class HiddenCompiledBinding(HiddenBinding, CompiledBinding):
-    def __init__(self, port: Port, source: Source, discount: float | None, checked: bool = False) -> None:
-        super().__init__(port, source, discount, checked)
+class HiddenCompiledAdapter(HiddenAdapter, CompiledAdapter):
+    def __init__(
+        self, interface: ModelInterface, source: Source, discount: float | None, checked: bool = False
+    ) -> None:
+        super().__init__(interface, source, discount, checked)
         self._use(Percepts(source.model.observation_space, source.name))
 
-    def _fill_port(self) -> None:
-        super()._fill_port()
-        self._program.fill_for_hidden(self.port, self.percepts.listed)
+    def _fill_interface(self) -> None:
+        super()._fill_interface()
+        self._program.fill_for_hidden(self.interface, self.percepts.listed)
 
     def particles_of(self, states: list[Any]) -> NDArray[Any]:
         particles = np.empty((len(states), len(self.root.words)), np.int64)
@@ -92,15 +94,17 @@ class HiddenCompiledBinding(HiddenBinding, CompiledBinding):
 
     def assume(self, particles: NDArray[Any]) -> None:
         self.provide("particles", particles)
-        self.port.particle_count = len(particles)
+        self.interface.particle_count = len(particles)
 
     def particle(self) -> NDArray[Any]:
         return self.arrays["state"][None].copy()
 
 
-class HiddenPythonBinding(HiddenBinding, PythonBinding):
-    def __init__(self, port: Port, simulator: Simulator, hooks: Hooks, discount: float | None) -> None:
-        super().__init__(port, simulator, hooks, discount)
+class HiddenPythonAdapter(HiddenAdapter, PythonAdapter):
+    def __init__(
+        self, interface: ModelInterface, simulator: Simulator, hooks: Hooks, discount: float | None
+    ) -> None:
+        super().__init__(interface, simulator, hooks, discount)
         self._use(Percepts(simulator.observation_space, simulator.name) if hooks.likelihood else Digests())
         self._particles = objects([])
 
@@ -108,7 +112,7 @@ class HiddenPythonBinding(HiddenBinding, PythonBinding):
         hooks = self._hooks
         return super()._functions() | {
             "observe": self._observe,
-            "judge": hooks.likelihood and partial(self._judge, hooks.likelihood),
+            "find_likelihood": hooks.likelihood and partial(self._judge, hooks.likelihood),
             "perturb": hooks.perturb,
         }
 
@@ -119,7 +123,7 @@ class HiddenPythonBinding(HiddenBinding, PythonBinding):
         return [self.simulator.state_in(snapshot) for snapshot in particles]
 
     def assume(self, particles: NDArray[Any]) -> None:
-        self._particles, self.port.particle_count = particles, len(particles)
+        self._particles, self.interface.particle_count = particles, len(particles)
 
     def particle(self) -> NDArray[Any]:
         return objects([self.simulator.save()])
@@ -132,24 +136,28 @@ class HiddenPythonBinding(HiddenBinding, PythonBinding):
         return objects([self._saved[handle][0] for handle in slots[:, 0].tolist()])
 
     def _rewind(self) -> None:
-        port = self.port
-        if port.particle_count:
-            self.simulator.load(self._particles[(port.cut + port.deals) % port.particle_count])
+        interface = self.interface
+        if interface.particle_count:
+            self.simulator.load(
+                self._particles[
+                    (interface.first_particle + interface.sample_number) % interface.particle_count
+                ]
+            )
         else:
             assert self._hooks.resample
             self.simulator.rewind()
-            port.dealer._state = mix(port.future + port.deals)
-            self._hooks.resample(port.dealer)
-        port.deals += 1
+            interface.sample_rng._state = mix(interface.future + interface.sample_number)
+            self._hooks.resample(interface.sample_rng)
+        interface.sample_number += 1
 
     def _observe(self) -> None:
-        self.arrays["percept"][:] = self.percepts.encode(self.simulator.seen_by(self.port.viewer))
+        self.arrays["observation"][:] = self.percepts.encode(self.simulator.seen_by(self.interface.viewer))
 
     def _judge(self, likelihood: Callable[[Any], Any]) -> None:
-        density = np.asarray(likelihood(self.percepts.decode(self.arrays["percept"])))
+        density = np.asarray(likelihood(self.percepts.decode(self.arrays["observation"])))
         if density.size != 1 or density.dtype.kind not in "fiub" or not 0 <= density.item() < math.inf:
             raise ProblemError(BAD_LIKELIHOOD)
-        self.port.likelihood = density.item()
+        self.interface.likelihood = density.item()
 
 
 def objects(items: list[Any]) -> NDArray[Any]:

@@ -1,4 +1,4 @@
-"""Binding a compiled model."""
+"""Adapter a compiled model."""
 
 import copy
 import ctypes
@@ -10,14 +10,14 @@ import numpy as np
 import xxhash
 
 from mctsplan.errors import ProblemError
-from mctsplan.model.binding import Binding, Traits, offered
+from mctsplan.model.adapter import Adapter, Traits, offered
 from mctsplan.model.compiler import program_of
 from mctsplan.model.definition import State, declared, is_checked, is_hidden, methods_of
 from mctsplan.model.guard import Guard
+from mctsplan.model.interface import ModelInterface
 from mctsplan.model.interpreter import Rules
 from mctsplan.model.layout import Field, Packed, pack
 from mctsplan.model.parameters import Parameters
-from mctsplan.model.port import Port
 from mctsplan.model.queries import require_unchanged_by_queries
 from mctsplan.model.simulator import UNKNOWN, Source
 from mctsplan.model.sources import Sources
@@ -30,8 +30,10 @@ _READ_ONLY = ("parameters", "particles")
 _SIZED_BY_SEARCH = ("script", "script_vectors", "improved")
 
 
-class CompiledBinding(Binding):
-    def __init__(self, port: Port, source: Source, discount: float | None, checked: bool = False) -> None:
+class CompiledAdapter(Adapter):
+    def __init__(
+        self, interface: ModelInterface, source: Source, discount: float | None, checked: bool = False
+    ) -> None:
         """`checked` adds the checks even where the model's class leaves them out."""
         model = source.model
         self._source, self._rules = source, Rules(model)
@@ -54,15 +56,15 @@ class CompiledBinding(Binding):
             **declared(model),
             **offered(lambda name: name in methods_of(model) and hasattr(model, name)),
         )
-        super().__init__(port, traits)
-        port.in_python = False
+        super().__init__(interface, traits)
+        interface.in_python = False
 
     def _read_code(self, checked: bool) -> None:
         self.sources = Sources(self._rules.model, checked)
         self._parameters = Parameters(self._rules.model, self.sources)
 
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
-        source, port = self._source, self.port
+        source, interface = self._source, self.interface
         state = source.read()
         self.steps_left, self.repeats = source.steps_left, source.repeats
         if source.deterministic not in (None, self.traits.deterministic):
@@ -75,10 +77,10 @@ class CompiledBinding(Binding):
         if (layouts := (self.sources.digest, parameters.layout, root.layout)) != self._layouts:
             with Guard(self._rules.model).watching() if self.sources.checked else nullcontext():
                 self._rehearse(state, root)
-            self._program = program_of(self.sources, parameters.layout, root.layout, port.dimensions > 0)
+            self._program = program_of(self.sources, parameters.layout, root.layout, interface.dimensions > 0)
             self._prepare = self._program.prepare
             try:
-                self._fill_port()
+                self._fill_interface()
             except ProblemError:
                 Guard(self._rules.model).refuse_own_generators()
                 raise
@@ -91,46 +93,46 @@ class CompiledBinding(Binding):
         self.provide("root", root.words)
         self.provide("state", root.words.copy())
         self.provide("state_shapes", root.shapes)
-        port.state_words, port.root_player = len(root.words), self._rules.player(state)
+        interface.state_words, interface.root_player = len(root.words), self._rules.player(state)
         if not self.traits.hidden:
-            port.root_key = self.key()
+            interface.root_key = self.key()
         self.rules = hash((self._layout_digest, self._parameters.digest, *root.shapes.tolist(), source.epoch))
 
-    def _fill_port(self) -> None:
-        self._program.fill_port(self.port)
+    def _fill_interface(self) -> None:
+        self._program.fill_interface(self.interface)
 
     def load_improve(self) -> None:
         self._program.prepare = self._prepare
-        self._program.fill_improve(self.port)
+        self._program.fill_improve(self.interface)
 
     def load_for_games(self) -> None:
         self._program.prepare = self._prepare
-        self._program.fill_for_games(self.port)
+        self._program.fill_for_games(self.interface)
 
     def playout_length(self, most: int) -> int:
-        port = self.port
-        if port.dimensions:
+        interface = self.interface
+        if interface.dimensions:
             return super().playout_length(most)
         self.rewind()
-        port.start, port.stop, port.scripted = 0, most, False
-        self._serve(port.roll_out)
-        return port.stop
+        interface.start, interface.stop, interface.scripted = 0, most, False
+        self._serve(interface.roll_out)
+        return interface.stop
 
-    def replica(self, port: Port) -> "CompiledBinding":
-        """The same model and root behind another port, for another thread."""
+    def replica(self, interface: ModelInterface) -> "CompiledAdapter":
+        """The same model and root behind another interface, for another thread."""
         other = copy.copy(self)
-        other.port, other.arrays = port, {}
+        other.interface, other.arrays = interface, {}
         other.imitate(self)
         return other
 
-    def imitate(self, original: "CompiledBinding") -> None:
+    def imitate(self, original: "CompiledAdapter") -> None:
         """Bring a replica up to date. It keeps its generators, and the arrays that its search has sized."""
-        port, arrays = self.port, self.arrays
-        vars(self).update(vars(original), port=port, arrays=arrays)
-        generators = copy.copy(port.rng), copy.copy(port.luck)
-        ctypes.memmove(port.address, original.port.address, ctypes.sizeof(Port))
-        port.rng, port.luck = generators
-        port.cut = port.rng.integers(2**31)
+        interface, arrays = self.interface, self.arrays
+        vars(self).update(vars(original), interface=interface, arrays=arrays)
+        generators = copy.copy(interface.rng), copy.copy(interface.env_rng)
+        ctypes.memmove(interface.address, original.interface.address, ctypes.sizeof(ModelInterface))
+        interface.rng, interface.env_rng = generators
+        interface.first_particle = interface.rng.integers(2**31)
         for field in original.arrays.keys() | arrays.keys():
             if field not in _SIZED_BY_SEARCH:
                 array = original.arrays[field]

@@ -1,4 +1,4 @@
-"""A binding joins a problem to a port, and keeps the port's root in step with the live state."""
+"""An adapter joins a problem to an interface, and keeps the interface's root in step with the live state."""
 
 import math
 from abc import ABC, abstractmethod
@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.model.actions import Actions
-from mctsplan.model.port import DOUBLE, GOING, SINGLE, WHOLE, Port, serve
+from mctsplan.model.interface import DOUBLE, GOING, SINGLE, WHOLE, ModelInterface, serve
 from mctsplan.model.simulator import UNKNOWN, Source
 from mctsplan.native.random import Random
 
 
 class Outgrown(Exception):
-    """The problem is not, or no longer, what a binding took it for. It needs another."""
+    """The problem is not, or no longer, what an adapter took it for. It needs another."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def offered(has: Callable[[str], bool]) -> dict[str, Any]:
     }
 
 
-class Binding(ABC):
+class Adapter(ABC):
     traits: Traits
     method: str
     """How the problem is simulated, in a few words."""
@@ -82,36 +82,36 @@ class Binding(ABC):
     source: Source | None = None
     """Where the problem is a model."""
 
-    def __init__(self, port: Port, traits: Traits) -> None:
-        self.port, self.traits = port, traits
+    def __init__(self, interface: ModelInterface, traits: Traits) -> None:
+        self.interface, self.traits = interface, traits
         actions = traits.actions
-        port.players, port.discount = traits.players, traits.discount
-        port.action_count, port.dimensions = actions.count, 0 if actions.count else len(actions.low)
-        port.proposes, port.values_leaves = traits.has_proposal, traits.has_leaf_value
-        port.names_actions, port.stake = traits.has_codes, traits.stake or math.inf
-        port.masked = traits.masked and actions.count > 0
-        port.blind = not (traits.masked or traits.has_rollout_policy or traits.has_proposal)
+        interface.players, interface.discount = traits.players, traits.discount
+        interface.action_count, interface.dimensions = actions.count, 0 if actions.count else len(actions.low)
+        interface.proposes, interface.values_leaves = traits.has_proposal, traits.has_leaf_value
+        interface.names_actions, interface.stake = traits.has_codes, traits.stake or math.inf
+        interface.masked = traits.masked and actions.count > 0
+        interface.blind = not (traits.masked or traits.has_rollout_policy or traits.has_proposal)
         self.arrays: dict[str, NDArray[Any]] = {}
         self.provide("low", actions.low)
         self.provide("high", actions.high)
         self.provide(
-            "grain", np.select([actions.whole, actions.single], [WHOLE, SINGLE], DOUBLE).astype(np.int64)
+            "precision", np.select([actions.whole, actions.single], [WHOLE, SINGLE], DOUBLE).astype(np.int64)
         )
         self.provide("legal", np.arange(actions.count, dtype=np.int64))
         self.provide("scores", np.zeros(actions.count))
         self.provide("codes", np.zeros(actions.count, np.int64))
-        self.provide("vector", np.zeros(port.dimensions))
+        self.provide("vector", np.zeros(interface.dimensions))
         self.provide("rewards", np.zeros(traits.players))
         self.provide("returns", np.zeros(traits.players))
 
     def provide(self, field: str, array: NDArray[Any]) -> None:
-        """Point one of the port's arrays at `array`, and keep it alive."""
+        """Point one of the interface's arrays at `array`, and keep it alive."""
         self.arrays[field] = array
-        self.port.point(field, array)
+        self.interface.point(field, array)
 
     @abstractmethod
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
-        """Make the live state the port's root."""
+        """Make the live state the interface's root."""
 
     @property
     def sees_hidden_state(self) -> bool:
@@ -123,14 +123,14 @@ class Binding(ABC):
         return None
 
     def isolated(self, deadline: float | None = None) -> AbstractContextManager[None]:
-        """The context in which the port may be used. Python simulations halt at `deadline`."""
+        """The context in which the interface may be used. Python simulations halt at `deadline`."""
         return nullcontext()
 
     def halt_at(self, deadline: float) -> None:  # noqa: B027
         """Move that deadline."""
 
     def load_improve(self) -> None:  # noqa: B027
-        """Make the port's `improve` ready for use."""
+        """Make the interface's `improve` ready for use."""
 
     def load_for_games(self) -> None:  # noqa: B027
         """The same for the functions that only the enhancements call."""
@@ -140,62 +140,62 @@ class Binding(ABC):
 
     def reseed(self, seed: int) -> None:
         """Part ways with the process that this one is a copy of."""
-        port, seeds = self.port, Random(seed)
-        port.rng, port.luck = Random(seeds.integers(2**53)), Random(seeds.integers(2**53))
-        port.future, port.cut = seeds.integers(2**53), seeds.integers(2**31)
+        interface, seeds = self.interface, Random(seed)
+        interface.rng, interface.env_rng = Random(seeds.integers(2**53)), Random(seeds.integers(2**53))
+        interface.future, interface.first_particle = seeds.integers(2**53), seeds.integers(2**31)
 
-    # Driving the port from Python, one call at a time.
+    # Driving the interface from Python, one call at a time.
 
     def rewind(self) -> None:
         self._serve(0)
 
     def step(self, code: Any) -> NDArray[np.float64]:
-        """Play an action's code or vector, and return the rewards; the port has the status."""
-        if self.port.dimensions:
+        """Play an action's code or vector, and return the rewards; the interface has the status."""
+        if self.interface.dimensions:
             self.arrays["vector"][:] = code
         else:
-            self.port.action = code
-        self._serve(self.port.step)
+            self.interface.action = code
+        self._serve(self.interface.step)
         return self.arrays["rewards"].copy()
 
     def legal(self) -> list[int]:
-        self._serve(self.port.list_legal)
-        return self.arrays["legal"][: self.port.legal_count].tolist()
+        self._serve(self.interface.list_legal)
+        return self.arrays["legal"][: self.interface.legal_count].tolist()
 
     def allows(self, action: int) -> bool:
-        self._serve(self.port.list_legal)
-        return action in self.arrays["legal"][: self.port.legal_count]
+        self._serve(self.interface.list_legal)
+        return action in self.arrays["legal"][: self.interface.legal_count]
 
     def key(self) -> int:
-        self._serve(self.port.find_key)
-        return self.port.key
+        self._serve(self.interface.find_key)
+        return self.interface.key
 
     def root_actions(self) -> list[int]:
-        if self.port.offered_count:
-            return self.arrays["offered"].tolist()
+        if self.interface.root_legal_count:
+            return self.arrays["root_legal"].tolist()
         self.rewind()
         return self.legal()
 
     def any_action(self) -> Any:
         """The code or vector of a random legal action."""
-        port, actions = self.port, self.traits.actions
+        interface, actions = self.interface, self.traits.actions
         if actions.count:
             legal = self.legal()
-            return legal[port.rng.integers(len(legal))]
-        if port.proposes:
-            self._serve(port.propose)
+            return legal[interface.rng.integers(len(legal))]
+        if interface.proposes:
+            self._serve(interface.propose)
             return self.arrays["vector"].copy()
-        return actions.spread([port.rng.random() for _ in actions.low])
+        return actions.spread([interface.rng.random() for _ in actions.low])
 
     def playout_length(self, most: int) -> int:
         """The steps that random play takes from the root to the end."""
         self.rewind()
         length = 0
-        while length < most and self.port.status == GOING:
+        while length < most and self.interface.status == GOING:
             self.step(self.any_action())
             length += 1
         return length
 
     def _serve(self, function: int) -> None:
-        self.port.requested = function
-        serve.call(self.port.address)
+        self.interface.requested = function
+        serve.call(self.interface.address)

@@ -11,13 +11,13 @@ import xxhash
 from numba.core.errors import NumbaError
 
 from mctsplan.errors import ProblemError
-from mctsplan.model.compiled_binding import CompiledBinding
+from mctsplan.model.compiled_adapter import CompiledAdapter
 from mctsplan.model.definition import State, copy_state, plain_observation
+from mctsplan.model.interface import ModelInterface
 from mctsplan.model.interpreter import Rules
 from mctsplan.model.layout import pack, unpack
 from mctsplan.model.methods import Methods, methods_for
 from mctsplan.model.parameters import Parameters
-from mctsplan.model.port import Port
 from mctsplan.model.sources import Sources
 from mctsplan.native.intrinsics import pointer_to
 from mctsplan.native.jit import Entry
@@ -36,7 +36,7 @@ _lenses: dict[str, Entry | None] = {}
 """Compiled `observe` methods; None for one that must run as Python."""
 
 
-class Sight:
+class ObservationEncoder:
     form: tuple[tuple[int, ...], np.dtype[Any]] | None = None
     """The shape and type of an observation, if compiled code can write it."""
 
@@ -48,76 +48,76 @@ class Sight:
         seen = self._observe()
         return seen.copy() if type(seen) is np.ndarray else copy_state(seen)
 
-    def aim(self, lens: Port) -> None:
-        """Follow the binding's new root. Given a `form`, `lens.observe` then writes at `lens.key`."""
+    def aim(self, lens: ModelInterface) -> None:
+        """Follow the adapter's new root. Given a `form`, `lens.observe` then writes at `lens.key`."""
 
 
-class CompiledSight(Sight):
+class CompiledEncoder(ObservationEncoder):
     """It compiles `observe` apart from the rules: most searches never call it, and it need not compile."""
 
-    def __init__(self, binding: CompiledBinding) -> None:
-        assert binding.source
-        self._binding, self._model = binding, binding.source.model
-        self._fields = list(vars(binding.source.read()))
+    def __init__(self, adapter: CompiledAdapter) -> None:
+        assert adapter.source
+        self._adapter, self._model = adapter, adapter.source.model
+        self._fields = list(vars(adapter.source.read()))
         self._sources: Sources | None = None
         self._rules: int | None = None
         self._entry: Entry | None = None
         self._read_code()
-        self.aim(Port())
+        self.aim(ModelInterface())
 
     def _read_code(self) -> None:
         self._sources = self._rules = self.form = None
         if hasattr(self._model, "observe"):
             try:
-                self._sources = Sources(self._model, self._binding.sources.checked, ["observe"])
+                self._sources = Sources(self._model, self._adapter.sources.checked, ["observe"])
                 self._parameters = Parameters(self._model, self._sources)
             except ProblemError as error:
                 self._fall_back(str(error))
 
     def look(self) -> Any:
-        return plain_observation(self._model, self._state_in(self._binding.arrays["state"]))
+        return plain_observation(self._model, self._state_in(self._adapter.arrays["state"]))
 
-    def aim(self, lens: Port) -> None:
+    def aim(self, lens: ModelInterface) -> None:
         if self._sources and not self._sources.is_current():
             self._read_code()
         if self._sources is None:
             return
-        has_changed, port = self._parameters.refresh(), self._binding.port
+        has_changed, interface = self._parameters.refresh(), self._adapter.interface
         lens.point("parameters", self._parameters.packed.words)
         lens.point("parameter_shapes", self._parameters.packed.shapes)
-        lens.state, lens.state_shapes = port.state, port.state_shapes
-        if has_changed or self._rules != self._binding.rules:
-            self._rules = self._binding.rules
+        lens.state, lens.state_shapes = interface.state, interface.state_shapes
+        if has_changed or self._rules != self._adapter.rules:
+            self._rules = self._adapter.rules
             self._compile(self._sources, lens)
         if self._entry and self.form:
-            lens.observe, lens.percept_size = self._entry.address, math.prod(self.form[0])
+            lens.observe, lens.observation_size = self._entry.address, math.prod(self.form[0])
 
-    def _compile(self, sources: Sources, lens: Port) -> None:
+    def _compile(self, sources: Sources, lens: ModelInterface) -> None:
         self.form = self._entry = None
-        first = self._model.observe(self._state_in(self._binding.root.words))
+        first = self._model.observe(self._state_in(self._adapter.root.words))
         if not isinstance(first, np.ndarray | np.number | int | float):
             return
-        first, layouts = np.asarray(first), (self._parameters.packed.layout, self._binding.root.layout)
+        first, layouts = np.asarray(first), (self._parameters.packed.layout, self._adapter.root.layout)
         tag = xxhash.xxh3_128_hexdigest(repr((sources.digest, layouts, first.dtype)).encode())
         if tag not in _lenses:
             methods = partial(methods_for, tag, sources, layouts[0], layouts[1], False)
-            title = f"{self._binding.traits.name}.observe"
+            title = f"{self._adapter.traits.name}.observe"
             key = None if sources.opaque else f"sight-{tag}"
             entry = Entry(lambda: _build(methods(), first.dtype.type), key, title)
             _lenses[tag] = entry if self._agrees(entry, lens, first) else None
         self._entry = _lenses[tag]
         self.form = (first.shape, first.dtype) if self._entry else None
 
-    def _agrees(self, entry: Entry, lens: Port, first: Any) -> bool:
+    def _agrees(self, entry: Entry, lens: ModelInterface, first: Any) -> bool:
         """Whether it compiles, and along a few steps shows what Python does."""
         try:
             with ignoring_warnings():
                 entry.call  # noqa: B018
         except (NumbaError, ProblemError, NotImplementedError, numba.core.errors.UnsupportedBytecodeError):
             return self._fall_back("numba cannot compile it")
-        root, rules, rng = self._binding.root, Rules(self._model), Random(0)
+        root, rules, rng = self._adapter.root, Rules(self._model), Random(0)
         state, written, live = self._state_in(root.words), np.zeros(first.shape, first.dtype), lens.state
-        lens.key, lens.percept_size = written.ctypes.data, written.size
+        lens.key, lens.observation_size = written.ctypes.data, written.size
         try:
             for _ in range(_CHECKED_STEPS):
                 words = pack(vars(state), "state", root.layout).words
@@ -132,11 +132,11 @@ class CompiledSight(Sight):
         return True
 
     def _fall_back(self, reason: str) -> bool:
-        notify(f"{self._binding.traits.name}.observe runs as Python, which slows the search ({reason}).")
+        notify(f"{self._adapter.traits.name}.observe runs as Python, which slows the search ({reason}).")
         return False
 
     def _state_in(self, words: Any) -> State:
-        values = unpack(self._binding.root._replace(words=words))
+        values = unpack(self._adapter.root._replace(words=words))
         return State(**{name: values[name] for name in self._fields})
 
 
@@ -144,12 +144,12 @@ def _build(methods: Methods, kind: type) -> Any:
     look, views = methods.own["observe"], methods.views
     is_whole = not issubclass(kind, np.floating)
 
-    def observe(port: Port) -> None:
-        model, state = views(port)
+    def observe(interface: ModelInterface) -> None:
+        model, state = views(interface)
         seen = np.asarray(look(model, state))
-        if seen.size != port.percept_size:
+        if seen.size != interface.observation_size:
             raise ProblemError(WRONG_SIZE)
-        row = numba.carray(pointer_to(port.key), port.percept_size, kind)
+        row = numba.carray(pointer_to(interface.key), interface.observation_size, kind)
         for place, number in enumerate(seen.flat):
             row[place] = number
             if is_whole and row[place] != number:

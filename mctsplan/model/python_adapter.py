@@ -1,4 +1,4 @@
-"""Binding a simulator that runs in Python: the port's functions are callbacks."""
+"""Adapter a simulator that runs in Python: the interface's functions are callbacks."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,11 +13,11 @@ from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
 from mctsplan.errors import ProblemError
+from mctsplan.model.adapter import Adapter, Outgrown, Traits, offered
 from mctsplan.model.answers import ILLEGAL, NO_WIN
-from mctsplan.model.binding import Binding, Outgrown, Traits, offered
 from mctsplan.model.compiler import BAD_PRIOR, TOO_LONG
 from mctsplan.model.definition import declared
-from mctsplan.model.port import ASK, GIVEN, HALTED, TERMINATED, TRUNCATED, Port
+from mctsplan.model.interface import ASK, GIVEN, HALTED, TERMINATED, TRUNCATED, ModelInterface
 from mctsplan.model.simulator import UNKNOWN, Simulator
 
 
@@ -42,14 +42,16 @@ class Hooks:
     resample: Callable[[Any], Any] | None = None
     """Takes the generator that it must draw from."""
     generator: np.random.Generator | None = None
-    """What the others draw from, unless that is the port's."""
+    """What the others draw from, unless that is the interface's."""
 
 
-class PythonBinding(Binding):
+class PythonAdapter(Adapter):
     is_watched = False
     """Whether an evaluator sees its observations."""
 
-    def __init__(self, port: Port, simulator: Simulator, hooks: Hooks, discount: float | None) -> None:
+    def __init__(
+        self, interface: ModelInterface, simulator: Simulator, hooks: Hooks, discount: float | None
+    ) -> None:
         self.simulator, self._hooks = simulator, hooks
         actions = simulator.actions
         traits = Traits(
@@ -65,7 +67,7 @@ class PythonBinding(Binding):
             **declared(simulator),
             **offered(lambda name: getattr(hooks, name) is not None),
         )
-        super().__init__(port, traits)
+        super().__init__(interface, traits)
         self.method, self.repeats = simulator.method, simulator.repeats
         self.probe_steps, self.snapshot_bytes = simulator.probe_steps, simulator.snapshot_bytes
         self._decode, self._play, self._takes_turns = actions.decode, simulator.step, simulator.players > 1
@@ -77,11 +79,11 @@ class PythonBinding(Binding):
         self._saved: dict[int, Any] = {}
         self._callbacks = self._functions()
         for field, callback in self._callbacks.items():
-            setattr(port, field, id(callback) if callback else 0)
-        port.in_python, port.state_words = True, 1
+            setattr(interface, field, id(callback) if callback else 0)
+        interface.in_python, interface.state_words = True, 1
 
     def _functions(self) -> dict[str, Any]:
-        """The port's, or None where the problem lacks the method."""
+        """The interface's, or None where the problem lacks the method."""
         hooks = self._hooks
         return {
             "rewind": self._rewind,
@@ -93,7 +95,7 @@ class PythonBinding(Binding):
             "find_key": self._find_key,
             "save": self._save,
             "load": self._load,
-            "weigh": (hooks.prior or hooks.action_code) and self._weigh,
+            "find_priors": (hooks.prior or hooks.action_code) and self._weigh,
             "find_bound": hooks.bound and self._find_bound,
             "improve": hooks.improve and self._improve,
             "draw": self._draw,
@@ -101,7 +103,7 @@ class PythonBinding(Binding):
             "suggest": hooks.heuristic_action and partial(self._ask, "heuristic_action"),
             "allow": hooks.rollout_allows and partial(self._allow, hooks.rollout_allows),
             "find_owners": hooks.owner and partial(self._find_owners, hooks.owner),
-            "carry_on": hooks.continuation and self._carry_on,
+            "continue_macro": hooks.continuation and self._carry_on,
         }
 
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
@@ -112,9 +114,9 @@ class PythonBinding(Binding):
         self.steps_left, self.rules = simulator.steps_left, simulator.rules
         if simulator.deterministic != self.traits.deterministic:
             self.traits = replace(self.traits, deterministic=simulator.deterministic)
-        self.port.root_player = simulator.player()
+        self.interface.root_player = simulator.player()
         if not self.traits.hidden:
-            self.port.root_key = simulator.key()
+            self.interface.root_key = simulator.key()
 
     @property
     def sees_hidden_state(self) -> bool:
@@ -132,9 +134,9 @@ class PythonBinding(Binding):
 
     def reseed(self, seed: int) -> None:
         super().reseed(seed)
-        self.simulator.reseed(self.port.rng.integers(2**53))
+        self.simulator.reseed(self.interface.rng.integers(2**53))
         if generator := self._hooks.generator:
-            generator.bit_generator.state = np.random.PCG64(self.port.rng.integers(2**53)).state
+            generator.bit_generator.state = np.random.PCG64(self.interface.rng.integers(2**53)).state
 
     def halt_at(self, deadline: float) -> None:
         self._deadline = deadline
@@ -145,26 +147,28 @@ class PythonBinding(Binding):
     # The next two run for every step of a search, so they spare each lookup that they can.
 
     def _step(self) -> None:
-        port = self.port
-        reward, terminated, truncated = self._play(port.action if self._plain else self._present_action())
+        interface = self.interface
+        reward, terminated, truncated = self._play(
+            interface.action if self._plain else self._present_action()
+        )
         if type(reward) is float and not reward - reward:
             self._rewards[0] = reward
         else:
             self.arrays["rewards"][:] = self._numbers(reward)
         if terminated or truncated:
-            port.status = TERMINATED if terminated else TRUNCATED
+            interface.status = TERMINATED if terminated else TRUNCATED
         elif self._deadline and perf_counter() > self._deadline:
-            port.status = HALTED
+            interface.status = HALTED
         if self._takes_turns and not terminated:
-            port.player = self.simulator.player()
+            interface.player = self.simulator.player()
 
     def _roll_out(self) -> None:
-        port, play, deadline = self.port, self._play, self._deadline
-        depth, weight, discount, total = port.start, port.weight, port.discount, 0.0
-        if self._plain and port.blind:
-            actions: Any = self.arrays["script"].data[depth : port.stop]
+        interface, play, deadline = self.interface, self._play, self._deadline
+        depth, weight, discount, total = interface.start, interface.weight, interface.discount, 0.0
+        if self._plain and interface.blind:
+            actions: Any = self.arrays["script"].data[depth : interface.stop]
         else:
-            actions = self._blind_actions() if port.blind else self._chosen_actions()
+            actions = self._blind_actions() if interface.blind else self._chosen_actions()
         for action in actions:
             reward, terminated, truncated = play(action)
             if type(reward) is not float or reward - reward:
@@ -173,35 +177,37 @@ class PythonBinding(Binding):
             weight *= discount
             depth += 1
             if terminated or truncated:
-                port.status = TERMINATED if terminated else TRUNCATED
+                interface.status = TERMINATED if terminated else TRUNCATED
                 break
             if deadline and perf_counter() > deadline:
-                port.status = HALTED
+                interface.status = HALTED
                 break
         if self._takes_turns:
             self.arrays["returns"] += total
         else:
             self._returns[0] += total
-        port.stop, port.weight = depth, weight
+        interface.stop, interface.weight = depth, weight
 
     def _present_action(self) -> Any:
-        if not self.port.dimensions:
-            return self._decode(self.port.action)
+        if not self.interface.dimensions:
+            return self._decode(self.interface.action)
         action = self._decode(self.arrays["vector"])
         return self.simulator.nearest_legal(action) if self.traits.masked else action
 
     def _blind_actions(self) -> Iterator[Any]:
-        port = self.port
-        codes = self.arrays["script_vectors" if port.dimensions else "script"][port.start : port.stop]
-        return self.traits.actions.decode_each(codes if port.dimensions else codes.data)
+        interface = self.interface
+        codes = self.arrays["script_vectors" if interface.dimensions else "script"][
+            interface.start : interface.stop
+        ]
+        return self.traits.actions.decode_each(codes if interface.dimensions else codes.data)
 
     def _chosen_actions(self) -> Iterator[Any]:
         """Follow the script where it gives a legal action, ask elsewhere, and write down what was played."""
-        port, script, vectors = self.port, self.arrays["script"].data, self.arrays["script_vectors"]
-        for depth in range(port.start, port.stop):
+        interface, script, vectors = self.interface, self.arrays["script"].data, self.arrays["script_vectors"]
+        for depth in range(interface.start, interface.stop):
             code = script[depth]
             earlier = depth + code - ASK
-            if port.dimensions:
+            if interface.dimensions:
                 if code != GIVEN:
                     vectors[depth] = self._ask_vector() if code == ASK else vectors[earlier]
                 script[depth] = GIVEN
@@ -212,15 +218,15 @@ class PythonBinding(Binding):
                 yield self._decode(code)
 
     def _choose_code(self, wished: int) -> int:
-        legal = self.simulator.legal().tolist() if self.traits.masked else range(self.port.action_count)
+        legal = self.simulator.legal().tolist() if self.traits.masked else range(self.interface.action_count)
         if wished in legal:
             return wished
         if self._hooks.prior and not self._hooks.rollout_policy:
             scores = self._priors(legal)
             odds = np.cumsum(np.exp(scores - scores.max()))
-            return int(legal[np.searchsorted(odds, self.port.rng.random() * odds[-1], "right")])
+            return int(legal[np.searchsorted(odds, self.interface.rng.random() * odds[-1], "right")])
         if not self._hooks.rollout_policy:
-            return int(legal[self.port.rng.integers(len(legal))])
+            return int(legal[self.interface.rng.integers(len(legal))])
         action = self._hooks.rollout_policy()
         code = self._encode(action, "rollout_policy")
         if code not in legal:
@@ -243,15 +249,15 @@ class PythonBinding(Binding):
         actions, hooks = self.traits.actions, self._hooks
         if hooks.rollout_policy or hooks.propose_action:
             return self._vector_from("rollout_policy" if hooks.rollout_policy else "propose_action")
-        return actions.spread([self.port.rng.random() for _ in actions.low])
+        return actions.spread([self.interface.rng.random() for _ in actions.low])
 
     def _list_legal(self) -> None:
-        count = self.port.action_count
+        count = self.interface.action_count
         if self.traits.masked:
             legal = self.simulator.legal()
             count = len(legal)
             self.arrays["legal"][:count] = legal
-        self.port.legal_count = count
+        self.interface.legal_count = count
 
     def _propose(self) -> None:
         self.arrays["vector"][:] = self._vector_from("propose_action")
@@ -268,7 +274,7 @@ class PythonBinding(Binding):
         return scores
 
     def _weigh(self) -> None:
-        legal, code = self.arrays["legal"][: self.port.legal_count].tolist(), self._hooks.action_code
+        legal, code = self.arrays["legal"][: self.interface.legal_count].tolist(), self._hooks.action_code
         self.arrays["scores"][: len(legal)] = self._priors(legal)
         if code:
             codes = [self._whole(code(action), "action_code") for action in legal]
@@ -281,56 +287,62 @@ class PythonBinding(Binding):
         self._rewards[0] = float(bound)
 
     def _improve(self) -> None:
-        port, improved = self.port, self.arrays["improved"]
+        interface, improved = self.interface, self.arrays["improved"]
         assert self._hooks.improve
-        better = self._hooks.improve(improved[: port.improved_length].astype(np.int64), port.rng, port.effort)
+        better = self._hooks.improve(
+            improved[: interface.improved_length].astype(np.int64), interface.rng, interface.effort
+        )
         if np.ndim(better) != 1 or np.asarray(better).dtype.kind not in "iu":
             raise ProblemError(f"{self.traits.name}.improve returned {better!r}. Return an array of actions.")
         if len(better) > len(improved):
             raise ProblemError(TOO_LONG)
-        improved[: len(better)], port.improved_length = better, len(better)
+        improved[: len(better)], interface.improved_length = better, len(better)
 
     def _draw(self) -> None:
-        self.port.action = self._choose_code(ASK)
+        self.interface.action = self._choose_code(ASK)
 
     def _ask(self, method: str, *given: int) -> None:
-        self.port.action = action = self._whole(getattr(self._hooks, method)(*given), method, ", −1 for none")
+        self.interface.action = action = self._whole(
+            getattr(self._hooks, method)(*given), method, ", −1 for none"
+        )
         if action != -1:
             self._require_legal(action, method)
 
     def _require_legal(self, action: int, method: str) -> None:
-        if action not in (self.simulator.legal() if self.traits.masked else range(self.port.action_count)):
+        if action not in (
+            self.simulator.legal() if self.traits.masked else range(self.interface.action_count)
+        ):
             raise ProblemError(ILLEGAL.format(self.traits.name, method))
 
     def _find_win(self) -> None:
         """A proof rests on the answer, so it is played in a copy."""
         self._ask("winning_action")
-        if self.port.action != -1:
+        if self.interface.action != -1:
             simulator = self.simulator
             before, player = simulator.save(), simulator.player()
-            reward, ended, _ = simulator.step(self.port.action)
+            reward, ended, _ = simulator.step(self.interface.action)
             simulator.load(before)
             earned = np.ravel(reward)[player]
             if not ended or earned <= 0 or earned < (self.traits.stake or 0):
                 raise ProblemError(NO_WIN.format(self.traits.name))
 
     def _carry_on(self) -> None:
-        self._ask("continuation", self.port.action)
+        self._ask("continuation", self.interface.action)
 
     def _allow(self, allows: Callable[[int], Any]) -> None:
-        if allows(self.port.action):
-            self._require_legal(self.port.action, "rollout_allows")
+        if allows(self.interface.action):
+            self._require_legal(self.interface.action, "rollout_allows")
         else:
-            self.port.action = -1
+            self.interface.action = -1
 
     def _find_owners(self, owner: Callable[[int], Any]) -> None:
-        self.arrays["codes"][:] = [owner(action) for action in range(self.port.action_count)]
+        self.arrays["codes"][:] = [owner(action) for action in range(self.interface.action_count)]
 
     def _find_key(self) -> None:
-        self.port.key = self.simulator.key()
+        self.interface.key = self.simulator.key()
 
     def _luck(self) -> Any:
-        return self.simulator.luck() if self.port.one_future else None
+        return self.simulator.luck() if self.interface.one_future else None
 
     def _rewind(self) -> None:
         if self._future is not None:
@@ -338,10 +350,10 @@ class PythonBinding(Binding):
         self.simulator.rewind()
 
     def _save(self) -> None:
-        self._saved[self.port.key] = self.simulator.save(), self._luck()
+        self._saved[self.interface.key] = self.simulator.save(), self._luck()
 
     def _load(self) -> None:
-        snapshot, luck = self._saved[self.port.key]
+        snapshot, luck = self._saved[self.interface.key]
         if luck is not None:
             self.simulator.repeat_luck(luck)
         self.simulator.load(snapshot)
