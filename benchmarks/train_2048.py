@@ -9,9 +9,9 @@ from numba.extending import register_jitable
 
 import mctsplan.native.bit_instructions  # noqa: F401  (lets numba compile mctsplan.bits)
 from mctsplan import bits
-from mctsplan_envs.game_2048 import board as boards
-from mctsplan_envs.game_2048 import network
-from mctsplan_envs.game_2048.network import GROUPS, POINTS, SYMMETRIES
+from mctsplan_envs.games.game_2048 import board as boards
+from mctsplan_envs.games.game_2048 import network
+from mctsplan_envs.games.game_2048.network import GROUPS, POINTS, SYMMETRIES
 
 RATES = np.geomspace(0.15, 0.005, 10)
 LAMBDA = 0.5

@@ -9,9 +9,9 @@ import numpy as np
 from numba.extending import register_jitable
 
 import mctsplan.native.bit_instructions  # noqa: F401  (lets numba compile mctsplan.bits)
-from mctsplan_envs.backgammon import moves, network
-from mctsplan_envs.backgammon.moves import BAR, CHECKERS, LOW, OFF
-from mctsplan_envs.backgammon.network import BIAS, OUTPUT, PLACE_BITS, SCALE, UNITS
+from mctsplan_envs.games.backgammon import moves, network
+from mctsplan_envs.games.backgammon.moves import BAR, CHECKERS, LOW, OFF
+from mctsplan_envs.games.backgammon.network import BIAS, OUTPUT, PLACE_BITS, SCALE, UNITS
 
 LAMBDA = 0.6
 RATES = np.geomspace(0.01, 0.0003, 20)

@@ -1,30 +1,32 @@
 """The bundled domains, as models. Importing this registers each with Gymnasium too.
 
-Each domain is a folder. Four others serve several: `common`, `places`, and the readers `files` and `sheets`.
+Each game has a folder in `games`, and each other domain has one here. `common` and `places` hold shared
+code, and `files` and `sheets` read instances from benchmark files and spreadsheets.
 """
 
 import gymnasium as gym
 
-from mctsplan_envs.amazons.rules import Amazons
-from mctsplan_envs.backgammon.rules import Backgammon
-from mctsplan_envs.breakthrough.rules import Breakthrough
-from mctsplan_envs.catch_the_lion.rules import CatchTheLion
-from mctsplan_envs.clobber.rules import Clobber
 from mctsplan_envs.common.errors import InstanceError
-from mctsplan_envs.connect_four.rules import ConnectFour
 from mctsplan_envs.files.reading import read
-from mctsplan_envs.game_2048.rules import Game2048
-from mctsplan_envs.go.rules import Go
-from mctsplan_envs.hex.rules import Hex
+from mctsplan_envs.games.amazons.rules import Amazons
+from mctsplan_envs.games.backgammon.rules import Backgammon
+from mctsplan_envs.games.breakthrough.rules import Breakthrough
+from mctsplan_envs.games.catch_the_lion.rules import CatchTheLion
+from mctsplan_envs.games.clobber.rules import Clobber
+from mctsplan_envs.games.connect_four.rules import ConnectFour
+from mctsplan_envs.games.game_2048.rules import Game2048
+from mctsplan_envs.games.go.rules import Go
+from mctsplan_envs.games.hex.rules import Hex
+from mctsplan_envs.games.lines_of_action.rules import LinesOfAction
+from mctsplan_envs.games.othello.rules import Othello
+from mctsplan_envs.games.pig.rules import Pig
+from mctsplan_envs.games.poker.kuhn import KuhnPoker
+from mctsplan_envs.games.poker.leduc import LeducPoker
+from mctsplan_envs.games.tic_tac_toe.rules import TicTacToe
 from mctsplan_envs.light_dark.rules import LightDark
-from mctsplan_envs.lines_of_action.rules import LinesOfAction
-from mctsplan_envs.othello.rules import Othello
 from mctsplan_envs.pacman.rules import PacMan
 from mctsplan_envs.physical_tsp.rules import PhysicalTSP
-from mctsplan_envs.pig.rules import Pig
 from mctsplan_envs.pocman.rules import PocMan
-from mctsplan_envs.poker.kuhn import KuhnPoker
-from mctsplan_envs.poker.leduc import LeducPoker
 from mctsplan_envs.rock_sample.rules import RockSample
 from mctsplan_envs.routing.routes import Routes
 from mctsplan_envs.routing.rules import Routing
@@ -32,7 +34,6 @@ from mctsplan_envs.sailing.rules import Sailing
 from mctsplan_envs.shop.dispatching import DISPATCHING_RULES
 from mctsplan_envs.shop.rules import JobShop
 from mctsplan_envs.shop.schedule import Schedule
-from mctsplan_envs.tic_tac_toe.rules import TicTacToe
 from mctsplan_envs.tiger.rules import Tiger
 from mctsplan_envs.tiles.moves import Moves
 from mctsplan_envs.tiles.rules import BubbleBreaker, Clickomania, SameGame

@@ -1,4 +1,7 @@
-"""Every game of `GAMES` as a Gymnasium environment. Each game's class name is an entry point here."""
+"""Every game of `GAMES` as a Gymnasium environment. Each game's class name is an entry point here.
+
+Stored Minari datasets name this module by its path, so it must not move into `games`.
+"""
 
 import inspect
 from collections.abc import Callable

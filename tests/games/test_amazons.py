@@ -9,7 +9,7 @@ from game_checks import assert_shortcuts_hold, legal, perft, random_states
 
 from mctsplan import Random, SettingError
 from mctsplan_envs import Amazons
-from mctsplan_envs.amazons import heuristics
+from mctsplan_envs.games.amazons import heuristics
 
 DIRECTIONS = [step for step in itertools.product((-1, 0, 1), repeat=2) if any(step)]
 

@@ -7,8 +7,8 @@ from scripted_chance import Script, branches, successors
 
 from mctsplan import Budget, Planner, Random, SettingError
 from mctsplan_envs import Backgammon
-from mctsplan_envs.backgammon import moves, network
-from mctsplan_envs.backgammon.moves import BAR, OFF, PASS, ROLLS
+from mctsplan_envs.games.backgammon import moves, network
+from mctsplan_envs.games.backgammon.moves import BAR, OFF, PASS, ROLLS
 
 GAME = Backgammon()
 WON = "won"

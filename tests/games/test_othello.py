@@ -4,8 +4,8 @@ from game_checks import legal, perft, random_states, value_after, wins_against_r
 
 from mctsplan import Random, SettingError, State
 from mctsplan_envs import Othello
-from mctsplan_envs.othello.board import PASS, moves_of
-from mctsplan_envs.othello.heuristics import _stable_on_edges
+from mctsplan_envs.games.othello.board import PASS, moves_of
+from mctsplan_envs.games.othello.heuristics import _stable_on_edges
 
 GAME = Othello()
 WIPE_OUT = "e6f4e3f6g5d6e7f5c5"

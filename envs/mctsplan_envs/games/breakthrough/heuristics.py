@@ -1,0 +1,157 @@
+"""What makes a Breakthrough position or move good."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mctsplan import State, bits
+from mctsplan_envs.games.common.values import squashed
+
+if TYPE_CHECKING:
+    from mctsplan_envs.games.breakthrough.rules import Breakthrough, Movers
+
+_TEMPO = 0.027
+_WEIGHTS = np.array(
+    [
+        [0.533, 0.533],  # pieces
+        [-0.221, -0.220],  # on the home row, where their worth is counted as the lack of holes
+        [-0.031, -0.031],  # guarded
+        [-0.024, 0.075],  # attacked
+        [0.073, -0.482],  # whether any has more attackers than guards, and so is not safe
+        [0.086, 0.066],  # safe, three steps from the goal
+        [0.087, -0.140],  # two steps from it
+        [0.317, 0.279],  # there and safe
+        [-0.068, 0.366],  # there and not attacked
+        [0.980, 0.940],  # cells on the brink that can be entered safely
+        [0.081, 0.081],  # that the opponent guards at most once
+        [0.200, 0.197],  # that the opponent does not guard: holes
+        [0.164, 0.182],  # holes two steps from a piece
+        [0.297, 0.105],  # holes one step from a cell that can be entered safely
+    ]
+)
+"""For each of `_terms`: its worth to the player who is to move, and to the one who waits. A least-squares fit
+to the λ-returns of self-play by two-ply search, on 8×8 and 6×6."""
+_MOST_BY_TERMS, _WON_IN_THREE = 0.98, 0.99
+
+
+def sound_movers(game: Breakthrough, state: State) -> Movers:
+    """Win; stop a win; break through; capture without loss; or advance safely, keeping the home row."""
+    own, other, mover = state.own, state.other, state.mover
+    goal, home = game._goal(mover), game._goal(1 - mover)
+    brink = _approach(game, mover)[0]
+    attacked, attacked_twice = _attacks(game, other, 1 - mover)
+    _, backed = _attacks(game, own, mover)
+    intruders = other & _approach(game, 1 - mover)[0]
+    for pieces, targets in (
+        (own, goal),
+        (own, intruders),
+        (own, brink & ~attacked),
+        (own, other & ~attacked),
+        (own & ~home, other & (backed | ~attacked_twice)),
+        (own & ~home, ~attacked),
+    ):
+        movers = game._movers(state, pieces, targets)
+        if movers[0] | movers[1] | movers[2]:
+            return movers
+    return 0, 0, 0
+
+
+def appeal(game: Breakthrough, state: State, action: int) -> float:
+    """Captures and safe advances are good; giving up a piece or the home row is bad."""
+    mover = state.mover
+    origin, target = game._ends(state, action)
+    goal, home = game._goal(mover), game._goal(1 - mover)
+    if target & goal:
+        return 6.0
+    intruders = state.other & _approach(game, 1 - mover)[0]
+    if intruders:
+        return 4.0 if target & intruders else -4.0
+    score = (2.0 if target & state.other else 0.0) - (1.0 if origin & home else 0.0)
+    if target & _outnumbered(game, state.own ^ origin, state.other, mover):
+        return score - 1.5
+    brink, two_away, three_away = _approach(game, mover)
+    return score + (
+        3.0 if target & brink else 1.0 if target & two_away else 0.4 if target & three_away else 0.0
+    )
+
+
+def value(game: Breakthrough, state: State) -> float:
+    """The expected return of the player to move."""
+    decided = _race(game, state)
+    if decided:
+        return decided
+    lead = _TEMPO
+    mover = _terms(game, state.own, state.other, state.mover)
+    waiter = _terms(game, state.other, state.own, 1 - state.mover)
+    for place in range(len(mover)):
+        lead += _WEIGHTS[place, 0] * mover[place] - _WEIGHTS[place, 1] * waiter[place]
+    return _MOST_BY_TERMS * squashed(lead)
+
+
+def _race(game: Breakthrough, state: State) -> float:
+    """The mover's value if a piece on the brink, or one step short of it, decides the game; else 0."""
+    own, other, mover = state.own, state.other, state.mover
+    brink = _approach(game, mover)[0]
+    if own & brink:
+        return 1.0
+    intruders = other & _approach(game, 1 - mover)[0]
+    if intruders:
+        stoppable = not bits.without_lowest(intruders) and intruders & _attacks(game, own, mover)[0]
+        return 0.0 if stoppable else -1.0
+    left, straight, right = game._movers(state, own, brink & ~_attacks(game, other, 1 - mover)[0])
+    return _WON_IN_THREE if left | straight | right else 0.0
+
+
+def _terms(game: Breakthrough, own: int, other: int, player: int) -> tuple[int, ...]:
+    guarded, guarded_twice = _attacks(game, own, player)
+    attacked, attacked_twice = _attacks(game, other, 1 - player)
+    brink, two_away, three_away = _approach(game, player)
+    safe = ~_outnumbered(game, own, other, player)
+    steps = game._ahead(own, player)
+    # A piece that enters a cell diagonally no longer guards it.
+    entries = guarded & ~own & (~attacked | guarded_twice & ~attacked_twice) | steps & ~(own | other) & safe
+    holes = brink & ~attacked
+    return (
+        bits.count(own),
+        bits.count(own & game._goal(1 - player)),
+        bits.count(own & guarded),
+        bits.count(own & attacked),
+        min(bits.count(own & ~safe), 1),
+        bits.count(own & three_away & safe),
+        bits.count(own & two_away),
+        bits.count(own & two_away & safe),
+        bits.count(own & two_away & ~attacked),
+        bits.count(brink & entries),
+        bits.count(brink & ~attacked_twice),
+        bits.count(holes),
+        bits.count(holes & _reach(game, guarded | steps, player)),
+        bits.count(holes & _reach(game, entries, player)),
+    )
+
+
+def _approach(game: Breakthrough, player: int) -> tuple[int, int, int]:
+    """The rows one, two and three steps from this player's goal. The first is the brink."""
+    brink = game._ahead(game._goal(player), 1 - player)
+    two_away = game._ahead(brink, 1 - player)
+    return brink, two_away, game._ahead(two_away, 1 - player)
+
+
+def _reach(game: Breakthrough, cells: int, player: int) -> int:
+    """Where this player's pieces could step from these cells, on an empty board."""
+    return game._ahead(cells, player) | _attacks(game, cells, player)[0]
+
+
+def _attacks(game: Breakthrough, pieces: int, player: int) -> tuple[int, int]:
+    """The cells where at least one of this player's pieces could capture, and those where two could."""
+    ahead = game._ahead(pieces, player)
+    left, right = bits.right(ahead & game._has_left, 1), bits.left(ahead & game._has_right, 1)
+    return left | right, left & right
+
+
+def _outnumbered(game: Breakthrough, own: int, other: int, player: int) -> int:
+    """The cells that have more attackers among `other` than guards among `own`."""
+    guarded, guarded_twice = _attacks(game, own, player)
+    attacked, attacked_twice = _attacks(game, other, 1 - player)
+    return attacked & ~guarded | attacked_twice & ~guarded_twice

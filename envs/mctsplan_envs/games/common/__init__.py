@@ -1,0 +1,1 @@
+"""What several games share: drawing boards, naming squares and scaling heuristic values."""
