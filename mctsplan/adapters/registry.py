@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from difflib import get_close_matches
-from types import ModuleType
 from typing import Any
 
 import gymnasium
@@ -17,6 +16,7 @@ from mctsplan.adapters.families import family_of
 from mctsplan.adapters.families.box2d import Box2D
 from mctsplan.adapters.replay import Replayable
 from mctsplan.errors import ProblemError, SettingError
+from mctsplan.loading import import_users_module
 
 _ROADS = (
     "highway",
@@ -93,21 +93,6 @@ def _find(env_id: str) -> EnvSpec:
     if spec is None:
         raise _unknown(name)
     return spec
-
-
-def import_users_module(module: str) -> ModuleType:
-    if not all(module.split(".")) or "/" in module:
-        raise SettingError(f"{module!r} is not a module's name. Write it as after `import`: my_envs.")
-    if os.getcwd() not in sys.path and "" not in sys.path:
-        sys.path.append(os.getcwd())  # as `python -m` would have it; a console script leaves it out
-    try:
-        return importlib.import_module(module)
-    except ModuleNotFoundError as error:
-        if not f"{module}.".startswith(f"{error.name}."):
-            raise
-        raise SettingError(
-            f"The module {module!r} cannot be found. Install it, or run from the folder that holds it."
-        ) from None
 
 
 def _registered(env_id: str) -> EnvSpec | None:

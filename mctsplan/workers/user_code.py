@@ -12,7 +12,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
-from mctsplan.workers.user_files import LOADED
+from mctsplan.loading import LOADED_FILES
 
 _NEVER_SENT = {"__main__", "__mp_main__", "mctsplan", "mctsplan_envs"}
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
@@ -25,7 +25,7 @@ class Source(NamedTuple):
 
 def own_folders() -> list[str]:
     """The working directory, the script's, and those of the files that were named."""
-    files = [*map(str, LOADED.values()), file_of(sys.modules.get("__main__"))]
+    files = [*map(str, LOADED_FILES.values()), file_of(sys.modules.get("__main__"))]
     folders = [os.getcwd(), *(os.path.dirname(os.path.abspath(file)) for file in files if file)]
     return [folder for place, folder in enumerate(folders) if place == 0 or not is_installed(folder)]
 
@@ -39,7 +39,7 @@ def own_modules() -> dict[str, Source]:
     sources, left_out = {}, native | _NEVER_SENT
     for name, file in sorted(files.items()):
         is_own = file.endswith(".py") and package_of(name) not in left_out and not is_installed(file)
-        if is_own or name in LOADED:
+        if is_own or name in LOADED_FILES:
             with suppress(OSError):
                 sources[name] = Source(file, Path(file).read_bytes())
     return sources

@@ -1,20 +1,16 @@
 """Games, models and environments from the names that the command line is given."""
 
-from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import gymnasium
 from gymnasium.spaces import Discrete
 
-from mctsplan.adapters.registry import import_users_module, make_env
+from mctsplan.adapters.registry import make_env
 from mctsplan.errors import SettingError, unknown_name
 from mctsplan.experiments.makers import bound, env_maker
+from mctsplan.loading import load_module, member_of
 from mctsplan.model.definition import is_model, require_model
-from mctsplan.workers.user_files import load_file
 from mctsplan_envs import GAMES
-
-_modules: dict[tuple[Path, bytes], ModuleType] = {}
 
 
 def make_game(name: str, keywords: dict[str, Any]) -> Any:
@@ -51,40 +47,20 @@ def make_playable(name: str, keywords: dict[str, Any]) -> Any:
 
 
 def _find(name: str) -> tuple[str, Any]:
-    """The last part of the name, and the class or function that it names: None for an environment's id."""
+    """Return the last part of the name, and the class or function that it names (None for an id)."""
     if name.endswith(".py"):
         raise SettingError(f"{name!r} names a file but no class. Write {name}:Class.")
-    home, _, member = name.rpartition(":")
-    if not home:
+    location, _, member = name.rpartition(":")
+    if not location:
         return name, None
-    module = _load_file(Path(home)) if home.endswith(".py") else _load_module(home)
+    if not location.endswith(".py") and not all(map(str.isidentifier, location.split("."))):
+        raise SettingError(
+            f"{location!r} is neither a module nor a .py file. Write module:Class or file.py:Class."
+        )
+    module = load_module(location)
     if callable(maker := getattr(module, member, None)):
         return member, maker
-    if member.isidentifier() and not _is_registered(member):
-        own = [key for key, value in vars(module).items() if _is_class_of(value, module)]
-        raise unknown_name(f"class of {home}", member, own)
+    if member.isidentifier() and all(spec.name != member for spec in gymnasium.registry.values()):
+        found = member_of(module, location, member, "class")
+        raise SettingError(f"{name} is {found!r}, not a class or a function. Name one that makes a problem.")
     return member, None
-
-
-def _load_file(path: Path) -> ModuleType:
-    """`play` makes many environments, and runs the file once for them all."""
-    version = path.resolve(), path.read_bytes() if path.is_file() else b""
-    if version not in _modules:
-        _modules[version] = load_file(path)
-    return _modules[version]
-
-
-def _is_class_of(value: Any, module: ModuleType) -> bool:
-    return isinstance(value, type) and value.__module__.startswith(module.__name__)
-
-
-def _is_registered(name: str) -> bool:
-    return any(spec.name == name for spec in gymnasium.registry.values())
-
-
-def _load_module(name: str) -> ModuleType:
-    if not all(map(str.isidentifier, name.split("."))):
-        raise SettingError(
-            f"{name!r} is neither a module nor a .py file. Write module:Class or file.py:Class."
-        )
-    return import_users_module(name)

@@ -7,10 +7,8 @@ from types import ModuleType
 from typing import Any
 
 from mctsplan.adapters.libraries.sb3 import load_model
-from mctsplan.adapters.registry import import_users_module
-from mctsplan.errors import SettingError, unknown_name
 from mctsplan.experiments.fingerprints import describe, describe_file, name_of
-from mctsplan.workers.user_files import load_file
+from mctsplan.loading import import_users_module, load_object, member_of, run_file
 
 _IN_A_MODULE = re.compile(r"[^\W\d]\w*(\.\w+)*:[^\W\d]\w*")
 
@@ -57,16 +55,14 @@ class Sources:
             return value, self._describe(value)
         text = os.fspath(value).replace("{env}", env)
         home, _, member = text.rpartition(":")
-        if text.endswith(".py"):
-            raise SettingError(f"{text!r} names a file but no function. Write {text}:function.")
         if home.endswith(".py"):
             path = self.path(home)
             if path not in self._modules:
-                self._modules[path] = load_file(path)
-            found = _member(self._modules[path], home, member)
+                self._modules[path] = run_file(path)
+            found = member_of(self._modules[path], home, member, "function")
             return found, [describe_file(path), self._describe(found)]
-        if _IN_A_MODULE.fullmatch(text):
-            found = _member(import_users_module(home), home, member)
+        if text.endswith(".py") or _IN_A_MODULE.fullmatch(text):
+            found = load_object(text)
             return found, self._describe(found)
         return self._model(text)
 
@@ -96,12 +92,3 @@ class Sources:
         if path not in self._models:
             self._models[path] = load_model(path)
         return self._models[path], about
-
-
-def _member(module: ModuleType, home: str, name: str) -> Any:
-    if not hasattr(module, name):
-        own = [
-            key for key, item in vars(module).items() if getattr(item, "__module__", "") == module.__name__
-        ]
-        raise unknown_name(f"function of {home}", name, own)
-    return getattr(module, name)
