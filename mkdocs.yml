@@ -85,8 +85,17 @@ nav:
           - games/pig.md
           - games/poker.md
           - games/tic-tac-toe.md
+  - Benchmarks:
+      - benchmarks/index.md
+      - benchmarks/returns.md
+      - benchmarks/solving.md
+      - benchmarks/games.md
+      - benchmarks/hidden-state.md
+      - benchmarks/real-time.md
+      - benchmarks/guidance.md
+      - benchmarks/parallel.md
+      - benchmarks/speed.md
   - About:
       - alternatives.md
-      - benchmarks.md
       - design.md
       - contributing.md
