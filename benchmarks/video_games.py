@@ -11,7 +11,7 @@ from contextlib import closing
 from typing import Any
 
 import mctsplan
-from mctsplan.adapters.registry import make_env
+from mctsplan.adapters.gymnasium.registry import make_env
 from measure import machine, mean_with_interval
 
 # Games that pay often, since a search of a few hundred steps must meet a reward to steer by.

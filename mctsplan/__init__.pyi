@@ -1,8 +1,8 @@
 # The public names. `__init__.py` reads this list, and loads each on first use.
 
-from .adapters.libraries.factory import pettingzoo_env as pettingzoo_env
-from .adapters.libraries.sb3 import from_sb3 as from_sb3
+from .adapters.petting_zoo.factory import pettingzoo_env as pettingzoo_env
 from .adapters.replay import Replayable as Replayable
+from .adapters.sb3 import from_sb3 as from_sb3
 from .algorithms.enhancements import Minimax as Minimax
 from .algorithms.enhancements import Priors as Priors
 from .algorithms.enhancements import Rave as Rave

@@ -10,11 +10,10 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from mctsplan.adapters.libraries.open_spiel import HeldGame, is_spiel_game
-from mctsplan.adapters.predictor import Predictor
+from mctsplan.adapters.open_spiel.simulator import HeldGame, is_spiel_game
 from mctsplan.adapters.problem import (
     HeldModel,
-    Wishes,
+    SimulationOptions,
     bind_environment,
     bind_fairly,
     encoder_of,
@@ -23,6 +22,7 @@ from mctsplan.adapters.problem import (
     require_decision,
     require_live,
 )
+from mctsplan.adapters.sb3.predictor import Predictor
 from mctsplan.algorithms.decider import Decider, Outcome
 from mctsplan.algorithms.for_guided import refuse_unguided, rival_of_values
 from mctsplan.algorithms.for_hidden import refuse_unfit_for_hidden
@@ -37,7 +37,7 @@ from mctsplan.budget import Budget, checked_budget
 from mctsplan.clock import GameClock
 from mctsplan.errors import SettingError
 from mctsplan.interrupts import TimelyCtrlC, came_from
-from mctsplan.model.adapter import Adapter, Outgrown
+from mctsplan.model.adapter import Adapter, RestartSearch
 from mctsplan.model.definition import is_model, require_model
 from mctsplan.model.hidden_adapters import HiddenAdapter
 from mctsplan.model.probe import MeasuredTraits
@@ -145,7 +145,10 @@ class Planner:
         )
         require_callable_hooks(hooks)
         access = given_functions(clone=clone, restore=restore, mask=mask)
-        self._wishes, self._memory = Wishes(discount, hooks, access, foresight, fast_lane, evaluator), memory
+        self._options, self._memory = (
+            SimulationOptions(discount, hooks, access, foresight, fast_lane, evaluator),
+            memory,
+        )
         self._seeds = seed_sequence(seed)
         self._locks = PlannerLocks(None if is_model(problem) or is_spiel_game(problem) else problem)
         self._decider: Decider | None = None
@@ -166,7 +169,7 @@ class Planner:
         else:
             require_live(problem)
         with self._locks.turn, lock_of(belief):
-            self._tracker = tracker_for(problem, belief, self._wishes, self._seeds_for_belief())
+            self._tracker = tracker_for(problem, belief, self._options, self._seeds_for_belief())
             if self._held or has_begun(problem):
                 if self._tracker:
                     self._tracker.glance()
@@ -189,7 +192,7 @@ class Planner:
     @_exclusive
     def belief(self, belief: Any) -> None:
         before = self._tracker
-        self._tracker = tracker_for(self._problem, belief, self._wishes, self._seeds_for_belief(), before)
+        self._tracker = tracker_for(self._problem, belief, self._options, self._seeds_for_belief(), before)
         if not (before and self._tracker and before.world is self._tracker.world):
             self._decider = None
 
@@ -233,7 +236,7 @@ class Planner:
             self._held.advance(action, observation)
         elif self._adapter:
             self._adapter.traits.actions.encode(action)
-            self._seen = observation, self._adapter.witness()
+            self._seen = observation, self._adapter.live_digest()
         self._played.append(self._adapter.traits.actions.encode(action) if self._adapter else None)
 
     @_exclusive
@@ -267,27 +270,27 @@ class Planner:
 
     def _bind(self, observation: Any, info: Any) -> Decider:
         load_core()
-        self._decider, search, wishes = None, Search(), self._wishes
+        self._decider, search, options = None, Search(), self._options
         interface, seed = search.model, self._next_seed()
         adapter: Adapter
         if self._tracker:
-            adapter = self._tracker.bind(interface, wishes)
+            adapter = self._tracker.bind(interface, options)
         elif self._held:
-            adapter = bind_fairly(interface, self._held, wishes)
+            adapter = bind_fairly(interface, self._held, options)
         else:
-            adapter = bind_environment(interface, self._problem, wishes, seed, observation, info)
+            adapter = bind_environment(interface, self._problem, options, seed, observation, info)
         interface.rng, interface.env_rng = seeded(self._next_seed()), seeded(self._next_seed())
         self._follow(adapter, observation, info)
         crew = crew_for(search, adapter, self._workers, self._parallel, self._memory)
-        if wishes.evaluator:
+        if options.evaluator:
             refuse_unfit_for_hidden(puct(), adapter.traits, "An evaluator")
-            if require_spaces := getattr(wishes.evaluator, "_require_spaces", None):  # a trained agent's
+            if require_spaces := getattr(options.evaluator, "_require_spaces", None):  # a trained agent's
                 space = getattr(self._problem, "observation_space", None)
                 require_spaces(None if callable(space) else space, adapter.traits.actions.space)
-            rival = rival_of_values(self._algorithm, list(wishes.hooks))
-            crew.engine.advisor = Advisor(wishes.evaluator, encoder_of(adapter), rival)
+            rival = rival_of_values(self._algorithm, list(options.hooks))
+            crew.engine.advisor = Advisor(options.evaluator, encoder_of(adapter), rival)
         while True:
-            with suppress(Outgrown):  # the probe met state that was not known
+            with suppress(RestartSearch):  # the probe met state that was not known
                 decider = Decider(crew, self._algorithm, self._tracker is not None, self._known_traits())
                 break
             self._follow(adapter, observation, info)
@@ -330,9 +333,9 @@ class Planner:
             self._tracker.catch_up(observation, info)
         if decider := self._decider:
             # What `advance` saw is stale if the environment has been stepped or reset since.
-            if observation is UNKNOWN and seen and seen[1] == decider.adapter.witness():
+            if observation is UNKNOWN and seen and seen[1] == decider.adapter.live_digest():
                 observation = seen[0]
-            with suppress(Outgrown):
+            with suppress(RestartSearch):
                 self._follow(decider.adapter, observation, info)
                 return decider, started
         return self._bind(observation, info), perf_counter()
@@ -360,7 +363,9 @@ class Planner:
         played = self._take_played()
         with self._predictor.masking(decider.adapter, decider.crew.forget):
             while True:
-                with suppress(Outgrown):  # the search met chance or state that was not known, and is void
+                with suppress(
+                    RestartSearch
+                ):  # the search met chance or state that was not known, and is void
                     outcome = decider.decide(limits, played, started)
                     break
                 decider.adapter.sync(observation, info)
@@ -384,7 +389,7 @@ class Planner:
             stop_reason=outcome.reason,
             algorithm=str(outcome.algorithm),
             simulator=self._adapter.method,
-            foresight=self._wishes.foresight,
+            foresight=self._options.foresight,
             saw_hidden_state=self._adapter.sees_hidden_state,
         )
         factor = getattr(getattr(self._adapter, "simulator", None), "value_scale", 1.0)

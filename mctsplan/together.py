@@ -9,7 +9,7 @@ from mctsplan.algorithms.decider import Decider, Outcome
 from mctsplan.budget import Budget, checked_budget
 from mctsplan.errors import SettingError
 from mctsplan.interrupts import TimelyCtrlC
-from mctsplan.model.adapter import Outgrown
+from mctsplan.model.adapter import RestartSearch
 from mctsplan.model.simulator import UNKNOWN
 from mctsplan.planner import Planner
 from mctsplan.result import SearchResult
@@ -43,7 +43,7 @@ def plan_together(
         try:
             grow.call  # noqa: B018
             while True:
-                with suppress(Outgrown):  # chance has shown in one of them for the first time
+                with suppress(RestartSearch):  # chance has shown in one of them for the first time
                     return _decide(planners, budget, states, seen, infos)
         except KeyboardInterrupt:  # it may have struck while an array was being moved
             for planner in planners:
@@ -91,10 +91,10 @@ def _checked(planners: Any) -> list[Planner]:
             "A planner is in the list twice, and it holds one tree. Make one for each problem."
         )
     for place, planner in enumerate(listed):
-        evaluator = planner._wishes.evaluator
+        evaluator = planner._options.evaluator
         if (
             evaluator is None
-            or evaluator != listed[0]._wishes.evaluator
+            or evaluator != listed[0]._options.evaluator
             or planner._algorithm.name == "random"
         ):
             raise SettingError(

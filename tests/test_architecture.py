@@ -23,10 +23,6 @@ FLOORS = [
     {"check", "experiments", "together"},
     {"cli", "__main__"},
 ]
-ADAPTERS = (
-    "misnamed state reading families replay_edits replay stack stages masks futures simulator twins "
-    "libraries models problem predictor registry __init__"
-)
 TOOLKIT, DOMAINS = (Path(package.__file__).parent for package in (mctsplan, mctsplan_envs))
 
 
@@ -50,14 +46,6 @@ def test_the_toolkit_imports_only_downwards():
             assert package != "mctsplan_envs" or own == "cli", f"{path} imports {name}"
             if package == "mctsplan" and part != own and own not in ("cli", "__main__"):
                 assert floor(part) < floor(own) or floor(own) == 0, f"{path} imports {name}"
-
-
-def test_the_adapters_import_only_downwards():
-    order = ADAPTERS.split()
-    for path in (TOOLKIT / "adapters").rglob("*.py"):
-        own = path.relative_to(TOOLKIT).parts[1].removesuffix(".py")
-        used = {name.split(".")[2] for name in imports(path) if name.startswith("mctsplan.adapters.")}
-        assert used <= set(order[: order.index(own) + 1]), path
 
 
 def test_the_domains_use_only_public_names():

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan.adapters.futures.episodes import Playground
-from mctsplan.adapters.futures.fields import Fields, fields_of
-from mctsplan.adapters.futures.kinds import UnfitError
-from mctsplan.adapters.futures.survey import Survey
-from mctsplan.adapters.futures.surveyor import Surveyor
-from mctsplan.adapters.reading.reach import Reach
-from mctsplan.adapters.stages.outside import SharedState, resets_undone
-from mctsplan.adapters.state.digests import digest, seal
-from mctsplan.adapters.state.randomness import Streams
+from mctsplan.adapters.code_analysis.reach import Reach
+from mctsplan.adapters.global_state import GlobalState, resets_undone
+from mctsplan.adapters.gymnasium.futures.episodes import EpisodeRunner
+from mctsplan.adapters.gymnasium.futures.fields import Fields, fields_of
+from mctsplan.adapters.gymnasium.futures.kinds import UnfitError
+from mctsplan.adapters.gymnasium.futures.survey import Survey
+from mctsplan.adapters.gymnasium.futures.surveyor import Surveyor
+from mctsplan.adapters.python_state.digests import digest, seal
+from mctsplan.adapters.python_state.random_streams import RandomStreams
 from mctsplan.errors import SnapshotError
-from mctsplan.model.adapter import Outgrown
+from mctsplan.model.adapter import RestartSearch
 from mctsplan.model.contents import generators_in
 from mctsplan.model.definition import copy_state, is_checked, is_hidden
 from mctsplan.model.generators import reseed
@@ -38,7 +38,7 @@ class GuardedModelSimulator(ModelSimulator):
         model, reach = source.model, Reach([source.model], start=_RULES)
         # The model's own attributes, and those of its class, have a guard of their own.
         on_class = [variable for variable in reach.outside if variable.owner in type(model).__mro__]
-        self._shared = SharedState(reach, [model], source.name, leaving=on_class)
+        self._shared = GlobalState(reach, [model], source.name, leaving=on_class)
         super().__init__(source, luck, is_alone)
 
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
@@ -53,7 +53,7 @@ class GuardedModelSimulator(ModelSimulator):
         if self._shared.changed and self.hidden:
             raise self._shared.refusal("the states of a belief cannot each have their own")
         if self._shared.has_grown:
-            raise Outgrown
+            raise RestartSearch
 
     def rewind(self) -> None:
         super().load(self._root)
@@ -76,7 +76,7 @@ def simulator_for(source: Source, luck: Random, is_alone: bool) -> ModelSimulato
     return (GuardedModelSimulator if is_checked(source.model) else ModelSimulator)(source, luck, is_alone)
 
 
-class ModelPlayground(Playground):
+class ModelEpisodeRunner(EpisodeRunner):
     most_steps = _LONGEST_EPISODE
     may_draw_in_reset = False  # beyond what its starts show, since it has no options
 
@@ -134,8 +134,8 @@ class ModelSurveyor(Surveyor):
         super().__init__(type(model).__name__)
         self._model = model
 
-    def _playground(self) -> AbstractContextManager[Playground]:
-        return nullcontext(ModelPlayground(self._model))
+    def _runner(self) -> AbstractContextManager[EpisodeRunner]:
+        return nullcontext(ModelEpisodeRunner(self._model))
 
     def _roots(self) -> list[Any]:
         return []
@@ -148,7 +148,7 @@ class ModelSurveyor(Surveyor):
         name, reach = type(model).__name__, Reach([model], start=(*_RULES, "initial_state", "observe"))
         with (
             no_side_effects(name),
-            resets_undone(reach, [model], name, Streams(np.random.SeedSequence(0), False)),
+            resets_undone(reach, [model], name, RandomStreams(np.random.SeedSequence(0), False)),
         ):
             starts = {digest(model.initial_state(Random(seed))) for seed in range(_STARTS)}
             return super()._survey() if len(starts) > 1 else Survey()

@@ -7,16 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan.adapters.libraries import aec_layers, is_from, open_spiel
-from mctsplan.adapters.libraries.hidden_spiel import HiddenSpielAdapter, HiddenSpielSimulator
-from mctsplan.adapters.libraries.open_spiel import HeldGame, SpielAdapter, SpielSimulator, is_spiel_state
-from mctsplan.adapters.libraries.petting_zoo import AecSimulator
-from mctsplan.adapters.libraries.spiel_deals import hides
-from mctsplan.adapters.misnamed import misnamed_members
-from mctsplan.adapters.models import ModelSurveyor, simulator_for
-from mctsplan.adapters.reading.signatures import accepts
-from mctsplan.adapters.simulator.opening import open_simulator
-from mctsplan.adapters.stack.inspection import (
+from mctsplan.adapters.code_analysis.signatures import accepts
+from mctsplan.adapters.gymnasium.compiled import twin_of
+from mctsplan.adapters.gymnasium.inspection import (
     bare_env,
     env_name,
     refuse_unsupported,
@@ -24,8 +17,17 @@ from mctsplan.adapters.stack.inspection import (
     steps_left,
     was_reset,
 )
-from mctsplan.adapters.stack.wrappers import BLURRERS, changes_observations, layers_of
-from mctsplan.adapters.twins import twin_of
+from mctsplan.adapters.gymnasium.simulator.opening import open_simulator
+from mctsplan.adapters.gymnasium.wrappers import BLURRERS, changes_observations, layers_of
+from mctsplan.adapters.libraries import is_from
+from mctsplan.adapters.misnamed import misnamed_members
+from mctsplan.adapters.models import ModelSurveyor, simulator_for
+from mctsplan.adapters.open_spiel import simulator as open_spiel
+from mctsplan.adapters.open_spiel.determinisation import hides
+from mctsplan.adapters.open_spiel.hidden_simulator import HiddenSpielAdapter, HiddenSpielSimulator
+from mctsplan.adapters.open_spiel.simulator import HeldGame, SpielAdapter, SpielSimulator, is_spiel_state
+from mctsplan.adapters.petting_zoo import inspection as aec_layers
+from mctsplan.adapters.petting_zoo.simulator import AecSimulator
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.adapter import Adapter
 from mctsplan.model.compiled_adapter import CompiledAdapter
@@ -46,7 +48,7 @@ _DRAWING = ("rollout_policy", "propose_action", "heuristic_action", "perturb")
 
 
 @dataclass(frozen=True)
-class Wishes:
+class SimulationOptions:
     """The planner's arguments that bear on how the problem is simulated."""
 
     discount: float | None
@@ -163,29 +165,31 @@ def require_decision(problem: Any) -> None:
         require_running(problem)
 
 
-def bind_model(interface: ModelInterface, source: Source | HeldGame, wishes: Wishes) -> Adapter:
+def bind_model(interface: ModelInterface, source: Source | HeldGame, options: SimulationOptions) -> Adapter:
     if isinstance(source, HeldGame):
-        return _bind_spiel(interface, source.read, wishes)
+        return _bind_spiel(interface, source.read, options)
     model, interface.states_chance = source.model, True
     _point_out_slips(model)
     source, hidden = Tactician(source) if hasattr(model, "choose_tactic") else source, is_hidden(model)
     adapter: Adapter
-    if is_compiled(model) and wishes.fast_lane and not wishes.hooks:
-        adapter = (HiddenCompiledAdapter if hidden else CompiledAdapter)(interface, source, wishes.discount)
+    if is_compiled(model) and options.fast_lane and not options.hooks:
+        adapter = (HiddenCompiledAdapter if hidden else CompiledAdapter)(interface, source, options.discount)
     else:
-        simulator = simulator_for(source, interface.env_rng, is_alone=not (wishes.hooks or wishes.evaluator))
+        simulator = simulator_for(
+            source, interface.env_rng, is_alone=not (options.hooks or options.evaluator)
+        )
         own = {
             name: getattr(model, name) for name in HOOKS if name in methods_of(model) and hasattr(model, name)
         }
-        hooks = hooks_on(own | wishes.hooks, simulator, interface.rng)
+        hooks = hooks_on(own | options.hooks, simulator, interface.rng)
         adapter = (HiddenPythonAdapter if hidden else PythonAdapter)(
-            interface, simulator, hooks, wishes.discount
+            interface, simulator, hooks, options.discount
         )
     adapter.source = source
     return adapter
 
 
-def bind_fairly(interface: ModelInterface, source: Source | HeldGame, wishes: Wishes) -> Adapter:
+def bind_fairly(interface: ModelInterface, source: Source | HeldGame, options: SimulationOptions) -> Adapter:
     """`bind_model` for a planner, which may not know what the model draws ahead and does not show."""
     if isinstance(source, Source):
         surveyor = ModelSurveyor(source.model)
@@ -193,7 +197,7 @@ def bind_fairly(interface: ModelInterface, source: Source | HeldGame, wishes: Wi
         if found.futures:
             raise surveyor.refuse(found)
         source.sees_hidden_state = found.hidden is not None
-    return bind_model(interface, source, wishes)
+    return bind_model(interface, source, options)
 
 
 def _point_out_slips(model: Any) -> None:
@@ -236,61 +240,63 @@ def _shows_what_a_model_would(env: Any) -> bool:
 def bind_environment(
     interface: ModelInterface,
     env: Any,
-    wishes: Wishes,
+    options: SimulationOptions,
     seed: np.random.SeedSequence,
     observation: Any,
     info: Any,
 ) -> Adapter:
     require_decision(env)
     if is_spiel_state(env):
-        return _bind_spiel(interface, lambda: env, wishes)
+        return _bind_spiel(interface, lambda: env, options)
     if aec_layers.is_aec(env):
-        return _bind_aec(interface, env, wishes, seed)
-    as_it_is = wishes.as_it_is or (wishes.evaluator is not None and not _shows_what_a_model_would(env))
+        return _bind_aec(interface, env, options, seed)
+    as_it_is = options.as_it_is or (options.evaluator is not None and not _shows_what_a_model_would(env))
     core = hidden_core(env) or (None if as_it_is else bare_env(env))
     if core is not None and _follows_model(core):
         source, found = _EnvironmentsModel(env, core), ModelSurveyor(core.model).survey()
         source.sees_hidden_state = found.hidden is not None
         if not found.futures:  # or else only a copy of the environment can have them drawn anew
-            return bind_model(interface, source, wishes)
+            return bind_model(interface, source, options)
     if core is not None and (twin := twin_of(env, core)):
-        return bind_model(interface, twin, wishes)
+        return bind_model(interface, twin, options)
 
     if isinstance(core := layers_of(env)[-1], ModelEnv):
         _point_out_slips(core.model)
     simulator = open_simulator(
-        env, seed=seed, foresight=wishes.foresight, observation=observation, info=info, **wishes.access
+        env, seed=seed, foresight=options.foresight, observation=observation, info=info, **options.access
     )
-    simulator.streams.lends_globals = bool(wishes.hooks)
+    simulator.streams.lends_globals = bool(options.hooks)
     rng = np.random.default_rng(seed.spawn(1)[0])
-    discount = wishes.discount and wishes.discount * simulator.discount  # that one is part of the reward
-    return PythonAdapter(interface, simulator, hooks_on(wishes.hooks, simulator, rng), discount)
+    discount = options.discount and options.discount * simulator.discount  # that one is part of the reward
+    return PythonAdapter(interface, simulator, hooks_on(options.hooks, simulator, rng), discount)
 
 
-def _bind_spiel(interface: ModelInterface, read: Callable[[], Any], wishes: Wishes) -> Adapter:
-    wishes.refuse_access("an OpenSpiel game")
+def _bind_spiel(interface: ModelInterface, read: Callable[[], Any], options: SimulationOptions) -> Adapter:
+    options.refuse_access("an OpenSpiel game")
     interface.states_chance = True
     if hides(read().get_game()):
         dealer = HiddenSpielSimulator(read, interface.env_rng)
-        hooks = replace(hooks_on(wishes.hooks, dealer, interface.rng), resample=dealer.resample)
-        return HiddenSpielAdapter(interface, dealer, hooks, wishes.discount)
+        hooks = replace(hooks_on(options.hooks, dealer, interface.rng), resample=dealer.resample)
+        return HiddenSpielAdapter(interface, dealer, hooks, options.discount)
     simulator = SpielSimulator(read, interface.env_rng)
     return SpielAdapter(
-        interface, simulator, hooks_on(wishes.hooks, simulator, interface.rng), wishes.discount
+        interface, simulator, hooks_on(options.hooks, simulator, interface.rng), options.discount
     )
 
 
-def _bind_aec(interface: ModelInterface, env: Any, wishes: Wishes, seed: np.random.SeedSequence) -> Adapter:
-    wishes.refuse_access("a PettingZoo one", allowed="mask")
+def _bind_aec(
+    interface: ModelInterface, env: Any, options: SimulationOptions, seed: np.random.SeedSequence
+) -> Adapter:
+    options.refuse_access("a PettingZoo one", allowed="mask")
     outermost = aec_layers.acting_layers(env)[0]
     if aec_layers.hides_state(env):
-        wishes.refuse_access("a game whose state is hidden")
-        return bind_model(interface, _AecModel(outermost), wishes)
-    if aec_layers.is_models_own(outermost) and not wishes.as_it_is and wishes.evaluator is None:
-        return bind_fairly(interface, _AecModel(outermost), wishes)
-    simulator = AecSimulator(env, seed, wishes.access.get("mask"))
+        options.refuse_access("a game whose state is hidden")
+        return bind_model(interface, _AecModel(outermost), options)
+    if aec_layers.is_models_own(outermost) and not options.as_it_is and options.evaluator is None:
+        return bind_fairly(interface, _AecModel(outermost), options)
+    simulator = AecSimulator(env, seed, options.access.get("mask"))
     rng = np.random.default_rng(seed.spawn(1)[0])
-    return PythonAdapter(interface, simulator, hooks_on(wishes.hooks, simulator, rng), wishes.discount)
+    return PythonAdapter(interface, simulator, hooks_on(options.hooks, simulator, rng), options.discount)
 
 
 def require_callable_hooks(functions: dict[str, Callable[..., Any]]) -> None:

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import gymnasium
 from gymnasium.utils import RecordConstructorArgs
 
-from mctsplan.adapters.families import family_of
-from mctsplan.adapters.families.box2d import Box2D, renew_world
-from mctsplan.adapters.reading.reach import Reach
-from mctsplan.adapters.replay_edits import Change, Watch
-from mctsplan.adapters.state.anatomy import SCALARS
-from mctsplan.adapters.state.digests import digest
-from mctsplan.adapters.state.generator_paths import Path, follow_path, generator_paths, generators_at
+from mctsplan.adapters.code_analysis.reach import Reach
+from mctsplan.adapters.gymnasium.known_envs import profile_of
+from mctsplan.adapters.gymnasium.known_envs.box2d import Box2D, renew_world
+from mctsplan.adapters.gymnasium.replay_edits import Change, Watch
+from mctsplan.adapters.python_state.digests import digest
+from mctsplan.adapters.python_state.generator_paths import Path, follow_path, generator_paths, generators_at
+from mctsplan.adapters.python_state.introspection import SCALARS
 from mctsplan.errors import SettingError
 from mctsplan.model.generators import position, state_of
 
@@ -68,7 +68,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
         self.make = make
         self.last: Event | None = None
         self.observation: Any = None
-        self.box2d = isinstance(family_of(env), Box2D)
+        self.box2d = isinstance(profile_of(env), Box2D)
         self.ambient: list[Any] = []
         """The generators outside the environment that it may draw from."""
         self._paths: list[Path] = []

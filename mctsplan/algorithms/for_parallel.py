@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from mctsplan.adapters.simulator.simulation import EnvSimulator
+from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
 from mctsplan.algorithms.enhancements import Minimax
 from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.presets import dpw, uct

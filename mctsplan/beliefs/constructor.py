@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from gymnasium.envs.registration import load_env_creator
 
-from mctsplan.adapters.simulator.probing import random_action
-from mctsplan.adapters.simulator.understudy import Understudy
-from mctsplan.adapters.state.digests import digest
-from mctsplan.adapters.state.edits import Survey, changed_paths, is_data, name_of, survey_of
+from mctsplan.adapters.gymnasium.simulator.probing import random_action
+from mctsplan.adapters.gymnasium.simulator.reset_copy import ResetCopy
+from mctsplan.adapters.python_state.digests import digest
+from mctsplan.adapters.python_state.edits import Survey, changed_paths, is_data, name_of, survey_of
 from mctsplan.beliefs.parameters import Edit, Parameters
 from mctsplan.errors import ProblemError
 from mctsplan.side_effects import simulated
@@ -20,9 +20,9 @@ _SECONDS = 2.0
 """A slow constructor is called fewer times."""
 
 
-def refuse_drawn_in_constructor(core: Any, simulator: Understudy, parameters: Parameters) -> None:
+def refuse_drawn_in_constructor(core: Any, simulator: ResetCopy, parameters: Parameters) -> None:
     """Raise if new environments differ in what no reset redraws, and so start alike but play otherwise."""
-    surveys, place = _surveys(core, simulator), (getitem, len(simulator.stage.layers) - 1)
+    surveys, place = _surveys(core, simulator), (getitem, len(simulator.snapshots.layers) - 1)
     drawn = {path: None for other in surveys[1:] for path in changed_paths(surveys[0], other)}
     for path in drawn:
         values = {one[path].digest: one[path].value for one in surveys if path in one}.values()
@@ -38,7 +38,7 @@ def refuse_drawn_in_constructor(core: Any, simulator: Understudy, parameters: Pa
             )
 
 
-def _surveys(core: Any, simulator: Understudy) -> list[Survey]:
+def _surveys(core: Any, simulator: ResetCopy) -> list[Survey]:
     """Empty if the environment cannot be built again unaided, or without side effects."""
     surveys, began = list[Survey](), time.process_time()
     try:
@@ -59,7 +59,7 @@ def _build(core: Any) -> Any:
     return build(**{name: value for name, value in spec.kwargs.items() if name != "render_mode"}).unwrapped
 
 
-def _play(simulator: Understudy, parameters: Parameters, edit: Edit) -> tuple[int, int]:
+def _play(simulator: ResetCopy, parameters: Parameters, edit: Edit) -> tuple[int, int]:
     """Digests of the first observations and of all that follows, in some episodes of fixed random numbers."""
     starts, steps = [], []
     with simulator.isolated():

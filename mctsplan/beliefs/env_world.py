@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan.adapters.problem import Wishes, hooks_on
-from mctsplan.adapters.reading.signatures import accepts
-from mctsplan.adapters.simulator.understudy import Understudy
-from mctsplan.adapters.stack.inspection import steps_left
-from mctsplan.adapters.stack.layout import Layout
-from mctsplan.adapters.state.digests import seal
+from mctsplan.adapters.code_analysis.signatures import accepts
+from mctsplan.adapters.gymnasium.inspection import steps_left
+from mctsplan.adapters.gymnasium.simulator.reset_copy import ResetCopy
+from mctsplan.adapters.gymnasium.wrapper_stack import WrapperStack
+from mctsplan.adapters.problem import SimulationOptions, hooks_on
+from mctsplan.adapters.python_state.digests import seal
 from mctsplan.beliefs.constructor import refuse_drawn_in_constructor
 from mctsplan.beliefs.parameters import Edit, Parameters
 from mctsplan.beliefs.world import PYTHON_PARTICLES, Amend, Since, World
@@ -39,13 +39,13 @@ class EnvWorld(World):
                     "Pass one that can."
                 )
         self._functions = functions
-        self.simulator = Understudy(env, functions.get("initial"), functions.get("perturb"))
-        self._live, self._editions = Layout(env, None), 0
+        self.simulator = ResetCopy(env, functions.get("initial"), functions.get("perturb"))
+        self._live, self._editions = WrapperStack(env, None), 0
         self._parameters = Parameters([role.layer for role in self._live.roles], self.simulator)
         refuse_drawn_in_constructor(self._live.core, self.simulator, self._parameters)
         self._note_rules()
         self.observation_space = self.simulator.observation_space
-        self.adapter = self.bind(self.sieve.interface, None, Wishes(None, {}, {}, False, False))
+        self.adapter = self.bind(self.sieve.interface, None, SimulationOptions(None, {}, {}, False, False))
         self.size = min(max(_MOST_BYTES // self.simulator.snapshot_bytes, _FEWEST), PYTHON_PARTICLES)
 
     def follow(self, since: Since = Since.ANYTHING, env: Any = None) -> Amend | None:
@@ -56,7 +56,7 @@ class EnvWorld(World):
         elif edits := self._parameters.edits(stood_still=since is Since.NOTHING):
             simulator.rewind()
             self._parameters.apply(edits)
-            simulator.stage.accept_tables()
+            simulator.snapshots.accept_tables()
             simulator.take_root(simulator.observation, simulator.info)
             self._editions += 1
         self._note_rules()
@@ -92,14 +92,14 @@ class EnvWorld(World):
                 particles.append(simulator.save())
         return objects(particles)
 
-    def bind(self, interface: ModelInterface, env: Any, wishes: Wishes) -> HiddenAdapter:
+    def bind(self, interface: ModelInterface, env: Any, options: SimulationOptions) -> HiddenAdapter:
         simulator = self.simulator
         hooks = replace(
-            hooks_on(wishes.hooks, simulator, simulator.streams.unwatched),
+            hooks_on(options.hooks, simulator, simulator.streams.unwatched),
             likelihood=self._density if "likelihood" in self._functions else None,
             perturb=simulator.perturb if "perturb" in self._functions else None,
         )
-        adapter = _EnvAdapter(interface, simulator, hooks, wishes.discount)
+        adapter = _EnvAdapter(interface, simulator, hooks, options.discount)
         adapter.env = env
         return adapter
 

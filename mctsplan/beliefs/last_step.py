@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan.adapters.stack.layout import Layout
-from mctsplan.adapters.stages.outside import SharedState
-from mctsplan.adapters.stages.private import PrivateStage
-from mctsplan.adapters.state.digests import seal
-from mctsplan.adapters.state.edits import survey_of
-from mctsplan.adapters.state.generator_paths import generators_in
-from mctsplan.adapters.state.randomness import Streams
+from mctsplan.adapters.global_state import GlobalState
+from mctsplan.adapters.gymnasium.snapshots.private_copy import PrivateCopy
+from mctsplan.adapters.gymnasium.wrapper_stack import WrapperStack
+from mctsplan.adapters.python_state.digests import seal
+from mctsplan.adapters.python_state.edits import survey_of
+from mctsplan.adapters.python_state.generator_paths import generators_in
+from mctsplan.adapters.python_state.random_streams import RandomStreams
 from mctsplan.errors import ProblemError
 from mctsplan.model.actions import Actions
 from mctsplan.model.generators import position
@@ -27,7 +27,7 @@ _OTHER_DRAWS = 64
 class LastStep:
     def __init__(self, env: Any, actions: Actions) -> None:
         self._env, self._actions = env, actions
-        self._stage: PrivateStage | None = None
+        self._snapshots: PrivateCopy | None = None
         self._before: Any = None
         self.terminated = False
         """By the step that was last taken again."""
@@ -37,27 +37,27 @@ class LastStep:
 
     def note(self) -> None:
         """The next step will start from the present state."""
-        if self._stage is None:
-            layout = Layout(self._env, None)
-            self._shared = SharedState(layout.reach, layout.layers, layout.name)
-            self._stage = PrivateStage(layout, Streams(np.random.SeedSequence(0), True))
-        self._stage.find_ambient()
-        self._stage.follow()
-        self._before = self._stage.save(None)
+        if self._snapshots is None:
+            stack = WrapperStack(self._env, None)
+            self._shared = GlobalState(stack.reach, stack.layers, stack.name)
+            self._snapshots = PrivateCopy(stack, RandomStreams(np.random.SeedSequence(0), True))
+        self._snapshots.find_ambient()
+        self._snapshots.follow()
+        self._before = self._snapshots.save(None)
 
     def confirms(self, action: Any, is_told: Callable[[Any], bool], legal: list[int] | None) -> bool:
         """Whether the action leads to the live state. Raise if it is seen to have come about otherwise.
 
         Neither happens if the program has changed the environment or drawn from its generators meanwhile.
         """
-        stage, actions = self._stage, self._actions
-        if stage is None or self._before is None:
+        snapshots, actions = self._snapshots, self._actions
+        if snapshots is None or self._before is None:
             return False
-        stage.follow()
-        live, drawn, name = seal(stage.outline()), _positions(stage), stage.layout.name
-        state = _digests(stage)
-        with no_side_effects(name), self._shared.kept(), stage.isolated():
-            reached, observation = self._outcome(stage, action)
+        snapshots.follow()
+        live, drawn, name = seal(snapshots.outline()), _positions(snapshots), snapshots.stack.name
+        state = _digests(snapshots)
+        with no_side_effects(name), self._shared.kept(), snapshots.isolated():
+            reached, observation = self._outcome(snapshots, action)
             if reached == live and not is_told(observation):
                 raise ProblemError(
                     f"After the action {action!r}, {name} shows {observation!r}, and not the observation "
@@ -67,13 +67,15 @@ class LastStep:
                 return True
             if actions.count:
                 others = map(actions.decode, legal or range(actions.count))
-                is_other = any(self._outcome(stage, other)[0] == live for other in others)
+                is_other = any(self._outcome(snapshots, other)[0] == live for other in others)
             else:
-                is_undisturbed = _positions(stage) == drawn and self._explains_all_changes(stage, state)
+                is_undisturbed = _positions(snapshots) == drawn and self._explains_all_changes(
+                    snapshots, state
+                )
                 is_other = is_undisturbed and not (reached and is_told(observation))
             for _ in range(_OTHER_DRAWS if is_other else 0):  # the program may have used up the real ones
-                reached, observation = self._outcome(stage, action, reseeds=True)
-                if reached and _digests(stage) == state and is_told(observation):
+                reached, observation = self._outcome(snapshots, action, reseeds=True)
+                if reached and _digests(snapshots) == state and is_told(observation):
                     return False
         if is_other:
             raise ProblemError(
@@ -82,30 +84,32 @@ class LastStep:
             )
         return False
 
-    def _explains_all_changes(self, stage: PrivateStage, live: dict[Any, int]) -> bool:
+    def _explains_all_changes(self, snapshots: PrivateCopy, live: dict[Any, int]) -> bool:
         """Whether the live state has changed only where the step just taken has changed the copy."""
-        after = _digests(stage)
-        stage.restore(self._before)
-        before = _digests(stage)
+        after = _digests(snapshots)
+        snapshots.restore(self._before)
+        before = _digests(snapshots)
         return all(after.get(path) != before.get(path) for path in live if live[path] != before.get(path))
 
     @simulated
-    def _outcome(self, stage: PrivateStage, action: Any, reseeds: bool = False) -> tuple[int | None, Any]:
-        stage.restore(self._before)
-        for generator in (*generators_in(stage.layers).values(), *stage.ambient) if reseeds else ():
-            stage.streams.reseed(generator)
+    def _outcome(self, snapshots: PrivateCopy, action: Any, reseeds: bool = False) -> tuple[int | None, Any]:
+        snapshots.restore(self._before)
+        for generator in (*generators_in(snapshots.layers).values(), *snapshots.ambient) if reseeds else ():
+            snapshots.streams.reseed(generator)
         try:
             own = action.copy() if isinstance(action, np.ndarray) else action
-            observation, _, self.terminated, _, _ = stage.step(own)
+            observation, _, self.terminated, _, _ = snapshots.step(own)
         except Exception:  # an environment may refuse an action that was not the one played
             return None, None
-        return seal(stage.outline()), observation
+        return seal(snapshots.outline()), observation
 
 
-def _digests(stage: PrivateStage) -> dict[Any, int]:
+def _digests(snapshots: PrivateCopy) -> dict[Any, int]:
     """The state without its generators."""
-    return {path: entry.digest for path, entry in survey_of(stage.layers).items()}
+    return {path: entry.digest for path, entry in survey_of(snapshots.layers).items()}
 
 
-def _positions(stage: PrivateStage) -> list[bytes]:
-    return [position(generator) for generator in (*generators_in(stage.layers).values(), *stage.ambient)]
+def _positions(snapshots: PrivateCopy) -> list[bytes]:
+    return [
+        position(generator) for generator in (*generators_in(snapshots.layers).values(), *snapshots.ambient)
+    ]

@@ -6,11 +6,11 @@ Nothing else is taken from the live environment, since it may be hidden.
 
 from typing import Any, NamedTuple
 
-from mctsplan.adapters.simulator.probing import random_action
-from mctsplan.adapters.simulator.understudy import Understudy
-from mctsplan.adapters.state.copying import Copier, UncopyableError
-from mctsplan.adapters.state.edits import Survey, changed_paths, lies_within, name_of, put, survey_of
-from mctsplan.adapters.state.generator_paths import Path
+from mctsplan.adapters.gymnasium.simulator.probing import random_action
+from mctsplan.adapters.gymnasium.simulator.reset_copy import ResetCopy
+from mctsplan.adapters.python_state.copying import Copier, UncopyableError
+from mctsplan.adapters.python_state.edits import Survey, changed_paths, lies_within, name_of, put, survey_of
+from mctsplan.adapters.python_state.generator_paths import Path
 from mctsplan.errors import SnapshotError
 
 _TRIAL_EPISODES, _TRIAL_STEPS = 16, 32
@@ -23,7 +23,7 @@ class Edit(NamedTuple):
 
 
 class Parameters:
-    def __init__(self, layers: list[Any], simulator: Understudy) -> None:
+    def __init__(self, layers: list[Any], simulator: ResetCopy) -> None:
         """`layers` are the live ones of which the simulator's are copies."""
         self._layers, self._simulator = layers, simulator
         self._survey = survey_of(layers)
@@ -47,7 +47,7 @@ class Parameters:
 
     def apply(self, edits: list[Edit]) -> None:
         """Make them in the simulated state."""
-        layers = self._simulator.stage.layers
+        layers = self._simulator.snapshots.layers
         copier = Copier(self._simulator.streams.substitute, draws=True)
         copier.memo.update({id(live): private for live, private in zip(self._layers, layers, strict=True)})
         for path, value, in_place in edits:
@@ -69,13 +69,13 @@ class Parameters:
         simulator, varying = self._simulator, set[Path]()
 
         def compare() -> None:
-            now = survey_of(simulator.stage.layers)
+            now = survey_of(simulator.snapshots.layers)
             varying.update(changed_paths(root, now), root.keys() - now.keys())
 
         with simulator.isolated():
             simulator.reseed(0)
             simulator.rewind()
-            root = survey_of(simulator.stage.layers)
+            root = survey_of(simulator.snapshots.layers)
             for _ in range(_TRIAL_EPISODES):
                 simulator.start()
                 simulator.perturb()
@@ -93,7 +93,7 @@ class Parameters:
         simulator = self._simulator
 
         def holds() -> bool:
-            now = survey_of(simulator.stage.layers)
+            now = survey_of(simulator.snapshots.layers)
             inside = [path for path in live if path[: len(edit.path)] == edit.path]
             return all(path in now and now[path].digest == live[path].digest for path in inside)
 
@@ -102,7 +102,7 @@ class Parameters:
             if holds():
                 return False
             (_, index), (_, name) = edit.path[:2]
-            if name in simulator.layout.roles[index].tables:  # no reset changes these, and no rewind
+            if name in simulator.stack.roles[index].tables:  # no reset changes these, and no rewind
                 return True
             self.apply([edit._replace(in_place=False)])
             simulator.begin()

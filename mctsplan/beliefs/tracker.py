@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan.adapters.problem import Wishes, hidden_core
-from mctsplan.adapters.stack.inspection import env_name, refuse_unsupported
-from mctsplan.adapters.stack.wrappers import layers_of, planning_space
+from mctsplan.adapters.gymnasium.inspection import env_name, refuse_unsupported
+from mctsplan.adapters.gymnasium.wrappers import layers_of, planning_space
+from mctsplan.adapters.problem import SimulationOptions, hidden_core
 from mctsplan.beliefs.belief import Belief, filter_of
 from mctsplan.beliefs.env_world import EnvWorld
 from mctsplan.beliefs.filtering import ParticleFilter
@@ -31,20 +31,24 @@ _history_key = history_key.py_func  # type: ignore[attr-defined]
 
 
 def tracker_for(
-    problem: Any, belief: Any, wishes: Wishes, seed: np.random.SeedSequence, before: "Tracker | None" = None
+    problem: Any,
+    belief: Any,
+    options: SimulationOptions,
+    seed: np.random.SeedSequence,
+    before: "Tracker | None" = None,
 ) -> "Tracker | None":
     """None where nothing is hidden, or the problem itself redraws what is. `before` had another belief."""
     world = filter_of(belief).world if isinstance(belief, Belief) else None
     if isinstance(world, EnvWorld) and not is_model(problem):
         refuse_unsupported(problem)
-        _refuse_access(wishes)
+        _refuse_access(options)
         _require_same_actions(world, env_name(problem), planning_space(layers_of(problem)))
         return Tracker(world, EnvWitness(problem, world.simulator), belief, seed, before)
 
     core = None if is_model(problem) else hidden_core(problem)
     model = core.model if core else problem
     if core:
-        _refuse_access(wishes)
+        _refuse_access(options)
     is_own = (core or is_model(problem)) and is_hidden(model)
     if belief is None and (not is_own or hasattr(model, "resample")):
         return None
@@ -54,7 +58,7 @@ def tracker_for(
             "environment, or from the same partially_observed model of one player; or leave it out."
         )
     reused = before.world if before and isinstance(before.world, ModelWorld) else None
-    own = reused or ModelWorld(model, compiled=wishes.fast_lane and not wishes.hooks)
+    own = reused or ModelWorld(model, compiled=options.fast_lane and not options.hooks)
     if world:
         _require_same_actions(world, own.name, model.action_space)
         own.particles_of([belief.sample(np.random.default_rng(0))])
@@ -62,8 +66,8 @@ def tracker_for(
     return Tracker(own, witness, belief, seed, before)
 
 
-def _refuse_access(wishes: Wishes) -> None:
-    for name in [*wishes.access, *["foresight"] * wishes.foresight]:
+def _refuse_access(options: SimulationOptions) -> None:
+    for name in [*options.access, *["foresight"] * options.foresight]:
         remedy = "Give it a method action_masks() instead" if name == "mask" else "Leave it out"
         raise SettingError(f"{name}= is not available where an environment's state is hidden. {remedy}.")
 
@@ -114,8 +118,8 @@ class Tracker:
             )
         return belief, filter_of(belief) if isinstance(belief, Belief) else OwnBelief(belief)
 
-    def bind(self, interface: ModelInterface, wishes: Wishes) -> HiddenAdapter:
-        return self.world.bind(interface, self._witness.env, wishes)
+    def bind(self, interface: ModelInterface, options: SimulationOptions) -> HiddenAdapter:
+        return self.world.bind(interface, self._witness.env, options)
 
     def reset(self) -> None:
         self._keeper.reset()

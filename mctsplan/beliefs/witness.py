@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from mctsplan.adapters.masks.reader import MaskReader
-from mctsplan.adapters.masks.sources import find_mask_source, mask_in
-from mctsplan.adapters.simulator.understudy import Understudy
-from mctsplan.adapters.stack.layout import Layout
-from mctsplan.adapters.stack.wrappers import layers_of
-from mctsplan.adapters.state.anatomy import attributes
-from mctsplan.adapters.state.digests import INCIDENTAL, Outline, seal
+from mctsplan.adapters.gymnasium.masks.reader import MaskReader
+from mctsplan.adapters.gymnasium.masks.sources import find_mask_source, mask_in
+from mctsplan.adapters.gymnasium.simulator.reset_copy import ResetCopy
+from mctsplan.adapters.gymnasium.wrapper_stack import WrapperStack
+from mctsplan.adapters.gymnasium.wrappers import layers_of
+from mctsplan.adapters.python_state.digests import INCIDENTAL, Outline, seal
+from mctsplan.adapters.python_state.introspection import attributes
 from mctsplan.beliefs.last_step import LastStep
 from mctsplan.errors import ProblemError
 from mctsplan.model.environment import ModelEnv
@@ -105,15 +105,15 @@ class ModelWitness(Witness):
 
 
 class EnvWitness(Witness):
-    def __init__(self, env: Any, understudy: Understudy) -> None:
-        self.env, self._layout, self._understudy = env, Layout(env, None), understudy
-        self._reader = MaskReader(understudy.actions, understudy.name)
-        self._has_masks = understudy.masked and understudy.actions.count > 0
-        self._source = find_mask_source(self._layout, UNKNOWN, None) if self._has_masks else None
-        self._last_step = LastStep(env, understudy.actions)
+    def __init__(self, env: Any, reset_copy: ResetCopy) -> None:
+        self.env, self._stack, self._reset_copy = env, WrapperStack(env, None), reset_copy
+        self._reader = MaskReader(reset_copy.actions, reset_copy.name)
+        self._has_masks = reset_copy.masked and reset_copy.actions.count > 0
+        self._source = find_mask_source(self._stack, UNKNOWN, None) if self._has_masks else None
+        self._last_step = LastStep(env, reset_copy.actions)
 
     def note(self, is_running: bool = True) -> None:
-        if is_running and not self._understudy.erratic:
+        if is_running and not self._reset_copy.erratic:
             self._last_step.note()
         else:
             self._last_step.forget()
@@ -125,31 +125,31 @@ class EnvWitness(Witness):
         return not self._last_step.terminated
 
     def moment(self) -> Moment | None:
-        layout, counter = self._layout, self._understudy.counter
-        if (elapsed := layout.steps_taken()) is not None:
+        stack, counter = self._stack, self._reset_copy.counter
+        if (elapsed := stack.steps_taken()) is not None:
             return Moment(0, elapsed)
-        if counter is None or (count := getattr(layout.core, counter.name, None)) is None:
+        if counter is None or (count := getattr(stack.core, counter.name, None)) is None:
             return None
         return Moment(0, int(count - counter.start) * counter.direction)
 
     def fingerprint(self) -> int:
-        return self._fingerprint_of(self._layout.layers)
+        return self._fingerprint_of(self._stack.layers)
 
     def always_changes(self, particles: Iterable[Any], action: Any) -> bool:
         """Whether the action would change the fingerprint in each of these states."""
-        understudy = self._understudy
-        with understudy.isolated():
+        reset_copy = self._reset_copy
+        with reset_copy.isolated():
             for particle in particles:
-                understudy.load(particle)
-                before = self._fingerprint_of(understudy.stage.layers)
-                if not self._has_masks or understudy.actions.encode(action) in understudy.legal():
-                    understudy.step(action)
-                    if self._fingerprint_of(understudy.stage.layers) == before:
+                reset_copy.load(particle)
+                before = self._fingerprint_of(reset_copy.snapshots.layers)
+                if not self._has_masks or reset_copy.actions.encode(action) in reset_copy.legal():
+                    reset_copy.step(action)
+                    if self._fingerprint_of(reset_copy.snapshots.layers) == before:
                         return False
         return True
 
     def _fingerprint_of(self, layers: list[Any]) -> int:
-        moving = (self._layout.written | set(self._layout.family.state or ())) - INCIDENTAL
+        moving = (self._stack.written | set(self._stack.profile.state or ())) - INCIDENTAL
         values = [value for layer in layers for name, value in attributes(layer).items() if name in moving]
         generator = getattr(layers[-1], "_np_random", None)
         outline = Outline(dict.fromkeys(map(id, layers), 0))
@@ -157,10 +157,10 @@ class EnvWitness(Witness):
 
     def legal(self, observation: Any, info: Any) -> list[int] | None:
         if self._source and self._source.ask:
-            live: Any = SimpleNamespace(layers=[role.layer for role in self._layout.roles])
+            live: Any = SimpleNamespace(layers=[role.layer for role in self._stack.roles])
             mask = self._source.ask(live)
         else:
-            inner = self._understudy.inner_mask
+            inner = self._reset_copy.inner_mask
             info = inner.info_for(observation, info) if inner else info
             mask = mask_in(observation, info) if self._has_masks else None
         return None if mask is None else self._reader.checked_legal(mask).tolist()

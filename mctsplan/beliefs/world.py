@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan.adapters.problem import Wishes, bind_model
-from mctsplan.adapters.stack.inspection import env_name, steps_left
+from mctsplan.adapters.gymnasium.inspection import env_name, steps_left
+from mctsplan.adapters.problem import SimulationOptions, bind_model
 from mctsplan.errors import ProblemError
 from mctsplan.model.definition import State
 from mctsplan.model.hidden_adapters import HiddenAdapter
@@ -72,7 +72,7 @@ class World(ABC):
         """Particles for the start of an episode."""
 
     @abstractmethod
-    def bind(self, interface: ModelInterface, env: Any, wishes: Wishes) -> HiddenAdapter:
+    def bind(self, interface: ModelInterface, env: Any, options: SimulationOptions) -> HiddenAdapter:
         """The same problem behind a planner's interface. `env`, if any, sets the time limit."""
 
     def admits(self, observation: Any) -> bool:
@@ -107,7 +107,7 @@ class ModelWorld(World):
         super().__init__()
         self.model, self.observation_space = model, model.observation_space
         self._usual = model.initial_state(Random(0))
-        self.adapter = self.bind(self.sieve.interface, None, Wishes(None, {}, {}, False, compiled))
+        self.adapter = self.bind(self.sieve.interface, None, SimulationOptions(None, {}, {}, False, compiled))
         self.adapter.sync()
         affordable = max(_MOST_WORDS // self.sieve.interface.state_words, PYTHON_PARTICLES)
         self.size = min(_COMPILED_PARTICLES, affordable) if self.adapter.traits.compiled else PYTHON_PARTICLES
@@ -129,7 +129,7 @@ class ModelWorld(World):
             [self.model.initial_state(self.sieve.interface.env_rng) for _ in range(count)]
         )
 
-    def bind(self, interface: ModelInterface, env: Any, wishes: Wishes) -> HiddenAdapter:
-        adapter = bind_model(interface, Template(self.model, env), wishes)
+    def bind(self, interface: ModelInterface, env: Any, options: SimulationOptions) -> HiddenAdapter:
+        adapter = bind_model(interface, Template(self.model, env), options)
         assert isinstance(adapter, HiddenAdapter)
         return adapter

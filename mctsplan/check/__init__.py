@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 from gymnasium import Space
 
-from mctsplan.adapters.libraries.open_spiel import HeldGame, is_spiel_game
+from mctsplan.adapters.gymnasium.inspection import env_name
+from mctsplan.adapters.open_spiel.simulator import HeldGame, is_spiel_game
 from mctsplan.adapters.problem import (
     HeldModel,
-    Wishes,
+    SimulationOptions,
     bind_environment,
     bind_model,
     hidden_core,
     require_decision,
     require_live,
 )
-from mctsplan.adapters.stack.inspection import env_name
 from mctsplan.algorithms.presets import auto
 from mctsplan.algorithms.settings import refuse_mismatch
 from mctsplan.check.environment import EnvironmentTrial
@@ -73,7 +73,7 @@ def check_model(
     elif hidden := hidden_core(problem):
         # Its own state is never searched, and a planner could not join its episode half way.
         require_decision(problem)
-        _wishes_of(functions).refuse_access("an environment whose state is hidden")
+        _options_of(functions).refuse_access("an environment whose state is hidden")
         warnings = _try_model(hidden.model, seed, steps)
         traits, problem = replace(_traits_of(hidden.model), name=env_name(problem)), hidden.model
     else:
@@ -106,13 +106,13 @@ def _try_model(model: Any, seed: int, steps: int | None) -> list[str]:
 
 def _traits_of(model: Any) -> Traits:
     seed = np.random.SeedSequence(0)
-    return bind_model(ModelInterface(), HeldModel(model, seed), _wishes_of({})).traits
+    return bind_model(ModelInterface(), HeldModel(model, seed), _options_of({})).traits
 
 
-def _wishes_of(functions: dict[str, Any]) -> Wishes:
+def _options_of(functions: dict[str, Any]) -> SimulationOptions:
     hooks = {name: function for name, function in functions.items() if name == "propose_action"}
     access = {name: function for name, function in functions.items() if name not in hooks}
-    return Wishes(None, hooks, access, foresight=False, fast_lane=False)
+    return SimulationOptions(None, hooks, access, foresight=False, fast_lane=False)
 
 
 def _as_it_is(env: Any, seed: int, functions: dict[str, Any]) -> PythonAdapter:
@@ -120,7 +120,7 @@ def _as_it_is(env: Any, seed: int, functions: dict[str, Any]) -> PythonAdapter:
     adapter = bind_environment(
         ModelInterface(),
         env,
-        _wishes_of(functions),
+        _options_of(functions),
         np.random.SeedSequence(seed, spawn_key=(1,)),
         UNKNOWN,
         None,

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from mctsplan.adapters.misnamed import misnamed_members
-from mctsplan.adapters.state.digests import digest
+from mctsplan.adapters.python_state.digests import digest
 from mctsplan.check import answers, macros
 from mctsplan.check.attributes import AttributeWatch
 from mctsplan.check.games import GameAudit

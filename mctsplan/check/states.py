@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan.adapters.state.anatomy import Kind, kind_of
-from mctsplan.adapters.state.digests import digest, table_digest
+from mctsplan.adapters.python_state.digests import digest, table_digest
+from mctsplan.adapters.python_state.introspection import Kind, kind_of
 from mctsplan.model.generators import position
 
 Prints = dict[str, Any]

@@ -16,7 +16,7 @@ from mctsplan.model.simulator import UNKNOWN, Source
 from mctsplan.native.random import Random
 
 
-class Outgrown(Exception):
+class RestartSearch(Exception):
     """The problem is not, or no longer, what an adapter took it for. It needs another."""
 
 
@@ -118,7 +118,7 @@ class Adapter(ABC):
         """Whether the search starts from parts of the live state that observations omit."""
         return self.source is not None and self.source.sees_hidden_state
 
-    def witness(self) -> int | None:
+    def live_digest(self) -> int | None:
         """Something that changes with the live state, if searches depend on the live observation."""
         return None
 

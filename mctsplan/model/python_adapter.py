@@ -13,7 +13,7 @@ from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
 from mctsplan.errors import ProblemError
-from mctsplan.model.adapter import Adapter, Outgrown, Traits, offered
+from mctsplan.model.adapter import Adapter, RestartSearch, Traits, offered
 from mctsplan.model.answers import ILLEGAL, NO_WIN
 from mctsplan.model.compiler import BAD_PRIOR, TOO_LONG
 from mctsplan.model.definition import declared
@@ -110,7 +110,7 @@ class PythonAdapter(Adapter):
         simulator = self.simulator
         simulator.sync(observation, info)
         if simulator.actions is not self.traits.actions or simulator.masked != self.traits.masked:
-            raise Outgrown
+            raise RestartSearch
         self.steps_left, self.rules = simulator.steps_left, simulator.rules
         if simulator.deterministic != self.traits.deterministic:
             self.traits = replace(self.traits, deterministic=simulator.deterministic)
@@ -122,7 +122,7 @@ class PythonAdapter(Adapter):
     def sees_hidden_state(self) -> bool:
         return self.simulator.sees_hidden_state or super().sees_hidden_state
 
-    def witness(self) -> int | None:
+    def live_digest(self) -> int | None:
         looks = self.traits.masked or self.is_watched or self._hooks != Hooks()
         return self.simulator.live_key() if looks else None
 

@@ -4,8 +4,8 @@ import random
 
 import numpy as np
 
-from mctsplan.adapters.simulator.opening import open_simulator
-from mctsplan.adapters.simulator.probing import random_action
+from mctsplan.adapters.gymnasium.simulator.opening import open_simulator
+from mctsplan.adapters.gymnasium.simulator.probing import random_action
 
 
 def started(env, seed=0):

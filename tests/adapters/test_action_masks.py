@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from sample_envs import Nim
 
 from mctsplan import Budget, Planner
-from mctsplan.adapters.masks.reader import MaskReader
+from mctsplan.adapters.gymnasium.masks.reader import MaskReader
 from mctsplan.errors import ProblemError
 from mctsplan.model.actions import actions_of
 

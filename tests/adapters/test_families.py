@@ -20,7 +20,7 @@ from adapter_checks import (
 from gymnasium.envs.classic_control import CartPoleEnv
 from gymnasium.envs.toy_text import FrozenLakeEnv
 
-from mctsplan.adapters.registry import make_env
+from mctsplan.adapters.gymnasium.registry import make_env
 from mctsplan.notices import notify
 
 FAMILIES = {

@@ -7,8 +7,7 @@ from gymnasium import wrappers
 from gymnasium.envs.classic_control import CartPoleEnv
 from sample_envs import Gridworld, Walk
 
-from mctsplan.adapters.registry import make_env
-from mctsplan.adapters.stack.inspection import (
+from mctsplan.adapters.gymnasium.inspection import (
     bare_env,
     env_name,
     refuse_unsupported,
@@ -16,7 +15,8 @@ from mctsplan.adapters.stack.inspection import (
     steps_left,
     was_reset,
 )
-from mctsplan.adapters.stack.wrappers import changes_observations
+from mctsplan.adapters.gymnasium.registry import make_env
+from mctsplan.adapters.gymnasium.wrappers import changes_observations
 from mctsplan.errors import ProblemError
 
 OLD_ENV = type("Mine", (type("Env", (), {"__module__": "gym.core"}),), {})

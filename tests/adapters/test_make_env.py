@@ -6,7 +6,7 @@ import sys
 import gymnasium as gym
 import pytest
 
-from mctsplan.adapters.registry import make_env
+from mctsplan.adapters.gymnasium.registry import make_env
 from mctsplan.errors import ProblemError, SettingError
 
 
@@ -62,8 +62,8 @@ def test_libraries_load_only_when_needed_and_print_nothing():
     for library in ("ale_py", "minigrid", "Box2D"):
         pytest.importorskip(library)
     program = (
-        "import sys, mctsplan.adapters.simulator.opening\n"
-        "from mctsplan.adapters.registry import make_env\n"
+        "import sys, mctsplan.adapters.gymnasium.simulator.opening\n"
+        "from mctsplan.adapters.gymnasium.registry import make_env\n"
         "make_env('CartPole-v1')\n"
         "assert not {'ale_py', 'minigrid', 'mujoco', 'Box2D', 'pygame'} & set(sys.modules)\n"
         "for name in ('ALE/Pong-v5', 'MiniGrid-Empty-5x5-v0', 'LunarLander-v3'): make_env(name).reset()"

@@ -9,7 +9,7 @@ import pytest
 from adapter_checks import ahead, key_after, really, search, simulator_of, started
 
 from mctsplan import SnapshotError
-from mctsplan.adapters.state.copying import Copier
+from mctsplan.adapters.python_state.copying import Copier
 
 mujoco = pytest.importorskip("mujoco")
 

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mctsplan.adapters.state.anatomy import walk
-from mctsplan.adapters.state.copying import Copier
-from mctsplan.adapters.state.digests import digest
-from mctsplan.adapters.state.snapshots import Snapshot
+from mctsplan.adapters.python_state.copying import Copier
+from mctsplan.adapters.python_state.digests import digest
+from mctsplan.adapters.python_state.introspection import walk
+from mctsplan.adapters.python_state.snapshots import Snapshot
 
 WORDS = st.text("ab", max_size=2)
 DATA = st.recursive(

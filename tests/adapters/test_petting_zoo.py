@@ -11,7 +11,7 @@ from gymnasium.spaces import Box, Discrete
 
 import mctsplan
 from mctsplan import Budget, Planner, ProblemError, SnapshotError, plan_together
-from mctsplan.adapters.state.digests import digest
+from mctsplan.adapters.python_state.digests import digest
 from mctsplan_envs import TicTacToe
 
 pettingzoo = pytest.importorskip("pettingzoo")

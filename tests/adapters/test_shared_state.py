@@ -191,7 +191,7 @@ def test_a_large_installed_package_is_not_read_and_its_generator_is_still_hidden
 
     env, before = started(Rolling()), dice.DICE.getstate()
     simulator = simulator_of(env)
-    assert len(simulator.layout.reach.functions) < 20
+    assert len(simulator.stack.reach.functions) < 20
     foreseen = rewards_of(simulator, [0])
     assert dice.DICE.getstate() == before
     assert foreseen != [(env.step(0)[1],)]

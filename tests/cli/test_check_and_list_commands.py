@@ -1,7 +1,7 @@
 import gymnasium as gym
 import pytest
 
-from mctsplan.adapters.registry import make_env
+from mctsplan.adapters.gymnasium.registry import make_env
 from mctsplan.algorithms.presets import PRESETS
 
 MODEL = """

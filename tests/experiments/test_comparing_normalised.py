@@ -106,7 +106,7 @@ def test_workers_keep_the_normalizer():
 
 @pytest.mark.parametrize("env_id", ["CartPole-v1", "Pendulum-v1", "MountainCar-v0"])
 def test_raw_observations_are_told_from_standard_scores(env_id):
-    from mctsplan.adapters.libraries.sb3.raw_observations import is_raw
+    from mctsplan.adapters.sb3.raw_observations import is_raw
 
     env = vec_env.VecNormalize(vec_env.DummyVecEnv([lambda: gym.make(env_id)]))
     env.seed(0), env.action_space.seed(0), env.reset()

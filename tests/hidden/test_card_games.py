@@ -10,8 +10,8 @@ from gymnasium import spaces
 
 import mctsplan
 from mctsplan import Budget, Planner, ProblemError, State
-from mctsplan.adapters.libraries.hands import Hands
-from mctsplan.adapters.libraries.spiel_deals import redraw_for
+from mctsplan.adapters.open_spiel.determinisation import redraw_for
+from mctsplan.adapters.open_spiel.hands import Hands
 
 TRICK_GAMES = [
     "euchre",

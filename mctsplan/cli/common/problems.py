@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium
 from gymnasium.spaces import Discrete
 
-from mctsplan.adapters.registry import make_env
+from mctsplan.adapters.gymnasium.registry import make_env
 from mctsplan.errors import SettingError, unknown_name
 from mctsplan.experiments.makers import bound, env_maker
 from mctsplan.loading import load_module, member_of

@@ -32,7 +32,7 @@ def contents_of(value: Any) -> Any:
     if is_from("torch", "Tensor", value):
         return str(value.dtype), _tensor_values(value)
     if "stable_baselines3" in sys.modules:
-        from mctsplan.adapters.libraries.sb3.contents import acting_parts
+        from mctsplan.adapters.sb3.contents import acting_parts
 
         if (parts := acting_parts(value)) is not None:
             return parts

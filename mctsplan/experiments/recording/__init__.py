@@ -9,8 +9,8 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from mctsplan.adapters.registry import make_env
-from mctsplan.adapters.stack.wrappers import layers_of, planning_space
+from mctsplan.adapters.gymnasium.registry import make_env
+from mctsplan.adapters.gymnasium.wrappers import layers_of, planning_space
 from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.errors import ProblemError

@@ -16,8 +16,8 @@ from gymnasium import wrappers
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import data_equivalence
 
-from mctsplan.adapters.stack.inspection import env_name
-from mctsplan.adapters.stack.wrappers import is_onlooker, is_transparent, layers_of
+from mctsplan.adapters.gymnasium.inspection import env_name
+from mctsplan.adapters.gymnasium.wrappers import is_passive, is_transparent, layers_of
 from mctsplan.experiments.episodes import as_float, generators_kept
 from mctsplan.experiments.fingerprints.walk import Fingerprint
 from mctsplan.experiments.recording.store import Trajectory
@@ -46,7 +46,7 @@ class Rebuilt:
             return
         try:
             with generators_kept(), warnings.catch_warnings(action="ignore"):
-                spec = _without_onlookers(env)
+                spec = _without_passive_wrappers(env)
                 self._copies = [self._stack.enter_context(closing(_make(spec))) for _ in range(2)]
                 self._starts = [copy.deepcopy(one.reset(seed=seed)[0]) for one in self._copies]
         except Exception:  # then `recover_environment` would fail too
@@ -89,9 +89,9 @@ class Rebuilt:
         return True
 
 
-def _without_onlookers(env: Any) -> EnvSpec:
-    onlookers = {type(layer).__name__ for layer in layers_of(env) if is_onlooker(layer)}
-    acting = tuple(wrapper for wrapper in env.spec.additional_wrappers if wrapper.name not in onlookers)
+def _without_passive_wrappers(env: Any) -> EnvSpec:
+    passive = {type(layer).__name__ for layer in layers_of(env) if is_passive(layer)}
+    acting = tuple(wrapper for wrapper in env.spec.additional_wrappers if wrapper.name not in passive)
     return replace(env.spec, additional_wrappers=acting)
 
 
@@ -106,7 +106,7 @@ def _attributes(env: Any) -> dict[tuple[int, str], Any]:
     """A digest of the class and of each attribute, for the layers that act, from the inside out."""
     found: dict[tuple[int, str], Any] = {}
     place = changers = 0
-    for layer in reversed([layer for layer in layers_of(env) if not is_onlooker(layer)]):
+    for layer in reversed([layer for layer in layers_of(env) if not is_passive(layer)]):
         if type(layer) is wrappers.TimeLimit:  # of several that count the same steps, the shortest decides
             limit = changers, "its time limit"
             found[limit] = min(layer._max_episode_steps, found.get(limit, math.inf))

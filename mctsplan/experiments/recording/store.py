@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from mctsplan.adapters.stack.inspection import env_name
+from mctsplan.adapters.gymnasium.inspection import env_name
 from mctsplan.errors import MctsplanError, ProblemError, SettingError
 from mctsplan.result import advantages
 

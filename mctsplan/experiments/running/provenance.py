@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from mctsplan.adapters.stack.wrappers import layers_of
+from mctsplan.adapters.gymnasium.wrappers import layers_of
 from mctsplan.errors import SettingError
 from mctsplan.experiments.fingerprints.files import FileUse, digest_of, is_data, watching_files
 from mctsplan.experiments.fingerprints.libraries import libraries_in_use, library_digest

@@ -11,8 +11,8 @@ from typing import Any
 from gymnasium import wrappers
 from gymnasium.utils.env_checker import data_equivalence
 
+from mctsplan.adapters.gymnasium.wrappers import layers_of
 from mctsplan.adapters.problem import plays_its_model
-from mctsplan.adapters.stack.wrappers import layers_of
 from mctsplan.budget import Budget
 from mctsplan.errors import MctsplanError, ProblemError
 from mctsplan.experiments.episodes import Episode, play_out, seed_global_generators

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from mctsplan.adapters.libraries.sb3 import is_sb3_model
-from mctsplan.adapters.registry import full_id, make_env
-from mctsplan.adapters.stack.inspection import env_name
+from mctsplan.adapters.gymnasium.inspection import env_name
+from mctsplan.adapters.gymnasium.registry import full_id, make_env
+from mctsplan.adapters.sb3 import is_sb3_model
 from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.presets import PRESETS
 from mctsplan.algorithms.text import as_algorithm

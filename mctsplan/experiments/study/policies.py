@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.spaces import Discrete, Tuple
 
 from mctsplan.adapters.libraries import is_from
-from mctsplan.adapters.libraries.sb3 import from_sb3, is_sb3_model
+from mctsplan.adapters.sb3 import from_sb3, is_sb3_model
 from mctsplan.errors import SettingError
 from mctsplan.experiments.episodes import ENDLESS, Episode, as_float, notify_of_endless, own_discount
 from mctsplan.planner import Planner
@@ -22,15 +22,15 @@ def as_agent(value: Any, normalizer: Any) -> Any:
     """What `from_sb3` makes of the value, if it is a model of Stable-Baselines3; or else None."""
     if is_sb3_model(value):
         return from_sb3(value, normalizer)
-    return value if is_from("mctsplan.adapters.libraries.sb3.agent", "Agent", value) else None
+    return value if is_from("mctsplan.adapters.sb3.agent", "Agent", value) else None
 
 
 def _as_actor(value: Any, normalizer: Any) -> Any:
     """Likewise for acting alone, which also the models that cannot guide a search can do."""
     if not is_sb3_model(value):
         return (agent := as_agent(value, None)) and agent._actor
-    from mctsplan.adapters.libraries.sb3.agent import Actor
-    from mctsplan.adapters.libraries.sb3.normalizers import normalizer_for
+    from mctsplan.adapters.sb3.agent import Actor
+    from mctsplan.adapters.sb3.normalizers import normalizer_for
 
     return Actor(value, normalizer_for(value, normalizer))
 

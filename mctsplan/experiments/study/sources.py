@@ -6,7 +6,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from mctsplan.adapters.libraries.sb3 import load_model
+from mctsplan.adapters.sb3 import load_model
 from mctsplan.experiments.fingerprints import describe, describe_file, name_of
 from mctsplan.loading import import_users_module, load_object, member_of, run_file
 
@@ -72,7 +72,7 @@ class Sources:
             return value, describe(value)
         path = self.path(os.fspath(value).replace("{env}", env))
         about = describe_file(path)
-        from mctsplan.adapters.libraries.sb3.normalizers import read_normalizer
+        from mctsplan.adapters.sb3.normalizers import read_normalizer
 
         return read_normalizer(path), about
 

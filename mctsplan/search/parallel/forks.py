@@ -20,7 +20,7 @@ import numpy as np
 
 from mctsplan.budget import is_counted
 from mctsplan.errors import ProblemError
-from mctsplan.model.adapter import Outgrown
+from mctsplan.model.adapter import RestartSearch
 from mctsplan.model.python_adapter import PythonAdapter
 from mctsplan.search.data import NONE
 from mctsplan.search.engine import Engine
@@ -60,7 +60,7 @@ class RootProcesses(Crew):
             patience = _PATIENCE_SECONDS + _PATIENCE_FACTOR * (perf_counter() - order.started)
             try:
                 votes += [_receive(pipe, patience) for pipe in pipes]
-            except Outgrown:
+            except RestartSearch:
                 cast(PythonAdapter, engine.adapter).simulator.admit_chance()
                 raise
         winner = merge(votes, engine.search.settings, engine.search.model.action_count > 0)

@@ -1,0 +1,152 @@
+"""A state as fields: the scalars and series in it, each with the path that leads there."""
+
+from collections.abc import Collection
+from operator import getitem, length_hint
+from typing import Any
+
+import numpy as np
+
+from mctsplan.adapters.code_analysis.reach import Variable
+from mctsplan.adapters.gymnasium.futures.cells import cells_of, is_scalar, is_text, number_of
+from mctsplan.adapters.python_state.generator_paths import Path, follow_path, hops_from
+from mctsplan.adapters.python_state.introspection import Kind, kind_of
+
+
+class Fields(dict[Path, Any]):
+    """A field that a state lacks is `None` there."""
+
+    def __missing__(self, path: Path) -> Any:
+        return None
+
+
+_MOST_FIELDS, _MOST_NAMED = 5_000, 64
+_SMALL = 4
+"""The cells of a series this short, such as a position, may each be a counter."""
+_LEAVES = (Kind.ATOM, Kind.DRAWING, Kind.GENERATOR, Kind.SPACE)
+
+
+def _variable(holder: Variable, name: str) -> Any:
+    return holder.read()
+
+
+def _remaining(iterator: Any, name: None) -> int:
+    return length_hint(iterator)
+
+
+def _length(series: Any, name: None) -> int:
+    return len(series)
+
+
+def _is_name(key: Any) -> bool:
+    return isinstance(key, str)
+
+
+def _hops(holder: Any) -> list[tuple[Any, Any]]:
+    if isinstance(holder, Variable):
+        return [((_variable, holder.name), holder.read())]
+    if isinstance(holder, dict | list | tuple):
+        entries = holder.items() if isinstance(holder, dict) else enumerate(holder)
+        return [((getitem, key), part) for key, part in entries]
+    hops = hops_from(holder)
+    if hasattr(holder, "__length_hint__"):
+        hops.append(((_remaining, None), length_hint(holder)))
+    return hops
+
+
+def fields_of(
+    roots: list[Any], skip: Collection[int], ignored: Collection[str], *, enters_native: bool = False
+) -> Fields:
+    """The fields that `roots` lead to, the nearest first. A series is given as its cells.
+
+    It stops at the ids in `skip`, and at the attributes of the roots that are named in `ignored`. Only
+    with `enters_native` does it look into objects that no snapshot can put back, such as iterators.
+    """
+    fields = Fields()
+    seen = {*skip, *map(id, roots)}
+    pending: list[tuple[Path, Any]] = [(((getitem, index),), root) for index, root in enumerate(roots)]
+    for path, holder in pending:
+        for hop, part in _hops(holder):
+            if len(path) == 1 and hop[1] in ignored:
+                continue
+            if is_text(part):
+                fields[(*path, hop)] = cells_of(part)
+            elif is_scalar(part):
+                fields[(*path, hop)] = part
+            elif id(part) not in seen and kind_of(part) not in _LEAVES:
+                seen.add(id(part))
+                if (cells := cells_of(part)) is not None:
+                    fields[(*path, hop)] = cells
+                    if isinstance(part, dict) and len(part) <= _MOST_NAMED and all(map(_is_name, part)):
+                        pending.append(((*path, hop), part))  # it may as well be a record
+                elif enters_native or kind_of(part) is not Kind.OPAQUE:
+                    pending.append(((*path, hop), part))
+        if len(fields) > _MOST_FIELDS:
+            break
+    return fields
+
+
+def read(roots: list[Any], path: Path) -> Any:
+    """A field as `fields_of` gives it, or `None`."""
+    value = follow_path(roots, path)
+    return value if is_scalar(value) and not is_text(value) else cells_of(value)
+
+
+def put(roots: list[Any], path: Path, value: Any) -> None:
+    holder, (hop, name) = follow_path(roots, path[:-1]), path[-1]
+    if hop(holder, name) is value:
+        return
+    if hop is _variable:
+        holder.write(value)
+    elif isinstance(holder, tuple):
+        put(roots, path[:-1], tuple.__new__(type(holder), (*holder[:name], value, *holder[name + 1 :])))
+    elif hop is getitem:
+        holder[name] = value
+    elif hop is getattr:
+        object.__setattr__(holder, name, value)
+    else:
+        raise TypeError(f"{name_of(path)} cannot be replaced")
+
+
+def counters_in(fields: dict[Path, Any]) -> list[Path]:
+    """The paths to all that could count time or point into a series: numbers, times and lengths."""
+    paths: list[Path] = []
+    for path, value in fields.items():
+        if not isinstance(value, np.ndarray):
+            paths += [path] * (number_of(value) is not None and not isinstance(value, bool))
+        elif value.ndim:
+            paths.append((*path, (_length, None)))
+            is_small = value.ndim == 1 and len(value) <= _SMALL
+            paths += [(*path, (getitem, index)) for index in range(len(value) * is_small)]
+    return paths
+
+
+def _clock(roots: list[Any], parts: tuple[Path, int, Path]) -> float:
+    return count_at(roots, parts[0]) * parts[1] + count_at(roots, parts[2])
+
+
+def clocks_in(paths: list[Path], counts: Any) -> list[Path]:
+    """Pairs such as day and hour, each as the path to one counter. `counts` has a row for each state."""
+    if counts.dtype.kind != "i" or len(counts) < 4:
+        return []
+    steps, clocks = np.diff(counts, axis=0).T, list[Path]()
+    for fast, rises in zip(paths, steps, strict=True):
+        period = 1 - int(rises.min())
+        for slow, carries in zip(paths, steps, strict=True) if period > 1 else ():
+            if (period * carries + rises == 1).mean() > 0.9 and carries.any():
+                clocks.append(((_clock, (slow, period, fast)),))
+    return clocks
+
+
+def count_at(roots: list[Any], path: Path) -> float:
+    number = number_of(follow_path(roots, path))
+    return np.nan if number is None else number
+
+
+def name_of(path: Path) -> str:
+    """As the user would write it, without the root."""
+    parts = [
+        f"[{name!r}]" if hop is getitem else f".{name}"
+        for hop, name in path[1:]
+        if hop is getitem or isinstance(name, str)
+    ]
+    return "".join(parts).lstrip(".")

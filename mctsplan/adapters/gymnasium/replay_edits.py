@@ -1,0 +1,95 @@
+"""What a program changes in a recorded environment between its steps, which a replay must change too."""
+
+import pickle
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+from mctsplan.adapters.gymnasium.known_envs.box2d import bodies_in
+from mctsplan.adapters.python_state.digests import table_digest
+from mctsplan.adapters.python_state.edits import (
+    Survey,
+    changed_paths,
+    is_data,
+    lies_within,
+    name_of,
+    put,
+    survey_of,
+)
+from mctsplan.adapters.python_state.generator_paths import Path, follow_path
+from mctsplan.adapters.python_state.introspection import SCALARS
+
+
+class Change(NamedTuple):
+    """New contents of an array, a container or an attribute of an inner object."""
+
+    path: Path
+    pickled: bytes
+    digest: int
+    in_place: bool
+
+    def make(self, env: Any) -> None:
+        present = follow_path([env], self.path)
+        if is_data(present) and table_digest(present) != self.digest:
+            put([env], self.path, pickle.loads(self.pickled), in_place=self.in_place)
+
+
+class Watch:
+    """Notices what a program changes in the live environment between its events, beyond its scalars."""
+
+    def __init__(self, env: Any, is_box2d: bool) -> None:
+        self._env, self._is_stock = env, is_box2d and type(env).__module__.startswith("gymnasium.")
+        """Gymnasium's own Box2D environments have no other data that matter, and drop bodies as they draw."""
+        self._survey: Survey = {}
+        self._bodies: dict[Any, Any] = {}
+        self.changes: list[Change] = []
+        """Those since the last event."""
+        self.unrecorded: str | None = None
+        """An attribute that was changed in this episode, in a way that cannot be replayed."""
+
+    def settle(self) -> None:
+        self._survey = survey_of([SimpleNamespace(world=self._env.world) if self._is_stock else self._env])
+        self._bodies = self._bodies_in(self._survey)
+
+    def look(self) -> None:
+        before, bodies = self._survey, self._bodies
+        self.settle()
+        for path in changed_paths(before, self._survey) if before else ():
+            value = self._survey[path].value
+            if not is_data(value):
+                self.unrecorded = name_of(path) if path in before else self.unrecorded
+            elif len(path) > 2 or type(value) not in SCALARS:
+                self.changes.append(_change(path, value, path in before and before[path].value is value))
+        for place in self._bodies.keys() | (() if self._is_stock else bodies.keys()):
+            if before and self._bodies.get(place) != bodies.get(place):
+                self.unrecorded = name_of(place[0])
+
+    def take(self) -> list[Change]:
+        self.look()
+        changes, self.changes = self.changes, []
+        return changes
+
+    def begin(self) -> list[Change]:
+        """After a reset: the data that it has left alone, which a newly built environment may not have."""
+        self.unrecorded, now = None, {} if self._is_stock else survey_of([self._env])
+        reset = changed_paths(self._survey, now)
+        holders = {path[:end] for path in reset for end in range(len(path))}
+        kept = {
+            path: value
+            for path, (value, _) in now.items()
+            if path not in holders and not lies_within(path, reset) and self._survey[path].value is value
+            if (len(path) > 2 or type(value) not in SCALARS) and is_data(value)
+        }
+        return [
+            _change(path, value, True) for path, value in kept.items() if not lies_within(path[:-1], kept)
+        ]
+
+    def _bodies_in(self, survey: Survey) -> dict[Any, Any]:
+        return {
+            (path, key): body
+            for path, entry in survey.items()
+            for key, body in bodies_in(entry.value).items()
+        }
+
+
+def _change(path: Path, value: Any, in_place: bool) -> Change:
+    return Change(path, pickle.dumps(value), table_digest(value), in_place)

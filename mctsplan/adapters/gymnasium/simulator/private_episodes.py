@@ -1,0 +1,181 @@
+"""Private episodes of a Gymnasium environment, for the survey of what it draws ahead of its time."""
+
+import pickle
+import random
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import cloudpickle
+import gymnasium
+import numpy as np
+
+from mctsplan.adapters.code_analysis.reach import Reach
+from mctsplan.adapters.code_analysis.signatures import accepts_keyword
+from mctsplan.adapters.global_state import resets_undone, save_spaces
+from mctsplan.adapters.gymnasium.futures.episodes import EpisodeRunner, ResetError
+from mctsplan.adapters.gymnasium.futures.fields import Fields, fields_of
+from mctsplan.adapters.gymnasium.futures.kinds import UnfitError
+from mctsplan.adapters.gymnasium.futures.survey import Survey
+from mctsplan.adapters.gymnasium.futures.surveyor import Surveyor, T
+from mctsplan.adapters.gymnasium.simulator.episode_runner import SimulatorEpisodeRunner
+from mctsplan.adapters.gymnasium.simulator.forking import ask_a_fork
+from mctsplan.adapters.gymnasium.simulator.verification import seeds_its_own_numbers
+from mctsplan.adapters.gymnasium.snapshots.clone_restore import CloneRestore
+from mctsplan.adapters.gymnasium.snapshots.private_copy import PrivateCopy
+from mctsplan.adapters.gymnasium.snapshots.replay import Replay
+from mctsplan.adapters.python_state.digests import INCIDENTAL, table_digest
+from mctsplan.adapters.python_state.generator_paths import Path
+from mctsplan.adapters.python_state.introspection import SCALARS, attributes, is_library, module_of
+from mctsplan.adapters.python_state.random_streams import RandomStreams
+from mctsplan.adapters.python_state.snapshots import Snapshot
+from mctsplan.model.adapter import RestartSearch
+
+if TYPE_CHECKING:
+    from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
+
+_DRAWS = {"rvs", *random.__all__, *np.random.__all__} - {"seed"}
+_SURVEY_SECONDS = 3.0
+
+
+class EnvEpisodeRunner(SimulatorEpisodeRunner):
+    simulator: "EnvSimulator"
+
+    def __init__(self, simulator: "EnvSimulator") -> None:
+        stack = simulator.stack
+        super().__init__(simulator, stack.episode_steps())
+        if simulator.snapshots.method == Replay.method:
+            self.obstacle, self.most_steps = "a replay repeats it", min(self.most_steps, 32)
+        self._ignored, names = set(INCIDENTAL), stack.reach.names
+        if not names.isdisjoint({"np_random_seed", "_np_random_seed"}):
+            self._ignored.remove("_np_random_seed")
+        if stack.profile.known:  # its family answers for the library's own attributes
+            self._ignored |= {*stack.profile.hidden, *(set(attributes(stack.core)) - names)}
+        if isinstance(simulator.snapshots, CloneRestore):
+            self._ignored |= simulator.snapshots.cloners_own
+
+    def _reset(self, seed: int | None) -> None:
+        simulator, snapshots = self.simulator, self.simulator.snapshots
+        env = snapshots.outermost if isinstance(snapshots, PrivateCopy) else snapshots.layers[0]
+        reset = partial(env.reset, seed=seed) if accepts_keyword(env.reset, "seed") else env.reset
+        result = simulator.with_mask("reset", reset)
+        is_pair = isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)
+        simulator.observation, simulator.info = result if is_pair else (result, {})
+
+    def may_change(self, path: Path) -> bool:
+        return not self.simulator.stack.written.isdisjoint(name for _, name in path if isinstance(name, str))
+
+    def has_native_state(self) -> bool:
+        snapshots = self.simulator.snapshots
+        if isinstance(snapshots, CloneRestore):
+            return not snapshots.is_in_python()
+        return not self.simulator.stack.profile.known and (
+            snapshots.method == Replay.method or Snapshot(snapshots.layers).opaque
+        )
+
+    def fields(self, *, tables: bool = False) -> Fields:
+        snapshots, roots = self.simulator.snapshots, self.roots()
+        skip = {
+            *map(id, roots),
+            *(snapshots.constants if isinstance(snapshots, PrivateCopy) and not tables else ()),
+        }
+        own = [None if _is_stock_wrapper(root) else root for root in roots]
+        return fields_of(own, skip, self._ignored, enters_native=isinstance(snapshots, PrivateCopy))
+
+
+def _is_stock_wrapper(layer: Any) -> bool:
+    """What these keep, such as running means, follows from the observations and the rewards."""
+    return isinstance(layer, gymnasium.Wrapper) and is_library(module_of(type(layer)))
+
+
+class EnvSurveyor(Surveyor):
+    def __init__(self, simulator: "EnvSimulator") -> None:
+        super().__init__(simulator.name, is_fair=not simulator.streams.foresight)
+        self._simulator = simulator
+        self._variables = Reach(map(type, simulator.stack.layers), start=("reset",)).outside
+
+    def _roots(self) -> list[Any]:
+        return self._simulator.roots()
+
+    def _rules(self) -> Any:
+        """Also the variables that only a reset reads, and the attributes that have been added since."""
+        simulator, varying = self._simulator, {path[1][1] for path in self._found.varying}
+        read = [
+            value
+            for variable in self._variables
+            if type(value := variable.read()) in (*SCALARS, tuple, list, dict)
+        ]
+        scalars = [
+            (name, value)
+            for role in simulator.stack.roles
+            for name, value in attributes(role.layer).items()
+            if type(value) in SCALARS and name not in varying and name not in INCIDENTAL
+        ]
+        return [simulator.snapshots.rules, simulator.shared.rules(), list(map(table_digest, read)), scalars]
+
+    @contextmanager
+    def _runner(self) -> Iterator[EnvEpisodeRunner]:
+        stack = self._simulator.stack
+        twin = self._simulator.twin(RandomStreams(np.random.SeedSequence(0), foresight=False))
+        if isinstance(twin.snapshots, CloneRestore):
+            twin.snapshots.writes_fields = True
+        resets = Reach(twin.snapshots.layers, start=("reset",))
+        spaces = save_spaces(map(type, stack.layers))
+        try:
+            with resets_undone(resets, stack.layers, stack.name, twin.streams), twin.isolated():
+                runner = EnvEpisodeRunner(twin)
+                runner.may_draw_in_reset = not resets.names.isdisjoint(_DRAWS)
+                yield runner
+        finally:
+            spaces.restore()
+
+    def _survey(self) -> Survey:
+        simulator = self._simulator
+        found = super()._survey() if self._may_draw() else Survey()
+        if self.is_fair and not found.has_seed and seeds_its_own_numbers(simulator):
+            raise self.refusal("makes its random numbers from a seed that cannot be drawn anew")
+        if self.is_fair and found.futures:
+            self._take_for_state(found)
+        return found
+
+    def _may_draw(self) -> bool:
+        """A library's family answers for its own draws, so only the code around it is in question."""
+        stack = self._simulator.stack
+        if not callable(getattr(stack.layers[0], "reset", None)):
+            return False
+        reach = Reach(stack.layers, start=("reset", "step")) if stack.profile.known else None
+        return reach is None or reach.calls_unread_code or not reach.names.isdisjoint({*_DRAWS, "np_random"})
+
+    def _take_for_state(self, found: Survey) -> None:
+        assert found.futures
+        simulator = self._simulator
+        paths = [future.path for future in found.futures.futures]
+        for path in paths:
+            if path[0][1] >= len(simulator.roots()):
+                raise UnfitError(path, "it lies outside an object that is simulated in place")
+            for role in simulator.stack.roles[path[0][1] :][:1]:
+                role.tables.discard(path[1][1])
+                role.ignored.discard(path[1][1])
+
+    def _run(self, experiment: Callable[[EpisodeRunner], T]) -> T:
+        """In place, a reset could close the real simulator behind the object. So it runs in a fork."""
+        simulator, here = self._simulator, super()._run
+        if not isinstance(simulator.snapshots, CloneRestore) or simulator.snapshots.is_in_python():
+            return here(experiment)
+
+        def answer() -> bytes:
+            while True:
+                try:
+                    return bytes(cloudpickle.dumps(here(experiment)))
+                except RestartSearch:
+                    pass
+                except (UnfitError, ResetError) as error:
+                    return pickle.dumps(error)
+
+        with simulator.isolated():  # it puts back any file that the user's restore covers
+            packed = ask_a_fork(answer, simulator.stack, _SURVEY_SECONDS)
+        result = pickle.loads(packed) if packed else ResetError("its state lies outside Python")
+        if isinstance(result, Exception):
+            raise result
+        return result  # type: ignore[no-any-return]

@@ -1,0 +1,212 @@
+"""Checks that a way of simulating can be trusted, before any decision rests on it."""
+
+import random
+import time
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mctsplan.adapters.gymnasium.inspection import old_gym
+from mctsplan.adapters.gymnasium.masks.sources import mask_in
+from mctsplan.adapters.gymnasium.simulator.probing import random_action
+from mctsplan.adapters.gymnasium.snapshots.clone_restore import CloneRestore
+from mctsplan.adapters.python_state.digests import Outline, digest, seal
+from mctsplan.errors import ProblemError, SnapshotError
+from mctsplan.model.generators import position
+from mctsplan.notices import notify
+
+if TYPE_CHECKING:
+    from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
+
+_SEEDED = frozenset({"default_rng", "RandomState", "Random"})
+_ENTROPY = _SEEDED | {"SystemRandom", "urandom", "secrets", "uuid4"}
+_PARTS = ("observation", "reward", "terminated flag", "truncated flag")
+_LONGEST_PLAY = 24
+_ROUNDS = 6
+_SLOW_STEP = 0.005
+"""Seconds. An environment whose fastest step takes longer is probed sparingly."""
+_SPARING = 40
+
+Play = list[tuple[Any, list[int]]]
+"""Actions, each with the digests of what it led to."""
+
+
+def verify(simulator: "EnvSimulator") -> None:
+    """Raise unless rewinding gives the same results again; learn what the steps reveal on the way."""
+    snapshots = simulator.snapshots
+    try:
+        _take_first_step(simulator)
+        if isinstance(snapshots, CloneRestore):
+            _check_cloner(simulator, snapshots)
+        difference = _compare_replays(simulator)
+        if difference:
+            _explain(simulator, difference)
+    finally:
+        if isinstance(snapshots, CloneRestore):
+            snapshots.strict = False
+
+
+def _take_first_step(simulator: "EnvSimulator") -> None:
+    """See that a step has the right form, how long it takes and whether it brings a mask."""
+    with simulator.isolated():
+        simulator.rewind()
+        if simulator.masked:
+            simulator.check_mask()
+        action = random_action(simulator, simulator.streams.probing)
+        started = time.process_time()
+        result = simulator.snapshots.step(action)
+        slow = time.process_time() - started > _SLOW_STEP
+        if slow and not simulator.stack.profile.known:  # the first may have been compiling or importing
+            simulator.rewind()
+            started = time.process_time()
+            simulator.snapshots.step(action)
+            if time.process_time() - started > _SLOW_STEP:
+                simulator.probe_steps = _SPARING
+    if isinstance(result, tuple | list) and len(result) == 4:
+        raise old_gym(f"The step() of {simulator.name} returns four values, as in the old Gym")
+    if not isinstance(result, tuple | list) or len(result) != 5:
+        raise ProblemError(
+            f"The step() of {simulator.name} returned {repr(result)[:80]}. "
+            "Return (observation, reward, terminated, truncated, info)."
+        )
+    if not simulator.masked and mask_in(result[0], result[4]) is not None:
+        simulator.look_for_masks(result[0], result[4])
+        simulator.follow_again()
+
+
+def _check_cloner(simulator: "EnvSimulator", snapshots: CloneRestore) -> None:
+    def clone() -> int | None:
+        outline = Outline()
+        sealed = seal(snapshots.outline_clone(outline))
+        return sealed if outline.complete else None
+
+    snapshots.strict = True
+    simulator.follow_again()
+    with simulator.isolated():
+        before = clone()
+        readable = before is not None and before == clone()
+        _play(simulator, _length(simulator))
+        moved = clone()
+        simulator.rewind()
+        after = clone()
+    if readable and before != moved == after:
+        raise _faulty(simulator, "after some steps, restoring a clone left the state as it was")
+    snapshots.keyed_by_path = not readable or before != after
+
+
+def _length(simulator: "EnvSimulator") -> int:
+    longest = 8 if simulator.stack.closed else _LONGEST_PLAY
+    return max(1, min(longest, simulator.probe_steps // 8, simulator.steps_left or longest))
+
+
+def _compare_replays(simulator: "EnvSimulator") -> str | None:
+    streams, length = simulator.streams, _length(simulator)
+    brief = simulator.stack.closed or simulator.probe_steps < 1_000
+    with simulator.isolated():
+        for _ in range(1 if brief else _ROUNDS):
+            mark = streams.mark()
+            first = _play(simulator, length)
+            if simulator.probe_steps >= _SPARING:
+                _play(simulator, length)  # what a rewind misses may be left only by another path
+            streams.return_to(mark)
+            if difference := _replay(simulator, first):
+                return difference
+    return None
+
+
+def _results(simulator: "EnvSimulator", action: Any) -> tuple[list[int], bool]:
+    reward, terminated, truncated = simulator.step(action)
+    parts = (simulator.observation, reward, terminated, truncated)
+    return [digest(part) for part in parts], bool(terminated or truncated)
+
+
+def _play(simulator: "EnvSimulator", length: int) -> Play:
+    simulator.rewind()
+    play: Play = []
+    for _ in range(length):
+        action = random_action(simulator, simulator.streams.probing)
+        results, ended = _results(simulator, _own(action))
+        play.append((action, results))
+        if ended:
+            break
+    return play
+
+
+def _replay(simulator: "EnvSimulator", play: Play) -> str | None:
+    """Play the same actions again, and say where the results first differ."""
+    simulator.rewind()
+    for number, (action, expected) in enumerate(play, 1):
+        if not _is_allowed(simulator, action):
+            return f"another action mask at step {number}"
+        results, _ = _results(simulator, _own(action))
+        for part, now, then in zip(_PARTS, results, expected, strict=True):
+            if now != then:
+                return f"another {part} at step {number}"
+    return None
+
+
+def _own(action: Any) -> Any:
+    """An environment may clip an array in place."""
+    return action.copy() if isinstance(action, np.ndarray) else action
+
+
+def _is_allowed(simulator: "EnvSimulator", action: Any) -> bool:
+    if not simulator.masked or not simulator.actions.count:
+        return True
+    return simulator.actions.encode(action) in simulator.legal()
+
+
+def seeds_its_own_numbers(simulator: "EnvSimulator") -> bool:
+    """Whether steps make their random numbers from a seed that no generator gives them."""
+    return not simulator.erratic and (_makes_generators(simulator) or _reseeds(simulator))
+
+
+def _makes_generators(simulator: "EnvSimulator") -> bool:
+    """Whether steps seem to make random numbers, and yet draw from no generator that we know."""
+    reach = simulator.stack.reach
+    splits_keys = reach.uses("jax") and not reach.names.isdisjoint({"random", "split", "fold_in"})
+    borrowed = reach.names - {function.__name__ for function in reach.functions}  # a game may spawn monsters
+    spawns = "spawn" in borrowed and not borrowed.isdisjoint({"np_random", "rng"})
+    return simulator.deterministic and (splits_keys or not reach.names.isdisjoint(_SEEDED) or spawns)
+
+
+def _reseeds(simulator: "EnvSimulator") -> bool:
+    """Whether a step leaves some generator in one state, wherever it stood before."""
+    if simulator.stack.reach.names.isdisjoint({"seed", "manual_seed"}):
+        return False
+    streams, ends = simulator.streams, []
+    with simulator.isolated(), streams.rehearsal():
+        play, generators = _play(simulator, 1), [generator for generator, _ in streams.mark()]
+        for _ in range(2):
+            for generator in generators:
+                streams.reseed(generator)
+            _replay(simulator, play)
+            ends.append(set(map(position, generators)))
+    return not ends[0].isdisjoint(ends[1])
+
+
+def _explain(simulator: "EnvSimulator", difference: str) -> None:
+    """Replays disagree: accept that where there is a source of chance out of our hands, or else raise."""
+    reach = simulator.stack.reach
+    if reach.names.isdisjoint(_ENTROPY) and not reach.met(random.SystemRandom):
+        raise _faulty(
+            simulator, f"from the same state, the same actions and random numbers gave {difference}"
+        )
+    simulator.erratic = True
+    notify(
+        f"{simulator.name} makes random numbers that the planner cannot seed, so the same seed will not "
+        "repeat a search. Draw them from self.np_random to make it repeatable."
+    )
+
+
+def _faulty(simulator: "EnvSimulator", finding: str) -> SnapshotError:
+    if isinstance(simulator.snapshots, CloneRestore):
+        return SnapshotError(
+            f"{simulator.snapshots.cloner.label} do not restore {simulator.name}: {finding}. "
+            "Make the clone hold everything that a step changes, and the restore put it all back."
+        )
+    return SnapshotError(
+        f"{simulator.name} cannot be snapshotted: {finding}. Its steps depend on something outside the "
+        "object, such as a global variable, a class attribute, a file or the time. Keep that state in the "
+        "instance, or pass clone= and restore= that cover it."
+    )

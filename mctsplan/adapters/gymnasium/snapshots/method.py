@@ -1,0 +1,76 @@
+"""What the simulator needs from the place where it plays."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
+
+from mctsplan.adapters.gymnasium.wrapper_stack import WrapperStack
+from mctsplan.adapters.python_state.digests import Outline
+from mctsplan.adapters.python_state.random_streams import RandomStreams
+
+
+class SnapshotMethod(ABC):
+    method: str
+    layers: list[Any]
+    """The layers to simulate in, one for each of the layout's roles."""
+    mask: Any
+    """The user's mask function, bound to those layers if it closes over any."""
+    step: Callable[[Any], Any]
+    rules: Any
+    """An outline of the settings at the last `follow`."""
+    conceals = False
+    """Whether the family's hidden attributes are redrawn, and so are kept out of outlines."""
+
+    def __init__(self, stack: WrapperStack, streams: RandomStreams) -> None:
+        self.stack, self.streams = stack, streams
+        self.ambient: list[Any] = []
+        """The generators outside the environment that its steps may draw from."""
+        self.find_ambient()
+
+    def find_ambient(self) -> None:
+        """A reset or a seed may have put new generators in the place of the old."""
+        self.ambient = [] if self.stack.closed else self.stack.reach.generators()
+
+    @abstractmethod
+    def follow(self) -> None:
+        """Take on the live state."""
+
+    @abstractmethod
+    def isolated(self) -> AbstractContextManager[None]: ...
+
+    @abstractmethod
+    def save(self, seen: Any) -> Any:
+        """Snapshot the state, along with what was `seen` of it."""
+
+    @abstractmethod
+    def restore(self, saved: Any) -> Any:
+        """Return to a snapshot, with fresh randomness. Return what was seen of it."""
+
+    @abstractmethod
+    def outline(self, labels: dict[int, Any] | None = None) -> Any:
+        """The state, as scalars and lists of them. `labels` stand for the objects that have those ids."""
+
+    @abstractmethod
+    def nbytes(self, saved: Any) -> int: ...
+
+    @abstractmethod
+    def audit_tables(self) -> bool:
+        """Treat as state each table that simulations have changed after all. Say whether there was one."""
+
+    def is_random(self) -> bool:
+        return self.streams.drawn
+
+    def _outline_layers(self, outline: Outline, layers: list[Any]) -> list[Any]:
+        """Outline `layers`, which may stop short of the core."""
+        roles, profile = self.stack.roles, self.stack.profile
+        parts = []
+        for role, layer in zip(roles, layers, strict=False):
+            if self.conceals and role is roles[-1]:
+                parts += [
+                    role.outline(layer, outline, profile.hidden),
+                    profile.public_state(layer, self.stack.closed),
+                ]
+            elif role.counts:
+                parts.append(role.outline(layer, outline))
+        return parts

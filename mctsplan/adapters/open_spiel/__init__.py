@@ -1,0 +1,1 @@
+"""Planning in OpenSpiel's games."""

@@ -1,0 +1,243 @@
+"""Planning in OpenSpiel's own games. A step is a player's action and the chance nodes that follow it."""
+
+import random
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Discrete
+from numpy.typing import NDArray
+
+from mctsplan.adapters.libraries import is_from
+from mctsplan.adapters.open_spiel.determinisation import hides, refuse_undealable
+from mctsplan.adapters.python_state.digests import seal
+from mctsplan.errors import ProblemError
+from mctsplan.model.actions import actions_of
+from mctsplan.model.interface import ASK, HALTED, TERMINATED
+from mctsplan.model.python_adapter import PythonAdapter
+from mctsplan.model.simulator import UNKNOWN, Simulator
+from mctsplan.native.random import Random, seeded
+
+_WITHOUT_HISTORY = frozenset(
+    {"breakthrough", "clobber", "connect_four", "gomoku", "hex", "mnk", "nim", "othello", "tic_tac_toe"}
+)
+"""Here the printed board, the player and the move number fix the future. Other keys hold the history."""
+
+_TERMINAL = -4
+_CHANCE = -1
+
+
+def is_spiel_game(problem: Any) -> bool:
+    return is_from("pyspiel", "Game", problem)
+
+
+def is_spiel_state(problem: Any) -> bool:
+    return is_from("pyspiel", "State", problem)
+
+
+def refuse_unfair(game: Any) -> None:
+    kind = game.get_type()
+    faults = {
+        "has simultaneous moves, and a search would let one player see the other's": (
+            kind.dynamics.name == "SIMULTANEOUS"
+        ),
+        "is a mean-field game": kind.dynamics.name == "MEAN_FIELD",
+        "samples chance from a generator of its own, which a search would use up": (
+            kind.chance_mode.name == "SAMPLED_STOCHASTIC"
+        ),
+    }
+    for fault in (fault for fault, found in faults.items() if found):
+        raise ProblemError(
+            f"OpenSpiel's {kind.short_name} {fault}. Choose a sequential game with explicit chance or none."
+        )
+    if hides(game):
+        state = game.new_initial_state()
+        _play_chance(state, Random(0))
+        refuse_undealable(state)
+
+
+def require_decision(state: Any) -> None:
+    if state.is_player_node() and not state.is_terminal():
+        return
+    name = state.get_game().get_type().short_name
+    if state.is_terminal():
+        raise ProblemError(f"This game of {name} is already finished. Give a state in which a player moves.")
+    raise ProblemError(
+        f"This state of {name} is a chance node, so there is nothing to decide. "
+        "Apply one of its chance_outcomes() first."
+    )
+
+
+def _play_chance(state: Any, rng: Random) -> int:
+    """Play on to a decision or the end, and return OpenSpiel's number for who moves there."""
+    while (mover := state.current_player()) == _CHANCE:
+        actions, probabilities = zip(*state.chance_outcomes(), strict=True)
+        state.apply_action(actions[rng.outcome(probabilities)])
+    return int(mover)
+
+
+class HeldGame:
+    """A game whose state the planner holds, as it does a model's."""
+
+    def __init__(self, game: Any, seed: np.random.SeedSequence) -> None:
+        refuse_unfair(game)
+        self.game, self._rng = game, seeded(seed)
+        self.restart()
+
+    def restart(self) -> None:
+        self._state = self.game.new_initial_state()
+        _play_chance(self._state, self._rng)
+
+    def move_to(self, state: Any) -> None:
+        if not is_spiel_state(state) or not _are_alike(state.get_game(), self.game):
+            given = f"A state of {state.get_game()}" if is_spiel_state(state) else repr(state)
+            raise ProblemError(f"{given} is not a state of {self.game}. Give one of that game's states.")
+        self._state = state.clone()
+
+    def advance(self, action: Any, state: Any) -> None:
+        if state is not UNKNOWN and state is not None:
+            self.move_to(state)
+            return
+        code, legal = actions_of(Discrete(self.game.num_distinct_actions())).encode(action), self._legal()
+        if code not in legal:
+            raise ProblemError(f"{action!r} is not legal in {self.game} now. Choose from {legal}.")
+        after = self._state.child(code)
+        if after.is_chance_node():
+            raise ProblemError(
+                f"{self.game} has chance, so advance() needs the new state as its observation."
+            )
+        self._state = after
+
+    def read(self) -> Any:
+        require_decision(self._state)
+        return self._state
+
+    def _legal(self) -> list[int]:
+        return self.read().legal_actions()
+
+
+def _are_alike(game: Any, other: Any) -> bool:
+    """Their texts may differ in the defaults that they spell out."""
+    same_kind = game.get_type().short_name == other.get_type().short_name
+    return same_kind and (str(game) == str(other) or game.get_parameters() == other.get_parameters())
+
+
+class SpielSimulator(Simulator):
+    """Plays in clones of the state that `read()` gives. Policies and leaf values observe the clone."""
+
+    method = "OpenSpiel's clones"
+    masked = True
+
+    def __init__(self, read: Any, luck: Random) -> None:
+        self._read, self._luck = read, luck
+        game = read().get_game()
+        kind = game.get_type()
+        self.name, self.players = kind.short_name, game.num_players()
+        self.actions = actions_of(Discrete(game.num_distinct_actions()))
+        self.deterministic = kind.chance_mode.name == "DETERMINISTIC"
+        self._pays_early = kind.reward_model.name == "REWARDS"
+        self._forgets = kind.short_name in _WITHOUT_HISTORY
+        self.repeats = None if self._forgets else False
+        self._nothing = 0.0 if self.players == 1 else np.zeros(self.players)
+        self._earned: Any = self._nothing
+        self._most = max(game.max_utility(), -game.min_utility())
+        if self.players == 2 and kind.utility.name == "ZERO_SUM" and 0 < self._most < np.inf:
+            # With rewards on the way, a player can rise from the lowest total to the highest.
+            self.stake = self._most * (2 if self._pays_early else 1)
+        self.sync()
+        self.snapshot_bytes = 4_000 + 8 * len(str(self._root))
+
+    def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
+        self._root = self._read().clone()
+        self.rewind()
+
+    def rewind(self) -> None:
+        self.load(self._root)
+
+    def step(self, action: int) -> tuple[Any, bool, bool]:
+        self.observation.apply_action(action)
+        ended = _play_chance(self.observation, self._luck) == _TERMINAL
+        return self.collect(ended), ended, False
+
+    def play_at_random(self, most: int, seed: int, deadline: float | None) -> tuple[list[int], bool]:
+        """Play uniform actions; return them, and whether the game has ended. Call `collect` next."""
+        state, draw, played, ended = self.observation, random.Random(seed).random, [], False
+        for _ in range(most):
+            legal = state.legal_actions()
+            played.append(action := legal[int(draw() * len(legal))])
+            state.apply_action(action)
+            ended = _play_chance(state, self._luck) == _TERMINAL
+            if ended or (deadline and perf_counter() > deadline):
+                break
+        return played, ended
+
+    def collect(self, ended: bool) -> Any:
+        """The rewards since the last call. Totals are read, since `rewards()` is lost at a chance node."""
+        if not (ended or self._pays_early):
+            return self._nothing
+        before, self._earned = self._earned, self._totals()
+        return self._earned - before
+
+    def _totals(self) -> Any:
+        totals = self.observation.returns()
+        if self.stake and self.deterministic and abs(totals[0]) > self._most * (1 + 1e-9):
+            raise ProblemError(
+                f"{self.name} has reached the returns {totals}, beyond the utilities that it declares, so a "
+                "proof could be false. Widen its min_utility and max_utility."
+            )
+        return totals[0] if self.players == 1 else np.array(totals)
+
+    def shown(self) -> Any:
+        state, game = self.observation, self.observation.get_game()
+        if not game.get_type().provides_observation_tensor:
+            return state
+        return np.reshape(np.array(state.observation_tensor(), np.float32), game.observation_tensor_shape())
+
+    def legal(self) -> NDArray[np.intp]:
+        return np.array(self.observation.legal_actions(), np.intp)
+
+    def player(self) -> int:
+        return self.observation.current_player()
+
+    def key(self) -> int:
+        state = self.observation
+        # The board tells apart games that were set up from different positions.
+        past = state.move_number() if self._forgets else state.history()
+        return seal([str(state), state.current_player(), past])
+
+    def luck(self) -> Any:
+        return self._luck._state
+
+    def repeat_luck(self, luck: Any) -> None:
+        self._luck._state = luck
+
+    def save(self) -> Any:
+        return self.observation.clone()
+
+    def load(self, snapshot: Any) -> None:
+        self.stand_in(snapshot.clone())
+
+    def stand_in(self, state: Any) -> None:
+        self.observation = state
+        self._earned = self._totals() if self._pays_early else self._nothing
+
+
+class SpielAdapter(PythonAdapter):
+    """A move costs OpenSpiel less than a step costs the general rollout, so plain rollouts go around it."""
+
+    simulator: SpielSimulator
+
+    def _roll_out(self) -> None:
+        interface = self.interface
+        script = self.arrays["script"][interface.start : interface.stop]
+        if self._hooks.rollout_policy or interface.discount != 1 or (script != ASK).any():
+            super()._roll_out()
+            return
+        played, ended = self.simulator.play_at_random(
+            len(script), interface.rng.integers(2**53), self._deadline
+        )
+        script[: len(played)] = played
+        self.arrays["returns"] += interface.weight * self._numbers(self.simulator.collect(ended))
+        interface.stop = interface.start + len(played)
+        if ended or len(played) < len(script):
+            interface.status = TERMINATED if ended else HALTED

@@ -1,0 +1,1 @@
+"""Planning in PettingZoo's AEC environments, and offering a model as one."""

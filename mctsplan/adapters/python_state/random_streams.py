@@ -1,0 +1,141 @@
+"""The random numbers of simulations, kept apart from the real ones."""
+
+import copy
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from mctsplan.adapters.python_state.global_generators import is_alone, on_loan
+from mctsplan.model.generators import GLOBAL_GENERATORS, position, reseed, set_state, state_of
+
+_BRANCH = 0x6D637473
+"""Sets these streams apart from `reset(seed=seed)` and from any child that an environment would spawn."""
+
+
+def distinct(*generators: Any) -> list[Any]:
+    return list({id(generator): generator for generator in generators}.values())
+
+
+class RandomStreams:
+    """Hands out the generators that simulations draw from, and notices when they do.
+
+    All the generators of one class in a private copy are replaced by the same one, which no rewind
+    takes back. So every simulation has fresh randomness, at no cost.
+    """
+
+    def __init__(self, seed: np.random.SeedSequence, foresight: bool) -> None:
+        self.foresight = foresight
+        branch = np.random.SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, _BRANCH))
+        self._seed = int(branch.generate_state(1, np.uint64)[0])
+        self.generator, self.unwatched, self.probing = map(np.random.default_rng, branch.spawn(3))
+        self._substitutes: dict[type, Any] = {np.random.Generator: self.generator}
+        self._positions: dict[int, bytes] = {}
+        self._watched: list[Any] = []
+        self._lent: list[Any] = []
+        self.lends_globals = False
+        """Whether searches borrow the global generators even while other threads exist."""
+        self.drawn = False
+        """Whether any simulation has drawn a number."""
+
+    def substitute(self, real: Any) -> Any:
+        """The generator that a private copy holds in place of `real`, which is `None` if not yet made."""
+        if real is None:
+            return np.random.default_rng(self.unwatched.integers(2**63)) if self.foresight else self.generator
+        if self.foresight:
+            return copy.deepcopy(real)
+        if type(real) not in self._substitutes:
+            self._substitutes[type(real)] = twin = copy.deepcopy(real)
+            self.reseed(twin)
+        return self._substitutes[type(real)]
+
+    def reseed(self, generator: Any) -> None:
+        """Move a generator, in place, to a stream that owes nothing to where it was."""
+        reseed(generator, self.unwatched.bit_generator.random_raw(2).tolist())
+
+    def start_over(self, count: int) -> None:
+        """Forget how far the streams have got, for the `count`-th time."""
+        self.restart(self._seed + count)
+        set_state(self.probing, np.random.PCG64(self._seed).state)
+
+    def restart(self, seed: int) -> None:
+        """Make all that follows depend on `seed` alone."""
+        set_state(self.unwatched, np.random.PCG64(seed).state)
+        for generator in self._substitutes.values():
+            self.reseed(generator)
+        self._reseed_lent()
+
+    @contextmanager
+    def lending(self, generators: Iterable[Any]) -> Iterator[None]:
+        """Lend real generators to simulations: reseeded now, put back afterwards.
+
+        Where it can disturb nobody, the global ones are lent too, in case that some code draws from them.
+        """
+        lent = distinct(*(GLOBAL_GENERATORS if self.lends_globals or is_alone() else ()), *generators)
+        with on_loan(lent):
+            real, outer = [(generator, state_of(generator)) for generator in lent], self._lent
+            try:
+                self._lent = distinct(*outer, *lent)
+                if not self.foresight:
+                    self._reseed_lent()
+                yield
+            finally:
+                self._lent = outer
+                for generator, state in real:
+                    set_state(generator, state)
+
+    def _reseed_lent(self) -> None:
+        """The same seed gives the same results whether or not the global generators are among them."""
+        for generator in distinct(*GLOBAL_GENERATORS, *self._lent):
+            if any(generator is one for one in self._lent):
+                self.reseed(generator)
+            else:
+                self.unwatched.bit_generator.random_raw(2)
+
+    @contextmanager
+    def borrowing(self, generators: Iterable[Any], watched: Iterable[Any]) -> Iterator[None]:
+        """`lending`, while looking out for draws from the substitutes and from `watched`."""
+        with self.lending(generators):
+            try:
+                self._watched = [*self._substitutes.values(), *watched]
+                self._watch()
+                yield
+            finally:
+                self.stop_watching()
+
+    def _watch(self) -> None:
+        if not self.drawn:
+            self._positions = {id(generator): position(generator) for generator in self._watched}
+
+    def look_for_draws(self) -> None:
+        self.drawn = self.drawn or any(
+            position(generator) != self._positions.get(id(generator)) for generator in self._watched
+        )
+
+    def stop_watching(self) -> None:
+        self.look_for_draws()
+        self._watched = []
+
+    def mark(self) -> list[tuple[Any, Any]]:
+        """Note where every stream stands, to have the same randomness again."""
+        generators = (*self._watched, self.unwatched)
+        return [(generator, state_of(generator)) for generator in generators]
+
+    def return_to(self, mark: list[tuple[Any, Any]]) -> None:
+        self.look_for_draws()
+        for generator, state in mark:
+            set_state(generator, state)
+        self._watch()
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """Run something whose draws neither count as evidence nor move the streams."""
+        self.look_for_draws()
+        mark, drawn = self.mark(), self.drawn
+        try:
+            yield
+        finally:
+            self.return_to(mark)
+            self.drawn = drawn
+            self._watch()

@@ -1,1 +1,0 @@
-"""The live stack of wrappers: what each layer does, and how it takes part in simulations."""
