@@ -32,7 +32,7 @@ from mctsplan.algorithms.presets import puct
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.algorithms.timekeeper import Timekeeper
 from mctsplan.beliefs.belief import lock_of
-from mctsplan.beliefs.tracker import sample_deals, tracker_for
+from mctsplan.beliefs.tracker import sample_determinisations, tracker_for
 from mctsplan.budget import Budget, checked_budget
 from mctsplan.clock import GameClock
 from mctsplan.errors import SettingError
@@ -172,7 +172,7 @@ class Planner:
             self._tracker = tracker_for(problem, belief, self._options, self._seeds_for_belief())
             if self._held or has_begun(problem):
                 if self._tracker:
-                    self._tracker.glance()
+                    self._tracker.observe_start()
                 with TimelyCtrlC(), suppress(Unobserved):  # `plan` can be given what is missing
                     self._bind(UNKNOWN, None)
 
@@ -186,14 +186,14 @@ class Planner:
                 return None
             self._locks.require_idle("belief")
             self._adapter.sync()
-            return sample_deals(self._adapter)
+            return sample_determinisations(self._adapter)
 
     @belief.setter
     @_exclusive
     def belief(self, belief: Any) -> None:
         before = self._tracker
         self._tracker = tracker_for(self._problem, belief, self._options, self._seeds_for_belief(), before)
-        if not (before and self._tracker and before.world is self._tracker.world):
+        if not (before and self._tracker and before.dynamics is self._tracker.dynamics):
             self._decider = None
 
     @_exclusive
@@ -247,7 +247,7 @@ class Planner:
         if self._tracker:
             self._tracker.reset()
         if self._adapter and self._adapter.source:
-            self._adapter.source.hear(None)
+            self._adapter.source.record_value(None)
         self._played, self._seen = [], None
         self._timekeeper = Timekeeper(self._budget) if isinstance(self._budget, GameClock) else None
         if self._decider:
@@ -274,7 +274,7 @@ class Planner:
         interface, seed = search.model, self._next_seed()
         adapter: Adapter
         if self._tracker:
-            adapter = self._tracker.bind(interface, options)
+            adapter = self._tracker.make_adapter(interface, options)
         elif self._held:
             adapter = bind_fairly(interface, self._held, options)
         else:
@@ -319,7 +319,7 @@ class Planner:
     def _follow(self, adapter: Adapter, observation: Any, info: Any) -> None:
         adapter.sync(observation, info)
         if self._tracker and isinstance(adapter, HiddenAdapter):
-            has_changed = not self._tracker.deal(adapter)
+            has_changed = not self._tracker.load_particles(adapter)
             if has_changed and self._decider:
                 self._decider.crew.forget()
 
@@ -382,7 +382,7 @@ class Planner:
     def _result(self, outcome: Outcome, seconds: float) -> SearchResult:
         assert self._adapter
         if self._adapter.source:
-            self._adapter.source.hear(outcome.found["value"])
+            self._adapter.source.record_value(outcome.found["value"])
         result = SearchResult(
             **outcome.found,
             seconds=seconds,

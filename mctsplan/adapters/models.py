@@ -18,11 +18,11 @@ from mctsplan.adapters.python_state.digests import digest, seal
 from mctsplan.adapters.python_state.random_streams import RandomStreams
 from mctsplan.errors import SnapshotError
 from mctsplan.model.adapter import RestartSearch
-from mctsplan.model.contents import generators_in
 from mctsplan.model.definition import copy_state, is_checked, is_hidden
 from mctsplan.model.generators import reseed
-from mctsplan.model.interpreter import Rules
+from mctsplan.model.guards.contents import generators_in
 from mctsplan.model.model_simulator import ModelSimulator
+from mctsplan.model.rules import Rules
 from mctsplan.model.simulator import UNKNOWN, Source
 from mctsplan.native.random import Random
 from mctsplan.side_effects import no_side_effects, simulated

@@ -36,10 +36,10 @@ from mctsplan.model.encoders import CompiledEncoder, ObservationEncoder
 from mctsplan.model.environment import ModelEnv
 from mctsplan.model.hidden_adapters import HiddenCompiledAdapter, HiddenPythonAdapter
 from mctsplan.model.interface import ModelInterface
-from mctsplan.model.interpreter import Rules
 from mctsplan.model.python_adapter import Hooks, PythonAdapter
+from mctsplan.model.rules import Rules
 from mctsplan.model.simulator import UNKNOWN, Simulator, Source
-from mctsplan.model.tactics import Tactician
+from mctsplan.model.tactics import TacticalSource
 from mctsplan.native.random import seeded
 from mctsplan.notices import notify
 
@@ -170,7 +170,7 @@ def bind_model(interface: ModelInterface, source: Source | HeldGame, options: Si
         return _bind_spiel(interface, source.read, options)
     model, interface.states_chance = source.model, True
     _point_out_slips(model)
-    source, hidden = Tactician(source) if hasattr(model, "choose_tactic") else source, is_hidden(model)
+    source, hidden = TacticalSource(source) if hasattr(model, "choose_tactic") else source, is_hidden(model)
     adapter: Adapter
     if is_compiled(model) and options.fast_lane and not options.hooks:
         adapter = (HiddenCompiledAdapter if hidden else CompiledAdapter)(interface, source, options.discount)
@@ -323,4 +323,4 @@ def encoder_of(adapter: Adapter) -> ObservationEncoder:
         return CompiledEncoder(adapter)
     assert isinstance(adapter, PythonAdapter)
     adapter.is_watched = True
-    return ObservationEncoder(adapter.simulator.shown)
+    return ObservationEncoder(adapter.simulator.evaluator_input)

@@ -8,19 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.adapters.problem import plays_its_model
-from mctsplan.beliefs.cloud import Cloud
-from mctsplan.beliefs.env_world import EnvWorld
-from mctsplan.beliefs.filtering import ParticleFilter
-from mctsplan.beliefs.opening import warn_if_nothing_varies
-from mctsplan.beliefs.sample import Sample
-from mctsplan.beliefs.world import ModelWorld, World
+from mctsplan.beliefs.dynamics import Dynamics, ModelDynamics
+from mctsplan.beliefs.env_dynamics import EnvDynamics
+from mctsplan.beliefs.first_observation import warn_if_nothing_varies
+from mctsplan.beliefs.particle_filter import ParticleFilter
+from mctsplan.beliefs.particles import ParticleSet
+from mctsplan.beliefs.weighted_states import WeightedStates
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.definition import is_hidden, is_model, players_of, require_model
 from mctsplan.model.simulator import UNKNOWN
 from mctsplan.validation import given_functions, require_count
 
 
-class Belief(Sample):
+class Belief(WeightedStates):
     """What the hidden state of `problem` may be: weighted states, which `update` moves on.
 
     Args:
@@ -49,11 +49,11 @@ class Belief(Sample):
         if size is not None:
             require_count("size", size, most=10**7)
         functions = given_functions(initial=initial, likelihood=likelihood, perturb=perturb)
-        world = problem if isinstance(problem, World) else _world_of(problem, functions)
-        self._filter = ParticleFilter(world, _checked_cloud(world, states, weights), size, seed)
-        self._shown: tuple[Cloud | None, tuple[Any, ...]] = None, ()
-        if isinstance(world, EnvWorld) and not (initial or likelihood):
-            warn_if_nothing_varies(self._filter.sifter, self._filter.track.cloud)
+        dynamics = problem if isinstance(problem, Dynamics) else _dynamics_of(problem, functions)
+        self._filter = ParticleFilter(dynamics, _checked_cloud(dynamics, states, weights), size, seed)
+        self._shown: tuple[ParticleSet | None, tuple[Any, ...]] = None, ()
+        if isinstance(dynamics, EnvDynamics) and not (initial or likelihood):
+            warn_if_nothing_varies(self._filter.stepper, self._filter.track.cloud)
 
     @property
     def states(self) -> tuple[Any, ...]:
@@ -61,7 +61,7 @@ class Belief(Sample):
         with lock_of(self):
             cloud = self._filter.track.cloud
             if self._shown[0] is not cloud:
-                self._shown = cloud, tuple(self._filter.world.adapter.states_of(cloud.particles))
+                self._shown = cloud, tuple(self._filter.dynamics.adapter.states_of(cloud.particles))
             return self._shown[1]
 
     @property
@@ -85,11 +85,13 @@ class Belief(Sample):
             self._filter.update(action, observation)
 
     def __repr__(self) -> str:
-        return f"Belief({self._filter.world.name}: {len(self):,} particles, {self.recoveries:,} recoveries)"
+        return (
+            f"Belief({self._filter.dynamics.name}: {len(self):,} particles, {self.recoveries:,} recoveries)"
+        )
 
     def _copy_at(self, place: int) -> Any:
         with lock_of(self):
-            return self._filter.world.adapter.states_of(self._filter.track.cloud.particles[[place]])[0]
+            return self._filter.dynamics.adapter.states_of(self._filter.track.cloud.particles[[place]])[0]
 
 
 def filter_of(belief: Belief) -> ParticleFilter:
@@ -99,13 +101,13 @@ def filter_of(belief: Belief) -> ParticleFilter:
 
 def lock_of(belief: Any) -> AbstractContextManager[Any]:
     """What a thread holds while it steps a belief's particles, or searches from them."""
-    return belief._filter.world.lock if isinstance(belief, Belief) else nullcontext()
+    return belief._filter.dynamics.lock if isinstance(belief, Belief) else nullcontext()
 
 
-def _world_of(problem: Any, functions: dict[str, Any]) -> World:
+def _dynamics_of(problem: Any, functions: dict[str, Any]) -> Dynamics:
     if not is_model(problem):
         if functions or not (plays_its_model(problem) and is_hidden(problem.unwrapped.model)):
-            return EnvWorld(problem, functions)
+            return EnvDynamics(problem, functions)
         problem = problem.unwrapped.model
     require_model(problem)
     name = type(problem).__name__
@@ -116,10 +118,10 @@ def _world_of(problem: Any, functions: dict[str, Any]) -> World:
         )
     for function in functions:
         raise SettingError(f"{function}= is for environments. Make it a method of {name}, or give states.")
-    return ModelWorld(problem, compiled=True)
+    return ModelDynamics(problem, compiled=True)
 
 
-def _checked_cloud(world: World, states: Sequence[Any] | None, weights: Any) -> Cloud | None:
+def _checked_cloud(dynamics: Dynamics, states: Sequence[Any] | None, weights: Any) -> ParticleSet | None:
     if states is None and weights is None:
         return None
     if not isinstance(states, Sequence) or len(states) == 0:
@@ -135,4 +137,4 @@ def _checked_cloud(world: World, states: Sequence[Any] | None, weights: Any) -> 
             f"weights={weights!r} is not valid. Give a number of at least 0 for each of the {len(states)} "
             "states, and not 0 for all."
         )
-    return Cloud(world.particles_of(list(states)), shares / shares.sum())
+    return ParticleSet(dynamics.particles_of(list(states)), shares / shares.sum())

@@ -10,13 +10,13 @@ from mctsplan.adapters.gymnasium.inspection import env_name, refuse_unsupported
 from mctsplan.adapters.gymnasium.wrappers import layers_of, planning_space
 from mctsplan.adapters.problem import SimulationOptions, hidden_core
 from mctsplan.beliefs.belief import Belief, filter_of
-from mctsplan.beliefs.env_world import EnvWorld
-from mctsplan.beliefs.filtering import ParticleFilter
-from mctsplan.beliefs.keepers import Keeper, OwnBelief
-from mctsplan.beliefs.pace import Pace
-from mctsplan.beliefs.sample import Deals
-from mctsplan.beliefs.witness import EnvWitness, ModelWitness, Witness
-from mctsplan.beliefs.world import ModelWorld, Since, World
+from mctsplan.beliefs.dynamics import Dynamics, ModelDynamics, Since
+from mctsplan.beliefs.env_dynamics import EnvDynamics
+from mctsplan.beliefs.monitors import EnvMonitor, ModelEnvMonitor, Monitor
+from mctsplan.beliefs.particle_filter import ParticleFilter
+from mctsplan.beliefs.step_count import StepCount
+from mctsplan.beliefs.updater import BeliefUpdater, CustomBelief
+from mctsplan.beliefs.weighted_states import Determinisations
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.adapter import Adapter
 from mctsplan.model.definition import is_hidden, is_model, players_of
@@ -38,12 +38,12 @@ def tracker_for(
     before: "Tracker | None" = None,
 ) -> "Tracker | None":
     """None where nothing is hidden, or the problem itself redraws what is. `before` had another belief."""
-    world = filter_of(belief).world if isinstance(belief, Belief) else None
-    if isinstance(world, EnvWorld) and not is_model(problem):
+    dynamics = filter_of(belief).dynamics if isinstance(belief, Belief) else None
+    if isinstance(dynamics, EnvDynamics) and not is_model(problem):
         refuse_unsupported(problem)
         _refuse_access(options)
-        _require_same_actions(world, env_name(problem), planning_space(layers_of(problem)))
-        return Tracker(world, EnvWitness(problem, world.simulator), belief, seed, before)
+        _require_same_actions(dynamics, env_name(problem), planning_space(layers_of(problem)))
+        return Tracker(dynamics, EnvMonitor(problem, dynamics.simulator), belief, seed, before)
 
     core = None if is_model(problem) else hidden_core(problem)
     model = core.model if core else problem
@@ -52,18 +52,18 @@ def tracker_for(
     is_own = (core or is_model(problem)) and is_hidden(model)
     if belief is None and (not is_own or hasattr(model, "resample")):
         return None
-    if not is_own or players_of(model) > 1 or isinstance(world, EnvWorld):
+    if not is_own or players_of(model) > 1 or isinstance(dynamics, EnvDynamics):
         raise SettingError(
             f"belief={belief!r} does not fit this problem. Give a mctsplan.Belief made from the same "
             "environment, or from the same partially_observed model of one player; or leave it out."
         )
-    reused = before.world if before and isinstance(before.world, ModelWorld) else None
-    own = reused or ModelWorld(model, compiled=options.fast_lane and not options.hooks)
-    if world:
-        _require_same_actions(world, own.name, model.action_space)
+    reused = before.dynamics if before and isinstance(before.dynamics, ModelDynamics) else None
+    own = reused or ModelDynamics(model, compiled=options.fast_lane and not options.hooks)
+    if dynamics:
+        _require_same_actions(dynamics, own.name, model.action_space)
         own.particles_of([belief.sample(np.random.default_rng(0))])
-    witness = ModelWitness(problem, core) if core else Witness()
-    return Tracker(own, witness, belief, seed, before)
+    monitor = ModelEnvMonitor(problem, core) if core else Monitor()
+    return Tracker(own, monitor, belief, seed, before)
 
 
 def _refuse_access(options: SimulationOptions) -> None:
@@ -72,10 +72,10 @@ def _refuse_access(options: SimulationOptions) -> None:
         raise SettingError(f"{name}= is not available where an environment's state is hidden. {remedy}.")
 
 
-def _require_same_actions(world: World, name: str, space: Any) -> None:
-    if (own := world.adapter.traits.actions.space) != space:
+def _require_same_actions(dynamics: Dynamics, name: str, space: Any) -> None:
+    if (own := dynamics.adapter.traits.actions.space) != space:
         raise SettingError(
-            f"The belief is about {world.name}, whose actions are {own}, and those of {name} are {space}. "
+            f"The belief is about {dynamics.name}, whose actions are {own}, and those of {name} are {space}. "
             "Make it from the problem that the planner has, with all its wrappers."
         )
 
@@ -83,32 +83,32 @@ def _require_same_actions(world: World, name: str, space: Any) -> None:
 class Tracker:
     def __init__(
         self,
-        world: World,
-        witness: Witness,
+        dynamics: Dynamics,
+        monitor: Monitor,
         belief: Any,
         seed: np.random.SeedSequence,
         before: "Tracker | None",
     ) -> None:
-        self.world, self._witness = world, witness
+        self.dynamics, self._monitor = dynamics, monitor
         self._rng: np.random.Generator = before._rng if before else np.random.default_rng(seed)
-        self.belief, self._keeper = self._take(belief)
-        is_prior = isinstance(self._keeper, ParticleFilter) and self._keeper.is_prior
-        self._pace: Pace = Pace(witness, self._keeper, world.name)
+        self.belief, self._updater = self._take(belief)
+        is_prior = isinstance(self._updater, ParticleFilter) and self._updater.is_prior
+        self._step_count: StepCount = StepCount(monitor, self._updater, dynamics.name)
         if before or not (belief is None or is_prior):
-            self._pace.take_as_present(before._pace if before else None)
+            self._step_count.take_as_present(before._step_count if before else None)
         self._legal: list[int] | None = None
         """What the real state allows, if that is known."""
         self._is_advanced = False
         """Whether no decision has followed the last advance."""
         self._noted: tuple[int, int] | None = None
-        """The belief's resets and steps when the witness last noted the real state."""
+        """The belief's resets and steps when the monitor last noted the real state."""
         self._key = self._dealt_key = 0
         self._version: object = object()
         """The belief's when it was last dealt or advanced. Only then does the key lead to it."""
 
-    def _take(self, belief: Any) -> tuple[Any, Keeper]:
+    def _take(self, belief: Any) -> tuple[Any, BeliefUpdater]:
         if belief is None:
-            belief = Belief(self.world, seed=int(self._rng.integers(2**63)))
+            belief = Belief(self.dynamics, seed=int(self._rng.integers(2**63)))
         elif isinstance(belief, Belief):
             filter_of(belief).lend_seed(int(self._rng.integers(2**63)))
         elif not all(callable(getattr(belief, name, None)) for name in ("sample", "update")):
@@ -116,141 +116,142 @@ class Tracker:
                 f"belief={belief!r} is not valid. Give a mctsplan.Belief, or an object with the methods "
                 "sample(rng) and update(action, observation)."
             )
-        return belief, filter_of(belief) if isinstance(belief, Belief) else OwnBelief(belief)
+        return belief, filter_of(belief) if isinstance(belief, Belief) else CustomBelief(belief)
 
-    def bind(self, interface: ModelInterface, options: SimulationOptions) -> HiddenAdapter:
-        return self.world.bind(interface, self._witness.env, options)
+    def make_adapter(self, interface: ModelInterface, options: SimulationOptions) -> HiddenAdapter:
+        return self.dynamics.make_adapter(interface, self._monitor.env, options)
 
     def reset(self) -> None:
-        self._keeper.reset()
-        self._pace, self._legal = Pace(self._witness, self._keeper, self.world.name), None
+        self._updater.reset()
+        self._step_count, self._legal = StepCount(self._monitor, self._updater, self.dynamics.name), None
 
-    def glance(self) -> None:
+    def observe_start(self) -> None:
         """Take in the first observation, if the environment stands at a start and shows it."""
-        moment, seen = self._witness.moment(), self._witness.observation()
-        if moment and moment.steps == self._keeper.steps == 0 and seen is not UNKNOWN:
+        progress, seen = self._monitor.progress(), self._monitor.observation()
+        if progress and progress.steps == self._updater.steps == 0 and seen is not UNKNOWN:
             with suppress(ProblemError):  # the user may yet reset it, or supply a belief
-                self._keeper.open(seen)
+                self._updater.open(seen)
 
     def catch_up(self, observation: Any, info: Any) -> None:
         """Before a decision: see that no step was missed, and start the belief on a new episode."""
-        keeper, anew = self._keeper, self._pace.require(0)
-        seen, legal = self._seen(observation), self._witness.legal(observation, info)
+        updater, anew = self._updater, self._step_count.require(0)
+        seen, legal = self._seen(observation), self._monitor.legal(observation, info)
         if anew:
-            keeper.reset(seen)
-        keeper.follow(Since.NOTHING if keeper.steps else Since.ANYTHING, self._witness.env)
-        if not anew and seen is not UNKNOWN and self._pace.is_at_start():
-            keeper.open(seen)
+            updater.reset(seen)
+        updater.follow(Since.NOTHING if updater.steps else Since.ANYTHING, self._monitor.env)
+        if not anew and seen is not UNKNOWN and self._step_count.is_at_start():
+            updater.open(seen)
         if legal is not None or self._has_changed():
             self._legal = legal
         self._is_advanced = False
         self._note()
 
     def advance(self, action: Any, observation: Any) -> None:
-        keeper, witness, actions = self._keeper, self._witness, self.world.adapter.traits.actions
-        code, anew = actions.encode(action), self._pace.require(1)
+        updater, monitor, actions = self._updater, self._monitor, self.dynamics.adapter.traits.actions
+        code, anew = actions.encode(action), self._step_count.require(1)
         is_followed = not (anew or self._has_changed())
         if is_followed and self._legal and code not in self._legal:
             raise ProblemError(
-                f"{action!r} was not legal in {self.world.name}. Give the action that was played, one of "
+                f"{action!r} was not legal in {self.dynamics.name}. Give the action that was played, one of "
                 f"{[actions.decode(code) for code in self._legal]}. The belief is as it was."
             )
         seen = self._seen(observation)
         if self._repeats_last_advance(action, seen):
-            raise self._pace.surplus()
+            raise self._step_count.surplus()
         is_sure = self._confirms(action, seen, anew)
-        keeper.follow(Since.ONE_STEP if is_sure else Since.ANYTHING, witness.env)
-        if witness.has_ended():
-            keeper.finish(action, seen, anew=anew)
+        updater.follow(Since.ONE_STEP if is_sure else Since.ANYTHING, monitor.env)
+        if monitor.has_ended():
+            updater.finish(action, seen, anew=anew)
         else:
-            is_real = witness.observation() is not UNKNOWN or (
-                is_sure and witness.goes_on() and self.world.admits(seen)
+            is_real = monitor.observation() is not UNKNOWN or (
+                is_sure and monitor.goes_on() and self.dynamics.admits(seen)
             )
-            keeper.update(action, seen, real=is_real, anew=anew)
+            updater.update(action, seen, real=is_real, anew=anew)
         self._note()
         self._legal, self._is_advanced = None, True
         with suppress(ProblemError):  # a last step may leave an empty mask
-            self._legal = witness.legal(seen, None)
+            self._legal = monitor.legal(seen, None)
         if is_followed:
-            self._key, self._version = self._key_after(code, seen), keeper.version
+            self._key, self._version = self._key_after(code, seen), updater.version
 
     def _note(self) -> None:
-        self._pace.note()
-        self._witness.note()
-        self._noted = self._keeper.resets, self._keeper.steps
+        self._step_count.note()
+        self._monitor.note()
+        self._noted = self._updater.resets, self._updater.steps
 
     def _confirms(self, action: Any, observation: Any, anew: bool) -> bool:
-        keeper = self._keeper
-        if anew or self._noted != (keeper.resets, keeper.steps):
-            self._witness.note(is_running=False)
+        updater = self._updater
+        if anew or self._noted != (updater.resets, updater.steps):
+            self._monitor.note(is_running=False)
 
         def is_told(shown: Any) -> bool:
             """The belief has its own message for what is no observation at all."""
-            if isinstance(keeper, ParticleFilter) and self.world.admits(observation):
-                return keeper.is_same(observation, shown)
+            if isinstance(updater, ParticleFilter) and self.dynamics.admits(observation):
+                return updater.is_same(observation, shown)
             return True
 
-        return self._witness.confirms(action, is_told, self._legal)
+        return self._monitor.confirms(action, is_told, self._legal)
 
-    def deal(self, adapter: HiddenAdapter) -> bool:
+    def load_particles(self, adapter: HiddenAdapter) -> bool:
         """Give the search the belief's states and its history's key. Say if earlier searches still apply."""
         holds = not self._has_changed()
-        particles = self._keeper.deal(self.world, self._rng, goes_on=self._witness.env is not None)
-        self.world.reseed(self._rng)
-        adapter.assume(_allowing(adapter, particles, self._legal) if self._legal else particles)
-        adapter.offer(self._legal or ())
+        particles = self._updater.deal(self.dynamics, self._rng, goes_on=self._monitor.env is not None)
+        self.dynamics.reseed(self._rng)
+        adapter.set_particles(_allowing(adapter, particles, self._legal) if self._legal else particles)
+        adapter.set_root_actions(self._legal or ())
         adapter.interface.root_key, adapter.interface.sample_number = self._key, 0
-        holds = holds and (self._keeper.version is not None or self._key != self._dealt_key)
-        self._version, self._dealt_key = self._keeper.version, self._key
+        holds = holds and (self._updater.version is not None or self._key != self._dealt_key)
+        self._version, self._dealt_key = self._updater.version, self._key
         return holds
 
     def require_mask(self, adapter: Adapter) -> None:
         """Without the real mask, the belief's states must agree on it."""
         if (
             self._legal is not None
-            or not isinstance(self._witness, EnvWitness)
+            or not isinstance(self._monitor, EnvMonitor)
             or not adapter.interface.masked
         ):
             return
         if len(set(_masks(adapter, _COMPARED_MASKS))) > 1:
             raise Unobserved(
-                f"{self.world.name} gives its action mask only with each info, and the belief cannot tell "
+                f"{self.dynamics.name} gives its action mask only with each info, and the belief cannot tell "
                 "the present one. Pass it in: planner.plan(observation=observation, info=info)."
             )
 
     def _repeats_last_advance(self, action: Any, observation: Any) -> bool:
         """Where no steps are counted, a doubled advance must be told from a step that changed nothing."""
-        keeper, witness = self._keeper, self._witness
-        if not (self._is_advanced and isinstance(witness, EnvWitness) and self._pace.stands_still()):
+        updater, monitor = self._updater, self._monitor
+        if not (self._is_advanced and isinstance(monitor, EnvMonitor) and self._step_count.stands_still()):
             return False
-        assert isinstance(keeper, ParticleFilter)
-        particles = keeper.track.cloud.particles
-        return keeper.was_last(action, observation) and witness.always_changes(particles, action)
+        assert isinstance(updater, ParticleFilter)
+        particles = updater.track.cloud.particles
+        return updater.was_last(action, observation) and monitor.always_changes(particles, action)
 
     def _has_changed(self) -> bool:
-        return self._keeper.version is not self._version
+        return self._updater.version is not self._version
 
     def _seen(self, observation: Any) -> Any:
         """The present observation, from the environment where it shows it."""
-        witness = self._witness
-        if witness.contradicts(observation):
+        monitor = self._monitor
+        if monitor.contradicts(observation):
             raise ProblemError(
-                f"{observation!r} is not what {self.world.name} shows, which is {witness.observation()!r}. "
+                f"{observation!r} is not what {self.dynamics.name} shows, which is "
+                f"{monitor.observation()!r}. "
                 "Pass what reset() or step() returned. The belief is as it was."
             )
-        real = witness.observation()
+        real = monitor.observation()
         return observation if real is UNKNOWN else real
 
     def _key_after(self, code: Any, observation: Any) -> int:
-        adapter = self.world.adapter
-        percept = np.clip(np.array(adapter.percepts.encode(observation), np.float64), -(2.0**62), 2.0**62)
+        adapter = self.dynamics.adapter
+        percept = np.clip(np.array(adapter.observations.encode(observation), np.float64), -(2.0**62), 2.0**62)
         action = -1 if adapter.interface.dimensions else code
         return int(_history_key(mix(self._key ^ action), percept.tolist(), len(percept)))
 
 
 def _allowing(adapter: HiddenAdapter, particles: NDArray[Any], legal: list[int]) -> NDArray[Any]:
     """A mask that depends on what is hidden is evidence too: keep the particles that have it, if any do."""
-    adapter.assume(particles)
+    adapter.set_particles(particles)
     wanted = frozenset(legal)
     if set(_masks(adapter, _COMPARED_MASKS)) == {wanted}:
         return particles
@@ -270,12 +271,12 @@ def _masks(adapter: Adapter, count: int) -> list[frozenset[int]]:
     return masks
 
 
-def sample_deals(adapter: HiddenAdapter) -> Deals:
+def sample_determinisations(adapter: HiddenAdapter) -> Determinisations:
     """What a problem that redraws its hidden state may be in. It moves no generator of the search."""
     deals, particles = adapter.interface.sample_number, []
     with adapter.isolated():
         for _ in range(_SHOWN_DEALS):
             adapter.rewind()
-            particles.append(adapter.particle())
+            particles.append(adapter.current_particle())
     adapter.interface.sample_number = deals
-    return Deals(adapter.states_of(np.concatenate(particles)))
+    return Determinisations(adapter.states_of(np.concatenate(particles)))

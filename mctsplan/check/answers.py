@@ -8,8 +8,8 @@ from gymnasium import Space, spaces
 
 from mctsplan.check.environment import is_within
 from mctsplan.errors import ProblemError
-from mctsplan.model.interpreter import Rules
-from mctsplan.model.percepts import in_form_of
+from mctsplan.model.observations import in_form_of
+from mctsplan.model.rules import Rules
 from mctsplan.native.random import Random
 
 _SLACK = 1e-6

@@ -8,7 +8,7 @@ import numpy as np
 
 from mctsplan.errors import ProblemError
 from mctsplan.model.definition import copy_state
-from mctsplan.model.interpreter import Rules
+from mctsplan.model.rules import Rules
 from mctsplan.native.random import Random
 
 _TRIED_ACTIONS = 32

@@ -10,8 +10,8 @@ from mctsplan.check.games import Ask
 from mctsplan.check.states import fingerprints, first_difference
 from mctsplan.errors import ProblemError
 from mctsplan.model.definition import copy_state, observation_of
-from mctsplan.model.interpreter import Rules
-from mctsplan.model.percepts import Digests, Percepts
+from mctsplan.model.observations import ObservationHashes, ObservationVectors
+from mctsplan.model.rules import Rules
 from mctsplan.native.random import Random
 
 Alter = Callable[[str, Any, int], Any]
@@ -24,7 +24,7 @@ class HiddenAudit:
         self._rules, self._model, self._name = rules, rules.model, rules.name
         self._ask, self._alter = ask, alter
         weighs = hasattr(rules.model, "likelihood")
-        self._percepts = Percepts(rules.model.observation_space, rules.name) if weighs else None
+        self._percepts = ObservationVectors(rules.model.observation_space, rules.name) if weighs else None
         self._earlier: Any = None
 
     def examine_observations(self, state: Any) -> None:
@@ -70,7 +70,7 @@ class HiddenAudit:
         seen, seen_then = (observation_of(self._model, one, mover) for one in (state, dealt))
         if rules.player(dealt) != mover:
             change = f"the player to move from {mover} to {rules.player(dealt)}"
-        elif Digests().encode(seen) != Digests().encode(seen_then):
+        elif ObservationHashes().encode(seen) != ObservationHashes().encode(seen_then):
             change = f"what the player to move observes from {seen!r} to {seen_then!r}"
         elif set(rules.legal(state)) != set(rules.legal(dealt)):
             change = f"the legal actions from {rules.legal(state).tolist()} to {rules.legal(dealt).tolist()}"

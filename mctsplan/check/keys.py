@@ -8,7 +8,7 @@ from mctsplan.check.states import Prints, fingerprints
 from mctsplan.check.trial import Trail
 from mctsplan.errors import ProblemError
 from mctsplan.model.definition import copy_state
-from mctsplan.model.interpreter import Rules
+from mctsplan.model.rules import Rules
 from mctsplan.native.random import Random
 
 _LOOKAHEAD = 8

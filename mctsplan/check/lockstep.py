@@ -14,11 +14,11 @@ from mctsplan.check.sequences import IMPROVED_EPISODES, IMPROVING_STEPS, is_audi
 from mctsplan.check.trial import Trial
 from mctsplan.errors import ProblemError
 from mctsplan.model.compiled_adapter import CompiledAdapter
+from mctsplan.model.compiler.packing import unpack
 from mctsplan.model.definition import GAME_METHODS, copy_state, is_hidden, observation_of
 from mctsplan.model.hidden_adapters import HiddenCompiledAdapter
 from mctsplan.model.interface import ASK, GOING, ModelInterface, serve
-from mctsplan.model.interpreter import Rules
-from mctsplan.model.layout import unpack
+from mctsplan.model.rules import Rules
 from mctsplan.native.bits import mix
 from mctsplan.native.effort import Effort
 from mctsplan.native.random import Random
@@ -148,7 +148,7 @@ class LockstepTrial(Trial):
         self._adapter.arrays["state"][:] = before
 
     def _compare_observations(self, adapter: HiddenCompiledAdapter, done: bool) -> None:
-        model, state, interface, percepts = self._model, self._state, self._interface, adapter.percepts
+        model, state, interface, percepts = self._model, self._state, self._interface, adapter.observations
         for player in range(self._rules.players):
             interface.viewer, expected = player, percepts.encode(observation_of(model, state, player))
             self._serve("observe", interface.observe)

@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any
 
 from mctsplan.errors import ProblemError
-from mctsplan.model.interpreter import Rules
+from mctsplan.model.rules import Rules
 
 
 def require_continuation(rules: Rules, state: Any, played: int, onward: Any) -> None:

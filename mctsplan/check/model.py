@@ -19,9 +19,9 @@ from mctsplan.check.states import fingerprints, first_difference, shared_between
 from mctsplan.check.trial import Trial
 from mctsplan.errors import ProblemError
 from mctsplan.model.compiled_adapter import require_same_layout
+from mctsplan.model.compiler.packing import pack
 from mctsplan.model.definition import State, copy_state, is_compiled, is_hidden
-from mctsplan.model.interpreter import Rules
-from mctsplan.model.layout import pack
+from mctsplan.model.rules import Rules
 from mctsplan.native.random import Random
 
 _ONLY_RNG = "Draw random numbers only from the `rng` argument, and keep all that changes in the state."

@@ -5,7 +5,7 @@ from typing import Any
 
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.game import Game
-from mctsplan.model.interpreter import Rules
+from mctsplan.model.rules import Rules
 
 
 def examine_notation(rules: Rules, state: Any) -> None:

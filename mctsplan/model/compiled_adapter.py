@@ -11,16 +11,16 @@ import xxhash
 
 from mctsplan.errors import ProblemError
 from mctsplan.model.adapter import Adapter, Traits, offered
-from mctsplan.model.compiler import program_of
+from mctsplan.model.compiler.packing import Field, Packed, pack
+from mctsplan.model.compiler.parameters import Parameters
+from mctsplan.model.compiler.program import program_of
+from mctsplan.model.compiler.sources import Sources
 from mctsplan.model.definition import State, declared, is_checked, is_hidden, methods_of
-from mctsplan.model.guard import Guard
+from mctsplan.model.guards.guard import Guard
+from mctsplan.model.guards.queries import require_unchanged_by_queries
 from mctsplan.model.interface import ModelInterface
-from mctsplan.model.interpreter import Rules
-from mctsplan.model.layout import Field, Packed, pack
-from mctsplan.model.parameters import Parameters
-from mctsplan.model.queries import require_unchanged_by_queries
+from mctsplan.model.rules import Rules
 from mctsplan.model.simulator import UNKNOWN, Source
-from mctsplan.model.sources import Sources
 from mctsplan.native.random import Random
 from mctsplan.native.structs import set_apart
 

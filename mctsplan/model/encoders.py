@@ -12,13 +12,13 @@ from numba.core.errors import NumbaError
 
 from mctsplan.errors import ProblemError
 from mctsplan.model.compiled_adapter import CompiledAdapter
+from mctsplan.model.compiler.methods import Methods, methods_for
+from mctsplan.model.compiler.packing import pack, unpack
+from mctsplan.model.compiler.parameters import Parameters
+from mctsplan.model.compiler.sources import Sources
 from mctsplan.model.definition import State, copy_state, plain_observation
 from mctsplan.model.interface import ModelInterface
-from mctsplan.model.interpreter import Rules
-from mctsplan.model.layout import pack, unpack
-from mctsplan.model.methods import Methods, methods_for
-from mctsplan.model.parameters import Parameters
-from mctsplan.model.sources import Sources
+from mctsplan.model.rules import Rules
 from mctsplan.native.intrinsics import pointer_to
 from mctsplan.native.jit import Entry
 from mctsplan.native.random import Random

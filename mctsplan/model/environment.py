@@ -16,8 +16,8 @@ from mctsplan.model.definition import (
     plain_observation,
     require_model,
 )
-from mctsplan.model.interpreter import Rules
-from mctsplan.model.percepts import in_form_of
+from mctsplan.model.observations import in_form_of
+from mctsplan.model.rules import Rules
 from mctsplan.native.random import Random
 
 _DRAWINGS = {"ansi": "describe", "rgb_array": "draw"}

@@ -8,7 +8,7 @@ import numpy as np
 
 from mctsplan.errors import SettingError
 from mctsplan.model.definition import copy_state, is_deterministic
-from mctsplan.model.interpreter import Rules
+from mctsplan.model.rules import Rules
 from mctsplan.native.random import Random
 
 _MOST_LISTED = 60

@@ -15,29 +15,29 @@ from numpy.typing import NDArray
 from mctsplan.errors import ProblemError
 from mctsplan.model.adapter import Adapter
 from mctsplan.model.compiled_adapter import CompiledAdapter
+from mctsplan.model.compiler.hidden_state import BAD_LIKELIHOOD
+from mctsplan.model.compiler.packing import pack, unpack
 from mctsplan.model.definition import State, copy_state
-from mctsplan.model.hiding import BAD_LIKELIHOOD
 from mctsplan.model.interface import ModelInterface
-from mctsplan.model.layout import pack, unpack
-from mctsplan.model.percepts import Digests, Percepts
+from mctsplan.model.observations import ObservationHashes, ObservationVectors
 from mctsplan.model.python_adapter import Hooks, PythonAdapter
 from mctsplan.model.simulator import Simulator, Source
 from mctsplan.native.bits import mix
 
 
 class HiddenAdapter(Adapter):
-    percepts: Percepts
+    observations: ObservationVectors
 
-    def _use(self, percepts: Percepts) -> None:
-        self.percepts, self.interface.observation_size = percepts, percepts.size
-        self.provide("observation", np.zeros(percepts.size))
+    def _use(self, observations: ObservationVectors) -> None:
+        self.observations, self.interface.observation_size = observations, observations.size
+        self.provide("observation", np.zeros(observations.size))
 
-    def offer(self, legal: Any) -> None:
+    def set_root_actions(self, legal: Any) -> None:
         """Say which actions the real state allows."""
         self.provide("root_legal", np.array(legal, np.int64))
         self.interface.root_legal_count = len(legal)
 
-    def percept(self, viewer: int) -> bytes:
+    def observed_bytes(self, viewer: int) -> bytes:
         self.interface.viewer = viewer
         self._serve(self.interface.observe)
         return self.arrays["observation"].tobytes()
@@ -50,11 +50,11 @@ class HiddenAdapter(Adapter):
         """Copies, as the user knows them."""
 
     @abstractmethod
-    def assume(self, particles: NDArray[Any]) -> None:
+    def set_particles(self, particles: NDArray[Any]) -> None:
         """Deal these in turn."""
 
     @abstractmethod
-    def particle(self) -> NDArray[Any]:
+    def current_particle(self) -> NDArray[Any]:
         """The present state, as an array of one."""
 
     def slots_of(self, particles: NDArray[Any]) -> NDArray[np.int64]:
@@ -71,11 +71,11 @@ class HiddenCompiledAdapter(HiddenAdapter, CompiledAdapter):
         self, interface: ModelInterface, source: Source, discount: float | None, checked: bool = False
     ) -> None:
         super().__init__(interface, source, discount, checked)
-        self._use(Percepts(source.model.observation_space, source.name))
+        self._use(ObservationVectors(source.model.observation_space, source.name))
 
     def _fill_interface(self) -> None:
         super()._fill_interface()
-        self._program.fill_for_hidden(self.interface, self.percepts.listed)
+        self._program.fill_for_hidden(self.interface, self.observations.listed)
 
     def particles_of(self, states: list[Any]) -> NDArray[Any]:
         particles = np.empty((len(states), len(self.root.words)), np.int64)
@@ -92,11 +92,11 @@ class HiddenCompiledAdapter(HiddenAdapter, CompiledAdapter):
     def states_of(self, particles: NDArray[Any]) -> list[Any]:
         return [State(**unpack(self.root._replace(words=words))) for words in particles]
 
-    def assume(self, particles: NDArray[Any]) -> None:
+    def set_particles(self, particles: NDArray[Any]) -> None:
         self.provide("particles", particles)
         self.interface.particle_count = len(particles)
 
-    def particle(self) -> NDArray[Any]:
+    def current_particle(self) -> NDArray[Any]:
         return self.arrays["state"][None].copy()
 
 
@@ -105,7 +105,11 @@ class HiddenPythonAdapter(HiddenAdapter, PythonAdapter):
         self, interface: ModelInterface, simulator: Simulator, hooks: Hooks, discount: float | None
     ) -> None:
         super().__init__(interface, simulator, hooks, discount)
-        self._use(Percepts(simulator.observation_space, simulator.name) if hooks.likelihood else Digests())
+        self._use(
+            ObservationVectors(simulator.observation_space, simulator.name)
+            if hooks.likelihood
+            else ObservationHashes()
+        )
         self._particles = objects([])
 
     def _functions(self) -> dict[str, Any]:
@@ -122,10 +126,10 @@ class HiddenPythonAdapter(HiddenAdapter, PythonAdapter):
     def states_of(self, particles: NDArray[Any]) -> list[Any]:
         return [self.simulator.state_in(snapshot) for snapshot in particles]
 
-    def assume(self, particles: NDArray[Any]) -> None:
+    def set_particles(self, particles: NDArray[Any]) -> None:
         self._particles, self.interface.particle_count = particles, len(particles)
 
-    def particle(self) -> NDArray[Any]:
+    def current_particle(self) -> NDArray[Any]:
         return objects([self.simulator.save()])
 
     def slots_of(self, particles: NDArray[Any]) -> NDArray[np.int64]:
@@ -151,10 +155,12 @@ class HiddenPythonAdapter(HiddenAdapter, PythonAdapter):
         interface.sample_number += 1
 
     def _observe(self) -> None:
-        self.arrays["observation"][:] = self.percepts.encode(self.simulator.seen_by(self.interface.viewer))
+        self.arrays["observation"][:] = self.observations.encode(
+            self.simulator.seen_by(self.interface.viewer)
+        )
 
     def _judge(self, likelihood: Callable[[Any], Any]) -> None:
-        density = np.asarray(likelihood(self.percepts.decode(self.arrays["observation"])))
+        density = np.asarray(likelihood(self.observations.decode(self.arrays["observation"])))
         if density.size != 1 or density.dtype.kind not in "fiub" or not 0 <= density.item() < math.inf:
             raise ProblemError(BAD_LIKELIHOOD)
         self.interface.likelihood = density.item()

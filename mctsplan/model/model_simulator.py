@@ -11,8 +11,6 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from mctsplan.model.audit import Repeater, step_exactly, whole_arrays
-from mctsplan.model.contents import generators_in, objects_in
 from mctsplan.model.definition import (
     State,
     copy_state,
@@ -23,9 +21,11 @@ from mctsplan.model.definition import (
     plain_observation,
 )
 from mctsplan.model.generators import GENERATORS, reseed
-from mctsplan.model.guard import Guard
-from mctsplan.model.interpreter import Rules
-from mctsplan.model.queries import require_unchanged_by_queries
+from mctsplan.model.guards.contents import generators_in, objects_in
+from mctsplan.model.guards.guard import Guard
+from mctsplan.model.guards.queries import require_unchanged_by_queries
+from mctsplan.model.guards.steps import Repeater, step_exactly, whole_arrays
+from mctsplan.model.rules import Rules
 from mctsplan.model.simulator import UNKNOWN, Simulator, Source
 from mctsplan.native.random import Random
 from mctsplan.notices import notify
@@ -109,7 +109,7 @@ class ModelSimulator(Simulator):
     def player(self) -> int:
         return self._rules.player(self.observation)
 
-    def shown(self) -> Any:
+    def evaluator_input(self) -> Any:
         return plain_observation(self._source.model, self.observation)
 
     def seen_by(self, player: int) -> Any:
@@ -122,10 +122,10 @@ class ModelSimulator(Simulator):
             return _digest(copy.deepcopy(self.observation, dict.fromkeys(map(id, self._generators), 0)))
         return _digest(self.observation)
 
-    def luck(self) -> Any:
+    def random_state(self) -> Any:
         return self._luck._state
 
-    def repeat_luck(self, luck: Any) -> None:
+    def set_random_state(self, luck: Any) -> None:
         self._luck._state = luck
 
     def save(self) -> Any:

@@ -93,7 +93,7 @@ def _probe_hidden(adapter: HiddenAdapter) -> MeasuredTraits:
                 ):
                     break
             if interface.status == GOING:
-                views.append(adapter.percept(interface.player))
+                views.append(adapter.observed_bytes(interface.player))
     distinct = len(set(views))
     return MeasuredTraits(
         few_outcomes=distinct <= 0.9 * len(views) or len(views) < 10, few_views=distinct <= len(views) / 2

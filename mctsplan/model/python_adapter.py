@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from mctsplan.errors import ProblemError
 from mctsplan.model.adapter import Adapter, RestartSearch, Traits, offered
-from mctsplan.model.answers import ILLEGAL, NO_WIN
-from mctsplan.model.compiler import BAD_PRIOR, TOO_LONG
+from mctsplan.model.compiler.program import BAD_PRIOR, TOO_LONG
+from mctsplan.model.compiler.result_checks import ILLEGAL, NO_WIN
 from mctsplan.model.definition import declared
 from mctsplan.model.interface import ASK, GIVEN, HALTED, TERMINATED, TRUNCATED, ModelInterface
 from mctsplan.model.simulator import UNKNOWN, Simulator
@@ -342,11 +342,11 @@ class PythonAdapter(Adapter):
         self.interface.key = self.simulator.key()
 
     def _luck(self) -> Any:
-        return self.simulator.luck() if self.interface.one_future else None
+        return self.simulator.random_state() if self.interface.one_future else None
 
     def _rewind(self) -> None:
         if self._future is not None:
-            self.simulator.repeat_luck(self._future)
+            self.simulator.set_random_state(self._future)
         self.simulator.rewind()
 
     def _save(self) -> None:
@@ -355,7 +355,7 @@ class PythonAdapter(Adapter):
     def _load(self) -> None:
         snapshot, luck = self._saved[self.interface.key]
         if luck is not None:
-            self.simulator.repeat_luck(luck)
+            self.simulator.set_random_state(luck)
         self.simulator.load(snapshot)
 
     def _whole(self, value: Any, method: str, more: str = "") -> int:

@@ -68,7 +68,7 @@ class Simulator(ABC):
         """`observation`, after any further effort that finding an unknown one may take."""
         return self.observation
 
-    def shown(self) -> Any:
+    def evaluator_input(self) -> Any:
         """What an evaluator is given."""
         return self.require_observation("evaluator")
 
@@ -122,14 +122,14 @@ class Simulator(ABC):
         """A signed 64-bit digest of the simulated state: equal keys promise equal futures."""
 
     @abstractmethod
-    def luck(self) -> Any:
+    def random_state(self) -> Any:
         """Where the simulations' generators stand. Only inside `isolated()`."""
 
     @abstractmethod
-    def repeat_luck(self, luck: Any) -> None:
+    def set_random_state(self, luck: Any) -> None:
         """Put them back there, so that the next rewind or load meets the same random numbers."""
 
-    def admit_chance(self) -> None:  # noqa: B027
+    def mark_stochastic(self) -> None:  # noqa: B027
         """Hear that a copy of this simulator has drawn a random number."""
 
     def reseed(self, seed: int) -> None:  # noqa: B027
@@ -163,5 +163,5 @@ class Source(ABC):
     def read(self) -> Any:
         """The live state, which the caller must not change. Also brings the other attributes up to date."""
 
-    def hear(self, value: float | None) -> None:  # noqa: B027
+    def record_value(self, value: float | None) -> None:  # noqa: B027
         """Take the value of the search that has just ended, or None for a new episode."""

@@ -8,7 +8,7 @@ from mctsplan.model.definition import copy_state
 from mctsplan.model.simulator import Source
 
 
-class Tactician(Source):
+class TacticalSource(Source):
     """Gives a copy of the live state that the model's `choose_tactic` has worked on."""
 
     def __init__(self, source: Source) -> None:
@@ -28,5 +28,5 @@ class Tactician(Source):
             ) from None
         return state
 
-    def hear(self, value: float | None) -> None:
+    def record_value(self, value: float | None) -> None:
         self._last, self._value = (None, math.nan) if value is None else (self._last, value)

@@ -25,7 +25,7 @@ from numba.core.runtime import rtsys
 from mctsplan.native.deferral import calls_by_address
 from mctsplan.notices import notify
 
-_COMPILED_PACKAGES = ("native", "model", "search")
+_COMPILED_SOURCES = ("native/**/*.py", "model/**/*.py", "search/**/*.py", "beliefs/update_loop.py")
 _CHECKSUM_BYTES = 16
 
 
@@ -42,8 +42,8 @@ def _toolchain() -> str:
     root = Path(__file__).parents[1]
     sources = [
         (source.relative_to(root).as_posix(), xxhash.xxh3_128_hexdigest(source.read_bytes()))
-        for package in _COMPILED_PACKAGES
-        for source in sorted((root / package).rglob("*.py"))
+        for pattern in _COMPILED_SOURCES
+        for source in sorted(root.glob(pattern))
     ]
     return xxhash.xxh3_64_hexdigest(repr((versions, target, options, sources)).encode())
 

@@ -10,7 +10,7 @@ from mctsplan import Random, bits
 from mctsplan.adapters.problem import HeldModel
 from mctsplan.model.compiled_adapter import CompiledAdapter
 from mctsplan.model.interface import GOING, ModelInterface, invoke, rewind
-from mctsplan.model.interpreter import Rules
+from mctsplan.model.rules import Rules
 from mctsplan.native.lowering import StructType
 
 

@@ -19,7 +19,7 @@ from mctsplan.check.lockstep import LockstepTrial
 from mctsplan.check.trial import Trail, run_trial
 from mctsplan.model.definition import is_hidden, observation_of
 from mctsplan.model.interface import serve
-from mctsplan.model.interpreter import Rules
+from mctsplan.model.rules import Rules
 from mctsplan_envs import GAMES
 
 LONGEST_GAME = 5_000

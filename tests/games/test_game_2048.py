@@ -6,7 +6,7 @@ from game_checks import legal
 from scripted_chance import Script, branches, successors
 
 from mctsplan import Budget, Planner, Random, SettingError, State, bits
-from mctsplan.model.interpreter import Rules
+from mctsplan.model.rules import Rules
 from mctsplan_envs import Game2048
 
 GAME = Game2048()

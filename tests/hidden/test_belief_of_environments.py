@@ -36,7 +36,7 @@ KINDS = [DoorsEnv, CountingDoorsEnv, SharingDoorsEnv, MapDoorsEnv, CloningDoorsE
 
 @pytest.fixture(autouse=True)
 def _few_particles(monkeypatch):
-    monkeypatch.setattr("mctsplan.beliefs.env_world.PYTHON_PARTICLES", 128)
+    monkeypatch.setattr("mctsplan.beliefs.env_dynamics.PYTHON_PARTICLES", 128)
 
 
 def planner_for(env, size=100, **functions):

@@ -21,8 +21,8 @@ WAIT, READ = 0, 1
 
 @pytest.fixture(autouse=True)
 def _few_particles(monkeypatch):
-    monkeypatch.setattr("mctsplan.beliefs.world.PYTHON_PARTICLES", 128)
-    monkeypatch.setattr("mctsplan.beliefs.cloud._ROUNDS", 4)
+    monkeypatch.setattr("mctsplan.beliefs.dynamics.PYTHON_PARTICLES", 128)
+    monkeypatch.setattr("mctsplan.beliefs.particles._ROUNDS", 4)
 
 
 def planner_for(problem, size=None, **options):

@@ -13,7 +13,7 @@ from mctsplan import Budget, Planner, ProblemError, Random, SettingError
 from mctsplan.cli import app
 from mctsplan.cli.match.referee import Played, Spending
 from mctsplan.cli.match.report import as_record
-from mctsplan.model.interpreter import Rules
+from mctsplan.model.rules import Rules
 from mctsplan_envs import KuhnPoker, LeducPoker
 
 JACK, QUEEN, KING = range(3)

@@ -14,7 +14,7 @@ from hypothesis.extra import numpy as arrays
 
 import mctsplan
 from mctsplan import Budget, Planner, ProblemError, Random, State
-from mctsplan.model.layout import pack, unpack
+from mctsplan.model.compiler.packing import pack, unpack
 from mctsplan.native import cache
 from mctsplan.search.units import load_core
 from toy_problems import Chain

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mctsplan import Budget, Planner, ProblemError
-from mctsplan.model.sources import Sources
+from mctsplan.model.compiler.sources import Sources
 
 MODEL = """
 import collections, enum, types, gymnasium, numba, numpy as np, mctsplan

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import mctsplan
 from mctsplan import Budget, Planner, State
-from mctsplan.model.interpreter import Rules
+from mctsplan.model.rules import Rules
 from mctsplan.search import engine
 from mctsplan_envs import ConnectFour
 from toy_problems import CertainTable, Chain, CompiledTable, Corridor, Table, TableGame, Walker, play, started

@@ -187,7 +187,7 @@ class SpielSimulator(Simulator):
             )
         return totals[0] if self.players == 1 else np.array(totals)
 
-    def shown(self) -> Any:
+    def evaluator_input(self) -> Any:
         state, game = self.observation, self.observation.get_game()
         if not game.get_type().provides_observation_tensor:
             return state
@@ -205,10 +205,10 @@ class SpielSimulator(Simulator):
         past = state.move_number() if self._forgets else state.history()
         return seal([str(state), state.current_player(), past])
 
-    def luck(self) -> Any:
+    def random_state(self) -> Any:
         return self._luck._state
 
-    def repeat_luck(self, luck: Any) -> None:
+    def set_random_state(self, luck: Any) -> None:
         self._luck._state = luck
 
     def save(self) -> Any:

@@ -10,8 +10,8 @@ from pettingzoo import AECEnv
 from mctsplan.errors import ProblemError
 from mctsplan.model.definition import copy_state, is_hidden, observation_of
 from mctsplan.model.environment import ModelEnv
-from mctsplan.model.interpreter import Rules
-from mctsplan.model.percepts import in_form_of
+from mctsplan.model.observations import in_form_of
+from mctsplan.model.rules import Rules
 from mctsplan.native.random import Random
 
 

@@ -137,9 +137,9 @@ class AecSimulator(Simulator):
     def _verify(self) -> None:
         """Play at random twice with the same random numbers. This also shows whether there is chance."""
         with self.borrowing():
-            luck, seed = self.luck(), self.streams.probing.integers(2**63)
+            luck, seed = self.random_state(), self.streams.probing.integers(2**63)
             first = self._wander(np.random.default_rng(seed))
-            self.repeat_luck(luck)
+            self.set_random_state(luck)
             second = self._wander(np.random.default_rng(seed))
         if first != second:
             raise SnapshotError(
@@ -257,13 +257,13 @@ class AecSimulator(Simulator):
         with self._futures.concealed(self.roots()) as labels:
             return seal([self._replica.key(labels), self.outside.outline(labels)])
 
-    def luck(self) -> Any:
+    def random_state(self) -> Any:
         return self.streams.mark()
 
-    def repeat_luck(self, luck: Any) -> None:
+    def set_random_state(self, luck: Any) -> None:
         self.streams.return_to(luck)
 
-    def admit_chance(self) -> None:
+    def mark_stochastic(self) -> None:
         self.streams.drawn = True
 
     def reseed(self, seed: int) -> None:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from mctsplan.model.definition import copy_state, is_hidden, observation_of, players_of
 from mctsplan.model.game import Game
-from mctsplan.model.interpreter import Rules
+from mctsplan.model.rules import Rules
 from mctsplan.native.random import Random
 
 _LONGEST_MOVE = 100

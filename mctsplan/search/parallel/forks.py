@@ -61,7 +61,7 @@ class RootProcesses(Crew):
             try:
                 votes += [_receive(pipe, patience) for pipe in pipes]
             except RestartSearch:
-                cast(PythonAdapter, engine.adapter).simulator.admit_chance()
+                cast(PythonAdapter, engine.adapter).simulator.mark_stochastic()
                 raise
         winner = merge(votes, engine.search.settings, engine.search.model.action_count > 0)
         engine.scratch.take_sequence(winner.sequence, winner.ends)

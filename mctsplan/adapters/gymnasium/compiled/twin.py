@@ -12,7 +12,7 @@ from mctsplan.adapters.code_analysis.reach import MASK_NAMES
 from mctsplan.adapters.gymnasium.inspection import bare_env, env_name, steps_left
 from mctsplan.model.adapter import RestartSearch
 from mctsplan.model.definition import State, compiled
-from mctsplan.model.interpreter import Rules
+from mctsplan.model.rules import Rules
 from mctsplan.model.simulator import Source
 from mctsplan.native.random import Random
 from mctsplan.threads import ignoring_warnings

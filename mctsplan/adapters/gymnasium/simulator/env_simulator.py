@@ -282,10 +282,10 @@ class EnvSimulator(Simulator):
         if self.futures and self._depth:
             self.futures.redraw(self.roots(), snapshot.futures, self.streams.unwatched)
 
-    def luck(self) -> Any:
+    def random_state(self) -> Any:
         return self.streams.mark()
 
-    def repeat_luck(self, luck: Any) -> None:
+    def set_random_state(self, luck: Any) -> None:
         self.streams.return_to(luck)
 
     def reseed(self, seed: int) -> None:

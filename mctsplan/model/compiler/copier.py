@@ -8,9 +8,9 @@ import numba
 import numpy as np
 from numba.experimental.jitclass.base import JitClassType
 
-from mctsplan.model.pipeline import OPTIONS
-from mctsplan.model.references import attribute_names, references
-from mctsplan.model.sources import Sources, is_namespace, members_of, python_function
+from mctsplan.model.bytecode import attribute_names, references
+from mctsplan.model.compiler.pipeline import OPTIONS
+from mctsplan.model.compiler.sources import Sources, is_namespace, members_of, python_function
 from mctsplan.native.jit import INNER, for_any_constant
 
 

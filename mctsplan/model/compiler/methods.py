@@ -2,12 +2,12 @@
 
 from typing import Any, NamedTuple
 
-from mctsplan.model import idioms  # noqa: F401
-from mctsplan.model.copier import Copier
+from mctsplan.model.compiler import overloads  # noqa: F401
+from mctsplan.model.compiler.copier import Copier
+from mctsplan.model.compiler.packing import Field
+from mctsplan.model.compiler.sources import Sources
+from mctsplan.model.compiler.views import view, view_type
 from mctsplan.model.interface import ModelInterface
-from mctsplan.model.layout import Field
-from mctsplan.model.sources import Sources
-from mctsplan.model.views import view, view_type
 from mctsplan.native.jit import bind_method
 
 Layout = tuple[Field, ...]

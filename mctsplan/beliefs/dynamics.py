@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 from mctsplan.adapters.gymnasium.inspection import env_name, steps_left
 from mctsplan.adapters.problem import SimulationOptions, bind_model
+from mctsplan.beliefs.update_loop import UpdateLoop
 from mctsplan.errors import ProblemError
 from mctsplan.model.definition import State
 from mctsplan.model.hidden_adapters import HiddenAdapter
 from mctsplan.model.interface import ModelInterface
-from mctsplan.model.percepts import in_form_of
+from mctsplan.model.observations import in_form_of
 from mctsplan.model.simulator import Source
 from mctsplan.native.random import Random
-from mctsplan.search.hidden.sift import Sieve
 
 PYTHON_PARTICLES, _COMPILED_PARTICLES, _MOST_WORDS = 1000, 4096, 2**19
 
@@ -33,17 +33,17 @@ class Since(Enum):
     ANYTHING = "that is not known"
 
 
-class World(ABC):
+class Dynamics(ABC):
     """It never holds the real state."""
 
     adapter: HiddenAdapter
-    """Behind the sieve's interface."""
+    """Behind the loop's interface."""
     observation_space: Any
     size: int
     """As many particles as are cheap here."""
 
     def __init__(self) -> None:
-        self.sieve, self.lock = Sieve(), threading.RLock()
+        self.loop, self.lock = UpdateLoop(), threading.RLock()
 
     def follow(self, since: Since = Since.ANYTHING, env: Any = None) -> Amend | None:
         """Take on the problem's present parameters. `since` speaks of `env`.
@@ -59,7 +59,7 @@ class World(ABC):
 
     def reseed(self, rng: np.random.Generator) -> None:
         """Make all that follows depend on `rng` alone."""
-        self.sieve.interface.rng, self.sieve.interface.env_rng = map(
+        self.loop.interface.rng, self.loop.interface.env_rng = map(
             Random, rng.integers(2**63, size=2).tolist()
         )
 
@@ -72,7 +72,7 @@ class World(ABC):
         """Particles for the start of an episode."""
 
     @abstractmethod
-    def bind(self, interface: ModelInterface, env: Any, options: SimulationOptions) -> HiddenAdapter:
+    def make_adapter(self, interface: ModelInterface, env: Any, options: SimulationOptions) -> HiddenAdapter:
         """The same problem behind a planner's interface. `env`, if any, sets the time limit."""
 
     def admits(self, observation: Any) -> bool:
@@ -102,14 +102,16 @@ class Template(Source):
         return self._state
 
 
-class ModelWorld(World):
+class ModelDynamics(Dynamics):
     def __init__(self, model: Any, compiled: bool) -> None:
         super().__init__()
         self.model, self.observation_space = model, model.observation_space
         self._usual = model.initial_state(Random(0))
-        self.adapter = self.bind(self.sieve.interface, None, SimulationOptions(None, {}, {}, False, compiled))
+        self.adapter = self.make_adapter(
+            self.loop.interface, None, SimulationOptions(None, {}, {}, False, compiled)
+        )
         self.adapter.sync()
-        affordable = max(_MOST_WORDS // self.sieve.interface.state_words, PYTHON_PARTICLES)
+        affordable = max(_MOST_WORDS // self.loop.interface.state_words, PYTHON_PARTICLES)
         self.size = min(_COMPILED_PARTICLES, affordable) if self.adapter.traits.compiled else PYTHON_PARTICLES
 
     def particles_of(self, states: list[Any]) -> NDArray[Any]:
@@ -126,10 +128,10 @@ class ModelWorld(World):
 
     def draw(self, count: int) -> NDArray[Any]:
         return self.adapter.particles_of(
-            [self.model.initial_state(self.sieve.interface.env_rng) for _ in range(count)]
+            [self.model.initial_state(self.loop.interface.env_rng) for _ in range(count)]
         )
 
-    def bind(self, interface: ModelInterface, env: Any, options: SimulationOptions) -> HiddenAdapter:
+    def make_adapter(self, interface: ModelInterface, env: Any, options: SimulationOptions) -> HiddenAdapter:
         adapter = bind_model(interface, Template(self.model, env), options)
         assert isinstance(adapter, HiddenAdapter)
         return adapter

@@ -15,7 +15,7 @@ import numpy as np
 import xxhash
 
 from mctsplan.model import generators
-from mctsplan.model.references import references
+from mctsplan.model.bytecode import references
 
 CODE = (type, types.ModuleType, types.FunctionType, types.CodeType, types.FrameType)
 _SCALARS = {type(None), bool, int, float, complex, str, bytes}

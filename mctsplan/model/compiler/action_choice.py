@@ -3,11 +3,11 @@
 from typing import Any, NamedTuple
 
 from mctsplan.errors import ProblemError
-from mctsplan.model import answers
+from mctsplan.model.compiler import result_checks
+from mctsplan.model.compiler.methods import Methods
+from mctsplan.model.compiler.results import store
+from mctsplan.model.compiler.views import as_array
 from mctsplan.model.interface import ASK, GIVEN, ModelInterface, draw_place, draw_vector, snap, to_odds
-from mctsplan.model.methods import Methods
-from mctsplan.model.returned import store
-from mctsplan.model.views import as_array
 from mctsplan.native.intrinsics import copy
 
 NO_ACTION = "A state that is not terminal has no legal action. Return done=True there, or add a pass."
@@ -28,7 +28,7 @@ class Choosing(NamedTuple):
 
 def for_lists(methods: Methods) -> Choosing:
     own, inline, views = methods.own, methods.inline, methods.views
-    require_listed = methods.check(answers.listed)
+    require_listed = methods.check(result_checks.listed)
     legal_actions: Any = own.get("legal_actions")
     policy: Any = own.get("rollout_policy")
 
@@ -70,7 +70,7 @@ def for_lists(methods: Methods) -> Choosing:
         return is_found
 
     is_legal = inline(is_listed if legal_actions else lambda interface, model, state, action: True)
-    require_legal = methods.check(answers.legal, "rollout_policy", is_legal)
+    require_legal = methods.check(result_checks.legal, "rollout_policy", is_legal)
 
     @inline
     def guided(interface: ModelInterface, model: Any, state: Any) -> int:
@@ -81,7 +81,7 @@ def for_lists(methods: Methods) -> Choosing:
         return int(action)
 
     prior: Any = own.get("prior")
-    require_finite = methods.check(answers.finite, "prior")
+    require_finite = methods.check(result_checks.finite, "prior")
 
     @inline
     def weighted(interface: ModelInterface, model: Any, state: Any) -> int:
@@ -112,7 +112,7 @@ def for_vectors(methods: Methods) -> Choosing:
 
     def drawn_by(name: str) -> Any:
         method: Any = methods.own.get(name)
-        require_finite = methods.check(answers.finite, name)
+        require_finite = methods.check(result_checks.finite, name)
 
         def draw(interface: ModelInterface, model: Any, state: Any) -> None:
             store(interface.vector, method(model, state, interface.rng), interface.dimensions)

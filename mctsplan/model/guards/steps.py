@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from mctsplan.errors import ProblemError
-from mctsplan.model.contents import slots_of
+from mctsplan.model.compiler.stores import FRACTION_IN_ARRAY
 from mctsplan.model.definition import copy_state
 from mctsplan.model.generators import GENERATORS, GLOBAL_GENERATORS, position
-from mctsplan.model.stores import FRACTION_IN_ARRAY
+from mctsplan.model.guards.contents import slots_of
 from mctsplan.native.random import ONLY_RNG, Random
 from mctsplan.native.tracing import Place, located
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from mctsplan.errors import ProblemError
-from mctsplan.model.audit import numbers_in
 from mctsplan.model.definition import METHODS, copy_state
-from mctsplan.model.interpreter import Rules
+from mctsplan.model.guards.steps import numbers_in
+from mctsplan.model.rules import Rules
 from mctsplan.native.random import Random
 
 _QUERIES = [name for name in METHODS if name not in ("initial_state", "step", "improve")]

@@ -13,7 +13,7 @@ from mctsplan.model.definition import copy_state
 Feature = str | Callable[[Any], Any]
 
 
-class Sample(ABC):
+class WeightedStates(ABC):
     @property
     @abstractmethod
     def states(self) -> tuple[Any, ...]:
@@ -75,7 +75,7 @@ class Sample(ABC):
         return dict(sorted(totals.items(), key=lambda item: -item[1]))
 
 
-class Deals(Sample):
+class Determinisations(WeightedStates):
     """Equally likely states."""
 
     def __init__(self, states: list[Any]) -> None:

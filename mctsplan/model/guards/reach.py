@@ -10,11 +10,11 @@ from typing import Any
 
 from numba.extending import is_jitted
 
-from mctsplan.model.contents import CODE, is_installed, objects_in, own_attributes
+from mctsplan.model.bytecode import attribute_names, dotted_names, imported_names, member_names, references
 from mctsplan.model.definition import methods_of
-from mctsplan.model.entropy import UNREPEATABLE
 from mctsplan.model.generators import GENERATORS, GLOBAL_GENERATORS, NUMBA
-from mctsplan.model.references import attribute_names, dotted_names, imported_names, member_names, references
+from mctsplan.model.guards.contents import CODE, is_installed, objects_in, own_attributes
+from mctsplan.model.guards.entropy import UNREPEATABLE
 
 _MOST_OBJECTS = 2_000
 """How much of a large table is searched for generators and functions."""

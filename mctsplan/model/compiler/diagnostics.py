@@ -27,7 +27,7 @@ _REMEDIES = {
     r"(?s)no attribute 'args'.*[-+*/]=": "An array of whole numbers cannot take a fraction. Give it floats",
     r"re-entrant|runaway recursion": "Write a recursion as a plain function, with a path that ends it",
     r"self.\w+ is assigned": "Leave self as it is",
-    r"mctsplan[/\\]model[/\\]\w+\.py": (
+    r"mctsplan[/\\]model[/\\]compiler[/\\]\w+\.py": (
         "A method returns the wrong kind of value. Let mctsplan.check_model(model) find it"
     ),
 }

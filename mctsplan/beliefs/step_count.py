@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from mctsplan.beliefs.keepers import Keeper
-from mctsplan.beliefs.witness import Witness
+from mctsplan.beliefs.monitors import Monitor
+from mctsplan.beliefs.updater import BeliefUpdater
 from mctsplan.errors import ProblemError
 
 
@@ -15,25 +15,25 @@ class _Anchor(NamedTuple):
     """The belief's. After another, it stands at the start of whichever episode comes."""
 
 
-class Pace:
-    def __init__(self, witness: Witness, keeper: Keeper, name: str) -> None:
-        self._witness, self._keeper, self._name = witness, keeper, name
+class StepCount:
+    def __init__(self, monitor: Monitor, updater: BeliefUpdater, name: str) -> None:
+        self._monitor, self._updater, self._name = monitor, updater, name
         self._anchor: _Anchor | None = None
         self._noted: tuple[tuple[int, int], int | None] = (0, 0), None
         """The belief's resets and steps at the last decision or advance, and the fingerprint then."""
 
-    def take_as_present(self, before: "Pace | None") -> None:
+    def take_as_present(self, before: "StepCount | None") -> None:
         """The belief is about the state that the problem is in now."""
-        episode, steps = self._witness.moment() or (0, before._steps() if before else self._keeper.steps)
-        self._anchor = _Anchor(episode, steps - self._keeper.steps, self._keeper.resets)
+        episode, steps = self._monitor.progress() or (0, before._steps() if before else self._updater.steps)
+        self._anchor = _Anchor(episode, steps - self._updater.steps, self._updater.resets)
 
     def is_at_start(self) -> bool:
-        return self._steps() == self._keeper.steps == 0
+        return self._steps() == self._updater.steps == 0
 
     def require(self, due: int) -> bool:
         """Raise unless the environment is `due` steps ahead. Say whether it has begun another episode."""
-        moment, anchor = self._witness.moment(), self._current()
-        if moment is None:
+        progress, anchor = self._monitor.progress(), self._current()
+        if progress is None:
             if due == 0 and self._fingerprints_agree() is False:
                 raise ProblemError(
                     f"{self._name} has been stepped or reset, and the planner has not heard of it. Its "
@@ -41,10 +41,10 @@ class Pace:
                     "planner.reset() after a reset. The belief is as it was."
                 )
             return False
-        is_another = anchor is not None and anchor.episode != moment.episode
-        if moment.steps == due and (is_another or self._steps() > due):
-            return anchor is not None or self._keeper.steps > 0
-        ahead = moment.steps - (0 if is_another else self._steps())
+        is_another = anchor is not None and anchor.episode != progress.episode
+        if progress.steps == due and (is_another or self._steps() > due):
+            return anchor is not None or self._updater.steps > 0
+        ahead = progress.steps - (0 if is_another else self._steps())
         if ahead > due:
             raise ProblemError(
                 f"{self._name} has taken {ahead - due:,} step{'s' * (ahead - due > 1)} of which the "
@@ -67,24 +67,24 @@ class Pace:
 
     def note(self) -> None:
         """The two are in step."""
-        moment, keeper, anchor = self._witness.moment(), self._keeper, self._current()
+        progress, updater, anchor = self._monitor.progress(), self._updater, self._current()
         lead = anchor.lead if anchor else 0
-        self._anchor = _Anchor(moment.episode if moment else 0, lead, keeper.resets)
-        self._noted = (keeper.resets, keeper.steps), None if moment else self._witness.fingerprint()
+        self._anchor = _Anchor(progress.episode if progress else 0, lead, updater.resets)
+        self._noted = (updater.resets, updater.steps), None if progress else self._monitor.fingerprint()
         if lead > 0:
-            keeper.forget_start()
+            updater.forget_start()
 
     def _current(self) -> _Anchor | None:
-        return self._anchor if self._anchor and self._anchor.resets == self._keeper.resets else None
+        return self._anchor if self._anchor and self._anchor.resets == self._updater.resets else None
 
     def _steps(self) -> int:
         """Those of the episode, as far as the belief has heard."""
         anchor = self._current()
-        return self._keeper.steps + (anchor.lead if anchor else 0)
+        return self._updater.steps + (anchor.lead if anchor else 0)
 
     def _fingerprints_agree(self) -> bool | None:
         """None if there are none, or the user has moved the belief since."""
         heard, fingerprint = self._noted
-        if fingerprint is None or heard != (self._keeper.resets, self._keeper.steps):
+        if fingerprint is None or heard != (self._updater.resets, self._updater.steps):
             return None
-        return fingerprint == self._witness.fingerprint()
+        return fingerprint == self._monitor.fingerprint()

@@ -8,16 +8,16 @@ import numpy as np
 import xxhash
 
 from mctsplan.errors import ProblemError
-from mctsplan.model import answers
-from mctsplan.model.choosing import BAD_ACTION, for_lists, for_vectors
-from mctsplan.model.complaints import explaining
+from mctsplan.model.compiler import result_checks
+from mctsplan.model.compiler.action_choice import BAD_ACTION, for_lists, for_vectors
+from mctsplan.model.compiler.diagnostics import explaining
+from mctsplan.model.compiler.hidden_state import build_for_hidden
+from mctsplan.model.compiler.methods import Layout, Methods, methods_for, unused
+from mctsplan.model.compiler.results import accumulate, store
+from mctsplan.model.compiler.sources import Sources
+from mctsplan.model.compiler.views import return_numbers, take_numbers
 from mctsplan.model.definition import GAME_METHODS
-from mctsplan.model.hiding import build_for_hidden
 from mctsplan.model.interface import GOING, TERMINATED, ModelInterface
-from mctsplan.model.methods import Layout, Methods, methods_for, unused
-from mctsplan.model.returned import accumulate, store
-from mctsplan.model.sources import Sources
-from mctsplan.model.views import return_numbers, take_numbers
 from mctsplan.native.bits import mix
 from mctsplan.native.intrinsics import address_of, on_stack
 from mctsplan.native.jit import Entry
@@ -92,8 +92,10 @@ def _build(methods: Methods) -> Any:
     value = own.get("leaf_value") or inline(lambda model, state: 0.0)
     key, continuation = own.get("key"), own.get("continuation", unused)
     prepare, action_of, _, choose, is_legal = (for_vectors if vectors else for_lists)(methods)
-    require_reward, require_value = (methods.check(answers.finite, name) for name in ("step", "leaf_value"))
-    require_onward = methods.check(answers.legal, "continuation", is_legal)
+    require_reward, require_value = (
+        methods.check(result_checks.finite, name) for name in ("step", "leaf_value")
+    )
+    require_onward = methods.check(result_checks.legal, "continuation", is_legal)
     weigh, find_bound = _for_solving(methods)
 
     def play(interface: ModelInterface) -> None:
@@ -205,9 +207,9 @@ def _build_for_games(methods: Methods) -> Any:
     tag, _, own, views, jit, *_ = methods
     *_, ask, _, is_legal = for_lists(methods)
     require_winner, require_suggestion, require_allowed = (
-        methods.check(answers.legal, name, is_legal) for name in GAME_METHODS[:3]
+        methods.check(result_checks.legal, name, is_legal) for name in GAME_METHODS[:3]
     )
-    require_win = methods.check(answers.winning, *_moves(methods))
+    require_win = methods.check(result_checks.winning, *_moves(methods))
     win, heuristic, allows, owner = (own.get(name, unused) for name in GAME_METHODS)
 
     def draw(interface: ModelInterface) -> None:

@@ -9,8 +9,8 @@ from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.compiler_machinery import register_pass
 
 from mctsplan.errors import ProblemError
-from mctsplan.model import overflow, stores
-from mctsplan.model.views import ViewType
+from mctsplan.model.compiler import overflow, stores
+from mctsplan.model.compiler.views import ViewType
 from mctsplan.native.lowering import StructType
 from mctsplan.native.random import EMPTY_RANGE, ONLY_RNG
 from mctsplan.native.runaway import allow_interrupt, require_stack

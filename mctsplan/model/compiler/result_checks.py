@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from mctsplan.errors import ProblemError
-from mctsplan.model.returned import as_sequence
-from mctsplan.model.views import as_array, moved_to
+from mctsplan.model.compiler.results import as_sequence
+from mctsplan.model.compiler.views import as_array, moved_to
 
 NOT_FINITE = "{}.{} gave NaN or an infinite number. Each must be finite: correct the code that computes it."
 ILLEGAL = "{}.{} chose an action that is not legal. It must be one that legal_actions gives, in action_space."

@@ -14,8 +14,8 @@ from numba.core.typing.templates import builtin_registry
 from numba.extending import is_jitted
 
 from mctsplan.errors import ProblemError
+from mctsplan.model.bytecode import attribute_names, global_names, references
 from mctsplan.model.definition import methods_of
-from mctsplan.model.references import attribute_names, global_names, references
 
 _NUMBA_COMPILES = ("numpy", "numba", "math", "cmath", "random", "builtins", "operator", "_operator", "heapq")
 _TOOLKIT = ("mctsplan.native.", "mctsplan.model.")

@@ -1,4 +1,4 @@
-"""A world whose states are private copies of a user's environment."""
+"""A dynamics whose states are private copies of a user's environment."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,20 +14,20 @@ from mctsplan.adapters.gymnasium.simulator.reset_copy import ResetCopy
 from mctsplan.adapters.gymnasium.wrapper_stack import WrapperStack
 from mctsplan.adapters.problem import SimulationOptions, hooks_on
 from mctsplan.adapters.python_state.digests import seal
-from mctsplan.beliefs.constructor import refuse_drawn_in_constructor
+from mctsplan.beliefs.constructor_secrets import refuse_drawn_in_constructor
+from mctsplan.beliefs.dynamics import PYTHON_PARTICLES, Amend, Dynamics, Since
 from mctsplan.beliefs.parameters import Edit, Parameters
-from mctsplan.beliefs.world import PYTHON_PARTICLES, Amend, Since, World
 from mctsplan.errors import SettingError
 from mctsplan.model.hidden_adapters import HiddenAdapter, HiddenPythonAdapter, objects
 from mctsplan.model.interface import ModelInterface
-from mctsplan.model.percepts import in_form_of
+from mctsplan.model.observations import in_form_of
 from mctsplan.model.simulator import UNKNOWN
 
 _SECOND_ARGUMENTS = {"initial": "rng", "likelihood": "observation", "perturb": "rng"}
 _FEWEST, _MOST_BYTES = 100, 2**26
 
 
-class EnvWorld(World):
+class EnvDynamics(Dynamics):
     """Its adapters share one simulator, because a snapshot belongs to the copy that it was taken from."""
 
     def __init__(self, env: Any, functions: dict[str, Callable[..., Any]]) -> None:
@@ -45,7 +45,9 @@ class EnvWorld(World):
         refuse_drawn_in_constructor(self._live.core, self.simulator, self._parameters)
         self._note_rules()
         self.observation_space = self.simulator.observation_space
-        self.adapter = self.bind(self.sieve.interface, None, SimulationOptions(None, {}, {}, False, False))
+        self.adapter = self.make_adapter(
+            self.loop.interface, None, SimulationOptions(None, {}, {}, False, False)
+        )
         self.size = min(max(_MOST_BYTES // self.simulator.snapshot_bytes, _FEWEST), PYTHON_PARTICLES)
 
     def follow(self, since: Since = Since.ANYTHING, env: Any = None) -> Amend | None:
@@ -92,7 +94,7 @@ class EnvWorld(World):
                 particles.append(simulator.save())
         return objects(particles)
 
-    def bind(self, interface: ModelInterface, env: Any, options: SimulationOptions) -> HiddenAdapter:
+    def make_adapter(self, interface: ModelInterface, env: Any, options: SimulationOptions) -> HiddenAdapter:
         simulator = self.simulator
         hooks = replace(
             hooks_on(options.hooks, simulator, simulator.streams.unwatched),

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from mctsplan.model.layout import Packed, is_numeric_array, number_type, pack
-from mctsplan.model.sources import Sources
+from mctsplan.model.compiler.packing import Packed, is_numeric_array, number_type, pack
+from mctsplan.model.compiler.sources import Sources
 
 _NUMBERS = int, float, bool
 

@@ -6,24 +6,24 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan.beliefs.world import World
-from mctsplan.search.hidden.sift import sift
+from mctsplan.beliefs.dynamics import Dynamics
+from mctsplan.beliefs.update_loop import update_particles
 
 _ROUNDS = 16
 """The most tries for each particle that is wanted."""
 
 
-class Cloud(NamedTuple):
+class ParticleSet(NamedTuple):
     particles: NDArray[Any]
     weights: NDArray[np.float64]
     """They sum to 1."""
 
     @classmethod
-    def evenly(cls, particles: NDArray[Any]) -> "Cloud":
+    def evenly(cls, particles: NDArray[Any]) -> "ParticleSet":
         return cls(particles, np.full(len(particles), 1 / len(particles)))
 
-    def thinned(self, size: int, rng: np.random.Generator) -> "Cloud":
-        return self if len(self.weights) <= size else Cloud.evenly(self.particles[self.draw(size, rng)])
+    def thinned(self, size: int, rng: np.random.Generator) -> "ParticleSet":
+        return self if len(self.weights) <= size else ParticleSet.evenly(self.particles[self.draw(size, rng)])
 
     def draw(self, count: int, rng: np.random.Generator) -> NDArray[np.int64]:
         """Places, in random order, each as often as its weight says to within one: systematic resampling."""
@@ -40,8 +40,8 @@ class Event(NamedTuple):
 
 
 @dataclass
-class Sifted:
-    cloud: Cloud | None
+class StepResult:
+    cloud: ParticleSet | None
     """The particles that agreed and go on."""
     endings: int
     """How many more agreed, and terminated."""
@@ -53,22 +53,22 @@ class Sifted:
     percept_keys: NDArray[np.int64] = field(repr=False)
 
 
-class Sifter:
-    def __init__(self, world: World) -> None:
-        self.world = world
+class ParticleStepper:
+    def __init__(self, dynamics: Dynamics) -> None:
+        self.dynamics = dynamics
         self.reseed(0)
-        sift.call  # noqa: B018 - load it before any clock runs
+        update_particles.call  # noqa: B018 - load it before any clock runs
 
     def reseed(self, *entropy: int) -> None:
         self.rng = np.random.default_rng(entropy)
-        self.world.reseed(self.rng)
+        self.dynamics.reseed(self.rng)
 
-    def prior(self) -> Cloud:
-        return Cloud.evenly(self.world.draw(self.world.size))
+    def prior(self) -> ParticleSet:
+        return ParticleSet.evenly(self.dynamics.draw(self.dynamics.size))
 
     def step(
         self,
-        cloud: Cloud,
+        cloud: ParticleSet,
         event: Event,
         size: int,
         *,
@@ -76,10 +76,10 @@ class Sifter:
         all_perturbed: bool = False,
         records: bool = False,
         once: bool = False,
-    ) -> Sifted:
+    ) -> StepResult:
         """Up to `size` particles after the event. A parent that is reused is perturbed `perturbs` times."""
-        sieve, adapter = self.world.sieve, self.world.adapter
-        interface, parents = sieve.interface, adapter.slots_of(cloud.particles)
+        loop, adapter = self.dynamics.loop, self.dynamics.adapter
+        interface, parents = loop.interface, adapter.slots_of(cloud.particles)
         arrays = {
             "parents": parents,
             "used": np.full(len(parents), all_perturbed),
@@ -91,25 +91,25 @@ class Sifter:
             "state_keys": np.empty(size * records, np.int64),
             "percept_keys": np.empty(size * records, np.int64),
         }
-        sieve.action = 0 if np.ndim(event.action) else event.action
-        sieve.conditions = event.percept is not None
+        loop.action = 0 if np.ndim(event.action) else event.action
+        loop.conditions = event.percept is not None
         arrays["vector"][:] = event.action
-        if sieve.conditions:
+        if loop.conditions:
             arrays["seen"][:] = event.percept
         for name, array in arrays.items():
-            sieve.point(name, array)
-        sieve.parent_count, sieve.wanted = len(parents), size
-        sieve.most_tries = size if once else max(size, 64) * _ROUNDS
-        sieve.perturbations, sieve.record_room = perturbs, size * records
+            loop.point(name, array)
+        loop.parent_count, loop.wanted = len(parents), size
+        loop.most_tries = size if once else max(size, 64) * _ROUNDS
+        loop.perturbations, loop.record_room = perturbs, size * records
         with adapter.isolated():
-            sift.call(sieve.address)
+            update_particles.call(loop.address)
 
-        keys = arrays["state_keys"][: sieve.recorded], arrays["percept_keys"][: sieve.recorded]
-        if sieve.count == 0:
-            return Sifted(None, sieve.endings, 0.0, 0.0, *keys)
-        densities = arrays["weights"][: sieve.count]
+        keys = arrays["state_keys"][: loop.recorded], arrays["percept_keys"][: loop.recorded]
+        if loop.count == 0:
+            return StepResult(None, loop.endings, 0.0, 0.0, *keys)
+        densities = arrays["weights"][: loop.count]
         weights = densities / densities.max()
         weights /= weights.sum()
-        after = Cloud(adapter.particles_in(arrays["kept"][: sieve.count]), weights)
-        share, evidence = 1 / float(weights @ weights) / sieve.tries, float(densities.sum()) / sieve.tries
-        return Sifted(after, sieve.endings, share, evidence, *keys)
+        after = ParticleSet(adapter.particles_in(arrays["kept"][: loop.count]), weights)
+        share, evidence = 1 / float(weights @ weights) / loop.tries, float(densities.sum()) / loop.tries
+        return StepResult(after, loop.endings, share, evidence, *keys)

@@ -13,9 +13,9 @@ from typing import Any
 
 from mctsplan.errors import ProblemError
 from mctsplan.model import generators
-from mctsplan.model.contents import CODE, Digester, generators_in, own_attributes, snapshot
-from mctsplan.model.entropy import no_entropy
-from mctsplan.model.reach import Named, has_code, is_known, reach_of, values_named_by
+from mctsplan.model.guards.contents import CODE, Digester, generators_in, own_attributes, snapshot
+from mctsplan.model.guards.entropy import no_entropy
+from mctsplan.model.guards.reach import Named, has_code, is_known, reach_of, values_named_by
 from mctsplan.native.random import ONLY_RNG
 from mctsplan.native.tracing import Place, located
 

@@ -18,22 +18,22 @@ from mctsplan.beliefs.last_step import LastStep
 from mctsplan.errors import ProblemError
 from mctsplan.model.environment import ModelEnv
 from mctsplan.model.generators import position
-from mctsplan.model.percepts import Digests
+from mctsplan.model.observations import ObservationHashes
 from mctsplan.model.simulator import UNKNOWN
 
 
-class Moment(NamedTuple):
+class Progress(NamedTuple):
     episode: int
     """It stays 0 where episodes are not numbered."""
     steps: int
 
 
-class Witness:
+class Monitor:
     """This one has no environment to watch, and takes the caller's word."""
 
     env: Any = None
 
-    def moment(self) -> Moment | None:
+    def progress(self) -> Progress | None:
         """None if the steps are not counted."""
         return None
 
@@ -70,14 +70,14 @@ class Witness:
         return None
 
 
-class ModelWitness(Witness):
+class ModelEnvMonitor(Monitor):
     def __init__(self, env: Any, core: ModelEnv) -> None:
         self.env, self._core = env, core
         changes = any(isinstance(layer, gym.ObservationWrapper) for layer in layers_of(env))
         self._shows_own = not changes and env.observation_space == core.observation_space
 
-    def moment(self) -> Moment:
-        return Moment(self._core._episodes, self._core._steps)
+    def progress(self) -> Progress:
+        return Progress(self._core._episodes, self._core._steps)
 
     def observation(self) -> Any:
         return self._core._observe(self._core.state)
@@ -85,7 +85,7 @@ class ModelWitness(Witness):
     def contradicts(self, observation: Any) -> bool:
         if not self._shows_own or observation is UNKNOWN:
             return False
-        return bool(Digests().encode(observation) != Digests().encode(self.observation()))
+        return bool(ObservationHashes().encode(observation) != ObservationHashes().encode(self.observation()))
 
     def confirms(self, action: Any, is_told: Callable[[Any], bool], legal: list[int] | None) -> bool:
         actions, played = self._core._rules.actions, self._core._played
@@ -104,7 +104,7 @@ class ModelWitness(Witness):
         return np.flatnonzero(masks()).tolist() if masks else None
 
 
-class EnvWitness(Witness):
+class EnvMonitor(Monitor):
     def __init__(self, env: Any, reset_copy: ResetCopy) -> None:
         self.env, self._stack, self._reset_copy = env, WrapperStack(env, None), reset_copy
         self._reader = MaskReader(reset_copy.actions, reset_copy.name)
@@ -124,13 +124,13 @@ class EnvWitness(Witness):
     def goes_on(self) -> bool:
         return not self._last_step.terminated
 
-    def moment(self) -> Moment | None:
+    def progress(self) -> Progress | None:
         stack, counter = self._stack, self._reset_copy.counter
         if (elapsed := stack.steps_taken()) is not None:
-            return Moment(0, elapsed)
+            return Progress(0, elapsed)
         if counter is None or (count := getattr(stack.core, counter.name, None)) is None:
             return None
-        return Moment(0, int(count - counter.start) * counter.direction)
+        return Progress(0, int(count - counter.start) * counter.direction)
 
     def fingerprint(self) -> int:
         return self._fingerprint_of(self._stack.layers)

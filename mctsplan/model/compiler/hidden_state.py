@@ -4,10 +4,10 @@ import math
 from typing import Any
 
 from mctsplan.errors import ProblemError
+from mctsplan.model.compiler.methods import Methods, unused
+from mctsplan.model.compiler.results import store
+from mctsplan.model.compiler.views import as_array
 from mctsplan.model.interface import ModelInterface
-from mctsplan.model.methods import Methods, unused
-from mctsplan.model.returned import store
-from mctsplan.model.views import as_array
 from mctsplan.native.bits import mix
 from mctsplan.native.intrinsics import address_of, copy
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan.beliefs.world import Since, World
+from mctsplan.beliefs.dynamics import Dynamics, Since
 from mctsplan.errors import ProblemError
 from mctsplan.model.simulator import UNKNOWN
 
@@ -14,7 +14,7 @@ _SAMPLES = 256
 """The states that a decision draws from a belief of the user's own kind."""
 
 
-class Keeper(ABC):
+class BeliefUpdater(ABC):
     steps: int
     """The updates since the last reset."""
     resets: int
@@ -39,14 +39,14 @@ class Keeper(ABC):
         """Hear the first observation, before any update."""
 
     def forget_start(self) -> None:  # noqa: B027
-        """The states that it began with were those of a moment in mid-episode, and will not serve again."""
+        """The states that it began with were those of a progress in mid-episode, and will not serve again."""
 
     @abstractmethod
-    def deal(self, world: World, rng: np.random.Generator, goes_on: bool) -> NDArray[Any]:
-        """Equally likely particles of `world`. The episode may be known to go on."""
+    def deal(self, dynamics: Dynamics, rng: np.random.Generator, goes_on: bool) -> NDArray[Any]:
+        """Equally likely particles of `dynamics`. The episode may be known to go on."""
 
 
-class OwnBelief(Keeper):
+class CustomBelief(BeliefUpdater):
     version = None
 
     def __init__(self, belief: Any) -> None:
@@ -67,5 +67,5 @@ class OwnBelief(Keeper):
             self._belief.reset()
         self.steps, self.resets = 0, self.resets + 1
 
-    def deal(self, world: World, rng: np.random.Generator, goes_on: bool) -> NDArray[Any]:
-        return world.particles_of([self._belief.sample(rng) for _ in range(_SAMPLES)])
+    def deal(self, dynamics: Dynamics, rng: np.random.Generator, goes_on: bool) -> NDArray[Any]:
+        return dynamics.particles_of([self._belief.sample(rng) for _ in range(_SAMPLES)])

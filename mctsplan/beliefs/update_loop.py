@@ -14,12 +14,12 @@ from mctsplan.native.jit import entry, inlined
 from mctsplan.native.structs import Array, Struct, struct
 from mctsplan.search.hidden.follow import history_key
 
-# Sieve.action, besides a code
+# UpdateLoop.action, besides a code
 STAY, ANY = -1, -2
 
 
 @struct
-class Sieve(Struct):
+class UpdateLoop(Struct):
     interface: ModelInterface
     action: int
     vector: Array[float]  # [dimensions]
@@ -46,58 +46,58 @@ class Sieve(Struct):
 
 
 @entry
-def sift(sieve: Sieve) -> None:
-    model, words = sieve.interface, sieve.interface.state_words
-    sieve.tries = sieve.count = sieve.endings = sieve.recorded = 0
-    target = history_key(0, sieve.seen, model.observation_size)
-    while sieve.count < sieve.wanted and sieve.tries < sieve.most_tries:
-        parent = sieve.order[sieve.tries % sieve.wanted]
-        sieve.tries += 1
-        load_state(model, sieve.parents + parent * words)
-        for _ in range(sieve.perturbations if sieve.used[parent] and model.perturb else 0):
+def update_particles(loop: UpdateLoop) -> None:
+    model, words = loop.interface, loop.interface.state_words
+    loop.tries = loop.count = loop.endings = loop.recorded = 0
+    target = history_key(0, loop.seen, model.observation_size)
+    while loop.count < loop.wanted and loop.tries < loop.most_tries:
+        parent = loop.order[loop.tries % loop.wanted]
+        loop.tries += 1
+        load_state(model, loop.parents + parent * words)
+        for _ in range(loop.perturbations if loop.used[parent] and model.perturb else 0):
             invoke(model, model.perturb)
-        sieve.used[parent] = True
-        weight = agreement(sieve, target) if move(sieve) else 0.0
+        loop.used[parent] = True
+        weight = agreement(loop, target) if move(loop) else 0.0
         if weight > 0 and model.status == TERMINATED:
-            sieve.endings += 1
+            loop.endings += 1
         elif weight > 0:
-            save_state(model, sieve.kept + sieve.count * words, sieve.parent_count + sieve.count)
-            sieve.weights[sieve.count] = weight
-            sieve.count += 1
+            save_state(model, loop.kept + loop.count * words, loop.parent_count + loop.count)
+            loop.weights[loop.count] = weight
+            loop.count += 1
 
 
 @inlined
-def move(sieve: Sieve) -> bool:
+def move(loop: UpdateLoop) -> bool:
     """Play the action, if it is legal here."""
-    model = sieve.interface
-    model.status, model.action = GOING, sieve.action
-    if sieve.action == STAY:
+    model = loop.interface
+    model.status, model.action = GOING, loop.action
+    if loop.action == STAY:
         return True
     if model.dimensions:
-        copy(model.vector, sieve.vector, model.dimensions)
-    elif sieve.action == ANY:
+        copy(model.vector, loop.vector, model.dimensions)
+    elif loop.action == ANY:
         invoke(model, model.list_legal)
         model.action = model.legal[model.rng.integers(model.legal_count)]
-    elif not is_legal(model, sieve.action):
+    elif not is_legal(model, loop.action):
         return False
     invoke(model, model.step)
     return True
 
 
 @inlined
-def agreement(sieve: Sieve, target: int) -> float:
-    model, key, records = sieve.interface, 0, sieve.recorded < sieve.record_room
-    if records or (sieve.conditions and not model.find_likelihood):
+def agreement(loop: UpdateLoop, target: int) -> float:
+    model, key, records = loop.interface, 0, loop.recorded < loop.record_room
+    if records or (loop.conditions and not model.find_likelihood):
         invoke(model, model.observe)
         key = history_key(0, model.observation, model.observation_size)
     if records:
         invoke(model, model.find_key)
-        sieve.state_keys[sieve.recorded], sieve.percept_keys[sieve.recorded] = model.key, key
-        sieve.recorded += 1
-    if not sieve.conditions:
+        loop.state_keys[loop.recorded], loop.percept_keys[loop.recorded] = model.key, key
+        loop.recorded += 1
+    if not loop.conditions:
         return 1.0
     if not model.find_likelihood:
         return 1.0 * (key == target)
-    copy(model.observation, sieve.seen, model.observation_size)
+    copy(model.observation, loop.seen, model.observation_size)
     invoke(model, model.find_likelihood)
     return model.likelihood

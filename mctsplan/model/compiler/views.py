@@ -18,7 +18,7 @@ from numba.extending import register_model as register_data_model
 from numba.np.arrayobj import make_array, populate_array
 
 from mctsplan.errors import ProblemError
-from mctsplan.model.layout import Field
+from mctsplan.model.compiler.packing import Field
 from mctsplan.native.intrinsics import copy_to_stack
 from mctsplan.native.lowering import ArrayType
 

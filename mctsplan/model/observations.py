@@ -18,7 +18,7 @@ _EXACT = 2**52
 """A float holds every whole number below this."""
 
 
-class Percepts:
+class ObservationVectors:
     """An observation's own numbers. Compiled models and likelihoods need them."""
 
     def __init__(self, space: Any, name: str) -> None:
@@ -44,7 +44,7 @@ class Percepts:
         return int(percept[0]) if self.listed else percept.copy()
 
 
-class Digests(Percepts):
+class ObservationHashes(ObservationVectors):
     """One number for an observation of any kind."""
 
     def __init__(self) -> None:

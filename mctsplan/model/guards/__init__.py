@@ -1,0 +1,1 @@
+"""Checks on a model that runs as Python, made while it is searched."""
