@@ -11,7 +11,7 @@ from mctsplan.adapters.code_analysis.reach import Reach
 from mctsplan.adapters.global_state import GlobalState, resets_undone
 from mctsplan.adapters.gymnasium.futures.episodes import EpisodeRunner
 from mctsplan.adapters.gymnasium.futures.fields import Fields, fields_of
-from mctsplan.adapters.gymnasium.futures.kinds import UnfitError
+from mctsplan.adapters.gymnasium.futures.redraw.base import CannotRedrawError
 from mctsplan.adapters.gymnasium.futures.survey import Survey
 from mctsplan.adapters.gymnasium.futures.surveyor import Surveyor
 from mctsplan.adapters.python_state.digests import digest, seal
@@ -156,4 +156,4 @@ class ModelSurveyor(Surveyor):
     def refuse(self, found: Survey) -> SnapshotError:
         assert found.futures
         path = found.futures.futures[0].path
-        return self.unfit(UnfitError(path, "the search of a model takes its state as it is"))
+        return self.cannot_redraw(CannotRedrawError(path, "the search of a model takes its state as it is"))

@@ -13,7 +13,7 @@ from mctsplan.adapters.code_analysis.reach import MASK_NAMES, Reach
 from mctsplan.adapters.code_analysis.signatures import takes_env
 from mctsplan.adapters.code_analysis.syntax import written_names
 from mctsplan.adapters.global_state import GlobalState
-from mctsplan.adapters.gymnasium.futures.redrawing import Futures
+from mctsplan.adapters.gymnasium.futures.redraw.futures import Futures
 from mctsplan.adapters.gymnasium.masks.reader import MaskReader
 from mctsplan.adapters.gymnasium.masks.sources import mask_in
 from mctsplan.adapters.petting_zoo.inspection import acting_layers, aec_layers, aec_name, is_out, stake_of
@@ -254,7 +254,7 @@ class AecSimulator(Simulator):
     def key(self) -> int:
         if self._futures is None:
             return seal([self._replica.key({}), self.outside.outline()])
-        with self._futures.concealed(self.roots()) as labels:
+        with self._futures.hidden_from_keys(self.roots()) as labels:
             return seal([self._replica.key(labels), self.outside.outline(labels)])
 
     def random_state(self) -> Any:
@@ -270,7 +270,7 @@ class AecSimulator(Simulator):
         self.streams.restart(seed)
 
     def save(self) -> Any:
-        held = self._futures and self._futures.hold(self.roots())
+        held = self._futures and self._futures.read_known(self.roots())
         return *self._copyist.save(self._replica), self._seat, self.observation, self.outside.save(), held
 
     def load(self, snapshot: Any) -> None:

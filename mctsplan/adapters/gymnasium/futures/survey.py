@@ -11,20 +11,20 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.gymnasium.futures.cells import codes_of
-from mctsplan.adapters.gymnasium.futures.census import Census, Glimpse, differing, equal, matrix_of
-from mctsplan.adapters.gymnasium.futures.checks import hides_state_natively, require_calibrated
-from mctsplan.adapters.gymnasium.futures.derived import derived
+from mctsplan.adapters.gymnasium.futures.detect.census import Census, Glimpse, differing, equal, matrix_of
+from mctsplan.adapters.gymnasium.futures.detect.checks import hides_state_natively, require_calibrated
+from mctsplan.adapters.gymnasium.futures.detect.constant_series import read_in_order, refills, series_in
+from mctsplan.adapters.gymnasium.futures.detect.derived import derived
+from mctsplan.adapters.gymnasium.futures.detect.hidden_state import HiddenState
+from mctsplan.adapters.gymnasium.futures.detect.sampling import SHORTEST
+from mctsplan.adapters.gymnasium.futures.detect.seeds import is_seed, next_draws
+from mctsplan.adapters.gymnasium.futures.detect.series import Order, SeriesFinder
+from mctsplan.adapters.gymnasium.futures.detect.times import timers_of, timing_of
 from mctsplan.adapters.gymnasium.futures.episodes import EpisodeRunner, Experiments
-from mctsplan.adapters.gymnasium.futures.events import Events
 from mctsplan.adapters.gymnasium.futures.fields import Fields, name_of, read
-from mctsplan.adapters.gymnasium.futures.finding_secrets import is_seed, next_draws
-from mctsplan.adapters.gymnasium.futures.finding_series import Order, SeriesFinder
-from mctsplan.adapters.gymnasium.futures.finding_times import timers_of, timing_of
-from mctsplan.adapters.gymnasium.futures.hidden import HiddenState
-from mctsplan.adapters.gymnasium.futures.kinds import Future, Secret, UnfitError
-from mctsplan.adapters.gymnasium.futures.order import SHORTEST
-from mctsplan.adapters.gymnasium.futures.redrawing import Futures
-from mctsplan.adapters.gymnasium.futures.unvaried import read_in_order, refills, series_in
+from mctsplan.adapters.gymnasium.futures.redraw.base import CannotRedrawError, Future, Secret
+from mctsplan.adapters.gymnasium.futures.redraw.futures import Futures
+from mctsplan.adapters.gymnasium.futures.redraw.times import Events
 from mctsplan.adapters.python_state.digests import digest
 from mctsplan.adapters.python_state.generator_paths import Path, follow_path
 from mctsplan.side_effects import simulated
@@ -100,7 +100,7 @@ def _strangers(runner: EpisodeRunner, found: Survey, start: Fields) -> list[Path
 
 @simulated
 def survey(runner: EpisodeRunner) -> Survey:
-    """Raises `UnfitError` for a future that cannot be drawn anew."""
+    """Raises `CannotRedrawError` for a future that cannot be drawn anew."""
     census = Census(Experiments(runner))
     if blocks := refills(census):
         census = Census(Experiments(runner, blocks))
@@ -114,7 +114,7 @@ def survey(runner: EpisodeRunner) -> Survey:
     if strangers and found.futures:
         found.futures.require_typical(runner.roots())
     if path := read_in_order(runner, strangers):
-        raise UnfitError(path, "resets without options do not draw it as it is here")
+        raise CannotRedrawError(path, "resets without options do not draw it as it is here")
     found.fingerprint = fingerprint(runner, found)
     return found
 
@@ -170,7 +170,7 @@ def _examine(census: Census) -> Survey:
     _refuse_blends(orders)
     paths = [*(order.column.path for order in orders), *timings, *(future.path for future in futures)]
     if paths and runner.obstacle:
-        raise UnfitError(paths[0], runner.obstacle)
+        raise CannotRedrawError(paths[0], runner.obstacle)
     if paths:
         result.futures = _with_donors(census, orders, timings, futures, _DONORS)
         if not result.futures.are_independent:
@@ -187,7 +187,7 @@ def _refuse_any_series(census: Census, unshown: list[Path]) -> None:
     for path in unshown:
         is_series = np.size(census.starts[0].fields[path]) >= SHORTEST
         if census.onsets[path] == 0 and is_series and census.is_only_used_up(path):
-            raise UnfitError(path, "steps also use random numbers that the planner cannot seed")
+            raise CannotRedrawError(path, "steps also use random numbers that the planner cannot seed")
 
 
 def _ignores_actions(census: Census, finder: SeriesFinder, path: Path) -> bool:
@@ -220,7 +220,9 @@ def _refuse_blends(orders: list[Order]) -> None:
     hints = [(order, *hint) for order in orders for hint in order.hints]
     for (order, components, counts), (_, others, counts_too) in combinations(hints, 2):
         if components == others and counts != counts_too:
-            raise UnfitError(order.column.path, "observations show it ahead of its time, but with noise")
+            raise CannotRedrawError(
+                order.column.path, "observations show it ahead of its time, but with noise"
+            )
 
 
 def _with_donors(

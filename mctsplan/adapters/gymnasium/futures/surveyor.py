@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
+from mctsplan.adapters.gymnasium.futures.detect.constant_series import read_in_order
 from mctsplan.adapters.gymnasium.futures.episodes import EpisodeRunner, ResetError
 from mctsplan.adapters.gymnasium.futures.fields import name_of, read
-from mctsplan.adapters.gymnasium.futures.kinds import UnfitError
+from mctsplan.adapters.gymnasium.futures.redraw.base import CannotRedrawError
 from mctsplan.adapters.gymnasium.futures.survey import Survey, fingerprint, survey
-from mctsplan.adapters.gymnasium.futures.unvaried import read_in_order
 from mctsplan.adapters.python_state.digests import digest
 from mctsplan.errors import SnapshotError
 from mctsplan.model.adapter import RestartSearch
@@ -20,7 +20,7 @@ from mctsplan.notices import notify
 T = TypeVar("T")
 
 
-def point_out_hidden_state(name: str, what: str) -> None:
+def notify_hidden_state(name: str, what: str) -> None:
     notify(f"The search sees more of {name} than its observations show: {what}.")
 
 
@@ -57,9 +57,9 @@ class Surveyor(ABC):
         self._found, self.count = Survey(), self.count + 1
         try:
             self._found = self._survey()
-        except UnfitError as error:
+        except CannotRedrawError as error:
             if self.is_fair:
-                raise self.unfit(error) from None
+                raise self.cannot_redraw(error) from None
         except ResetError as error:
             with self._runner() as runner:
                 path = read_in_order(runner) if self.is_fair and runner.may_draw_in_reset else None
@@ -67,7 +67,7 @@ class Surveyor(ABC):
                 finding = f"cannot be reset privately ({error}) to show whether `{name_of(path)}` is random"
                 raise self.refusal(finding) from error.__cause__
         if self._found.hidden:
-            point_out_hidden_state(self._name, self._found.hidden)
+            notify_hidden_state(self._name, self._found.hidden)
         self._settings = self._digest_settings()
         return self._found if self.is_fair else replace(self._found, futures=None)
 
@@ -80,7 +80,7 @@ class Surveyor(ABC):
             f"uses it; or {self.remedies}."
         )
 
-    def unfit(self, error: UnfitError) -> SnapshotError:
+    def cannot_redraw(self, error: CannotRedrawError) -> SnapshotError:
         return self.refusal(f"draws {error.field} ahead of its time, and it cannot be drawn anew: {error}")
 
     def _digest_settings(self) -> int:

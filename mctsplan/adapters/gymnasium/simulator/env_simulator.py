@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.adapters.global_state import GlobalState
-from mctsplan.adapters.gymnasium.futures.kinds import UnfitError
-from mctsplan.adapters.gymnasium.futures.redrawing import Futures
-from mctsplan.adapters.gymnasium.futures.surveyor import point_out_hidden_state
+from mctsplan.adapters.gymnasium.futures.redraw.base import CannotRedrawError
+from mctsplan.adapters.gymnasium.futures.redraw.futures import Futures
+from mctsplan.adapters.gymnasium.futures.surveyor import notify_hidden_state
 from mctsplan.adapters.gymnasium.masks.inner import FOUND, KEY, InnerMask
 from mctsplan.adapters.gymnasium.masks.reader import MaskReader
 from mctsplan.adapters.gymnasium.masks.sources import IN_RESULT, find_mask_source, mask_in
@@ -120,7 +120,7 @@ class EnvSimulator(Simulator):
         self.snapshot_bytes = self.snapshots.nbytes(self._root.snapshots)
         if stack.profile.reveals and not self.hidden:
             self.sees_hidden_state = True
-            point_out_hidden_state(self.name, stack.profile.reveals)
+            notify_hidden_state(self.name, stack.profile.reveals)
 
     def _new_stage(self) -> SnapshotMethod:
         stack, streams = self.stack, self.streams
@@ -230,10 +230,10 @@ class EnvSimulator(Simulator):
         try:
             self._root = self.save()
             if self.futures:
-                self.futures.require_familiar(self._root.futures)
-        except UnfitError as error:
+                self.futures.require_in_range(self._root.futures)
+        except CannotRedrawError as error:
             assert self._surveyor
-            raise self._surveyor.unfit(error) from None
+            raise self._surveyor.cannot_redraw(error) from None
 
     @contextmanager
     def isolated(self) -> Iterator[None]:
@@ -246,7 +246,7 @@ class EnvSimulator(Simulator):
                     self._step = self.snapshots.step
                     if self.futures:  # not even a step without a rewind may meet the real future
                         self.futures.redraw(
-                            self.roots(), self.futures.hold(self.roots()), self.streams.unwatched
+                            self.roots(), self.futures.read_known(self.roots()), self.streams.unwatched
                         )
                     yield
                 self._audit()
@@ -292,7 +292,7 @@ class EnvSimulator(Simulator):
         self.streams.restart(seed)
 
     def save(self) -> Any:
-        futures = self.futures and self.futures.hold(self.roots())
+        futures = self.futures and self.futures.read_known(self.roots())
         return Saved(self.snapshots.save((self.observation, self.info)), self.shared.save(), futures)
 
     @simulated
@@ -308,7 +308,7 @@ class EnvSimulator(Simulator):
     def key(self) -> int:
         if self.futures is None:
             return seal(self.snapshots.outline() + self.shared.outline())
-        with self.futures.concealed(self.roots()) as labels:
+        with self.futures.hidden_from_keys(self.roots()) as labels:
             return seal(self.snapshots.outline(labels) + self.shared.outline(labels))
 
     def legal(self) -> NDArray[np.intp]:

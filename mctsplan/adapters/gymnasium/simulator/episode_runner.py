@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.code_analysis.reach import Variable
-from mctsplan.adapters.gymnasium.futures.derived import as_default_rng
+from mctsplan.adapters.gymnasium.futures.detect.derived import as_default_rng
 from mctsplan.adapters.gymnasium.futures.episodes import EpisodeRunner, ResetError
 from mctsplan.adapters.gymnasium.simulator.probing import random_action
 from mctsplan.adapters.python_state.generator_paths import (

@@ -16,7 +16,7 @@ from mctsplan.adapters.code_analysis.signatures import accepts_keyword
 from mctsplan.adapters.global_state import resets_undone, save_spaces
 from mctsplan.adapters.gymnasium.futures.episodes import EpisodeRunner, ResetError
 from mctsplan.adapters.gymnasium.futures.fields import Fields, fields_of
-from mctsplan.adapters.gymnasium.futures.kinds import UnfitError
+from mctsplan.adapters.gymnasium.futures.redraw.base import CannotRedrawError
 from mctsplan.adapters.gymnasium.futures.survey import Survey
 from mctsplan.adapters.gymnasium.futures.surveyor import Surveyor, T
 from mctsplan.adapters.gymnasium.simulator.episode_runner import SimulatorEpisodeRunner
@@ -153,7 +153,7 @@ class EnvSurveyor(Surveyor):
         paths = [future.path for future in found.futures.futures]
         for path in paths:
             if path[0][1] >= len(simulator.roots()):
-                raise UnfitError(path, "it lies outside an object that is simulated in place")
+                raise CannotRedrawError(path, "it lies outside an object that is simulated in place")
             for role in simulator.stack.roles[path[0][1] :][:1]:
                 role.tables.discard(path[1][1])
                 role.ignored.discard(path[1][1])
@@ -170,7 +170,7 @@ class EnvSurveyor(Surveyor):
                     return bytes(cloudpickle.dumps(here(experiment)))
                 except RestartSearch:
                     pass
-                except (UnfitError, ResetError) as error:
+                except (CannotRedrawError, ResetError) as error:
                     return pickle.dumps(error)
 
         with simulator.isolated():  # it puts back any file that the user's restore covers

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.gymnasium.futures.cells import numbers_in
-from mctsplan.adapters.gymnasium.futures.census import Census, matrix_of
-from mctsplan.adapters.gymnasium.futures.conditioning import standardised
-from mctsplan.adapters.gymnasium.futures.kinds import UnfitError
-from mctsplan.adapters.gymnasium.futures.redrawing import Futures
+from mctsplan.adapters.gymnasium.futures.detect.census import Census, matrix_of
+from mctsplan.adapters.gymnasium.futures.redraw.base import CannotRedrawError
+from mctsplan.adapters.gymnasium.futures.redraw.conditioning import standardised
+from mctsplan.adapters.gymnasium.futures.redraw.futures import Futures
 from mctsplan.adapters.python_state.digests import digest
 
 _CHECKS, _TWINS, _STEPS = 64, 8, 32
@@ -26,7 +26,7 @@ def require_calibrated(census: Census, futures: Futures) -> None:
             if len(episode.actions) > steps:
                 roots = experiments.go_to(episode, steps)
                 before = numbers_in(ground.seen())[:256]
-                futures.redraw(roots, futures.hold(roots), experiments.rng)
+                futures.redraw(roots, futures.read_known(roots), experiments.rng)
                 results = episode.results[steps], experiments.step(episode.actions[steps])
                 rows.append([before, *(np.concatenate([one.paid, one.seen[:256]]) for one in results)])
         if len(rows) < _CHECKS // 4:
@@ -36,7 +36,9 @@ def require_calibrated(census: Census, futures: Futures) -> None:
         if real.shape == redrawn.shape:
             strong, weak = (np.arctanh(np.abs(seen.T @ after).clip(max=0.95)) for after in (real, redrawn))
             if ((strong - weak) * redrawn.any(0) > 6 * np.sqrt(2 / len(rows))).any():
-                raise UnfitError(futures.futures[0].path, "that would lose what observations have told of it")
+                raise CannotRedrawError(
+                    futures.futures[0].path, "that would lose what observations have told of it"
+                )
 
 
 def _is_spread(matrix: Any) -> Any:
@@ -69,5 +71,5 @@ def hides_state_natively(census: Census) -> bool:
             gaps = first[:steps, :width] - other[:steps, :width]
             differ |= bool(gaps.any())
             if hold and np.diff(gaps, axis=0).any(1).sum() >= 5:
-                raise UnfitError((), "it is a generator or a series inside native code")
+                raise CannotRedrawError((), "it is a generator or a series inside native code")
     return differ

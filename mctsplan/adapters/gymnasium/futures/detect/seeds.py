@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.gymnasium.futures.cells import codes_of, numbers_in
-from mctsplan.adapters.gymnasium.futures.census import Census, codes_in, equal, matrix_of
-from mctsplan.adapters.gymnasium.futures.conditioning import Matrix, informative
+from mctsplan.adapters.gymnasium.futures.detect.census import Census, codes_in, equal, matrix_of
 from mctsplan.adapters.gymnasium.futures.episodes import FAILED, Episode, setting
 from mctsplan.adapters.gymnasium.futures.fields import read
+from mctsplan.adapters.gymnasium.futures.redraw.conditioning import Matrix, informative
 from mctsplan.adapters.python_state.generator_paths import Path
 
 _STEPS, _TRIALS, _STATES, _DRAWS = 48, 4, 12, 512

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.adapters.gymnasium.futures.cells import Cells, codes_of, is_listed, reordered, with_cells
-from mctsplan.adapters.gymnasium.futures.conditioning import Line, Matrix
+from mctsplan.adapters.gymnasium.futures.detect.sampling import QUEUE, Column, Fit
 from mctsplan.adapters.gymnasium.futures.fields import put, read
-from mctsplan.adapters.gymnasium.futures.kinds import Draw, Future, UnfitError
-from mctsplan.adapters.gymnasium.futures.order import QUEUE, Column, Fit
+from mctsplan.adapters.gymnasium.futures.redraw.base import CannotRedrawError, Draw, Future
+from mctsplan.adapters.gymnasium.futures.redraw.conditioning import Line, Matrix
 from mctsplan.adapters.python_state.generator_paths import Path, follow_path
 
 
@@ -73,14 +73,14 @@ class Series(Future):
     def known(self, roots: list[Any], length: int) -> list[int]:
         return [min(fit.passed(roots, self.period), length) if fit else length for fit in self.fits]
 
-    def hold(self, roots: list[Any]) -> HeldSeries | None:
+    def read_known(self, roots: list[Any]) -> HeldSeries | None:
         value, cells = follow_path(roots, self.path), read(roots, self.path)
         if not isinstance(cells, np.ndarray) or not cells.size:
             return None
         table = self.column.table(cells)
         length, usual = len(table), self.donors.shape[1]
         if table.shape[1] != len(self.fits) or not (length == usual or self.may_resize or self.is_deck):
-            raise UnfitError(
+            raise CannotRedrawError(
                 self.path, f"it has {length} rows here, and {usual} after a reset without options"
             )
         known, order = self.known(roots, length), None
@@ -133,7 +133,7 @@ class Series(Future):
         else:
             rows = self.donors[draw.donor, self.start_of(held) :]
             if len(rows) < length:
-                raise UnfitError(self.path, "it has grown longer than after any reset")
+                raise CannotRedrawError(self.path, "it has grown longer than after any reset")
         for line, place in zip(self.lines, self.drawn, strict=True):
             future = rows[held.known[place] :, place]
             if len(future) and (shift := draw.shifts.get(line)) is not None:

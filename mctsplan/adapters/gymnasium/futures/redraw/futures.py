@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.gymnasium.futures.cells import codes_of, is_scalar
-from mctsplan.adapters.gymnasium.futures.conditioning import Conditioner, Continuation, Line, Matrix
 from mctsplan.adapters.gymnasium.futures.fields import put, read
-from mctsplan.adapters.gymnasium.futures.kinds import Draw, Future, UnfitError
-from mctsplan.adapters.gymnasium.futures.neighbours import Neighbours
-from mctsplan.adapters.gymnasium.futures.series import Series
+from mctsplan.adapters.gymnasium.futures.redraw.base import CannotRedrawError, Draw, Future
+from mctsplan.adapters.gymnasium.futures.redraw.conditioning import Conditioner, Continuation, Line, Matrix
+from mctsplan.adapters.gymnasium.futures.redraw.neighbours import Neighbours
+from mctsplan.adapters.gymnasium.futures.redraw.series import Series
 from mctsplan.adapters.python_state.digests import Outline
 from mctsplan.adapters.python_state.generator_paths import Path, follow_path
 
@@ -64,14 +64,16 @@ class Futures:
                 found.append(Neighbours(line, sources))
         return [one for one in found if one.tell_more_than_a_regression()]
 
-    def hold(self, roots: list[Any]) -> Held:
+    def read_known(self, roots: list[Any]) -> Held:
         context = [
             np.resize(codes_of(read(roots, path)), size)
             for path, size in ({} if self.are_independent else self._context).items()
         ]
-        return Held([future.hold(roots) for future in self.futures], np.concatenate([np.zeros(0), *context]))
+        return Held(
+            [future.read_known(roots) for future in self.futures], np.concatenate([np.zeros(0), *context])
+        )
 
-    def require_familiar(self, held: Held) -> None:
+    def require_in_range(self, held: Held) -> None:
         """Refuse a series whose revealed part is not of the kind that private resets draw."""
         for future, part in zip(self.futures, held.parts, strict=True):
             if part and isinstance(future, Series) and future.is_independent:
@@ -79,19 +81,23 @@ class Futures:
                     seen = codes_of(part.table[: part.known[place], place])
                     strays = ((seen < line.values[0]) | (seen > line.values[-1])).sum()
                     if line.is_numeric and strays >= max(_FEWEST_STRAYS, len(seen) / 2):
-                        raise UnfitError(future.path, "a reset without options draws quite other values")
+                        raise CannotRedrawError(
+                            future.path, "a reset without options draws quite other values"
+                        )
 
     def require_typical(self, roots: list[Any]) -> None:
         """Refuse a series whose mean or spread no donor comes near. Only the verdict uses its future."""
         for series in self._series:
-            held = series.hold(roots)
+            held = series.read_known(roots)
             for line, place in zip(series.lines, series.drawn, strict=True) if held else ():
                 assert held
                 own, others = codes_of(held.table[:, place]), line.codes[:, -len(held.table) :]
                 for measure in (np.mean, np.std) if line.is_numeric else ():
                     usual = measure(others, axis=1)
                     if abs(measure(own) - np.median(usual)) > 0.75 * np.ptp(usual) + 1e-9:
-                        raise UnfitError(series.path, "a reset without options draws quite other values")
+                        raise CannotRedrawError(
+                            series.path, "a reset without options draws quite other values"
+                        )
 
     def _continuation(self, held: Held) -> Continuation:
         if held.continuation is None:
@@ -117,7 +123,7 @@ class Futures:
             future.redraw(roots, part, draw)
 
     @contextmanager
-    def concealed(self, roots: list[Any]) -> Iterator[dict[int, Any]]:
+    def hidden_from_keys(self, roots: list[Any]) -> Iterator[dict[int, Any]]:
         """Keep the futures out of a key. It gives what stands for their holders, by id."""
         labels, scalars = {}, []
         for future in self.futures:

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.adapters.gymnasium.futures.cells import codes_of, numbers_in
-from mctsplan.adapters.gymnasium.futures.conditioning import Matrix, standardised
 from mctsplan.adapters.gymnasium.futures.episodes import Experiments, Vector
 from mctsplan.adapters.gymnasium.futures.fields import Fields, clocks_in, counters_in, read
+from mctsplan.adapters.gymnasium.futures.redraw.conditioning import Matrix, standardised
 from mctsplan.adapters.python_state.digests import digest
 from mctsplan.adapters.python_state.generator_paths import Path
 

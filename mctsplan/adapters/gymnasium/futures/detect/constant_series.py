@@ -6,10 +6,16 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.gymnasium.futures.cells import with_cells
-from mctsplan.adapters.gymnasium.futures.census import Census, equal
+from mctsplan.adapters.gymnasium.futures.detect.census import Census, equal
+from mctsplan.adapters.gymnasium.futures.detect.sampling import (
+    MOST_SHARE,
+    SHORTEST,
+    Column,
+    Sampler,
+    is_in_order,
+)
 from mctsplan.adapters.gymnasium.futures.episodes import Change, EpisodeRunner, Experiments
 from mctsplan.adapters.gymnasium.futures.fields import Fields, put, read
-from mctsplan.adapters.gymnasium.futures.order import MOST_SHARE, SHORTEST, Column, Sampler, is_in_order
 from mctsplan.adapters.python_state.generator_paths import Path, follow_path
 from mctsplan.side_effects import simulated
 

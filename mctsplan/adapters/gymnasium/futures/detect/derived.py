@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.gymnasium.futures.cells import codes_of
-from mctsplan.adapters.gymnasium.futures.census import Census, Glimpse, differing
+from mctsplan.adapters.gymnasium.futures.detect.census import Census, Glimpse, differing
 from mctsplan.adapters.gymnasium.futures.episodes import ResetError
 from mctsplan.adapters.python_state.generator_paths import Path
 

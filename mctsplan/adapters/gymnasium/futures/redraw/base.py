@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mctsplan.adapters.gymnasium.futures.cells import with_cells
-from mctsplan.adapters.gymnasium.futures.conditioning import Line, Matrix
 from mctsplan.adapters.gymnasium.futures.fields import name_of, put
+from mctsplan.adapters.gymnasium.futures.redraw.conditioning import Line, Matrix
 from mctsplan.adapters.python_state.generator_paths import Path, follow_path
 
 
-class UnfitError(Exception):
+class CannotRedrawError(Exception):
     """A future cannot be drawn anew."""
 
     def __init__(self, path: Path, reason: str) -> None:
@@ -21,7 +21,7 @@ class UnfitError(Exception):
         self.field = f"`{name_of(path)}`" if path else "something"
 
     def __reduce__(self) -> Any:
-        return UnfitError, (self.path, self.reason)
+        return CannotRedrawError, (self.path, self.reason)
 
 
 class Draw(NamedTuple):
@@ -41,7 +41,7 @@ class Future(ABC):
     path: Path
 
     @abstractmethod
-    def hold(self, roots: list[Any]) -> Any:
+    def read_known(self, roots: list[Any]) -> Any:
         """What `redraw` needs to know of this state."""
 
     @abstractmethod
@@ -64,7 +64,7 @@ class Secret(Future):
         is_whole = isinstance(self.pool[0], int | np.integer | np.ndarray) and self.is_seed
         self._span = (int(np.min(self.pool)), int(np.max(self.pool))) if is_whole else None
 
-    def hold(self, roots: list[Any]) -> Any:
+    def read_known(self, roots: list[Any]) -> Any:
         return None
 
     def redraw(self, roots: list[Any], held: Any, draw: Draw) -> None:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mctsplan.adapters.gymnasium.futures.cells import Cells, codes_of, with_cells
-from mctsplan.adapters.gymnasium.futures.conditioning import Matrix
+from mctsplan.adapters.gymnasium.futures.detect.sampling import Fit
 from mctsplan.adapters.gymnasium.futures.fields import count_at, put, read
-from mctsplan.adapters.gymnasium.futures.kinds import Draw, Future
-from mctsplan.adapters.gymnasium.futures.order import Fit
+from mctsplan.adapters.gymnasium.futures.redraw.base import Draw, Future
+from mctsplan.adapters.gymnasium.futures.redraw.conditioning import Matrix
 from mctsplan.adapters.python_state.generator_paths import Path, follow_path
 
 _FEWEST_WAITS = 24
@@ -44,7 +44,7 @@ class Events(Future):
         has_come = self._times_of(cells) <= now
         return cells[has_come], int((~has_come).sum()), now
 
-    def hold(self, roots: list[Any]) -> Any:
+    def read_known(self, roots: list[Any]) -> Any:
         return self._split(roots)
 
     def _later(self, count: int, now: float) -> list[Cells]:
@@ -94,7 +94,7 @@ class Timers(Future):
     fit: Fit
     waits: list[Waits]
 
-    def hold(self, roots: list[Any]) -> Any:
+    def read_known(self, roots: list[Any]) -> Any:
         pools = []
         for values, signs, readings in self.waits:
             gaps = np.abs(readings - [count_at(roots, sign) for sign in signs]).sum(1)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mctsplan.adapters.gymnasium.futures.conditioning import Line, Matrix
+from mctsplan.adapters.gymnasium.futures.redraw.conditioning import Line, Matrix
 
 _MOST_ROWS, _TRIALS = 16_000, 200
 _NEAR, _LOCAL = 6, 40

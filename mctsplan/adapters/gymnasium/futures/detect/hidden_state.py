@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.gymnasium.futures.cells import codes_of
-from mctsplan.adapters.gymnasium.futures.census import (
+from mctsplan.adapters.gymnasium.futures.detect.census import (
     Census,
     Glimpse,
     codes_in,
@@ -17,9 +17,9 @@ from mctsplan.adapters.gymnasium.futures.census import (
     matrix_of,
     shown_cells,
 )
-from mctsplan.adapters.gymnasium.futures.conditioning import standardised
 from mctsplan.adapters.gymnasium.futures.episodes import Episode, setting
 from mctsplan.adapters.gymnasium.futures.fields import read
+from mctsplan.adapters.gymnasium.futures.redraw.conditioning import standardised
 from mctsplan.adapters.python_state.digests import digest
 from mctsplan.adapters.python_state.generator_paths import Path
 

@@ -5,12 +5,19 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.gymnasium.futures.cells import codes_of
-from mctsplan.adapters.gymnasium.futures.census import Census
-from mctsplan.adapters.gymnasium.futures.conditioning import informative
-from mctsplan.adapters.gymnasium.futures.events import Timers, Waits
+from mctsplan.adapters.gymnasium.futures.detect.census import Census
+from mctsplan.adapters.gymnasium.futures.detect.sampling import (
+    FEW_TIMES,
+    MOST_SHARE,
+    QUEUE,
+    Column,
+    Fit,
+    Sampler,
+)
 from mctsplan.adapters.gymnasium.futures.fields import count_at, read
-from mctsplan.adapters.gymnasium.futures.kinds import UnfitError
-from mctsplan.adapters.gymnasium.futures.order import FEW_TIMES, MOST_SHARE, QUEUE, Column, Fit, Sampler
+from mctsplan.adapters.gymnasium.futures.redraw.base import CannotRedrawError
+from mctsplan.adapters.gymnasium.futures.redraw.conditioning import informative
+from mctsplan.adapters.gymnasium.futures.redraw.times import Timers, Waits
 from mctsplan.adapters.python_state.generator_paths import Path
 
 _MOST_COLUMNS, _MOST_SIGNS = 12, 32
@@ -100,4 +107,4 @@ def _refuse_additions(census: Census, sampler: Sampler, path: Path, place: int, 
         tables = [np.array(value, ndmin=1) for value in values]
         times = [codes_of(one if one.ndim == 1 else one[:, place]) for one in tables]
         if any(not np.isin(one[one > now], times[0]).all() for one, now in zip(times, nows, strict=True)):
-            raise UnfitError(path, "steps add to its times")
+            raise CannotRedrawError(path, "steps add to its times")

@@ -7,12 +7,9 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.gymnasium.futures.cells import Cells, codes_of, number_of
-from mctsplan.adapters.gymnasium.futures.census import Census, equal
-from mctsplan.adapters.gymnasium.futures.decks import are_shuffles
-from mctsplan.adapters.gymnasium.futures.episodes import setting
-from mctsplan.adapters.gymnasium.futures.fields import put, read
-from mctsplan.adapters.gymnasium.futures.kinds import UnfitError
-from mctsplan.adapters.gymnasium.futures.order import (
+from mctsplan.adapters.gymnasium.futures.detect.census import Census, equal
+from mctsplan.adapters.gymnasium.futures.detect.decks import are_shuffles
+from mctsplan.adapters.gymnasium.futures.detect.sampling import (
     MOST_SHARE,
     QUEUE,
     SHORTEST,
@@ -22,7 +19,10 @@ from mctsplan.adapters.gymnasium.futures.order import (
     Sampler,
     is_in_order,
 )
-from mctsplan.adapters.gymnasium.futures.series import Series
+from mctsplan.adapters.gymnasium.futures.episodes import setting
+from mctsplan.adapters.gymnasium.futures.fields import put, read
+from mctsplan.adapters.gymnasium.futures.redraw.base import CannotRedrawError
+from mctsplan.adapters.gymnasium.futures.redraw.series import Series
 from mctsplan.adapters.python_state.generator_paths import Path, follow_path
 
 _MOST_COLUMNS, _TRIED_COLUMNS = 12, 4
@@ -56,7 +56,7 @@ class Order:
         if is_deck:
             tables = tables[:1]
         elif any(np.shape(one) != shape for one in cells):
-            raise UnfitError(path, "its length is random too")
+            raise CannotRedrawError(path, "its length is random too")
         fits = self.fits
         if is_deck:  # a card is turned as a whole
             fits = [max((fit for fit in fits if fit), key=lambda fit: fit.offset)] * len(fits)
@@ -115,7 +115,7 @@ class SeriesFinder:
                         return order
                 except _IsMapError:
                     places += 1
-                except UnfitError as error:
+                except CannotRedrawError as error:
                     unexplained = unexplained or error
         if unexplained and not places:
             raise unexplained
@@ -145,7 +145,7 @@ class SeriesFinder:
         kinds = {(fit.counter == QUEUE, fit.rate > 0) for fit in found.values()}
         trend = _trend_of(found)
         if len(kinds) > 1 or (len(tried) < len(drawn) and trend is None):
-            raise UnfitError(column.path, "its columns are used in different ways")
+            raise CannotRedrawError(column.path, "its columns are used in different ways")
         for place in drawn:
             guess = (
                 latest._replace(offset=trend[0] * place + trend[1]) if trend and len(found) > 2 else latest
@@ -173,7 +173,7 @@ class SeriesFinder:
         try:
             if fit := self._fit_to(samples, column, pool, order):
                 return fit
-        except UnfitError as error:
+        except CannotRedrawError as error:
             if error.reason != _UNCOUNTED:
                 raise
             failure = error
@@ -202,7 +202,7 @@ class SeriesFinder:
             fit = self._first_use(later, fit, column)
         if fit is None:
             if is_in_order(samples):
-                raise UnfitError(column.path, _UNCOUNTED)
+                raise CannotRedrawError(column.path, _UNCOUNTED)
             return None
         self._note_hints(
             [one for one, hit in zip(later, sampler.crossing(later, fit), strict=True) if hit], order
@@ -235,7 +235,7 @@ class SeriesFinder:
         first = min(usual, key=lambda one: one.offset)
         hits = [one for one, hit in zip(samples, self.sampler.crossing(samples, first), strict=True) if hit]
         if np.mean([sample.difference.in_reward for sample in hits]) < MOST_SHARE:
-            raise UnfitError(column.path, "observations show it ahead of its time, but only in part")
+            raise CannotRedrawError(column.path, "observations show it ahead of its time, but only in part")
         return first
 
     def _refuse_summary(self, column: Column, pool: Cells, samples: list[Sample]) -> None:
@@ -250,7 +250,7 @@ class SeriesFinder:
                 fit.share >= 0.5 and not self.sampler.goes_back(paid, fit, column)
                 for fit in self.sampler.fits(paid)[:1]
             ):
-                raise UnfitError(
+                raise CannotRedrawError(
                     column.path, "observations depend on all of it, as on its mean, without showing it"
                 )
 
@@ -268,7 +268,9 @@ class SeriesFinder:
             noisy += bool(other and own and own <= other.components)
         order.hints.append((components, counts_later > 0))
         if counts_later and noisy > len(shown) / 2:
-            raise UnfitError(order.column.path, "observations show it ahead of its time, but with noise")
+            raise CannotRedrawError(
+                order.column.path, "observations show it ahead of its time, but with noise"
+            )
 
     def _follow_changes(self, order: Order, is_queue: bool) -> None:
         """See what steps do to the series itself."""
@@ -289,7 +291,7 @@ class SeriesFinder:
                 if len(changed) and count >= length - 2:
                     is_refilled |= changed[0] < length - 2
                 elif len(changed) and changed[-1] > max(count, now):
-                    raise UnfitError(column.path, "steps change the part that is still to come")
+                    raise CannotRedrawError(column.path, "steps change the part that is still to come")
         if not order.may_resize and (is_refilled or self._is_refilled_later(fit, column, length)):
             order.period = fit.rate * length
 
