@@ -11,7 +11,7 @@ import numpy as np
 import pyspiel
 
 from mctsplan import Budget, Game, Planner, Random, State
-from mctsplan.workers import blocks_of, share
+from mctsplan.workers import blocks_of, run_tasks
 from mctsplan_envs import GAMES
 from measure import machine, mean_with_interval, score_with_interval
 
@@ -119,7 +119,7 @@ def strength(names: list[str], algorithm: str, seconds: float, games: int) -> No
     for name in names:
         work = partial(play, name, algorithm, seconds)
         returns, spent = zip(
-            *share(work, blocks_of(games), 2, partial(Planner, load(name)[0], algorithm)), strict=True
+            *run_tasks(work, blocks_of(games), 2, partial(Planner, load(name)[0], algorithm)), strict=True
         )
         counts, (ours, theirs) = Counter(returns), np.sum(spent, axis=0)
         total += counts

@@ -17,9 +17,9 @@ from gymnasium.envs.classic_control import CartPoleEnv
 
 import mctsplan
 from mctsplan.experiments.results.file import opened
-from mctsplan.experiments.results.records import cell_of_record
-from mctsplan.experiments.running import TASKS_A_WORKER, TASKS_ON_DASK, tasks_of
-from mctsplan.workers import share
+from mctsplan.experiments.results.records import condition_of_record
+from mctsplan.experiments.running import TASKS_ON_DASK, TASKS_PER_WORKER, tasks_of
+from mctsplan.workers import run_tasks
 from measure import machine, mean_with_interval
 
 
@@ -131,7 +131,7 @@ def measure_costs(tasks: int, record: dict[str, Any], pool: dict[str, Any]) -> C
     def each(sizes: list[int]) -> np.ndarray:
         marks = []
         with tempfile.TemporaryDirectory() as folder, opened(Path(folder, "r")) as file:
-            for item in share(
+            for item in run_tasks(
                 echo, sizes, pool.get("workers", 1), lambda: None, pool.get("scheduler"), print
             ):
                 file.add(item)
@@ -175,7 +175,7 @@ def print_model(tasks: int, episodes: int) -> None:
     set_up = seconds_to_compare(**sample, episodes=1, max_steps=1) / len(sample["envs"])
     records, times = mctsplan.compare(**sample, episodes=episodes).episodes, {}
     for record in records:
-        times.setdefault(cell_of_record(record), []).append(record["seconds"])
+        times.setdefault(condition_of_record(record), []).append(record["seconds"])
 
     costs = {"processes": measure_costs(tasks, records[0], {"workers": 2})}
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.ERROR}
@@ -190,7 +190,7 @@ def print_model(tasks: int, episodes: int) -> None:
     seconds = [record["seconds"] for record in records]
     print(f"\n{len(seconds)} episodes, {min(seconds):.3f} to {max(seconds):.3f} s; a set-up {set_up:.3f} s.")
     real = seconds_to_compare(**sample, episodes=episodes, workers=2)
-    foreseen = modelled_seconds(times, 2, 2 * TASKS_A_WORKER, costs["processes"], set_up)
+    foreseen = modelled_seconds(times, 2, 2 * TASKS_PER_WORKER, costs["processes"], set_up)
     print(f"They take {real:.1f} s on two processes, and the model says {foreseen:.1f} s.\n")
 
     print("| modelled | episodes | on one, s | speed-up on 2 | 10 | 30 | 100 |\n|" + " --- |" * 7)
@@ -204,7 +204,7 @@ def print_model(tasks: int, episodes: int) -> None:
                 f"{serial:,.0f}",
             ]
             for workers in (2, 10, 30, 100):
-                parts = TASKS_ON_DASK if name == "Dask" else TASKS_A_WORKER * workers
+                parts = TASKS_ON_DASK if name == "Dask" else TASKS_PER_WORKER * workers
                 row.append(f"{serial / modelled_seconds(study, workers, parts, own, set_up):.1f}")
             print(f"| {' | '.join(row)} |", flush=True)
 

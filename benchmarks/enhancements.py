@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from mctsplan import Budget, GameClock, Planner, ProblemError
-from mctsplan.cli.match.players import Searcher
+from mctsplan.cli.match.games import Match, Side
+from mctsplan.cli.match.players import SearchPlayer
 from mctsplan.cli.match.rating import rating_of
-from mctsplan.cli.match.referee import Match, Side
-from mctsplan.workers import blocks_of, share
+from mctsplan.workers import blocks_of, run_tasks
 from mctsplan_envs import GAMES
 from measure import machine, score_with_interval
 
@@ -34,7 +34,7 @@ class Duel(NamedTuple):
     def match(self) -> Match:
         budgets = [GameClock(self.seconds, strategy) for strategy in self.strategies or ()]
         budgets = budgets or [Budget(seconds=self.seconds)] * 2
-        sides = map(Side, [partial(Searcher, self.first), partial(Searcher, self.second)], budgets)
+        sides = map(Side, [partial(SearchPlayer, self.first), partial(SearchPlayer, self.second)], budgets)
         return Match(GAMES[self.game](**self.keywords), *sides, opening=OPENING)
 
 
@@ -105,7 +105,7 @@ def published(names: list[str], games: int) -> None:
     print("| game | player | opponent | seconds | won, drawn, lost | score, % | overruns |")
     for duel in (PUBLISHED[name] for name in names):
         played = list(duel.match().play(games, WORKERS))
-        overruns = sum(spending.overran for game in played for spending in game.spendings)
+        overruns = sum(cost.overran for game in played for cost in game.costs)
         results = counted(iter(played))
         players = duel.strategies or (duel.first, duel.second)
         cells = duel.game, *players, duel.seconds, results, score_with_interval(*results), overruns
@@ -135,7 +135,7 @@ def play_cells(duels: list[Duel], games: int, places: range) -> Iterator[tuple[i
 def table(rows: list[str], boards: list[str], games: int, seconds: float) -> None:
     cells = {(row, game): Duel(game, BOARDS[game], *ROWS[row], seconds) for row in rows for game in boards}
     cells = {cell: duel for cell, duel in cells.items() if is_supported(duel)}
-    found = share(
+    found = run_tasks(
         partial(play_cells, list(cells.values()), games), blocks_of(len(cells)), WORKERS, lambda: None
     )
     scores = {list(cells)[place]: score for place, score in found}

@@ -7,8 +7,8 @@ from functools import partial
 import gymnasium as gym
 
 from mctsplan import Budget, Planner
-from mctsplan.cli.match.players import Searcher
-from mctsplan.cli.match.referee import Match, Side
+from mctsplan.cli.match.games import Match, Side
+from mctsplan.cli.match.players import SearchPlayer
 from mctsplan_envs import GAMES
 from measure import machine, race, score_with_interval
 
@@ -43,8 +43,8 @@ def matches(names, workers, seconds, games):
     for name, algorithm in ((name, PLAYERS[name]) for name in names):
         for mode in MODES:
             makers = (
-                partial(Searcher, algorithm, workers=workers, parallel=mode),
-                partial(Searcher, algorithm),
+                partial(SearchPlayer, algorithm, workers=workers, parallel=mode),
+                partial(SearchPlayer, algorithm),
             )
             match = Match(GAMES[name](), *(Side(make, Budget(seconds=seconds)) for make in makers), opening=2)
             results = Counter(game.result for game in match.play(games))

@@ -39,9 +39,10 @@ def checked_budget(budget: object, hint: str = "") -> Budget | None:
 
 
 def default_budget(compiled: bool) -> Budget:
-    """A few milliseconds of a compiled model or a fraction of a second of Python, and never over a second."""
+    """Enough for a few milliseconds of a compiled model or a fraction of a second of Python."""
     return Budget(steps=200_000 if compiled else 5_000, seconds=1.0)
 
 
 def is_counted(budget: Budget) -> bool:
+    """Whether the budget limits simulations or steps, which makes a search reproducible."""
     return bool(budget.simulations or budget.steps)

@@ -1,4 +1,4 @@
-"""One clock for a whole game, and the strategies that share it out (Baier and Winands 2016)."""
+"""A time limit for a whole game, and the strategies that divide it among moves (Baier and Winands 2016)."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,7 +16,7 @@ STRATEGIES: dict[str, dict[str, float]] = {
     "close": {"factor": 1.0, "gap": 0.6, "loops": 2},
     "stop": {"factor": 4.0, "share": 0.3},
 }
-"""Each one's options, with their defaults."""
+"""Each strategy's options, with their defaults."""
 _LARGEST = 1e9
 
 

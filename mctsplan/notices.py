@@ -1,4 +1,4 @@
-"""Things a user should know that are no errors. They go to the `mctsplan` logger, so to standard error."""
+"""Notices: warnings for the user. They go to the `mctsplan` logger, and so by default to standard error."""
 
 import logging
 from functools import cache
@@ -6,5 +6,5 @@ from functools import cache
 
 @cache
 def notify(message: str) -> None:
-    """Say `message`, once in a process."""
+    """Log `message`, unless this process has logged it before."""
     logging.getLogger("mctsplan").warning("mctsplan: %s", message)

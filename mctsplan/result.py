@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan.tables import aligned
+
 _PRINTED_ACTIONS = 10
 
 
@@ -29,7 +31,7 @@ class Branch:
 
 
 class Leader(NamedTuple):
-    """The action that led after this many simulations, as its place in `SearchResult.actions`."""
+    """The best action after this many simulations. `place` is its index in `SearchResult.actions`."""
 
     simulations: int
     place: int
@@ -38,7 +40,7 @@ class Leader(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """The size of the search's tree, and a copy of its most visited part that later searches leave alone."""
+    """The size of the search tree, and a copy of its most visited part that later searches do not change."""
 
     nodes: int
     edges: int
@@ -55,6 +57,8 @@ class Tree:
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class SearchResult:
+    """The action that one search chose, the statistics at its root, and what the search cost."""
+
     action: Any
     """The action to play, in the action space's own form."""
     value: float
@@ -95,13 +99,12 @@ class SearchResult:
         rows += [
             (label(self.actions[at]), f"{self.visits[at]:,}", _number(self.q_values[at])) for at in order
         ]
-        widths = [max(len(row[column]) for row in rows) for column in range(3)]
         remarks = f", a proven {self.proven}" * bool(self.proven) + " (with foresight)" * self.foresight
         remarks += " (saw hidden state)" * self.saw_hidden_state
         lines = [
             f"action {label(self.action)}, value {_number(self.value)}{remarks}",
             f"{self.algorithm}: {self.simulations:,} simulations, {self.steps:,} steps, {self.seconds:.3g} s",
-            *("  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)) for row in rows),
+            *aligned(rows, right=range(3)),
         ]
         if len(self.actions) > len(order):
             lines.append(f"... and {len(self.actions) - len(order):,} more")
@@ -110,7 +113,7 @@ class SearchResult:
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class SolveResult:
-    """The best that `solve` found."""
+    """The best sequence of actions that `solve` found."""
 
     solution: Any
     """What the model's `solution` made of the actions, such as a checked schedule; or None."""
@@ -137,7 +140,7 @@ class SolveResult:
 
 
 def advantages(saw_hidden_state: bool | None, foresight: bool | None) -> str:
-    """What a search was shown that an agent is not, in the words of every report; empty if nothing."""
+    """Name the information that a search had and an agent does not, for reports. Empty if there is none."""
     return ", ".join(["saw hidden state"] * bool(saw_hidden_state) + ["with foresight"] * bool(foresight))
 
 

@@ -1,4 +1,6 @@
-"""Stored files: each is written whole or left untouched, and none from a later release is misread."""
+"""Writing files so that each is either complete or unchanged, and checking the format versions of stored
+ones.
+"""
 
 import errno
 import os
@@ -13,6 +15,7 @@ from mctsplan.errors import SettingError
 
 
 def require_readable(path: Path, version: int, newest: int) -> None:
+    """Refuse a file in a format that a later release wrote."""
     if version > newest:
         raise SettingError(
             f"{path} has format version {version}, and this mctsplan reads up to {newest}. Upgrade mctsplan."
@@ -20,9 +23,9 @@ def require_readable(path: Path, version: int, newest: int) -> None:
 
 
 def require_writable(paths: Sequence[Path], source: Path | None = None) -> None:
-    """Refuse, before any work is done, what `save` would fail at or must not do."""
+    """Check output paths before the work starts. None may be `source`, or be named twice."""
     for place, path in enumerate(paths):
-        with _explained(path):
+        with _explain_os_errors(path):
             if source and _same(path, source):
                 raise SettingError(
                     f"{path} is the input file, which is never overwritten. Give another name."
@@ -38,10 +41,10 @@ def save(contents: Mapping[Path, bytes]) -> None:
     drafts = {path: target_of(path).with_name(f".mctsplan-{secrets.token_hex(8)}.tmp") for path in contents}
     try:
         for path, draft in drafts.items():
-            with _explained(path):
+            with _explain_os_errors(path):
                 _write(draft, contents[path], like=path)
         for path, draft in drafts.items():
-            with _explained(path):
+            with _explain_os_errors(path):
                 draft.replace(target_of(path))
     finally:
         for draft in drafts.values():
@@ -50,7 +53,7 @@ def save(contents: Mapping[Path, bytes]) -> None:
 
 
 def target_of(path: Path) -> Path:
-    """A link stays a link: the file behind it is replaced."""
+    """Resolve symbolic links, so that saving replaces the file and keeps the link."""
     return Path(os.path.realpath(path))
 
 
@@ -82,7 +85,7 @@ def _write(draft: Path, content: bytes, like: Path) -> None:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _explain_os_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -40,7 +40,7 @@ def require_choice(name: str, value: object, choices: Collection[str]) -> None:
 
 
 def given_functions(**functions: Any) -> dict[str, Any]:
-    """The optional functions that were given."""
+    """Return the arguments that are not None, after checking that each is callable."""
     for name, function in functions.items():
         if function is not None and not callable(function):
             raise SettingError(f"{name}={function!r} cannot be called. Give a function.")

@@ -13,7 +13,7 @@ from mctsplan.validation import require_count
 from mctsplan_envs.common.settings import whole_number
 
 FLOORS = [
-    {"errors", "notices", "validation", "budget", "clock", "result", "saving", "loading"}
+    {"errors", "notices", "validation", "budget", "clock", "result", "saving", "loading", "tables"}
     | {"interrupts", "threads", "side_effects"},
     {"native", "workers"},
     {"model"},

@@ -1,4 +1,4 @@
-"""The command line: a file or a folder a command, and `common` and `games` for what they share.
+"""The command line. Each command has a file or a folder, and `common` and `games` hold what they share.
 
 A command imports numba, NumPy and Gymnasium only once it runs, since `--help` needs none of them.
 """

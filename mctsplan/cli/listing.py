@@ -6,8 +6,9 @@ from importlib.util import find_spec
 from typing import Any
 
 from mctsplan.cli.common import options
-from mctsplan.cli.common.output import as_json, as_table, results_stream
+from mctsplan.cli.common.output import as_json, results_stream
 from mctsplan.clock import STRATEGIES
+from mctsplan.tables import as_table
 
 # The name, an id to try, the extra, and the module that shows it is installed.
 _FAMILIES = (

@@ -1,4 +1,6 @@
 """Playing, comparing and recording episodes.
 
-A comparison is configured in `study`, played in `running`, and kept and reported in `results`.
+A comparison is configured in `study`, played in `running`, and stored and reported in `results`.
+`fingerprints` lets a resumed comparison notice that code or data have changed. `recording` writes Minari
+datasets.
 """

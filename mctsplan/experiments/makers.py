@@ -1,4 +1,4 @@
-"""Environments from a user's class or function, which may also make a model."""
+"""Making environments from a user's class or function, which may also return a model."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -13,8 +13,8 @@ from mctsplan.model.environment import ModelEnv
 from mctsplan.validation import require_count
 
 
-def bound(name: str, maker: Any, keywords: Mapping[str, Any]) -> Callable[[], Any]:
-    """The call, checked beforehand, so that a `TypeError` in it can only be the user's own."""
+def checked_call(name: str, maker: Any, keywords: Mapping[str, Any]) -> Callable[[], Any]:
+    """Check the arguments and bind them, so that a `TypeError` in the call is a bug in the user's code."""
     signature = inspect.signature(maker)
     try:
         signature.bind(**keywords)
@@ -32,7 +32,7 @@ def env_maker(name: str, maker: Any, keywords: Mapping[str, Any]) -> Callable[[]
     mode = None if "render_mode" in parameters else own.pop("render_mode", None)
     if limit is not None:
         require_count("max_episode_steps", limit)
-    call = bound(name, maker, own)
+    call = checked_call(name, maker, own)
 
     def make() -> Any:
         made = call()
@@ -43,9 +43,9 @@ def env_maker(name: str, maker: Any, keywords: Mapping[str, Any]) -> Callable[[]
                 f"{name} made an object of type {type(made).__name__}, which is not a Gymnasium "
                 "environment. Return one, or a model."
             )
-        elif mode:  # only now is it known that the mode is not for a model's environment
+        elif mode:  # it is not a model, so the maker itself must take the render mode
             made.close()
-            made = bound(name, maker, own | {"render_mode": mode})()
+            made = checked_call(name, maker, own | {"render_mode": mode})()
         return made if limit is None else TimeLimit(made, limit)
 
     return make

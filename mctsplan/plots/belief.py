@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from mctsplan.errors import SettingError
-from mctsplan.plots.common import OTHER, namer, new_axes, tidy
+from mctsplan.plots.common import OTHER, action_namer, new_axes, style_axes
 
 _MOST_BARS, _BINS, _MOST_WHOLE_BINS = 12, 40, 128
 
@@ -53,7 +53,7 @@ def _as_numbers(values: list[Any]) -> NDArray[np.float64] | None:
 
 
 def _plot_bars(shares: list[tuple[Any, float]], name: str, ax: Axes) -> Axes:
-    text = namer(lambda value: f"{value:.4g}" if isinstance(value, float) else value)
+    text = action_namer(lambda value: f"{value:.4g}" if isinstance(value, float) else value)
     bars = [(text(value), share) for value, share in shares[:_MOST_BARS]]
     if rest := shares[_MOST_BARS:]:
         bars.append((f"{len(rest):,} more", sum(share for _, share in rest)))
@@ -62,7 +62,7 @@ def _plot_bars(shares: list[tuple[Any, float]], name: str, ax: Axes) -> Axes:
     slant = {"rotation": 30, "ha": "right"} if len(bars) * max(map(len, labels)) > 60 else {}
     ax.set_xticks(range(len(bars)), labels, **slant)  # type: ignore[arg-type]
     ax.set(xlabel=name, ylabel="probability", xlim=(-1, len(bars)))
-    tidy(ax)
+    style_axes(ax)
     return ax
 
 
@@ -71,12 +71,12 @@ def _plot_histogram(numbers: NDArray[np.float64], weights: NDArray[np.float64], 
     numbers, weights = numbers[finite], weights[finite]
     bins: Any = _BINS
     if np.array_equal(numbers, np.rint(numbers)):
-        # Each bin spans equally many whole numbers, or the bars would beat against them.
+        # Each bin spans the same count of whole numbers, or some bars would be taller for no reason.
         width = np.ceil((np.ptp(numbers) + 1) / _MOST_WHOLE_BINS)
         bins = np.arange(numbers.min(), numbers.max() + width + 1, width) - 0.5
     ax.hist(numbers, bins, weights=weights, color=OTHER)
     ax.set(xlabel=name, ylabel="probability")
-    tidy(ax)
+    style_axes(ax)
     return ax
 
 
@@ -89,6 +89,6 @@ def _plot_means(means: NDArray[np.float64], name: str, ax: Axes) -> Axes:
     else:
         ax.bar(range(means.size), means.ravel(), color=OTHER)
         ax.set(xlabel="part", ylabel=title)
-        tidy(ax)
+        style_axes(ax)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     return ax

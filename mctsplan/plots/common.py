@@ -20,17 +20,17 @@ def require_result(result: object) -> None:
         raise SettingError(f"A {type(result).__name__} cannot be plotted. Give the result of planner.plan().")
 
 
-def namer(label: Label | None) -> Callable[[Any], str]:
+def action_namer(label: Label | None) -> Callable[[Any], str]:
     if label is not None and not callable(label):
         raise SettingError(f"label={label!r} cannot be called. Give a function from an action to its name.")
 
     def name(action: Any) -> str:
-        return plain(" ".join(str((label or default_label)(action)).split()))
+        return escape_dollars(" ".join(str((label or default_label)(action)).split()))
 
     return name
 
 
-def plain(text: str) -> str:
+def escape_dollars(text: str) -> str:
     return text.replace("$", r"\$")  # between two of them, matplotlib would read a formula
 
 
@@ -39,10 +39,10 @@ def same_action(one: Any, other: Any) -> bool:
 
 
 def new_axes(width: float, height: float) -> Axes:
-    import matplotlib.pyplot as plt  # here: a server that brings its own axes has no use for pyplot
+    import matplotlib.pyplot as plt  # imported late: a caller with its own axes does not need pyplot
 
     figure, ax = plt.subplots(figsize=(width, height), layout="constrained")
-    figure.draw_without_rendering()  # settles the layout, so that the axes know their size
+    figure.draw_without_rendering()  # compute the layout, so that the axes know their size
     return ax
 
 
@@ -58,7 +58,7 @@ def mark_advantages(ax: Axes, result: SearchResult) -> None:
         ax.set_title(marks, loc="right", fontsize="small", color=INK)
 
 
-def tidy(ax: Axes) -> None:
+def style_axes(ax: Axes) -> None:
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(color=FAINT, alpha=0.4, linewidth=0.6)
     ax.set_axisbelow(True)

@@ -10,12 +10,12 @@ from mctsplan.plots.common import (
     FAINT,
     OTHER,
     Label,
+    action_namer,
     mark_advantages,
-    namer,
     new_axes,
     require_result,
     say_no_search,
-    tidy,
+    style_axes,
 )
 from mctsplan.result import SearchResult, SolveResult
 
@@ -31,18 +31,18 @@ def plot_convergence(
     For the result of `solve`, plot the best objective against time.
     """
     if isinstance(result, SolveResult):
-        return _plot_records(result, ax or new_axes(6.4, 3.6))
+        return _plot_improvements(result, ax or new_axes(6.4, 3.6))
     require_result(result)
-    name, history = namer(label), result.history
+    name, history = action_namer(label), result.history
     if not history:
         return say_no_search(ax)
     ax = ax or new_axes(6.4, 3.6)
 
     simulations, leaders, values = np.array(
-        [(mark.simulations, mark.place, mark.value) for mark in history]
+        [(leader.simulations, leader.place, leader.value) for leader in history]
     ).T
     ax.plot(simulations, values, color=FAINT)
-    latest_first = list(dict.fromkeys(mark.place for mark in reversed(history)))
+    latest_first = list(dict.fromkeys(leader.place for leader in reversed(history)))
     groups = [
         ([place], colour, name(result.actions[place]))
         for place, colour in zip(latest_first, _COLOURS, strict=False)
@@ -57,11 +57,11 @@ def plot_convergence(
     ax.legend(dots, [text for *_, text in groups], title="leader", fontsize="small", title_fontsize="small")
     ax.set(xscale="log", xlabel="simulations", ylabel="value of the leading action")
     mark_advantages(ax, result)
-    tidy(ax)
+    style_axes(ax)
     return ax
 
 
-def _plot_records(result: SolveResult, ax: Axes) -> Axes:
+def _plot_improvements(result: SolveResult, ax: Axes) -> Axes:
     objective = getattr(result.solution, "objective", result.value)
     is_cost = result.value < 0 and math.isclose(objective, -result.value, rel_tol=1e-6)
     seconds, values = np.array([*result.history, (result.seconds, result.value)]).T
@@ -74,5 +74,5 @@ def _plot_records(result: SolveResult, ax: Axes) -> Axes:
         ax.set_ylim(0.98 * values[-1], 1.5 * values[-1])
     ax.legend(fontsize="small")
     ax.set(xlim=(0, None), xlabel="seconds", ylabel="best objective so far")
-    tidy(ax)
+    style_axes(ax)
     return ax

@@ -9,11 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mctsplan.errors import SettingError
-from mctsplan.plots.common import INK, plain, tidy
+from mctsplan.plots.common import INK, escape_dollars, style_axes
 
 Row = dict[str, Any]
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart. Markers and dashes serve in grey print.
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Markers and dashes tell the curves apart
+# in greyscale.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#30343b")
 _MARKERS = "osD^vPX<>"
 _DASHES = ("--", ":", "-.")
@@ -25,7 +26,7 @@ _MOST_TICKS = 5
 def plot_returns(rows: list[Row], ax: Any, statistic: str) -> list[Axes]:
     count = len(_distinct(rows, "env"))
     if ax is None:
-        import matplotlib.pyplot as plt  # here: a server that brings its own axes has no use for pyplot
+        import matplotlib.pyplot as plt  # imported late: a caller with its own axes does not need pyplot
 
         return _fill_figure(plt.figure(), rows, statistic)
     axes = list(np.ravel(ax))
@@ -46,12 +47,12 @@ def _fill_figure(figure: Figure, rows: list[Row], statistic: str) -> list[Axes]:
     count, labels = len(_distinct(rows, "env")), _distinct(rows, "contender")
     columns = count if count <= 3 else math.ceil(math.sqrt(count))
     lines, width = math.ceil(count / columns), max(_PANEL[0] * columns, 4.0)
-    abreast = min(max(int(width / (0.7 + 0.08 * max(map(len, labels)))), 1), len(labels))
-    figure.set_size_inches(width, _PANEL[1] * lines + 0.2 + 0.22 * math.ceil(len(labels) / abreast))
+    legend_columns = min(max(int(width / (0.7 + 0.08 * max(map(len, labels)))), 1), len(labels))
+    figure.set_size_inches(width, _PANEL[1] * lines + 0.2 + 0.22 * math.ceil(len(labels) / legend_columns))
     figure.set_layout_engine("constrained")
     axes = [figure.add_subplot(lines, columns, place + 1) for place in range(count)]
     entries = _draw(axes, rows, statistic)
-    figure.legend(*entries, loc="outside lower center", ncols=abreast, frameon=False, fontsize="small")
+    figure.legend(*entries, loc="outside lower center", ncols=legend_columns, frameon=False, fontsize="small")
     for place, ax in enumerate(axes):
         if place % columns:
             ax.set_ylabel("")
@@ -66,20 +67,22 @@ def _draw(axes: list[Axes], rows: list[Row], statistic: str) -> tuple[list[Any],
         for place, label in enumerate(labels):
             if points := [row for row in own if row["contender"] == label and row["episodes"]]:
                 if points[0]["budget"] is None:
-                    handles[place] = _draw_level(ax, points[0], statistic, place)
+                    handles[place] = _draw_horizontal_line(ax, points[0], statistic, place)
                 else:
                     handles[place] = _draw_curve(ax, points, statistic, place, limit)
         _mark_budgets(ax, own, limit)
         _annotate(ax, own)
-        ax.set_title(plain(env), fontsize="medium")
+        ax.set_title(escape_dollars(env), fontsize="medium")
         measure = f"{'mean' if statistic == 'mean' else 'IQM of'} {rows[0]['measure'].replace('_', ' ')}"
         ax.set_ylabel(measure, fontsize="small")
         ax.tick_params(labelsize="small")
-        tidy(ax)
-    return [handles[place] for place in sorted(handles)], [plain(labels[place]) for place in sorted(handles)]
+        style_axes(ax)
+    return [handles[place] for place in sorted(handles)], [
+        escape_dollars(labels[place]) for place in sorted(handles)
+    ]
 
 
-def _draw_level(ax: Axes, row: Row, statistic: str, place: int) -> Any:
+def _draw_horizontal_line(ax: Axes, row: Row, statistic: str, place: int) -> Any:
     value, low, high = _estimate(row, statistic)
     colour = _COLOURS[place % len(_COLOURS)]
     ax.axhspan(low, high, color=colour, alpha=0.15, linewidth=0)
@@ -104,7 +107,7 @@ def _estimate(row: Row, statistic: str) -> tuple[float, float, float]:
 
 
 def _varied_limit(rows: list[Row]) -> str | None:
-    """The limit that all budgets have and that tells them apart. Without one, the steps taken must serve."""
+    """The limit that all budgets have and that differs in each, for the x axis. None if there is none."""
     budgets = {tuple(row["budget"].items()) for row in rows if row["budget"] is not None}
     for limit in _UNITS:
         values = {dict(budget).get(limit) for budget in budgets}
@@ -130,10 +133,10 @@ def _annotate(ax: Axes, rows: list[Row]) -> None:
     lines = []
     for label in _distinct(rows, "contender"):
         if marks := max((row["advantages"] for row in rows if row["contender"] == label), key=len):
-            lines.append(f"{plain(label)}: {marks}")
+            lines.append(f"{escape_dollars(label)}: {marks}")
         for kind in ("failed", "missing"):
             if count := sum(row[kind] for row in rows if row["contender"] == label):
-                lines.append(f"{plain(label)}: {count:,} {kind}")
+                lines.append(f"{escape_dollars(label)}: {count:,} {kind}")
     if lines:
         box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
         style: Row = {"ha": "right", "va": "bottom", "fontsize": "x-small", "color": INK, "bbox": box}

@@ -7,13 +7,13 @@ from mctsplan.plots.common import (
     CHOSEN,
     OTHER,
     Label,
+    action_namer,
     mark_advantages,
-    namer,
     new_axes,
     require_result,
     same_action,
     say_no_search,
-    tidy,
+    style_axes,
 )
 from mctsplan.result import SearchResult
 from mctsplan.validation import require_count
@@ -30,7 +30,7 @@ def plot_root_values(
     """
     require_result(result)
     require_count("limit", limit)
-    name = namer(label)
+    name = action_namer(label)
     if not result.visits.any():
         return say_no_search(ax)
 
@@ -46,7 +46,7 @@ def plot_root_values(
     ax.set(ylim=(len(shown) - 0.4, -0.6), xmargin=0.08, xlabel="value")
     ax.set_ylabel("action" if len(shown) == len(chosen) else f"action ({len(shown)} of {len(chosen):,})")
     mark_advantages(ax, result)
-    tidy(ax)
+    style_axes(ax)
 
     counts = ax.secondary_yaxis("right")
     counts.set_yticks(rows, [f"{count:,}" for count in visits])

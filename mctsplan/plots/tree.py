@@ -13,8 +13,8 @@ from mctsplan.plots.common import (
     FAINT,
     INK,
     Label,
+    action_namer,
     mark_advantages,
-    namer,
     new_axes,
     require_result,
     say_no_search,
@@ -28,7 +28,7 @@ Point = tuple[float, float]
 _FONT_SIZE = 8
 _ROW_INCHES, _LETTER_INCHES = 0.4, 0.065
 _FEWEST_LETTERS, _MOST_LETTERS = 18, 32
-_OWN_ROWS = 14
+_DEFAULT_ROWS = 14
 _PLAYERS = ("#e3edf8", "#fdf3d8", "#e0f2e6", "#f0e6f6")
 _BOX_WIDTH = 0.56
 """As a share of a level. The rest is for the links and their chance outcomes."""
@@ -44,8 +44,8 @@ def plot_tree(
     """
     require_result(result)
     require_count("depth", depth)
-    name = namer(label)
-    root = lay_out(result, depth, _OWN_ROWS if ax is None else max(int(_inches(ax)[1] / _ROW_INCHES), 1))
+    name = action_namer(label)
+    root = lay_out(result, depth, _DEFAULT_ROWS if ax is None else max(int(_inches(ax)[1] / _ROW_INCHES), 1))
     if not root.children:
         return say_no_search(ax)
 
@@ -112,10 +112,10 @@ def _number(value: float) -> str:
 def _draw_links(ax: Axes, parent: Box, most: int) -> None:
     """Join a box to its children, through a diamond for each outcome if chance comes between."""
 
-    def link(start: Point, end: Point, visits: int, principal: bool, run_in: float = 0.0) -> None:
-        # A text's width is not known until it is drawn, so links run on behind it to its centre.
+    def link(start: Point, end: Point, visits: int, principal: bool, overlap: float = 0.0) -> None:
+        # A text's width is not known until it is drawn, so each link continues behind it to its centre.
         along = np.linspace(0, 1, 24)
-        x = [*start[0] + (end[0] - start[0]) * along, end[0] + run_in]
+        x = [*start[0] + (end[0] - start[0]) * along, end[0] + overlap]
         y = [*start[1] + (end[1] - start[1]) * (1 - np.cos(np.pi * along)) / 2, end[1]]
         colour, width = CHOSEN if principal else FAINT, 0.6 + 3.4 * math.sqrt(min(visits / most, 1))
         ax.plot(x, y, color=colour, linewidth=width, zorder=2 + principal, solid_capstyle="round")

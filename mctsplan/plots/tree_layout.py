@@ -32,17 +32,19 @@ def lay_out(result: SearchResult, depth: int, rows: int) -> Box:
     waiting: list[tuple[bool, float, float, int, Box, Box]] = []
     places: dict[Box, int] = {}
 
-    def offer(parent: Box, branches: tuple[Branch, ...]) -> None:
+    def enqueue(parent: Box, branches: tuple[Branch, ...]) -> None:
         best = _principal(result, parent, branches)
         for branch in branches:
             if branch.visits:
                 box = Box(branch, parent.level + 1, branch is best)
                 places[box] = next(order)
-                # By visits alone, the main line's descendants would crowd out its rivals.
-                claim = branch.visits * 0.25**box.level
-                heapq.heappush(waiting, (not box.principal, -claim, -branch.value, places[box], parent, box))
+                # Discount by depth, or the main line's descendants would take all the rows.
+                priority = branch.visits * 0.25**box.level
+                heapq.heappush(
+                    waiting, (not box.principal, -priority, -branch.value, places[box], parent, box)
+                )
 
-    offer(root, result.tree.branches)
+    enqueue(root, result.tree.branches)
     leaves = 1
     while waiting:
         *_, parent, box = heapq.heappop(waiting)
@@ -52,7 +54,7 @@ def lay_out(result: SearchResult, depth: int, rows: int) -> Box:
         parent.children.append(box)
         parent.children.sort(key=places.__getitem__)
         if box.branch and box.level < depth:
-            offer(box, box.branch.children)
+            enqueue(box, box.branch.children)
     _assign_rows(root)
     return root
 

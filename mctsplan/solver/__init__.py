@@ -1,4 +1,4 @@
-"""`solve`: the best sequence of a model's actions, from its start to its end, within one budget."""
+"""`solve`: searching for the best complete sequence of a model's actions, within one budget."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -15,9 +15,16 @@ from mctsplan.native.jit import Entry
 from mctsplan.native.random import seed_sequence
 from mctsplan.result import SolveResult
 from mctsplan.search.single.team import Team
-from mctsplan.solver.remote import Commission, solve_on
+from mctsplan.solver.remote import RemoteSolve, solve_on
 from mctsplan.solver.replay import require_replayable
-from mctsplan.solver.searches import Outcome, Standing, prepare, search_seconds, spare_seconds, standing_of
+from mctsplan.solver.searches import (
+    BestSequence,
+    Outcome,
+    best_sequence_of,
+    prepare,
+    reserved_seconds_per_action,
+    search_seconds,
+)
 from mctsplan.validation import given_functions, require_count
 from mctsplan.workers.cluster import connected
 
@@ -80,7 +87,8 @@ def solve_after(
     workers = min(workers, budget.simulations or workers, budget.steps or workers)
 
     with nullcontext() if scheduler is None else connected(scheduler) as cluster:
-        # For a cluster too: one search meets bad input here, and compiles for the workers that share a disk.
+        # Even for a cluster, prepare one search here. It reports bad input early, and fills the compile cache
+        # for workers that share this disk.
         with TimelyCtrlC():
             chosen, engines = prepare(model, algorithm, entropy, range(1 if cluster else workers))
         started = perf_counter()
@@ -88,19 +96,19 @@ def solve_after(
         if budget.seconds is not None:
             budget = replace(budget, seconds=search_seconds(budget.seconds, spent))
         if cluster:
-            outcome = solve_on(cluster, Commission(model, algorithm, entropy, budget, workers), progress)
+            outcome = solve_on(cluster, RemoteSolve(model, algorithm, entropy, budget, workers), progress)
         else:
-            team = Team(engines, budget, started, spare_seconds(model))
+            team = Team(engines, budget, started, reserved_seconds_per_action(model))
             reason = team.work(progress)
-            outcome = Outcome([standing_of(engine) for engine in engines], team.history, reason, started)
+            outcome = Outcome([best_sequence_of(engine) for engine in engines], team.history, reason, started)
     return _result(model, engines[0].adapter, chosen, outcome)
 
 
 def _result(model: Any, adapter: Adapter, algorithm: Algorithm, outcome: Outcome) -> SolveResult:
-    best = max(outcome.standings, key=lambda standing: standing.value)
+    best = max(outcome.best_sequences, key=lambda best: best.value)
     try:
         solution, interrupted = _solution(model, adapter, best), False
-    except KeyboardInterrupt:  # which must not lose a finished search
+    except KeyboardInterrupt:  # Ctrl-C must not lose a finished search
         solution, interrupted = _solution(model, adapter, best), True
     return SolveResult(
         solution=solution,
@@ -108,14 +116,14 @@ def _result(model: Any, adapter: Adapter, algorithm: Algorithm, outcome: Outcome
         value=best.value,
         optimal=outcome.reason == "optimal",
         history=tuple(outcome.history),
-        simulations=sum(standing.simulations for standing in outcome.standings),
-        steps=sum(standing.steps for standing in outcome.standings),
+        simulations=sum(best.simulations for best in outcome.best_sequences),
+        steps=sum(best.steps for best in outcome.best_sequences),
         seconds=perf_counter() - outcome.started,
         stop_reason="interrupted" if interrupted else outcome.reason,
         algorithm=str(algorithm),
     )
 
 
-def _solution(model: Any, adapter: Adapter, best: Standing) -> Any:
+def _solution(model: Any, adapter: Adapter, best: BestSequence) -> Any:
     require_replayable(adapter, best)
     return model.solution(best.actions) if hasattr(model, "solution") else None

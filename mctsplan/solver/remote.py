@@ -20,16 +20,16 @@ from mctsplan.search.engine import Engine
 from mctsplan.search.parallel.crew import Order, divided
 from mctsplan.search.single.team import Progress
 from mctsplan.solver.searches import (
+    BestSequence,
     Outcome,
-    Standing,
+    best_sequence_of,
     notify_of_one_core,
     prepare,
-    spare_seconds,
-    standing_of,
+    reserved_seconds_per_action,
 )
-from mctsplan.workers import serving
+from mctsplan.workers import worker_main
 from mctsplan.workers.cluster import Cluster
-from mctsplan.workers.messages import Message, heed
+from mctsplan.workers.messages import Message, notify_or_raise
 
 _REPORT_SECONDS = 0.25
 _PROGRESS_SECONDS = 0.1
@@ -38,8 +38,8 @@ _GRACE_SECONDS = 0.25
 
 
 @dataclass
-class Commission:
-    """What a worker is sent. Called with a search's number, it runs that search."""
+class RemoteSolve:
+    """The work that is sent to each worker. Calling it with a search's number runs that search."""
 
     model: Any
     algorithm: Algorithm
@@ -50,144 +50,149 @@ class Commission:
     """The seconds that this worker has compiled or loaded code for, which do not count."""
 
     def __call__(self, number: int) -> Iterator["_Report"]:
-        # A counted search must fill its memory exactly when it would on a thread.
+        # With a budget of steps or simulations the result must equal a local solve's, so the search gets the
+        # same share of memory as there.
         before, sharing = perf_counter(), self.searches if is_counted(self.budget) else 1
         _, (engine,) = prepare(self.model, self.algorithm, self.seed, range(number, number + 1), sharing)
         self.compiling += perf_counter() - before
-        started = perf_counter() - serving.seconds_since_start() + self.compiling
+        started = perf_counter() - worker_main.seconds_since_start() + self.compiling
         reporter = _Reporter(self, engine, started)
-        reason = engine.run(*divided(Order(self.budget, started, 0, reporter.look), self.searches)[number])
+        reason = engine.run(*divided(Order(self.budget, started, 0, reporter.poll), self.searches)[number])
         yield reporter.next_report(reason)
 
 
 class _Report(NamedTuple):
-    standing: Standing
-    """Without its actions, unless it has improved or is the last."""
-    marks: list[tuple[float, float]]
-    """The improvements since the last report."""
+    """The progress of one search, sent to the caller a few times a second."""
+
+    best: BestSequence
+    """Its actions are omitted unless it has improved, or this is the last report."""
+    improvements: list[tuple[float, float]]
+    """The seconds and the value of each improvement since the last report."""
     compiling: float
     reason: str | None
     """Why the search ended, once it has."""
 
 
 class _Reporter:
-    def __init__(self, commission: Commission, engine: Engine, started: float) -> None:
-        self._engine, self._started, self._compiling = engine, started, commission.compiling
-        self._end, self._spare = (
-            started + (commission.budget.seconds or math.inf),
-            spare_seconds(commission.model),
+    """Sends a search's reports from within its worker."""
+
+    def __init__(self, job: RemoteSolve, engine: Engine, started: float) -> None:
+        self._engine, self._started, self._compiling = engine, started, job.compiling
+        self._end, self._reserved = (
+            started + (job.budget.seconds or math.inf),
+            reserved_seconds_per_action(job.model),
         )
-        self._marks: list[tuple[float, float]] = []
+        self._improvements: list[tuple[float, float]] = []
         self._best = self._due = -math.inf
 
-    def look(self) -> float:
+    def poll(self) -> float:
         """Note the search's progress, and return its deadline."""
         climb, now = self._engine.search.climb, perf_counter()
         if climb.valued and climb.best.value > self._best:
             self._best = climb.best.value
-            self._marks.append((now - self._started, self._best))
+            self._improvements.append((now - self._started, self._best))
         if climb.valued and now >= self._due:
             self._due = now + _REPORT_SECONDS
-            serving.report(self.next_report(None))
-        return self._end - self._spare * climb.best.length
+            worker_main.send_item(self.next_report(None))
+        return self._end - self._reserved * climb.best.length
 
     def next_report(self, reason: str | None) -> _Report:
-        standing, marks, self._marks = standing_of(self._engine), self._marks, []
-        standing = standing if marks or reason else standing._replace(actions=())
-        return _Report(standing, marks, self._compiling, reason)
+        best, improvements, self._improvements = best_sequence_of(self._engine), self._improvements, []
+        best = best if improvements or reason else best._replace(actions=())
+        return _Report(best, improvements, self._compiling, reason)
 
 
-def solve_on(cluster: Cluster, commission: Commission, progress: Progress | None) -> Outcome:
-    is_shared = is_counted(commission.budget) and commission.searches > 1
-    if is_shared and not is_compiled(commission.model):  # as without a cluster
-        notify_of_one_core(commission.model)
-        commission.searches = 1
-    tally = _Tally(commission, progress)
+def solve_on(cluster: Cluster, job: RemoteSolve, progress: Progress | None) -> Outcome:
+    is_shared = is_counted(job.budget) and job.searches > 1
+    if is_shared and not is_compiled(job.model):  # as without a cluster
+        notify_of_one_core(job.model)
+        job.searches = 1
+    collector = _Collector(job, progress)
     try:
-        with closing(cluster.run(commission, range(commission.searches))) as messages:
-            reason = _follow(messages, tally)
+        with closing(cluster.run(job, range(job.searches))) as messages:
+            reason = _follow(messages, collector)
     except KeyboardInterrupt:
-        if not tally.standings:
+        if not collector.best_sequences:
             raise
         reason = "interrupted"
-    return tally.outcome(reason)
+    return collector.outcome(reason)
 
 
-def _follow(messages: Iterator[Message], tally: "_Tally") -> str:
+def _follow(messages: Iterator[Message], collector: "_Collector") -> str:
     """Take messages until the solve is over, and return why it is."""
-    while not tally.is_over():
+    while not collector.is_over():
         try:
             message = next(messages, None)
             if message and message.kind == "lost":
                 raise WorkerError(message.content)
         except WorkerError as error:
-            if not tally.standings:
+            if not collector.best_sequences:
                 raise
             notify(f"the search ends early, with the best so far. {error}")
             return "interrupted"
         if message is None:
             break
-        heed(message)
-        tally.take(message)
-    return tally.reason
+        notify_or_raise(message)
+        collector.take(message)
+    return collector.reason
 
 
-class _Tally:
-    """The searches' reports. One that starts again, after its worker's death, keeps its best."""
+class _Collector:
+    """Merges the searches' reports. A search that restarts after its worker died keeps its earlier best."""
 
-    def __init__(self, commission: Commission, progress: Progress | None) -> None:
-        self._commission, self._progress = commission, progress
-        self.standings: dict[int, Standing] = {}
+    def __init__(self, job: RemoteSolve, progress: Progress | None) -> None:
+        self._job, self._progress = job, progress
+        self.best_sequences: dict[int, BestSequence] = {}
         self._reasons: dict[int, str] = {}
-        self._marks: list[tuple[float, float]] = []
-        self._origin = self._compiling = self._due = 0.0
+        self._improvements: list[tuple[float, float]] = []
+        self._first_worker_at = self._compiling = self._due = 0.0
 
     @property
     def reason(self) -> str:
         if "optimal" in self._reasons.values():
             return "optimal"
-        return self._reasons[0] if len(self._reasons) == self._commission.searches else "seconds"
+        return self._reasons[0] if len(self._reasons) == self._job.searches else "seconds"
 
     @property
     def _started(self) -> float:
-        return self._origin + self._compiling
+        return self._first_worker_at + self._compiling
 
     def take(self, message: Message) -> None:
         now = perf_counter()
         if message.kind == "start":  # the wait for a first worker does not count
-            self._origin = now
+            self._first_worker_at = now
         elif message.kind == "item" and message.task not in self._reasons:
             self._add(message.task, pickle.loads(message.content))
-        if self._progress and self.standings and (now >= self._due or message.kind == "done"):
+        if self._progress and self.best_sequences and (now >= self._due or message.kind == "done"):
             self._due = now + _PROGRESS_SECONDS
-            self._progress(now - self._started, max(standing.value for standing in self.standings.values()))
+            self._progress(now - self._started, max(best.value for best in self.best_sequences.values()))
 
     def is_over(self) -> bool:
         """Whether to stop before every task has ended."""
         reasons = self._reasons.values()
-        if not self.standings:
+        if not self.best_sequences:
             return False
-        # Under a count, stopping would be a race.
-        if "optimal" in reasons and not is_counted(self._commission.budget):
+        # With a budget of steps or simulations, stopping early would make the result depend on timing.
+        if "optimal" in reasons and not is_counted(self._job.budget):
             return True
-        if "seconds" in reasons and len(reasons) == len(self.standings) < self._commission.searches:
-            return True  # the others never had a slot
-        return perf_counter() > self._started + (self._commission.budget.seconds or math.inf) + _GRACE_SECONDS
+        if "seconds" in reasons and len(reasons) == len(self.best_sequences) < self._job.searches:
+            return True  # the other searches never got a worker
+        return perf_counter() > self._started + (self._job.budget.seconds or math.inf) + _GRACE_SECONDS
 
     def outcome(self, reason: str) -> Outcome:
         history: list[tuple[float, float]] = []
-        for seconds, value in sorted(self._marks):
+        for seconds, value in sorted(self._improvements):
             if not history or value > history[-1][1]:
                 history.append((seconds, value))
-        standings = [self.standings[number] for number in sorted(self.standings)]
-        return Outcome(standings, history, reason, self._started)
+        best_sequences = [self.best_sequences[number] for number in sorted(self.best_sequences)]
+        return Outcome(best_sequences, history, reason, self._started)
 
     def _add(self, number: int, report: _Report) -> None:
-        new, old = report.standing, self.standings.get(number)
+        new, old = report.best, self.best_sequences.get(number)
         if old and (new.value < old.value or not new.actions):
             new = new._replace(value=old.value, actions=old.actions)
-        self.standings[number] = new
-        self._marks += report.marks
+        self.best_sequences[number] = new
+        self._improvements += report.improvements
         self._compiling = max(self._compiling, report.compiling)
         if report.reason:
             self._reasons[number] = report.reason

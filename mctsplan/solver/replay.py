@@ -1,4 +1,4 @@
-"""Playing an answer once more from the start, before it is believed."""
+"""Verifying an answer by playing it again from the start."""
 
 import math
 
@@ -6,13 +6,13 @@ from mctsplan.errors import ProblemError
 from mctsplan.model.adapter import Adapter
 from mctsplan.model.interface import GOING, TERMINATED
 from mctsplan.native.random import ONLY_RNG
-from mctsplan.solver.searches import Standing
+from mctsplan.solver.searches import BestSequence
 
 _ROUNDING = 1e-7
-"""Of the sum of the rewards' sizes."""
+"""The tolerance for the return, as a fraction of the sum of the absolute rewards."""
 
 
-def require_replayable(adapter: Adapter, answer: Standing) -> None:
+def require_replayable(adapter: Adapter, answer: BestSequence) -> None:
     """Refuse an answer unless each action is legal, and they end the episode with the value claimed."""
     name, interface = adapter.traits.name, adapter.interface
     total, size, weight, played = 0.0, 0.0, 1.0, 0

@@ -22,13 +22,13 @@ from mctsplan.search.loop import run
 _MEMORY = 192 << 20
 """Bytes for all workers' trees together."""
 _CHECK_SECONDS = 2e-5
-"""Kept back for each action of the answer, which a model's `solution` plays and checks in Python."""
+"""Time reserved for each action of the answer, which a model's `solution` replays and checks in Python."""
 _REPLAY_SECONDS = 5e-6
-"""The same for playing the answer again."""
+"""Time reserved for each action, for `require_replayable`."""
 
 
-class Standing(NamedTuple):
-    """What one search has come to."""
+class BestSequence(NamedTuple):
+    """The best sequence that one search has found, and what the search has cost."""
 
     value: float
     actions: tuple[int, ...]
@@ -37,9 +37,9 @@ class Standing(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """What all have come to. The standings are in the order of the searches, which breaks ties."""
+    """The results of all the searches. Their order breaks ties."""
 
-    standings: list[Standing]
+    best_sequences: list[BestSequence]
     history: list[tuple[float, float]]
     reason: str
     started: float
@@ -48,9 +48,10 @@ class Outcome(NamedTuple):
 def prepare(
     model: Any, algorithm: Algorithm, seed: int, numbers: range, sharing: int | None = None
 ) -> tuple[Algorithm, list[Engine]]:
-    """The algorithm that `auto` chose, and the searches with these numbers, or the first of a Python model.
+    """Set up the searches with these numbers, and return them with the algorithm that `auto` chose.
 
-    The memory is divided among `sharing` searches, by default these.
+    A Python model gets only the first search. The memory is divided among `sharing` searches, by default
+    these.
     """
     searches, adapters = _bind(model, seed_sequence(seed), numbers)
     algorithm, settings = _configure(algorithm, adapters[0])
@@ -62,10 +63,10 @@ def prepare(
     return algorithm, engines
 
 
-def standing_of(engine: Engine) -> Standing:
+def best_sequence_of(engine: Engine) -> BestSequence:
     best, progress = engine.search.climb.best, engine.search.progress
     actions = tuple(engine.scratch.best["actions"][: best.length].tolist())
-    return Standing(best.value, actions, progress.simulations, progress.steps)
+    return BestSequence(best.value, actions, progress.simulations, progress.steps)
 
 
 def search_seconds(total: float, spent: float) -> float:
@@ -73,7 +74,7 @@ def search_seconds(total: float, spent: float) -> float:
     return max(total - spent, total / 2)
 
 
-def spare_seconds(model: Any) -> float:
+def reserved_seconds_per_action(model: Any) -> float:
     return _REPLAY_SECONDS + _CHECK_SECONDS * hasattr(model, "solution")
 
 

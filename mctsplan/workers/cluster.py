@@ -15,21 +15,21 @@ from typing import Any
 
 from mctsplan.errors import SettingError, WorkerError
 from mctsplan.notices import notify
-from mctsplan.workers.messages import ENDINGS, LOOK_SECONDS, Message
-from mctsplan.workers.parcel import Parcel, pack
-from mctsplan.workers.pickling import pickled
+from mctsplan.workers.messages import FINAL_KINDS, POLL_SECONDS, Message
+from mctsplan.workers.payload import Payload, pack
+from mctsplan.workers.pickling import dumps_or_explain
 
 _CONNECT_SECONDS = 3.0
 _QUIET_SECONDS = 2.0
-"""After so long without a message, the scheduler is asked whether it has workers."""
+"""After this long without a message, ask the scheduler whether it has workers."""
 _LARGE_BYTES = 64 << 10
-"""A larger parcel goes once to each worker. A smaller goes with each task, which can then start anywhere."""
+"""A larger payload is sent once to each worker. A smaller one goes with each task, which can run anywhere."""
 _ADDRESS = re.compile(r"(?:(?:tcp|tls|ucx|wss?)://)?(?:[\w.-]+|\[[\w:.%]+\]):(\d{1,5})")
 
 
 @contextmanager
 def connected(scheduler: Any) -> Iterator["Cluster"]:
-    """`scheduler` is an address, or a client, which stays open."""
+    """Connect to an address and close the connection afterwards, or use a client and leave it open."""
     if isinstance(scheduler, str):
         _require_address(scheduler)
     try:
@@ -67,7 +67,7 @@ def _require_address(address: str) -> None:
 
 
 def _connect(client_class: Any, address: str) -> Any:
-    """In a thread: Dask's own timeout does not cover a server that accepts and then says nothing."""
+    """Connect in a thread, because Dask's timeout does not cover a server that accepts and then is silent."""
     outcome: Future[Any] = Future()
 
     def attempt() -> None:
@@ -89,28 +89,30 @@ def _connect(client_class: Any, address: str) -> Any:
 
 
 class Cluster:
+    """Runs tasks on the workers of one Dask scheduler."""
+
     def __init__(self, client: Any) -> None:
         self.client, self._address = client, client.scheduler.address
 
-    def count_slots(self) -> int:
+    def count_threads(self) -> int:
         try:
             return sum(self.client.nthreads().values())
         except Exception as error:
-            raise self._gone() from error
+            raise self._scheduler_gone() from error
 
     def run(self, work: object, tasks: Sequence[object]) -> Generator[Message, None, None]:
-        """The tasks' messages, after a "start" once a worker is free, and a "tick" whenever none comes.
+        """Yield "start" once a worker is free, then the tasks' messages, and "tick" while there are none.
 
-        Closing this cancels the tasks.
+        Closing the generator cancels the tasks.
         """
-        parcel, jobs = pack(work), list(enumerate(map(pickled, tasks)))
+        payload, jobs = pack(work), list(enumerate(map(dumps_or_explain, tasks)))
         inbox: SimpleQueue[Any] = SimpleQueue()
         futures: dict[int, Any] = {}
-        self.client.subscribe_topic(parcel.name, inbox.put)
+        self.client.subscribe_topic(payload.name, inbox.put)
         try:
-            began = self._await_worker(parcel.name, inbox)
+            began = self._await_worker(payload.name, inbox)
             yield Message("start")
-            futures.update(enumerate(self._submit(parcel, jobs, began)))
+            futures.update(enumerate(self._submit(payload, jobs, began)))
             for number, future in futures.items():
                 future.add_done_callback(lambda _, number=number: inbox.put(number))
             yield from self._follow(futures, inbox)
@@ -118,30 +120,33 @@ class Cluster:
             for future in futures.values():
                 future.release()
             with suppress(Exception):  # the scheduler is gone
-                self.client.unsubscribe_topic(parcel.name)
+                self.client.unsubscribe_topic(payload.name)
 
     def _await_worker(self, topic: str, inbox: SimpleQueue[Any]) -> float:
-        """When one was free, by the scheduler's clock. Asking with a task makes an adaptive cluster grow."""
+        """Wait for a free worker, and return the scheduler's time at that moment.
+
+        The wait is for a trivial task, because a pending task makes an adaptive cluster grow.
+        """
         probe = self.client.submit(_make_probe(), topic, key=f"mctsplan-probe-{topic}")
         try:
             events = self._events(inbox)
             while not (event := next(events)):
                 if probe.status in ("error", "cancelled"):
-                    raise WorkerError(self._mishap(probe))
+                    raise WorkerError(self._failure_reason(probe))
             return float(event[0])
         finally:
             probe.release()
 
-    def _submit(self, parcel: Parcel, jobs: list[tuple[int, bytes]], began: float) -> list[Any]:
-        from mctsplan.workers.hosting import library_versions
+    def _submit(self, payload: Payload, jobs: list[tuple[int, bytes]], began: float) -> list[Any]:
+        from mctsplan.workers.dask_worker import library_versions
 
-        content: Any = parcel.content
+        content: Any = payload.content
         if len(content) > _LARGE_BYTES:  # unlike scattered data, a task's result survives its worker
-            content = self.client.submit(bytes, content, key=f"mctsplan-parcel-{parcel.name}")
-        terms = {"topic": parcel.name, "code": parcel.code, "began": began}
-        terms |= {"version": metadata.version("mctsplan"), "libraries": library_versions()}
-        keys = [(f"mctsplan-{parcel.name}", number) for number, _ in jobs]
-        return list(self.client.map(_make_task(), jobs, key=keys, content=content, terms=terms))
+            content = self.client.submit(bytes, content, key=f"mctsplan-payload-{payload.name}")
+        context = {"topic": payload.name, "code": payload.code, "began": began}
+        context |= {"version": metadata.version("mctsplan"), "libraries": library_versions()}
+        keys = [(f"mctsplan-{payload.name}", number) for number, _ in jobs]
+        return list(self.client.map(_make_task(), jobs, key=keys, content=content, context=context))
 
     def _follow(self, futures: dict[int, Any], inbox: SimpleQueue[Any]) -> Iterator[Message]:
         events = self._events(inbox)
@@ -153,45 +158,45 @@ class Cluster:
             if not isinstance(event, int):
                 message = Message(*event[1])
             elif event in futures and futures[event].status in ("error", "cancelled"):
-                message = Message("lost", self._mishap(futures[event]), event)
+                message = Message("lost", self._failure_reason(futures[event]), event)
             else:
                 continue
-            if message.kind == "unfit":
+            if message.kind == "wrong version":
                 raise SettingError(message.content)
             if message.kind == "notice" or message.task in futures:
-                if message.kind in ENDINGS:
+                if message.kind in FINAL_KINDS:
                     futures.pop(message.task).release()
                 yield message
 
     def _events(self, inbox: SimpleQueue[Any]) -> Iterator[Any]:
-        """What arrives, and None whenever nothing does."""
-        heard = time.monotonic()
+        """Yield each event, and None after each `POLL_SECONDS` without one."""
+        last_message = time.monotonic()
         while True:
             try:
-                yield inbox.get(timeout=LOOK_SECONDS)
-                heard = time.monotonic()
+                yield inbox.get(timeout=POLL_SECONDS)
+                last_message = time.monotonic()
             except Empty:
                 yield None
-            if time.monotonic() - heard > _QUIET_SECONDS:
-                if not self.count_slots():
+            if time.monotonic() - last_message > _QUIET_SECONDS:
+                if not self.count_threads():
                     notify(
                         "the scheduler has no workers, so the work waits. Start some with: "
                         f"dask worker {self._address}"
                     )
-                heard = time.monotonic()
+                last_message = time.monotonic()
 
-    def _mishap(self, future: Any) -> str:
-        """Why Dask gave up on a task that outlived its workers. Any other end of a future is raised."""
+    def _failure_reason(self, future: Any) -> str:
+        """Describe a task that Dask gave up on because its workers died. Raise for other failures."""
         from distributed import KilledWorker
 
         if future.status == "cancelled":
-            raise self._gone()
+            raise self._scheduler_gone()
         error = future.exception()
         if not isinstance(error, KilledWorker):
             raise WorkerError(f"Dask could not run a task ({error!r}). See its workers' logs.") from error
         return f"{error.allowed_failures + 1} Dask workers died with the same task."
 
-    def _gone(self) -> WorkerError:
+    def _scheduler_gone(self) -> WorkerError:
         return WorkerError(
             f"The Dask scheduler at {self._address} has gone, or has cancelled the work. See its log, "
             "and run again."
@@ -199,7 +204,7 @@ class Cluster:
 
 
 def _make_probe() -> Callable[..., None]:
-    """A nested function is pickled whole, so a scheduler or a worker without mctsplan can load it."""
+    """A nested function is pickled by value, so a scheduler or a worker without mctsplan can load it."""
 
     def probe(topic: str) -> None:
         from distributed import get_worker
@@ -210,25 +215,25 @@ def _make_probe() -> Callable[..., None]:
 
 
 def _make_task() -> Callable[..., None]:
-    """Nested for the same reason."""
+    """The function is nested for the same reason as in `_make_probe`."""
 
-    def run_task(job: tuple[int, bytes], content: bytes, terms: dict[str, Any]) -> None:
+    def run_task(job: tuple[int, bytes], content: bytes, context: dict[str, Any]) -> None:
         from distributed import get_worker
 
-        worker, wanted = get_worker(), terms["version"]
+        worker, wanted = get_worker(), context["version"]
         try:
             version = metadata.version("mctsplan")
             found = f"has mctsplan {version}"
             if version == wanted:
-                from mctsplan.workers.hosting import host
+                from mctsplan.workers.dask_worker import run_and_publish
 
-                return host(worker, job, content, terms)
+                return run_and_publish(worker, job, content, context)
         except ImportError as error:
             found = f"cannot import mctsplan ({error})"
         text = (
             f"The Dask worker {worker.address} {found}, and this machine has {wanted}. "
             f"Install the same version there, and restart it: pip install 'mctsplan[dask]=={wanted}'"
         )
-        return worker.log_event(terms["topic"], ("unfit", text))
+        return worker.log_event(context["topic"], ("wrong version", text))
 
     return run_task

@@ -1,29 +1,31 @@
-"""What workers tell their caller, and how messages cross a pipe."""
+"""The messages that workers send to their caller, and their framing in a pipe."""
 
 import pickle
 from typing import IO, Any, NamedTuple
 
 from mctsplan.notices import notify
 
-GREETING = b"mctsplan worker\n"
-"""Ends whatever an interpreter prints as it starts."""
-ENDINGS = ("done", "lost", "failure")
+HANDSHAKE = b"mctsplan worker\n"
+"""A worker's first output. Whatever its interpreter printed before this line is skipped."""
+FINAL_KINDS = ("done", "lost", "failure")
 """The kinds of a task's last message."""
-LOOK_SECONDS = 0.05
+POLL_SECONDS = 0.05
 
 _HEADER_BYTES = 8
 
 
 class Message(NamedTuple):
+    """Something that a task reports: an "item", a "notice", or one of `FINAL_KINDS`."""
+
     kind: str
     content: Any = None
     """A pickle for an "item" or a "failure", and text for a "notice" or a "lost" task."""
     task: int = 0
-    place: int = 0
-    """An item's, among those of one attempt at its task."""
+    sequence: int = 0
+    """An item's number within one attempt at its task, by which repeated items are recognised."""
 
 
-def heed(message: Message) -> None:
+def notify_or_raise(message: Message) -> None:
     if message.kind == "notice":
         notify(message.content)
     elif message.kind == "failure":
@@ -37,7 +39,7 @@ def write(pipe: IO[bytes], *parts: Any) -> None:
 
 
 def read(pipe: IO[bytes]) -> Any:
-    """None once the other end is gone, even in mid-message."""
+    """Read one message. Return None if the other end has closed, even in the middle of a message."""
     size = int.from_bytes(pipe.read(_HEADER_BYTES))
     data = pipe.read(size)
     return pickle.loads(data) if size and len(data) == size else None

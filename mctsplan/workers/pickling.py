@@ -1,4 +1,4 @@
-"""Pickling what a script or a notebook defines."""
+"""Pickling by value, for functions and classes that a script or a notebook defines."""
 
 import io
 import marshal
@@ -16,7 +16,7 @@ def dumps(thing: object) -> bytes:
     return file.getvalue()
 
 
-def pickled(thing: object) -> bytes:
+def dumps_or_explain(thing: object) -> bytes:
     try:
         return dumps(thing)
     except Exception as error:
@@ -28,7 +28,7 @@ def pickled(thing: object) -> bytes:
 
 class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, thing: Any) -> Any:
-        """cloudpickle drops a function's file name, by which tracebacks and the adapters find its source."""
+        """Keep a function's file name, which cloudpickle drops. Tracebacks and the adapters need it."""
         if isinstance(thing, CodeType):
             return marshal.loads, (marshal.dumps(thing),)
         return super().reducer_override(thing)

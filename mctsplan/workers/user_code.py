@@ -1,4 +1,4 @@
-"""Taking the source of a user's own modules to a worker, which may not see their files."""
+"""Sending the source of a user's modules to a worker, which may have no access to their files."""
 
 import linecache
 import os
@@ -23,16 +23,16 @@ class Source(NamedTuple):
     text: bytes
 
 
-def own_folders() -> list[str]:
-    """The working directory, the script's, and those of the files that were named."""
+def user_folders() -> list[str]:
+    """The working directory, the script's folder, and the folders of files given as `file.py:name`."""
     files = [*map(str, LOADED_FILES.values()), file_of(sys.modules.get("__main__"))]
     folders = [os.getcwd(), *(os.path.dirname(os.path.abspath(file)) for file in files if file)]
     return [folder for place, folder in enumerate(folders) if place == 0 or not is_installed(folder)]
 
 
-def own_modules() -> dict[str, Source]:
-    """Those imported from within `own_folders`, less the packages that hold native code."""
-    folders = tuple(os.path.join(folder, "") for folder in own_folders())
+def user_modules() -> dict[str, Source]:
+    """The modules imported from `user_folders`, except packages that contain native code."""
+    folders = tuple(os.path.join(folder, "") for folder in user_folders())
     files = {name: file_of(module) for name, module in sys.modules.copy().items()}
     files = {name: file for name, file in files.items() if file.startswith(folders)}
     native = {package_of(name) for name, file in files.items() if file.endswith(tuple(EXTENSION_SUFFIXES))}
@@ -45,16 +45,16 @@ def own_modules() -> dict[str, Source]:
     return sources
 
 
-def loose_lines() -> dict[str, list[str]]:
-    """The script and a notebook's cells. Their classes travel without the source that the adapters read."""
+def main_source_lines() -> dict[str, list[str]]:
+    """The source of the script and of a notebook's cells. Pickles omit it, and the adapters read it."""
     entries: dict[str, Any] = linecache.cache.copy()
     lines = {name: entry[2] for name, entry in entries.items() if len(entry) == 4 and entry[1] is None}
     script = file_of(sys.modules.get("__main__"))
     return (lines | {script: linecache.getlines(script)}) if script else lines
 
 
-def remember_lines(path: str, lines: list[str]) -> None:
-    linecache.cache[path] = (sum(map(len, lines)), None, lines, path)  # with no date, it is never checked
+def cache_source_lines(path: str, lines: list[str]) -> None:
+    linecache.cache[path] = (sum(map(len, lines)), None, lines, path)  # an entry with no date never expires
 
 
 class Finder(MetaPathFinder):
@@ -85,14 +85,14 @@ class _Loader(SourceFileLoader):
         self._text = source.text
 
     def get_code(self, fullname: str) -> CodeType:
-        remember_lines(self.path, decode_source(self._text).splitlines(keepends=True))
+        cache_source_lines(self.path, decode_source(self._text).splitlines(keepends=True))
         return compile(self._text, self.path, "exec", dont_inherit=True)
 
 
 def file_of(module: object) -> str:
     if not issubclass(type(module), ModuleType):
         return ""
-    file = object.__getattribute__(module, "__dict__").get("__file__")  # `getattr` would wake a lazy module
+    file = object.__getattribute__(module, "__dict__").get("__file__")  # `getattr` would load a lazy module
     return file if isinstance(file, str) else ""
 
 

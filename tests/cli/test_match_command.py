@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from mctsplan.cli.match.players import Searcher
+from mctsplan.cli.match.players import SearchPlayer
 
 HUMAN = "match cli_games:Heap human alpha-beta --env-arg stones=5"
 
@@ -93,9 +93,9 @@ def test_workers_change_nothing_even_for_a_file_with_a_taken_name(cli, tmp_path)
 
 
 def test_each_side_gets_its_strategy(cli, monkeypatch):
-    strategies, act = [], Searcher.act
+    strategies, act = [], SearchPlayer.act
     monkeypatch.setattr(
-        Searcher,
+        SearchPlayer,
         "act",
         lambda self, state, clock: strategies.append(clock.strategy) or act(self, state, clock),
     )
@@ -113,7 +113,7 @@ def test_ctrl_c_reports_the_finished_games(cli, monkeypatch):
         if next(starts, None) is None:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(Searcher, "start", start)
+    monkeypatch.setattr(SearchPlayer, "start", start)
     outcome = cli("match cli_games:Heap random random --games 5 --json")
     assert (outcome.code, outcome.err) == (130, "Interrupted after 2 of 5 games.\n")
     assert len(outcome._replace(code=0).record["records"]) == 2

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 import mctsplan
+from mctsplan.cli.common.intervals import margin_of_error
 from mctsplan.cli.common.options import keywords_of
 from mctsplan.cli.common.output import as_json
 from mctsplan.cli.play import _interruption, video
-from mctsplan.cli.play.report import margin_of
 from mctsplan.workers import blocks_of
 
 COUNTER = "play cli_envs:CliCounter-v0 --simulations 30"
@@ -100,7 +100,9 @@ def test_the_summary(cli):
 @pytest.mark.parametrize(("count", "quantile"), [(2, 12.706), (7, 2.447), (12, 2.201), (121, 1.980)])
 def test_the_interval_follows_students_table(count, quantile):
     values = np.arange(count)
-    assert margin_of(list(values)) == pytest.approx(quantile * values.std(ddof=1) / count**0.5, rel=3e-3)
+    assert margin_of_error(values[:, None]) == pytest.approx(
+        quantile * values.std(ddof=1) / count**0.5, rel=3e-3
+    )
 
 
 def test_json_is_strict():

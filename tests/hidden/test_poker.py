@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 import mctsplan
 from mctsplan import Budget, Planner, ProblemError, Random, SettingError
 from mctsplan.cli import app
-from mctsplan.cli.match.referee import Played, Spending
+from mctsplan.cli.match.games import Cost, GameResult
 from mctsplan.cli.match.report import as_record
 from mctsplan.model.rules import Rules
 from mctsplan_envs import KuhnPoker, LeducPoker
@@ -176,7 +176,7 @@ def test_a_match_from_a_position_deals_the_unknown_card_anew():
 
 def test_the_payoffs_interval_takes_a_round_as_one_sample():
     payoffs = [5, -3, 1, 1, -13, 9, 2, 4, 0, -1]
-    games = [Played(n, n % 2, "win", "", (Spending(), Spending()), chips) for n, chips in enumerate(payoffs)]
+    games = [GameResult(n, n % 2, "win", "", (Cost(), Cost()), chips) for n, chips in enumerate(payoffs)]
     rounds = np.reshape(payoffs, (-1, 2)).mean(1)
     reach = 2.776 * rounds.std(ddof=1) / 5**0.5  # Student's t with 4 degrees of freedom
     expected = rounds.mean() - reach, rounds.mean() + reach

@@ -21,7 +21,7 @@ import mctsplan
 from loopback import wait_until
 from mctsplan import Budget, SettingError
 from mctsplan.cli import run
-from mctsplan.workers import share
+from mctsplan.workers import run_tasks
 
 _draws = np.random.default_rng(0)
 JOBS = [[(int(machine), int(_draws.integers(1, 99))) for machine in _draws.permutation(9)] for _ in range(12)]
@@ -30,7 +30,7 @@ JOBS = [[(int(machine), int(_draws.integers(1, 99))) for machine in _draws.permu
 @pytest.fixture(autouse=True)
 def _in_the_users_folder(monkeypatch):
     monkeypatch.chdir(Path(__file__).parent)
-    monkeypatch.setattr("mctsplan.workers.user_code.LOADED", {})  # other tests' files
+    monkeypatch.setattr("mctsplan.workers.user_code.LOADED_FILES", {})  # other tests' files
     spec = gym.envs.registration.EnvSpec("Lottery-v0", trapped.Lottery)
     monkeypatch.setitem(gym.registry, spec.id, spec)
 
@@ -108,12 +108,12 @@ def test_the_solve_command_gives_the_local_answer(cluster, command, tmp_path):
 
 def test_searches_beyond_the_slots_get_no_time_of_their_own(cluster, monkeypatch):
     monkeypatch.setattr(
-        "mctsplan.solver._result", lambda *given: next(one for one in given if hasattr(one, "standings"))
+        "mctsplan.solver._result", lambda *given: next(one for one in given if hasattr(one, "best_sequences"))
     )
     budget = Budget(seconds=0.3)
     outcome = mctsplan.solve(trapped.Shop(JOBS), budget=budget, workers=100, scheduler=cluster.client)
     assert outcome.reason == "seconds"
-    assert 0 < len(outcome.standings) < 100
+    assert 0 < len(outcome.best_sequences) < 100
 
 
 def test_ctrl_c_keeps_the_best_so_far(cluster):
@@ -133,7 +133,7 @@ def test_threads_get_a_process_each_and_closing_stops_them(cluster, tmp_path):
         stay(file)
 
     weights = _draws.bytes(200_000)  # enough to be sent once a worker
-    with closing(share(work, [tmp_path / name for name in "abc"], 1, nothing, cluster.client)) as items:
+    with closing(run_tasks(work, [tmp_path / name for name in "abc"], 1, nothing, cluster.client)) as items:
         pids = {next(items)[0], next(items)[0]}
     assert len(pids) == 2
     wait_until(lambda: all(map(has_ended, pids)) and not cluster.count_tasks())
@@ -151,7 +151,7 @@ def test_a_worker_needs_the_same_mctsplan(cluster, found, message):
     cluster.client.run(pretend)
     try:
         with pytest.raises(SettingError, match=f"{message}.*pip install"):
-            list(share(range, [1], 1, nothing, cluster.client))
+            list(run_tasks(range, [1], 1, nothing, cluster.client))
     finally:
         cluster.client.run(lambda: mock.patch.stopall())
     assert not cluster.client.run_on_scheduler(lambda: "mctsplan" in sys.modules)
@@ -166,7 +166,7 @@ def test_a_scheduler_without_workers_gets_a_notice_and_its_end_an_error(monkeypa
     with ThreadPoolExecutor(1) as pool:
         with distributed.SpecCluster(scheduler={"cls": distributed.Scheduler, "options": options}) as empty:
             address = empty.scheduler_address
-            sharing = pool.submit(list, share(range, [1], 1, nothing, address))
+            sharing = pool.submit(list, run_tasks(range, [1], 1, nothing, address))
             assert f"dask worker {address}" in wait_until(lambda: notices)[0]
         with pytest.raises(mctsplan.MctsplanError, match="has gone"):
             sharing.result()
@@ -181,7 +181,7 @@ def test_an_unreachable_or_silent_scheduler_is_an_error(monkeypatch, listens):
         if not listens:
             server.close()
         with pytest.raises(SettingError, match=f"No Dask scheduler answers at {address}"):
-            list(share(range, [1], 1, pytest.fail, address))
+            list(run_tasks(range, [1], 1, pytest.fail, address))
 
 
 @pytest.mark.parametrize("address", ["", "8786", "tcp://", "tcp://127.0.0.1", "ftp://127.0.0.1:1", "a b:1"])

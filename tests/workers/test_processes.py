@@ -12,8 +12,8 @@ from errands import has_ended, nothing, obey, stay
 
 from loopback import wait_until
 from mctsplan import MctsplanError, ProblemError, SettingError
-from mctsplan.workers import share
-from mctsplan.workers.processes import available_cores
+from mctsplan.workers import run_tasks
+from mctsplan.workers.pool import available_cores
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -21,19 +21,19 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.fixture(autouse=True)
 def _without_environments(monkeypatch):
     """The workers then need not import Gymnasium."""
-    monkeypatch.setattr("mctsplan.workers.environments.packed_registry", dict)
+    monkeypatch.setattr("mctsplan.workers.gym_registry.packed_registry", dict)
 
 
 def test_any_thread_can_share_and_hears_notices_but_no_prints(caplog):
     with ThreadPoolExecutor(1) as pool:
-        items = pool.submit(list, share(obey, [(1, "print", 2), ("notice", 3), ()], 2, nothing)).result()
+        items = pool.submit(list, run_tasks(obey, [(1, "print", 2), ("notice", 3), ()], 2, nothing)).result()
     assert sorted(items) == [1, 2, 3]
     assert caplog.messages == ["mctsplan: a worker's notice"]
 
 
 def test_a_crash_is_tried_again_and_a_second_one_is_lost(tmp_path):
     tasks = [(1, tmp_path / "once", 2), (3, "crash", 4), (5,)]
-    items = list(share(obey, tasks, 2, nothing, lost=lambda task, reason: [(task, reason)]))
+    items = list(run_tasks(obey, tasks, 2, nothing, lost=lambda task, reason: [(task, reason)]))
     ((task, reason),) = (item for item in items if isinstance(item, tuple))
     assert sorted(item for item in items if isinstance(item, int)) == [1, 2, 3, 5]
     assert task == tasks[1]
@@ -50,20 +50,20 @@ def test_a_crash_is_tried_again_and_a_second_one_is_lost(tmp_path):
 )
 def test_a_failure_is_one_of_our_errors(act, kind, message):
     with pytest.raises(kind, match=message):  # with `lost`, even one task gets a process
-        list(share(obey, [(act,)], 2, nothing, lost=pytest.fail))
+        list(run_tasks(obey, [(act,)], 2, nothing, lost=pytest.fail))
 
 
 def test_work_that_cannot_be_pickled_is_refused():
     lock = threading.Lock()
     with pytest.raises(ProblemError, match="cannot be sent"):
-        list(share(lambda task: [lock], [1, 2], 2, nothing))
+        list(run_tasks(lambda task: [lock], [1, 2], 2, nothing))
 
 
 def test_numeric_libraries_share_the_cores(monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     monkeypatch.setenv("MKL_NUM_THREADS", "77")
     names = ["OMP_NUM_THREADS", "MKL_NUM_THREADS"]
-    found = dict(share(lambda name: [(name, int(os.environ[name]))], names, 2, nothing))
+    found = dict(run_tasks(lambda name: [(name, int(os.environ[name]))], names, 2, nothing))
     assert found == {"OMP_NUM_THREADS": max(available_cores() // 2, 1), "MKL_NUM_THREADS": 77}
 
 
@@ -73,7 +73,7 @@ def test_closing_stops_a_busy_worker(tmp_path):
         yield 1
         stay(file)
 
-    with closing(share(work, [tmp_path / "pid"], 2, nothing, lost=pytest.fail)) as items:
+    with closing(run_tasks(work, [tmp_path / "pid"], 2, nothing, lost=pytest.fail)) as items:
         next(items)
         wait_until((tmp_path / "pid").exists)
     assert has_ended((tmp_path / "pid").read_text())
@@ -82,7 +82,7 @@ def test_closing_stops_a_busy_worker(tmp_path):
 SCRIPT = """
 import ctypes, inspect, os, sys
 import gymnasium as gym
-from mctsplan.workers import share
+from mctsplan.workers import run_tasks
 
 class Mine(gym.Env):
     action_space = observation_space = gym.spaces.Discrete(5)
@@ -93,7 +93,7 @@ def work(task):
 
 gym.register("Mine-v0", Mine)
 print("script", flush=True)
-for item in share(work, [0], 2, lambda: None, lost=print):
+for item in run_tasks(work, [0], 2, lambda: None, lost=print):
     print(*item, flush=True)
 """
 

@@ -9,11 +9,12 @@ from typer import Exit, Option
 
 from mctsplan.cli.common import options
 from mctsplan.cli.common.output import INTERRUPTED, as_json, results_stream, say
+from mctsplan.cli.common.progress import progress_bar
 from mctsplan.errors import SettingError
 from mctsplan.validation import require_count
 
 if TYPE_CHECKING:
-    from mctsplan.cli.analyse.analysis import Analysis, Verdict
+    from mctsplan.cli.analyse.analysis import Analysis, PositionResult
 
 
 def analyse(
@@ -54,8 +55,8 @@ def analyse(
         analysis = Analysis(game, positions, settings, budget, seed, with_candidates=not (file or json))
         as_text = analysis.as_line if file else analysis.as_page
 
-        def write(verdict: "Verdict") -> None:
-            print(as_json(verdict.record) if json else as_text(verdict), file=out, flush=True)
+        def write(result: "PositionResult") -> None:
+            print(as_json(result.record) if json else as_text(result), file=out, flush=True)
 
         # On a terminal, the lines themselves show the progress.
         _write_in_order(analysis, workers, scheduler, write, with_bar=not out.isatty())
@@ -65,29 +66,24 @@ def _write_in_order(
     analysis: "Analysis",
     workers: int,
     scheduler: str | None,
-    write: Callable[["Verdict"], None],
+    write: Callable[["PositionResult"], None],
     with_bar: bool,
 ) -> None:
-    from mctsplan.cli.common.progress import progress_bar
-    from mctsplan.workers import blocks_of, share
+    from mctsplan.workers import blocks_of, run_tasks
 
     count, written = len(analysis.positions), 0
-    early: dict[int, Verdict] = {}
+    early: dict[int, PositionResult] = {}
     try:
-        with (
-            progress_bar("positions", count, with_bar) as show,
-            closing(
-                share(analysis.search, blocks_of(count), workers, analysis.planner, scheduler)
-            ) as verdicts,
-        ):
-            for verdict in verdicts:
-                early[verdict.place] = verdict
+        results = run_tasks(analysis.search, blocks_of(count), workers, analysis.planner, scheduler)
+        with progress_bar("positions", count, with_bar) as show, closing(results):
+            for result in results:
+                early[result.number] = result
                 while written in early:
                     write(early.pop(written))
                     written += 1
                 show(written + len(early), "")
     except KeyboardInterrupt:
-        for place in sorted(early):
-            write(early[place])
+        for number in sorted(early):
+            write(early[number])
         say(f"Interrupted after {written + len(early):,} of {count:,} positions.")
         raise Exit(INTERRUPTED) from None

@@ -1,4 +1,4 @@
-"""The options that commands share, and what is made of their values."""
+"""The options that several commands share, and the parsing of their values."""
 
 import ast
 import json

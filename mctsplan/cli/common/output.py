@@ -1,11 +1,14 @@
-"""Standard output holds a command's results. All else, even a user's `print`, goes to standard error."""
+"""Keeping standard output for a command's results.
+
+All else, even a user's `print`, goes to standard error.
+"""
 
 import io
 import json
 import math
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Any, TextIO
 
@@ -15,19 +18,19 @@ INTERRUPTED = 130
 
 
 class _Results(io.TextIOWrapper):
-    """Only here can a full disk be told from an `OSError` of the user's code."""
+    """The results' stream. It explains a full disk here, where the error cannot be one of the user's code."""
 
     def write(self, text: str) -> int:
-        with _explained():
+        with _explain_os_errors():
             return super().write(text)
 
     def flush(self) -> None:
-        with _explained():
+        with _explain_os_errors():
             super().flush()
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _explain_os_errors() -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
@@ -40,7 +43,7 @@ def _explained() -> Iterator[None]:
 
 @contextmanager
 def reserve_stdout() -> Iterator[None]:
-    """Leave `sys.stdout` as the only way to standard output, for the rest of the process.
+    """Redirect file descriptor 1 to standard error for good, and keep the real one as `sys.stdout`.
 
     Native code and child processes write to the descriptor, some of them as late as the exit.
     """
@@ -50,7 +53,7 @@ def reserve_stdout() -> Iterator[None]:
         with redirect_stdout(results):
             yield
     finally:
-        # Each line has been flushed, so a failure is known already, or the reader has had enough.
+        # Each line was flushed, so any failure has been reported, or the reader has closed the pipe.
         with suppress(OSError, MctsplanError):
             results.close()
 
@@ -78,8 +81,3 @@ def _finite(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_finite(part) for part in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def as_table(rows: Sequence[Sequence[str]], align: Callable[[str, int], str] = str.ljust) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(align, row, widths)).rstrip() for row in rows)

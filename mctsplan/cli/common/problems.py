@@ -7,7 +7,7 @@ from gymnasium.spaces import Discrete
 
 from mctsplan.adapters.gymnasium.registry import make_env
 from mctsplan.errors import SettingError, unknown_name
-from mctsplan.experiments.makers import bound, env_maker
+from mctsplan.experiments.makers import checked_call, env_maker
 from mctsplan.loading import load_module, member_of
 from mctsplan.model.definition import is_model, require_model
 from mctsplan_envs import GAMES
@@ -35,9 +35,9 @@ def make_game(name: str, keywords: dict[str, Any]) -> Any:
 def make_problem(name: str, keywords: dict[str, Any]) -> Any:
     """A game, an environment by its id, or an instance of `file.py:Class` or `module:Class`."""
     if name in GAMES:
-        return bound(name, GAMES[name], keywords)()
+        return checked_call(name, GAMES[name], keywords)()
     member, maker = _find(name)
-    return bound(member, maker, keywords)() if maker else make_env(member, **keywords)
+    return checked_call(member, maker, keywords)() if maker else make_env(member, **keywords)
 
 
 def make_playable(name: str, keywords: dict[str, Any]) -> Any:

@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option
 
 from mctsplan.cli.common import options
 from mctsplan.cli.common.output import INTERRUPTED, as_json, results_stream, say
+from mctsplan.cli.common.progress import progress_bar
 from mctsplan.cli.compare import flags
 from mctsplan.errors import SettingError
 from mctsplan.experiments.results.records import MEASURES
@@ -139,9 +140,7 @@ def _require_reports(reports: list[Path], results: Path | None) -> None:
 
 
 def _play(run: "Run") -> bool:
-    """Whether Ctrl-C stopped it."""
-    from mctsplan.cli.common.progress import progress_bar
-
+    """Play the run, and return whether Ctrl-C stopped it."""
     try:
         with progress_bar("episodes", run.total) as show:
             run.play(lambda ended, total: show(ended, ""))

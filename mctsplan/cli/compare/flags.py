@@ -48,7 +48,7 @@ def contenders_of(
 
 
 def _add_normalizer(entries: list[dict[str, Any]], normalizer: str | bool) -> None:
-    """To the entries that name a model's file, and not a function in a file or a module."""
+    """Add the normalizer to the entries that name a model's file, as opposed to a function."""
     named = [(entry, entry.get("policy", entry.get("evaluator"))) for entry in entries]
     models = [entry for entry, text in named if text and not re.search(r":\w+$", text)]
     if not models:
@@ -68,7 +68,7 @@ def budgets_of(**flags: list[str] | None) -> list[dict[str, float]] | None:
 
 
 def _labelled(key: str, text: str) -> dict[str, str]:
-    """An algorithm's options have `=` too, after a colon; and so can a folder, as in `lr=0.1/ppo.zip`."""
+    """Split off `LABEL=`. An `=` in an algorithm's options, or in a folder such as `lr=0.1/`, is no label."""
     label, equals, rest = text.partition("=")
     is_path = key == "policy" and ("/" in label or os.path.exists(text.partition("/")[0]))
     if not equals or ":" in label or is_path:

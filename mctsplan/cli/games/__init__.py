@@ -1,1 +1,1 @@
-"""What `analyse` and `match` share: whole moves, their text and their budget, and positions."""
+"""What `analyse` and `match` share: moves of several actions, their notation and budget, and positions."""

@@ -1,4 +1,4 @@
-"""Reading a game's positions, each given as the moves that lead to it or in the game's own way."""
+"""Reading a game's positions, each given as the moves that lead to it or in the game's own notation."""
 
 import re
 from contextlib import suppress
@@ -20,7 +20,7 @@ class Position(NamedTuple):
 
 
 def position_after(notation: Notation, moves: str) -> Position:
-    """The game decides what is valid, but it must be unfinished."""
+    """Parse a position, and refuse it if the game is over."""
     state, rules = notation.game.position(moves), notation.rules
     if rules.masked and not rules.model.legal_actions(state, np.empty(rules.actions.count, np.int64)):
         raise SettingError(f"The game is over in the position {moves!r}. Give one that has a move to make.")
@@ -28,7 +28,7 @@ def position_after(notation: Notation, moves: str) -> Position:
 
 
 def read_positions(notation: Notation, path: Path) -> list[Position]:
-    """A position a line, perhaps followed by a score, which is ignored."""
+    """Read one position from each line. A score after it is ignored."""
     numbered = enumerate(map(_content, re.split(r"\r\n?|\n", _text_of(path))), 1)
     lines = {number: line for number, line in numbered if line}
     if not lines:
@@ -59,7 +59,7 @@ def _content(line: str) -> str:
 
 
 def _first_valid(notation: Notation, readings: list[tuple[str, bool]]) -> tuple[Position, bool]:
-    """If none is, the error is that of the first."""
+    """Return the first reading that is a valid position, or raise the first reading's error."""
     try:
         return position_after(notation, readings[0][0]), readings[0][1]
     except MctsplanError:

@@ -19,12 +19,12 @@ _NUMBER = re.compile(r"[-+−]?\d+(\.\d*)?")
 
 
 class _Line(NamedTuple):
-    """One that ends with a number."""
+    """A line that ends with a number, split before that number."""
 
     head: str
     gap: str
     is_signed: bool
-    """Or has a fraction."""
+    """Whether the number has a sign or a fraction."""
     numbers: int
     """How many moves the head has, if any of them is a number; else 0."""
 
@@ -32,15 +32,17 @@ class _Line(NamedTuple):
     def shows_score(self) -> bool:
         if self.numbers == 1:
             return self.is_signed or self.gap in ";\t"
-        return self.is_signed or self.gap not in map(_kind, _GAP.findall(self.head))
+        return self.is_signed or self.gap not in map(_separator_kind, _GAP.findall(self.head))
 
 
 class ScoreColumn:
+    """Decides, from all the lines of a file, whether the last number of each is a score."""
+
     def __init__(self, game: Game, lines: Iterable[str]) -> None:
         self._game, self._reads_moves = game, type(game).position is Game.position
         numeric = [line for line in map(self._split, lines) if line and line.numbers]
         self._has_scores = any(line.shows_score for line in numeric)
-        self._parts_moves = any(line.numbers > 1 and not line.shows_score for line in numeric)
+        self._separates_moves = any(line.numbers > 1 and not line.shows_score for line in numeric)
 
     def readings(self, text: str) -> list[tuple[str, bool]]:
         """The positions that the line may mean, the likeliest first, and whether each leaves out a score."""
@@ -64,14 +66,14 @@ class ScoreColumn:
         head, numbers = text[: gaps[-1].start()], 0
         if self._reads_moves and any(word.isdecimal() for word in _GAP.split(head)):
             numbers = len(self._game.split_moves(head.replace(";", " ")))
-        return _Line(head, _kind(gaps[-1].group()), not last.isdecimal(), numbers)
+        return _Line(head, _separator_kind(gaps[-1].group()), not last.isdecimal(), numbers)
 
     def _ends_with_score(self, line: _Line, text: str) -> bool:
         if line.shows_score:
             return True
         if line.numbers == 1:
             runs_together = len(self._game.split_moves(line.head * 2)) == 2
-            return self._has_scores or (runs_together and line.gap == " " and not self._parts_moves)
+            return self._has_scores or (runs_together and line.gap == " " and not self._separates_moves)
         if self._has_scores:
             raise SettingError(
                 f"{text!r} does not show which numbers are moves, and other lines end with a score. "
@@ -80,5 +82,5 @@ class ScoreColumn:
         return False
 
 
-def _kind(gap: str) -> str:
+def _separator_kind(gap: str) -> str:
     return next((mark for mark in ";,\t" if mark in gap), " ")

@@ -11,16 +11,17 @@ from typer import Argument, Exit, Option
 
 from mctsplan.budget import Budget
 from mctsplan.cli.common import options
+from mctsplan.cli.common.human import Quit, is_human
 from mctsplan.cli.common.output import INTERRUPTED, as_json, results_stream, say
-from mctsplan.cli.common.people import Quit, is_human
+from mctsplan.cli.common.progress import progress_bar
 from mctsplan.clock import GameClock
 from mctsplan.errors import SettingError
 from mctsplan.validation import require_count, require_number
 
 if TYPE_CHECKING:
-    from mctsplan.cli.match.referee import Match, Played
+    from mctsplan.cli.match.games import GameResult, Match
 
-_USUAL_GAMES = 10
+_DEFAULT_GAMES = 10
 
 
 def match(
@@ -28,7 +29,7 @@ def match(
     first: Annotated[str, Argument(metavar="FIRST", help="An algorithm, such as uct:rave=true, or human.")],
     second: Annotated[str, Argument(metavar="SECOND", help="Its opponent, named in the same way.")],
     games: Annotated[
-        int | None, Option(metavar="N", help=f"By default {_USUAL_GAMES}, or 1 with a human.")
+        int | None, Option(metavar="N", help=f"By default {_DEFAULT_GAMES}, or 1 with a human.")
     ] = None,
     moves: Annotated[str, Option(metavar="TEXT", help="Start every game after these moves.")] = "",
     opening: Annotated[
@@ -51,7 +52,7 @@ def match(
     """Play games between two algorithms, or against one yourself."""
     names = [first, second]
     has_human = any(map(is_human, names))
-    games = games if games is not None else 1 if has_human else _USUAL_GAMES
+    games = games if games is not None else 1 if has_human else _DEFAULT_GAMES
     require_count("--games", games)
     require_count("--opening", opening, least=0)
     require_count("--seed", seed, least=0)
@@ -66,10 +67,10 @@ def match(
     if has_human and (workers > 1 or scheduler is not None):
         say("mctsplan: games with a human are played one after another, in one process.")
         workers, scheduler = 1, None
-    finished: list[Played] = []
+    finished: list[GameResult] = []
     with results_stream() as out:
         game, stop = make_game(game_name, keywords), ""
-        contest = _arrange(game, names, budgets, sys.stderr if json else out, seed, opening, moves)
+        contest = _make_match(game, names, budgets, sys.stderr if json else out, seed, opening, moves)
         try:
             _collect(contest.play(games, workers, scheduler), games, finished, with_bar=not has_human)
         except KeyboardInterrupt:
@@ -78,12 +79,12 @@ def match(
             stop = "Stopped"
         record = report.as_record(finished, names, players_of(game), seed)
         if json or finished:
-            for_stakes = is_hidden(game) or any(abs(played.payoff) > 1 for played in finished)
+            show_payoff = is_hidden(game) or any(abs(played.payoff) > 1 for played in finished)
             text = (
-                as_json(record) if json else report.as_text(game_name, record, clock is not None, for_stakes)
+                as_json(record) if json else report.as_text(game_name, record, clock is not None, show_payoff)
             )
             print(text, file=out, flush=True)
-    if not (has_human or is_hidden(game)):  # there the same moves follow different deals
+    if not (has_human or is_hidden(game)):  # with hidden state, equal records can still be different games
         _warn_of_repeats(finished)
     if stop:
         say(f"{stop} after {len(finished):,} of {games:,} game{'s' * (games > 1)}.")
@@ -91,7 +92,7 @@ def match(
 
 
 def _budgets(budget: Budget | None, clock: float | None, strategies: list[str]) -> list[Any]:
-    """Each side's. None stands for the default."""
+    """Return each side's budget or clock. None stands for the default."""
     if clock is None:
         if strategies:
             raise SettingError(
@@ -113,32 +114,30 @@ def _budgets(budget: Budget | None, clock: float | None, strategies: list[str]) 
     return [clocks[0], clocks[-1]]
 
 
-def _arrange(
+def _make_match(
     game: Any, names: list[str], budgets: list[Any], screen: TextIO, seed: int, opening: int, start: str
 ) -> "Match":
     from mctsplan.algorithms.text import as_algorithm
-    from mctsplan.cli.games.allowance import usual_budget
+    from mctsplan.cli.games.move_budget import default_move_budget
     from mctsplan.cli.games.notation import Notation
+    from mctsplan.cli.match.games import Match, Observer, Side
     from mctsplan.cli.match.human import Human
-    from mctsplan.cli.match.players import Searcher
-    from mctsplan.cli.match.referee import Match, Side, Spectator
+    from mctsplan.cli.match.players import SearchPlayer
 
     human: Any = Human(Notation(game), names, screen) if any(map(is_human, names)) else None
 
     def side(name: str, budget: Budget | GameClock | None) -> Side:
-        make = (lambda *_: human) if is_human(name) else partial(Searcher, as_algorithm(name))
-        return Side(make, budget or usual_budget(game))
+        make = (lambda *_: human) if is_human(name) else partial(SearchPlayer, as_algorithm(name))
+        return Side(make, budget or default_move_budget(game))
 
     first, second = map(side, names, budgets)
-    return Match(game, first, second, seed, opening, start, human or Spectator())
+    return Match(game, first, second, seed, opening, start, human or Observer())
 
 
 def _collect(
-    games: "Generator[Played, None, None]", count: int, finished: "list[Played]", with_bar: bool
+    games: "Generator[GameResult, None, None]", count: int, finished: "list[GameResult]", with_bar: bool
 ) -> None:
     """Add to `finished` as games end, so that Ctrl-C loses none."""
-    from mctsplan.cli.common.progress import progress_bar
-
     results: Counter[str] = Counter()
     with progress_bar("games", count, with_bar) as show, closing(games):
         for game in games:
@@ -149,7 +148,7 @@ def _collect(
             )
 
 
-def _warn_of_repeats(finished: "list[Played]") -> None:
+def _warn_of_repeats(finished: "list[GameResult]") -> None:
     different = len({(game.seat, game.result, game.record) for game in finished})
     if len(finished) >= 6 and different <= len(finished) / 2:
         say(

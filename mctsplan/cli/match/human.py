@@ -1,4 +1,4 @@
-"""A person at the keyboard, as a player and as the spectator."""
+"""A person at the keyboard, who is both a player and the match's observer."""
 
 import io
 import sys
@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from typing import Any, TextIO
 
 from mctsplan.budget import Budget
-from mctsplan.cli.common.people import Quit, is_human
+from mctsplan.cli.common.human import Quit, is_human
 from mctsplan.cli.games.notation import Notation
+from mctsplan.cli.match.games import Observer
 from mctsplan.cli.match.players import Choice, Player
-from mctsplan.cli.match.referee import Spectator
 from mctsplan.clock import GameClock
 from mctsplan.errors import MctsplanError
 
 
-class Human(Player, Spectator):
-    """One serves all the seats that people take."""
+class Human(Player, Observer):
+    """One instance plays all the human seats."""
 
     def __init__(self, notation: Notation, names: Sequence[str], screen: TextIO) -> None:
         self._notation, self._names, self._screen = notation, names, screen

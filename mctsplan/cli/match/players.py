@@ -1,4 +1,4 @@
-"""What the referee asks of a player, and the player that searches."""
+"""The interface of a player in a match, and the player that searches."""
 
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
@@ -10,6 +10,8 @@ from mctsplan.planner import Planner
 
 
 class Choice(NamedTuple):
+    """An action, and the cost of choosing it."""
+
     action: int
     simulations: int = 0
     steps: int = 0
@@ -24,19 +26,21 @@ class Player(ABC):
 
     @abstractmethod
     def act(self, state: Any, budget: Budget | GameClock) -> Choice:
-        """Choose an action. It must be legal: the referee does not check."""
+        """Choose an action. It must be legal: the match does not check."""
 
     @abstractmethod
     def see(self, action: int, state: Any) -> None:
         """An action led to `state`. This follows every action but a game's last, whoever took it."""
 
 
-class Searcher(Player):
+class SearchPlayer(Player):
+    """A planner as a player. It keeps its tree from move to move."""
+
     def __init__(
         self, algorithm: Algorithm | str, game: Any, budget: Budget | GameClock, seed: int, **options: Any
     ) -> None:
         self._planner = Planner(game, algorithm, budget=budget, seed=seed, **options)
-        # Whatever loads on first use does so off the clock.
+        # Compile and load now, so that this does not count against the first move.
         self._planner.plan(Budget(simulations=1, steps=1))
 
     def start(self, state: Any) -> None:

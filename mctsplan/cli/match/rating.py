@@ -27,7 +27,7 @@ def rating_of(wins: int, draws: int, losses: int, players: int = 2) -> Rating:
 def _least_score(wins: int, draws: int, losses: int) -> float:
     """The lowest true score that the score test accepts (Tango's interval; without draws, Wilson's).
 
-    The variance is that of the score on trial. The sample's would vanish when all games end alike.
+    The variance is computed under the score being tested. The sample's is 0 when all games end alike.
     """
     games = wins + draws + losses
     if losses == games:
@@ -44,7 +44,7 @@ def _least_score(wins: int, draws: int, losses: int) -> float:
 
 
 def _likeliest_loss_rate(wins: int, losses: int, games: int, lead: float) -> float:
-    """Given that the rate of wins exceeds it by `lead`: a root of the likelihood's derivative."""
+    """The maximum-likelihood rate of losses, given that the rate of wins exceeds it by `lead`."""
     linear = (2 * games - wins + losses) * lead - wins - losses
     discriminant = linear**2 + 8 * games * losses * lead * (1 - lead)
     return (math.sqrt(max(discriminant, 0.0)) - linear) / (4 * games)

@@ -5,17 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from mctsplan.cli.common.intervals import t_quantile
-from mctsplan.cli.common.output import as_table
+from mctsplan.cli.common.intervals import margin_of_error
+from mctsplan.cli.match.games import GameResult
 from mctsplan.cli.match.rating import rating_of
-from mctsplan.cli.match.referee import Played
+from mctsplan.tables import as_table
 
 _FORMAT, _VERSION = "mctsplan match", 1
 """The version rises only if a key or a record changes its meaning. New keys may appear at any time."""
 
 
 def as_record(
-    played: Iterable[Played], names: Sequence[str], players: int = 2, seed: int = 0
+    played: Iterable[GameResult], names: Sequence[str], players: int = 2, seed: int = 0
 ) -> dict[str, Any]:
     games = sorted(played, key=lambda game: game.number)
     results = Counter(game.result for game in games)
@@ -41,32 +41,29 @@ def _estimate(name: str, value: float, low: float, high: float) -> dict[str, flo
     return {name: value, f"{name}_low": low, f"{name}_high": high}
 
 
-def _payoff(games: list[Played], players: int) -> tuple[float, float, float]:
+def _payoff(games: list[GameResult], players: int) -> tuple[float, float, float]:
     """The games of a round share their dice, so the interval takes each round as one sample."""
     mean = math.fsum(game.payoff for game in games) / len(games) if games else math.nan
-    gaps: defaultdict[int, float] = defaultdict(float)
+    rounds = defaultdict(list)
     for game in games:
-        gaps[game.number // players] += game.payoff - mean
-    reach, freedom = math.inf, len(gaps) - 1
-    if freedom > 0:
-        error = math.sqrt(math.fsum(gap**2 for gap in gaps.values()) * len(gaps) / freedom) / len(games)
-        reach = error * t_quantile(freedom)
-    return mean, mean - reach, mean + reach
+        rounds[game.number // players].append(game.payoff)
+    margin = margin_of_error(rounds.values())
+    return mean, mean - margin, mean + margin
 
 
-def _side(games: list[Played], side: int, name: str) -> dict[str, Any]:
-    spendings = [game.spendings[side] for game in games]
+def _side(games: list[GameResult], side: int, name: str) -> dict[str, Any]:
+    costs = [game.costs[side] for game in games]
     return {
         "algorithm": name,
-        "move_count": sum(spending.moves for spending in spendings),
-        "simulations": sum(spending.simulations for spending in spendings),
-        "steps": sum(spending.steps for spending in spendings),
-        "search_seconds": math.fsum(spending.seconds for spending in spendings),
-        "overruns": [game.number for game in games if game.spendings[side].overran],
+        "move_count": sum(cost.moves for cost in costs),
+        "simulations": sum(cost.simulations for cost in costs),
+        "steps": sum(cost.steps for cost in costs),
+        "search_seconds": math.fsum(cost.seconds for cost in costs),
+        "overruns": [game.number for game in games if game.costs[side].overran],
     }
 
 
-def as_text(game_name: str, record: dict[str, Any], on_clock: bool, for_stakes: bool) -> str:
+def as_text(game_name: str, record: dict[str, Any], on_clock: bool, show_payoff: bool) -> str:
     (first, second), games = record["sides"], record["records"]
     low, high = record["score_low"], record["score_high"]
     least, most = _elo(record["elo_low"]), _elo(record["elo_high"])
@@ -76,23 +73,23 @@ def as_text(game_name: str, record: dict[str, Any], on_clock: bool, for_stakes: 
         ("Elo", f"{_elo(record['elo'])} (95% interval: {least} to {most})"),
     ]
     rows = [
-        *[("payoff", payoff.format_map(record))] * for_stakes,
+        *[("payoff", payoff.format_map(record))] * show_payoff,
         ("result", f"{record['wins']:,} won, {record['draws']:,} drawn, {record['losses']:,} lost"),
         *([("moves", games[0]["moves"])] if len(games) == 1 else ratings),
     ]
-    spendings = [
+    costs = [
         ("", "moves", "simulations a move", "seconds a move", "overruns"),
-        _costs(first),
-        _costs(second),
+        _cost_row(first),
+        _cost_row(second),
     ]
     return (
         f"{game_name}, {len(games):,} game{'s' * (len(games) > 1)}: "
         f"{first['algorithm']} against {second['algorithm']}\n"
-        f"{as_table(rows)}\n\n{as_table([row if on_clock else row[:-1] for row in spendings])}"
+        f"{as_table(rows)}\n\n{as_table([row if on_clock else row[:-1] for row in costs])}"
     )
 
 
-def _costs(side: dict[str, Any]) -> tuple[str, ...]:
+def _cost_row(side: dict[str, Any]) -> tuple[str, ...]:
     simulations, seconds = (
         side[cost] / max(side["move_count"], 1) for cost in ("simulations", "search_seconds")
     )

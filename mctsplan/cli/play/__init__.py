@@ -1,20 +1,15 @@
 """`mctsplan play`."""
 
 import sys
-from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from mctsplan.cli.common import options
+from mctsplan.cli.common.human import is_human
 from mctsplan.cli.common.output import INTERRUPTED, as_json, results_stream, say
-from mctsplan.cli.common.people import is_human
 from mctsplan.validation import require_count, require_number
-
-if TYPE_CHECKING:
-    from mctsplan.cli.play.episodes import Episode, Series
 
 
 def play(
@@ -56,8 +51,8 @@ def play(
 
     from mctsplan.algorithms.text import as_algorithm
     from mctsplan.cli.play import report
-    from mctsplan.cli.play.audiences import audience_for
-    from mctsplan.cli.play.episodes import Series
+    from mctsplan.cli.play.display import display_for
+    from mctsplan.cli.play.episodes import Episode, Series
     from mctsplan.cli.play.keyboard import play_by_hand
 
     by_hand = is_human(algorithm)
@@ -75,12 +70,12 @@ def play(
     finished: list[Episode] = []
     with results_stream() as out:
         try:
-            with audience_for(env_id, keywords, render, video, sys.stderr if json else out) as audience:
-                series = Series(env_id, keywords, seed, max_steps, settings, audience)
+            with display_for(env_id, keywords, render, video, sys.stderr if json else out) as display:
+                series = Series(env_id, keywords, seed, max_steps, settings, display)
                 if by_hand:
                     finished.extend(play_by_hand(series, episodes))
                 else:
-                    _collect(series, episodes, workers, scheduler, finished, with_bar=not render)
+                    series.collect(finished, episodes, workers, scheduler, with_bar=not render)
             interrupted = False
         except KeyboardInterrupt:
             interrupted = True
@@ -91,31 +86,6 @@ def play(
     if interrupted:
         say(_interruption([episode.seed for episode in finished], seed, episodes))
         raise Exit(INTERRUPTED)
-
-
-def _collect(
-    series: "Series",
-    count: int,
-    workers: int,
-    scheduler: str | None,
-    finished: "list[Episode]",
-    with_bar: bool,
-) -> None:
-    """Add to `finished` as episodes end, so that Ctrl-C loses none."""
-    from mctsplan.cli.common.progress import progress_bar
-    from mctsplan.workers import blocks_of, share
-
-    with progress_bar("episodes", count, with_bar) as show:
-
-        def show_step(episode: "Episode") -> None:
-            show(len(finished), f"step {episode.length:,}, return {episode.total:.5g}")
-
-        if scheduler is None and min(workers, count) == 1:
-            series = replace(series, on_step=show_step)
-        with closing(share(series.play, blocks_of(count), workers, series.warm_up, scheduler)) as episodes:
-            for episode in episodes:
-                finished.append(episode)
-                show_step(episode)
 
 
 def _interruption(seeds: list[int], first: int, count: int) -> str:

@@ -9,36 +9,36 @@ from typing import Any
 
 import numpy as np
 
+from mctsplan.cli.common.human import Quit
 from mctsplan.cli.common.output import say
-from mctsplan.cli.common.people import Quit
-from mctsplan.cli.play.audiences import frame_rate
+from mctsplan.cli.play.display import frame_rate
 from mctsplan.cli.play.episodes import Series
 from mctsplan.errors import ProblemError
-from mctsplan.experiments.episodes import Episode, own_discount, seed_global_generators
+from mctsplan.experiments.episodes import Episode, model_discount, seed_global_generators
 
 _SMOOTH_FPS = 60
-_READY_SECONDS, _SHOCK_SECONDS = 3.0, 0.8
+_READY_SECONDS, _PAUSE_SECONDS = 3.0, 0.8
 _ARROWS = {"K_UP": ("w", 273), "K_DOWN": ("s", 274), "K_RIGHT": ("d", 275), "K_LEFT": ("a", 276)}
-"""An arrow also stands for its letter, and for its code in SDL 1, which Gymnasium's own mappings use."""
+"""An arrow key also acts as its letter, and as its code in SDL 1, which Gymnasium's own mappings use."""
 
 
 def play_by_hand(series: Series, count: int) -> Iterator[Episode]:
     """The episodes, the last of them cut short if the person quits."""
     seed_global_generators(series.seed)
-    with closing(series.audience.make(series.env_id, series.keywords)) as plain:
+    with closing(series.display.make(series.env_id, series.keywords)) as plain:
         mapping = _mapping_of(series.env_id, plain)
     if not find_spec("pygame"):
         raise ProblemError("--algorithm human needs pygame. Run: pip install 'mctsplan[render]'")
-    env = series.audience.make(series.env_id, series.keywords | {"render_mode": "rgb_array"})
+    env = series.display.make(series.env_id, series.keywords | {"render_mode": "rgb_array"})
     with closing(env), closing(_Window(series.env_id, env, mapping)) as window:
         say("mctsplan: the arrow keys stand for W, A, S and D. P pauses, and Esc quits.")
         for seed in range(series.seed, series.seed + count):
             episode = Episode(seed, algorithm="human", simulator="none")
             with suppress(Quit):
-                _play_out(series, episode, env, window)
+                _play_episode(series, episode, env, window)
             if episode.length:
                 yield episode
-            if window.dismissed:
+            if window.is_closed:
                 return
 
 
@@ -53,65 +53,65 @@ def _mapping_of(env_id: str, env: Any) -> dict[Any, Any]:
     return dict(env.get_wrapper_attr("get_keys_to_action")())
 
 
-def _play_out(series: Series, episode: Episode, env: Any, window: "_Window") -> None:
+def _play_episode(series: Series, episode: Episode, env: Any, window: "_Window") -> None:
     _, info = env.reset(seed=episode.seed)
-    series.audience.see(env)
+    series.display.show(env)
     window.get_ready()
-    discount, done = series.settings["discount"] or own_discount(env), False
+    discount, done = series.settings["discount"] or model_discount(env), False
     while not done:
-        stage = _stage(info)
+        before = _lives_and_level(info)
         _, reward, terminated, truncated, info = env.step(window.keys.action())
-        series.audience.see(env)
+        series.display.show(env)
         episode.add_step(reward, discount)
         done = terminated or truncated or episode.length == series.max_steps
-        lives, level = _stage(info)
+        lives, level = _lives_and_level(info)
         if done:
             window.show_step()
-            window.hold(_SHOCK_SECONDS)
-        elif lives < stage[0] or level != stage[1]:
-            window.hold(_SHOCK_SECONDS)
+            window.hold(_PAUSE_SECONDS)
+        elif lives < before[0] or level != before[1]:
+            window.hold(_PAUSE_SECONDS)
             window.get_ready()
         else:
             window.show_step()
 
 
-def _stage(info: dict[str, Any]) -> tuple[Any, Any]:
+def _lives_and_level(info: dict[str, Any]) -> tuple[Any, Any]:
     return info.get("lives", 0), info.get("level")
 
 
 class _Keys:
-    """Turns presses into actions. Each press counts for a step at least, however short it was."""
+    """Turns key presses into actions. Every press lasts at least one step, however short it was."""
 
     def __init__(self, mapping: dict[Any, Any], sticky: bool) -> None:
         import pygame
 
         self._actions = {_codes(keys): action for keys, action in mapping.items()}
-        self._known = {code: code for codes in self._actions for code in codes}
+        self._mapped_key = {code: code for codes in self._actions for code in codes}
         for arrow, (letter, old_code) in _ARROWS.items():
             synonyms = getattr(pygame, arrow), ord(letter), old_code
-            for meant in (code for code in synonyms if self._known.get(code) == code):
-                self._known = dict.fromkeys(synonyms, meant) | self._known
+            for meant in (code for code in synonyms if self._mapped_key.get(code) == code):
+                self._mapped_key = dict.fromkeys(synonyms, meant) | self._mapped_key
         self._sticky, self._idle = sticky, self._actions.get(frozenset(), 0)
         self._held: set[int] = set()
-        self.waiting: deque[int] = deque(maxlen=2)
+        self.pending: deque[int] = deque(maxlen=2)
         self._last = self._idle
 
     def press(self, key: int) -> bool:
-        """Whether the key means anything."""
-        if key in self._known:
-            self._held.add(self._known[key])
-            self.waiting.append(self._known[key])
-        return key in self._known
+        """Return whether the key is mapped to an action."""
+        if key in self._mapped_key:
+            self._held.add(self._mapped_key[key])
+            self.pending.append(self._mapped_key[key])
+        return key in self._mapped_key
 
     def release(self, key: int) -> None:
-        self._held.discard(self._known.get(key, key))
+        self._held.discard(self._mapped_key.get(key, key))
 
     def forget(self) -> None:
-        self.waiting.clear()
+        self.pending.clear()
         self._last = self._idle
 
     def action(self) -> Any:
-        fresh = frozenset([self.waiting.popleft()] if self.waiting else [])
+        fresh = frozenset([self.pending.popleft()] if self.pending else [])
         if self._sticky:
             self._last = self._actions.get(fresh, self._last) if fresh else self._last
             return self._last
@@ -124,31 +124,33 @@ def _codes(keys: Any) -> frozenset[int]:
 
 
 class _Window:
+    """Shows the environment at its frame rate, and handles the keyboard."""
+
     def __init__(self, title: str, env: Any, mapping: dict[Any, Any]) -> None:
         import pygame
 
         self._pygame, self._env, self._clock = pygame, env, pygame.time.Clock()
         with suppress(pygame.error):
             pygame.display.init()
-        unseen = not pygame.display.get_init() or (
+        is_headless = not pygame.display.get_init() or (
             pygame.display.get_driver() in ("dummy", "offscreen") and not os.environ.get("SDL_VIDEODRIVER")
         )
-        if unseen:
+        if is_headless:
             self.close()
             raise ProblemError("--algorithm human needs a display, and none was found. Run it on a desktop.")
         pygame.display.set_caption(title)
         self.keys = _Keys(mapping, bool(env.metadata.get("sticky_keys")))
-        self.dismissed = self._paused = False
+        self.is_closed = self._paused = False
         self._screen: Any = None
         self._fps = frame_rate(env)
-        self._glides = env.has_wrapper_attr("render_between")
+        self._interpolates = env.has_wrapper_attr("render_between")
 
     def get_ready(self) -> None:
         """Show where play begins, until a key is pressed or a moment has passed."""
         self.keys.forget()
         self._show(self._env.render())
         for _ in range(int(_READY_SECONDS * _SMOOTH_FPS)):
-            if not self.keys.waiting:
+            if not self.keys.pending:
                 self._wait(_SMOOTH_FPS)
 
     def hold(self, seconds: float) -> None:
@@ -156,7 +158,7 @@ class _Window:
             self._wait(_SMOOTH_FPS)
 
     def show_step(self) -> None:
-        frames = max(int(_SMOOTH_FPS / self._fps), 1) if self._glides else 1
+        frames = max(int(_SMOOTH_FPS / self._fps), 1) if self._interpolates else 1
         for frame in range(1, frames):
             self._show(self._env.get_wrapper_attr("render_between")(frame / frames))
             self._wait(frames * self._fps)
@@ -176,12 +178,12 @@ class _Window:
         pygame.display.flip()
 
     def _wait(self, fps: float) -> None:
-        """For the next frame, or the end of a pause."""
+        """Wait for the next frame, and for as long as the game is paused."""
         while True:
             self._clock.tick(fps)
             for event in self._pygame.event.get():
                 self._handle(event)
-            if self.dismissed:
+            if self.is_closed:
                 raise Quit
             if not self._paused:
                 return
@@ -192,5 +194,5 @@ class _Window:
             self.keys.release(event.key)
         elif event.type == pygame.KEYDOWN and not self.keys.press(event.key):
             self._paused ^= event.key == pygame.K_p
-            self.dismissed |= event.key == pygame.K_ESCAPE
-        self.dismissed |= event.type == pygame.QUIT
+            self.is_closed |= event.key == pygame.K_ESCAPE
+        self.is_closed |= event.type == pygame.QUIT

@@ -4,10 +4,10 @@ import math
 from statistics import fmean
 from typing import Any
 
-from mctsplan.cli.common.intervals import t_quantile
-from mctsplan.cli.common.output import as_table
+from mctsplan.cli.common.intervals import margin_of_error
 from mctsplan.experiments.episodes import Episode
 from mctsplan.result import advantages
+from mctsplan.tables import as_table
 
 
 def as_record(episodes: list[Episode], seed: int, foresight: bool) -> dict[str, Any]:
@@ -47,14 +47,8 @@ def as_text(env_id: str, record: dict[str, Any]) -> str:
 def _estimate(values: list[float]) -> str:
     if len(values) == 1:
         return f"{values[0]:.6g}"
+    margin = margin_of_error([[value] for value in values])
     return (
-        f"{fmean(values):.5g} ± {margin_of(values):.3g} (mean and 95% interval), "
+        f"{fmean(values):.5g} ± {margin:.3g} (mean and 95% interval), "
         f"from {min(values):.5g} to {max(values):.5g}"
     )
-
-
-def margin_of(values: list[float]) -> float:
-    """Half the width of Student's 95% interval for the mean."""
-    mean, freedom = fmean(values), len(values) - 1
-    variance = sum((value - mean) ** 2 for value in values) / freedom
-    return t_quantile(freedom) * math.sqrt(variance / len(values))

@@ -30,6 +30,8 @@ _ENCODINGS: dict[str, dict[str, Any]] = {
 
 
 class Video:
+    """Streams frames to ffmpeg."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self._writer: Any = None
@@ -59,7 +61,7 @@ class Video:
         self._frames += 1
 
     def require_whole(self) -> None:
-        """imageio does not say whether ffmpeg succeeded."""
+        """Count the file's frames, because imageio does not report whether ffmpeg succeeded."""
         import imageio_ffmpeg
 
         with suppress(RuntimeError):

@@ -120,7 +120,7 @@ def solve(
             )
             outputs.require_fit(model)
             with results_stream(), nullcontext() if scheduler is None else connected(scheduler) as cluster:
-                workers = workers or _usual_workers(budget, cluster)
+                workers = workers or _default_workers(budget, cluster)
                 settings = {"seed": seed, "workers": workers, "scheduler": cluster and cluster.client}
                 result = _search(model, preset, budget, settings, stopwatch, outputs)
             termination.searching = False
@@ -152,11 +152,11 @@ def _headers_by_role(pairs: list[str]) -> dict[str, str]:
     return headers
 
 
-def _usual_workers(budget: Budget, cluster: "Cluster | None") -> int:
-    """Under a count the answer depends on their number, which then must not depend on the cluster."""
-    from mctsplan.workers.processes import available_cores
+def _default_workers(budget: Budget, cluster: "Cluster | None") -> int:
+    """With a budget of steps or simulations the answer depends on this number, so the cluster is ignored."""
+    from mctsplan.workers.pool import available_cores
 
-    slots = cluster.count_slots() if cluster and not is_counted(budget) else 0
+    slots = cluster.count_threads() if cluster and not is_counted(budget) else 0
     return slots or min(available_cores(), _MOST_DEFAULT_WORKERS)
 
 

@@ -16,16 +16,18 @@ from mctsplan_envs import TSP, Routing
 from mctsplan_envs.common.remarks import titled
 from mctsplan_envs.files import writers
 
-_FOR_ANY = (".csv", ".json", *writers.PICTURES)
-_FOR_ONE: dict[str, tuple[type, str]] = {
+_ANY_KIND = (".csv", ".json", *writers.PICTURES)
+"""The file endings that suit every kind of problem."""
+_ONE_KIND: dict[str, tuple[type, str]] = {
     ".sol": (Routing, "vehicles' routes"),
     ".tour": (TSP, "a single tour"),
 }
+"""The endings that suit one kind only, with its model and what the file holds."""
 
 
 @dataclass(frozen=True)
 class Outputs:
-    """Checked as they are made, so that no search is wasted on a mistyped path."""
+    """The output files. Their paths are checked at once, so that no search is wasted on a mistyped one."""
 
     source: Path
     solutions: list[Path]
@@ -34,7 +36,7 @@ class Outputs:
 
     def __post_init__(self) -> None:
         for path in self.solutions:
-            _require_suffix("--output", path, (*_FOR_ANY, *_FOR_ONE))
+            _require_suffix("--output", path, (*_ANY_KIND, *_ONE_KIND))
         if self.convergence is not None:
             _require_suffix("--convergence", self.convergence, writers.PICTURES)
         require_writable(self.paths, self.source)
@@ -48,16 +50,16 @@ class Outputs:
         return sum(path.suffix.lower() in writers.PICTURES for path in self.paths)
 
     def require_fit(self, model: Any) -> None:
-        own = [suffix for suffix, (kind, _) in _FOR_ONE.items() if isinstance(model, kind)]
+        own = [suffix for suffix, (kind, _) in _ONE_KIND.items() if isinstance(model, kind)]
         for path in self.solutions:
-            if (suffix := path.suffix.lower()) in _FOR_ONE and suffix not in own:
+            if (suffix := path.suffix.lower()) in _ONE_KIND and suffix not in own:
                 raise SettingError(
-                    f"--output {path}: a {suffix} file holds {_FOR_ONE[suffix][1]}, which does not fit "
-                    f"{self.source} ({model.summary}). End it with one of: {', '.join([*own, *_FOR_ANY])}."
+                    f"--output {path}: a {suffix} file holds {_ONE_KIND[suffix][1]}, which does not fit "
+                    f"{self.source} ({model.summary}). End it with one of: {', '.join([*own, *_ANY_KIND])}."
                 )
 
     def prepare(self) -> None:
-        """Load what draws the pictures, in a form that needs no display."""
+        """Import matplotlib, with a backend that needs no display."""
         if self.pictures:
             import_module("matplotlib").use("agg")
             import_module("matplotlib.pyplot")

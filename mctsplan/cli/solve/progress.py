@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from mctsplan.cli.common.output import say
+from mctsplan.cli.common.progress import progress_bar
 
 Progress = Callable[[float, float], None]
 
@@ -24,23 +25,11 @@ def showing_progress(model: Any, total_seconds: float | None) -> Iterator[Progre
         return f"best so far {0.0 - value if model.minimises else value:,.10g}"
 
     if sys.stderr.isatty():
-        yield from _bar(describe, total_seconds)
+        with progress_bar("solving", total_seconds, counts=False) as show:
+            show(0, "starting")
+            yield lambda seconds, value: show(seconds, f"{seconds:.0f} s, {describe(value)}")
     else:
         yield _lines(describe)
-
-
-def _bar(describe: Callable[[float], str], total_seconds: float | None) -> Iterator[Progress]:
-    from rich import progress
-    from rich.console import Console
-
-    columns = "solving", progress.BarColumn(), "{task.description}"
-    with progress.Progress(
-        *columns, console=Console(file=sys.stderr), transient=True, refresh_per_second=4
-    ) as bar:
-        task = bar.add_task("starting", total=total_seconds)
-        yield lambda seconds, value: bar.update(
-            task, completed=seconds, description=f"{seconds:.0f} s, {describe(value)}"
-        )
 
 
 def _lines(describe: Callable[[float], str]) -> Progress:

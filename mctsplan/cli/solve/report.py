@@ -5,9 +5,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from rich.cells import cell_len
-
 import mctsplan
+from mctsplan.tables import aligned
 from mctsplan_envs.common.wording import printable
 
 _FORMAT, _VERSION = "mctsplan solve", 1
@@ -35,7 +34,7 @@ def as_record(result: "mctsplan.SolveResult", seed: int, workers: int) -> dict[s
 
 
 def as_text(file: Path, model: Any, result: "mctsplan.SolveResult") -> str:
-    """The verdict comes last, where a long table cannot push it off the screen."""
+    """The summary comes after the table, so that a long table cannot push it off the screen."""
     answer = result.solution
     header, rows = answer.table()
     shown = rows[:_ROWS_ON_A_TERMINAL] if sys.stdout.isatty() else rows
@@ -61,18 +60,15 @@ def as_text(file: Path, model: Any, result: "mctsplan.SolveResult") -> str:
 
 
 def _table(header: Any, rows: list[Any]) -> list[str]:
-    columns = [_column(name, [row[place] for row in rows]) for place, name in enumerate(header)]
-    return ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
-
-
-def _column(name: str, values: list[Any]) -> list[str]:
-    """Text to the left; numbers to the right, with the same number of decimals."""
-    decimals = max((_decimals(value) for value in values if isinstance(value, float)), default=0)
-    cells = [name, *(_cell(value, decimals) for value in values)]
-    width = max(map(cell_len, cells))
-    numeric = any(isinstance(value, int | float) for value in values)
-    gaps = [" " * (width - cell_len(cell)) for cell in cells]
-    return [gap + cell if numeric else cell + gap for cell, gap in zip(cells, gaps, strict=True)]
+    """Align numbers to the right, with the same number of decimals throughout a column."""
+    columns, numeric = [], set()
+    for index, name in enumerate(header):
+        values = [row[index] for row in rows]
+        decimals = max((_decimals(value) for value in values if isinstance(value, float)), default=0)
+        columns.append([name, *(_cell(value, decimals) for value in values)])
+        if any(isinstance(value, int | float) for value in values):
+            numeric.add(index)
+    return aligned(list(zip(*columns, strict=True)), right=numeric)
 
 
 def _decimals(value: float) -> int:

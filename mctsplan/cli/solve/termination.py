@@ -1,4 +1,4 @@
-"""SIGTERM, as `timeout`, a batch scheduler or a container's stop sends it, ends a search as Ctrl-C does."""
+"""Making SIGTERM end a search as Ctrl-C does. `timeout`, batch schedulers and containers send it."""
 
 import signal
 import threading
@@ -11,9 +11,9 @@ _TERMINATED = 128 + signal.SIGTERM
 
 
 class Termination:
-    """In this context the first SIGTERM presses Ctrl-C, if the search is still on.
+    """In this context, the first SIGTERM raises SIGINT if the search is still running.
 
-    Later ones do nothing: `timeout` sends two, and a second Ctrl-C would give up the answer.
+    Later ones are ignored, because `timeout` sends two, and a second Ctrl-C would discard the answer.
     """
 
     def __init__(self) -> None:

@@ -10,11 +10,13 @@ _PICTURE_SECONDS = 0.5
 
 
 class Stopwatch:
+    """Measures the time that the command needs outside the search."""
+
     def __init__(self) -> None:
-        # A new interpreter has computed ever since it began, so its CPU time dates its start.
+        # A new interpreter has been busy since it started, so its CPU time tells when that was.
         self._start = time.monotonic() - min(time.process_time(), _LONGEST_START)
         atexit.register(gc.freeze)  # or the exit spends half a second on collecting numba's objects
 
     def overhead(self, pictures: int) -> float:
-        """The seconds that have gone, and those that the ending will take."""
+        """The seconds used so far, plus an estimate for writing the outputs and exiting."""
         return time.monotonic() - self._start + _EXIT_SECONDS + pictures * _PICTURE_SECONDS

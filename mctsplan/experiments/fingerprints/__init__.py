@@ -1,4 +1,4 @@
-"""Plain descriptions of functions, objects, files and libraries, by which a later run can tell a change."""
+"""Descriptions of functions, objects, files and libraries, from which a later run can detect a change."""
 
 import math
 from collections.abc import Mapping
@@ -11,11 +11,11 @@ import numpy as np
 
 from mctsplan.errors import SettingError
 from mctsplan.experiments.fingerprints.files import digest_of
-from mctsplan.experiments.fingerprints.walk import Fingerprint
+from mctsplan.experiments.fingerprints.fingerprint import Fingerprint
 
 
 def describe(value: Any) -> Any:
-    """JSON that equals itself when it is read back, and is the same in another process."""
+    """Describe a value as JSON data that survives a round trip, and is the same in another process."""
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, Enum | Path) or (isinstance(value, float) and not math.isfinite(value)):

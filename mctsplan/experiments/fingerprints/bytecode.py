@@ -1,4 +1,4 @@
-"""What a function's bytecode does and names. It needs no source."""
+"""Reading from a function's bytecode which variables it uses and which modules it imports."""
 
 import dis
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ class Use(NamedTuple):
     name: str
     attributes: tuple[str, ...]
     is_global: bool
-    """Or else it is of an enclosing function."""
+    """If false, it is a variable of an enclosing function."""
 
 
 class Import(NamedTuple):
@@ -27,8 +27,8 @@ class Import(NamedTuple):
     members: tuple[str, ...]
 
 
-def behaviour(code: CodeType) -> tuple[Any, ...]:
-    """All of it but its file and line numbers. The constants may hold further code."""
+def code_contents(code: CodeType) -> tuple[Any, ...]:
+    """Everything in a code object except its file and line numbers. The constants may hold more code."""
     counts = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_flags
     names = code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars
     return code.co_code + code.co_exceptiontable, repr((len(code.co_code), counts, names)), code.co_consts

@@ -17,12 +17,12 @@ from mctsplan.native.cache import folder as compile_cache
 from mctsplan.workers.user_code import file_of, is_installed
 
 _SOURCE_READERS = ("tokenize", "linecache")
-"""They read a script for a traceback or a warning. Its functions are fingerprinted as they are loaded."""
+"""These read source for tracebacks and warnings. Source is fingerprinted as code, not as data."""
 
 
 @dataclass
 class FileUse:
-    """Paths as they were opened, so a relative one follows a folder that is moved."""
+    """The files that were opened. Relative paths stay relative, so that the folder can be moved."""
 
     read: set[str] = field(default_factory=set)
     written: set[str] = field(default_factory=set)
@@ -47,11 +47,11 @@ def watching_files(use: FileUse) -> Iterator[None]:
 
 @cache
 def _add_hook() -> None:
-    """Once, since a hook cannot be removed."""
-    sys.addaudithook(_hear)
+    """Cached so that it runs once, because an audit hook cannot be removed."""
+    sys.addaudithook(_on_audit_event)
 
 
-def _hear(event: str, arguments: tuple[Any, ...]) -> None:
+def _on_audit_event(event: str, arguments: tuple[Any, ...]) -> None:
     if event != "open" or (use := _watch.use) is None or isinstance(arguments[0], int):
         return
     path, flags = os.fsdecode(arguments[0]), arguments[2]

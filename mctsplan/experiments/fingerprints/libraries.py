@@ -1,4 +1,4 @@
-"""Installed code, which is known by its version and its files, and is not followed function by function."""
+"""Fingerprints of installed packages, from their versions and files. Their functions are not followed."""
 
 import hashlib
 import os
@@ -20,9 +20,9 @@ from mctsplan.workers.user_code import file_of, is_installed, package_of
 TOOLKIT = ("mctsplan", "mctsplan_envs")
 _CODE = (".py", ".npy", ".npz", *EXTENSION_SUFFIXES)
 _LARGEST = 16 << 20
-"""A larger file is known by its size."""
+"""Only the size of a larger file is digested."""
 _version_of = cache(metadata.version)
-"""What is loaded does not change, even if the package is upgraded meanwhile."""
+"""Cached, because loaded code stays the same even if its package is upgraded meanwhile."""
 _LISTED = {
     **{name: name for name in ("mctsplan", "gymnasium", "numpy", "numba", "torch", "jax", "mujoco")},
     **{name: name for name in ("stable_baselines3", "sb3_contrib", "ale_py", "minigrid", "highway_env")},
@@ -31,7 +31,7 @@ _LISTED = {
 
 
 def libraries_in_use() -> dict[str, str]:
-    """With their versions."""
+    """The versions of Python, and of the imported libraries that results commonly depend on."""
     versions = {"python": platform.python_version()}
     for module, package in _LISTED.items():
         if module in sys.modules:
@@ -54,7 +54,7 @@ def is_library(name: Any) -> bool:
 
 @cache
 def library_digest(package: str) -> str:
-    """Of its code, which may be installed anew under the same version, and of its requirements' versions."""
+    """Digest a package's files, which can change under one version, and its requirements' versions."""
     digest = hashlib.sha256(repr(_versions_behind(package)).encode())
     for place in map(Path, _places_of(package)):
         for path in sorted(_files_in(place)):
@@ -65,7 +65,7 @@ def library_digest(package: str) -> str:
 
 
 def _places_of(package: str) -> list[str]:
-    """Its folders, or its one file."""
+    """The package's folders, or its single file."""
     try:
         spec = find_spec(package)
     except (ImportError, ValueError):
@@ -84,7 +84,7 @@ def _files_in(place: Path) -> list[Path]:
 
 
 def _versions_behind(package: str) -> list[tuple[str, str]]:
-    if package in (*TOOLKIT, "numpy", "gymnasium"):  # `libraries_in_use` has all that their results rest on
+    if package in (*TOOLKIT, "numpy", "gymnasium"):  # `libraries_in_use` already lists what these depend on
         return []
     versions: dict[str, str] = {}
     waiting = list(_distributions().get(package, ()))

@@ -1,4 +1,4 @@
-"""What an object holds that can bear on its behaviour."""
+"""Extracting the parts of an object that can affect its behaviour."""
 
 import copyreg
 import io
@@ -24,7 +24,7 @@ _INERT = (*_LOCKS, logging.Logger, logging.Handler, GetSetDescriptorType, type(o
 
 
 def contents_of(value: Any) -> Any:
-    """Values that decide, with its class, what an object does. It raises if they cannot be read."""
+    """Return the values that, with its class, determine what an object does. Raise if they are unreadable."""
     if _is_inert(value):
         return None
     if type(value) in (np.ndarray, np.memmap):
@@ -62,7 +62,7 @@ def contents_of(value: Any) -> Any:
 
 
 def _is_inert(value: Any) -> bool:
-    """It only takes output, or is a global generator, which each episode seeds."""
+    """Whether the object only receives output, or is a global generator, which each episode seeds anyway."""
     if isinstance(value, io.IOBase):
         return value.closed or not value.readable() or value is sys.stdout or value is sys.stderr
     return isinstance(value, _INERT) or value is random._inst or value is np.random.mtrand._rand
@@ -75,7 +75,7 @@ def _attributes(value: Any) -> list[tuple[str, Any]]:
 
 
 def _reduced(value: Any) -> Any:
-    """What pickle would store, which is how an object of native code tells its state."""
+    """What pickle would store. For an object of native code, that is the only way to read its state."""
     reducer = copyreg.dispatch_table.get(type(value))
     reduced = reducer(value) if reducer else value.__reduce_ex__(4)
     if isinstance(reduced, str):  # stored by name, as a cached function is

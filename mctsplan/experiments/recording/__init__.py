@@ -14,11 +14,11 @@ from mctsplan.adapters.gymnasium.wrappers import layers_of, planning_space
 from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.errors import ProblemError
-from mctsplan.experiments.episodes import as_float, used_hidden_state
+from mctsplan.experiments.episodes import Episode, play_episode, used_hidden_state
 from mctsplan.experiments.fingerprints import describe
 from mctsplan.experiments.fingerprints.libraries import libraries_in_use
-from mctsplan.experiments.recording.specs import Rebuilt
-from mctsplan.experiments.recording.store import Store, Trajectory
+from mctsplan.experiments.recording.dataset import DatasetWriter, Trajectory
+from mctsplan.experiments.recording.specs import SpecCheck
 from mctsplan.model.actions import Actions, actions_of
 from mctsplan.planner import Planner
 from mctsplan.result import SearchResult
@@ -27,7 +27,7 @@ from mctsplan.validation import require_count
 _FORMAT, _VERSION = "mctsplan record", 1
 """The version rises only if a key or an info changes its meaning. New ones may appear at any time."""
 _SAMPLES = 32
-"""How many of a search's vectors are stored."""
+"""How many of the continuous actions that a search tried are stored."""
 
 
 def record(
@@ -65,18 +65,18 @@ def record(
                 f"An object of type {type(env).__name__} cannot be recorded. Give one Gymnasium environment "
                 "or its id; mctsplan.ModelEnv(model) makes one of a model."
             )
-        store = Store(dataset_id, env, _metadata(as_algorithm(algorithm), int(seed), settings))
+        writer = DatasetWriter(dataset_id, env, _metadata(as_algorithm(algorithm), int(seed), settings))
         planner = None
         for episode_seed in range(seed, seed + episodes):
             start = env.reset(seed=episode_seed)
-            rebuilt = None if planner else stack.enter_context(closing(Rebuilt(env, episode_seed)))
+            spec_check = None if planner else stack.enter_context(closing(SpecCheck(env, episode_seed)))
             planner = planner or Planner(env, algorithm, seed=seed, **settings)
             planner.reset()
             episode = _play(env, planner, episode_seed, start, max_steps)
-            if rebuilt:
-                store.spec = rebuilt.spec_after(episode)
-            store.add(episode)
-    return store.dataset
+            if spec_check:
+                writer.spec = spec_check.spec_after(episode)
+            writer.add(episode)
+    return writer.dataset
 
 
 def _metadata(algorithm: Algorithm, seed: int, settings: dict[str, Any]) -> dict[str, Any]:
@@ -95,34 +95,31 @@ def _metadata(algorithm: Algorithm, seed: int, settings: dict[str, Any]) -> dict
 
 
 def _play(env: Any, planner: Planner, seed: int, start: tuple[Any, Any], max_steps: int | None) -> Trajectory:
-    actions, (observation, info) = actions_of(planning_space(layers_of(env))), start
-    # Copies, because an environment may go on writing to an array that it has returned or was given.
-    episode, searches = Trajectory(seed, [copy.deepcopy(observation)]), []
-    while not (episode.terminated or episode.truncated):
-        result = planner.plan(observation=observation, info=info)
-        search = _listed(result, actions) if actions.count else _sampled(result, actions)
-        searches.append(search | {"saw_hidden_state": used_hidden_state(result)})
-        episode.actions.append(copy.deepcopy(result.action))
-        observation, reward, episode.terminated, truncated, info = env.step(result.action)
-        planner.advance(episode.actions[-1], observation)
-        episode.observations.append(copy.deepcopy(observation))
-        episode.rewards.append(as_float(reward))
-        episode.truncated = truncated or len(episode.actions) == max_steps
-    # Minari has an info for each observation, and nothing is searched from the last.
+    actions = actions_of(planning_space(layers_of(env)))
+    # Observations are copied, because an environment may go on writing to an array that it has returned.
+    episode, searches = Trajectory(seed, [copy.deepcopy(start[0])]), []
+    for step in play_episode(Episode(seed), env, planner, start, None, max_steps):
+        search = (_discrete_infos if actions.count else _continuous_infos)(step.result, actions)
+        searches.append(search | {"saw_hidden_state": used_hidden_state(step.result)})
+        episode.actions.append(step.result.action)
+        episode.observations.append(copy.deepcopy(step.observation))
+        episode.rewards.append(step.reward)
+        episode.terminated, episode.truncated = step.terminated, step.truncated
+    # Minari needs an info for each observation, but there is no search from the last one.
     searches.append({name: np.zeros_like(part) for name, part in searches[-1].items()} | {"value": np.nan})
     episode.infos = {name: np.array([search[name] for search in searches]) for name in searches[0]}
     return episode
 
 
-def _listed(result: SearchResult, actions: Actions) -> dict[str, Any]:
+def _discrete_infos(result: SearchResult, actions: Actions) -> dict[str, Any]:
     policy, mask = np.zeros(actions.count, np.float32), np.zeros(actions.count, np.int8)
     codes = [actions.encode(action) for action in result.actions]
     policy[codes], mask[codes] = result.policy, 1
     return {"policy": policy, "value": result.value, "action_mask": mask}
 
 
-def _sampled(result: SearchResult, actions: Actions) -> dict[str, Any]:
-    """The played vector, then the others by falling weight."""
+def _continuous_infos(result: SearchResult, actions: Actions) -> dict[str, Any]:
+    """The action that was played comes first, and then the others by falling probability."""
     vectors = np.array([actions.encode(action) for action in result.actions])
     is_played = (vectors == actions.encode(result.action)).all(axis=1)
     kept = np.lexsort((-result.policy, ~is_played))[:_SAMPLES]

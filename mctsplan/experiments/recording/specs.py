@@ -1,4 +1,4 @@
-"""An environment's spec, where rebuilding it shows that it gives the same environment.
+"""Checking that an environment's spec would rebuild the same environment, before a dataset stores it.
 
 A spec knows only what `gymnasium.make` and some wrappers were told. It misses an attribute that was set
 afterwards and the arguments of other wrappers, and JSON turns its tuples into lists.
@@ -18,9 +18,9 @@ from gymnasium.utils.env_checker import data_equivalence
 
 from mctsplan.adapters.gymnasium.inspection import env_name
 from mctsplan.adapters.gymnasium.wrappers import is_passive, is_transparent, layers_of
-from mctsplan.experiments.episodes import as_float, generators_kept
-from mctsplan.experiments.fingerprints.walk import Fingerprint
-from mctsplan.experiments.recording.store import Trajectory
+from mctsplan.experiments.episodes import as_float, preserving_generators
+from mctsplan.experiments.fingerprints.fingerprint import Fingerprint
+from mctsplan.experiments.recording.dataset import Trajectory
 from mctsplan.notices import notify
 
 _UNCOMPARED = {
@@ -32,11 +32,14 @@ _UNCOMPARED = {
     "_ezpickle_kwargs",
     "render_mode",
 }
-"""The next layer, the records of a constructor's arguments, and what only shows."""
+"""The inner environment, the records of a constructor's arguments, and what affects only rendering."""
 
 
-class Rebuilt:
-    """Two environments from the spec as it is stored. What differs between them, as clocks do, is no sign."""
+class SpecCheck:
+    """Builds two environments from the stored form of a spec, and compares them with the original.
+
+    Attributes that differ between those two, such as clocks, are left out of the comparison.
+    """
 
     def __init__(self, env: Any, seed: int) -> None:
         """`env` has just been reset with `seed`."""
@@ -45,21 +48,22 @@ class Rebuilt:
         if not self._has_spec:
             return
         try:
-            with generators_kept(), warnings.catch_warnings(action="ignore"):
+            with preserving_generators(), warnings.catch_warnings(action="ignore"):
                 spec = _without_passive_wrappers(env)
                 self._copies = [self._stack.enter_context(closing(_make(spec))) for _ in range(2)]
                 self._starts = [copy.deepcopy(one.reset(seed=seed)[0]) for one in self._copies]
         except Exception:  # then `recover_environment` would fail too
             return
         own, first, second = map(_attributes, (env, *self._copies))
-        steady = {name for name in own | first if first.get(name) == second.get(name)}
-        homes = [spec.entry_point, *(wrapper.entry_point for wrapper in spec.additional_wrappers)]
-        is_in_script = any(str(home).startswith("__main__:") for home in homes)  # another has other classes
-        if not is_in_script and all(own.get(name) == first.get(name) for name in steady):
+        stable = {name for name in own | first if first.get(name) == second.get(name)}
+        entry_points = [spec.entry_point, *(wrapper.entry_point for wrapper in spec.additional_wrappers)]
+        # Another script would have other classes.
+        is_in_script = any(str(home).startswith("__main__:") for home in entry_points)
+        if not is_in_script and all(own.get(name) == first.get(name) for name in stable):
             self._spec = spec
 
     def spec_after(self, episode: Trajectory) -> EnvSpec | None:
-        """The spec, if its environment also repeats that episode, which shows what native code holds."""
+        """Return the spec if the copies also reproduce this episode, which tests the state of native code."""
         with suppress(Exception):  # an environment that differs may refuse an action
             if self._spec and self._repeats(episode):
                 return self._spec
@@ -75,7 +79,7 @@ class Rebuilt:
 
     def _repeats(self, episode: Trajectory) -> bool:
         played = zip(episode.observations, [0.0, *episode.rewards], strict=True)
-        with generators_kept():
+        with preserving_generators():
             for at, real in enumerate(played):
                 if at:
                     steps = [one.step(copy.deepcopy(episode.actions[at - 1])) for one in self._copies]
@@ -83,7 +87,7 @@ class Rebuilt:
                 else:
                     first, second = ((start, 0.0) for start in self._starts)
                 if not data_equivalence(first, second, exact=True):
-                    return True  # a seed does not decide its episodes
+                    return True  # the seed does not determine the episode, so nothing can be compared
                 if not data_equivalence(first, real, exact=True):
                     return False
         return True
@@ -103,15 +107,15 @@ def _make(spec: EnvSpec) -> Any:
 
 
 def _attributes(env: Any) -> dict[tuple[int, str], Any]:
-    """A digest of the class and of each attribute, for the layers that act, from the inside out."""
+    """Digest the class and the attributes of each layer that is not passive, from the inside out."""
     found: dict[tuple[int, str], Any] = {}
-    place = changers = 0
+    place = altering = 0
     for layer in reversed([layer for layer in layers_of(env) if not is_passive(layer)]):
         if type(layer) is wrappers.TimeLimit:  # of several that count the same steps, the shortest decides
-            limit = changers, "its time limit"
+            limit = altering, "its time limit"
             found[limit] = min(layer._max_episode_steps, found.get(limit, math.inf))
         elif type(layer) is not wrappers.RecordEpisodeStatistics:
-            place, changers = place + 1, changers + (not is_transparent(layer))
+            place, altering = place + 1, altering + (not is_transparent(layer))
             found[place, "its class"] = type(layer)
             for name in vars(layer).keys() - _UNCOMPARED:
                 found[place, name] = Fingerprint({"": vars(layer)[name]}, imports=False).digest()

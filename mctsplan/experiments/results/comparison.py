@@ -10,7 +10,13 @@ from typing import Any
 from mctsplan.errors import unknown_name
 from mctsplan.experiments.results import tables
 from mctsplan.experiments.results.file import Contents, load
-from mctsplan.experiments.results.records import MEASURES, Record, budget_text, cell_of_record, cells_of
+from mctsplan.experiments.results.records import (
+    MEASURES,
+    Record,
+    budget_text,
+    condition_of_record,
+    conditions_of,
+)
 from mctsplan.experiments.results.summaries import summarise
 from mctsplan.saving import save
 from mctsplan.validation import require_choice
@@ -34,9 +40,11 @@ class Comparison:
     """
 
     def __init__(self, contents: Contents) -> None:
-        places = {cell: place for place, cell in enumerate(cells_of(contents.settings))}
+        places = {condition: place for place, condition in enumerate(conditions_of(contents.settings))}
         self.settings, self.libraries = contents.settings, contents.libraries
-        self.episodes = sorted(contents.episodes, key=lambda one: (places[cell_of_record(one)], one["seed"]))
+        self.episodes = sorted(
+            contents.episodes, key=lambda one: (places[condition_of_record(one)], one["seed"])
+        )
         self._summaries: dict[tuple[str, str], list[Record]] = {}
 
     @classmethod
@@ -83,14 +91,14 @@ class Comparison:
         failed = [episode for episode in self.episodes if episode["error"] is not None]
         if not failed:
             return []
-        counts = Counter(map(cell_of_record, failed))
-        firsts = {cell_of_record(episode): episode for episode in reversed(failed)}
+        counts = Counter(map(condition_of_record, failed))
+        firsts = {condition_of_record(episode): episode for episode in reversed(failed)}
         notes = [f"{len(failed):,} of {len(self.episodes):,} episodes failed, and no estimate includes them."]
-        for cell, count in list(counts.items())[:_MOST_ERRORS]:
-            budget = f", {budget_text(cell.budget)}" if cell.budget else ""
-            seeds = f"seed {firsts[cell]['seed']}" + f" and {count - 1:,} more" * (count > 1)
-            error = " ".join(firsts[cell]["error"].split())
-            notes.append(f"{cell.env}, {cell.contender}{budget}, {seeds}: {error}")
+        for condition, count in list(counts.items())[:_MOST_ERRORS]:
+            budget = f", {budget_text(condition.budget)}" if condition.budget else ""
+            seeds = f"seed {firsts[condition]['seed']}" + f" and {count - 1:,} more" * (count > 1)
+            error = " ".join(firsts[condition]["error"].split())
+            notes.append(f"{condition.env}, {condition.contender}{budget}, {seeds}: {error}")
         return notes
 
 
@@ -123,6 +131,6 @@ def _legend(rows: list[Record]) -> list[str]:
         notes.append("A search with foresight knew the future random numbers.")
     for row in rows:
         if row["budget"] is None and row["baseline_budget"]:
-            rival = f"{row['baseline']} at {budget_text(row['baseline_budget'])}"
-            return [*notes, f"A contender without a budget is set against {rival}."]
+            reference = f"{row['baseline']} at {budget_text(row['baseline_budget'])}"
+            return [*notes, f"A contender without a budget is set against {reference}."]
     return notes

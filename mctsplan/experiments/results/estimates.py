@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 _RESAMPLES = 10_000
 _MOST_DRAWS = 1 << 20
-"""At a time, which bounds the memory."""
+"""The most random numbers that are drawn at once, which bounds the memory."""
 
 
 class Estimate(NamedTuple):

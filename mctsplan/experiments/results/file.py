@@ -1,6 +1,6 @@
-"""A comparison's file, in JSON Lines: a header, then a line for each episode as it ends.
+"""A comparison's results file, in JSON Lines: a header, then a line for each episode as it ends.
 
-A line goes out in one unbuffered write, so a killed run can tear the last line and no other.
+Each line is written in one unbuffered call, so a killed run can leave only its last line incomplete.
 """
 
 import codecs
@@ -16,7 +16,14 @@ from pathlib import Path
 from typing import Any
 
 from mctsplan.errors import MctsplanError, SettingError
-from mctsplan.experiments.results.records import Cell, Record, cell_of_record, cells_of, differences, is_sound
+from mctsplan.experiments.results.records import (
+    Condition,
+    Record,
+    condition_of_record,
+    conditions_of,
+    differences,
+    is_valid_record,
+)
 from mctsplan.notices import notify
 from mctsplan.saving import require_readable
 
@@ -29,6 +36,8 @@ _ENCODER = json.JSONEncoder(allow_nan=False)
 
 @dataclass
 class Contents:
+    """Everything that a results file holds."""
+
     settings: Record
     libraries: list[dict[str, str]]
     """The versions at the start. A file of release 0.1.0 may have those of a later resume too."""
@@ -51,13 +60,16 @@ def load(path: Path) -> Contents:
 
 
 class ResultsFile:
-    """A file that this run alone may add to."""
+    """A results file that this run has locked, and appends to."""
 
     def __init__(self, path: Path, file: FileIO) -> None:
         self._path, self._file = path, file
 
     def resume(self, fresh: Contents, require_same_code: Callable[[Path, Contents], None]) -> Contents:
-        """What the file holds, or else `fresh`. Nothing is changed unless it is sound, and is of this run."""
+        """Return what the file holds, or start it with `fresh` if it is empty.
+
+        The file is changed only if it is valid, and has the same settings and code as this run.
+        """
         self._file.seek(0)
         data = self._file.readall()
         contents, length = _parse(self._path, data)
@@ -67,10 +79,10 @@ class ResultsFile:
         if length < len(data):
             self._file.truncate(length)
         if contents is None:
-            about = {"settings": fresh.settings, "libraries": fresh.libraries[0], "code": fresh.code}
+            header_fields = {"settings": fresh.settings, "libraries": fresh.libraries[0], "code": fresh.code}
             self.add(
                 {"format": _FORMAT, "version": _VERSION}
-                | about
+                | header_fields
                 | ({"files": fresh.files} if fresh.files else {})
             )
             return fresh
@@ -103,7 +115,7 @@ def opened(path: Path) -> Iterator[ResultsFile]:
         _lock(path, file)
         yield ResultsFile(path, file)
         try:
-            os.fsync(file.fileno())  # a network's disk may say only now that it is full
+            os.fsync(file.fileno())  # a network disk may report only now that it is full
         except OSError as error:
             if error.errno != errno.EINVAL:
                 raise _unwritable(path, error) from None
@@ -117,7 +129,7 @@ def _unwritable(path: Path, error: OSError) -> MctsplanError:
 
 
 def _lock(path: Path, file: FileIO) -> None:
-    """The system lifts this lock when the process ends, however it ends."""
+    """The operating system releases this lock when the process ends, even if it is killed."""
     try:
         if sys.platform == "win32":
             import msvcrt
@@ -150,21 +162,21 @@ def _require_same(path: Path, old: Record, new: Record) -> None:
 
 
 def _parse(path: Path, data: bytes) -> tuple[Contents | None, int]:
-    """What the file holds, if it has a header; and its length without a torn last line."""
+    """Return the contents (None without a header), and the length without an incomplete last line."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise SettingError(f"{path} is in UTF-16, and results are in UTF-8. Save it as UTF-8.")
     lines = [(number, line) for number, line in enumerate(data.splitlines(), 1) if line.strip()]
     length = len(data)
-    if lines and _is_torn(lines[-1][1], b"{" if len(lines) > 1 else _OPENING):
-        number, torn = lines.pop()
-        length = data.rindex(torn)
-        if length + len(torn) < len(data):  # no kill leaves a line's end behind, so somebody should know
+    if lines and _is_cut_short(lines[-1][1], b"{" if len(lines) > 1 else _OPENING):
+        number, partial = lines.pop()
+        length = data.rindex(partial)
+        if length + len(partial) < len(data):  # it has a line ending, so something other than a kill cut it
             notify(f"{path}, line {number}, is not whole, and was left out.")
     if not lines:
         return None, 0
     contents = _header(path, *lines[0])
-    cells = cells_of(contents.settings)
-    seen: dict[tuple[Cell, int], int] = {}
+    conditions = conditions_of(contents.settings)
+    seen: dict[tuple[Condition, int], int] = {}
     for number, line in lines[1:]:
         try:
             record = json.loads(line)
@@ -174,25 +186,26 @@ def _parse(path: Path, data: bytes) -> tuple[Contents | None, int]:
             if record.keys() == {"files"}:
                 contents.files |= record["files"]
                 continue
-            cell, seed = cell_of_record(record), record["seed"]
-            sound = type(seed) is int and seed in cells[cell] and is_sound(record)
+            condition, seed = condition_of_record(record), record["seed"]
+            is_valid = type(seed) is int and seed in conditions[condition] and is_valid_record(record)
         except _MALFORMED:
-            sound = False
-        if not sound:
+            is_valid = False
+        if not is_valid:
             raise SettingError(
                 f"{path}, line {number}, is not an episode of this comparison. "
                 "Delete the line; a run plays any episode that is missing."
             )
-        if seen.setdefault((cell, seed), number) != number:
+        if seen.setdefault((condition, seed), number) != number:
             raise SettingError(
-                f"{path}, line {number}, repeats the episode of line {seen[cell, seed]}. Delete one of them."
+                f"{path}, line {number}, repeats the episode of line {seen[condition, seed]}. "
+                "Delete one of them."
             )
         contents.episodes.append(record)
     return contents, length
 
 
-def _is_torn(line: bytes, opening: bytes) -> bool:
-    """Whether it is the start of a line of ours, and no more. A power cut can leave zeros for the rest."""
+def _is_cut_short(line: bytes, opening: bytes) -> bool:
+    """Whether the line is only the start of one that we wrote. A power cut can pad it with zeros."""
     start = line.rstrip(b"\0")
     if start == line:
         with suppress(*_MALFORMED):
@@ -213,7 +226,7 @@ def _header(path: Path, number: int, line: bytes) -> Contents:
     if header and type(header.get("version")) is int:
         require_readable(path, header["version"], _VERSION)
     with suppress(*_MALFORMED):
-        if header["version"] == _VERSION and sum(map(len, cells_of(header["settings"]).values())):
+        if header["version"] == _VERSION and sum(map(len, conditions_of(header["settings"]).values())):
             code = (
                 {name: str(digest) for name, digest in header["code"].items()} if "code" in header else None
             )

@@ -1,4 +1,4 @@
-"""The settings and the episodes of a comparison as plain data, which is how its file holds them."""
+"""The settings and the episodes of a comparison, as the plain data that its file holds."""
 
 import math
 import re
@@ -14,8 +14,8 @@ MEASURES = ("return", "discounted_return")
 _NUMBERS = (*MEASURES, *_COSTS)
 
 
-class Cell(NamedTuple):
-    """One contender in one environment under one budget: a row of the table."""
+class Condition(NamedTuple):
+    """One contender in one environment under one budget. It becomes one row of the table."""
 
     env: str
     contender: str
@@ -27,35 +27,35 @@ class Cell(NamedTuple):
         return None if self.limits is None else dict(self.limits)
 
 
-def cell_of(env: str, contender: str, budget: Record | None) -> Cell:
-    return Cell(env, contender, None if budget is None else tuple(sorted(budget.items())))
+def condition_of(env: str, contender: str, budget: Record | None) -> Condition:
+    return Condition(env, contender, None if budget is None else tuple(sorted(budget.items())))
 
 
-def cell_of_record(record: Record) -> Cell:
-    return cell_of(record["env"], record["contender"], record["budget"])
+def condition_of_record(record: Record) -> Condition:
+    return condition_of(record["env"], record["contender"], record["budget"])
 
 
-def cells_of(settings: Record) -> dict[Cell, range]:
-    """The cells in the order of the table, each with the seeds of its episodes."""
-    cells = {}
+def conditions_of(settings: Record) -> dict[Condition, range]:
+    """The conditions in the order of the table, each with the seeds of its episodes."""
+    conditions = {}
     for env, about in settings["envs"].items():
         seeds = range(settings["seed"], settings["seed"] + about["episodes"])
         for contender, by_env in settings["contenders"].items():
             if env in by_env:
                 searches = by_env[env].get("algorithm") not in (None, "random")
                 for budget in settings["budgets"] if searches else [None]:
-                    cells[cell_of(env, contender, budget)] = seeds
-    return cells
+                    conditions[condition_of(env, contender, budget)] = seeds
+    return conditions
 
 
-def blank_record(cell: Cell, seed: int) -> Record:
-    place = {"env": cell.env, "contender": cell.contender, "budget": cell.budget, "seed": seed}
+def blank_record(condition: Condition, seed: int) -> Record:
+    place = {"env": condition.env, "contender": condition.contender, "budget": condition.budget, "seed": seed}
     return place | dict.fromkeys(
         (*_NUMBERS, "algorithm", "simulator", "saw_hidden_state", "error", "traceback")
     )
 
 
-def is_sound(record: Record) -> bool:
+def is_valid_record(record: Record) -> bool:
     """Whether a record that was read holds either an error or all its numbers."""
     if record["error"] is not None:
         return isinstance(record["error"], str) and bool(record["error"])
@@ -71,7 +71,7 @@ def budget_text(budget: Record | None) -> str:
 
 
 def differences(old: Any, new: Any, path: str = "") -> Iterator[str]:
-    """Where the settings in a file differ from those given now. Their code is compared apart."""
+    """Describe how the settings in a file differ from those given now. `Provenance` compares the code."""
     if not (isinstance(old, dict) and isinstance(new, dict)):
         if _without_digests(old) != _without_digests(new):
             yield f"{path} is {_shown(old)} in the file and {_shown(new)} now"

@@ -6,9 +6,10 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable
-from itertools import groupby
+from itertools import groupby, islice
 
 from mctsplan.experiments.results.records import LIMITS, Record, budget_text
+from mctsplan.tables import aligned
 
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
@@ -21,7 +22,7 @@ _LATEX = {
     "|": r"\textbar{}",
 }
 _WORD_COLUMNS = 2
-"""The contender and its budget, which go to the left."""
+"""The first columns, the contender and its budget, which are aligned to the left."""
 
 Section = tuple[str, list[list[str]]]
 """An environment and the cells of its rows."""
@@ -29,14 +30,10 @@ Section = tuple[str, list[list[str]]]
 
 def as_text(rows: list[Record], notes: list[str]) -> str:
     heading, sections = _layout(rows, str, str)
-    widths = [max(map(len, column)) for column in zip(heading, *_lines(sections), strict=True)]
-
-    def line(cells: list[str]) -> str:
-        aligners = [str.ljust] * _WORD_COLUMNS + [str.rjust] * (len(cells) - _WORD_COLUMNS)
-        columns = zip(aligners, cells, widths, strict=True)
-        return "  ".join(align(cell, width) for align, cell, width in columns).rstrip()
-
-    parts = ["\n".join([env, line(heading), *map(line, lines)]) for env, lines in sections]
+    rows_of_all = [cells for _, own in sections for cells in own]
+    title, *lines = aligned([heading, *rows_of_all], right=range(_WORD_COLUMNS, len(heading)))
+    remaining = iter(lines)
+    parts = ["\n".join([env, title, *islice(remaining, len(own))]) for env, own in sections]
     return "\n\n".join([*parts, "\n".join(notes)])
 
 
@@ -96,10 +93,6 @@ def _escape_latex(text: str) -> str:
     return "".join(_LATEX.get(sign, sign) for sign in text)
 
 
-def _lines(sections: list[Section]) -> list[list[str]]:
-    return [line for _, lines in sections for line in lines]
-
-
 def _layout(
     rows: list[Record], words: Callable[[str], str], figures: Callable[[str], str]
 ) -> tuple[list[str], list[Section]]:
@@ -150,7 +143,7 @@ def _cost(row: Record) -> list[str]:
 
 
 def _decimals(rows: list[Record]) -> int:
-    """Enough for two digits of the narrowest interval's width, and from three to five of the largest mean."""
+    """Show two digits of the narrowest interval's width, and three to five digits of the largest mean."""
     largest = _magnitude(max((abs(row["mean"]) for row in rows if row["episodes"]), default=0))
     widths = [row["mean_high"] - row["mean_low"] for row in rows if row["mean_low"] is not None]
     by_width = 1 - _magnitude(min(filter(None, widths))) if any(widths) else 3 - largest

@@ -1,4 +1,4 @@
-"""`compare`: playing what a comparison still lacks, and writing each episode down as it ends."""
+"""`compare`: playing the episodes that a comparison still lacks, and storing each as it ends."""
 
 import os
 from collections.abc import Callable, Generator
@@ -6,24 +6,30 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from mctsplan.experiments.episodes import generators_kept
+from mctsplan.experiments.episodes import preserving_generators
 from mctsplan.experiments.fingerprints.files import watching_files
 from mctsplan.experiments.fingerprints.libraries import libraries_in_use
 from mctsplan.experiments.results.comparison import Comparison
 from mctsplan.experiments.results.file import Contents, opened
-from mctsplan.experiments.results.records import Cell, Record, blank_record, cell_of_record, cells_of
+from mctsplan.experiments.results.records import (
+    Condition,
+    Record,
+    blank_record,
+    condition_of_record,
+    conditions_of,
+)
 from mctsplan.experiments.running.provenance import Provenance
-from mctsplan.experiments.running.trials import FILE_USE, Task, Trials
+from mctsplan.experiments.running.runner import FILE_USE, EpisodeRunner, Task
 from mctsplan.experiments.study import Study, configure
 from mctsplan.notices import notify
 from mctsplan.validation import given_functions
-from mctsplan.workers import share
+from mctsplan.workers import run_tasks
 from mctsplan.workers.cluster import connected
 
 Progress = Callable[[int, int], object]
 
-TASKS_A_WORKER, TASKS_ON_DASK = 16, 512
-"""For each cell: enough that workers end together, and few enough that short episodes travel in groups."""
+TASKS_PER_WORKER, TASKS_ON_DASK = 16, 512
+"""For each condition: enough that workers finish together, and few enough to batch short episodes."""
 
 
 def compare(
@@ -62,19 +68,20 @@ def compare(
     given_functions(progress=progress)
     given = {"envs": envs, "contenders": contenders, "budgets": budgets, "episodes": episodes, "seed": seed}
     given |= {"max_steps": max_steps, "discount": discount}
-    with generators_kept():
+    with preserving_generators():
         run = Run(configure(given | {"output": output, "workers": workers, "scheduler": scheduler}))
-        run.play(progress or (lambda ended, total: None))
+        run.play(progress or (lambda *_: None))
     return Comparison(run.contents)
 
 
 class Run:
+    """One run of a comparison. `contents` grows as episodes end, so that Ctrl-C loses none."""
+
     def __init__(self, study: Study) -> None:
-        self._study, self._cells = study, cells_of(study.settings)
+        self._study, self._conditions = study, conditions_of(study.settings)
         self.output = study.output
-        self.total = sum(map(len, self._cells.values()))
+        self.total = sum(map(len, self._conditions.values()))
         self.contents = Contents(study.settings, [])
-        """It grows as episodes end, so that Ctrl-C loses none."""
 
     def play(self, progress: Progress) -> None:
         study = self._study
@@ -82,28 +89,28 @@ class Run:
             scheduler = (
                 None if study.scheduler is None else stack.enter_context(connected(study.scheduler)).client
             )
-            trials = stack.enter_context(closing(Trials(study)))
+            runner = stack.enter_context(closing(EpisodeRunner(study)))
             if study.output:
-                store = self._open(study.output, trials, stack)
+                store = self._open(study.output, runner, stack)
             else:
-                trials.check()
+                runner.check()
                 self.contents, store = Contents(study.settings, [libraries_in_use()]), None
             episodes = self.contents.episodes
             if episodes:
                 notify(f"{study.output} holds {len(episodes):,} of the {self.total:,} episodes already.")
             progress(len(episodes), self.total)
-            for record in stack.enter_context(closing(self._records(trials, scheduler))):
+            for record in stack.enter_context(closing(self._records(runner, scheduler))):
                 if store:
                     store(record)
                 episodes.append(record)
                 progress(len(episodes), self.total)
 
-    def _open(self, path: Path, trials: Trials, stack: ExitStack) -> Callable[[Record], None]:
-        """Check the trials, begin or resume the file, and return what adds an episode to it."""
+    def _open(self, path: Path, runner: EpisodeRunner, stack: ExitStack) -> Callable[[Record], None]:
+        """Check the set-up, start or resume the file, and return a function that appends an episode."""
         provenance = Provenance(self._study, path)
-        stack.enter_context(provenance.taken())
+        stack.enter_context(provenance.fingerprinted())
         with watching_files(provenance.use):
-            trials.check()
+            runner.check()
         file = stack.enter_context(opened(path))
         files = provenance.new_files(provenance.use)
         fresh = Contents(self._study.settings, [libraries_in_use()], provenance.code, files)
@@ -111,35 +118,37 @@ class Run:
         provenance.warn_if_unreadable()
 
         def store(record: Record) -> None:
-            if (use := record.pop(FILE_USE, None)) and (news := provenance.new_files(use)):
-                file.add({"files": news})
+            if (use := record.pop(FILE_USE, None)) and (new_files := provenance.new_files(use)):
+                file.add({"files": new_files})
             file.add(record)
 
         return store
 
-    def _records(self, trials: Trials, scheduler: Any) -> Generator[Record, None, None]:
-        ended = {(cell_of_record(record), record["seed"]) for record in self.contents.episodes}
+    def _records(self, runner: EpisodeRunner, scheduler: Any) -> Generator[Record, None, None]:
+        finished = {(condition_of_record(record), record["seed"]) for record in self.contents.episodes}
 
-        def blame(task: Task, reason: str) -> list[Record]:
-            """The episode under way killed its worker. The rest of its task waits for the next round."""
-            cell, seeds = task
-            unfinished = [seed for seed in seeds if (cell, seed) not in ended]
-            return [blank_record(cell, seed) | {"error": reason} for seed in unfinished[:1]]
+        def record_crash(task: Task, reason: str) -> list[Record]:
+            """Record the current episode as failed. The rest of its task is run again later."""
+            condition, seeds = task
+            unfinished = [seed for seed in seeds if (condition, seed) not in finished]
+            return [blank_record(condition, seed) | {"error": reason} for seed in unfinished[:1]]
 
-        parts = TASKS_A_WORKER * self._study.workers if scheduler is None else TASKS_ON_DASK
-        while tasks := tasks_of(self._cells, ended, parts):
+        parts = TASKS_PER_WORKER * self._study.workers if scheduler is None else TASKS_ON_DASK
+        while tasks := tasks_of(self._conditions, finished, parts):
             with closing(
-                share(trials, tasks, self._study.workers, lambda: None, scheduler, blame)
+                run_tasks(runner, tasks, self._study.workers, lambda: None, scheduler, record_crash)
             ) as records:
                 for record in records:
-                    ended.add((cell_of_record(record), record["seed"]))
+                    finished.add((condition_of_record(record), record["seed"]))
                     yield record
 
 
-def tasks_of(cells: dict[Cell, range], ended: set[tuple[Cell, int]], parts: int) -> list[Task]:
+def tasks_of(
+    conditions: dict[Condition, range], finished: set[tuple[Condition, int]], parts: int
+) -> list[Task]:
     tasks = []
-    for cell, every in cells.items():
-        seeds = [seed for seed in every if (cell, seed) not in ended]
+    for condition, every in conditions.items():
+        seeds = [seed for seed in every if (condition, seed) not in finished]
         size = max(-(-len(seeds) // parts), 1)
-        tasks += [(cell, seeds[start : start + size]) for start in range(0, len(seeds), size)]
+        tasks += [(condition, seeds[start : start + size]) for start in range(0, len(seeds), size)]
     return tasks

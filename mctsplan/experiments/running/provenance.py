@@ -1,4 +1,4 @@
-"""The code and the data files behind a comparison's episodes, which a resume must find unchanged."""
+"""Fingerprints of the code and data behind a comparison, so that a resumed run never mixes two versions."""
 
 import os
 from collections.abc import Iterator
@@ -9,54 +9,56 @@ from typing import Any
 from mctsplan.adapters.gymnasium.wrappers import layers_of
 from mctsplan.errors import SettingError
 from mctsplan.experiments.fingerprints.files import FileUse, digest_of, is_data, watching_files
+from mctsplan.experiments.fingerprints.fingerprint import Fingerprint, shallow_digest
 from mctsplan.experiments.fingerprints.libraries import libraries_in_use, library_digest
-from mctsplan.experiments.fingerprints.walk import Fingerprint, own_digest
 from mctsplan.experiments.results.file import Contents, listing
-from mctsplan.experiments.running.trials import make_seeded
+from mctsplan.experiments.running.runner import make_seeded
 from mctsplan.experiments.study import Study
 from mctsplan.notices import notify
-from mctsplan.workers.user_code import own_modules
+from mctsplan.workers.user_code import user_modules
 
 Digests = dict[str, str]
 
-_earlier: dict[tuple[Path, str], list[Digests]] = {}
-"""For a file and the digests that a run of this process left, those that it began with.
+_digests_before: dict[tuple[Path, str], list[Digests]] = {}
+"""Maps a file and the digests after a run of this process to the digests before that run.
 
-Playing moves counters and fills caches. That is no change of code, so it must not forbid a resume.
+Playing changes counters and fills caches. That is not a change of code, so it must not prevent resuming.
 """
 
 
 class Provenance:
+    """Records which code, libraries and data files a run uses, and compares them with a stored run's."""
+
     def __init__(self, study: Study, output: Path) -> None:
         self._study, self._output = study, output.resolve()
         self._classes: dict[str, Any] = {}
         self._files: dict[str, str | None] = {}
         self._written = {str(self._output)}
         self.use = FileUse()
-        """Of the set-up."""
+        """The files that were opened while setting up."""
 
     @contextmanager
-    def taken(self) -> Iterator[None]:
-        """Take the digests before anything is played, and note afterwards what playing has made of them."""
+    def fingerprinted(self) -> Iterator[None]:
+        """Take the digests before anything is played, and note afterwards how playing changed them."""
         fingerprint = Fingerprint(self._study.inputs)
         with watching_files(self.use):
             for label, environment in self._study.envs.items():
                 with closing(make_seeded(environment)) as env:
-                    self._look_at(f"the classes of {label}", layers_of(env))
+                    self._note_layers(f"the classes of {label}", layers_of(env))
         fingerprint.add(self._classes)
         self.code = _digests(fingerprint)
-        self.use.read |= fingerprint.texts  # native code opens files unseen, and a cache may hold one already
+        self.use.read |= fingerprint.texts  # native code opens files unnoticed, so any string may name one
         if fingerprint.imports_by_name:
-            self.use.read |= {source.path for source in own_modules().values()}
+            self.use.read |= {source.path for source in user_modules().values()}
         self._modules = {os.path.realpath(file) for file in fingerprint.modules}
-        self._equals = [self.code, *_earlier.get(self._key(self.code), [])]
+        self._equivalent = [self.code, *_digests_before.get(self._key(self.code), [])]
         try:
             yield
         finally:
             fingerprint = Fingerprint(self._study.inputs)
             fingerprint.add(self._classes)
-            if (left := _digests(fingerprint)) != self.code:
-                _earlier[self._key(left)] = self._equals
+            if (after := _digests(fingerprint)) != self.code:
+                _digests_before[self._key(after)] = self._equivalent
 
     def require_same(self, path: Path, stored: Contents) -> None:
         """Raise unless the file's episodes came from this code, these libraries and these data."""
@@ -71,7 +73,7 @@ class Provenance:
         changes = [
             f"{name} {then[name]} to {now[name]}" for name in now if then.get(name, now[name]) != now[name]
         ]
-        if stored.code not in self._equals:
+        if stored.code not in self._equivalent:
             changes += self._changes_from(stored.code)
         changes += [
             f"the file {file} is not as it was"
@@ -87,21 +89,21 @@ class Provenance:
             notify(f"{self._output.name} will keep the episodes, but cannot be resumed: {reason}.")
 
     def new_files(self, use: FileUse) -> dict[str, str | None]:
-        """The digests that the results' file lacks. None withdraws one: the run itself writes that file."""
+        """Digest the data files that are not yet recorded. None cancels a file that the run writes to."""
         self._written |= set(map(os.path.realpath, use.written))
-        news: dict[str, str | None] = {
+        new: dict[str, str | None] = {
             file: None
             for file, digest in self._files.items()
             if digest and os.path.realpath(file) in self._written
         }
         for file in sorted(use.read - self._files.keys()):
             if is_data(file) and os.path.realpath(file) not in self._written | self._modules:
-                news[file] = digest_of(file)
-        self._files |= news
-        return news
+                new[file] = digest_of(file)
+        self._files |= new
+        return new
 
-    def _look_at(self, label: str, layers: list[Any]) -> None:
-        """A made environment shows classes and files that its maker's code need not name."""
+    def _note_layers(self, label: str, layers: list[Any]) -> None:
+        """An environment's instance reveals classes and files that its maker's code may not name."""
         self._classes[label] = (
             [type(layer) for layer in layers],
             getattr(getattr(layers[-1], "spec", None), "id", None),
@@ -110,8 +112,8 @@ class Provenance:
             self.use.read |= {str(item) for item in vars(layer).values() if isinstance(item, str | Path)}
 
     def _changes_from(self, stored: Digests) -> list[str]:
-        """Parts that are new or gone follow from a change to the code that names them."""
-        nearest = min(self._equals, key=lambda digests: len(digests.items() ^ stored.items()))
+        """Name the parts that changed. Added or removed parts are named only if none changed."""
+        nearest = min(self._equivalent, key=lambda digests: len(digests.items() ^ stored.items()))
         names = [name for name in stored if nearest.get(name, stored[name]) != stored[name]]
         return [f"{name} is not as it was" for name in names or sorted(stored.keys() ^ nearest.keys())]
 
@@ -124,13 +126,13 @@ def _digests(fingerprint: Fingerprint) -> Digests:
     digests = dict(fingerprint.parts)
     for file in sorted(fingerprint.modules):
         label = f"the file {Path(file).name}"
-        digests[label] = own_digest((digests.get(label), _compiled(file)))
+        digests[label] = shallow_digest((digests.get(label), _compiled(file)))
     packages = sorted(fingerprint.packages | {"mctsplan"})
     return digests | {f"the package {name}": library_digest(name) for name in packages}
 
 
 def _compiled(file: str) -> Any:
-    """Its code, in which comments have no part; or its bytes."""
+    """The file's compiled code, so that comments do not count; or its bytes if it does not compile."""
     data = Path(file).read_bytes()
     try:
         return compile(data, file, "exec", dont_inherit=True)

@@ -1,4 +1,4 @@
-"""Workers import the user's modules anew, and are then given what the program has set in them since."""
+"""Sending workers the module variables that the program has changed since it imported the user's modules."""
 
 import importlib
 import os
@@ -10,15 +10,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mctsplan.errors import SettingError
-from mctsplan.experiments.fingerprints.walk import Fingerprint, own_digest
+from mctsplan.experiments.fingerprints.fingerprint import Fingerprint, shallow_digest
 from mctsplan.model.generators import GENERATORS
 from mctsplan.workers.pickling import dumps
 
 
 class Variable(NamedTuple):
+    """A global variable, or an attribute of a class or a function, with its value in the caller."""
+
     module: str
     path: tuple[str, ...]
-    """Its name, after those of the classes or the function that hold it."""
+    """The names of the classes or the function that hold it, and then its own."""
     digest: str
     pickled: bytes | None
 
@@ -40,8 +42,8 @@ def variables_of(inputs: dict[str, Any]) -> list[Variable]:
     return found
 
 
-def adopt(variables: list[Variable]) -> None:
-    """In a worker. What is equal is left alone, since other objects may hold that very one."""
+def apply_variables(variables: list[Variable]) -> None:
+    """Set the variables in a worker. Equal values are kept, since other objects may refer to them."""
     for variable in variables:
         *classes, name = variable.path
         owner = importlib.import_module(variable.module)
@@ -57,16 +59,16 @@ def adopt(variables: list[Variable]) -> None:
                 "the module, and cannot be sent. Reload the module if its file was edited, or run in one "
                 "process."
             )
-        if not (_is_local_path(own, value) or _refill(own, value)):
+        if not (_is_local_path(own, value) or _update_in_place(own, value)):
             setattr(owner, name, value)
 
 
 def _digest(value: Any) -> str:
-    """What a named function reaches are variables of their own. A closure is sent whole."""
+    """Digest a named function's code alone, since its globals are separate variables; a closure whole."""
     function = getattr(value, "__func__", value)
     if isinstance(function, FunctionType):
-        return own_digest(function if "<locals>" in function.__qualname__ else function.__code__)
-    return f"{value.__module__}.{value.__qualname__}" if isinstance(value, type) else own_digest(value)
+        return shallow_digest(function if "<locals>" in function.__qualname__ else function.__code__)
+    return f"{value.__module__}.{value.__qualname__}" if isinstance(value, type) else shallow_digest(value)
 
 
 def _is_replaced_class(value: Any, path: list[str]) -> bool:
@@ -79,8 +81,8 @@ def _is_local_path(own: Any, value: Any) -> bool:
     return are_paths and os.path.exists(own) and not os.path.exists(value)
 
 
-def _refill(own: Any, value: Any) -> bool:
-    """Change it in place where that can be done, for the defaults and the other modules that hold it."""
+def _update_in_place(own: Any, value: Any) -> bool:
+    """Change the value in place if possible, so that other references to it see the change."""
     if own is value or type(own) is not type(value):
         return False
     if isinstance(own, dict | set):
@@ -93,8 +95,8 @@ def _refill(own: Any, value: Any) -> bool:
             return False
         own[...] = value
     elif hasattr(own, "__dict__") and not callable(own):
-        _refill(vars(own), vars(value))
-        return own_digest(own) == own_digest(value)
+        _update_in_place(vars(own), vars(value))
+        return shallow_digest(own) == shallow_digest(value)
     else:
         return False
     return True

@@ -1,4 +1,4 @@
-"""The one configuration of a comparison, whether it comes from Python, from flags or from a TOML file."""
+"""The configuration of a comparison, whether it comes from Python, from flags or from a TOML file."""
 
 import os
 import tomllib
@@ -17,7 +17,7 @@ from mctsplan.saving import require_readable
 from mctsplan.validation import require_choice, require_count, require_number
 
 _VERSION = 1
-"""Of the TOML file. One that gives none has version 1."""
+"""The TOML file's format version. A file that gives none has version 1."""
 _MOST_EPISODES = 10**9
 _DEFAULTS: Record = {
     "envs": None,
@@ -35,28 +35,30 @@ _DEFAULTS: Record = {
 
 @dataclass(frozen=True)
 class Study:
+    """A comparison's configuration, checked and with its functions and models loaded."""
+
     envs: dict[str, Environment]
     contenders: dict[str, dict[str, Contender]]
     settings: Record
-    """As plain data."""
+    """The configuration as plain data, which the results file stores."""
     inputs: dict[str, Any]
-    """The functions, models and other objects that the settings describe, by their place in those."""
+    """The functions, models and other objects that the settings describe, by their path in the settings."""
     output: Path | None
     workers: int
     scheduler: Any
 
 
 def configure(given: Record) -> Study:
-    """From the arguments of `compare`. Where `envs` is a TOML file, the others replace its values."""
+    """Check the arguments of `compare`. If `envs` is a TOML file, the others override its values."""
     given = {key: value for key, value in given.items() if value is not None}
-    here, stored, there = Sources(Path()), {}, None
+    from_arguments, stored, from_file = Sources(Path()), {}, None
     if is_text(given.get("envs")) and os.fspath(given["envs"]).lower().endswith(".toml"):
         path = Path(given.pop("envs"))
-        stored, there = _read(path), Sources(path.parent)
+        stored, from_file = _read(path), Sources(path.parent)
     values = _DEFAULTS | stored | given
 
     def sources_of(key: str) -> Sources:
-        return there if there and key not in given else here
+        return from_file if from_file and key not in given else from_arguments
 
     if values["envs"] is None:
         raise SettingError('No environment is given. Name some: envs = ["CartPole-v1"].')
@@ -66,15 +68,16 @@ def configure(given: Record) -> Study:
         require_number("discount", discount, 0, 1, above=True)
     budgets, output = _budgets(values["budgets"]), _output(values["output"], sources_of("output"))
     counts = {name: values[name] for name in ("episodes", "max_steps")}
-    imposed = {name: given[name] for name in counts if there and name in given}  # also on single environments
-    envs = environments_of(values["envs"], counts, imposed, sources_of("envs"))
+    # These also override an environment's own counts.
+    overrides = {name: given[name] for name in counts if from_file and name in given}
+    envs = environments_of(values["envs"], counts, overrides, sources_of("envs"))
     for env in envs.values():
-        require_count("episodes", env.about["episodes"], most=_MOST_EPISODES)
+        require_count("episodes", env.description["episodes"], most=_MOST_EPISODES)
     contenders = contenders_of(values["contenders"], envs, sources_of("contenders"))
     settings = {
-        "envs": {label: env.about for label, env in envs.items()},
+        "envs": {label: env.description for label, env in envs.items()},
         "contenders": {
-            label: {env: contender.about for env, contender in by_env.items()}
+            label: {env: contender.description for env, contender in by_env.items()}
             for label, by_env in contenders.items()
         },
         "budgets": budgets,
@@ -127,7 +130,7 @@ def _output(output: Any, sources: Sources) -> Path | None:
 
 
 def _budgets(given: Any) -> list[Record]:
-    """In rising order. An empty one is the planner's default."""
+    """The budgets as dicts, in rising order. An empty dict stands for the planner's default."""
     if given is None:
         return [{}]
     budgets = {_budget(one) for one in listed(given)}

@@ -34,26 +34,28 @@ _FUNCTIONS = (*_FROM_AGENTS, "propose_action", "clone", "restore", "mask", "beli
 
 @dataclass(frozen=True)
 class Environment:
+    """One environment of a comparison: how to make it, and its description for the results file."""
+
     make: Callable[[], Any]
     max_steps: int | None
     file_name: str
     """What `{env}` stands for."""
-    about: Record
+    description: Record
     inputs: Any
     """The id or the maker, and its arguments."""
 
 
 @dataclass(frozen=True)
 class Contender:
-    """As it plays in one environment: by a policy, or else by a planner with these arguments."""
+    """One contender in one environment: a policy, or else the arguments of a planner."""
 
     policy: Policy | None
     arguments: dict[str, Any]
     checks: list[Callable[[Any, Any], None]]
     """Each raises unless a trained model was made for these spaces of observations and actions."""
-    about: Record
+    description: Record
     inputs: Record
-    """The objects that `about` describes."""
+    """The objects that `description` describes."""
 
 
 def listed(value: Any) -> list[Any]:
@@ -62,23 +64,27 @@ def listed(value: Any) -> list[Any]:
     return list(value) if is_many else [value]
 
 
-def environments_of(given: Any, usual: Record, imposed: Record, sources: Sources) -> dict[str, Environment]:
-    """An entry's own `episodes` and `max_steps` replace the `usual` ones, and the `imposed` replace both."""
+def environments_of(
+    given: Any, defaults: Record, overrides: Record, sources: Sources
+) -> dict[str, Environment]:
+    """An entry's own `episodes` and `max_steps` replace `defaults`, and `overrides` replace both."""
     found = {}
     for entry in _entries("envs", given, ("id", "make"), _env_entry):
         _require_keys("an environment", entry, _ENV_KEYS)
-        counts = {name: entry.get(name, count) for name, count in usual.items()} | imposed
+        counts = {name: entry.get(name, count) for name, count in defaults.items()} | overrides
         for name, count in counts.items():
             if count is not None:
                 require_count(name, count)
-        make, name, about, source = _maker(entry, sources)
-        shown = ", ".join(f"{key}={value}" for key, value in about["args"].items())
+        make, name, description, source = _maker(entry, sources)
+        shown = ", ".join(f"{key}={value}" for key, value in description["args"].items())
         label = _label(entry, f"{name} ({shown})" if 0 < len(shown) <= 40 else name)
         if label in found:
             raise SettingError(f"Two environments are labelled {label!r}. Give each a label of its own.")
         file_name = entry.get("label", name.rpartition(":")[2]).replace("/", "-")
         inputs = source, sorted(entry.get("args", {}).items())
-        found[label] = Environment(make, counts["max_steps"], file_name, about | describe(counts), inputs)
+        found[label] = Environment(
+            make, counts["max_steps"], file_name, description | describe(counts), inputs
+        )
     return found
 
 
@@ -104,15 +110,18 @@ def contenders_of(
 
 
 def _entries(
-    name: str, given: Any, telling: Collection[str], expand: Callable[[Any], Record]
+    name: str, given: Any, entry_keys: Collection[str], expand: Callable[[Any], Record]
 ) -> list[Record]:
-    """A mapping is from labels to entries, unless a `telling` key shows that it is an entry itself."""
+    """Return a list of entries.
+
+    A mapping is one entry if it has an `entry_keys` key; else its keys are labels.
+    """
 
     def entry_of(value: Any) -> Record:
         entry = value if isinstance(value, Mapping) else expand(value)
         return {key: item for key, item in entry.items() if item is not None}
 
-    if isinstance(given, Mapping) and not _is_entry(given, telling):
+    if isinstance(given, Mapping) and not _is_entry(given, entry_keys):
         entries = [{"label": label} | entry_of(value) for label, value in given.items()]
     else:
         entries = [entry_of(value) for value in listed(given)]
@@ -121,8 +130,8 @@ def _entries(
     return entries
 
 
-def _is_entry(given: Mapping[Any, Any], telling: Collection[str]) -> bool:
-    return any(key in telling for key in given) and all(
+def _is_entry(given: Mapping[Any, Any], entry_keys: Collection[str]) -> bool:
+    return any(key in entry_keys for key in given) and all(
         key in (*_ENV_KEYS, *_CONTENDER_KEYS) for key in given
     )
 
@@ -145,7 +154,7 @@ def _env_entry(value: Any) -> Record:
 
 
 def _maker(entry: Record, sources: Sources) -> tuple[Callable[[], Any], str, Record, Any]:
-    """What makes the environment, its name, its description, and its full id or its function."""
+    """Return the function that makes the environment, its name, its description, and what to fingerprint."""
     args = entry.get("args", {})
     if not (isinstance(args, Mapping) and all(isinstance(key, str) for key in args)):
         raise SettingError(f"args={args!r} is not valid. Give the constructor's arguments by name.")
@@ -159,14 +168,14 @@ def _maker(entry: Record, sources: Sources) -> tuple[Callable[[], Any], str, Rec
             f"{given!r} is neither an environment's id nor a function. "
             "Episodes need environments of their own, so give a function that makes one: lambda: MyEnv()."
         )
-    (function, about), name = sources.load(given), short_name(given)
+    (function, description), name = sources.load(given), short_name(given)
     if not callable(function):
         raise SettingError(f"{given} is not a class or a function. Name one that makes an environment.")
     make = env_maker(name, function, args)
     if name == "lambda" and "label" not in entry:
         with closing(make()) as env:
             name = env_name(env)
-    return make, name, {"make": about, "args": describe(args)}, function
+    return make, name, {"make": description, "args": describe(args)}, function
 
 
 def _contender_entry(value: Any) -> Record:
@@ -185,11 +194,11 @@ def _contender_name(entry: Record) -> str:
 
 def _contender(entry: Record, env: str, sources: Sources) -> Contender:
     given: Record = {}
-    about: Record = {}
+    description: Record = {}
     for key in ("policy", *_PLANNER_KEYS):
         if key in entry and key != "algorithm":
             is_loaded = key == "policy" or key in _FUNCTIONS
-            given[key], about[key] = (
+            given[key], description[key] = (
                 sources.load(entry[key], env) if is_loaded else (entry[key], describe(entry[key]))
             )
     normalizer = None
@@ -199,25 +208,25 @@ def _contender(entry: Record, env: str, sources: Sources) -> Contender:
                 "normalizer is the VecNormalize of a Stable-Baselines3 model, or its file, and this "
                 "contender has no such model. Leave it out."
             )
-        normalizer, about["normalizer"] = sources.normalizer(entry["normalizer"], env)
+        normalizer, description["normalizer"] = sources.normalizer(entry["normalizer"], env)
     inputs = {key: owner_of_predict(value) if key == "policy" else value for key, value in given.items()}
     if normalizer is not None:
         inputs["normalizer"] = normalizer
     if "policy" not in entry:
         algorithm = as_algorithm(entry.get("algorithm", "auto"))
         arguments, checks = _planner_arguments({"algorithm": algorithm} | given, normalizer)
-        return Contender(None, arguments, checks, {"algorithm": str(algorithm)} | about, inputs)
+        return Contender(None, arguments, checks, {"algorithm": str(algorithm)} | description, inputs)
     if extra := [key for key in entry if key not in _POLICY_KEYS]:
         raise SettingError(
             f"A policy does not search, so it takes no {extra[0]}. "
             "To guide a search, give the model as evaluator."
         )
     policy = Policy(given["policy"], normalizer)
-    return Contender(policy, {}, policy.checks, about, inputs)
+    return Contender(policy, {}, policy.checks, description, inputs)
 
 
 def _planner_arguments(given: Record, normalizer: Any) -> tuple[Record, list[Callable[[Any, Any], None]]]:
-    """With the trained models in the forms that a planner takes; and their checks."""
+    """Convert trained models to the forms that a planner takes, and collect their checks."""
     arguments, checks = dict(given), []
     for key in _FROM_AGENTS:
         if agent := as_agent(given.get(key), normalizer):

@@ -1,4 +1,4 @@
-"""A trained policy or a function of the observation, in a planner's place."""
+"""Contenders that do not search: a trained policy, or a function of the observation."""
 
 import inspect
 from collections.abc import Callable
@@ -12,21 +12,27 @@ from gymnasium.spaces import Discrete, Tuple
 from mctsplan.adapters.libraries import is_from
 from mctsplan.adapters.sb3 import from_sb3, is_sb3_model
 from mctsplan.errors import SettingError
-from mctsplan.experiments.episodes import ENDLESS, Episode, as_float, notify_of_endless, own_discount
+from mctsplan.experiments.episodes import (
+    SUSPICIOUS_LENGTH,
+    Episode,
+    as_float,
+    model_discount,
+    warn_of_long_episode,
+)
 from mctsplan.planner import Planner
 
 _KEYWORDS = {"state", "episode_start", "deterministic", "action_masks"}
 
 
 def as_agent(value: Any, normalizer: Any) -> Any:
-    """What `from_sb3` makes of the value, if it is a model of Stable-Baselines3; or else None."""
+    """Return `from_sb3(value)` for a Stable-Baselines3 model, an agent as it is, and None otherwise."""
     if is_sb3_model(value):
         return from_sb3(value, normalizer)
     return value if is_from("mctsplan.adapters.sb3.agent", "Agent", value) else None
 
 
 def _as_actor(value: Any, normalizer: Any) -> Any:
-    """Likewise for acting alone, which also the models that cannot guide a search can do."""
+    """Like `as_agent`, but only for acting, which models that cannot guide a search can also do."""
     if not is_sb3_model(value):
         return (agent := as_agent(value, None)) and agent._actor
     from mctsplan.adapters.sb3.agent import Actor
@@ -41,6 +47,8 @@ def owner_of_predict(value: Any) -> Any:
 
 
 class Policy:
+    """A function of the observation, or an object's `predict`, with the keywords that it accepts."""
+
     def __init__(self, given: Any, normalizer: Any = None) -> None:
         given = owner_of_predict(given)
         if isinstance(given, Planner):
@@ -65,9 +73,9 @@ class Policy:
             signature = inspect.signature(self.act)
         except ValueError:  # native code may have none
             return
-        self._read(signature)
+        self._choose_keywords(signature)
 
-    def _read(self, signature: inspect.Signature) -> None:
+    def _choose_keywords(self, signature: inspect.Signature) -> None:
         if self.predicts:
             self.keywords = _KEYWORDS & signature.parameters.keys()
             if any(one.kind is one.VAR_KEYWORD for one in signature.parameters.values()):
@@ -84,40 +92,42 @@ class Policy:
 def play_policy(
     episode: Episode, env: Any, policy: Policy, start: Any, discount: float | None, max_steps: int | None
 ) -> None:
-    """As `play_out` does for a planner. A step can take ten microseconds, so the account is in locals."""
-    (observation, info), discount = start, discount or own_discount(env)
+    """The counterpart of `play_episode`. A step can take only 10 µs, so the totals are kept in locals."""
+    (observation, info), discount = start, discount or model_discount(env)
     caller = _Caller(policy, env)
     act, step, is_direct = policy.act, env.step, not (policy.predicts or policy.normalise)
-    total, discounted, seconds, pause = 0.0, 0.0, 0.0, (max_steps or ENDLESS) - 1
+    total, discounted, seconds, last_index = 0.0, 0.0, 0.0, (max_steps or SUSPICIOUS_LENGTH) - 1
     is_discounted = discount != 1
-    for earlier in count():
+    for index in count():
         started = perf_counter()
         action = act(observation) if is_direct else caller.act(observation, info)
         if type(action) is not int:
-            action = caller.plain(action)
+            action = caller.as_plain_action(action)
         seconds += perf_counter() - started
         observation, reward, terminated, truncated, info = step(action)
         if type(reward) is not float:
             reward = as_float(reward)
         total += reward
         if is_discounted:
-            discounted += discount**earlier * reward
+            discounted += discount**index * reward
         if terminated or truncated:
             break
-        if earlier == pause:
+        if index == last_index:
             if max_steps:
                 break
-            notify_of_endless()
+            warn_of_long_episode()
     episode.total, episode.discounted = total, discounted if is_discounted else total
-    episode.length, episode.seconds = earlier + 1, seconds
+    episode.length, episode.seconds = index + 1, seconds
 
 
 class _Caller:
-    """Calls a policy through one episode."""
+    """Calls a policy during one episode, and carries a recurrent policy's state."""
 
     def __init__(self, policy: Policy, env: Any) -> None:
         self._policy, self._env, self._is_discrete = policy, env, isinstance(env.action_space, Discrete)
-        self._may_pair = policy.predicts and bool(policy.keywords or not isinstance(env.action_space, Tuple))
+        self._may_return_state = policy.predicts and bool(
+            policy.keywords or not isinstance(env.action_space, Tuple)
+        )
         self._state, self._is_first = None, True
 
     def act(self, observation: Any, info: Any) -> Any:
@@ -126,12 +136,12 @@ class _Caller:
             observation = policy.normalise(observation)
         action = policy.act(observation, **self._keywords(info))
         self._is_first = False
-        if self._may_pair and isinstance(action, tuple) and len(action) == 2:
+        if self._may_return_state and isinstance(action, tuple) and len(action) == 2:
             action, self._state = action
         return action
 
-    def plain(self, action: Any) -> Any:
-        """Toy text environments cannot look up an array, and none is written for a tensor."""
+    def as_plain_action(self, action: Any) -> Any:
+        """Convert a tensor to an array, and for a Discrete space an array to a number."""
         if hasattr(action, "detach"):
             action = action.detach().cpu().numpy()
         if not hasattr(action, "__array__"):

@@ -1,4 +1,4 @@
-"""Functions and trained models, from the texts that name them."""
+"""Loading the functions and trained models that a comparison names by text."""
 
 import os
 import re
@@ -22,7 +22,7 @@ def names_a_file(text: str) -> bool:
 
 
 def names_a_maker(text: str) -> bool:
-    """`module:name` may also be an environment's id without its version."""
+    """Whether the text names a class or a function. `module:name` may also be an id without its version."""
     if names_a_file(text) or not _IN_A_MODULE.fullmatch(text):
         return names_a_file(text)
     home, _, member = text.rpartition(":")
@@ -71,10 +71,10 @@ class Sources:
         if not is_text(value):
             return value, describe(value)
         path = self.path(os.fspath(value).replace("{env}", env))
-        about = describe_file(path)
+        description = describe_file(path)
         from mctsplan.adapters.sb3.normalizers import read_normalizer
 
-        return read_normalizer(path), about
+        return read_normalizer(path), description
 
     def path(self, text: str) -> Path:
         return self._folder / os.path.expanduser(text)
@@ -88,7 +88,7 @@ class Sources:
         path = self.path(text)
         if not path.is_file() and self.path(f"{text}.zip").is_file():
             path = self.path(f"{text}.zip")
-        about = describe_file(path)
+        description = describe_file(path)
         if path not in self._models:
             self._models[path] = load_model(path)
-        return self._models[path], about
+        return self._models[path], description

@@ -1,4 +1,4 @@
-"""One move's budget, shared among the searches for its actions."""
+"""Dividing one move's budget among the searches for its actions."""
 
 from typing import Any
 
@@ -9,12 +9,15 @@ INSTANT = 1e-6
 """The seconds that a search gets when none are left. It still runs one simulation."""
 
 
-def usual_budget(game: Any) -> Budget:
+def default_move_budget(game: Any) -> Budget:
     return default_budget(is_compiled(game))
 
 
-class Allowance:
-    """Each search gets an equal part of what is left. The tree is kept, so the early ones help the later."""
+class MoveBudget:
+    """Gives each search an equal part of what is left.
+
+    The tree is reused, so early searches help later ones.
+    """
 
     def __init__(self, budget: Budget, actions: int) -> None:
         self._budget, self._actions = budget, actions

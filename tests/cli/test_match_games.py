@@ -5,15 +5,15 @@ import pytest
 from cli_games import Lock
 
 from mctsplan import Budget, GameClock, Planner
-from mctsplan.cli.match import referee
-from mctsplan.cli.match.players import Choice, Player, Searcher
+from mctsplan.cli.match import games
+from mctsplan.cli.match.games import Match, Side
+from mctsplan.cli.match.players import Choice, Player, SearchPlayer
 from mctsplan.cli.match.rating import rating_of
-from mctsplan.cli.match.referee import Match, Side
 from mctsplan_envs import ConnectFour
 
 
 class Slow(Player):
-    """Dials "a" for ever, and takes a second of the referee's time for it."""
+    """Dials "a" for ever, and takes a second of the match's time for it."""
 
     now = 0.0
 
@@ -40,19 +40,19 @@ class Slow(Player):
         (GameClock(4.5), [4.5, 3.5, 2.5, 1.5, 0.5, 0], True),
     ],
 )
-def test_the_referee_keeps_the_time(monkeypatch, budget, given, overran):
-    monkeypatch.setattr(referee, "perf_counter", lambda: Slow.now)
+def test_a_match_keeps_the_time(monkeypatch, budget, given, overran):
+    monkeypatch.setattr(games, "perf_counter", lambda: Slow.now)
     one, other = Slow(), Slow()
     (game,) = Match(Lock(), Side(lambda *_: one, budget), Side(lambda *_: other, budget)).play(1)
     assert one.budgets == other.budgets == pytest.approx(given, abs=1e-5)
     assert (game.result, one.seen, other.seen) == ("draw", 11, 11)
-    assert game.spendings[0] == referee.Spending(moves=2, seconds=6, overran=overran)
+    assert game.costs[0] == games.Cost(moves=2, seconds=6, overran=overran)
 
 
 def test_a_searcher_keeps_its_tree(monkeypatch):
     results, plan = [], Planner.plan
     monkeypatch.setattr(Planner, "plan", lambda *a, **k: results.append(plan(*a, **k)) or results[-1])
-    side = Side(partial(Searcher, "uct"), Budget(simulations=500))
+    side = Side(partial(SearchPlayer, "uct"), Budget(simulations=500))
     next(Match(ConnectFour(), side, side).play(1))
     visits = [result.visits.sum() for result in results if result.simulations == 500]
     assert max(visits[:2]) <= 500 < min(visits[2:6])

@@ -1,7 +1,7 @@
-"""Digests of values, with all the user's code and data that they reach.
+"""Digests of values, including all the user's code and data that they refer to.
 
-The walk follows the objects that are loaded, and not their source, so it serves notebooks too, and moving a
-function or changing a comment changes nothing. It stops at a library, which is only named.
+The traversal follows loaded objects, not source text. So it works in notebooks, and moving a function or
+editing a comment changes nothing. It stops at installed libraries, and records only their names.
 """
 
 import hashlib
@@ -21,7 +21,7 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import load_env_creator
 
-from mctsplan.experiments.fingerprints.bytecode import Import, Use, behaviour, references
+from mctsplan.experiments.fingerprints.bytecode import Import, Use, code_contents, references
 from mctsplan.experiments.fingerprints.libraries import is_library
 from mctsplan.experiments.fingerprints.objects import contents_of
 from mctsplan.workers.user_code import file_of, package_of
@@ -29,7 +29,7 @@ from mctsplan.workers.user_code import file_of, package_of
 _NUMBERS = frozenset({bool, int, float, complex, type(None)})
 _PLAIN = _NUMBERS | {str}
 _CONSTANTS = (frozenset, np.dtype, np.generic)
-"""Whether equal ones are one object is a matter of chance."""
+"""Equal values of these types may or may not be one object, so their identity is ignored."""
 _ABSENT = "no such name"
 _DEEPEST, _SORTING_STEPS, _LONGEST_NAME = 1_000_000, 200, 1024
 _IMMUTABLE_TYPE = 1 << 8
@@ -66,8 +66,8 @@ class Fingerprint:
         self.variables: dict[tuple[str, ...], Any] = {}
         self.texts: set[str] = set()
         self.imports_by_name = False
-        self._met: dict[int, tuple[str, Any]] = {}
-        """Where each object was first met. It is held, or its id could be used again."""
+        self._seen: dict[int, tuple[str, Any]] = {}
+        """Where each object was first seen. The object is kept alive, so that its id is not reused."""
         self._labels: dict[tuple[int, str], str] = {}
         self._waiting: deque[tuple[str, Any]] = deque()
         self.add(values)
@@ -95,12 +95,12 @@ class Fingerprint:
             for value in stack[-1]:
                 count += 1
                 try:
-                    head, inner = self._expand(value, f"{label}:{count}", most is None)
+                    own, inner = self._expand(value, f"{label}:{count}", most is None)
                 except Exception:  # reading it has run code of its own, such as that for pickling
                     return f"?{type(value).__name__}"
                 if len(stack) > _DEEPEST:  # it makes new objects without end
                     return f"?{type(value).__name__}"
-                data = head.encode(errors="surrogatepass") if isinstance(head, str) else head
+                data = own.encode(errors="surrogatepass") if isinstance(own, str) else own
                 digest.update(b"%d:" % len(data))
                 digest.update(data)
                 stack.append(iter(inner))
@@ -111,7 +111,7 @@ class Fingerprint:
         return digest.hexdigest()[:16]
 
     def _expand(self, value: Any, place: str, in_full: bool) -> tuple[str | bytes, Iterable[Any]]:
-        """What the value says itself, and the values within it."""
+        """Return the bytes that the value itself contributes, and the values inside it."""
         kind = type(value)
         if kind is str:
             return repr(value), self._named_by(value)
@@ -124,11 +124,11 @@ class Fingerprint:
         if kind is tuple:
             return (repr(value), ()) if _NUMBERS.issuperset(map(type, value)) else ("tuple", value)
         if kind is CodeType:
-            return "code", behaviour(value)
-        if id(value) in self._met:
-            return f"as at {self._met[id(value)][0]}", ()
+            return "code", code_contents(value)
+        if id(value) in self._seen:
+            return f"as at {self._seen[id(value)][0]}", ()
         if not isinstance(value, _CONSTANTS):
-            self._met[id(value)] = place, value
+            self._seen[id(value)] = place, value
         if kind is list:
             return (repr(value), ()) if _NUMBERS.issuperset(map(type, value)) else ("list", list(value))
         if kind is dict:
@@ -145,17 +145,17 @@ class Fingerprint:
         return "object", (kind, contents_of(value))
 
     def _named_by(self, text: str) -> tuple[Any, ...]:
-        """A registered environment, for its id."""
+        """If the text is a registered environment's id, return that environment's spec and maker."""
         if len(text) <= _LONGEST_NAME:
             self.texts.add(text)
         spec = gymnasium.registry.get(text)
-        if spec is None or id(spec) in self._met:
+        if spec is None or id(spec) in self._seen:
             return ()
         creator: Any = spec.entry_point
         if isinstance(creator, str):
             module = creator.partition(":")[0]
             if is_library(module):
-                self._note(module)
+                self._note_package(module)
             else:
                 with suppress(ImportError, AttributeError):  # making it will say so
                     creator = load_env_creator(creator)
@@ -170,7 +170,7 @@ class Fingerprint:
                 cells[name] = cell.cell_contents
         defaults = function.__defaults__, function.__kwdefaults__
         if is_library(home := scope.get("__name__", "")) and not code.co_filename.startswith("<string"):
-            self._note(home)
+            self._note_package(home)
             is_named = is_library(function.__module__) and _is_found_by_name(function)
             return f"{home}.{code.co_qualname}", () if is_named else (*defaults, *cells.values())
         self._note_file(scope)
@@ -178,13 +178,15 @@ class Fingerprint:
         inner = [code, *defaults, *vars(function).items()]
         for use in uses:
             inner += self._used(use, scope if use.is_global else cells)
-            if (use.name, use.attributes[:1]) == ("sys", ("modules",)):  # the way to one's own namespace
+            # The function can reach all its module's globals.
+            if (use.name, use.attributes[:1]) == ("sys", ("modules",)):
                 inner += self._variables(scope)
         for one in imports if self._imports else ():
             inner += self._imported(one, scope)
         return "function", inner
 
     def _used(self, use: Use, scope: dict[str, Any]) -> Iterator[Any]:
+        """Yield the values that a function's use of one variable depends on."""
         if use.name not in scope:
             if use.name in _READS_GLOBALS:
                 yield from self._variables(scope)
@@ -200,18 +202,18 @@ class Fingerprint:
                 break
             scope, name, is_global, rest = vars(value), rest[0], True, rest[1:]
             value = scope[name]
-        while (
-            rest and (own := _attribute(value, rest[0])) is not _ABSENT
-        ):  # its other attributes are not read
+        # Only the attributes that are read count, not the rest of the object.
+        while rest and (own := _attribute(value, rest[0])) is not _ABSENT:
             value, rest, is_global = own, rest[1:], False
         if _is_importer(value):
             self.imports_by_name = True
-        elif name != "__name__" and not (type(value) is list and rest == ("append",)):  # nor is a log
+        elif name != "__name__" and not (type(value) is list and rest == ("append",)):
+            # A list that is only appended to is a log.
             yield self._variable(scope, name) if is_global else value
 
     def _from_library(self, module: Any, names: tuple[str, ...]) -> Iterator[Any]:
-        """Its name; and the member, where a program may have set it to a constant or to code of its own."""
-        self._note(module.__name__)
+        """Yield the module's name, and the member if the program may have replaced it."""
+        self._note_package(module.__name__)
         yield module.__name__
         member = module
         for name in names:
@@ -223,15 +225,15 @@ class Fingerprint:
             yield member
 
     def _imported(self, one: Import, scope: dict[str, Any]) -> Iterator[Any]:
-        """A module counts alike whether the function has run or not."""
+        """Follow an import inside a function, in the same way whether or not the function has run."""
         try:
             name = resolve_name("." * one.level + one.module, scope.get("__package__"))
             if is_library(name):
-                self._note(name)
+                self._note_package(name)
                 self.imports_by_name |= package_of(name) == "importlib"
                 return
             module = __import__(name, fromlist=one.members or ["__name__"])
-        except (Exception, SystemExit):  # the function may never come to it
+        except (Exception, SystemExit):  # the function may never run this import
             yield _ABSENT
             return
         for member in one.members:
@@ -243,7 +245,7 @@ class Fingerprint:
     def _class(self, cls: type) -> tuple[str, Iterable[Any]]:
         members = [(name, item) for name, item in sorted(vars(cls).items()) if name not in _BOOKKEEPING]
         if is_library(cls.__module__) and (cls.__flags__ & _IMMUTABLE_TYPE or _is_found_by_name(cls)):
-            self._note(cls.__module__)
+            self._note_package(cls.__module__)
             inner = (*cls.__bases__, *_settable(members)) if issubclass(cls, gymnasium.Env) else ()
             return f"{cls.__module__}.{cls.__qualname__}", inner
         self._note_file(scope := getattr(sys.modules.get(cls.__module__), "__dict__", {}))
@@ -254,7 +256,7 @@ class Fingerprint:
 
     def _module(self, module: ModuleType) -> tuple[str, Iterable[Any]]:
         if is_library(module.__name__):
-            self._note(module.__name__)
+            self._note_package(module.__name__)
             return module.__name__, ()
         self._note_file(vars(module))
         return "module", list(self._variables(vars(module)))
@@ -263,7 +265,7 @@ class Fingerprint:
         return (self._variable(scope, name) for name in sorted(scope) if name not in _BOOKKEEPING)
 
     def _variable(self, scope: dict[str, Any], name: str) -> Any:
-        """What stands for a global: the label of a part of its own, so that a change can be named."""
+        """Return a reference to a global. It gets its own digest, so that a change can be named."""
         value = scope[name]
         if isinstance(value, ModuleType | type | FunctionType) and not _is_users_code(value):
             return name, value
@@ -274,7 +276,7 @@ class Fingerprint:
             self._labels[id(scope), name] = self._defer(label if file else name, value)
         return name, self._labels[id(scope), name]
 
-    def _note(self, module: str) -> None:
+    def _note_package(self, module: str) -> None:
         if package_of(module) not in sys.stdlib_module_names:
             self.packages.add(package_of(module))
 
@@ -283,8 +285,8 @@ class Fingerprint:
             self.modules.add(file)
 
 
-def own_digest(value: Any) -> str:
-    """Of the value, without the global variables that its functions name."""
+def shallow_digest(value: Any) -> str:
+    """Digest the value, without the global variables that its functions use."""
     return Fingerprint({}, imports=False)._digest("", value)
 
 
@@ -295,7 +297,7 @@ def _can_be_set(name: str, member: Any) -> bool:
 
 
 def _order(member: Any) -> str:
-    """A set's own order differs between processes."""
+    """A sort key for the members of a set, whose iteration order differs between processes."""
     if type(member) in _PLAIN:
         return repr(member)
     return Fingerprint({})._digest("", member, _SORTING_STEPS)
@@ -316,7 +318,7 @@ def _is_found_by_name(value: Any) -> bool:
 
 
 def _attribute(value: Any, name: str) -> Any:
-    """Where reading it runs none of the user's code."""
+    """Read an attribute if that runs none of the user's code; otherwise return `_ABSENT`."""
     if isinstance(value, gymnasium.Env) and name in ("action_space", "observation_space"):
         return getattr(value, name)
     is_plain = type(value).__getattribute__ is object.__getattribute__ or type(value) is SimpleNamespace
@@ -342,7 +344,7 @@ def _is_users_code(value: Any) -> bool:
 
 
 def _settable(members: list[tuple[str, Any]]) -> Iterator[Any]:
-    """What programs replace in a library's environment: its methods, and the constants that those read."""
+    """Yield what a program may have patched in a library's environment: methods, and constants they read."""
     for name, member in members:
         if _is_constant(member) or _is_users_code(member):
             yield name, member

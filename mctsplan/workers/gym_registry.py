@@ -1,4 +1,4 @@
-"""Taking Gymnasium's registry to a worker, which does not run the script that added to it."""
+"""Sending Gymnasium's registry to a worker, which does not run the script that registered environments."""
 
 import copy
 import pickle
@@ -11,7 +11,7 @@ from mctsplan.errors import ProblemError
 from mctsplan.workers.pickling import dumps
 
 Registry = dict[str, tuple[bytes, bytes | str]]
-"""For each id, the pickles of its spec and of its entry point; or, for the second, why there is none."""
+"""For each id, its pickled spec and its pickled entry point, or an error message in place of the latter."""
 
 _creators: dict[str, bytes | str] = {}
 
@@ -29,14 +29,14 @@ def _packed(original: Any) -> tuple[bytes, bytes | str]:
             creator = getattr(sys.modules["__main__"], creator.partition(":")[2])
         if not callable(creator) or getattr(creator, "__module__", "").startswith("gymnasium."):
             return dumps(spec), b""
-        spec.entry_point, spec.vector_entry_point = _stand_in(spec.id), None
+        spec.entry_point, spec.vector_entry_point = _lazy_entry_point(spec.id), None
         return dumps(spec), dumps(creator)
     except Exception as error:  # it matters only if this environment is asked for
         problem = (
             f"The environment {spec.id} cannot be sent to a worker ({error}). Register it in a module, "
             f"and name it as module:{spec.id}."
         )
-        return pickle.dumps(type(spec)(spec.id, _stand_in(spec.id))), problem
+        return pickle.dumps(type(spec)(spec.id, _lazy_entry_point(spec.id))), problem
 
 
 def register(registry: Registry) -> None:
@@ -51,14 +51,14 @@ def register(registry: Registry) -> None:
             gymnasium.registry[name] = pickle.loads(spec)
 
 
-def _stand_in(env_id: str) -> str:
-    """An entry point that `__getattr__` serves, so that only the environments in use import anything."""
+def _lazy_entry_point(env_id: str) -> str:
+    """An entry point that `__getattr__` resolves, so that only environments in use are unpickled."""
     return f"{__name__}:{env_id.encode().hex()}"
 
 
 def __getattr__(name: str) -> Any:
     for env_id, creator in _creators.items():
-        if _stand_in(env_id).endswith(f":{name}"):
+        if _lazy_entry_point(env_id).endswith(f":{name}"):
             if isinstance(creator, str):
                 raise ProblemError(creator)
             return pickle.loads(creator)

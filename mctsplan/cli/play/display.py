@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TextIO
@@ -9,46 +10,42 @@ from typing import Any, TextIO
 import gymnasium
 
 from mctsplan.cli.common.problems import make_playable
-from mctsplan.cli.play.episodes import Audience
 from mctsplan.cli.play.video import Video, recording
 from mctsplan.errors import ProblemError, SettingError
 
-_USUAL_FPS = 30
+_DEFAULT_FPS = 30
 
 
-class _Watching(Audience):
-    def __init__(self, mode: str, show: Callable[[Any], None] = lambda env: None) -> None:
-        self._mode, self._show = mode, show
+@dataclass(frozen=True)
+class Display:
+    """How episodes are shown. By default they are not."""
 
-    def make(self, env_id: str, keywords: dict[str, Any]) -> Any:
-        return make_playable(env_id, keywords | {"render_mode": self._mode})
-
-    def see(self, env: Any) -> None:
-        self._show(env)
-
-
-class _WatchingFrames(Audience):
-    """A window for an environment that draws pictures but opens none."""
+    render_mode: str | None = None
+    show: Callable[[Any], None] = lambda env: None
+    """Called with the environment after each reset and step."""
+    adds_window: bool = False
+    """For an environment that draws pictures but opens no window of its own."""
 
     def make(self, env_id: str, keywords: dict[str, Any]) -> Any:
-        return gymnasium.wrappers.HumanRendering(
-            make_playable(env_id, keywords | {"render_mode": "rgb_array"})
+        env = make_playable(
+            env_id, keywords | {"render_mode": self.render_mode} if self.render_mode else keywords
         )
+        return gymnasium.wrappers.HumanRendering(env) if self.adds_window else env
 
 
 @contextmanager
-def audience_for(
+def display_for(
     env_id: str, keywords: dict[str, Any], render: bool, video: Path | None, text: TextIO
-) -> Iterator[Audience]:
-    """The audience that `--render` or `--video` asks for. Text is drawn on `text`."""
+) -> Iterator[Display]:
+    """The display that `--render` or `--video` asks for. Text rendering goes to `text`."""
     if render and video:
         raise SettingError("--render and --video cannot be combined. Give one of them.")
     try:
         if video:
-            with recording(video) as film:
-                yield _filming(env_id, _render_modes(env_id, keywords), film)
+            with recording(video) as writer:
+                yield _video_display(env_id, _render_modes(env_id, keywords), writer)
         else:
-            yield _viewing(env_id, _render_modes(env_id, keywords), text) if render else Audience()
+            yield _live_display(env_id, _render_modes(env_id, keywords), text) if render else Display()
     except gymnasium.error.DependencyNotInstalled as error:
         if find_spec("pygame"):
             raise ProblemError(f"{env_id} needs a package that is not installed: {error}") from None
@@ -56,7 +53,7 @@ def audience_for(
 
 
 def frame_rate(env: Any) -> float:
-    return float(env.metadata.get("render_fps") or _USUAL_FPS)
+    return float(env.metadata.get("render_fps") or _DEFAULT_FPS)
 
 
 def _render_modes(env_id: str, keywords: dict[str, Any]) -> list[str]:
@@ -64,22 +61,22 @@ def _render_modes(env_id: str, keywords: dict[str, Any]) -> list[str]:
         return list(env.metadata.get("render_modes", ()))
 
 
-def _filming(env_id: str, modes: list[str], film: Video) -> Audience:
+def _video_display(env_id: str, modes: list[str], writer: Video) -> Display:
     if "rgb_array" not in modes:
         raise ProblemError(
             f"{env_id} cannot be filmed: its render modes are {modes}, and a video needs 'rgb_array'. "
             "Leave out --video."
         )
-    return _Watching("rgb_array", lambda env: film.add(env.render(), frame_rate(env)))
+    return Display("rgb_array", lambda env: writer.add(env.render(), frame_rate(env)))
 
 
-def _viewing(env_id: str, modes: list[str], text: TextIO) -> Audience:
+def _live_display(env_id: str, modes: list[str], text: TextIO) -> Display:
     if "human" in modes:
-        return _Watching("human")
+        return Display("human")
     if "rgb_array" in modes and (find_spec("pygame") or "ansi" not in modes):
-        return _WatchingFrames()
+        return Display("rgb_array", adds_window=True)
     if "ansi" in modes:
-        return _Watching("ansi", lambda env: print(env.render(), end="\n\n", file=text, flush=True))
+        return Display("ansi", lambda env: print(env.render(), end="\n\n", file=text, flush=True))
     raise ProblemError(
         f"{env_id} cannot be shown: its render modes are {modes}, and none is 'human', 'rgb_array' or "
         "'ansi'. Leave out --render."

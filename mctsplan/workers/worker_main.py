@@ -1,4 +1,4 @@
-"""The life of a worker's process: it takes orders on standard input, and answers on standard output."""
+"""The main loop of a worker process. It reads tasks from standard input, and replies on standard output."""
 
 import ctypes
 import logging
@@ -16,19 +16,19 @@ from typing import IO, Any
 from mctsplan.errors import MctsplanError, ProblemError, WorkerError
 from mctsplan.notices import notify
 from mctsplan.workers import messages
-from mctsplan.workers.parcel import unpack
-from mctsplan.workers.pickling import pickled
+from mctsplan.workers.payload import unpack
+from mctsplan.workers.pickling import dumps_or_explain
 
 _PR_SET_PDEATHSIG = 1
 
-_answers: IO[bytes]
-_answering = Lock()
+_replies: IO[bytes]
+_reply_lock = Lock()
 _began = 0.0
 
 
-def report(item: object) -> None:
+def send_item(item: object) -> None:
     """Send an item from within a task, as if the work had yielded it."""
-    _send("item", pickled(item))
+    _send("item", dumps_or_explain(item))
 
 
 def seconds_since_start() -> float:
@@ -37,32 +37,32 @@ def seconds_since_start() -> float:
 
 
 def serve(name: str) -> None:
-    """`name` is what errors call this worker."""
-    global _answers, _began
-    _follow_parent()
-    pipe, _answers = _take_pipes()
-    _answers.write(messages.GREETING)
-    _answers.flush()
+    """Run tasks until the parent closes the pipe. `name` appears in error messages."""
+    global _replies, _began
+    _die_with_parent()
+    pipe, _replies = _take_pipes()
+    _replies.write(messages.HANDSHAKE)
+    _replies.flush()
     logger = logging.getLogger("mctsplan")
-    logger.handlers, logger.propagate = [_Relay()], False
-    orders: SimpleQueue[Any] = SimpleQueue()
-    Thread(target=_listen, args=(pipe, orders), daemon=True).start()
+    logger.handlers, logger.propagate = [_NoticeForwarder()], False
+    tasks: SimpleQueue[Any] = SimpleQueue()
+    Thread(target=_listen, args=(pipe, tasks), daemon=True).start()
     while True:
-        parcel, task, _began = orders.get()
+        payload, task, _began = tasks.get()
         try:
-            if parcel:
-                notify.cache_clear()  # a new caller has heard nothing yet
-                work = unpack(parcel)
+            if payload:
+                notify.cache_clear()  # a new caller has not seen the earlier notices
+                work = unpack(payload)
                 _send("ready")
             for item in work(pickle.loads(task)):
-                report(item)
+                send_item(item)
             _send("done")
         except Exception as error:
-            _send("failure", pickle.dumps(_portable(error, name)))
+            _send("failure", pickle.dumps(_picklable_error(error, name)))
 
 
-def _follow_parent() -> None:
-    """Ctrl-C is the parent's to handle, and its death is this process's too."""
+def _die_with_parent() -> None:
+    """Leave Ctrl-C to the parent, and end this process when the parent ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform == "linux":  # `_listen` needs the GIL, which native code may never give back
         with suppress(OSError, AttributeError):
@@ -70,7 +70,7 @@ def _follow_parent() -> None:
 
 
 def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
-    """Keep them from the user's code, whose prints go to standard error."""
+    """Reserve standard input and output for messages. The user's `print` goes to standard error."""
     pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
@@ -78,22 +78,22 @@ def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
     return pipes
 
 
-def _listen(pipe: IO[bytes], orders: SimpleQueue[Any]) -> None:
-    while order := messages.read(pipe):
-        orders.put(order)
+def _listen(pipe: IO[bytes], tasks: SimpleQueue[Any]) -> None:
+    while task := messages.read(pipe):
+        tasks.put(task)
     os._exit(0)
 
 
 def _send(kind: str, content: object = None) -> None:
-    with _answering:
+    with _reply_lock:
         try:
-            messages.write(_answers, kind, content)
+            messages.write(_replies, kind, content)
         except OSError:  # the parent is gone
             os._exit(0)
 
 
-def _portable(error: Exception, name: str) -> MctsplanError:
-    """A user's exception may not pickle, and its traceback never does."""
+def _picklable_error(error: Exception, name: str) -> MctsplanError:
+    """Convert an exception for the parent. A user's may not pickle, and a traceback never does."""
     missing = error if isinstance(error, ModuleNotFoundError) else error.__cause__
     if isinstance(missing, ModuleNotFoundError) and missing.name:
         remedy = "Install its package there." if missing is error else str(error)
@@ -103,8 +103,8 @@ def _portable(error: Exception, name: str) -> MctsplanError:
     return WorkerError(f"{name} met an exception.\n{traceback.format_exc().rstrip()}")
 
 
-class _Relay(logging.Handler):
-    """Sends notices to the caller, which says each once."""
+class _NoticeForwarder(logging.Handler):
+    """Sends notices to the parent, which shows each once."""
 
     def emit(self, record: logging.LogRecord) -> None:
         _send("notice", record.getMessage().removeprefix("mctsplan: "))

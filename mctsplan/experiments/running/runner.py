@@ -1,4 +1,4 @@
-"""Playing episodes so that each depends on its environment, contender, budget and seed alone."""
+"""Playing episodes so that each depends only on its environment, contender, budget and seed."""
 
 import math
 import sys
@@ -15,11 +15,11 @@ from mctsplan.adapters.gymnasium.wrappers import layers_of
 from mctsplan.adapters.problem import plays_its_model
 from mctsplan.budget import Budget
 from mctsplan.errors import MctsplanError, ProblemError
-from mctsplan.experiments.episodes import Episode, play_out, seed_global_generators
+from mctsplan.experiments.episodes import Episode, play_episode, seed_global_generators
 from mctsplan.experiments.fingerprints.files import FileUse, watching_files
-from mctsplan.experiments.results.records import Cell, Record, blank_record
+from mctsplan.experiments.results.records import Condition, Record, blank_record
 from mctsplan.experiments.running.planners import SeriesPlanner
-from mctsplan.experiments.running.variables import adopt, variables_of
+from mctsplan.experiments.running.variables import apply_variables, variables_of
 from mctsplan.experiments.study import Study
 from mctsplan.experiments.study.entries import Contender, Environment
 from mctsplan.experiments.study.policies import play_policy
@@ -27,26 +27,26 @@ from mctsplan.model.definition import is_compiled
 from mctsplan.model.probe import MeasuredTraits
 from mctsplan.notices import notify
 
-Task = tuple[Cell, list[int]]
-"""A cell, and the seeds of some of its episodes."""
+Task = tuple[Condition, list[int]]
+"""A condition, and the seeds of some of its episodes."""
 
 FILE_USE = "file use"
-"""The key under which a record brings what its episode has opened, in a run that can be resumed."""
+"""The key under which a record lists the files that its episode opened. It is removed before storing."""
 
 _SETUP_SEED = 0
-"""For whatever episodes share, so that it is the same in every process and every run."""
-_FORGETFUL_WRAPPERS = (wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker)
-_FORGETFUL_FAMILIES = tuple(f"gymnasium.envs.{name}." for name in ("classic_control", "toy_text", "mujoco"))
+"""Seeds whatever episodes share, so that it is the same in every process and every run."""
+_REUSABLE_WRAPPERS = (wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker)
+_REUSABLE_FAMILIES = tuple(f"gymnasium.envs.{name}." for name in ("classic_control", "toy_text", "mujoco"))
 
 
-class Trials:
-    """The work that processes share. Each keeps its own pairings."""
+class EpisodeRunner:
+    """Plays the episodes of a task. It is pickled for workers, each of which sets up its own players."""
 
     def __init__(self, study: Study) -> None:
         self._envs, self._contenders = study.envs, study.contenders
         self._discount, self._watches_files = study.settings["discount"], study.output is not None
-        self._pairings: dict[tuple[str, str], _Pairing] = {}
-        self._latest: _Pairing | None = None
+        self._players: dict[tuple[str, str], _Player] = {}
+        self._latest: _Player | None = None
         is_shared = study.workers > 1 or study.scheduler is not None
         self._variables = variables_of(study.inputs) if is_shared else []
 
@@ -55,73 +55,73 @@ class Trials:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        adopt(self._variables)
+        apply_variables(self._variables)
 
     def check(self) -> None:
-        """Meet every mistake that shows before an episode is played. This also compiles."""
+        """Set up every contender in every environment, to compile it and to report mistakes early."""
         for label, env in self._envs.items():
             _check_seeding(label, env)
             for name in (name for name, by_env in self._contenders.items() if label in by_env):
                 try:
-                    self._pairing(label, name)
+                    self._player(label, name)
                 except MctsplanError as error:
                     raise type(error)(f"{name} cannot play {label}. {error}") from error.__cause__
 
     def __call__(self, task: Task) -> Iterator[Record]:
-        cell, seeds = task
-        budget = Budget(**cell.budget) if cell.budget else None  # type: ignore[arg-type]
+        condition, seeds = task
+        budget = Budget(**condition.budget) if condition.budget else None  # type: ignore[arg-type]
         for seed in seeds:
-            record, use = blank_record(cell, seed), FileUse()
+            record, use = blank_record(condition, seed), FileUse()
             try:
                 with watching_files(use) if self._watches_files else nullcontext():
-                    record |= self._pairing(cell.env, cell.contender).play(seed, budget)
+                    record |= self._player(condition.env, condition.contender).play(seed, budget)
             except (Exception, SystemExit) as error:
                 if isinstance(error, ModuleNotFoundError) or isinstance(error.__cause__, ModuleNotFoundError):
-                    raise  # the machine's fault, which the file must not hold against the episode
+                    raise  # a missing package is no result of the episode, so it must not be stored as one
                 record |= {"error": f"{type(error).__name__}: {error}", "traceback": traceback.format_exc()}
-                if broken := self._pairings.pop((cell.env, cell.contender), None):
+                if broken := self._players.pop((condition.env, condition.contender), None):
                     broken.close()
             yield record | {FILE_USE: use} if use.read or use.written else record
 
     def close(self) -> None:
-        for pairing in self._pairings.values():
-            pairing.close()
+        for player in self._players.values():
+            player.close()
 
-    def _pairing(self, env: str, contender: str) -> "_Pairing":
-        if (env, contender) not in self._pairings:
-            self._pairings[env, contender] = _Pairing(
+    def _player(self, env: str, contender: str) -> "_Player":
+        if (env, contender) not in self._players:
+            self._players[env, contender] = _Player(
                 self._envs[env], self._contenders[contender][env], self._discount
             )
-        pairing = self._pairings[env, contender]
-        if self._latest and self._latest is not pairing:
+        player = self._players[env, contender]
+        if self._latest and self._latest is not player:
             self._latest.free_tree()
-        self._latest = pairing
-        return pairing
+        self._latest = player
+        return player
 
 
-class _Pairing:
-    """A contender in an environment, with what its episodes can safely share."""
+class _Player:
+    """One contender in one environment. It reuses the environment and the planner where that is safe."""
 
     def __init__(self, environment: Environment, contender: Contender, discount: float | None) -> None:
         self._environment, self._contender, self._discount = environment, contender, discount
         self._env: Any = None
         self._planner: SeriesPlanner | None = None
-        self._findings: MeasuredTraits | None = None
+        self._traits: MeasuredTraits | None = None
         self._set_up()
 
     def play(self, seed: int, budget: Budget | None) -> Record:
         started, episode = perf_counter(), Episode(seed)
-        if self._planner and not self._planner.can_begin_again:  # it has learned something of the problem
+        if self._planner and not self._planner.can_begin_again:  # it has changed how it simulates the problem
             self._set_up()
         env = make_seeded(self._environment) if self._env is None else self._env
         try:
             # Where the planner is shared, nothing runs that could draw from a global generator.
             start = env.reset(seed=seed) if self._planner else _reset(env, seed, env is not self._env)
-            terms = start, self._discount, self._environment.max_steps
+            arguments = start, self._discount, self._environment.max_steps
             if self._contender.policy:
-                play_policy(episode, env, self._contender.policy, *terms)
+                play_policy(episode, env, self._contender.policy, *arguments)
             else:
-                for _ in play_out(episode, env, self._planner_for(env, seed, budget), *terms):
+                for _ in play_episode(episode, env, self._planner_for(env, seed, budget), *arguments):
                     pass
         finally:
             if env is not self._env:
@@ -156,13 +156,13 @@ class _Pairing:
             env = stack.enter_context(closing(make_seeded(self._environment)))
             for check in self._contender.checks:
                 check(env.observation_space, env.action_space)
-            self._findings, planner = None, None
-            with _leaving_to_episodes():
+            self._traits, planner = None, None
+            with _ignoring_user_errors():
                 if not self._contender.policy:
                     _reset(env, _SETUP_SEED, is_new=True)
                     planner = self._new_planner(env, _SETUP_SEED, None)
-                    self._findings = planner.findings_to_share()
-                if _forgets(env):
+                    self._traits = planner.findings_to_share()
+                if _is_reusable(env):
                     self._env, self._planner = env, planner if planner and planner.can_begin_again else None
                     stack.pop_all()
 
@@ -175,12 +175,12 @@ class _Pairing:
         arguments: Record = {"discount": self._discount} | self._contender.arguments
         if "belief" in arguments:
             arguments["belief"] = arguments["belief"](env)
-        return SeriesPlanner(env, self._findings, seed=seed, budget=budget, **arguments)
+        return SeriesPlanner(env, self._traits, seed=seed, budget=budget, **arguments)
 
 
 @contextmanager
-def _leaving_to_episodes() -> Iterator[None]:
-    """The user's code may fail with this one seed alone. An episode that meets the failure records it."""
+def _ignoring_user_errors() -> Iterator[None]:
+    """The user's code may fail only with the set-up's seed. If an episode fails too, it records that."""
     try:
         yield
     except MctsplanError:
@@ -189,13 +189,13 @@ def _leaving_to_episodes() -> Iterator[None]:
         return
 
 
-def _forgets(env: Any) -> bool:
-    """Whether a seeded reset is known to leave nothing of earlier episodes. A normalising wrapper would."""
+def _is_reusable(env: Any) -> bool:
+    """Whether a seeded reset is known to erase earlier episodes. A normalising wrapper's would not."""
     *outer, core = layers_of(env)
-    if not all(type(layer) in _FORGETFUL_WRAPPERS for layer in outer):
+    if not all(type(layer) in _REUSABLE_WRAPPERS for layer in outer):
         return False
-    # Asked first: the other test reads each layer's `__dict__`, after which CPython steps it a tenth slower.
-    if type(core).__module__.startswith(_FORGETFUL_FAMILIES):
+    # This test comes first: the other reads each layer's `__dict__`, which makes CPython's steps 10% slower.
+    if type(core).__module__.startswith(_REUSABLE_FAMILIES):
         return True
     return plays_its_model(env) and is_compiled(core.model) and core._opponent is None
 
@@ -207,7 +207,7 @@ def make_seeded(environment: Environment) -> Any:
 
 def _reset(env: Any, seed: int, is_new: bool) -> Any:
     _seed_generators(seed)
-    if is_new:  # a wrapper may draw from it. Its stream must not be the environment's own
+    if is_new:  # a wrapper may sample actions, which must not repeat the environment's own stream
         env.action_space.seed(seed + 2**32)
     return env.reset(seed=seed)
 
@@ -228,5 +228,6 @@ def _check_seeding(label: str, environment: Environment) -> None:
 def _seed_generators(seed: int) -> None:
     seed_global_generators(seed)
     if torch := sys.modules.get("torch"):
-        seeder = torch if torch.cuda.is_initialized() else torch.default_generator  # which is far quicker
+        # The latter is much faster.
+        seeder = torch if torch.cuda.is_initialized() else torch.default_generator
         seeder.manual_seed(seed % 2**64)

@@ -1,4 +1,4 @@
-"""A Minari dataset that grows by whole episodes."""
+"""Writing a Minari dataset, one complete episode at a time."""
 
 import pickle
 import signal
@@ -23,6 +23,8 @@ _SPARE_BYTES = 256 << 10
 
 @dataclass
 class Trajectory:
+    """One recorded episode. It has one more observation than it has actions."""
+
     seed: int
     observations: list[Any]
     actions: list[Any] = field(default_factory=list)
@@ -32,8 +34,8 @@ class Trajectory:
     infos: dict[str, Any] = field(default_factory=dict)
 
 
-class Store:
-    """Checks the id and the spaces at once, and takes the id only with the first finished episode."""
+class DatasetWriter:
+    """Checks the id and the spaces at once, but creates the dataset only when the first episode is added."""
 
     def __init__(self, dataset_id: str, env: Any, metadata: dict[str, Any]) -> None:
         _require_new(dataset_id)
@@ -41,7 +43,7 @@ class Store:
         self._id, self._env, self._metadata = dataset_id, env, metadata
         self.dataset: Any = None
         self.spec: Any = None
-        """What `recover_environment` is to make. It counts until the first episode is added."""
+        """The spec for `recover_environment`. It must be set before the first episode is added."""
 
     def add(self, episode: Trajectory) -> None:
         from minari.data_collector import EpisodeBuffer
@@ -60,16 +62,16 @@ class Store:
         with _uninterrupted():
             if self.dataset is None:
                 self._create()
-            self._mark(bool(episode.infos["saw_hidden_state"].any()))
+            self._update_metadata(bool(episode.infos["saw_hidden_state"].any()))
             self.dataset.update_dataset_from_buffer([buffer])
 
-    def _mark(self, saw_hidden_state: bool) -> None:
-        about = self._metadata
+    def _update_metadata(self, saw_hidden_state: bool) -> None:
+        metadata = self._metadata
         if saw_hidden_state:
-            about["saw_hidden_state"] = True
-        marks = advantages(about.get("saw_hidden_state"), about["settings"].get("foresight"))
-        name = f"mctsplan {about['algorithm']}" + f" ({marks})" * bool(marks)
-        self.dataset.storage.update_metadata({"mctsplan": about, "algorithm_name": name})
+            metadata["saw_hidden_state"] = True
+        marks = advantages(metadata.get("saw_hidden_state"), metadata["settings"].get("foresight"))
+        name = f"mctsplan {metadata['algorithm']}" + f" ({marks})" * bool(marks)
+        self.dataset.storage.update_metadata({"mctsplan": metadata, "algorithm_name": name})
 
     def _create(self) -> None:
         import minari
@@ -142,7 +144,7 @@ def _stacked(space: Any, values: list[Any]) -> Any:
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Ctrl-C waits for the block: half an episode in the file would make the whole dataset unreadable."""
+    """Delay Ctrl-C until the block ends, because half an episode would make the dataset unreadable."""
     if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is None:
         yield
         return

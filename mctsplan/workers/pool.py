@@ -9,10 +9,10 @@ from contextlib import closing, suppress
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
 
-from mctsplan.workers.messages import ENDINGS, LOOK_SECONDS, Message
-from mctsplan.workers.parcel import Parcel, pack
-from mctsplan.workers.pickling import pickled
-from mctsplan.workers.slot import Slot
+from mctsplan.workers.messages import FINAL_KINDS, POLL_SECONDS, Message
+from mctsplan.workers.payload import Payload, pack
+from mctsplan.workers.pickling import dumps_or_explain
+from mctsplan.workers.worker import Worker
 
 
 def available_cores() -> int:
@@ -20,15 +20,16 @@ def available_cores() -> int:
 
 
 def run_in_processes(work: object, tasks: Sequence[object], workers: int) -> Generator[Message, None, None]:
+    """Yield the tasks' messages as they come. Closing the generator stops the workers."""
     workers = min(workers, len(tasks))
     pool, unfinished = _Pool(pack(work), tasks, max(available_cores() // workers, 1)), len(tasks)
-    threads = [Thread(target=pool.fill_slot, daemon=True) for _ in range(workers)]
+    threads = [Thread(target=pool.run_worker, daemon=True) for _ in range(workers)]
     try:
         for thread in threads:
             thread.start()
         while unfinished:
             message = pool.next_message()
-            unfinished -= message.kind in ENDINGS
+            unfinished -= message.kind in FINAL_KINDS
             yield message
     finally:
         pool.closed.set()
@@ -38,28 +39,30 @@ def run_in_processes(work: object, tasks: Sequence[object], workers: int) -> Gen
 
 
 class _Pool:
-    def __init__(self, parcel: Parcel, tasks: Sequence[object], threads: int) -> None:
-        self._parcel, self._threads, self._began = parcel, threads, time.time()
-        self._waiting = deque(enumerate(map(pickled, tasks)))
-        self._inbox: SimpleQueue[Message | Exception] = SimpleQueue()
+    """A queue of tasks, from which several threads each feed one worker."""
+
+    def __init__(self, payload: Payload, tasks: Sequence[object], threads: int) -> None:
+        self._payload_id, self._threads, self._began = payload, threads, time.time()
+        self._waiting = deque(enumerate(map(dumps_or_explain, tasks)))
+        self._messages: SimpleQueue[Message | Exception] = SimpleQueue()
         self.closed = Event()
 
     def next_message(self) -> Message:
         while True:
             with suppress(Empty):  # on Windows, Ctrl-C does not end a wait
-                message = self._inbox.get(timeout=LOOK_SECONDS)
+                message = self._messages.get(timeout=POLL_SECONDS)
                 if isinstance(message, Exception):
                     raise message
                 return message
 
-    def fill_slot(self) -> None:
+    def run_worker(self) -> None:
         try:
-            with closing(Slot("A worker", self._threads)) as slot:
+            with closing(Worker("A worker", self._threads)) as worker:
                 while self._is_open() and (job := self._next_job()):
-                    for message in slot.run(self._parcel, *job, self._began, self._is_open):
-                        self._inbox.put(message)
+                    for message in worker.run(self._payload_id, *job, self._began, self._is_open):
+                        self._messages.put(message)
         except Exception as error:
-            self._inbox.put(error)
+            self._messages.put(error)
 
     def _next_job(self) -> tuple[int, bytes] | None:
         try:

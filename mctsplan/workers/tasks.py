@@ -1,4 +1,4 @@
-"""Running tasks here, in processes or on a cluster, with results that do not depend on which."""
+"""Running tasks in this process, in worker processes or on a cluster, with the same results in each case."""
 
 import pickle
 from collections.abc import Callable, Generator, Iterable
@@ -8,23 +8,24 @@ from typing import Any, TypeVar
 
 from mctsplan.errors import WorkerError
 from mctsplan.workers.cluster import connected
-from mctsplan.workers.messages import Message, heed
-from mctsplan.workers.processes import run_in_processes
+from mctsplan.workers.messages import Message, notify_or_raise
+from mctsplan.workers.pool import run_in_processes
 
 Task = TypeVar("Task")
 Item = TypeVar("Item")
 
 _MOST_BLOCKS = 64
-"""A planner costs more to make than a short episode to play, so consecutive jobs share one."""
+"""Making a planner costs more than playing a short episode, so consecutive jobs share one."""
 
 
 def blocks_of(count: int) -> list[range]:
+    """Split `range(count)` into consecutive ranges. The split does not depend on the number of workers."""
     parts = min(count, _MOST_BLOCKS)
     ends = [count * part // parts for part in range(1, parts + 1)]
     return [range(*pair) for pair in pairwise([0, *ends])]
 
 
-def share(
+def run_tasks(
     work: Callable[[Task], Iterable[Item]],
     tasks: Iterable[Task],
     workers: int,
@@ -34,15 +35,15 @@ def share(
 ) -> Generator[Item, None, None]:
     """Yield what `work` yields for each task, as it comes. Closing this stops the work.
 
-    A task whose process dies starts again, and as many of its items as have come already are passed over.
+    A task whose process dies starts again, and the items that it had already sent are skipped.
 
     Args:
         workers: Processes on this machine; 1 means this one. A scheduler uses its own workers instead.
-        warm_up: Runs here before any worker starts. It compiles for them, meets bad input first, and
-            imports the user's modules that they need.
+        warm_up: Runs here before any worker starts. It fills the compile cache, reports bad input early,
+            and imports the user's modules that must be sent.
         scheduler: The address of a Dask scheduler, or a `distributed.Client`.
-        lost: Is told of a task that keeps killing its process, and why, in place of an error. Any items
-            that it returns are yielded.
+        lost: Called with a task that killed its process twice, and the reason, in place of an error.
+            Any items that it returns are yielded.
     """
     tasks = list(tasks)
     if not tasks or (scheduler is None and (workers == 1 or (len(tasks) == 1 and not lost))):
@@ -61,8 +62,8 @@ def _items(
 ) -> Iterable[Any]:
     counts = [0] * len(tasks)
     for message in messages:
-        heed(message)
-        if message.kind == "item" and message.place == counts[message.task]:
+        notify_or_raise(message)
+        if message.kind == "item" and message.sequence == counts[message.task]:
             counts[message.task] += 1
             yield pickle.loads(message.content)
         elif message.kind == "lost":
