@@ -57,6 +57,7 @@ nav:
       - commands.md
       - algorithms.md
       - api.md
+      - glossary.md
       - domains.md
       - Domains:
           - domains/shops.md
