@@ -7,11 +7,13 @@ moving an array and telling compiled code where it went. Some libraries lose it 
 import _signal  # `signal` tries to make each handler an enum, which takes as long as 200 simulations
 import _thread
 import ctypes
+import gc
 import signal
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
@@ -26,14 +28,14 @@ _RETRY_SECONDS = 1e-3
 class TimelyCtrlC:
     """In this context, Ctrl-C waits while a context is entered or left, a module loads, or numba works.
 
-    Given `only_in`, it also waits for that function to run, or for the context to end.
+    With `waits_for_end` it also waits for the context to end, or for the function `safe_in` to be running.
     A program's own handler of the signal is left alone.
     """
 
     _pressed_at: float | None = None
 
-    def __init__(self, only_in: Callable[..., Any] | None = None) -> None:
-        self._code = only_in and only_in.__code__
+    def __init__(self, *, waits_for_end: bool = False, safe_in: Callable[..., Any] | None = None) -> None:
+        self._waits_for_end, self._safe_code = waits_for_end, safe_in and safe_in.__code__
         self._before: Any = None
 
     def __enter__(self) -> None:
@@ -66,7 +68,20 @@ class TimelyCtrlC:
             return 0.0 if modules[0] in _HARMLESS_PASSES and not is_fragile else _COMPILING_SECONDS
         if is_fragile:
             return _FRAGILE_SECONDS
-        return _BUSY_SECONDS if self._code and all(one.f_code is not self._code for one in frames) else 0.0
+        is_safe = not self._waits_for_end or any(one.f_code is self._safe_code for one in frames)
+        return 0.0 if is_safe else _BUSY_SECONDS
+
+
+@contextmanager
+def garbage_collector_paused(wanted: bool) -> Iterator[None]:
+    pauses = wanted and gc.isenabled()
+    if pauses:
+        gc.disable()
+    try:
+        yield
+    finally:
+        if pauses:
+            gc.enable()
 
 
 def came_from(error: BaseException, function: Callable[..., Any]) -> bool:

@@ -3,13 +3,15 @@
 import sys
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from functools import wraps
+from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
 
 from mctsplan.errors import ProblemError
 
+F = TypeVar("F", bound=Callable[..., Any])
 _shared: WeakValueDictionary[int, Any] = WeakValueDictionary()
 _sharing = threading.Lock()
 
@@ -34,6 +36,19 @@ class PlannerLocks:
                 f"planner.{method} was used from within the same planner's own search, whose tree it would "
                 "overwrite. Give the hook or the environment a planner of its own."
             )
+
+
+def exclusive(method: F) -> F:
+    """Make a planner's method wait for other threads. Ctrl-C cannot leave these locks held."""
+
+    @wraps(method)
+    def call(planner: Any, *arguments: Any, **keywords: Any) -> Any:
+        with planner._locks.turn:
+            planner._locks.require_idle(method.__name__)
+            with planner._locks.busy, planner._problem.lock():
+                return method(planner, *arguments, **keywords)
+
+    return cast(F, call)
 
 
 class _ThisThread:

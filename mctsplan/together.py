@@ -1,15 +1,15 @@
 """`plan_together`: a decision for each of many planners, with their leaves evaluated in common batches."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from time import perf_counter
 from typing import Any
 
+from mctsplan.adapters.problem import retrying
 from mctsplan.algorithms.decider import Decider, Outcome
 from mctsplan.budget import Budget, checked_budget
 from mctsplan.errors import SettingError
 from mctsplan.interrupts import TimelyCtrlC
-from mctsplan.model.adapter import RestartSearch
 from mctsplan.model.simulator import UNKNOWN
 from mctsplan.planner import Planner
 from mctsplan.result import SearchResult
@@ -42,9 +42,7 @@ def plan_together(
         _lock_all(planners, locks)
         try:
             grow.call  # noqa: B018
-            while True:
-                with suppress(RestartSearch):  # chance has shown in one of them for the first time
-                    return _decide(planners, budget, states, seen, infos)
+            return retrying(lambda: _decide(planners, budget, states, seen, infos))
         except KeyboardInterrupt:  # it may have struck while an array was being moved
             for planner in planners:
                 planner._decider = None
@@ -65,8 +63,9 @@ def _decide(
 ) -> list[SearchResult]:
     deciders, preparing = [], 0.0
     for planner, state, observation, info in zip(planners, states, seen, infos, strict=True):
-        planner._move_to(state)
-        decider, began = planner._sync(observation, info)
+        if state is not None:
+            planner._problem.move_to(state)
+        decider, began = planner._observe(observation, info)
         deciders.append(decider)
         preparing += perf_counter() - began
     _require_alike(deciders)
@@ -79,7 +78,7 @@ def _decide(
         reasons = search_together([decider.engine for decider in deciders], budget, started)
     outcomes = list(map(Outcome, algorithms, (report(decider.engine) for decider in deciders), reasons))
     seconds = perf_counter() - started
-    return [planner._result(outcome, seconds) for planner, outcome in zip(planners, outcomes, strict=True)]
+    return [planner._report(outcome, seconds) for planner, outcome in zip(planners, outcomes, strict=True)]
 
 
 def _checked(planners: Any) -> list[Planner]:
@@ -91,10 +90,10 @@ def _checked(planners: Any) -> list[Planner]:
             "A planner is in the list twice, and it holds one tree. Make one for each problem."
         )
     for place, planner in enumerate(listed):
-        evaluator = planner._options.evaluator
+        evaluator = planner._problem.options.evaluator
         if (
             evaluator is None
-            or evaluator != listed[0]._options.evaluator
+            or evaluator != listed[0]._problem.options.evaluator
             or planner._algorithm.name == "random"
         ):
             raise SettingError(

@@ -1,8 +1,9 @@
-"""Imports run one way, and the cheap ones stay cheap."""
+"""Imports run one way, with no circles, and the cheap ones stay cheap."""
 
 import ast
 import subprocess
 import sys
+from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
@@ -24,14 +25,46 @@ FLOORS = [
     {"cli", "__main__"},
 ]
 TOOLKIT, DOMAINS = (Path(package.__file__).parent for package in (mctsplan, mctsplan_envs))
+KNOWN_CIRCLES: list[set[str]] = []
+"""Each is to be removed, and none to be added."""
+
+
+def module_name(path, package):
+    return ".".join(path.relative_to(package.parent).with_suffix("").parts).removesuffix(".__init__")
 
 
 def imports(path):
+    """Every name that a file imports, also inside a function or under TYPE_CHECKING."""
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+            origin = "." * node.level + (f"{node.module}." if node.module else "")
+            yield from (origin + alias.name for alias in node.names)
         elif isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
+
+
+def import_graph(package):
+    """For each module of the package in this folder, the others that it imports."""
+    paths = {module_name(path, package): path for path in package.rglob("*.py")}
+    graph = {}
+    for module, path in paths.items():
+        parent = module_name(path.with_name("__init__.py"), package)
+        names = (resolve_name(name, parent) for name in imports(path))
+        graph[module] = {name if name in paths else name.rpartition(".")[0] for name in names} & set(paths)
+    return graph
+
+
+def circles_in(graph):
+    """The largest sets of modules in which each imports every other, directly or not."""
+    reached = {}
+    for start in graph:
+        reached[start], waiting = set(), list(graph[start])
+        while waiting:
+            if (module := waiting.pop()) not in reached[start]:
+                reached[start].add(module)
+                waiting += graph[module]
+    circles = {frozenset(other for other in reached[one] if one in reached[other]) for one in graph}
+    return sorted(map(set, filter(None, circles)), key=sorted)
 
 
 def floor(part):
@@ -46,6 +79,36 @@ def test_the_toolkit_imports_only_downwards():
             assert package != "mctsplan_envs" or own == "cli", f"{path} imports {name}"
             if package == "mctsplan" and part != own and own not in ("cli", "__main__"):
                 assert floor(part) < floor(own) or floor(own) == 0, f"{path} imports {name}"
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    assert circles_in(import_graph(TOOLKIT) | import_graph(DOMAINS)) == KNOWN_CIRCLES
+
+
+@pytest.mark.parametrize(
+    "closing",
+    [
+        "import made_up.a",
+        "from made_up import a",
+        "from ..a import thing",
+        "def late():\n    from made_up.a import thing",
+        "if TYPE_CHECKING:\n    from made_up.a import Thing",
+    ],
+)
+def test_a_circle_is_found_however_it_is_closed(tmp_path, closing):
+    package = tmp_path / "made_up"
+    (package / "b").mkdir(parents=True)
+    files = {
+        "a": "from made_up.b import thing",
+        "b/__init__": "from . import c",
+        "b/c": "",
+        "d": "import made_up.a",
+    }
+    for name, text in files.items():
+        (package / f"{name}.py").write_text(text)
+    assert circles_in(import_graph(package)) == []
+    (package / "b/c.py").write_text(closing)
+    assert circles_in(import_graph(package)) == [{"made_up.a", "made_up.b", "made_up.b.c"}]
 
 
 def test_the_domains_use_only_public_names():

@@ -1,7 +1,6 @@
-"""Adapters: each turns an outside kind of problem into something the core can search.
+"""Adapters turn what a user passes to `Planner` into something that the core can search.
 
-`problem.py` chooses among `simulator` (an environment's own code), `twins` (a compiled stand-in) and
-`libraries` (OpenSpiel, PettingZoo). A simulator reads `masks`, and plays on one of the `stages`. Those rest
-on what is known of the environment's `stack` of wrappers, from its library (`families`) or its source
-(`reading`), and on `state`, which copies and compares any object.
+`kinds.py` decides what was passed, and wraps it in a `Problem` (`problem.py`). Each kind has its own:
+`models/`, `gymnasium/`, `open_spiel/` and `petting_zoo/`. They share `python_state/`, which copies and
+compares any object, and `code_analysis/`, which reads a user's source. `sb3/` is for Stable-Baselines3.
 """

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan.adapters.problem import plays_its_model
+from mctsplan.adapters.gymnasium.problem import plays_its_model
 from mctsplan.beliefs.dynamics import Dynamics, ModelDynamics
 from mctsplan.beliefs.env_dynamics import EnvDynamics
 from mctsplan.beliefs.first_observation import warn_if_nothing_varies

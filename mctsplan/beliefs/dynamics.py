@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.adapters.gymnasium.inspection import env_name, steps_left
-from mctsplan.adapters.problem import SimulationOptions, bind_model
+from mctsplan.adapters.models.problem import model_adapter
+from mctsplan.adapters.problem import SimulationOptions
 from mctsplan.beliefs.update_loop import UpdateLoop
 from mctsplan.errors import ProblemError
 from mctsplan.model.definition import State
@@ -132,6 +133,6 @@ class ModelDynamics(Dynamics):
         )
 
     def make_adapter(self, interface: ModelInterface, env: Any, options: SimulationOptions) -> HiddenAdapter:
-        adapter = bind_model(interface, Template(self.model, env), options)
+        adapter = model_adapter(interface, Template(self.model, env), options)
         assert isinstance(adapter, HiddenAdapter)
         return adapter

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.adapters.gymnasium.inspection import env_name, refuse_unsupported
+from mctsplan.adapters.gymnasium.problem import hidden_core
 from mctsplan.adapters.gymnasium.wrappers import layers_of, planning_space
-from mctsplan.adapters.problem import SimulationOptions, hidden_core
+from mctsplan.adapters.problem import SimulationOptions
 from mctsplan.beliefs.belief import Belief, filter_of
 from mctsplan.beliefs.dynamics import Dynamics, ModelDynamics, Since
 from mctsplan.beliefs.env_dynamics import EnvDynamics

@@ -8,17 +8,13 @@ from typing import Any
 import numpy as np
 from gymnasium import Space
 
-from mctsplan.adapters.gymnasium.inspection import env_name
-from mctsplan.adapters.open_spiel.simulator import HeldGame, is_spiel_game
-from mctsplan.adapters.problem import (
-    HeldModel,
-    SimulationOptions,
-    bind_environment,
-    bind_model,
-    hidden_core,
-    require_decision,
-    require_live,
-)
+from mctsplan.adapters.gymnasium.inspection import env_name, require_running
+from mctsplan.adapters.gymnasium.problem import hidden_core
+from mctsplan.adapters.kinds import problem_of
+from mctsplan.adapters.libraries import is_from
+from mctsplan.adapters.models.problem import ModelProblem, model_adapter
+from mctsplan.adapters.open_spiel.problem import SpielGameProblem
+from mctsplan.adapters.problem import LiveProblem, Problem, SimulationOptions
 from mctsplan.algorithms.presets import auto
 from mctsplan.algorithms.settings import refuse_mismatch
 from mctsplan.check.environment import EnvironmentTrial
@@ -63,8 +59,8 @@ def check_model(
         require_count("steps", steps)
     functions = given_functions(clone=clone, restore=restore, mask=mask, propose_action=propose_action)
 
-    if is_spiel_game(problem):
-        problem = HeldGame(problem, np.random.SeedSequence(seed)).read()
+    if is_from("pyspiel", "Game", problem):
+        problem = SpielGameProblem(problem, np.random.SeedSequence(seed)).read()
     if is_model(problem):
         for name in functions:
             raise SettingError(f"{name}= is for environments. Leave it out for a model.")
@@ -72,16 +68,17 @@ def check_model(
         traits = _traits_of(problem)
     elif hidden := hidden_core(problem):
         # Its own state is never searched, and a planner could not join its episode half way.
-        require_decision(problem)
+        require_running(problem)
         _options_of(functions).refuse_access("an environment whose state is hidden")
         warnings = _try_model(hidden.model, seed, steps)
         traits, problem = replace(_traits_of(hidden.model), name=env_name(problem)), hidden.model
     else:
-        require_live(problem)
-        require_decision(problem)
+        live = problem_of(problem, _options_of(functions))
+        assert isinstance(live, LiveProblem)
+        live.require_decision()
         core = getattr(problem, "unwrapped", None)
         warnings = _try_model(core.model, seed, steps) if isinstance(core, ModelEnv) else []
-        adapter = _as_it_is(problem, seed, functions)
+        adapter = _as_it_is(live, seed)
         space = getattr(problem, "observation_space", None)
         trial = EnvironmentTrial(adapter, space if isinstance(space, Space) else None)
         warnings += run_trial(trial, seed, steps or adapter.probe_steps)
@@ -106,7 +103,7 @@ def _try_model(model: Any, seed: int, steps: int | None) -> list[str]:
 
 def _traits_of(model: Any) -> Traits:
     seed = np.random.SeedSequence(0)
-    return bind_model(ModelInterface(), HeldModel(model, seed), _options_of({})).traits
+    return model_adapter(ModelInterface(), ModelProblem(model, seed), _options_of({})).traits
 
 
 def _options_of(functions: dict[str, Any]) -> SimulationOptions:
@@ -115,15 +112,10 @@ def _options_of(functions: dict[str, Any]) -> SimulationOptions:
     return SimulationOptions(None, hooks, access, foresight=False, fast_lane=False)
 
 
-def _as_it_is(env: Any, seed: int, functions: dict[str, Any]) -> PythonAdapter:
+def _as_it_is(problem: Problem, seed: int) -> PythonAdapter:
     """The environment's own code, even where a planner would use a compiled twin."""
-    adapter = bind_environment(
-        ModelInterface(),
-        env,
-        _options_of(functions),
-        np.random.SeedSequence(seed, spawn_key=(1,)),
-        UNKNOWN,
-        None,
+    adapter = problem.make_adapter(
+        ModelInterface(), np.random.SeedSequence(seed, spawn_key=(1,)), UNKNOWN, None
     )
     assert isinstance(adapter, PythonAdapter)
     refuse_mismatch(auto(), adapter.traits)

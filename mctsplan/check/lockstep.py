@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan.adapters.problem import HeldModel
+from mctsplan.adapters.models.problem import ModelProblem
 from mctsplan.check import macros
 from mctsplan.check.games import some_actions
 from mctsplan.check.keys import KeyAudit
@@ -34,7 +34,7 @@ _IMPROVED_ROOM = 100_000
 class LockstepTrial(Trial):
     def __init__(self, model: Any, checked: bool = True) -> None:
         self._model, self._rules = model, Rules(model)
-        self._source, self._interface = HeldModel(model, np.random.SeedSequence(0)), ModelInterface()
+        self._source, self._interface = ModelProblem(model, np.random.SeedSequence(0)), ModelInterface()
         kind = HiddenCompiledAdapter if is_hidden(model) else CompiledAdapter
         self._adapter = kind(self._interface, self._source, None, checked)
         self._deal, self._tactical = 0, False

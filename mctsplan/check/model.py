@@ -6,7 +6,7 @@ from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any
 
-from mctsplan.adapters.misnamed import misnamed_members
+from mctsplan.adapters.models.misnamed import misnamed_members
 from mctsplan.adapters.python_state.digests import digest
 from mctsplan.check import answers, macros
 from mctsplan.check.attributes import AttributeWatch

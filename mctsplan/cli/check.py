@@ -24,7 +24,7 @@ def check(
     require_count("--seed", seed, least=0)
     keywords = options.keywords_of(env_args)
 
-    from mctsplan.adapters.problem import require_live
+    from mctsplan.adapters.kinds import problem_of
     from mctsplan.check import check_model
     from mctsplan.cli.common.problems import make_problem
     from mctsplan.experiments.episodes import seed_global_generators
@@ -33,7 +33,7 @@ def check(
         seed_global_generators(seed)
         problem = make_problem(name, keywords)
         if hasattr(problem, "reset"):
-            require_live(problem)
+            problem_of(problem)  # refuses what cannot be planned in
             cleanup.callback(getattr(problem, "close", lambda: None))
             # An object with clone and restore need not take a seed.
             problem.reset(**{"seed": seed} if inspect.signature(problem.reset).parameters else {})

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mctsplan.adapters.problem import HeldModel, SimulationOptions, bind_model
+from mctsplan.adapters.models.problem import ModelProblem, model_adapter
 from mctsplan.algorithms.auto import choose_for_solving
 from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.settings import refuse_mismatch, settings_for
@@ -91,8 +91,8 @@ def _bind(model: Any, seeds: np.random.SeedSequence, numbers: range) -> tuple[li
         )
     require_model(model)
     searches = [Search() for _ in numbers]
-    source = HeldModel(model, seeds.spawn(1)[0])
-    adapters = [first := bind_model(searches[0].model, source, SimulationOptions(None, {}, {}, False, True))]
+    source = ModelProblem(model, seeds.spawn(1)[0])
+    adapters = [first := model_adapter(searches[0].model, source, source.options)]
     first.sync()
     if isinstance(first, CompiledAdapter):
         adapters += [first.replica(search.model) for search in searches[1:]]

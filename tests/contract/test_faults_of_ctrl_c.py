@@ -106,7 +106,7 @@ def test_a_belief_is_updated_whole(monkeypatch):
 
 def test_code_that_is_stuck_can_still_be_stopped(monkeypatch):
     def wait_for_ever():
-        with TimelyCtrlC(only_in=facts):
+        with TimelyCtrlC(waits_for_end=True, safe_in=facts):
             signal.raise_signal(signal.SIGINT)
             time.sleep(60)
             pytest.fail("Ctrl-C waited for the end.")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from mctsplan import Random, bits
-from mctsplan.adapters.problem import HeldModel
+from mctsplan.adapters.models.problem import ModelProblem
 from mctsplan.model.compiled_adapter import CompiledAdapter
 from mctsplan.model.interface import GOING, ModelInterface, invoke, rewind
 from mctsplan.model.rules import Rules
@@ -85,7 +85,7 @@ def wins_against_random(game, score, games):
 
 def compiled_at(game, state=None):
     """The compiled game, with `state` as its root: it has rewind, legal, step, key and interface."""
-    source = HeldModel(game, np.random.SeedSequence(0))
+    source = ModelProblem(game, np.random.SeedSequence(0))
     if state is not None:
         source.move_to(state)
     adapter = CompiledAdapter(ModelInterface(), source, None)

@@ -119,7 +119,7 @@ def test_a_hook_cannot_use_its_own_planner():
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda planner: pickle.loads(pickle.dumps(planner))])
 def test_a_planner_that_has_not_begun_can_be_copied(duplicate):
     twin = duplicate(Planner(gym.wrappers.TimeLimit(Tally(), 9), budget=BUDGET, seed=0))
-    twin._problem.reset(seed=0)
+    twin._problem.env.reset(seed=0)
     assert twin.plan().action == 1
 
 

@@ -8,15 +8,13 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
-from mctsplan.adapters.libraries import is_from
-from mctsplan.adapters.open_spiel.determinisation import hides, refuse_undealable
 from mctsplan.adapters.python_state.digests import seal
 from mctsplan.errors import ProblemError
 from mctsplan.model.actions import actions_of
 from mctsplan.model.interface import ASK, HALTED, TERMINATED
 from mctsplan.model.python_adapter import PythonAdapter
 from mctsplan.model.simulator import UNKNOWN, Simulator
-from mctsplan.native.random import Random, seeded
+from mctsplan.native.random import Random
 
 _WITHOUT_HISTORY = frozenset(
     {"breakthrough", "clobber", "connect_four", "gomoku", "hex", "mnk", "nim", "othello", "tic_tac_toe"}
@@ -27,99 +25,12 @@ _TERMINAL = -4
 _CHANCE = -1
 
 
-def is_spiel_game(problem: Any) -> bool:
-    return is_from("pyspiel", "Game", problem)
-
-
-def is_spiel_state(problem: Any) -> bool:
-    return is_from("pyspiel", "State", problem)
-
-
-def refuse_unfair(game: Any) -> None:
-    kind = game.get_type()
-    faults = {
-        "has simultaneous moves, and a search would let one player see the other's": (
-            kind.dynamics.name == "SIMULTANEOUS"
-        ),
-        "is a mean-field game": kind.dynamics.name == "MEAN_FIELD",
-        "samples chance from a generator of its own, which a search would use up": (
-            kind.chance_mode.name == "SAMPLED_STOCHASTIC"
-        ),
-    }
-    for fault in (fault for fault, found in faults.items() if found):
-        raise ProblemError(
-            f"OpenSpiel's {kind.short_name} {fault}. Choose a sequential game with explicit chance or none."
-        )
-    if hides(game):
-        state = game.new_initial_state()
-        _play_chance(state, Random(0))
-        refuse_undealable(state)
-
-
-def require_decision(state: Any) -> None:
-    if state.is_player_node() and not state.is_terminal():
-        return
-    name = state.get_game().get_type().short_name
-    if state.is_terminal():
-        raise ProblemError(f"This game of {name} is already finished. Give a state in which a player moves.")
-    raise ProblemError(
-        f"This state of {name} is a chance node, so there is nothing to decide. "
-        "Apply one of its chance_outcomes() first."
-    )
-
-
-def _play_chance(state: Any, rng: Random) -> int:
+def play_chance(state: Any, rng: Random) -> int:
     """Play on to a decision or the end, and return OpenSpiel's number for who moves there."""
     while (mover := state.current_player()) == _CHANCE:
         actions, probabilities = zip(*state.chance_outcomes(), strict=True)
         state.apply_action(actions[rng.outcome(probabilities)])
     return int(mover)
-
-
-class HeldGame:
-    """A game whose state the planner holds, as it does a model's."""
-
-    def __init__(self, game: Any, seed: np.random.SeedSequence) -> None:
-        refuse_unfair(game)
-        self.game, self._rng = game, seeded(seed)
-        self.restart()
-
-    def restart(self) -> None:
-        self._state = self.game.new_initial_state()
-        _play_chance(self._state, self._rng)
-
-    def move_to(self, state: Any) -> None:
-        if not is_spiel_state(state) or not _are_alike(state.get_game(), self.game):
-            given = f"A state of {state.get_game()}" if is_spiel_state(state) else repr(state)
-            raise ProblemError(f"{given} is not a state of {self.game}. Give one of that game's states.")
-        self._state = state.clone()
-
-    def advance(self, action: Any, state: Any) -> None:
-        if state is not UNKNOWN and state is not None:
-            self.move_to(state)
-            return
-        code, legal = actions_of(Discrete(self.game.num_distinct_actions())).encode(action), self._legal()
-        if code not in legal:
-            raise ProblemError(f"{action!r} is not legal in {self.game} now. Choose from {legal}.")
-        after = self._state.child(code)
-        if after.is_chance_node():
-            raise ProblemError(
-                f"{self.game} has chance, so advance() needs the new state as its observation."
-            )
-        self._state = after
-
-    def read(self) -> Any:
-        require_decision(self._state)
-        return self._state
-
-    def _legal(self) -> list[int]:
-        return self.read().legal_actions()
-
-
-def _are_alike(game: Any, other: Any) -> bool:
-    """Their texts may differ in the defaults that they spell out."""
-    same_kind = game.get_type().short_name == other.get_type().short_name
-    return same_kind and (str(game) == str(other) or game.get_parameters() == other.get_parameters())
 
 
 class SpielSimulator(Simulator):
@@ -156,7 +67,7 @@ class SpielSimulator(Simulator):
 
     def step(self, action: int) -> tuple[Any, bool, bool]:
         self.observation.apply_action(action)
-        ended = _play_chance(self.observation, self._luck) == _TERMINAL
+        ended = play_chance(self.observation, self._luck) == _TERMINAL
         return self.collect(ended), ended, False
 
     def play_at_random(self, most: int, seed: int, deadline: float | None) -> tuple[list[int], bool]:
@@ -166,7 +77,7 @@ class SpielSimulator(Simulator):
             legal = state.legal_actions()
             played.append(action := legal[int(draw() * len(legal))])
             state.apply_action(action)
-            ended = _play_chance(state, self._luck) == _TERMINAL
+            ended = play_chance(state, self._luck) == _TERMINAL
             if ended or (deadline and perf_counter() > deadline):
                 break
         return played, ended

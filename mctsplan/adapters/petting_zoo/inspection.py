@@ -14,10 +14,6 @@ _MODEL_AEC = "mctsplan.adapters.petting_zoo.model_env"
 _DEALT = ("pettingzoo.classic.rlcard_envs.", "pettingzoo.classic.hanabi.")
 
 
-def is_aec(problem: Any) -> bool:
-    return is_from("pettingzoo", "AECEnv", problem)
-
-
 def aec_layers(env: Any) -> list[Any]:
     """The wrappers from the outside in, then the environment itself."""
     layers = [env]

@@ -12,13 +12,12 @@ from mctsplan.adapters.gymnasium.masks.root import RootMask
 from mctsplan.adapters.gymnasium.masks.sources import KEY
 from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
 from mctsplan.adapters.gymnasium.wrappers import layers_of
-from mctsplan.adapters.petting_zoo.inspection import is_aec
+from mctsplan.adapters.problem import Problem
 from mctsplan.adapters.python_state.digests import digest
 from mctsplan.adapters.python_state.introspection import SCALARS, attributes
 from mctsplan.adapters.sb3.evaluation import evaluated_env, last_seen, runs
 from mctsplan.errors import ProblemError
 from mctsplan.model.adapter import Adapter
-from mctsplan.model.definition import is_model
 from mctsplan.model.environment import ModelEnv
 from mctsplan.model.generators import position
 from mctsplan.model.simulator import Unobserved
@@ -41,8 +40,8 @@ class _Decision(NamedTuple):
 class Predictor:
     """Plans, and makes the calls to `advance` and `reset` that a loop written for a planner would."""
 
-    def __init__(self, planner: Any, problem: Any) -> None:
-        self._planner, self._env = planner, problem
+    def __init__(self, planner: Any, problem: Problem) -> None:
+        self._planner, self._env, self._kind = planner, problem.env, type(problem.given).__name__
         self._last: _Decision | None = None
         self._mask: Any = None
         self._root_mask: RootMask | None = None
@@ -50,9 +49,9 @@ class Predictor:
     def predict(self, observation: Any, episode_start: Any, mask: Any) -> Any:
         """The action, in a batch of one if the observation came in one."""
         env, info = self._env, None
-        if is_model(env) or is_aec(env) or not hasattr(env, "step"):
+        if env is None:
             raise ProblemError(
-                f"predict() follows a Gymnasium environment, and this planner has a {type(env).__name__}. "
+                f"predict() follows a Gymnasium environment, and this planner has a {self._kind}. "
                 "Call plan() instead."
             )
         told = None if episode_start is None else bool(np.any(episode_start))

@@ -26,7 +26,12 @@ class SeriesPlanner(Planner):
 
     def findings_to_share(self) -> MeasuredTraits | None:
         """None where there is nothing to pass on: a belief and an evaluator need checks of their own."""
-        if self._decider and self._algorithm.name == "auto" and not (self._tracker or self._is_guided):
+        if (
+            self._decider
+            and self._algorithm.name == "auto"
+            and self._problem.belief is None
+            and not self._is_guided
+        ):
             return self._decider.measured
         return None
 

@@ -11,8 +11,8 @@ from typing import Any
 from gymnasium import wrappers
 from gymnasium.utils.env_checker import data_equivalence
 
+from mctsplan.adapters.gymnasium.problem import plays_its_model
 from mctsplan.adapters.gymnasium.wrappers import layers_of
-from mctsplan.adapters.problem import plays_its_model
 from mctsplan.budget import Budget
 from mctsplan.errors import MctsplanError, ProblemError
 from mctsplan.experiments.episodes import Episode, play_episode, seed_global_generators

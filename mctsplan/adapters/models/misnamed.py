@@ -3,6 +3,8 @@
 from difflib import get_close_matches
 from typing import Any
 
+from mctsplan.notices import notify
+
 _MISTAKEN = {
     "partially_observed": "partially_observable partial_observability is_partially_observed pomdp is_pomdp "
     "resample",
@@ -34,6 +36,11 @@ def misnamed_members(model: Any) -> list[str]:
         if not hasattr(model, right)
         for wrong in _mistaken_for(right, sorted(name for name in own if not name.startswith("_")))
     ]
+
+
+def notify_of_misnamed(model: Any) -> None:
+    for warning in misnamed_members(model):
+        notify(warning)
 
 
 def _mistaken_for(right: str, names: list[str]) -> list[str]:

@@ -18,7 +18,7 @@ from mctsplan.adapters.python_state.digests import digest, seal
 from mctsplan.adapters.python_state.random_streams import RandomStreams
 from mctsplan.errors import SnapshotError
 from mctsplan.model.adapter import RestartSearch
-from mctsplan.model.definition import copy_state, is_checked, is_hidden
+from mctsplan.model.definition import copy_state, is_checked
 from mctsplan.model.generators import reseed
 from mctsplan.model.guards.contents import generators_in
 from mctsplan.model.model_simulator import ModelSimulator
@@ -143,8 +143,6 @@ class ModelSurveyor(Surveyor):
     @simulated
     def _survey(self) -> Survey:
         model = self._model
-        if is_hidden(model) or not hasattr(model, "observe") or not is_checked(model):
-            return Survey()
         name, reach = type(model).__name__, Reach([model], start=(*_RULES, "initial_state", "observe"))
         with (
             no_side_effects(name),

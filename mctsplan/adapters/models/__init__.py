@@ -1,0 +1,1 @@
+"""Models, compiled or in Python."""
