@@ -26,8 +26,6 @@ FLOORS = [
 ]
 TOOLKIT, DOMAINS = (Path(package.__file__).parent for package in (mctsplan, mctsplan_envs))
 FOLDERS_WITH_CIRCLES = (
-    "mctsplan.adapters.gymnasium.simulator.",
-    "mctsplan.adapters.petting_zoo.",
     "mctsplan.algorithms.",
     "mctsplan_envs.games.",
     "mctsplan_envs.pacman.",

@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 
-from mctsplan.adapters.gymnasium.simulator.opening import open_simulator
+from mctsplan.adapters.gymnasium.simulator.live_simulator import open_simulator
 from mctsplan.adapters.gymnasium.simulator.probing import random_action
 
 

@@ -62,7 +62,7 @@ def test_libraries_load_only_when_needed_and_print_nothing():
     for library in ("ale_py", "minigrid", "Box2D"):
         pytest.importorskip(library)
     program = (
-        "import sys, mctsplan.adapters.gymnasium.simulator.opening\n"
+        "import sys, mctsplan.adapters.gymnasium.simulator.live_simulator\n"
         "from mctsplan.adapters.gymnasium.registry import make_env\n"
         "make_env('CartPole-v1')\n"
         "assert not {'ale_py', 'minigrid', 'mujoco', 'Box2D', 'pygame'} & set(sys.modules)\n"

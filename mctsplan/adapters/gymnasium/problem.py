@@ -13,7 +13,7 @@ from mctsplan.adapters.gymnasium.inspection import (
     steps_left,
     was_reset,
 )
-from mctsplan.adapters.gymnasium.simulator.opening import open_simulator
+from mctsplan.adapters.gymnasium.simulator.live_simulator import open_simulator
 from mctsplan.adapters.gymnasium.wrappers import BLURRERS, changes_observations, layers_of
 from mctsplan.adapters.models.misnamed import notify_of_misnamed
 from mctsplan.adapters.models.problem import check_for_future_draws, model_adapter

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from mctsplan.adapters.petting_zoo.inspection import acting_layers, aec_layers, aec_name, is_stock
 from mctsplan.adapters.python_state.copying import Copier, UncopyableError
-from mctsplan.adapters.python_state.digests import Outline, digest, seal
+from mctsplan.adapters.python_state.digests import digest
 from mctsplan.adapters.python_state.introspection import Kind, kind_of, walk
 from mctsplan.adapters.python_state.random_streams import RandomStreams
 from mctsplan.adapters.python_state.snapshots import Snapshot
@@ -18,9 +18,6 @@ class Replica(NamedTuple):
     spaces: list[Any]
     fixed: dict[int, Any]
     """The digest of each space, by its id. Spaces are large and constant, so they are read only once."""
-
-    def key(self, labels: dict[int, Any]) -> int:
-        return seal(Outline(self.fixed | labels).of(self.env))
 
 
 class Copyist:

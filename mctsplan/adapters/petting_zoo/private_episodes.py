@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import numpy as np
 
 from mctsplan.adapters.code_analysis.reach import Reach
-from mctsplan.adapters.global_state import resets_undone
 from mctsplan.adapters.gymnasium.futures.fields import Fields, fields_of
 from mctsplan.adapters.gymnasium.futures.surveyor import Surveyor
 from mctsplan.adapters.gymnasium.simulator.episode_runner import SimulatorEpisodeRunner
+from mctsplan.adapters.object_simulator import ObjectSimulator
 from mctsplan.adapters.python_state.digests import INCIDENTAL
-
-if TYPE_CHECKING:
-    from mctsplan.adapters.petting_zoo.simulator import AecSimulator
+from mctsplan.adapters.python_state.random_streams import RandomStreams
 
 _RESULTS = {
     "rewards",
@@ -27,14 +27,8 @@ _RESULTS = {
 
 
 class AecEpisodeRunner(SimulatorEpisodeRunner):
-    simulator: "AecSimulator"
-
-    def _reset(self, seed: int | None) -> None:
-        self.simulator.reset(seed)
-
     def fields(self, *, tables: bool = False) -> Fields:
-        roots = self.roots()
-        return fields_of(roots, (), INCIDENTAL | _RESULTS, enters_native=True)
+        return fields_of(self.roots(), (), INCIDENTAL | _RESULTS, enters_native=True)
 
 
 class AecSurveyor(Surveyor):
@@ -42,7 +36,7 @@ class AecSurveyor(Surveyor):
         "write the game as a model that is partially_observed, which needs neither belief= nor foresight=True"
     )
 
-    def __init__(self, simulator: "AecSimulator") -> None:
+    def __init__(self, simulator: ObjectSimulator) -> None:
         super().__init__(simulator.name)
         self._simulator = simulator
 
@@ -51,7 +45,6 @@ class AecSurveyor(Surveyor):
 
     @contextmanager
     def _runner(self) -> Iterator[AecEpisodeRunner]:
-        twin = self._simulator.twin()
-        resets = Reach(twin.roots()[:1], start=("reset",))
-        with resets_undone(resets, twin.live_layers, twin.name, twin.streams), twin.borrowing():
-            yield AecEpisodeRunner(twin)
+        other = self._simulator.duplicate(RandomStreams(np.random.SeedSequence(0), foresight=False))
+        with other.resets_undone(Reach(other.layers, start=("reset",))), other.isolated():
+            yield AecEpisodeRunner(other)

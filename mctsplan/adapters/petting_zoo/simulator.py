@@ -1,8 +1,8 @@
 """Planning in a PettingZoo AEC environment. A step is an action, and the last steps of agents that leave."""
 
 import copy
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -13,18 +13,19 @@ from mctsplan.adapters.code_analysis.reach import MASK_NAMES, Reach
 from mctsplan.adapters.code_analysis.signatures import takes_env
 from mctsplan.adapters.code_analysis.syntax import written_names
 from mctsplan.adapters.global_state import GlobalState
-from mctsplan.adapters.gymnasium.futures.redraw.futures import Futures
 from mctsplan.adapters.gymnasium.masks.reader import MaskReader
 from mctsplan.adapters.gymnasium.masks.sources import mask_in
+from mctsplan.adapters.gymnasium.simulator.probing import random_steps
+from mctsplan.adapters.object_simulator import ObjectSimulator
 from mctsplan.adapters.petting_zoo.inspection import acting_layers, aec_layers, aec_name, is_out, stake_of
 from mctsplan.adapters.petting_zoo.private_copy import Copyist
 from mctsplan.adapters.petting_zoo.private_episodes import AecSurveyor
-from mctsplan.adapters.python_state.digests import seal
+from mctsplan.adapters.python_state.digests import Outline, seal
 from mctsplan.adapters.python_state.random_streams import RandomStreams
 from mctsplan.errors import ProblemError, SnapshotError
 from mctsplan.model.actions import actions_of
 from mctsplan.model.adapter import RestartSearch
-from mctsplan.model.simulator import UNKNOWN, Simulator
+from mctsplan.model.simulator import UNKNOWN
 from mctsplan.notices import notify
 from mctsplan.side_effects import no_side_effects, simulated
 
@@ -32,7 +33,7 @@ _VERIFIED_STEPS = 40
 _REWINDS_A_LOOK = 16
 
 
-class AecSimulator(Simulator):
+class AecSimulator(ObjectSimulator):
     """Players are numbered as in `possible_agents`. Policies and leaf values see what the mover observes."""
 
     method = "a private copy"
@@ -51,15 +52,13 @@ class AecSimulator(Simulator):
         self.streams, self._rewinds = RandomStreams(seed, foresight=False), 0
         self._written = written_names(self._reach.functions)
         self.live_layers = aec_layers(env)
-        self.outside = GlobalState(self._reach, self.live_layers, self.name)
+        self.shared = GlobalState(self._reach, self.live_layers, self.name)
         self._is_simultaneous = any(
             getattr(one, "metadata", {}).get("is_parallelizable") for one in self.live_layers
         )
-        self._futures: Futures | None = None
-        self._surveyor: AecSurveyor | None = None
-        self._learn(self._verify)
-        self._surveyor = AecSurveyor(self)
-        self._learn(self._survey)
+        self._check_from_root(self._verify)
+        self.surveyor = AecSurveyor(self)
+        self._check_from_root(self._survey)
         if self._is_simultaneous:
             notify(f"The agents of {self.name} may act at once, but in the search each sees those before it.")
 
@@ -82,34 +81,26 @@ class AecSimulator(Simulator):
         self._own_actions = [actions_of(space) for space in spaces]
         self._readers = [MaskReader(actions, self.name) for actions in self._own_actions]
 
-    def _learn(self, check: Callable[[], None]) -> None:
-        """Run a check from the live state, and again each time that it finds more state."""
-        while True:
-            with suppress(RestartSearch):
-                self._follow()
-                check()
-                return self._follow()
-
     def _survey(self) -> None:
-        assert self._surveyor
-        self._futures = None
-        found = self._surveyor.survey()
-        self._futures, self.sees_hidden_state = (
+        assert self.surveyor
+        self.futures = None
+        found = self.surveyor.survey()
+        self.futures, self.sees_hidden_state = (
             found.futures,
             found.hidden is not None or self._is_simultaneous,
         )
+        self.follow_again()
 
-    def twin(self) -> "AecSimulator":
-        """Another simulator of the same live state, with streams of its own."""
-        twin = copy.copy(self)
-        twin.streams, twin._futures = RandomStreams(np.random.SeedSequence(0), foresight=False), None
-        twin.stake = None  # it proves nothing
-        twin._follow()
-        return twin
+    def duplicate(self, streams: RandomStreams) -> "AecSimulator":
+        other = copy.copy(self)
+        other.streams, other.futures = streams, None
+        other.stake = None  # it proves nothing
+        other.follow_again()
+        return other
 
-    def roots(self) -> list[Any]:
-        """The objects that hold the simulated state."""
-        return [*aec_layers(self._replica.env), *self.outside.variables]
+    @property
+    def layers(self) -> list[Any]:
+        return aec_layers(self._replica.env)
 
     @simulated
     def reset(self, seed: int | None) -> None:
@@ -117,30 +108,30 @@ class AecSimulator(Simulator):
         self._look()
 
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
-        self._follow()
-        if self._surveyor and self._surveyor.is_out_of_date():
-            self._learn(self._survey)
+        self.follow_again()
+        if self.surveyor and self.surveyor.is_out_of_date():
+            self._check_from_root(self._survey)
 
-    def _follow(self) -> None:
+    def follow_again(self) -> None:
         self._ambient = self._reach.generators()
         self._copyist = Copyist(self.streams, self._ambient, self._written)
         self._replica = self._copyist.replica_of(self._env, self._mask)
         self._wrapped = len(acting_layers(self._env)) > 1
-        self.rules = seal([self.outside.rules(), self._surveyor and self._surveyor.count])
-        with self.borrowing():
+        self.rules = seal([self.shared.rules(), self.surveyor and self.surveyor.count])
+        with self._guarded():
             self._look()
             self.masked = self.actions.count > 0 or self.current_mask() is not None
         self._root = self.save()
         self.snapshot_bytes = self._root[1].nbytes()
-        self.deterministic = not self.streams.drawn and self._futures is None
+        self.deterministic = not self.streams.drawn and self.futures is None
 
     def _verify(self) -> None:
         """Play at random twice with the same random numbers. This also shows whether there is chance."""
-        with self.borrowing():
+        with self._guarded():
             luck, seed = self.random_state(), self.streams.probing.integers(2**63)
-            first = self._wander(np.random.default_rng(seed))
+            first = self._play_at_random(np.random.default_rng(seed))
             self.set_random_state(luck)
-            second = self._wander(np.random.default_rng(seed))
+            second = self._play_at_random(np.random.default_rng(seed))
         if first != second:
             raise SnapshotError(
                 f"{self.name} cannot be snapshotted: the same actions with the same random numbers gave "
@@ -148,29 +139,15 @@ class AecSimulator(Simulator):
                 "nothing in global variables or native code."
             )
 
-    def _wander(self, rng: np.random.Generator) -> list[Any]:
+    def _play_at_random(self, rng: np.random.Generator) -> list[Any]:
         self.load(self._root)
-        seen: list[Any] = []
-        for _ in range(_VERIFIED_STEPS if self.actions.bounded else 0):
-            if self.actions.count:
-                action = self.actions.decode(int(rng.choice(self.legal())))
-            else:
-                vector = self.actions.spread(rng.random(len(self.actions.low)).tolist())
-                action = self.nearest_legal(self.actions.decode(vector))
-            rewards, ended, _ = self.step(action)
-            seen += [np.asarray(rewards).tobytes(), ended]
-            if ended:
-                break
-        return seen
+        steps = random_steps(self, rng, _VERIFIED_STEPS if self.actions.bounded else 0)
+        return [(np.asarray(rewards).tobytes(), ended) for _, (rewards, ended, _) in steps]
 
     @contextmanager
-    def borrowing(self) -> Iterator[None]:
-        outside = self.outside
-        with (
-            no_side_effects(self.name),
-            outside.kept(),
-            self.streams.borrowing(self._ambient, self._ambient),
-        ):
+    def _guarded(self) -> Iterator[None]:
+        outside, ambient = self.shared, self._ambient
+        with no_side_effects(self.name), outside.kept(), self.streams.borrowing(ambient, ambient):
             yield
         outside.require_no_new_generator()
         if outside.has_grown:
@@ -178,8 +155,8 @@ class AecSimulator(Simulator):
 
     @contextmanager
     def isolated(self) -> Iterator[None]:
-        with self.borrowing():
-            if self._futures:
+        with self._guarded():
+            if self.futures:
                 self.load(self._root)
             yield
         self._withdraw_proofs()
@@ -251,33 +228,21 @@ class AecSimulator(Simulator):
     def player(self) -> int:
         return self._seat
 
-    def key(self) -> int:
-        if self._futures is None:
-            return seal([self._replica.key({}), self.outside.outline()])
-        with self._futures.hidden_from_keys(self.roots()) as labels:
-            return seal([self._replica.key(labels), self.outside.outline(labels)])
-
-    def random_state(self) -> Any:
-        return self.streams.mark()
-
-    def set_random_state(self, luck: Any) -> None:
-        self.streams.return_to(luck)
+    def _outline(self, labels: dict[int, Any] | None) -> list[Any]:
+        return [Outline(self._replica.fixed | (labels or {})).of(self._replica.env)]
 
     def mark_stochastic(self) -> None:
         self.streams.drawn = True
 
-    def reseed(self, seed: int) -> None:
-        self.streams.restart(seed)
-
     def save(self) -> Any:
-        held = self._futures and self._futures.read_known(self.roots())
-        return *self._copyist.save(self._replica), self._seat, self.observation, self.outside.save(), held
+        held = self.futures and self.futures.read_known(self.roots())
+        return *self._copyist.save(self._replica), self._seat, self.observation, self.shared.save(), held
 
     def load(self, snapshot: Any) -> None:
         replica, saved, self._seat, self.observation, outside, held = snapshot
-        self.outside.load(outside)
+        self.shared.load(outside)
         self._replica = self._copyist.restore(replica, saved)
-        if self._futures:
-            self._futures.redraw(self.roots(), held, self.streams.unwatched)
+        if self.futures:
+            self.futures.redraw(self.roots(), held, self.streams.unwatched)
         if saved.opaque:  # the observation may hold parts of the copy that was played in
             self._look()

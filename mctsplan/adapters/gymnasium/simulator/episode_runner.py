@@ -1,14 +1,13 @@
 """Private episodes in a simulator whose copy of the environment can be reset."""
 
-from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 
-from mctsplan.adapters.code_analysis.reach import Variable
 from mctsplan.adapters.gymnasium.futures.detect.derived import as_default_rng
 from mctsplan.adapters.gymnasium.futures.episodes import EpisodeRunner, ResetError
-from mctsplan.adapters.gymnasium.simulator.probing import random_action
+from mctsplan.adapters.gymnasium.simulator.probing import is_allowed, random_action
+from mctsplan.adapters.object_simulator import ObjectSimulator
 from mctsplan.adapters.python_state.generator_paths import (
     Path,
     generator_paths,
@@ -24,16 +23,13 @@ _LONGEST_EPISODE = 200
 
 
 class SimulatorEpisodeRunner(EpisodeRunner):
-    def __init__(self, simulator: Any, limit: int | None = None) -> None:
+    def __init__(self, simulator: ObjectSimulator, limit: int | None = None) -> None:
         """`limit` is an episode's steps, where the simulator leaves it to its caller to keep to them."""
         self.simulator, self._limit = simulator, limit
         is_slow = simulator.probe_steps < 1_000
         self.most_steps = max(simulator.probe_steps // 4, 4) if is_slow else _LONGEST_EPISODE
         self._steps, self._has_ended = 0, False
         self._generators: list[Path] = []
-
-    @abstractmethod
-    def _reset(self, seed: int | None) -> None: ...
 
     def rewind(self) -> None:
         self.simulator.rewind()
@@ -44,14 +40,14 @@ class SimulatorEpisodeRunner(EpisodeRunner):
             self.rewind()
         try:
             with no_side_effects(self.simulator.name):  # what a reset may not do says nothing of the steps
-                self._reset(seed)
+                self.simulator.reset(seed)
         except Exception as error:
             raise ResetError(f"{type(error).__name__}: {str(error).partition(', and ')[0]}") from error
         self._steps, self._generators, self._has_ended = 0, [], False
 
     def reset_from(self, generator: Any) -> None:
         self.rewind()
-        layers = self._layers()
+        layers = self.simulator.layers
         for path, own in generators_in(layers).items():
             if isinstance(own, np.random.Generator):
                 put_at(layers, path, generator)
@@ -59,10 +55,7 @@ class SimulatorEpisodeRunner(EpisodeRunner):
             self.reset(None, again=True)
 
     def roots(self) -> list[Any]:
-        return self.simulator.roots()  # type: ignore[no-any-return]
-
-    def _layers(self) -> list[Any]:
-        return [root for root in self.roots() if not isinstance(root, Variable)]
+        return self.simulator.roots()
 
     def seen(self) -> Any:
         simulator = self.simulator
@@ -73,9 +66,7 @@ class SimulatorEpisodeRunner(EpisodeRunner):
         return random_action(self.simulator, rng)
 
     def allows(self, action: Any) -> bool:
-        simulator = self.simulator
-        is_listed = simulator.masked and simulator.actions.count
-        return not is_listed or simulator.actions.encode(action) in simulator.legal()
+        return is_allowed(self.simulator, action)
 
     def _step(self, action: Any) -> tuple[Any, bool]:
         self._has_ended = True  # if it fails
@@ -85,7 +76,7 @@ class SimulatorEpisodeRunner(EpisodeRunner):
         return reward, self._has_ended
 
     def save(self) -> Any:
-        return self.simulator.save(), self._steps, generator_paths(self._layers(), spaces=True)
+        return self.simulator.save(), self._steps, generator_paths(self.simulator.layers, spaces=True)
 
     def load(self, saved: Any) -> None:
         snapshot, self._steps, self._generators = saved
@@ -94,9 +85,9 @@ class SimulatorEpisodeRunner(EpisodeRunner):
 
     def reseed(self, luck: int) -> None:
         """A reset makes generators of its own, which the streams do not know."""
-        streams, layers = self.simulator.streams, self._layers()
+        streams, layers = self.simulator.streams, self.simulator.layers
         streams.restart(luck)
         paths = self._generators or generator_paths(layers, spaces=False)
-        outside = generators_in([[root.read() for root in self.roots() if isinstance(root, Variable)]])
+        outside = generators_in([[variable.read() for variable in self.simulator.shared.variables]])
         for generator in distinct(*generators_at(layers, paths).values(), *outside.values()):
             streams.reseed(generator)

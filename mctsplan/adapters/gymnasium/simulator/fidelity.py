@@ -6,12 +6,12 @@ verdict comes back, and with it nothing of the real future.
 
 import copy
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mctsplan.adapters.gymnasium.futures.cells import numbers_in
 from mctsplan.adapters.gymnasium.known_envs.atari import Atari
+from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
 from mctsplan.adapters.gymnasium.simulator.forking import ask_a_fork
 from mctsplan.adapters.gymnasium.simulator.probing import random_action
 from mctsplan.adapters.gymnasium.snapshots.private_copy import PrivateCopy
@@ -21,14 +21,11 @@ from mctsplan.adapters.python_state.random_streams import RandomStreams
 from mctsplan.errors import SnapshotError
 from mctsplan.side_effects import simulated
 
-if TYPE_CHECKING:
-    from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
-
 _PARTS = ("observation", "reward", "terminated flag")
 _STEPS = 16
 
 
-def require_fidelity(simulator: "EnvSimulator", seconds: float) -> None:
+def require_fidelity(simulator: EnvSimulator, seconds: float) -> None:
     """Raise if the real environment behaves otherwise than its copy. Playing it has taken `seconds`."""
     if not _can_be_compared(simulator):
         return
@@ -41,7 +38,7 @@ def require_fidelity(simulator: "EnvSimulator", seconds: float) -> None:
         )
 
 
-def _can_be_compared(simulator: "EnvSimulator") -> bool:
+def _can_be_compared(simulator: EnvSimulator) -> bool:
     stack, snapshots = simulator.stack, simulator.snapshots
     is_copy = isinstance(snapshots, PrivateCopy) and snapshots.method != Replay.method
     if not is_copy or stack.closed or simulator.erratic:
@@ -55,23 +52,21 @@ def _can_be_compared(simulator: "EnvSimulator") -> bool:
 
 
 @simulated
-def _difference(simulator: "EnvSimulator") -> str:
+def _difference(simulator: EnvSimulator) -> str:
     layers = [role.layer for role in simulator.stack.roles]
     for part in [layers[-1], *(part for part in walk(layers) if kind_of(part) is Kind.SPACE)]:
         getattr(part, "np_random", None)  # it is made on first use, and the copy must have the same
-    twin, rng = (
-        simulator.twin(RandomStreams(np.random.SeedSequence(0), foresight=True)),
-        np.random.default_rng(0),
-    )
-    twin.snapshots.conceals = False
-    with twin.isolated():
+    other = simulator.duplicate(RandomStreams(np.random.SeedSequence(0), foresight=True))
+    rng = np.random.default_rng(0)
+    other.snapshots.conceals = False
+    with other.isolated():
         for _ in range(2):  # the first play is there to be rewound
-            twin.rewind()
+            other.rewind()
             actions, expected = [], []
-            for _ in range(min(_STEPS, twin.probe_steps // 4, twin.steps_left or _STEPS)):
-                actions.append(random_action(twin, rng))
-                result = twin.play(copy.deepcopy(actions[-1]))
-                twin.observation, twin.info = result[0], result[4]
+            for _ in range(min(_STEPS, other.probe_steps // 4, other.steps_left or _STEPS)):
+                actions.append(random_action(other, rng))
+                result = other.play(copy.deepcopy(actions[-1]))
+                other.observation, other.info = result[0], result[4]
                 expected.append(list(map(numbers_in, result[:3])))
                 if result[2] or result[3]:
                     break

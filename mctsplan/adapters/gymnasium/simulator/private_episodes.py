@@ -4,45 +4,40 @@ import pickle
 import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cloudpickle
 import gymnasium
 import numpy as np
 
 from mctsplan.adapters.code_analysis.reach import Reach
-from mctsplan.adapters.code_analysis.signatures import accepts_keyword
-from mctsplan.adapters.global_state import resets_undone, save_spaces
 from mctsplan.adapters.gymnasium.futures.episodes import EpisodeRunner, ResetError
 from mctsplan.adapters.gymnasium.futures.fields import Fields, fields_of
 from mctsplan.adapters.gymnasium.futures.redraw.base import CannotRedrawError
 from mctsplan.adapters.gymnasium.futures.survey import Survey
 from mctsplan.adapters.gymnasium.futures.surveyor import Surveyor, T
+from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
 from mctsplan.adapters.gymnasium.simulator.episode_runner import SimulatorEpisodeRunner
 from mctsplan.adapters.gymnasium.simulator.forking import ask_a_fork
 from mctsplan.adapters.gymnasium.simulator.verification import seeds_its_own_numbers
 from mctsplan.adapters.gymnasium.snapshots.clone_restore import CloneRestore
 from mctsplan.adapters.gymnasium.snapshots.private_copy import PrivateCopy
 from mctsplan.adapters.gymnasium.snapshots.replay import Replay
+from mctsplan.adapters.problem import retrying
 from mctsplan.adapters.python_state.digests import INCIDENTAL, table_digest
 from mctsplan.adapters.python_state.generator_paths import Path
 from mctsplan.adapters.python_state.introspection import SCALARS, attributes, is_library, module_of
 from mctsplan.adapters.python_state.random_streams import RandomStreams
 from mctsplan.adapters.python_state.snapshots import Snapshot
-from mctsplan.model.adapter import RestartSearch
-
-if TYPE_CHECKING:
-    from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
 
 _DRAWS = {"rvs", *random.__all__, *np.random.__all__} - {"seed"}
 _SURVEY_SECONDS = 3.0
 
 
 class EnvEpisodeRunner(SimulatorEpisodeRunner):
-    simulator: "EnvSimulator"
+    simulator: EnvSimulator
 
-    def __init__(self, simulator: "EnvSimulator") -> None:
+    def __init__(self, simulator: EnvSimulator) -> None:
         stack = simulator.stack
         super().__init__(simulator, stack.episode_steps())
         if simulator.snapshots.method == Replay.method:
@@ -54,14 +49,6 @@ class EnvEpisodeRunner(SimulatorEpisodeRunner):
             self._ignored |= {*stack.profile.hidden, *(set(attributes(stack.core)) - names)}
         if isinstance(simulator.snapshots, CloneRestore):
             self._ignored |= simulator.snapshots.cloners_own
-
-    def _reset(self, seed: int | None) -> None:
-        simulator, snapshots = self.simulator, self.simulator.snapshots
-        env = snapshots.outermost if isinstance(snapshots, PrivateCopy) else snapshots.layers[0]
-        reset = partial(env.reset, seed=seed) if accepts_keyword(env.reset, "seed") else env.reset
-        result = simulator.with_mask("reset", reset)
-        is_pair = isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)
-        simulator.observation, simulator.info = result if is_pair else (result, {})
 
     def may_change(self, path: Path) -> bool:
         return not self.simulator.stack.written.isdisjoint(name for _, name in path if isinstance(name, str))
@@ -90,7 +77,7 @@ def _is_stock_wrapper(layer: Any) -> bool:
 
 
 class EnvSurveyor(Surveyor):
-    def __init__(self, simulator: "EnvSimulator") -> None:
+    def __init__(self, simulator: EnvSimulator) -> None:
         super().__init__(simulator.name, is_fair=not simulator.streams.foresight)
         self._simulator = simulator
         self._variables = Reach(map(type, simulator.stack.layers), start=("reset",)).outside
@@ -112,23 +99,18 @@ class EnvSurveyor(Surveyor):
             for name, value in attributes(role.layer).items()
             if type(value) in SCALARS and name not in varying and name not in INCIDENTAL
         ]
-        return [simulator.snapshots.rules, simulator.shared.rules(), list(map(table_digest, read)), scalars]
+        return [simulator.settings, list(map(table_digest, read)), scalars]
 
     @contextmanager
     def _runner(self) -> Iterator[EnvEpisodeRunner]:
-        stack = self._simulator.stack
-        twin = self._simulator.twin(RandomStreams(np.random.SeedSequence(0), foresight=False))
-        if isinstance(twin.snapshots, CloneRestore):
-            twin.snapshots.writes_fields = True
-        resets = Reach(twin.snapshots.layers, start=("reset",))
-        spaces = save_spaces(map(type, stack.layers))
-        try:
-            with resets_undone(resets, stack.layers, stack.name, twin.streams), twin.isolated():
-                runner = EnvEpisodeRunner(twin)
-                runner.may_draw_in_reset = not resets.names.isdisjoint(_DRAWS)
-                yield runner
-        finally:
-            spaces.restore()
+        other = self._simulator.duplicate(RandomStreams(np.random.SeedSequence(0), foresight=False))
+        if isinstance(other.snapshots, CloneRestore):
+            other.snapshots.writes_fields = True
+        resets = Reach(other.layers, start=("reset",))
+        with other.resets_undone(resets), other.isolated():
+            runner = EnvEpisodeRunner(other)
+            runner.may_draw_in_reset = not resets.names.isdisjoint(_DRAWS)
+            yield runner
 
     def _survey(self) -> Survey:
         simulator = self._simulator
@@ -165,13 +147,10 @@ class EnvSurveyor(Surveyor):
             return here(experiment)
 
         def answer() -> bytes:
-            while True:
-                try:
-                    return bytes(cloudpickle.dumps(here(experiment)))
-                except RestartSearch:
-                    pass
-                except (CannotRedrawError, ResetError) as error:
-                    return pickle.dumps(error)
+            try:
+                return bytes(cloudpickle.dumps(retrying(lambda: here(experiment))))
+            except (CannotRedrawError, ResetError) as error:
+                return pickle.dumps(error)
 
         with simulator.isolated():  # it puts back any file that the user's restore covers
             packed = ask_a_fork(answer, simulator.stack, _SURVEY_SECONDS)

@@ -8,26 +8,23 @@ import copy
 import re
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gymnasium
 from gymnasium import wrappers
 
 from mctsplan.adapters.code_analysis.reach import Reach
 from mctsplan.adapters.code_analysis.signatures import accepts
-from mctsplan.adapters.global_state import resets_undone, save_spaces
+from mctsplan.adapters.global_state import save_spaces
 from mctsplan.adapters.gymnasium.known_envs.profile import EnvProfile
 from mctsplan.adapters.gymnasium.masks.inner import FOUND, KEY
 from mctsplan.adapters.gymnasium.masks.sources import IN_RESULT, mask_in
-from mctsplan.adapters.gymnasium.simulator.probing import random_action
+from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
+from mctsplan.adapters.gymnasium.simulator.probing import random_steps
 from mctsplan.adapters.gymnasium.snapshots.private_copy import PrivateCopy
 from mctsplan.adapters.gymnasium.wrappers import known_awareness
 from mctsplan.adapters.python_state.digests import digest
 from mctsplan.model.simulator import UNKNOWN, Unobserved
-
-if TYPE_CHECKING:
-    from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
 
 Guess = Callable[[], Any]
 
@@ -42,7 +39,7 @@ _TRIES_AT_CHANCE = 16
 
 
 class Recovery:
-    def __init__(self, simulator: "EnvSimulator") -> None:
+    def __init__(self, simulator: EnvSimulator) -> None:
         self._simulator = simulator
         self._believed: dict[str, Guess | None] = {}
 
@@ -96,15 +93,11 @@ class Recovery:
                 simulator.info = {FOUND: guess()}
             elif simulator.masked and simulator.source is IN_RESULT:
                 simulator.observation = guess()
-            for _ in range(
-                min(_TRIAL_STEPS, simulator.probe_steps // 4, simulator.steps_left or _TRIAL_STEPS)
-            ):
-                _, terminated, truncated = simulator.step(random_action(simulator, simulator.streams.probing))
-                if digest(truth(simulator.observation, simulator.info)) != digest(guess()):
-                    return False
-                if terminated or truncated:
-                    break
-            return True
+            most = min(_TRIAL_STEPS, simulator.probe_steps // 4, simulator.steps_left or _TRIAL_STEPS)
+            return all(
+                digest(truth(simulator.observation, simulator.info)) == digest(guess())
+                for _ in random_steps(simulator, simulator.streams.probing, most)
+            )
         return False
 
     def _members(self, index: int, pattern: re.Pattern[str]) -> Iterator[Guess]:
@@ -171,13 +164,10 @@ class Recovery:
     def _by_reset(self) -> Iterator[None]:
         simulator = self._simulator
         if isinstance(simulator.snapshots, PrivateCopy) and isinstance(simulator.stack.core, gymnasium.Env):
-            seed, env = simulator.stack.core._np_random_seed, simulator.snapshots.outermost
-            reach = Reach(simulator.snapshots.layers, start=("reset",))
-            spaces = save_spaces(simulator.snapshots.layers)
+            seed, spaces = simulator.stack.core._np_random_seed, save_spaces(simulator.layers)
             try:
-                reset = partial(env.reset, seed=None if seed == -1 else seed)
-                with resets_undone(reach, simulator.stack.layers, simulator.name, simulator.streams):
-                    simulator.observation, simulator.info = simulator.with_mask("reset", reset)
+                with simulator.resets_undone(Reach(simulator.layers, start=("reset",))):
+                    simulator.reset(None if seed == -1 else seed)
             finally:
                 spaces.restore()
             yield

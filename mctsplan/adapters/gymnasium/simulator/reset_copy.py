@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mctsplan.adapters.code_analysis.reach import Reach
-from mctsplan.adapters.global_state import GlobalState, resets_undone
+from mctsplan.adapters.global_state import GlobalState
 from mctsplan.adapters.gymnasium.inspection import refuse_unsupported
-from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
-from mctsplan.adapters.gymnasium.simulator.probing import random_action
+from mctsplan.adapters.gymnasium.simulator.env_simulator import is_result_of_reset
+from mctsplan.adapters.gymnasium.simulator.live_simulator import LiveSimulator
+from mctsplan.adapters.gymnasium.simulator.probing import random_steps
 from mctsplan.adapters.gymnasium.snapshots.private_copy import PrivateCopy
 from mctsplan.adapters.gymnasium.user_cloning import own_cloner
 from mctsplan.adapters.gymnasium.wrapper_stack import WrapperStack
@@ -38,7 +39,7 @@ class Counter(NamedTuple):
     direction: int
 
 
-class ResetCopy(EnvSimulator):
+class ResetCopy(LiveSimulator):
     """It has no live state: each simulation starts with `load` or `start`."""
 
     hidden = True
@@ -81,20 +82,18 @@ class ResetCopy(EnvSimulator):
     def begin(self) -> None:
         """The same from the simulated state."""
         self.observation, self.info = self.with_mask("reset", lambda: self._begin(self.env))
-        for (
-            layer
-        ) in self.snapshots.layers:  # one that a reset has made would be beyond `RandomStreams.restart`
+        # A generator that the reset has made would be out of the reach of `RandomStreams.restart`.
+        outside = set(map(id, self.snapshots.ambient))
+        for layer in self.layers:
             for name, value in list(attributes(layer).items()):
-                if kind_of(value) is Kind.GENERATOR and all(
-                    value is not one for one in self.snapshots.ambient
-                ):
+                if kind_of(value) is Kind.GENERATOR and id(value) not in outside:
                     object.__setattr__(layer, name, self.streams.substitute(value))
 
     @contextmanager
     def constructing(self) -> Iterator[None]:
         """Keep the environment's constructor from leaving a trace."""
         reach = Reach([type(self.stack.core)], start=("__init__",))
-        with no_side_effects(self.name), resets_undone(reach, self.stack.layers, self.name, self.streams):
+        with no_side_effects(self.name), self.resets_undone(reach):
             yield
 
     def perturb(self) -> None:
@@ -129,7 +128,7 @@ class ResetCopy(EnvSimulator):
     def _begin(self, env: Any) -> tuple[Any, Any]:
         rng = self.streams.unwatched
         result: Any = env.reset(seed=int(rng.integers(2**31))) if hasattr(env, "reset") else (None, {})
-        if not _is_result_of_reset(result):
+        if not is_result_of_reset(result):
             raise ProblemError(
                 f"The reset() of {self.name} returned {repr(result)[:80]}. Return (observation, info)."
             )
@@ -140,7 +139,7 @@ class ResetCopy(EnvSimulator):
             raise ProblemError(
                 "initial= returned None. It must return the first observation of the state it sets up."
             )
-        is_pair = _is_result_of_reset(given) and not _is_result_of_reset(result[0])
+        is_pair = is_result_of_reset(given) and not is_result_of_reset(result[0])
         return given if is_pair else (given, result[1])  # type: ignore[no-any-return]
 
     def _save_all_that_varies(self) -> None:
@@ -175,18 +174,12 @@ class ResetCopy(EnvSimulator):
                 starts = {name: value for name, value in core().items() if type(value) is int}
                 counters = {Counter(name, start, sign) for name, start in starts.items() for sign in (1, -1)}
                 found = counters if found is None else found & counters
-                for steps in range(1, _TRIAL_STEPS if found else 0):
-                    _, terminated, truncated = self.step(random_action(self, self.streams.probing))
+                play = random_steps(self, self.streams.probing, _TRIAL_STEPS - 1 if found else 0)
+                for steps, _step in enumerate(play, 1):
                     found = {
                         one for one in found if core().get(one.name) == one.start + one.direction * steps
                     }
-                    if terminated or truncated:
-                        break
         return min(found or (), default=None)
-
-
-def _is_result_of_reset(result: Any) -> bool:
-    return isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)
 
 
 def _copy_of(live: WrapperStack, streams: RandomStreams) -> Any:

@@ -2,21 +2,22 @@
 
 import random
 import time
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import Any
 
 from mctsplan.adapters.gymnasium.inspection import old_gym
 from mctsplan.adapters.gymnasium.masks.sources import mask_in
-from mctsplan.adapters.gymnasium.simulator.probing import random_action
+from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
+from mctsplan.adapters.gymnasium.simulator.probing import (
+    is_allowed,
+    random_action,
+    random_steps,
+    step_with_copy,
+)
 from mctsplan.adapters.gymnasium.snapshots.clone_restore import CloneRestore
 from mctsplan.adapters.python_state.digests import Outline, digest, seal
 from mctsplan.errors import ProblemError, SnapshotError
 from mctsplan.model.generators import position
 from mctsplan.notices import notify
-
-if TYPE_CHECKING:
-    from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
 
 _SEEDED = frozenset({"default_rng", "RandomState", "Random"})
 _ENTROPY = _SEEDED | {"SystemRandom", "urandom", "secrets", "uuid4"}
@@ -31,7 +32,7 @@ Play = list[tuple[Any, list[int]]]
 """Actions, each with the digests of what it led to."""
 
 
-def verify(simulator: "EnvSimulator") -> None:
+def verify(simulator: EnvSimulator) -> None:
     """Raise unless rewinding gives the same results again; learn what the steps reveal on the way."""
     snapshots = simulator.snapshots
     try:
@@ -46,7 +47,7 @@ def verify(simulator: "EnvSimulator") -> None:
             snapshots.strict = False
 
 
-def _take_first_step(simulator: "EnvSimulator") -> None:
+def _take_first_step(simulator: EnvSimulator) -> None:
     """See that a step has the right form, how long it takes and whether it brings a mask."""
     with simulator.isolated():
         simulator.rewind()
@@ -74,7 +75,7 @@ def _take_first_step(simulator: "EnvSimulator") -> None:
         simulator.follow_again()
 
 
-def _check_cloner(simulator: "EnvSimulator", snapshots: CloneRestore) -> None:
+def _check_cloner(simulator: EnvSimulator, snapshots: CloneRestore) -> None:
     def clone() -> int | None:
         outline = Outline()
         sealed = seal(snapshots.outline_clone(outline))
@@ -94,12 +95,12 @@ def _check_cloner(simulator: "EnvSimulator", snapshots: CloneRestore) -> None:
     snapshots.keyed_by_path = not readable or before != after
 
 
-def _length(simulator: "EnvSimulator") -> int:
+def _length(simulator: EnvSimulator) -> int:
     longest = 8 if simulator.stack.closed else _LONGEST_PLAY
     return max(1, min(longest, simulator.probe_steps // 8, simulator.steps_left or longest))
 
 
-def _compare_replays(simulator: "EnvSimulator") -> str | None:
+def _compare_replays(simulator: EnvSimulator) -> str | None:
     streams, length = simulator.streams, _length(simulator)
     brief = simulator.stack.closed or simulator.probe_steps < 1_000
     with simulator.isolated():
@@ -114,54 +115,35 @@ def _compare_replays(simulator: "EnvSimulator") -> str | None:
     return None
 
 
-def _results(simulator: "EnvSimulator", action: Any) -> tuple[list[int], bool]:
-    reward, terminated, truncated = simulator.step(action)
-    parts = (simulator.observation, reward, terminated, truncated)
-    return [digest(part) for part in parts], bool(terminated or truncated)
+def _digests(simulator: EnvSimulator, result: Any) -> list[int]:
+    return [digest(part) for part in (simulator.observation, *result)]
 
 
-def _play(simulator: "EnvSimulator", length: int) -> Play:
+def _play(simulator: EnvSimulator, length: int) -> Play:
     simulator.rewind()
-    play: Play = []
-    for _ in range(length):
-        action = random_action(simulator, simulator.streams.probing)
-        results, ended = _results(simulator, _own(action))
-        play.append((action, results))
-        if ended:
-            break
-    return play
+    steps = random_steps(simulator, simulator.streams.probing, length)
+    return [(action, _digests(simulator, result)) for action, result in steps]
 
 
-def _replay(simulator: "EnvSimulator", play: Play) -> str | None:
+def _replay(simulator: EnvSimulator, play: Play) -> str | None:
     """Play the same actions again, and say where the results first differ."""
     simulator.rewind()
     for number, (action, expected) in enumerate(play, 1):
-        if not _is_allowed(simulator, action):
+        if not is_allowed(simulator, action):
             return f"another action mask at step {number}"
-        results, _ = _results(simulator, _own(action))
+        results = _digests(simulator, step_with_copy(simulator, action))
         for part, now, then in zip(_PARTS, results, expected, strict=True):
             if now != then:
                 return f"another {part} at step {number}"
     return None
 
 
-def _own(action: Any) -> Any:
-    """An environment may clip an array in place."""
-    return action.copy() if isinstance(action, np.ndarray) else action
-
-
-def _is_allowed(simulator: "EnvSimulator", action: Any) -> bool:
-    if not simulator.masked or not simulator.actions.count:
-        return True
-    return simulator.actions.encode(action) in simulator.legal()
-
-
-def seeds_its_own_numbers(simulator: "EnvSimulator") -> bool:
+def seeds_its_own_numbers(simulator: EnvSimulator) -> bool:
     """Whether steps make their random numbers from a seed that no generator gives them."""
     return not simulator.erratic and (_makes_generators(simulator) or _reseeds(simulator))
 
 
-def _makes_generators(simulator: "EnvSimulator") -> bool:
+def _makes_generators(simulator: EnvSimulator) -> bool:
     """Whether steps seem to make random numbers, and yet draw from no generator that we know."""
     reach = simulator.stack.reach
     splits_keys = reach.uses("jax") and not reach.names.isdisjoint({"random", "split", "fold_in"})
@@ -170,7 +152,7 @@ def _makes_generators(simulator: "EnvSimulator") -> bool:
     return simulator.deterministic and (splits_keys or not reach.names.isdisjoint(_SEEDED) or spawns)
 
 
-def _reseeds(simulator: "EnvSimulator") -> bool:
+def _reseeds(simulator: EnvSimulator) -> bool:
     """Whether a step leaves some generator in one state, wherever it stood before."""
     if simulator.stack.reach.names.isdisjoint({"seed", "manual_seed"}):
         return False
@@ -185,7 +167,7 @@ def _reseeds(simulator: "EnvSimulator") -> bool:
     return not ends[0].isdisjoint(ends[1])
 
 
-def _explain(simulator: "EnvSimulator", difference: str) -> None:
+def _explain(simulator: EnvSimulator, difference: str) -> None:
     """Replays disagree: accept that where there is a source of chance out of our hands, or else raise."""
     reach = simulator.stack.reach
     if reach.names.isdisjoint(_ENTROPY) and not reach.met(random.SystemRandom):
@@ -199,7 +181,7 @@ def _explain(simulator: "EnvSimulator", difference: str) -> None:
     )
 
 
-def _faulty(simulator: "EnvSimulator", finding: str) -> SnapshotError:
+def _faulty(simulator: EnvSimulator, finding: str) -> SnapshotError:
     if isinstance(simulator.snapshots, CloneRestore):
         return SnapshotError(
             f"{simulator.snapshots.cloner.label} do not restore {simulator.name}: {finding}. "

@@ -49,7 +49,7 @@ class CloneRestore(SnapshotMethod):
         self.cloner = cloner
         self.method = f"in place, with {cloner.label}"
         self.layers, self.mask = [role.layer for role in stack.roles], stack.mask
-        self.step = _refuse_step
+        self.outermost, self.step = self.layers[0], _refuse_step
         self.strict = False
         """Whether to leave to the cloner all that it ought to restore, so as to test it."""
         self.writes_fields = False
@@ -234,7 +234,7 @@ class CloneRestore(SnapshotMethod):
         self._trail = saved.trail
         return saved.seen
 
-    def outline(self, labels: dict[int, Any] | None = None) -> Any:
+    def outline(self, labels: dict[int, Any] | None = None) -> list[Any]:
         if self.keyed_by_path:
             return [self._trail]
         tables = (getattr(role.layer, name, None) for role in self.stack.roles for name in role.tables)

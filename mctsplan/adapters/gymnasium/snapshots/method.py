@@ -14,6 +14,8 @@ class SnapshotMethod(ABC):
     method: str
     layers: list[Any]
     """The layers to simulate in, one for each of the layout's roles."""
+    outermost: Any
+    """The layer whose `step` and `reset` are called."""
     mask: Any
     """The user's mask function, bound to those layers if it closes over any."""
     step: Callable[[Any], Any]
@@ -48,7 +50,7 @@ class SnapshotMethod(ABC):
         """Return to a snapshot, with fresh randomness. Return what was seen of it."""
 
     @abstractmethod
-    def outline(self, labels: dict[int, Any] | None = None) -> Any:
+    def outline(self, labels: dict[int, Any] | None = None) -> list[Any]:
         """The state, as scalars and lists of them. `labels` stand for the objects that have those ids."""
 
     @abstractmethod

@@ -245,7 +245,7 @@ class PrivateCopy(SnapshotMethod):
         """The ids of the tables, and of the engine's objects."""
         return self._cast.fixed
 
-    def outline(self, labels: dict[int, Any] | None = None) -> Any:
+    def outline(self, labels: dict[int, Any] | None = None) -> list[Any]:
         fixed = self._cast.fixed | labels if labels else self._cast.fixed
         parts = self._outline_layers(Outline(fixed), self.layers)
         if self.engine is not None:
