@@ -611,6 +611,24 @@ def test_what_cannot_be_drawn_anew_is_refused(reason):
     assert rewards_of(simulator_of(env, foresight=True), [0] * 3) == [tuple(rewards(env, 3))]
 
 
+def test_whole_numbers_drawn_by_a_reset_that_needs_options_are_refused():
+    class Demands(gym.Env):
+        action_space, observation_space = gym.spaces.Discrete(2), gym.spaces.Discrete(LENGTH + 1)
+
+        def reset(self, *, seed=None, options=None):
+            super().reset(seed=seed)
+            self.t, self.demands = 0, self.np_random.integers(options["most"], size=LENGTH)
+            return self.t, {}
+
+        def step(self, action):
+            self.t += 1
+            return self.t, float(self.demands[self.t - 1]), self.t == LENGTH, False, {}
+
+    (env := Demands()).reset(seed=0, options={"most": 100})
+    with pytest.raises(mctsplan.SnapshotError, match="cannot be reset privately"):
+        mctsplan.Planner(env)
+
+
 def test_a_change_of_parameters_is_followed():
     class Scaled(NOISES["array"]):
         def __init__(self):

@@ -30,7 +30,9 @@ from mctsplan.adapters.python_state.introspection import SCALARS, attributes, is
 from mctsplan.adapters.python_state.random_streams import RandomStreams
 from mctsplan.adapters.python_state.snapshots import Snapshot
 
-_DRAWS = {"rvs", *random.__all__, *np.random.__all__} - {"seed"}
+_DRAWS = {"rvs", "integers", "permuted", "multivariate_hypergeometric", *random.__all__, *np.random.__all__}
+_DRAWS -= {"seed"}
+"""The functions and methods that draw random numbers."""
 _SURVEY_SECONDS = 3.0
 
 
