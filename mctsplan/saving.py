@@ -1,6 +1,4 @@
-"""Writing files so that each is either complete or unchanged, and checking the format versions of stored
-ones.
-"""
+"""Reading and writing the user's files. A file that is written ends up either complete or unchanged."""
 
 import errno
 import os
@@ -12,6 +10,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from mctsplan.errors import SettingError
+
+
+@contextmanager
+def reading(path: Path, remedy: str) -> Iterator[None]:
+    """Explain an `OSError` from reading this file."""
+    try:
+        yield
+    except OSError as error:
+        raise SettingError(f"{path} cannot be read ({error.strerror}). {remedy}") from None
 
 
 def require_readable(path: Path, version: int, newest: int) -> None:

@@ -9,7 +9,6 @@ from typer import Argument
 
 from mctsplan.cli.common import options
 from mctsplan.cli.common.output import as_json, results_stream
-from mctsplan.validation import require_count
 
 
 def check(
@@ -21,7 +20,6 @@ def check(
     json: options.Json = False,
 ) -> None:
     """Test an environment or a model, and say what is wrong with it."""
-    require_count("--seed", seed, least=0)
     keywords = options.keywords_of(env_args)
 
     from mctsplan.adapters.kinds import problem_of

@@ -101,6 +101,9 @@ def seed_global_generators(seed: int) -> None:
     """Without this, an environment that uses them would differ between runs and between workers."""
     random.seed(seed)
     np.random.seed(seed % 2**32)
+    if torch := sys.modules.get("torch"):
+        # Seeding only the CPU's generator is much faster.
+        (torch if torch.cuda.is_initialized() else torch.default_generator).manual_seed(seed % 2**64)
 
 
 @contextmanager

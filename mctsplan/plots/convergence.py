@@ -6,20 +6,20 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from mctsplan.plots.common import (
-    CHOSEN,
-    FAINT,
-    OTHER,
+    CHOSEN_COLOUR,
+    GRID_COLOUR,
+    OTHER_COLOUR,
     Label,
-    action_namer,
+    action_labeller,
+    draw_no_search,
     mark_advantages,
     new_axes,
     require_result,
-    say_no_search,
     style_axes,
 )
 from mctsplan.result import SearchResult, SolveResult
 
-_COLOURS = (CHOSEN, OTHER, "#1b9e77", "#8e6bbf", "#d4a017")
+_COLOURS = (CHOSEN_COLOUR, OTHER_COLOUR, "#1b9e77", "#8e6bbf", "#d4a017")
 
 
 def plot_convergence(
@@ -31,24 +31,24 @@ def plot_convergence(
     For the result of `solve`, plot the best objective against time.
     """
     if isinstance(result, SolveResult):
-        return _plot_improvements(result, ax or new_axes(6.4, 3.6))
+        return _plot_improvements(result, ax or new_axes())
     require_result(result)
-    name, history = action_namer(label), result.history
+    name, history = action_labeller(label), result.history
     if not history:
-        return say_no_search(ax)
-    ax = ax or new_axes(6.4, 3.6)
+        return draw_no_search(ax)
+    ax = ax or new_axes()
 
     simulations, leaders, values = np.array(
         [(leader.simulations, leader.place, leader.value) for leader in history]
     ).T
-    ax.plot(simulations, values, color=FAINT)
+    ax.plot(simulations, values, color=GRID_COLOUR)
     latest_first = list(dict.fromkeys(leader.place for leader in reversed(history)))
     groups = [
         ([place], colour, name(result.actions[place]))
         for place, colour in zip(latest_first, _COLOURS, strict=False)
     ]
     if earlier := latest_first[len(_COLOURS) :]:
-        groups.append((earlier, FAINT, "others"))
+        groups.append((earlier, GRID_COLOUR, "others"))
     dots = []
     for places, colour, _ in groups:
         led = np.isin(leaders, places)
@@ -66,10 +66,12 @@ def _plot_improvements(result: SolveResult, ax: Axes) -> Axes:
     is_cost = result.value < 0 and math.isclose(objective, -result.value, rel_tol=1e-6)
     seconds, values = np.array([*result.history, (result.seconds, result.value)]).T
     values = np.abs(values) if is_cost else values
-    ax.step(seconds, values, where="post", color=OTHER)
-    ax.scatter(seconds[:-1], values[:-1], s=12, color=OTHER, zorder=3)
-    ax.axhline(values[-1], color=CHOSEN, linewidth=0.8, linestyle="--", label=f"best: {objective:,.10g}")
-    # The first sequences can be many times worse than the rest, and would flatten the curve.
+    ax.step(seconds, values, where="post", color=OTHER_COLOUR)
+    ax.scatter(seconds[:-1], values[:-1], s=12, color=OTHER_COLOUR, zorder=3)
+    ax.axhline(
+        values[-1], color=CHOSEN_COLOUR, linewidth=0.8, linestyle="--", label=f"best: {objective:,.10g}"
+    )
+    # Early solutions can be many times worse than later ones, and would flatten the rest of the curve.
     if is_cost and values[0] > 1.5 * values[-1]:
         ax.set_ylim(0.98 * values[-1], 1.5 * values[-1])
     ax.legend(fontsize="small")

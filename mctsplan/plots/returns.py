@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mctsplan.errors import SettingError
-from mctsplan.plots.common import INK, escape_dollars, style_axes
+from mctsplan.plots.common import TEXT_COLOUR, escape_dollars, style_axes
 
 Row = dict[str, Any]
 
@@ -50,11 +50,11 @@ def _fill_figure(figure: Figure, rows: list[Row], statistic: str) -> list[Axes]:
     legend_columns = min(max(int(width / (0.7 + 0.08 * max(map(len, labels)))), 1), len(labels))
     figure.set_size_inches(width, _PANEL[1] * lines + 0.2 + 0.22 * math.ceil(len(labels) / legend_columns))
     figure.set_layout_engine("constrained")
-    axes = [figure.add_subplot(lines, columns, place + 1) for place in range(count)]
+    axes = [figure.add_subplot(lines, columns, index + 1) for index in range(count)]
     entries = _draw(axes, rows, statistic)
     figure.legend(*entries, loc="outside lower center", ncols=legend_columns, frameon=False, fontsize="small")
-    for place, ax in enumerate(axes):
-        if place % columns:
+    for index, ax in enumerate(axes):
+        if index % columns:
             ax.set_ylabel("")
     return axes
 
@@ -64,12 +64,12 @@ def _draw(axes: list[Axes], rows: list[Row], statistic: str) -> tuple[list[Any],
     labels, limit, handles = _distinct(rows, "contender"), _varied_limit(rows), {}
     for ax, env in zip(axes, _distinct(rows, "env"), strict=True):
         own = [row for row in rows if row["env"] == env]
-        for place, label in enumerate(labels):
+        for index, label in enumerate(labels):
             if points := [row for row in own if row["contender"] == label and row["episodes"]]:
                 if points[0]["budget"] is None:
-                    handles[place] = _draw_horizontal_line(ax, points[0], statistic, place)
+                    handles[index] = _draw_horizontal_line(ax, points[0], statistic, index)
                 else:
-                    handles[place] = _draw_curve(ax, points, statistic, place, limit)
+                    handles[index] = _draw_curve(ax, points, statistic, index, limit)
         _mark_budgets(ax, own, limit)
         _annotate(ax, own)
         ax.set_title(escape_dollars(env), fontsize="medium")
@@ -77,25 +77,24 @@ def _draw(axes: list[Axes], rows: list[Row], statistic: str) -> tuple[list[Any],
         ax.set_ylabel(measure, fontsize="small")
         ax.tick_params(labelsize="small")
         style_axes(ax)
-    return [handles[place] for place in sorted(handles)], [
-        escape_dollars(labels[place]) for place in sorted(handles)
-    ]
+    drawn = sorted(handles)
+    return [handles[index] for index in drawn], [escape_dollars(labels[index]) for index in drawn]
 
 
-def _draw_horizontal_line(ax: Axes, row: Row, statistic: str, place: int) -> Any:
+def _draw_horizontal_line(ax: Axes, row: Row, statistic: str, index: int) -> Any:
     value, low, high = _estimate(row, statistic)
-    colour = _COLOURS[place % len(_COLOURS)]
+    colour = _COLOURS[index % len(_COLOURS)]
     ax.axhspan(low, high, color=colour, alpha=0.15, linewidth=0)
-    return ax.axhline(value, color=colour, linestyle=_DASHES[place % len(_DASHES)], linewidth=1.2)
+    return ax.axhline(value, color=colour, linestyle=_DASHES[index % len(_DASHES)], linewidth=1.2)
 
 
-def _draw_curve(ax: Axes, rows: list[Row], statistic: str, place: int, limit: str | None) -> Any:
+def _draw_curve(ax: Axes, rows: list[Row], statistic: str, index: int, limit: str | None) -> Any:
     points = sorted(
         (row["budget"][limit] if limit else row["steps_per_decision"], *_estimate(row, statistic))
         for row in rows
     )
     costs, values, lows, highs = np.array(points).T
-    colour, marker = _COLOURS[place % len(_COLOURS)], _MARKERS[place % len(_MARKERS)]
+    colour, marker = _COLOURS[index % len(_COLOURS)], _MARKERS[index % len(_MARKERS)]
     ax.vlines(costs, lows, highs, color=colour, linewidth=1.0)
     ax.fill_between(costs, lows, highs, color=colour, alpha=0.15, linewidth=0)
     return ax.plot(costs, values, color=colour, marker=marker, markersize=4, linewidth=1.4)[0]
@@ -107,7 +106,7 @@ def _estimate(row: Row, statistic: str) -> tuple[float, float, float]:
 
 
 def _varied_limit(rows: list[Row]) -> str | None:
-    """The limit that all budgets have and that differs in each, for the x axis. None if there is none."""
+    """The kind of limit for the x axis: one that every budget sets to a different value, or else None."""
     budgets = {tuple(row["budget"].items()) for row in rows if row["budget"] is not None}
     for limit in _UNITS:
         values = {dict(budget).get(limit) for budget in budgets}
@@ -129,7 +128,7 @@ def _mark_budgets(ax: Axes, rows: list[Row], limit: str | None) -> None:
 
 
 def _annotate(ax: Axes, rows: list[Row]) -> None:
-    """Say which searches knew more than an agent, and which episodes the estimates lack."""
+    """Note which contenders saw hidden state or had foresight, and their failed or missing episodes."""
     lines = []
     for label in _distinct(rows, "contender"):
         if marks := max((row["advantages"] for row in rows if row["contender"] == label), key=len):
@@ -139,7 +138,7 @@ def _annotate(ax: Axes, rows: list[Row]) -> None:
                 lines.append(f"{escape_dollars(label)}: {count:,} {kind}")
     if lines:
         box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
-        style: Row = {"ha": "right", "va": "bottom", "fontsize": "x-small", "color": INK, "bbox": box}
+        style: Row = {"ha": "right", "va": "bottom", "fontsize": "x-small", "color": TEXT_COLOUR, "bbox": box}
         ax.text(0.98, 0.1, "\n".join(lines), transform=ax.transAxes, **style)
 
 

@@ -4,15 +4,15 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from mctsplan.plots.common import (
-    CHOSEN,
-    OTHER,
+    CHOSEN_COLOUR,
+    OTHER_COLOUR,
     Label,
-    action_namer,
+    action_labeller,
+    draw_no_search,
     mark_advantages,
     new_axes,
     require_result,
     same_action,
-    say_no_search,
     style_axes,
 )
 from mctsplan.result import SearchResult
@@ -30,9 +30,9 @@ def plot_root_values(
     """
     require_result(result)
     require_count("limit", limit)
-    name = action_namer(label)
+    name = action_labeller(label)
     if not result.visits.any():
-        return say_no_search(ax)
+        return draw_no_search(ax)
 
     chosen = np.array([same_action(action, result.action) for action in result.actions])
     shown = np.sort(np.lexsort((-result.q_values, -result.visits, ~chosen))[:limit])
@@ -40,7 +40,7 @@ def plot_root_values(
     ax = ax or new_axes(6.4, max(0.9 + 0.27 * len(shown), 1.8))
 
     areas = _LEAST_AREA + (_MOST_AREA - _LEAST_AREA) * visits / result.visits.max()
-    colours = np.where(chosen[shown], CHOSEN, OTHER)
+    colours = np.where(chosen[shown], CHOSEN_COLOUR, OTHER_COLOUR)
     ax.scatter(result.q_values[shown], rows, s=areas, c=colours.tolist(), linewidths=0)
     ax.set_yticks(rows, [name(result.actions[place]) for place in shown])
     ax.set(ylim=(len(shown) - 0.4, -0.6), xmargin=0.08, xlabel="value")

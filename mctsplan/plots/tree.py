@@ -9,15 +9,15 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from mctsplan.plots.common import (
-    CHOSEN,
-    FAINT,
-    INK,
+    CHOSEN_COLOUR,
+    GRID_COLOUR,
+    TEXT_COLOUR,
     Label,
-    action_namer,
+    action_labeller,
+    draw_no_search,
     mark_advantages,
     new_axes,
     require_result,
-    say_no_search,
 )
 from mctsplan.plots.tree_layout import Box, lay_out
 from mctsplan.result import Branch, SearchResult
@@ -31,7 +31,7 @@ _FEWEST_LETTERS, _MOST_LETTERS = 18, 32
 _DEFAULT_ROWS = 14
 _PLAYERS = ("#e3edf8", "#fdf3d8", "#e0f2e6", "#f0e6f6")
 _BOX_WIDTH = 0.56
-"""As a share of a level. The rest is for the links and their chance outcomes."""
+"""As a fraction of one level's width. The rest is left for the links and their chance outcomes."""
 
 
 def plot_tree(
@@ -44,10 +44,10 @@ def plot_tree(
     """
     require_result(result)
     require_count("depth", depth)
-    name = action_namer(label)
+    name = action_labeller(label)
     root = lay_out(result, depth, _DEFAULT_ROWS if ax is None else max(int(_inches(ax)[1] / _ROW_INCHES), 1))
     if not root.children:
-        return say_no_search(ax)
+        return draw_no_search(ax)
 
     boxes = list(root.walk())
     levels, rows = max(box.level for box in boxes), max(box.row for box in boxes) + 1
@@ -58,14 +58,14 @@ def plot_tree(
         ax = new_axes(max(width, 3.5), 0.6 + _ROW_INCHES * rows)
     ax.set(xlim=(_BOX_WIDTH - 0.06, levels + _BOX_WIDTH + 0.03), ylim=(rows - 0.4, -0.6))
     ax.set_axis_off()
-    ax.plot(_BOX_WIDTH, root.row, "o", color=INK, markersize=8, zorder=4)
+    ax.plot(_BOX_WIDTH, root.row, "o", color=TEXT_COLOUR, markersize=8, zorder=4)
     most = int(result.visits.max())
     for box in boxes:
         _draw_links(ax, box, most)
         if box.branch:
             _draw_box(ax, box, box.branch, name, _inches(ax)[0] / levels * _BOX_WIDTH)
     mark_advantages(ax, result)
-    _draw_key(ax, len(root.children), len(result.actions))
+    _draw_legend(ax, len(root.children), len(result.actions))
     return ax
 
 
@@ -73,10 +73,18 @@ def _inches(ax: Axes) -> tuple[float, float]:
     return ax.bbox.width / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
 
 
-def _draw_key(ax: Axes, shown: int, total: int) -> None:
+def _draw_legend(ax: Axes, shown: int, total: int) -> None:
     key = "visits | value" + (f"; {shown} of the root's {total:,} actions" if shown < total else "")
     ax.text(
-        1, 0, key, transform=ax.transAxes, ha="right", va="top", color=INK, fontsize=_FONT_SIZE, alpha=0.7
+        1,
+        0,
+        key,
+        transform=ax.transAxes,
+        ha="right",
+        va="top",
+        color=TEXT_COLOUR,
+        fontsize=_FONT_SIZE,
+        alpha=0.7,
     )
 
 
@@ -90,13 +98,13 @@ def _draw_box(ax: Axes, box: Box, branch: Branch, name: Callable[[Any], str], in
         f"{title}\n{branch.visits:,} | {_number(branch.value)}",
         ha="center",
         va="center",
-        color=INK,
+        color=TEXT_COLOUR,
         fontsize=_FONT_SIZE,
         zorder=5,
         bbox={
             "boxstyle": "round,pad=0.3",
             "facecolor": _PLAYERS[branch.player % len(_PLAYERS)],
-            "edgecolor": CHOSEN if box.principal else FAINT,
+            "edgecolor": CHOSEN_COLOUR if box.principal else GRID_COLOUR,
             "linewidth": 1.4 if box.principal else 0.8,
         },
     )
@@ -117,7 +125,10 @@ def _draw_links(ax: Axes, parent: Box, most: int) -> None:
         along = np.linspace(0, 1, 24)
         x = [*start[0] + (end[0] - start[0]) * along, end[0] + overlap]
         y = [*start[1] + (end[1] - start[1]) * (1 - np.cos(np.pi * along)) / 2, end[1]]
-        colour, width = CHOSEN if principal else FAINT, 0.6 + 3.4 * math.sqrt(min(visits / most, 1))
+        colour, width = (
+            CHOSEN_COLOUR if principal else GRID_COLOUR,
+            0.6 + 3.4 * math.sqrt(min(visits / most, 1)),
+        )
         ax.plot(x, y, color=colour, linewidth=width, zorder=2 + principal, solid_capstyle="round")
 
     shown = [(child, child.branch) for child in parent.children if child.branch]
@@ -138,14 +149,14 @@ def _draw_links(ax: Axes, parent: Box, most: int) -> None:
 
 
 def _draw_outcome(ax: Axes, at: Point, probability: float) -> None:
-    ax.plot(*at, "D", markersize=5, markerfacecolor="white", markeredgecolor=INK, zorder=4)
+    ax.plot(*at, "D", markersize=5, markerfacecolor="white", markeredgecolor=TEXT_COLOUR, zorder=4)
     ax.annotate(
         f"{probability:.2g}",
         at,
         xytext=(0, 6),
         textcoords="offset points",
         ha="center",
-        color=INK,
+        color=TEXT_COLOUR,
         fontsize=_FONT_SIZE - 1,
         bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.7, "pad": 0.5},
     )

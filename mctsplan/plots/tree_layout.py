@@ -1,4 +1,4 @@
-"""Choosing the part of a tree that fits in a picture, and giving each of its branches a place."""
+"""Choosing the part of a tree that fits in a picture, and positioning its branches."""
 
 import heapq
 from collections.abc import Iterator
@@ -27,32 +27,32 @@ class Box:
 
 
 def lay_out(result: SearchResult, depth: int, rows: int) -> Box:
-    """The principal variation and the most visited branches, down to `depth`, with at most `rows` leaves."""
+    """Choose the principal variation and the most visited branches, to `depth` and up to `rows` leaves."""
     root, order = Box(None, 0, principal=True), count()
-    waiting: list[tuple[bool, float, float, int, Box, Box]] = []
-    places: dict[Box, int] = {}
+    frontier: list[tuple[bool, float, float, int, Box, Box]] = []
+    numbers: dict[Box, int] = {}
 
     def enqueue(parent: Box, branches: tuple[Branch, ...]) -> None:
         best = _principal(result, parent, branches)
         for branch in branches:
             if branch.visits:
                 box = Box(branch, parent.level + 1, branch is best)
-                places[box] = next(order)
+                numbers[box] = next(order)
                 # Discount by depth, or the main line's descendants would take all the rows.
                 priority = branch.visits * 0.25**box.level
                 heapq.heappush(
-                    waiting, (not box.principal, -priority, -branch.value, places[box], parent, box)
+                    frontier, (not box.principal, -priority, -branch.value, numbers[box], parent, box)
                 )
 
     enqueue(root, result.tree.branches)
     leaves = 1
-    while waiting:
-        *_, parent, box = heapq.heappop(waiting)
+    while frontier:
+        *_, parent, box = heapq.heappop(frontier)
         if parent.children and leaves == rows:
             continue
         leaves += bool(parent.children)  # a first child takes its parent's row
         parent.children.append(box)
-        parent.children.sort(key=places.__getitem__)
+        parent.children.sort(key=numbers.__getitem__)
         if box.branch and box.level < depth:
             enqueue(box, box.branch.children)
     _assign_rows(root)

@@ -78,7 +78,7 @@ def solve_after(
     scheduler: Any,
     progress: Callable[[float, float], object] | None,
 ) -> SolveResult:
-    """`solve`, for a caller that needs `spent` of the budget's seconds for work of its own."""
+    """Like `solve`, but `spent` seconds of the budget go to the caller's own work, such as reading a file."""
     entered, compiled_before = perf_counter(), Entry.compiling_seconds
     algorithm, budget = as_algorithm(algorithm), checked_budget(budget) or _DEFAULT_BUDGET
     require_count("workers", workers)

@@ -1,6 +1,6 @@
 """A solve on a Dask cluster, with a task for each search.
 
-A search reports as it goes, so the caller holds the best answer at every moment and can stop at any.
+Each search sends its best sequence as it improves, so the caller can stop at any time and have an answer.
 """
 
 import math
@@ -34,7 +34,7 @@ from mctsplan.workers.messages import Message, notify_or_raise
 _REPORT_SECONDS = 0.25
 _PROGRESS_SECONDS = 0.1
 _GRACE_SECONDS = 0.25
-"""How long after the limit a search's last report is waited for."""
+"""How long to wait after the deadline for the searches' last reports."""
 
 
 @dataclass
@@ -46,16 +46,18 @@ class RemoteSolve:
     seed: int
     budget: Budget
     searches: int
-    compiling: float = 0.0
-    """The seconds that this worker has compiled or loaded code for, which do not count."""
+    compile_seconds: float = 0.0
+    """The time that this worker spent on compiling or loading code. The budget does not count it."""
 
     def __call__(self, number: int) -> Iterator["_Report"]:
         # With a budget of steps or simulations the result must equal a local solve's, so the search gets the
         # same share of memory as there.
-        before, sharing = perf_counter(), self.searches if is_counted(self.budget) else 1
-        _, (engine,) = prepare(self.model, self.algorithm, self.seed, range(number, number + 1), sharing)
-        self.compiling += perf_counter() - before
-        started = perf_counter() - worker_main.seconds_since_start() + self.compiling
+        before, memory_shares = perf_counter(), self.searches if is_counted(self.budget) else 1
+        _, (engine,) = prepare(
+            self.model, self.algorithm, self.seed, range(number, number + 1), memory_shares
+        )
+        self.compile_seconds += perf_counter() - before
+        started = perf_counter() - worker_main.seconds_since_start() + self.compile_seconds
         reporter = _Reporter(self, engine, started)
         reason = engine.run(*divided(Order(self.budget, started, 0, reporter.poll), self.searches)[number])
         yield reporter.next_report(reason)
@@ -68,7 +70,7 @@ class _Report(NamedTuple):
     """Its actions are omitted unless it has improved, or this is the last report."""
     improvements: list[tuple[float, float]]
     """The seconds and the value of each improvement since the last report."""
-    compiling: float
+    compile_seconds: float
     reason: str | None
     """Why the search ended, once it has."""
 
@@ -77,13 +79,11 @@ class _Reporter:
     """Sends a search's reports from within its worker."""
 
     def __init__(self, job: RemoteSolve, engine: Engine, started: float) -> None:
-        self._engine, self._started, self._compiling = engine, started, job.compiling
-        self._end, self._reserved = (
-            started + (job.budget.seconds or math.inf),
-            reserved_seconds_per_action(job.model),
-        )
+        self._engine, self._started, self._compile_seconds = engine, started, job.compile_seconds
+        self._end = started + (job.budget.seconds or math.inf)
+        self._reserved = reserved_seconds_per_action(job.model)
         self._improvements: list[tuple[float, float]] = []
-        self._best = self._due = -math.inf
+        self._best = self._next_report_at = -math.inf
 
     def poll(self) -> float:
         """Note the search's progress, and return its deadline."""
@@ -91,20 +91,21 @@ class _Reporter:
         if climb.valued and climb.best.value > self._best:
             self._best = climb.best.value
             self._improvements.append((now - self._started, self._best))
-        if climb.valued and now >= self._due:
-            self._due = now + _REPORT_SECONDS
+        if climb.valued and now >= self._next_report_at:
+            self._next_report_at = now + _REPORT_SECONDS
             worker_main.send_item(self.next_report(None))
         return self._end - self._reserved * climb.best.length
 
     def next_report(self, reason: str | None) -> _Report:
         best, improvements, self._improvements = best_sequence_of(self._engine), self._improvements, []
         best = best if improvements or reason else best._replace(actions=())
-        return _Report(best, improvements, self._compiling, reason)
+        return _Report(best, improvements, self._compile_seconds, reason)
 
 
 def solve_on(cluster: Cluster, job: RemoteSolve, progress: Progress | None) -> Outcome:
-    is_shared = is_counted(job.budget) and job.searches > 1
-    if is_shared and not is_compiled(job.model):  # as without a cluster
+    """Run the searches on a cluster, and merge their results. Ctrl-C returns the best so far."""
+    # A budget of steps or simulations must give the same result as locally, where Python gets one search.
+    if is_counted(job.budget) and job.searches > 1 and not is_compiled(job.model):
         notify_of_one_core(job.model)
         job.searches = 1
     collector = _Collector(job, progress)
@@ -119,7 +120,7 @@ def solve_on(cluster: Cluster, job: RemoteSolve, progress: Progress | None) -> O
 
 
 def _follow(messages: Iterator[Message], collector: "_Collector") -> str:
-    """Take messages until the solve is over, and return why it is."""
+    """Pass messages to the collector until the solve ends, and return the reason that it ended."""
     while not collector.is_over():
         try:
             message = next(messages, None)
@@ -145,7 +146,7 @@ class _Collector:
         self.best_sequences: dict[int, BestSequence] = {}
         self._reasons: dict[int, str] = {}
         self._improvements: list[tuple[float, float]] = []
-        self._first_worker_at = self._compiling = self._due = 0.0
+        self._first_worker_at = self._compile_seconds = self._next_report_at = 0.0
 
     @property
     def reason(self) -> str:
@@ -155,7 +156,7 @@ class _Collector:
 
     @property
     def _started(self) -> float:
-        return self._first_worker_at + self._compiling
+        return self._first_worker_at + self._compile_seconds
 
     def take(self, message: Message) -> None:
         now = perf_counter()
@@ -163,8 +164,8 @@ class _Collector:
             self._first_worker_at = now
         elif message.kind == "item" and message.task not in self._reasons:
             self._add(message.task, pickle.loads(message.content))
-        if self._progress and self.best_sequences and (now >= self._due or message.kind == "done"):
-            self._due = now + _PROGRESS_SECONDS
+        if self._progress and self.best_sequences and (now >= self._next_report_at or message.kind == "done"):
+            self._next_report_at = now + _PROGRESS_SECONDS
             self._progress(now - self._started, max(best.value for best in self.best_sequences.values()))
 
     def is_over(self) -> bool:
@@ -193,6 +194,6 @@ class _Collector:
             new = new._replace(value=old.value, actions=old.actions)
         self.best_sequences[number] = new
         self._improvements += report.improvements
-        self._compiling = max(self._compiling, report.compiling)
+        self._compile_seconds = max(self._compile_seconds, report.compile_seconds)
         if report.reason:
             self._reasons[number] = report.reason

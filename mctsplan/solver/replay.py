@@ -8,14 +8,14 @@ from mctsplan.model.interface import GOING, TERMINATED
 from mctsplan.native.random import ONLY_RNG
 from mctsplan.solver.searches import BestSequence
 
-_ROUNDING = 1e-7
+_TOLERANCE = 1e-7
 """The tolerance for the return, as a fraction of the sum of the absolute rewards."""
 
 
 def require_replayable(adapter: Adapter, answer: BestSequence) -> None:
     """Refuse an answer unless each action is legal, and they end the episode with the value claimed."""
     name, interface = adapter.traits.name, adapter.interface
-    total, size, weight, played = 0.0, 0.0, 1.0, 0
+    total, absolute_total, weight, played = 0.0, 0.0, 1.0, 0
     with adapter.isolated():
         adapter.rewind()
         while played < len(answer.actions) and interface.status == GOING:
@@ -27,14 +27,12 @@ def require_replayable(adapter: Adapter, answer: BestSequence) -> None:
                     "must depend on the state alone."
                 )
             reward = weight * float(adapter.step(action)[0])
-            total, size, weight, played = (
-                total + reward,
-                size + abs(reward),
-                weight * interface.discount,
-                played + 1,
-            )
+            total += reward
+            absolute_total += abs(reward)
+            weight *= interface.discount
+            played += 1
     ends = played == len(answer.actions) and interface.status == TERMINATED
-    if not (ends and math.isclose(total, answer.value, abs_tol=_ROUNDING * size)):
+    if not (ends and math.isclose(total, answer.value, abs_tol=_TOLERANCE * absolute_total)):
         again = f"earns {total:g}" if ends else "does not end at its last action"
         raise ProblemError(
             f"The best sequence earned {answer.value:g}, but played again it {again}. {name}.step must "

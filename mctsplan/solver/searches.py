@@ -37,7 +37,7 @@ class BestSequence(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """The results of all the searches. Their order breaks ties."""
+    """The results of all the searches. Of equally good sequences, the first is returned."""
 
     best_sequences: list[BestSequence]
     history: list[tuple[float, float]]
@@ -46,20 +46,20 @@ class Outcome(NamedTuple):
 
 
 def prepare(
-    model: Any, algorithm: Algorithm, seed: int, numbers: range, sharing: int | None = None
+    model: Any, algorithm: Algorithm, seed: int, numbers: range, memory_shares: int | None = None
 ) -> tuple[Algorithm, list[Engine]]:
     """Set up the searches with these numbers, and return them with the algorithm that `auto` chose.
 
-    A Python model gets only the first search. The memory is divided among `sharing` searches, by default
-    these.
+    A Python model gets only the first search. Each search gets one of `memory_shares` equal parts of the
+    memory; by default there is a part for each of these searches.
     """
-    searches, adapters = _bind(model, seed_sequence(seed), numbers)
+    searches, adapters = _adapt(model, seed_sequence(seed), numbers)
     algorithm, settings = _configure(algorithm, adapters[0])
-    memory = _MEMORY // (sharing or len(adapters))
+    memory = _MEMORY // (memory_shares or len(adapters))
     engines = [Engine(*pair, memory) for pair in zip(searches, adapters, strict=False)]
     for engine in engines:
         engine.prepare(settings)
-    run.call  # noqa: B018
+    run.call  # noqa: B018  (compiles the search loop now, before the clock starts)
     return algorithm, engines
 
 
@@ -70,7 +70,7 @@ def best_sequence_of(engine: Engine) -> BestSequence:
 
 
 def search_seconds(total: float, spent: float) -> float:
-    """However slow the start was, the search keeps half of the time."""
+    """The time left for the search after `spent`, but never less than half of the total."""
     return max(total - spent, total / 2)
 
 
@@ -83,7 +83,7 @@ def notify_of_one_core(model: Any) -> None:
     notify(f"{name} runs as Python, and so on one core. Mark it @mctsplan.compiled to use more.")
 
 
-def _bind(model: Any, seeds: np.random.SeedSequence, numbers: range) -> tuple[list[Search], list[Adapter]]:
+def _adapt(model: Any, seeds: np.random.SeedSequence, numbers: range) -> tuple[list[Search], list[Adapter]]:
     if not is_model(model):
         raise ProblemError(
             f"solve needs a model, and a {type(model).__name__} is none. Give one such as "
@@ -117,6 +117,6 @@ def _configure(algorithm: Algorithm, adapter: Adapter) -> tuple[Algorithm, Setti
             f"{algorithm} cannot solve. Use auto, nrpa, nmcs, nmcts, beam or uct, without backup=, depth= "
             "or the enhancements for games."
         )
-    keeping = replace(algorithm, final="sequence")
-    refuse_mismatch(keeping, traits, "solve")
-    return algorithm, settings_for(keeping, traits, None, must_end=True)
+    for_sequences = replace(algorithm, final="sequence")
+    refuse_mismatch(for_sequences, traits, "solve")
+    return algorithm, settings_for(for_sequences, traits, None, must_end=True)

@@ -1,4 +1,4 @@
-"""The messages that workers send to their caller, and their framing in a pipe."""
+"""The messages that workers send to their caller, and how they pass through a pipe."""
 
 import pickle
 from typing import IO, Any, NamedTuple
@@ -10,8 +10,6 @@ HANDSHAKE = b"mctsplan worker\n"
 FINAL_KINDS = ("done", "lost", "failure")
 """The kinds of a task's last message."""
 POLL_SECONDS = 0.05
-
-_HEADER_BYTES = 8
 
 
 class Message(NamedTuple):
@@ -33,13 +31,13 @@ def notify_or_raise(message: Message) -> None:
 
 
 def write(pipe: IO[bytes], *parts: Any) -> None:
-    data = pickle.dumps(parts)
-    pipe.write(len(data).to_bytes(_HEADER_BYTES) + data)
+    pickle.dump(parts, pipe)
     pipe.flush()
 
 
 def read(pipe: IO[bytes]) -> Any:
     """Read one message. Return None if the other end has closed, even in the middle of a message."""
-    size = int.from_bytes(pipe.read(_HEADER_BYTES))
-    data = pipe.read(size)
-    return pickle.loads(data) if size and len(data) == size else None
+    try:
+        return pickle.load(pipe)
+    except (EOFError, pickle.UnpicklingError):
+        return None

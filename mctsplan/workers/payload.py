@@ -27,13 +27,8 @@ class Payload(NamedTuple):
 
 def pack(work: object) -> Payload:
     folders, modules = user_code.user_folders(), user_code.user_modules()
-    parts = (
-        folders,
-        modules,
-        user_code.main_source_lines(),
-        gym_registry.packed_registry(),
-        dumps_or_explain(work),
-    )
+    main_source_lines, registry = user_code.main_source_lines(), gym_registry.packed_registry()
+    parts = folders, modules, main_source_lines, registry, dumps_or_explain(work)
     code = xxhash.xxh3_128_hexdigest(repr((folders[0], modules)).encode())
     return Payload(uuid.uuid4().hex, code, zlib.compress(pickle.dumps(parts), 1))
 

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 import mctsplan
 from mctsplan import plot_convergence, plot_root_values, plot_tree
-from mctsplan.plots.common import CHOSEN
+from mctsplan.plots.common import CHOSEN_COLOUR
 
 PLOTS = [plot_tree, plot_root_values, plot_convergence]
 
@@ -122,7 +122,9 @@ def test_the_trees_boxes_fit_without_overlapping(results, kind):
 def test_the_tree_marks_the_principal_variation_down_to_its_depth(results, depth):
     result = results["few"]
     shown = boxes(plot_tree(result, ax=axes(), depth=depth))
-    marked = [box.get_text() for box in shown if same_color(box.get_bbox_patch().get_edgecolor(), CHOSEN)]
+    marked = [
+        box.get_text() for box in shown if same_color(box.get_bbox_patch().get_edgecolor(), CHOSEN_COLOUR)
+    ]
     assert [int(text.split()[0]) for text in marked] == list(result.principal_variation[:depth])
     assert marked[0].split()[1] == str(result.visits.max())
     assert len({box.get_position()[0] for box in shown}) == depth

@@ -11,7 +11,6 @@ from mctsplan.cli.common import options
 from mctsplan.cli.common.output import INTERRUPTED, as_json, results_stream, say
 from mctsplan.cli.common.progress import progress_bar
 from mctsplan.errors import SettingError
-from mctsplan.validation import require_count
 
 if TYPE_CHECKING:
     from mctsplan.cli.analyse.analysis import Analysis, PositionResult
@@ -38,8 +37,6 @@ def analyse(
     """Find the best move, value and proof of a game's position, or of many."""
     if moves is not None and file is not None:
         raise SettingError("--moves and --positions cannot be combined. Give one of them.")
-    require_count("--seed", seed, least=0)
-    require_count("--workers", workers)
     keywords, budget = options.keywords_of(env_args), options.budget_of(simulations, steps, seconds)
 
     from mctsplan.algorithms.text import as_algorithm

@@ -6,10 +6,23 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, CallbackParam, Option
 
 from mctsplan.budget import Budget
 from mctsplan.errors import SettingError
+from mctsplan.validation import require_count
+
+
+def count_option(help: str, least: int = 1) -> Any:
+    """An option that takes a whole number, `least` or more."""
+
+    def check(parameter: CallbackParam, value: int | None) -> int | None:
+        if value is not None:
+            require_count(parameter.opts[0], value, least)
+        return value
+
+    return Option(metavar="N", help=help, callback=check)
+
 
 GameName = Annotated[
     str, Argument(metavar="GAME", help="Such as connect-four (see `list`), file.py:Class or module:Class.")
@@ -24,8 +37,8 @@ Seconds = Annotated[float | None, Option("--seconds", metavar="S", help="Seconds
 MoveSimulations = Annotated[float | None, Option("--simulations", metavar="N", help="Simulations a move.")]
 MoveSteps = Annotated[float | None, Option("--steps", metavar="N", help="Model steps a move.")]
 MoveSeconds = Annotated[float | None, Option("--seconds", metavar="S", help="Seconds a move.")]
-Seed = Annotated[int, Option("--seed", metavar="N", help="Where all randomness starts from.")]
-Workers = Annotated[int, Option("--workers", metavar="N", help="Processes that share the work.")]
+Seed = Annotated[int, count_option("Where all randomness starts from.", least=0)]
+Workers = Annotated[int, count_option("Processes that share the work.")]
 Scheduler = Annotated[
     str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]

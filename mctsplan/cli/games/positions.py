@@ -11,6 +11,7 @@ from mctsplan.cli.games.notation import Notation
 from mctsplan.cli.games.score_column import ScoreColumn
 from mctsplan.errors import MctsplanError, SettingError
 from mctsplan.notices import notify
+from mctsplan.saving import reading
 from mctsplan_envs.files.text import decode, likeliest_encoding
 
 
@@ -70,12 +71,8 @@ def _first_valid(notation: Notation, readings: list[tuple[str, bool]]) -> tuple[
 
 
 def _text_of(path: Path) -> str:
-    try:
+    with reading(path, "Give the path of a text file."):
         data = path.read_bytes()
-    except OSError as error:
-        raise SettingError(
-            f"{path} cannot be read ({error.strerror}). Give the path of a text file."
-        ) from None
     text = decode(str(path), data, likeliest_encoding(data), "Save it as text, with a position on each line.")
     if "\0" in text:
         raise SettingError(f"{path} is not a text file. Save it as text, with a position on each line.")

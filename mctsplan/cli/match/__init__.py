@@ -12,11 +12,12 @@ from typer import Argument, Exit, Option
 from mctsplan.budget import Budget
 from mctsplan.cli.common import options
 from mctsplan.cli.common.human import Quit, is_human
+from mctsplan.cli.common.options import count_option
 from mctsplan.cli.common.output import INTERRUPTED, as_json, results_stream, say
 from mctsplan.cli.common.progress import progress_bar
 from mctsplan.clock import GameClock
 from mctsplan.errors import SettingError
-from mctsplan.validation import require_count, require_number
+from mctsplan.validation import require_number
 
 if TYPE_CHECKING:
     from mctsplan.cli.match.games import GameResult, Match
@@ -28,12 +29,10 @@ def match(
     game_name: options.GameName,
     first: Annotated[str, Argument(metavar="FIRST", help="An algorithm, such as uct:rave=true, or human.")],
     second: Annotated[str, Argument(metavar="SECOND", help="Its opponent, named in the same way.")],
-    games: Annotated[
-        int | None, Option(metavar="N", help=f"By default {_DEFAULT_GAMES}, or 1 with a human.")
-    ] = None,
+    games: Annotated[int | None, count_option(f"By default {_DEFAULT_GAMES}, or 1 with a human.")] = None,
     moves: Annotated[str, Option(metavar="TEXT", help="Start every game after these moves.")] = "",
     opening: Annotated[
-        int, Option(metavar="N", help="Begin with N random moves, the same in both games of a pair.")
+        int, count_option("Begin with N random moves, the same in both games of a pair.", least=0)
     ] = 0,
     env_args: options.EnvArgs = None,
     simulations: options.MoveSimulations = None,
@@ -53,10 +52,6 @@ def match(
     names = [first, second]
     has_human = any(map(is_human, names))
     games = games if games is not None else 1 if has_human else _DEFAULT_GAMES
-    require_count("--games", games)
-    require_count("--opening", opening, least=0)
-    require_count("--seed", seed, least=0)
-    require_count("--workers", workers)
     keywords = options.keywords_of(env_args)
     budgets = _budgets(options.budget_of(simulations, steps, seconds), clock, strategies or [])
 

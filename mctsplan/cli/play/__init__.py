@@ -8,15 +8,16 @@ from typer import Argument, Exit, Option
 
 from mctsplan.cli.common import options
 from mctsplan.cli.common.human import is_human
+from mctsplan.cli.common.options import count_option
 from mctsplan.cli.common.output import INTERRUPTED, as_json, results_stream, say
-from mctsplan.validation import require_count, require_number
+from mctsplan.validation import require_number
 
 
 def play(
     env_id: Annotated[
         str, Argument(metavar="ENV_ID", help="Such as CartPole-v1, or your own: module:Id, file.py:Class.")
     ],
-    episodes: Annotated[int, Option(metavar="N", help="Episode i is reset with seed + i.")] = 1,
+    episodes: Annotated[int, count_option("Episode i is reset with seed + i.")] = 1,
     env_args: options.EnvArgs = None,
     algorithm: options.AlgorithmText = "auto",
     simulations: options.Simulations = None,
@@ -28,7 +29,7 @@ def play(
     discount: Annotated[
         float | None, Option(metavar="X", help="For the search and the discounted returns.")
     ] = None,
-    max_steps: Annotated[int | None, Option(metavar="N", help="Stop each episode after N steps.")] = None,
+    max_steps: Annotated[int | None, count_option("Stop each episode after N steps.")] = None,
     no_fast_lane: Annotated[
         bool, Option("--no-fast-lane", help="Simulate the environment itself, never compiled code.")
     ] = False,
@@ -40,13 +41,8 @@ def play(
     json: options.Json = False,
 ) -> None:
     """Play episodes of a Gymnasium environment, planning at every step."""
-    require_count("--episodes", episodes)
-    require_count("--seed", seed, least=0)
-    require_count("--workers", workers)
     if discount is not None:
         require_number("--discount", discount, 0, 1, above=True)
-    if max_steps is not None:
-        require_count("--max-steps", max_steps)
     keywords, budget = options.keywords_of(env_args), options.budget_of(simulations, steps, seconds)
 
     from mctsplan.algorithms.text import as_algorithm

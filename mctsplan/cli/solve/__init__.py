@@ -9,11 +9,11 @@ from typer import Argument, Exit, Option
 import mctsplan
 from mctsplan.budget import Budget, is_counted
 from mctsplan.cli.common import options
+from mctsplan.cli.common.options import count_option
 from mctsplan.cli.common.output import as_json, results_stream, say
 from mctsplan.cli.solve.termination import Termination
 from mctsplan.cli.solve.timing import Stopwatch
 from mctsplan.errors import SettingError
-from mctsplan.validation import require_count
 
 if TYPE_CHECKING:
     from mctsplan.cli.solve.outputs import Outputs
@@ -49,7 +49,7 @@ def solve(
     algorithm: options.AlgorithmText = "auto",
     seed: options.Seed = 0,
     workers: Annotated[
-        int | None, Option(metavar="N", help="Searches at once. By default one a core, at most 8.")
+        int | None, count_option("Searches at once. By default one a core, at most 8.")
     ] = None,
     scheduler: options.Scheduler = None,
     instance: Annotated[
@@ -88,9 +88,6 @@ def solve(
 ) -> None:
     """Schedule a shop, route vehicles or clear a board, from a file."""
     stopwatch = Stopwatch()
-    require_count("--seed", seed, least=0)
-    if workers is not None:
-        require_count("--workers", workers)
     budget = options.budget_of(simulations, steps, seconds) or Budget(seconds=_DEFAULT_SECONDS)
     with Termination() as termination:
         try:

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan.errors import SettingError
 from mctsplan.experiments.fingerprints.files import digest_of
 from mctsplan.experiments.fingerprints.fingerprint import Fingerprint
+from mctsplan.saving import reading
 
 
 def describe(value: Any) -> Any:
@@ -31,10 +31,8 @@ def describe(value: Any) -> Any:
 
 def describe_file(path: Path) -> str:
     """The folder is left out, so that a comparison can be moved."""
-    try:
+    with reading(path, "Check its path."):
         return f"{path.name} sha256:{digest_of(path)}"
-    except OSError as error:
-        raise SettingError(f"The file {path} cannot be read ({error.strerror}). Check its path.") from None
 
 
 def name_of(value: Any) -> str:

@@ -7,7 +7,6 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from mctsplan.errors import unknown_name
 from mctsplan.experiments.results import tables
 from mctsplan.experiments.results.file import Contents, load
 from mctsplan.experiments.results.records import (
@@ -103,8 +102,7 @@ class Comparison:
 
 
 def require_report(path: Path) -> None:
-    if path.suffix.lower() not in REPORTS:
-        raise unknown_name(f"ending of {path.name},", path.suffix, REPORTS)
+    require_choice(f"ending of {path.name},", path.suffix.lower(), REPORTS)
 
 
 def render(comparison: Comparison, path: Path, baseline: str | None, measure: str) -> bytes:

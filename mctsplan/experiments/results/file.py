@@ -25,7 +25,7 @@ from mctsplan.experiments.results.records import (
     is_valid_record,
 )
 from mctsplan.notices import notify
-from mctsplan.saving import require_readable
+from mctsplan.saving import reading, require_readable
 
 _FORMAT, _VERSION = "mctsplan compare", 1
 _OPENING = json.dumps({"format": _FORMAT, "version": _VERSION}).encode()[:-1] + b","
@@ -50,10 +50,8 @@ class Contents:
 
 def load(path: Path) -> Contents:
     """Read a file, which a run may be writing meanwhile."""
-    try:
+    with reading(path, "Give a file of results."):
         contents, _ = _parse(path, path.read_bytes())
-    except OSError as error:
-        raise SettingError(f"{path} cannot be read ({error.strerror}). Give a file of results.") from None
     if contents is None:
         raise SettingError(f"{path} holds no results yet. Run the comparison that writes it.")
     return contents
@@ -79,12 +77,9 @@ class ResultsFile:
         if length < len(data):
             self._file.truncate(length)
         if contents is None:
-            header_fields = {"settings": fresh.settings, "libraries": fresh.libraries[0], "code": fresh.code}
-            self.add(
-                {"format": _FORMAT, "version": _VERSION}
-                | header_fields
-                | ({"files": fresh.files} if fresh.files else {})
-            )
+            header = {"format": _FORMAT, "version": _VERSION, "settings": fresh.settings}
+            header |= {"libraries": fresh.libraries[0], "code": fresh.code}
+            self.add(header | ({"files": fresh.files} if fresh.files else {}))
             return fresh
         if not data[:length].endswith(b"\n"):
             self._write(b"\n")

@@ -16,34 +16,30 @@ _STATELESS_ARGUMENTS = {"algorithm", "discount", "memory", "fast_lane"}
 
 
 class SeriesPlanner(Planner):
-    """A planner that can be given the findings of another's probe, or begin again with another seed."""
+    """A planner that can reuse the traits that another one measured, or restart with a new seed."""
 
-    def __init__(self, env: Any, findings: MeasuredTraits | None, **arguments: Any) -> None:
-        self._given_findings, self._is_guided = findings, "evaluator" in arguments
-        self._is_plain = arguments.keys() - {"seed", "budget"} <= _STATELESS_ARGUMENTS
+    def __init__(self, env: Any, traits: MeasuredTraits | None, **arguments: Any) -> None:
+        self._given_traits, self._is_guided = traits, "evaluator" in arguments
+        self._is_stateless = arguments.keys() - {"seed", "budget"} <= _STATELESS_ARGUMENTS
         super().__init__(env, **arguments)
-        self._at_first = self._adapter, self._adapter and self._adapter.traits
+        self._initial_setup = self._adapter, self._adapter and self._adapter.traits
 
-    def findings_to_share(self) -> MeasuredTraits | None:
-        """None where there is nothing to pass on: a belief and an evaluator need checks of their own."""
-        if (
-            self._decider
-            and self._algorithm.name == "auto"
-            and self._problem.belief is None
-            and not self._is_guided
-        ):
+    def traits_to_share(self) -> MeasuredTraits | None:
+        """The traits that `auto` measured. None with a belief or an evaluator, which need their own probe."""
+        needs_own_probe = self._problem.belief is not None or self._is_guided
+        if self._decider and self._algorithm.name == "auto" and not needs_own_probe:
             return self._decider.measured
         return None
 
     @property
-    def can_begin_again(self) -> bool:
-        """Only in compiled code is a simulator's whole state known, so that none can carry over."""
-        adapter, traits = self._at_first
+    def can_restart(self) -> bool:
+        """Whether `restart` equals a new planner. A Python simulator could keep state between episodes."""
+        adapter, traits = self._initial_setup
         unchanged = self._adapter is adapter and adapter is not None and adapter.traits is traits
-        return self._is_plain and unchanged and type(adapter) is CompiledAdapter
+        return self._is_stateless and unchanged and type(adapter) is CompiledAdapter
 
-    def begin_again(self, seed: int, budget: Budget | None) -> None:
-        """Forget all that was searched, and take the random streams of a new planner with this seed."""
+    def restart(self, seed: int, budget: Budget | None) -> None:
+        """Discard the tree, and take the random streams that a new planner with this seed would have."""
         assert self._adapter
         self._seeds, self._budget, interface = seed_sequence(seed), budget, self._adapter.interface
         _, for_search, for_chance = self._seeds.spawn(3)
@@ -51,5 +47,5 @@ class SeriesPlanner(Planner):
         self.reset()
 
     def _known_traits(self) -> MeasuredTraits | None:
-        findings, self._given_findings = self._given_findings, None
-        return findings
+        traits, self._given_traits = self._given_traits, None
+        return traits

@@ -1,7 +1,6 @@
 """Playing episodes so that each depends only on its environment, contender, budget and seed."""
 
 import math
-import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
@@ -51,7 +50,7 @@ class EpisodeRunner:
         self._variables = variables_of(study.inputs) if is_shared else []
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_pairings": {}, "_latest": None}
+        return vars(self) | {"_players": {}, "_latest": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -111,7 +110,7 @@ class _Player:
 
     def play(self, seed: int, budget: Budget | None) -> Record:
         started, episode = perf_counter(), Episode(seed)
-        if self._planner and not self._planner.can_begin_again:  # it has changed how it simulates the problem
+        if self._planner and not self._planner.can_restart:  # it has changed how it simulates the problem
             self._set_up()
         env = make_seeded(self._environment) if self._env is None else self._env
         try:
@@ -161,14 +160,14 @@ class _Player:
                 if not self._contender.policy:
                     _reset(env, _SETUP_SEED, is_new=True)
                     planner = self._new_planner(env, _SETUP_SEED, None)
-                    self._traits = planner.findings_to_share()
+                    self._traits = planner.traits_to_share()
                 if _is_reusable(env):
-                    self._env, self._planner = env, planner if planner and planner.can_begin_again else None
+                    self._env, self._planner = env, planner if planner and planner.can_restart else None
                     stack.pop_all()
 
     def _planner_for(self, env: Any, seed: int, budget: Budget | None) -> SeriesPlanner:
         if self._planner:
-            self._planner.begin_again(seed, budget)
+            self._planner.restart(seed, budget)
         return self._planner or self._new_planner(env, seed, budget)
 
     def _new_planner(self, env: Any, seed: int, budget: Budget | None) -> SeriesPlanner:
@@ -201,12 +200,12 @@ def _is_reusable(env: Any) -> bool:
 
 
 def make_seeded(environment: Environment) -> Any:
-    _seed_generators(_SETUP_SEED)
+    seed_global_generators(_SETUP_SEED)
     return environment.make()
 
 
 def _reset(env: Any, seed: int, is_new: bool) -> Any:
-    _seed_generators(seed)
+    seed_global_generators(seed)
     if is_new:  # a wrapper may sample actions, which must not repeat the environment's own stream
         env.action_space.seed(seed + 2**32)
     return env.reset(seed=seed)
@@ -223,11 +222,3 @@ def _check_seeding(label: str, environment: Environment) -> None:
                 f"{label} starts differently when it is reset with the same seed, so contenders do not meet "
                 "the same episodes. Draw its random numbers from self.np_random."
             )
-
-
-def _seed_generators(seed: int) -> None:
-    seed_global_generators(seed)
-    if torch := sys.modules.get("torch"):
-        # The latter is much faster.
-        seeder = torch if torch.cuda.is_initialized() else torch.default_generator
-        seeder.manual_seed(seed % 2**64)

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from mctsplan.budget import Budget
-from mctsplan.errors import SettingError, unknown_name
+from mctsplan.errors import SettingError
 from mctsplan.experiments.results.comparison import REPORTS
 from mctsplan.experiments.results.records import LIMITS, Record
 from mctsplan.experiments.study.entries import Contender, Environment, contenders_of, environments_of, listed
 from mctsplan.experiments.study.sources import Sources, is_text
-from mctsplan.saving import require_readable
+from mctsplan.saving import reading, require_readable
 from mctsplan.validation import require_choice, require_count, require_number
 
 _VERSION = 1
@@ -94,10 +94,10 @@ def configure(given: Record) -> Study:
 
 
 def _read(path: Path) -> Record:
+    with reading(path, "Check its path."):
+        data = path.read_bytes()
     try:
-        stored = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise SettingError(f"{path} cannot be read ({error.strerror}). Check its path.") from None
+        stored = tomllib.loads(data.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise SettingError(f"{path} is not in UTF-8, as TOML must be. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
@@ -110,8 +110,7 @@ def _read(path: Path) -> Record:
     require_count("version", version)
     require_readable(path, version, _VERSION)
     for key in stored:
-        if key not in _DEFAULTS:
-            raise unknown_name(f"key in {path},", key, _DEFAULTS)
+        require_choice(f"key in {path},", key, _DEFAULTS)
     return stored
 
 

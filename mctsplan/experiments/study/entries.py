@@ -13,7 +13,7 @@ from mctsplan.adapters.sb3 import is_sb3_model
 from mctsplan.algorithms.options import Algorithm
 from mctsplan.algorithms.presets import PRESETS
 from mctsplan.algorithms.text import as_algorithm
-from mctsplan.errors import SettingError, unknown_name
+from mctsplan.errors import SettingError
 from mctsplan.experiments.fingerprints import describe
 from mctsplan.experiments.makers import env_maker
 from mctsplan.experiments.results.records import Record
@@ -70,7 +70,8 @@ def environments_of(
     """An entry's own `episodes` and `max_steps` replace `defaults`, and `overrides` replace both."""
     found = {}
     for entry in _entries("envs", given, ("id", "make"), _env_entry):
-        _require_keys("an environment", entry, _ENV_KEYS)
+        for key in entry:
+            require_choice("key of an environment,", key, _ENV_KEYS)
         counts = {name: entry.get(name, count) for name, count in defaults.items()} | overrides
         for name, count in counts.items():
             if count is not None:
@@ -94,7 +95,8 @@ def contenders_of(
     """By label, and then by environment."""
     found: dict[str, dict[str, Contender]] = {}
     for entry in _entries("contenders", given, ("algorithm", "policy", *_FROM_AGENTS), _contender_entry):
-        _require_keys("a contender", entry, _CONTENDER_KEYS)
+        for key in entry:
+            require_choice("key of a contender,", key, _CONTENDER_KEYS)
         label = _label(entry, _contender_name(entry))
         for env in listed(entry.get("envs") or list(envs)):
             require_choice(f"environment of {label}", env, envs)
@@ -134,12 +136,6 @@ def _is_entry(given: Mapping[Any, Any], entry_keys: Collection[str]) -> bool:
     return any(key in entry_keys for key in given) and all(
         key in (*_ENV_KEYS, *_CONTENDER_KEYS) for key in given
     )
-
-
-def _require_keys(kind: str, entry: Record, valid: Collection[str]) -> None:
-    for key in entry:
-        if key not in valid:
-            raise unknown_name(f"key of {kind},", key, valid)
 
 
 def _label(entry: Record, default: str) -> str:
