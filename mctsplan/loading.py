@@ -3,6 +3,9 @@
 import importlib.util
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -11,7 +14,24 @@ from mctsplan.errors import SettingError, unknown_name
 
 LOADED_FILES: dict[str, Path] = {}
 """The files that were run, by module name. A worker cannot import them by that name, so it is sent them."""
-_modules: dict[tuple[Path, bytes], ModuleType] = {}
+Modules = dict[tuple[Path, bytes], ModuleType]
+"""Files that were run, by their path and their text."""
+
+_scope: ContextVar[tuple[Path, Modules] | None] = ContextVar("scope", default=None)
+_modules: Modules = {}
+
+
+@contextmanager
+def loading_from(folder: Path, modules: Modules) -> Iterator[None]:
+    """In this context, a file's path is relative to `folder`, and `modules` caches the files that are run.
+
+    So one text can name different objects at different times: do not cache what it names by the text.
+    """
+    token = _scope.set((folder, modules))
+    try:
+        yield
+    finally:
+        _scope.reset(token)
 
 
 def load_object(reference: str, kind: str = "function") -> Any:
@@ -26,11 +46,12 @@ def load_module(location: str) -> ModuleType:
     """Load a `.py` file or import a module. A file is run again only if its text has changed."""
     if not location.endswith(".py"):
         return import_users_module(location)
-    path = Path(os.path.expanduser(location))
+    folder, modules = _scope.get() or (Path(), _modules)
+    path = folder / os.path.expanduser(location)
     version = path.resolve(), path.read_bytes() if path.is_file() else b""
-    if version not in _modules:
-        _modules[version] = run_file(path)
-    return _modules[version]
+    if version not in modules:
+        modules[version] = _run_file(path)
+    return modules[version]
 
 
 def member_of(module: ModuleType, location: str, name: str, kind: str) -> Any:
@@ -62,7 +83,7 @@ def import_users_module(name: str) -> ModuleType:
         ) from None
 
 
-def run_file(path: Path) -> ModuleType:
+def _run_file(path: Path) -> ModuleType:
     """Run a Python file as a new module."""
     if not path.is_file():
         raise SettingError(f"The file {path} does not exist. Give its path from the working directory.")

@@ -61,6 +61,7 @@ def _as_text(catalogue: dict[str, Any]) -> str:
         defaults = _as_words(algorithm["options"])
         algorithms.append((algorithm["name"], algorithm["summary"]))
         algorithms += [("", f"  {line}") for line in textwrap.wrap(defaults, 64, break_on_hyphens=False)]
+    algorithms.append(("FILE.py:NAME", "Your own algorithm, from a file or as MODULE:NAME."))
     algorithms.append(("human", "You, at the keyboard. Only in play and match."))
     games, strategies = (
         [(entry["name"], _as_words(entry["options"])) for entry in catalogue[kind]]

@@ -2,6 +2,7 @@
 
 import copy
 import random
+from contextlib import closing
 from functools import partial
 
 import gymnasium as gym
@@ -12,6 +13,9 @@ from compared import Dice, bold, outcomes, timid, total_of_dice
 import mctsplan
 from mctsplan import Budget, SettingError, compare
 from mctsplan.experiments.fingerprints import describe
+from mctsplan.experiments.running.runner import EpisodeRunner
+from mctsplan.experiments.study import configure
+from mctsplan.workers.pickling import dumps
 
 
 def returns(comparison):
@@ -196,3 +200,9 @@ def test_a_model_is_played_as_its_environment():
             return -3.0, True
 
     assert returns(compare(Toll, "random", episodes=2)) == [-3, -3]
+
+
+def test_workers_are_not_sent_the_planners_that_were_set_up_here():
+    with closing(EpisodeRunner(configure({"envs": "FrozenLake-v1", "contenders": "uct"}))) as runner:
+        runner.check()
+        assert b"SeriesPlanner" not in dumps(runner)

@@ -28,7 +28,12 @@ GameName = Annotated[
     str, Argument(metavar="GAME", help="Such as connect-four (see `list`), file.py:Class or module:Class.")
 ]
 AlgorithmText = Annotated[
-    str, Option("--algorithm", metavar="NAME[:OPTIONS]", help="Such as uct:exploration=1.4; see `list`.")
+    str,
+    Option(
+        "--algorithm",
+        metavar="NAME[:OPTIONS]",
+        help="Such as uct:exploration=1.4 (see `list`), or file.py:name.",
+    ),
 ]
 # Floats, so that 1e6 is accepted. `Budget` refuses a fraction.
 Simulations = Annotated[float | None, Option("--simulations", metavar="N", help="Simulations a decision.")]

@@ -70,7 +70,10 @@ def budgets_of(**flags: list[str] | None) -> list[dict[str, float]] | None:
 def _labelled(key: str, text: str) -> dict[str, str]:
     """Split off `LABEL=`. An `=` in an algorithm's options, or in a folder such as `lr=0.1/`, is no label."""
     label, equals, rest = text.partition("=")
-    is_path = key == "policy" and ("/" in label or os.path.exists(text.partition("/")[0]))
+    if key == "policy":
+        is_path = "/" in label or os.path.exists(text.partition("/")[0])
+    else:
+        is_path = os.path.isfile(text.partition(":")[0])
     if not equals or ":" in label or is_path:
         return {key: text}
     return {"label": label.strip(), key: rest.strip()}

@@ -27,7 +27,9 @@ _DEFAULT_GAMES = 10
 
 def match(
     game_name: options.GameName,
-    first: Annotated[str, Argument(metavar="FIRST", help="An algorithm, such as uct:rave=true, or human.")],
+    first: Annotated[
+        str, Argument(metavar="FIRST", help="An algorithm, such as uct:rave=true or file.py:name; or human.")
+    ],
     second: Annotated[str, Argument(metavar="SECOND", help="Its opponent, named in the same way.")],
     games: Annotated[int | None, count_option(f"By default {_DEFAULT_GAMES}, or 1 with a human.")] = None,
     moves: Annotated[str, Option(metavar="TEXT", help="Start every game after these moves.")] = "",

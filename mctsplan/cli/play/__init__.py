@@ -53,18 +53,18 @@ def play(
 
     by_hand = is_human(algorithm)
     render = render and not by_hand  # the keyboard has a window of its own
-    settings = {
-        "algorithm": None if by_hand else as_algorithm(algorithm),
-        "budget": budget,
-        "discount": discount,
-        "foresight": foresight,
-        "fast_lane": not no_fast_lane,
-    }
     if (workers > 1 or scheduler is not None) and (render or video):
         say("mctsplan: episodes that are shown or filmed are played one after another, in one process.")
         workers, scheduler = 1, None
     finished: list[Episode] = []
     with results_stream() as out:
+        settings = {
+            "algorithm": None if by_hand else as_algorithm(algorithm),
+            "budget": budget,
+            "discount": discount,
+            "foresight": foresight,
+            "fast_lane": not no_fast_lane,
+        }
         try:
             with display_for(env_id, keywords, render, video, sys.stderr if json else out) as display:
                 series = Series(env_id, keywords, seed, max_steps, settings, display)

@@ -97,7 +97,8 @@ def solve(
             from mctsplan.workers.cluster import connected
             from mctsplan_envs import read
 
-            preset = as_algorithm(algorithm)
+            with results_stream():  # the user's file may print
+                preset = as_algorithm(algorithm)
             outputs = Outputs(file, output or [], convergence, decimal)
             model = read(
                 file,

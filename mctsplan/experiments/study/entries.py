@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,14 +11,12 @@ from mctsplan.adapters.gymnasium.inspection import env_name
 from mctsplan.adapters.gymnasium.registry import full_id, make_env
 from mctsplan.adapters.sb3 import is_sb3_model
 from mctsplan.algorithms.options import Algorithm
-from mctsplan.algorithms.presets import PRESETS
-from mctsplan.algorithms.text import as_algorithm
 from mctsplan.errors import SettingError
 from mctsplan.experiments.fingerprints import describe
 from mctsplan.experiments.makers import env_maker
 from mctsplan.experiments.results.records import Record
 from mctsplan.experiments.study.policies import Policy, as_agent, owner_of_predict
-from mctsplan.experiments.study.sources import Sources, is_text, names_a_file, names_a_maker, short_name
+from mctsplan.experiments.study.sources import Sources, is_text, names_a_maker, short_name
 from mctsplan.planner import Planner
 from mctsplan.validation import require_choice, require_count
 
@@ -94,9 +92,12 @@ def contenders_of(
 ) -> dict[str, dict[str, Contender]]:
     """By label, and then by environment."""
     found: dict[str, dict[str, Contender]] = {}
-    for entry in _entries("contenders", given, ("algorithm", "policy", *_FROM_AGENTS), _contender_entry):
+    entry_keys = ("algorithm", "policy", *_FROM_AGENTS)
+    for entry in _entries("contenders", given, entry_keys, partial(_contender_entry, sources)):
         for key in entry:
             require_choice("key of a contender,", key, _CONTENDER_KEYS)
+        if "policy" not in entry:
+            entry["algorithm"] = sources.algorithm(entry.get("algorithm", "auto"))
         label = _label(entry, _contender_name(entry))
         for env in listed(entry.get("envs") or list(envs)):
             require_choice(f"environment of {label}", env, envs)
@@ -174,18 +175,37 @@ def _maker(entry: Record, sources: Sources) -> tuple[Callable[[], Any], str, Rec
     return make, name, {"make": description, "args": describe(args)}, function
 
 
-def _contender_entry(value: Any) -> Record:
-    is_preset = isinstance(value, Algorithm) or any(value is preset for preset in PRESETS.values())
-    return {
-        "algorithm" if is_preset or (isinstance(value, str) and not names_a_file(value)) else "policy": value
-    }
+def _contender_entry(sources: Sources, value: Any) -> Record:
+    """Tell whether a contender that is given without a key is an algorithm or a policy."""
+    if isinstance(value, str):
+        return {"policy" if _names_a_policy(value, sources) else "algorithm": value}
+    algorithm = _algorithm_from(value)
+    return {"policy": value} if algorithm is None else {"algorithm": algorithm}
+
+
+def _names_a_policy(text: str, sources: Sources) -> bool:
+    """`file.py:name` may name either, so the object decides. `uct:selection=file.py:Name` is no path."""
+    if text.endswith(".zip") or "{env}" in text:
+        return True
+    location = text if text.endswith(".py") else text.rpartition(":")[0]
+    is_path = location.endswith(".py") and (":" not in location or sources.path(location).is_file())
+    return is_path and _algorithm_from(sources.load(text)[0]) is None
+
+
+def _algorithm_from(value: Any) -> Algorithm | None:
+    """The algorithm that the value is, or that it returns when called without arguments, as a preset does."""
+    if inspect.isfunction(value) or isinstance(value, partial):
+        with suppress(Exception):  # a policy fails without its observation
+            inspect.signature(value).bind()
+            value = value()
+    return value if isinstance(value, Algorithm) else None
 
 
 def _contender_name(entry: Record) -> str:
     if "policy" in entry:
         return short_name(entry["policy"])
     guides = dict.fromkeys(short_name(entry[key]) for key in _FROM_AGENTS if key in entry)
-    return " + ".join([str(as_algorithm(entry.get("algorithm", "auto"))), *guides])
+    return " + ".join([str(entry["algorithm"]), *guides])
 
 
 def _contender(entry: Record, env: str, sources: Sources) -> Contender:
@@ -209,7 +229,8 @@ def _contender(entry: Record, env: str, sources: Sources) -> Contender:
     if normalizer is not None:
         inputs["normalizer"] = normalizer
     if "policy" not in entry:
-        algorithm = as_algorithm(entry.get("algorithm", "auto"))
+        # Its text does not show the code of a user's rule, so the object is fingerprinted too.
+        algorithm = inputs["algorithm"] = entry["algorithm"]
         arguments, checks = _planner_arguments({"algorithm": algorithm} | given, normalizer)
         return Contender(None, arguments, checks, {"algorithm": str(algorithm)} | description, inputs)
     if extra := [key for key in entry if key not in _POLICY_KEYS]:

@@ -1,14 +1,15 @@
-"""Loading the functions and trained models that a comparison names by text."""
+"""Loading the algorithms, functions and trained models that a comparison names by text."""
 
 import os
 import re
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from mctsplan.adapters.sb3 import load_model
+from mctsplan.algorithms.options import Algorithm
+from mctsplan.algorithms.text import as_algorithm
 from mctsplan.experiments.fingerprints import describe, describe_file, name_of
-from mctsplan.loading import import_users_module, load_object, member_of, run_file
+from mctsplan.loading import Modules, import_users_module, load_object, loading_from
 
 _IN_A_MODULE = re.compile(r"[^\W\d]\w*(\.\w+)*:[^\W\d]\w*")
 
@@ -17,14 +18,12 @@ def is_text(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def names_a_file(text: str) -> bool:
-    return text.endswith((".zip", ".py")) or ".py:" in text
-
-
 def names_a_maker(text: str) -> bool:
     """Whether the text names a class or a function. `module:name` may also be an id without its version."""
-    if names_a_file(text) or not _IN_A_MODULE.fullmatch(text):
-        return names_a_file(text)
+    if text.endswith((".zip", ".py")) or ".py:" in text:
+        return True
+    if not _IN_A_MODULE.fullmatch(text):
+        return False
     home, _, member = text.rpartition(":")
     return callable(getattr(import_users_module(home), member, None))
 
@@ -45,7 +44,7 @@ class Sources:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._modules: dict[Path, ModuleType] = {}
+        self._modules: Modules = {}
         self._models: dict[Path, Any] = {}
         self._described: dict[int, tuple[Any, Any]] = {}
 
@@ -54,17 +53,18 @@ class Sources:
         if not is_text(value):
             return value, self._describe(value)
         text = os.fspath(value).replace("{env}", env)
-        home, _, member = text.rpartition(":")
-        if home.endswith(".py"):
-            path = self.path(home)
-            if path not in self._modules:
-                self._modules[path] = run_file(path)
-            found = member_of(self._modules[path], home, member, "function")
-            return found, [describe_file(path), self._describe(found)]
-        if text.endswith(".py") or _IN_A_MODULE.fullmatch(text):
+        if not (".py:" in text or text.endswith(".py") or _IN_A_MODULE.fullmatch(text)):
+            return self._model(text)
+        with loading_from(self._folder, self._modules):
             found = load_object(text)
-            return found, self._describe(found)
-        return self._model(text)
+        location, description = text.rpartition(":")[0], self._describe(found)
+        if location.endswith(".py"):
+            description = [describe_file(self.path(location)), description]
+        return found, description
+
+    def algorithm(self, value: Any) -> Algorithm:
+        with loading_from(self._folder, self._modules):
+            return as_algorithm(value)
 
     def normalizer(self, value: Any, env: str) -> tuple[Any, Any]:
         """As `from_sb3` takes it, and its description."""
