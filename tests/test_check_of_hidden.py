@@ -9,7 +9,7 @@ from gymnasium.spaces import Box, Discrete
 
 import mctsplan
 from mctsplan import ModelEnv, ProblemError, State, check_model
-from mctsplan.check.model import ModelTrial
+from mctsplan.check.model import PythonTrial
 from mctsplan.check.trial import run_trial
 
 
@@ -127,16 +127,22 @@ FAULTS = [
         variant(Gauge, perturb=lambda self, state, rng: setattr(state, "level", random.random())),
         "perturb gave two values of state.level",
     ),
-    (compiled(Gauge, perturb=setting(level=0.5)), "perturb turns state.level"),
+    (compiled(Gauge, perturb=setting(level=0.5)), "perturb stores 0.5 in state.level"),
     (variant(Cards, resample=setting(turn=1)), "changes the player to move"),
     (variant(Cards, resample=setting(cards=np.array([0, 1]))), "changes what the player to move observes"),
     (variant(Cards, resample=setting(barred=0)), "changes the legal actions"),
     (variant(Cards, resample=rotating), "state.cards from the same rng, in states that differ"),
-    (variant(Corridor, continuation=lambda self, state, action: action), "continuation gave 0 after 0"),
-    (variant(Corridor, continuation=lambda self, state, action: None), "continuation gave None"),
+    (
+        variant(Corridor, continuation=lambda self, state, action: action),
+        "continuation chose .* not legal: 0",
+    ),
+    (
+        variant(Corridor, continuation=lambda self, state, action: None),
+        "continuation chose .* not legal: None",
+    ),
     (variant(Corridor, choose_tactic=lambda self, state, last, value: np.zeros(2)), "neither true nor false"),
-    (compiled(Corridor, choose_tactic=aiming(aim=1)), "choose_tactic turns state.aim from nothing into 1"),
-    (compiled(Corridor, choose_tactic=aiming(thrift=0.5)), "choose_tactic turns state.thrift"),
+    (compiled(Corridor, choose_tactic=aiming(aim=1)), "choose_tactic adds state.aim"),
+    (compiled(Corridor, choose_tactic=aiming(thrift=0.5)), "choose_tactic stores 0.5 in state.thrift"),
     (
         variant(Corridor, leaf_value=lambda self, state: math.inf if state.thrift else 0.0),
         "(?s)leaf_value was inf.*as choose_tactic leaves it",
@@ -152,7 +158,7 @@ def test_a_fault_is_named(model, message):
 
 @pytest.mark.parametrize("model", [Gauge, Cards, Corridor])
 def test_a_sound_model_passes(model):
-    assert run_trial(ModelTrial(model()), 0, 100) == []
+    assert run_trial(PythonTrial(model()), 0, 100) == []
 
 
 def test_an_environment_is_checked_in_mid_episode_and_left_as_it_was():

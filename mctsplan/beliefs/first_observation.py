@@ -18,7 +18,7 @@ def tells_nothing(stepper: ParticleStepper, cloud: ParticleSet, opening: Event) 
     if not stepper.dynamics.loop.interface.find_likelihood:
         agreeing = stepper.step(cloud, opening, size, once=True).cloud
         return agreeing is not None and len(agreeing.weights) == size
-    return len(np.unique(_glance(stepper, cloud).percept_keys)) == 1
+    return len(np.unique(_glance(stepper, cloud).observation_keys)) == 1
 
 
 def agreeing_with(stepper: ParticleStepper, pool: ParticleSet, opening: Event, size: int) -> ParticleSet:
@@ -50,7 +50,7 @@ def warn_if_nothing_varies(stepper: ParticleStepper, cloud: ParticleSet) -> None
     if len(cloud.weights) < _GLANCE:
         cloud = ParticleSet.evenly(stepper.dynamics.draw(_GLANCE))
     result = _glance(stepper, cloud)
-    states, views = (len(np.unique(keys)) for keys in (result.state_keys, result.percept_keys))
+    states, views = (len(np.unique(keys)) for keys in (result.state_keys, result.observation_keys))
     if states == views < _GLANCE / 4:
         notify(
             f"Resets of {stepper.dynamics.name} vary nothing that the first observation does not show, "

@@ -50,7 +50,7 @@ class StepResult:
     evidence: float
     """The mean likelihood of the event, over the tries."""
     state_keys: NDArray[np.int64] = field(repr=False)
-    percept_keys: NDArray[np.int64] = field(repr=False)
+    observation_keys: NDArray[np.int64] = field(repr=False)
 
 
 class ParticleStepper:
@@ -89,7 +89,7 @@ class ParticleStepper:
             "kept": np.empty((size, interface.state_words), np.int64),
             "weights": np.empty(size),
             "state_keys": np.empty(size * records, np.int64),
-            "percept_keys": np.empty(size * records, np.int64),
+            "observation_keys": np.empty(size * records, np.int64),
         }
         loop.action = 0 if np.ndim(event.action) else event.action
         loop.conditions = event.percept is not None
@@ -104,7 +104,7 @@ class ParticleStepper:
         with adapter.isolated():
             update_particles.call(loop.address)
 
-        keys = arrays["state_keys"][: loop.recorded], arrays["percept_keys"][: loop.recorded]
+        keys = arrays["state_keys"][: loop.recorded], arrays["observation_keys"][: loop.recorded]
         if loop.count == 0:
             return StepResult(None, loop.endings, 0.0, 0.0, *keys)
         densities = arrays["weights"][: loop.count]

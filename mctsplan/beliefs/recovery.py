@@ -90,14 +90,14 @@ def _is_foreign(stepper: ParticleStepper, cloud: ParticleSet, event: Event) -> b
             result = stepper.step(pool, sought, size, perturbs=1, records=True)
             if result.cloud or result.endings:
                 return None
-            shown.append(result.percept_keys)
+            shown.append(result.observation_keys)
         return shown
 
     shown = survey(event)
     if shown is None or not (interface.find_likelihood or _is_saturated(shown)):
         return False
     for _ in range(_CONTROLS):
-        is_legal = stepper.step(cloud, Event(event.action), 1, records=True, once=True).percept_keys.size
+        is_legal = stepper.step(cloud, Event(event.action), 1, records=True, once=True).observation_keys.size
         if is_legal and survey(Event(event.action, stepper.dynamics.adapter.arrays["observation"].copy())):
             return False
     return True

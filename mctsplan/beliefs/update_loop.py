@@ -14,18 +14,20 @@ from mctsplan.native.jit import entry, inlined
 from mctsplan.native.structs import Array, Struct, struct
 from mctsplan.search.hidden.follow import history_key
 
-# UpdateLoop.action, besides a code
+# Special values of `UpdateLoop.action`: take no step, or take a random legal one.
 STAY, ANY = -1, -2
 
 
 @struct
 class UpdateLoop(Struct):
+    """The inputs and outputs of `update_particles`."""
+
     interface: ModelInterface
     action: int
     vector: Array[float]  # [dimensions]
-    seen: Array[float]  # [percept_size]
-    conditions: bool  # else every particle that goes on is kept
-    perturbations: int  # of a parent that is `used`
+    seen: Array[float]  # [observation_size]
+    conditions: bool  # whether to compare with `seen`; if not, every particle that can step is kept
+    perturbations: int  # how often a parent is perturbed when it has been `used` before
 
     parents: Array[int]  # [parent_count, state_words]
     parent_count: int
@@ -36,13 +38,13 @@ class UpdateLoop(Struct):
 
     tries: int
     count: int
-    endings: int  # the tries that agreed, and terminated
+    endings: int  # the tries that agreed with the observation but ended the episode
     kept: Array[int]  # [wanted, state_words]
     weights: Array[float]  # [wanted]
-    record_room: int
+    record_room: int  # how many of the first tries to record the keys of, whether kept or not
     recorded: int
-    state_keys: Array[int]  # [record_room]: of the first tries, whether kept or not
-    percept_keys: Array[int]  # [record_room]
+    state_keys: Array[int]  # [record_room]
+    observation_keys: Array[int]  # [record_room]
 
 
 @entry
@@ -57,7 +59,7 @@ def update_particles(loop: UpdateLoop) -> None:
         for _ in range(loop.perturbations if loop.used[parent] and model.perturb else 0):
             invoke(model, model.perturb)
         loop.used[parent] = True
-        weight = agreement(loop, target) if move(loop) else 0.0
+        weight = weight_of(loop, target) if move(loop) else 0.0
         if weight > 0 and model.status == TERMINATED:
             loop.endings += 1
         elif weight > 0:
@@ -68,7 +70,7 @@ def update_particles(loop: UpdateLoop) -> None:
 
 @inlined
 def move(loop: UpdateLoop) -> bool:
-    """Play the action, if it is legal here."""
+    """Play the action, and return whether it was legal."""
     model = loop.interface
     model.status, model.action = GOING, loop.action
     if loop.action == STAY:
@@ -85,14 +87,15 @@ def move(loop: UpdateLoop) -> bool:
 
 
 @inlined
-def agreement(loop: UpdateLoop, target: int) -> float:
+def weight_of(loop: UpdateLoop, target: int) -> float:
+    """The likelihood of the observation in the present state; 0 or 1 if the model has no likelihood."""
     model, key, records = loop.interface, 0, loop.recorded < loop.record_room
     if records or (loop.conditions and not model.find_likelihood):
         invoke(model, model.observe)
         key = history_key(0, model.observation, model.observation_size)
     if records:
         invoke(model, model.find_key)
-        loop.state_keys[loop.recorded], loop.percept_keys[loop.recorded] = model.key, key
+        loop.state_keys[loop.recorded], loop.observation_keys[loop.recorded] = model.key, key
         loop.recorded += 1
     if not loop.conditions:
         return 1.0

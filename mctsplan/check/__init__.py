@@ -1,4 +1,4 @@
-"""`check_model`: finds the mistakes that a search would turn into poor decisions without a word."""
+"""`check_model`: finds the mistakes that would otherwise make a search decide poorly without any error."""
 
 import copy
 from collections.abc import Callable
@@ -19,7 +19,7 @@ from mctsplan.algorithms.presets import auto
 from mctsplan.algorithms.settings import refuse_mismatch
 from mctsplan.check.environment import EnvironmentTrial
 from mctsplan.check.lockstep import LockstepTrial
-from mctsplan.check.model import ModelTrial
+from mctsplan.check.model import PythonTrial
 from mctsplan.check.report import Report, report_on
 from mctsplan.check.trial import run_trial
 from mctsplan.errors import ProblemError, SettingError
@@ -67,7 +67,7 @@ def check_model(
         warnings = _try_model(problem, seed, steps)
         traits = _traits_of(problem)
     elif hidden := hidden_core(problem):
-        # Its own state is never searched, and a planner could not join its episode half way.
+        # Check the model alone: the live state is hidden, and a planner cannot join in mid-episode.
         require_running(problem)
         _options_of(functions).refuse_access("an environment whose state is hidden")
         warnings = _try_model(hidden.model, seed, steps)
@@ -78,7 +78,7 @@ def check_model(
         live.require_decision()
         core = getattr(problem, "unwrapped", None)
         warnings = _try_model(core.model, seed, steps) if isinstance(core, ModelEnv) else []
-        adapter = _as_it_is(live, seed)
+        adapter = _adapter_for_own_code(live, seed)
         space = getattr(problem, "observation_space", None)
         trial = EnvironmentTrial(adapter, space if isinstance(space, Space) else None)
         warnings += run_trial(trial, seed, steps or adapter.probe_steps)
@@ -95,7 +95,7 @@ def _try_model(model: Any, seed: int, steps: int | None) -> list[str]:
             f"{type(model).__name__} cannot be copied ({error}). Keep locks and open files out of a model."
         ) from None
     # Python goes first, since there a mistake has a traceback.
-    warnings = run_trial(ModelTrial(model), seed, steps or _MODEL_STEPS)
+    warnings = run_trial(PythonTrial(model), seed, steps or _MODEL_STEPS)
     if is_compiled(model):
         run_trial(LockstepTrial(model), seed, steps or _MODEL_STEPS)
     return warnings
@@ -112,8 +112,8 @@ def _options_of(functions: dict[str, Any]) -> SimulationOptions:
     return SimulationOptions(None, hooks, access, foresight=False, fast_lane=False)
 
 
-def _as_it_is(problem: Problem, seed: int) -> PythonAdapter:
-    """The environment's own code, even where a planner would use a compiled twin."""
+def _adapter_for_own_code(problem: Problem, seed: int) -> PythonAdapter:
+    """An adapter that runs the environment's own code, even where a planner would use a compiled twin."""
     adapter = problem.make_adapter(
         ModelInterface(), np.random.SeedSequence(seed, spawn_key=(1,)), UNKNOWN, None
     )

@@ -1,14 +1,14 @@
-"""What each of a model's methods may return."""
+"""Checks of what a model's methods return that are stricter or slower than those made during a search."""
 
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from gymnasium import Space, spaces
+from gymnasium import Space
 
-from mctsplan.check.environment import is_within
 from mctsplan.errors import ProblemError
-from mctsplan.model.observations import in_form_of
+from mctsplan.model.definition import is_hidden
+from mctsplan.model.observations import is_within, stands_for_member
 from mctsplan.model.rules import Rules
 from mctsplan.native.random import Random
 
@@ -17,7 +17,7 @@ _SLACK = 1e-6
 
 
 def require_declarations(rules: Rules) -> None:
-    """Those that `require_model` leaves to the planner or to `ModelEnv`."""
+    """Check the declarations that `require_model` leaves to the planner or to `ModelEnv`."""
     model, name = rules.model, rules.name
     if not rules.actions.bounded and not hasattr(model, "propose_action"):
         raise ProblemError(
@@ -32,7 +32,7 @@ def require_declarations(rules: Rules) -> None:
 
 
 def checked_step(rules: Rules, state: Any, action: Any, rng: Random) -> tuple[Any, bool]:
-    """Stricter than `Rules.step`, which takes anything for `done`."""
+    """Like `Rules.step`, but the reward must be finite, and `done` must be True, False, 0 or 1."""
     action = action if rules.actions.count else np.array(action, np.float64)
     answer = rules.model.step(state, action, *([] if rules.deterministic else [rng]))
     is_pair = isinstance(answer, tuple) and len(answer) == 2
@@ -86,44 +86,17 @@ def require_action(rules: Rules, action: Any, legal: Any, method: str) -> Any:
     return actions.decode(np.where(actions.whole, np.rint(clipped), clipped))
 
 
-def require_layout(rules: Rules, before: Any, after: Any, method: str) -> None:
-    """For a method of a compiled model, other than `step`, that changes the state."""
-    for field in vars(before) | vars(after):
-        old, new = (np.asarray(getattr(state, field, None)) for state in (before, after))
-        if (
-            old.shape != new.shape
-            or old.dtype == object
-            or not np.can_cast(new.dtype, old.dtype, "same_kind")
-        ):
-            was, now = (
-                repr(vars(one)[field]) if hasattr(one, field) else "nothing" for one in (before, after)
-            )
-            raise ProblemError(
-                f"{rules.name}.{method} turns state.{field} from {was} into {now}. A compiled model keeps "
-                "the fields, types and shapes that initial_state gives it: start a fraction as 0.0, not 0."
-            )
-
-
-def require_percept(rules: Rules, observation: Any) -> None:
-    """Where the state is hidden, plain numbers may stand for a member of the space."""
-    space = rules.model.observation_space
-    try:
-        member = in_form_of(space, observation)
-        is_rounded = isinstance(space, spaces.Box) and np.dtype(space.dtype).kind == "f"
-        fits = is_rounded or member is observation or np.array_equal(np.ravel(member), np.ravel(observation))
-    except (TypeError, ValueError, OverflowError):
-        fits = False
-    if not (fits and is_within(member, space)):
-        raise _outside_space(rules, observation)
-
-
 def require_observation(rules: Rules, observation: Any) -> None:
-    if not is_within(observation, rules.model.observation_space):
-        raise _outside_space(rules, observation)
+    """If the state is hidden, plain numbers may stand for a member of the space."""
+    space = rules.model.observation_space
+    if not (stands_for_member if is_hidden(rules.model) else is_within)(observation, space):
+        raise ProblemError(
+            f"{rules.name}.observe returned {observation!r}, which is not in its observation_space, "
+            f"{space}. Make their shape, dtype and bounds agree."
+        )
 
 
-def _outside_space(rules: Rules, observation: Any) -> ProblemError:
-    return ProblemError(
-        f"{rules.name}.observe returned {observation!r}, which is not in its observation_space, "
-        f"{rules.model.observation_space}. Make their shape, dtype and bounds agree."
-    )
+def require_prior(rules: Rules, prior: Any) -> None:
+    if not (isinstance(prior, Real) and np.isfinite(float(prior))):
+        whose = ", for the player to move" * (rules.players > 1)
+        raise ProblemError(f"{rules.name}.prior gave {prior!r}. It must be a finite number{whose}.")

@@ -1,19 +1,21 @@
-"""Random play in a simulated environment, whose way of rewinding the adapter has already verified."""
+"""Random play in a simulated environment. Its adapter has already verified that it rewinds correctly."""
 
-import warnings
 from contextlib import AbstractContextManager
 from typing import Any
 
 from mctsplan.check.trial import Trial
 from mctsplan.model.interface import GOING
+from mctsplan.model.observations import is_within
 from mctsplan.model.python_adapter import PythonAdapter
 from mctsplan.native.random import Random
 
 
 class EnvironmentTrial(Trial):
+    """Lets the simulator's own checks run, and warns of observations outside their space."""
+
     def __init__(self, adapter: PythonAdapter, observation_space: Any) -> None:
         self._adapter, self._space = adapter, observation_space
-        self._stray: str | None = None
+        self._space_warning: str | None = None
 
     def isolated(self) -> AbstractContextManager[None]:
         return self._adapter.isolated()
@@ -32,17 +34,12 @@ class EnvironmentTrial(Trial):
         adapter = self._adapter
         rewards = adapter.step(adapter.traits.actions.encode(action))
         observation = adapter.simulator.observation
-        if self._space is not None and not self._stray and not is_within(observation, self._space):
-            self._stray = (
+        if self._space is not None and not self._space_warning and not is_within(observation, self._space):
+            self._space_warning = (
                 f"The observation {observation!r} is not in the observation_space, {self._space}. "
                 "The search does not mind, but other tools may: correct one or the other."
             )
         return rewards, adapter.interface.status != GOING or len(self.trail.actions) == adapter.steps_left
 
     def warnings(self) -> list[str]:
-        return [self._stray] if self._stray else []
-
-
-def is_within(observation: Any, space: Any) -> bool:
-    with warnings.catch_warnings(action="ignore"):  # a Box warns of every list that it is asked about
-        return bool(space.contains(observation))
+        return [self._space_warning] if self._space_warning else []

@@ -1,4 +1,4 @@
-"""Whether a model's `stake`, and what it offers the enhancements, agree with the games that it plays."""
+"""Checks that a model's `stake` and heuristics agree with the games that it plays."""
 
 from collections.abc import Callable
 from numbers import Integral
@@ -7,19 +7,21 @@ from typing import Any
 import numpy as np
 
 from mctsplan.errors import ProblemError
+from mctsplan.model.answers import action_or_none
 from mctsplan.model.definition import copy_state
 from mctsplan.model.rules import Rules
 from mctsplan.native.random import Random
 
-_TRIED_ACTIONS = 32
+_SAMPLED_ACTIONS = 32
 _SLACK = 1e-9
 _FALSE_PROOFS = "The solver would prove what is false: correct the stake, or remove it."
 
 Ask = Callable[[str, Callable[[], Any]], Any]
+"""`ask(method, call)` returns `call()`, after checking that the named method changes nothing and repeats."""
 
 
 class GameAudit:
-    """`ask(method, call)` gives the answer of a method that must change nothing."""
+    """Follows one game at a time: `start`, then `examine` before each step and `note_step` after it."""
 
     def __init__(self, rules: Rules, ask: Ask) -> None:
         self._rules, self._model, self._name, self._ask = rules, rules.model, rules.name, ask
@@ -37,12 +39,11 @@ class GameAudit:
         if self._stake and hasattr(model, "leaf_value"):
             self._require_within_stake(model.leaf_value(state))
         if hasattr(model, "winning_action"):
-            self._win = self._suggestion("winning_action", state, lambda: model.winning_action(state))
+            self._win = self._suggestion("winning_action", state)
             if self._win >= 0:
                 self._require_win(copy_state(state), self._win, choices)
         if hasattr(model, "heuristic_action"):
-            seed = choices.integers(2**53)
-            self._suggestion("heuristic_action", state, lambda: model.heuristic_action(state, Random(seed)))
+            self._suggestion("heuristic_action", state, choices.integers(2**53))
         if hasattr(model, "rollout_allows"):
             self._examine_allowed(state, some_actions(self._rules.actions.count, choices))
 
@@ -52,18 +53,14 @@ class GameAudit:
         if done and self._win == -1 and self._rules.deterministic and self._is_win(reward):
             self.missed_win = (
                 f"`winning_action` gave -1 where {action} won at once. "
-                "Minimax takes it at its word, and so misses such wins."
+                "Minimax relies on that answer, and so misses such wins."
             )
         if done and hasattr(self._model, "owner"):
             self._examine_owners(state)
 
-    def _suggestion(self, method: str, state: Any, call: Callable[[], Any]) -> int:
-        action, legal = self._ask(method, call), self._rules.legal(state).tolist()
-        if not isinstance(action, Integral) or (action != -1 and action not in legal):
-            raise ProblemError(
-                f"{self._name}.{method} chose {action!r}. Return -1 or a legal action, one of {legal}."
-            )
-        return int(action)
+    def _suggestion(self, method: str, state: Any, seed: int = 0) -> int:
+        action = self._ask(method, lambda: self._rules.call(method, state, rng=Random(seed)))
+        return action_or_none(self._name, method, action, self._rules.legal(state))
 
     def _is_win(self, reward: Any) -> bool:
         rewards = np.atleast_1d(reward)
@@ -108,7 +105,7 @@ class GameAudit:
             )
 
     def _follow_rewards(self, reward: Any, done: bool) -> None:
-        """The stake bounds the return from every state on the way, and not just the first."""
+        """Check that the stake bounds the return from every state of the game, and not only the first."""
         assert self._stake
         if reward[0] != -reward[1]:
             raise ProblemError(
@@ -126,8 +123,6 @@ class GameAudit:
 
 def some_actions(count: int, rng: Random) -> list[int]:
     """All of a small action space, or a sample of a large one."""
-    return (
-        list(range(count))
-        if count <= _TRIED_ACTIONS
-        else [rng.integers(count) for _ in range(_TRIED_ACTIONS)]
-    )
+    if count <= _SAMPLED_ACTIONS:
+        return list(range(count))
+    return [rng.integers(count) for _ in range(_SAMPLED_ACTIONS)]

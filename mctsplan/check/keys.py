@@ -1,10 +1,10 @@
-"""Whether a model's `key` merges only states that have the same future."""
+"""Checks that a model's `key` merges only states that have the same future."""
 
 from typing import Any
 
 import numpy as np
 
-from mctsplan.check.states import Prints, fingerprints
+from mctsplan.check.states import Fingerprints, fingerprints
 from mctsplan.check.trial import Trail
 from mctsplan.errors import ProblemError
 from mctsplan.model.definition import copy_state
@@ -15,9 +15,11 @@ _LOOKAHEAD = 8
 
 
 class KeyAudit:
+    """Plays on from any two different states that it meets with the same key."""
+
     def __init__(self, rules: Rules, remedy: str) -> None:
         self._rules, self._remedy = rules, remedy
-        self._first_met: dict[int, tuple[Any, Prints, Trail, int]] = {}
+        self._first_met: dict[int, tuple[Any, Fingerprints, Trail, int]] = {}
         self._comparisons = 0
 
     def meet(self, key: int, state: Any, trail: Trail) -> None:
@@ -25,23 +27,20 @@ class KeyAudit:
         if key not in self._first_met:
             self._first_met[key] = copy_state(state), prints, trail, len(trail.actions)
         other, other_prints, other_trail, length = self._first_met[key]
-        if prints != other_prints and (parting := self._parting(copy_state(state), copy_state(other))):
+        if prints != other_prints and (divergence := self._divergence(copy_state(state), copy_state(other))):
             raise ProblemError(
                 f"{self._rules.name}.key gives {key} both for {state} and for {other}, which arises "
-                f"{Trail(other_trail.origin, other_trail.actions[:length])}. Yet {parting}, "
+                f"{Trail(other_trail.origin, other_trail.actions[:length])}. Yet {divergence}, "
                 f"and the search would take them for one state. {self._remedy}"
             )
 
-    def _parting(self, one: Any, other: Any) -> str | None:
-        """How the two states differ under the same actions and the same luck, if they are seen to."""
+    def _divergence(self, one: Any, other: Any) -> str | None:
+        """Words for how the two states differ under the same actions and random numbers, or None."""
         rules = self._rules
         played: list[Any] = []
         self._comparisons += 1
-        choices, luck, same_luck = (
-            Random(-self._comparisons),
-            Random(self._comparisons),
-            Random(self._comparisons),
-        )
+        seed = self._comparisons
+        choices, env_rng, same_env_rng = Random(-seed), Random(seed), Random(seed)
         for _ in range(_LOOKAHEAD):
             when = f" after {played}" if played else ""
             if rules.player(one) != rules.player(other):
@@ -50,8 +49,8 @@ class KeyAudit:
                 return f"their legal actions differ{when}"
             action = rules.any_action(one, choices)
             played.append(np.asarray(action).tolist())
-            reward, done = rules.step(one, action, luck)
-            other_reward, other_done = rules.step(other, action, same_luck)
+            reward, done = rules.step(one, action, env_rng)
+            other_reward, other_done = rules.step(other, action, same_env_rng)
             if done != other_done:
                 return f"the actions {played} end the episode from only one of them"
             if not np.allclose(reward, other_reward):

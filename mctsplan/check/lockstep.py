@@ -1,4 +1,4 @@
-"""A compiled model, with all its checks, played beside the same model as Python."""
+"""Playing a compiled model beside the same model in Python, and comparing every answer."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,18 +7,15 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.models.problem import ModelProblem
-from mctsplan.check import macros
 from mctsplan.check.games import some_actions
 from mctsplan.check.keys import KeyAudit
 from mctsplan.check.sequences import IMPROVED_EPISODES, IMPROVING_STEPS, is_audited
-from mctsplan.check.trial import Trial
+from mctsplan.check.trial import ModelTrial
 from mctsplan.errors import ProblemError
 from mctsplan.model.compiled_adapter import CompiledAdapter
-from mctsplan.model.compiler.packing import unpack
 from mctsplan.model.definition import GAME_METHODS, copy_state, is_hidden, observation_of
 from mctsplan.model.hidden_adapters import HiddenCompiledAdapter
 from mctsplan.model.interface import ASK, GOING, ModelInterface, serve
-from mctsplan.model.rules import Rules
 from mctsplan.native.bits import mix
 from mctsplan.native.effort import Effort
 from mctsplan.native.random import Random
@@ -29,15 +26,26 @@ _CAUSES = (
 )
 _KEY_REMEDY = "A compiled key has 64 bits. Fit it into those, or remove it."
 _IMPROVED_ROOM = 100_000
+_FUNCTIONS = {
+    "leaf_value": ("value_leaf", "rewards"),
+    "bound": ("find_bound", "rewards"),
+    "winning_action": ("find_win", "action"),
+    "heuristic_action": ("suggest", "action"),
+    "continuation": ("continue_macro", "action"),
+    "propose_action": ("propose", "vector"),
+}
+"""For a method, the interface's function that calls it, and the field in which its answer is left."""
 
 
-class LockstepTrial(Trial):
+class LockstepTrial(ModelTrial):
+    """Both sides get the same states, actions and random numbers."""
+
     def __init__(self, model: Any, checked: bool = True) -> None:
-        self._model, self._rules = model, Rules(model)
+        super().__init__(model)
         self._source, self._interface = ModelProblem(model, np.random.SeedSequence(0)), ModelInterface()
         kind = HiddenCompiledAdapter if is_hidden(model) else CompiledAdapter
         self._adapter = kind(self._interface, self._source, None, checked)
-        self._deal, self._tactical = 0, False
+        self._determinise = 0
         self._keys = KeyAudit(self._rules, _KEY_REMEDY)
         # A rollout writes down what it played, which shows what the policy chose.
         self._interface.scripted = True
@@ -47,16 +55,9 @@ class LockstepTrial(Trial):
         self._interface.improved_room = _IMPROVED_ROOM
         self._improvements_left = IMPROVED_EPISODES * (hasattr(model, "improve") and is_audited(self._rules))
 
-    def origin(self, seed: int) -> str:
-        return macros.origin_of(self._model, seed)
-
     def start(self, seed: int) -> None:
-        self._rng, self._choices = Random(seed), Random(~seed)
-        self._guided, self._tactical = seed % 2 == 1, macros.is_tactical(self._model, seed)
-        state = self._model.initial_state(self._rng)
-        if self._tactical:
-            macros.set_tactic(self._rules, state)
-        self.resume(state)
+        super().start(seed)
+        self.resume(self._with_tactic() if self._tactical else self._state)
 
     def resume(self, state: Any) -> None:
         self._state = state
@@ -65,8 +66,8 @@ class LockstepTrial(Trial):
             self._adapter.sync()
         if any(hasattr(self._model, method) for method in GAME_METHODS):
             self._adapter.load_for_games()
-        # Taken out of the interface, or a rewind would redraw what is hidden.
-        self._deal, self._interface.determinise = self._interface.determinise or self._deal, 0
+        # Take this function out of the interface, so that a rewind does not resample what is hidden.
+        self._determinise, self._interface.determinise = self._interface.determinise or self._determinise, 0
         self._adapter.rewind()
 
     def choose(self) -> Any:
@@ -80,28 +81,42 @@ class LockstepTrial(Trial):
                 key = adapter.key()
             if not self._tactical:
                 self._keys.meet(key, state, self.trail)
-        if hasattr(model, "leaf_value"):
-            self._serve("leaf_value", self._interface.value_leaf)
-            self._compare("leaf_value", np.atleast_1d(model.leaf_value(state)), adapter.arrays["rewards"])
-        if hasattr(model, "bound") and is_audited(rules):
-            self._serve("bound", self._interface.find_bound)
-            self._compare("bound", np.atleast_1d(float(model.bound(state))), adapter.arrays["rewards"])
+        for method in ("leaf_value", "winning_action", "heuristic_action"):
+            self._compare_answer(method)
+        if is_audited(rules):
+            self._compare_answer("bound")
+        if not rules.actions.count:
+            self._compare_answer("propose_action")
         if self._interface.find_priors:
-            self._compare_weights()
-        self._compare_heuristics()
+            self._compare_priors()
+        if self._interface.allow:
+            self._compare_allowed()
         self._compare_redraws()
-        if hasattr(model, "propose_action") and not rules.actions.count:
-            expected = self._suggestion("propose_action")
-            self._serve("propose_action", self._interface.propose)
-            self._compare("propose_action", expected, adapter.arrays["vector"])
         if hasattr(model, "rollout_policy"):
-            expected, action = self._suggestion("rollout_policy"), self._policy_action()
+            expected, action = self._python_answer("rollout_policy"), self._policy_action()
             self._compare("rollout_policy", expected, action)
             if self._guided:
                 return action
         return rules.any_action(state, self._choices)
 
-    def _compare_weights(self) -> None:
+    def _compare_answer(self, method: str, action: int = 0) -> None:
+        """For one of the methods in `_FUNCTIONS`, if the model has it."""
+        if hasattr(self._model, method):
+            (function, field), interface = _FUNCTIONS[method], self._interface
+            expected, interface.action = self._python_answer(method, action), action
+            self._serve(method, getattr(interface, function))
+            answer = interface.action if field == "action" else self._adapter.arrays[field]
+            self._compare(method, np.ravel(expected), np.ravel(answer))
+
+    def _python_answer(self, method: str, action: int = 0) -> Any:
+        """Call the method in Python, and leave the interface with the same random numbers."""
+        seed, actions = self._choices.integers(2**53), self._rules.actions
+        self._interface.rng = Random(seed)
+        answer = self._rules.call(method, self._state, action=action, rng=Random(seed))
+        is_vector = not actions.count and method != "leaf_value"
+        return np.where(actions.whole, np.rint(answer), answer) if is_vector else answer
+
+    def _compare_priors(self) -> None:
         model, arrays, legal = self._model, self._adapter.arrays, self._adapter.legal()
         self._serve("prior or action_code", self._interface.find_priors)
         place = self._choices.integers(len(legal))
@@ -110,34 +125,22 @@ class LockstepTrial(Trial):
         if hasattr(model, "action_code"):
             self._compare("action_code", model.action_code(self._state, legal[place]), arrays["codes"][place])
 
-    def _compare_heuristics(self) -> None:
-        model, state, interface = self._model, self._state, self._interface
-        if interface.find_win:
-            self._serve("winning_action", interface.find_win)
-            self._compare("winning_action", model.winning_action(state), interface.action)
-        if interface.suggest:
-            expected = self._suggestion("heuristic_action")
-            self._serve("heuristic_action", interface.suggest)
-            self._compare("heuristic_action", expected, interface.action)
-        if interface.allow:
-            legal = self._rules.any_action(state, self._choices)
-            actions, allowed = [legal, *some_actions(interface.action_count, self._choices)], []
-            for action in actions:
-                interface.action = action
-                self._serve("rollout_allows", interface.allow)
-                allowed += [action] * (interface.action == action)
-            expected = [action for action in actions if model.rollout_allows(state, action)]
-            self._compare("rollout_allows", expected, allowed)
+    def _compare_allowed(self) -> None:
+        interface, legal = self._interface, self._rules.any_action(self._state, self._choices)
+        for action in [legal, *some_actions(interface.action_count, self._choices)]:
+            expected, interface.action = bool(self._model.rollout_allows(self._state, action)), action
+            self._serve("rollout_allows", interface.allow)
+            self._compare(f"rollout_allows of {action}", expected, interface.action == action)
 
     def _compare_redraws(self) -> None:
         interface = self._interface
         if interface.perturb:
             interface.rng = Random(seed := self._choices.integers(2**53))
             self._compare_change("perturb", interface.perturb, Random(seed))
-        if self._deal and hasattr(self._model, "resample"):
-            dealer = Random(0)
-            dealer._state = mix(interface.future + interface.sample_number)
-            self._compare_change("resample", self._deal, dealer)
+        if self._determinise and hasattr(self._model, "resample"):
+            rng = Random(0)
+            rng._state = mix(interface.future + interface.sample_number)
+            self._compare_change("resample", self._determinise, rng)
 
     def _compare_change(self, method: str, function: int, rng: Random) -> None:
         changed, before = copy_state(self._state), self._adapter.arrays["state"].copy()
@@ -148,25 +151,20 @@ class LockstepTrial(Trial):
         self._adapter.arrays["state"][:] = before
 
     def _compare_observations(self, adapter: HiddenCompiledAdapter, done: bool) -> None:
-        model, state, interface, percepts = self._model, self._state, self._interface, adapter.observations
+        model, state, interface, vectors = self._model, self._state, self._interface, adapter.observations
         for player in range(self._rules.players):
-            interface.viewer, expected = player, percepts.encode(observation_of(model, state, player))
+            interface.viewer, expected = player, vectors.encode(observation_of(model, state, player))
             self._serve("observe", interface.observe)
             seen = adapter.arrays["observation"]
             is_whole = np.array_equal(expected, np.rint(expected)) and np.array_equal(seen, np.rint(seen))
             self._compare("observe", expected, seen.astype(np.int64) if is_whole else seen)
         if interface.find_likelihood and not done:
             self._serve("likelihood", interface.find_likelihood)
-            density = model.likelihood(state, percepts.decode(adapter.arrays["observation"]))
+            density = model.likelihood(state, vectors.decode(adapter.arrays["observation"]))
             self._compare("likelihood", density, interface.likelihood)
 
-    def _compare_continuation(self, action: int) -> None:
-        self._interface.action = action
-        self._serve("continuation", self._interface.continue_macro)
-        self._compare("continuation", self._model.continuation(self._state, action), self._interface.action)
-
     def _compiled_state(self) -> dict[str, Any]:
-        return unpack(self._adapter.root._replace(words=self._adapter.arrays["state"]))
+        return vars(self._adapter.unpack(self._adapter.arrays["state"]))
 
     def _compare_owners(self) -> None:
         self._serve("owner", self._interface.find_owners)
@@ -174,20 +172,13 @@ class LockstepTrial(Trial):
         self._compare("owner", expected, self._adapter.arrays["codes"])
 
     def _try_improve(self) -> None:
-        """Only for its indexes: rounding may lead a local search elsewhere than in Python, and do no harm."""
+        """Run it only to check its indices. Rounding may harmlessly lead it elsewhere than in Python."""
         interface, actions = self._interface, self.trail.actions
         self._adapter.arrays["improved"][: len(actions)], interface.improved_length = actions, len(actions)
         interface.effort = Effort(IMPROVING_STEPS * len(actions))
         self._adapter.rewind()
         self._adapter.load_improve()
         self._serve("improve", interface.improve)
-
-    def _suggestion(self, method: str) -> Any:
-        """What the method chooses in Python. The interface is left with the same random numbers."""
-        seed, actions = self._choices.integers(2**53), self._rules.actions
-        self._interface.rng = Random(seed)
-        action = getattr(self._model, method)(self._state, Random(seed))
-        return action if actions.count else np.where(actions.whole, np.rint(action), action)
 
     def _policy_action(self) -> Any:
         interface, arrays = self._interface, self._adapter.arrays
@@ -206,15 +197,15 @@ class LockstepTrial(Trial):
         for field, value in self._compiled_state().items():
             self._compare(f"state.{field}", getattr(state, field), value)
             if np.asarray(value).dtype.kind == "f":
-                setattr(state, field, value)  # or a chaotic system would grow a last bit into a false alarm
+                setattr(state, field, value)  # so that rounding errors cannot grow in a chaotic system
         self._compare("the reward", np.atleast_1d(reward), rewards)
         self._compare("done", done, interface.status != GOING)
         if not done:
             self._compare("the player", rules.player(state), interface.player)
+            if interface.continue_macro:
+                self._compare_answer("continuation", action)
         if isinstance(adapter, HiddenCompiledAdapter):
             self._compare_observations(adapter, done)
-        if interface.continue_macro and not done:
-            self._compare_continuation(action)
         if done and interface.find_owners:
             self._compare_owners()
         if done and self._improvements_left:

@@ -1,4 +1,4 @@
-"""Whether a game can be shown to a person, and its moves typed."""
+"""Checks that a game can be shown to a person, and that its moves can be typed."""
 
 import inspect
 from typing import Any
@@ -20,7 +20,7 @@ def examine_notation(rules: Rules, state: Any) -> None:
             f"{name}.legal_moves replaces the method by which mctsplan.Game names the moves. "
             "The rules belong in: def legal_actions(self, state, out)."
         )
-    actions = [int(one) for one in rules.legal(state)] if rules.masked else list(range(rules.actions.count))
+    actions = rules.legal(state).tolist()
     _require_distinct_names(game, state, actions)
     _require_read_back(game, state, actions[-1])
 

@@ -9,6 +9,8 @@ from mctsplan.result import SearchResult
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Report:
+    """The problem's traits, how a planner would search it, and any warnings. Print it to read it."""
+
     name: str
     actions: str
     players: int
@@ -20,7 +22,7 @@ class Report:
     algorithm: str
     """What `auto` chooses under the default budget."""
     steps_per_second: float
-    """In that search, its own work included."""
+    """The speed of that search, including the search's own work."""
     warnings: tuple[str, ...]
 
     def __repr__(self) -> str:

@@ -1,11 +1,11 @@
-"""Whether a model's `bound` and `improve` agree with the episodes that it plays."""
+"""Checks that a model's `bound` and `improve` agree with the episodes that it plays."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from mctsplan.errors import ProblemError
+from mctsplan.model import answers
 from mctsplan.model.definition import copy_state
 from mctsplan.model.rules import Rules
 from mctsplan.native.effort import Effort
@@ -32,9 +32,7 @@ class SequenceAudit:
         self._bounds: list[float] = []
 
     def note_bound(self, bound: Any) -> None:
-        if not isinstance(bound, Real) or np.isnan(float(bound)):
-            raise ProblemError(f"{self._rules.name}.bound returned {bound!r}. It must be a number, or inf.")
-        self._bounds.append(float(bound))
+        self._bounds.append(answers.bound(self._rules.name, bound))
 
     def note_step(self, action: int, reward: float, done: bool) -> None:
         self._actions.append(action)
@@ -65,9 +63,7 @@ class SequenceAudit:
             self._rules.step(state, action, Random(0))
         given = np.array(self._actions[depth:], np.int64)
         better = self._model.improve(copy_state(state), given, Random(depth), Effort(IMPROVING_STEPS))
-        if np.ndim(better) != 1 or np.asarray(better).dtype.kind not in "iu":
-            raise ProblemError(f"{self._rules.name}.improve returned {better!r}. Return an array of actions.")
-        rewards = self._replay(state, [int(action) for action in better], depth)
+        rewards = self._replay(state, answers.improve(self._rules.name, better), depth)
         before = self._total(self._rewards[depth:])
         self.worsens |= self._total(rewards) < before - _SLACK * abs(before)
         if self._bounds:

@@ -1,5 +1,6 @@
-"""Random episodes, and the account of how a fault was reached."""
+"""Playing random episodes, and reporting how a fault was reached."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -10,26 +11,27 @@ import numpy as np
 
 from mctsplan.algorithms.settings import ENDLESS_ROLLOUT
 from mctsplan.errors import MctsplanError
+from mctsplan.model.definition import copy_state
+from mctsplan.model.rules import Rules
+from mctsplan.model.tactics import choose_tactic
+from mctsplan.native.random import Random
 
 _SHOWN_ACTIONS = 60
-_EPISODES_A_SEED = 1_000_000
+_EPISODES_PER_SEED = 1_000_000
 
 
 @dataclass
 class Trail:
+    """Where an episode started and the actions since, so that a user can reproduce a fault."""
+
     origin: str
     actions: list[Any] = field(default_factory=list)
 
     def __str__(self) -> str:
-        if not self.actions:
-            return f"at {self.origin}"
-        shown = [
-            one.tolist() if isinstance(one, np.ndarray) else one for one in self.actions[-_SHOWN_ACTIONS:]
-        ]
-        which = (
-            "the actions" if len(shown) == len(self.actions) else f"{len(self.actions):,} actions, ending in"
-        )
-        return f"after {which} {shown} from {self.origin}"
+        count, shown = len(self.actions), self.actions[-_SHOWN_ACTIONS:]
+        shown = [one.tolist() if isinstance(one, np.ndarray) else one for one in shown]
+        which = "the actions" if count == len(shown) else f"{count:,} actions, ending in"
+        return f"after {which} {shown} from {self.origin}" if count else f"at {self.origin}"
 
 
 class Trial(ABC):
@@ -62,9 +64,39 @@ class Trial(ABC):
         return []
 
 
+class ModelTrial(Trial):
+    """How the episodes of a model start.
+
+    Every other episode follows the rollout policy, which reaches states that random play does not. Half of
+    them start with a tactic, as a search does, since a tactic can change the rules.
+    """
+
+    def __init__(self, model: Any) -> None:
+        self._model, self._rules, self._name = model, Rules(model), type(model).__name__
+
+    def origin(self, seed: int) -> str:
+        return f"initial_state(Random({seed}))" + ", as choose_tactic leaves it" * self._has_tactic(seed)
+
+    def start(self, seed: int) -> None:
+        # `_rng` serves only `initial_state` and `step`, so that a user can replay a trail from the seed.
+        self._rng, self._choices = Random(seed), Random(~seed)
+        self._guided, self._tactical = seed % 2 == 1, self._has_tactic(seed)
+        self._state = self._model.initial_state(self._rng)
+
+    def _has_tactic(self, seed: int) -> bool:
+        return hasattr(self._model, "choose_tactic") and seed % 4 in (1, 2)
+
+    def _with_tactic(self) -> Any:
+        """A copy of the state after `choose_tactic` has been called as for a first and a second search."""
+        state, last = copy_state(self._state), None
+        for value in (math.nan, 0.0):
+            last, _ = choose_tactic(self._model, state, last, value)
+        return state
+
+
 def run_trial(trial: Trial, seed: int, steps: int) -> list[str]:
     """Play episodes for `steps` steps in all, and return warnings."""
-    left, episode, ended, rewarded = steps, seed * _EPISODES_A_SEED, False, False
+    left, episode, ended, rewarded = steps, seed * _EPISODES_PER_SEED, False, False
     with trial.isolated():
         while left:
             trial.trail = trail = Trail(trial.origin(episode))

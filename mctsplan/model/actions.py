@@ -14,7 +14,7 @@ from mctsplan.errors import ProblemError
 Vector = NDArray[np.float64]
 
 MOST_COMBINATIONS = 256
-"""A product of choices larger than this is searched faster part by part, as a vector."""
+"""A product of choices with more combinations is treated as a vector, which is searched faster."""
 
 
 class Actions(ABC):
@@ -65,10 +65,10 @@ class Actions(ABC):
         except (TypeError, ValueError, KeyError, IndexError):
             fits = False
         if not fits:
-            raise self._foreign(action)
+            raise self._not_an_action(action)
         return vector
 
-    def _foreign(self, action: Any) -> ProblemError:
+    def _not_an_action(self, action: Any) -> ProblemError:
         return ProblemError(f"{action!r} is not an action of {self.space}. Give one from that space.")
 
 
@@ -94,7 +94,7 @@ class ListedActions(Actions):
             return action - self._start
         offsets = self._flatten(action) - self.low
         if ((offsets < 0) | (offsets >= self.sizes) | (offsets % 1 != 0)).any():
-            raise self._foreign(action)
+            raise self._not_an_action(action)
         return int(np.ravel_multi_index(tuple(offsets.astype(np.intp)), self.sizes))
 
 

@@ -1,4 +1,4 @@
-"""An adapter joins a problem to an interface, and keeps the interface's root in step with the live state."""
+"""An adapter puts a problem behind a `ModelInterface`, and keeps its root in step with the live state."""
 
 import math
 from abc import ABC, abstractmethod
@@ -17,12 +17,12 @@ from mctsplan.native.random import Random
 
 
 class RestartSearch(Exception):
-    """The problem is not, or no longer, what an adapter took it for. It needs another."""
+    """The problem has turned out other than its adapter assumed, so a new adapter must be made."""
 
 
 @dataclass(frozen=True)
 class Traits:
-    """What algorithms are chosen and refused by."""
+    """What a problem declares about itself. `auto` chooses by these, and algorithms refuse by them."""
 
     name: str
     actions: Actions
@@ -70,17 +70,20 @@ def offered(has: Callable[[str], bool]) -> dict[str, Any]:
 
 
 class Adapter(ABC):
+    """Fills in a `ModelInterface` for one problem, and owns the arrays that the interface points to."""
+
     traits: Traits
     method: str
     """How the problem is simulated, in a few words."""
     repeats: bool | None = None
+    """Whether different paths often meet in one state. `None` leaves it to be measured."""
     probe_steps: int = 2_000
     snapshot_bytes: int = 0
     steps_left: int | None = None
     rules: int = 0
     """A digest of all that shapes the future besides the state."""
     source: Source | None = None
-    """Where the problem is a model."""
+    """The model and its live state, if the problem is a model."""
 
     def __init__(self, interface: ModelInterface, traits: Traits) -> None:
         self.interface, self.traits = interface, traits
@@ -119,7 +122,7 @@ class Adapter(ABC):
         return self.source is not None and self.source.sees_hidden_state
 
     def live_digest(self) -> int | None:
-        """Something that changes with the live state, if searches depend on the live observation."""
+        """A digest of the live state, if searches use the live observation, to tell when that is stale."""
         return None
 
     def isolated(self, deadline: float | None = None) -> AbstractContextManager[None]:
@@ -127,19 +130,19 @@ class Adapter(ABC):
         return nullcontext()
 
     def halt_at(self, deadline: float) -> None:  # noqa: B027
-        """Move that deadline."""
+        """Move the deadline that `isolated` was given."""
 
     def load_improve(self) -> None:  # noqa: B027
-        """Make the interface's `improve` ready for use."""
+        """Compile the interface's `improve`, if that has not been done."""
 
     def load_for_games(self) -> None:  # noqa: B027
-        """The same for the functions that only the enhancements call."""
+        """Compile the functions that only the enhancements for games call, if that has not been done."""
 
     def keep_states(self, handles: NDArray[np.int64]) -> None:  # noqa: B027
-        """Hear which of the saved states the tree still holds."""
+        """Free all saved states but those with these handles."""
 
     def reseed(self, seed: int) -> None:
-        """Part ways with the process that this one is a copy of."""
+        """Give a forked process random streams of its own."""
         interface, seeds = self.interface, Random(seed)
         interface.rng, interface.env_rng = Random(seeds.integers(2**53)), Random(seeds.integers(2**53))
         interface.future, interface.first_particle = seeds.integers(2**53), seeds.integers(2**31)

@@ -33,7 +33,7 @@ def imported_names(code: types.CodeType) -> list[str]:
 
 
 def member_names(code: types.CodeType) -> list[str]:
-    """Those that it may take from a module that it imports."""
+    """The names that the code may take from a module that it imports."""
     return _named_by(code, "LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")
 
 
@@ -42,7 +42,7 @@ def references(function: Any) -> dict[str, Any]:
     scope = function.__globals__
     values = {name: scope[name] for name in global_names(function.__code__) if name in scope}
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        if cell != types.CellType():  # which is empty
+        if cell != types.CellType():  # it is not empty
             values[name] = cell.cell_contents
     return values
 

@@ -1,4 +1,4 @@
-"""Adapter a compiled model."""
+"""The adapter for a compiled model."""
 
 import copy
 import ctypes
@@ -11,9 +11,10 @@ import xxhash
 
 from mctsplan.errors import ProblemError
 from mctsplan.model.adapter import Adapter, Traits, offered
-from mctsplan.model.compiler.packing import Field, Packed, pack
+from mctsplan.model.compiler import parts
+from mctsplan.model.compiler.packing import Field, Packed, pack, unpack
 from mctsplan.model.compiler.parameters import Parameters
-from mctsplan.model.compiler.program import program_of
+from mctsplan.model.compiler.program import Program
 from mctsplan.model.compiler.sources import Sources
 from mctsplan.model.definition import State, declared, is_checked, is_hidden, methods_of
 from mctsplan.model.guards.guard import Guard
@@ -24,13 +25,15 @@ from mctsplan.model.simulator import UNKNOWN, Source
 from mctsplan.native.random import Random
 from mctsplan.native.structs import set_apart
 
-_REHEARSED_STEPS = 30
+_TRIAL_STEPS = 30
 _QUERIED_STEPS = (0, 1, 3, 7, 15, 29)
 _READ_ONLY = ("parameters", "particles")
 _SIZED_BY_SEARCH = ("script", "script_vectors", "improved")
 
 
 class CompiledAdapter(Adapter):
+    """Packs a model's parameters and live state for its machine code, which it compiles when needed."""
+
     def __init__(
         self, interface: ModelInterface, source: Source, discount: float | None, checked: bool = False
     ) -> None:
@@ -40,7 +43,7 @@ class CompiledAdapter(Adapter):
         self._read_code(checked or is_checked(model))
         self._layouts: Any = None
         self._declared: tuple[Field, ...] = ()
-        if hasattr(model, "initial_state"):  # a twin has none
+        if hasattr(model, "initial_state"):  # a compiled twin has none
             self._declared = self._pack_state(model.initial_state(Random(0))).layout
         self.method = source.method or "compiled model"
         rules = self._rules
@@ -76,9 +79,8 @@ class CompiledAdapter(Adapter):
         parameters, root = self._parameters.packed, self._pack_state(state)
         if (layouts := (self.sources.digest, parameters.layout, root.layout)) != self._layouts:
             with Guard(self._rules.model).watching() if self.sources.checked else nullcontext():
-                self._rehearse(state, root)
-            self._program = program_of(self.sources, parameters.layout, root.layout, interface.dimensions > 0)
-            self._prepare = self._program.prepare
+                self._try_in_python(state, root)
+            self._program = Program(self.sources, parameters.layout, root.layout, interface.dimensions > 0)
             try:
                 self._fill_interface()
             except ProblemError:
@@ -99,15 +101,17 @@ class CompiledAdapter(Adapter):
         self.rules = hash((self._layout_digest, self._parameters.digest, *root.shapes.tolist(), source.epoch))
 
     def _fill_interface(self) -> None:
-        self._program.fill_interface(self.interface)
+        self._program.load(self.interface, parts.basics)
 
     def load_improve(self) -> None:
-        self._program.prepare = self._prepare
-        self._program.fill_improve(self.interface)
+        self._program.load(self.interface, parts.local_search, title=".improve")
 
     def load_for_games(self) -> None:
-        self._program.prepare = self._prepare
-        self._program.fill_for_games(self.interface)
+        self._program.load(self.interface, parts.heuristics, title="'s heuristics")
+
+    def unpack(self, words: Any) -> State:
+        """The state that is packed in these words."""
+        return State(**unpack(self.root._replace(words=words)))
 
     def playout_length(self, most: int) -> int:
         interface = self.interface
@@ -148,41 +152,43 @@ class CompiledAdapter(Adapter):
             )
         return pack(vars(state), "state", self._declared)
 
-    def _rehearse(self, root: State, packed: Packed) -> None:
+    def _try_in_python(self, root: State, packed: Packed) -> None:
         """Play a few steps in Python first, where a mistake gives a traceback and not a wrong number."""
         rules, state, rng = self._rules, root.copy(), Random(0)
         if not (rules.actions.bounded or self.traits.has_proposal):
             return
-        for step in range(_REHEARSED_STEPS):
+        for step in range(_TRIAL_STEPS):
             if hasattr(rules.model, "key"):
                 rules.key(state.copy())
             action = rules.any_action(state.copy(), rng)
             if self.sources.checked and step in _QUERIED_STEPS:
                 require_unchanged_by_queries(rules, state, action)
             _, done = rules.step(state, action, rng)
-            require_same_layout(rules.name, root, packed, state)
+            require_same_layout(f"{rules.name}.step", root, packed, state)
             if done:
                 return
             rules.player(state)
 
 
-def require_same_layout(name: str, first: State, packed: Packed, later: State) -> None:
-    """Compiled code keeps the fields, the types and the shapes of the first state."""
+def require_same_layout(method: str, first: State, packed: Packed, later: State) -> None:
+    """Refuse a method that changes the fields, types or shapes of `first`, which compiled code cannot do."""
     now = pack(vars(later), "state", packed.layout)
     if now.layout == packed.layout and np.array_equal(now.shapes, packed.shapes):
         return
     kinds = {field.name: field.dtype for field in packed.layout}
+    for field in vars(first).keys() - vars(later).keys():
+        raise ProblemError(f"{method} removes state.{field}. A compiled model's state keeps its fields.")
     for field, value in vars(later).items():
         if not hasattr(first, field):
-            raise ProblemError(f"{name}.step adds state.{field}. Give it a value in initial_state.")
+            raise ProblemError(f"{method} adds state.{field}. Give it a value in initial_state.")
         start = getattr(first, field)
         if np.shape(value) != np.shape(start):
             raise ProblemError(
-                f"{name}.step reshapes state.{field} from {np.shape(start)} to {np.shape(value)}. "
+                f"{method} reshapes state.{field} from {np.shape(start)} to {np.shape(value)}. "
                 "Give it its largest shape in initial_state, and count the used part in another field."
             )
         if not np.can_cast(np.asarray(value).dtype, kinds[field], "same_kind"):
             raise ProblemError(
-                f"{name}.step stores {value!r} in state.{field}, which starts as {start!r}. "
+                f"{method} stores {value!r} in state.{field}, which starts as {start!r}. "
                 "A field keeps its first type: start a fraction as 0.0, not 0."
             )

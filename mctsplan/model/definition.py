@@ -43,7 +43,7 @@ HIDDEN_METHODS = {
     "perturb": ["state", "rng"],
     "resample": ["state", "rng"],
 }
-"""Those that it also calls in a model that is `partially_observed`."""
+"""The further methods that the search calls in a model that is `partially_observed`."""
 
 GAME_METHODS = ("winning_action", "heuristic_action", "rollout_allows", "owner")
 
@@ -103,7 +103,7 @@ def is_checked(model: Any) -> bool:
 
 
 def is_model(problem: Any) -> bool:
-    """Whether `step` takes the state to change, as a model's does, or holds its own."""
+    """Whether this is a model, whose `step` is given the state, and not an environment, which holds it."""
     if hasattr(problem, "reset") or is_compiled(problem):
         return is_compiled(problem)
     code = getattr(getattr(problem, "step", None), "__code__", None)
@@ -142,7 +142,7 @@ def observation_of(model: Any, state: Any, player: int) -> Any:
 
 
 def plain_observation(model: Any, state: Any) -> Any:
-    """What the environment of a fully observed model shows; the state itself, where it can have none."""
+    """What a fully observed model shows: `observe(state)`, a `State` as one vector, or any other state."""
     if hasattr(model, "observe"):
         return model.observe(state)
     if not isinstance(state, State):
@@ -198,7 +198,7 @@ def _require_methods(model: Any) -> None:
 
 
 def _count_of_arguments(method: Any) -> int | None:
-    """None unless they can all be given by position."""
+    """The number of a method's parameters, or None if it cannot be called with positional arguments."""
     if not callable(method):
         return None
     parameters = inspect.signature(method).parameters.values()

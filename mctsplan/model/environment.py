@@ -63,7 +63,7 @@ class ModelEnv(gym.Env[Any, Any]):
         self.terminated = False
         self._episodes = self._steps = 0
         self._played: Any = None
-        """Where the state is hidden: the last action, against which a planner's `advance` is checked."""
+        """The last action, if the state is hidden. A planner checks what `advance` is told against it."""
         if self._rules.masked:
             self.action_masks = self._action_masks
 
@@ -103,7 +103,7 @@ class ModelEnv(gym.Env[Any, Any]):
         return getattr(self.model, _DRAWINGS[self.render_mode])(self.state) if self.render_mode else None
 
     def _fresh_rng(self) -> Random:
-        """Seeded at every step, so that `np_random` alone holds the future."""
+        """A generator for one step. It is seeded from `np_random`, which thus decides all the future."""
         return Random(int(self.np_random.integers(2**63)))
 
     def _play(self, action: Any, rng: Random) -> float:

@@ -15,7 +15,7 @@ _MOST_LISTED = 60
 
 
 class Game:
-    """A base for models that people read and write moves of. All of it runs as Python.
+    """A base class that lets people read and type a game's moves. All of it runs as Python.
 
     A move is one action, or several that one player takes in a row. Overriding `move_name` is usually enough.
     """
@@ -36,13 +36,13 @@ class Game:
 
     def legal_moves(self, state: Any) -> dict[str, tuple[int, ...]]:
         """The actions of each legal move, by its name."""
-        endings = _endings(self, state)
+        endings = _ways_to_finish(self, state)
         return {self.move_name(state, actions): actions for actions in endings}
 
     def parse_move(self, state: Any, text: str) -> tuple[int, ...]:
         """The actions of a legal move. Case and marks such as - and x matter only to tell moves apart."""
         moves = self.legal_moves(state)
-        for simplify in (str.strip, _folded, _bare):
+        for simplify in (str.strip, _folded, _without_marks):
             found = [actions for name, actions in moves.items() if simplify(name) == simplify(text)]
             if len(found) == 1 and simplify(text):
                 return found[0]
@@ -52,7 +52,7 @@ class Game:
         """The error for a text that is no legal move. It lists those that are, the most alike first."""
         names = list(self.legal_moves(state))
         if len(names) > _MOST_LISTED:
-            names.sort(key=lambda name: -_shared_start(_bare(name), _bare(text)))
+            names.sort(key=lambda name: -_shared_start(_without_marks(name), _without_marks(text)))
         more = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
         shown = text if len(text) <= 40 else f"{text[:40]}…"
         return SettingError(
@@ -77,7 +77,7 @@ class Game:
         return state
 
 
-def _endings(game: Any, state: Any) -> list[tuple[int, ...]]:
+def _ways_to_finish(game: Any, state: Any) -> list[tuple[int, ...]]:
     """Each way to finish the present move."""
     actions = np.arange(game.action_space.n)
     count = game.legal_actions(state, actions) if hasattr(game, "legal_actions") else len(actions)
@@ -85,11 +85,11 @@ def _endings(game: Any, state: Any) -> list[tuple[int, ...]]:
     if type(game).is_mid_move is Game.is_mid_move:
         return [(action,) for action in legal]
     endings: list[tuple[int, ...]] = []
-    luck = () if is_deterministic(game) else (Random(0),)
+    rng = () if is_deterministic(game) else (Random(0),)
     for action in legal:
         after = copy_state(state)
-        goes_on = not game.step(after, action, *luck)[1] and game.is_mid_move(after)
-        endings += [(action, *rest) for rest in (_endings(game, after) if goes_on else [()])]
+        goes_on = not game.step(after, action, *rng)[1] and game.is_mid_move(after)
+        endings += [(action, *rest) for rest in (_ways_to_finish(game, after) if goes_on else [()])]
     return endings
 
 
@@ -97,7 +97,7 @@ def _folded(text: str) -> str:
     return text.strip().casefold()
 
 
-def _bare(text: str) -> str:
+def _without_marks(text: str) -> str:
     return re.sub(r"(?<=\d)x(?=[a-z])|[\W_]", "", text.casefold())
 
 

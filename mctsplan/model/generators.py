@@ -12,7 +12,7 @@ from mctsplan.native.random import Random
 
 GENERATORS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random, Random)
 NUMPY, PYTHON = GLOBAL_GENERATORS = (np.random.mtrand._rand, random.random.__self__)  # type: ignore[attr-defined]
-"""Those behind the functions of `numpy.random` and `random`."""
+"""The generators behind the functions of `numpy.random` and `random`."""
 _INCREMENT = 0xDAC6E8E7
 """Any odd number selects a stream of PCG64."""
 
@@ -23,7 +23,7 @@ class NumbaGenerators(random.Random):
     _POINTERS = (_helperlib.rnd_get_np_state_ptr, _helperlib.rnd_get_py_state_ptr)
 
     def __init__(self) -> None:
-        """Seeds nothing."""
+        """Unlike `random.Random`, do not seed: that would disturb the program's own streams."""
 
     def seed(self, a: Any = None, version: int = 2) -> None:
         for index, pointer in enumerate(self._POINTERS):
@@ -87,7 +87,7 @@ def reseed(generator: Any, words: list[int]) -> None:
     if isinstance(generator, random.Random):
         generator.seed(seed)
     elif isinstance(generator, np.random.RandomState):
-        if isinstance(bits, np.random.MT19937):  # its seeds are cheap, but of 32 bits
+        if isinstance(bits, np.random.MT19937):  # this is its fastest way, and takes 32-bit words
             generator.seed([word & 0xFFFFFFFF for word in words])
         else:
             generator.set_state({**type(bits)(seed).state, "has_gauss": 0, "gauss": 0.0})

@@ -1,9 +1,8 @@
-"""Adapter a problem whose state is hidden: each rewind deals a state that the root may be.
+"""Adapters for problems whose state is hidden. Each rewind samples a state that the root may be in.
 
 *Particles* are an array of states: rows of words for a compiled model, and snapshots in Python.
 """
 
-import math
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
@@ -13,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.errors import ProblemError
+from mctsplan.model import answers
 from mctsplan.model.adapter import Adapter
 from mctsplan.model.compiled_adapter import CompiledAdapter
-from mctsplan.model.compiler.hidden_state import BAD_LIKELIHOOD
-from mctsplan.model.compiler.packing import pack, unpack
+from mctsplan.model.compiler import parts
+from mctsplan.model.compiler.packing import pack
 from mctsplan.model.definition import State, copy_state
 from mctsplan.model.interface import ModelInterface
 from mctsplan.model.observations import ObservationHashes, ObservationVectors
@@ -26,6 +26,8 @@ from mctsplan.native.bits import mix
 
 
 class HiddenAdapter(Adapter):
+    """Adds observations and particles to an adapter."""
+
     observations: ObservationVectors
 
     def _use(self, observations: ObservationVectors) -> None:
@@ -47,22 +49,22 @@ class HiddenAdapter(Adapter):
 
     @abstractmethod
     def states_of(self, particles: NDArray[Any]) -> list[Any]:
-        """Copies, as the user knows them."""
+        """Copies of the particles, in the form in which the user knows states."""
 
     @abstractmethod
     def set_particles(self, particles: NDArray[Any]) -> None:
-        """Deal these in turn."""
+        """Let simulations start from each of these in turn."""
 
     @abstractmethod
     def current_particle(self) -> NDArray[Any]:
         """The present state, as an array of one."""
 
     def slots_of(self, particles: NDArray[Any]) -> NDArray[np.int64]:
-        """What `load_state` takes. It replaces all saved states, and uses the handles below their count."""
+        """The particles as `load_state` takes them. This drops all saved states, and uses handles from 0."""
         return particles
 
     def particles_in(self, slots: NDArray[np.int64]) -> NDArray[Any]:
-        """What `save_state` has put there."""
+        """The particles that `save_state` has written into these slots."""
         return slots
 
 
@@ -75,7 +77,9 @@ class HiddenCompiledAdapter(HiddenAdapter, CompiledAdapter):
 
     def _fill_interface(self) -> None:
         super()._fill_interface()
-        self._program.fill_for_hidden(self.interface, self.observations.listed)
+        self._program.load(
+            self.interface, parts.hidden_state, self.observations.listed, title="'s observations"
+        )
 
     def particles_of(self, states: list[Any]) -> NDArray[Any]:
         particles = np.empty((len(states), len(self.root.words)), np.int64)
@@ -84,13 +88,13 @@ class HiddenCompiledAdapter(HiddenAdapter, CompiledAdapter):
             if not packed or packed.layout != self.root.layout or packed.shapes.data != self.root.shapes.data:
                 raise ProblemError(
                     f"{state!r} is not a state of {self._rules.name}. Every state of a belief needs the "
-                    f"fields, types and shapes of {State(**unpack(self.root))}."
+                    f"fields, types and shapes of {self.unpack(self.root.words)}."
                 )
             particles[place] = packed.words
         return particles
 
     def states_of(self, particles: NDArray[Any]) -> list[Any]:
-        return [State(**unpack(self.root._replace(words=words))) for words in particles]
+        return list(map(self.unpack, particles))
 
     def set_particles(self, particles: NDArray[Any]) -> None:
         self.provide("particles", particles)
@@ -116,7 +120,7 @@ class HiddenPythonAdapter(HiddenAdapter, PythonAdapter):
         hooks = self._hooks
         return super()._functions() | {
             "observe": self._observe,
-            "find_likelihood": hooks.likelihood and partial(self._judge, hooks.likelihood),
+            "find_likelihood": hooks.likelihood and partial(self._find_likelihood, hooks.likelihood),
             "perturb": hooks.perturb,
         }
 
@@ -142,11 +146,8 @@ class HiddenPythonAdapter(HiddenAdapter, PythonAdapter):
     def _rewind(self) -> None:
         interface = self.interface
         if interface.particle_count:
-            self.simulator.load(
-                self._particles[
-                    (interface.first_particle + interface.sample_number) % interface.particle_count
-                ]
-            )
+            place = (interface.first_particle + interface.sample_number) % interface.particle_count
+            self.simulator.load(self._particles[place])
         else:
             assert self._hooks.resample
             self.simulator.rewind()
@@ -155,15 +156,12 @@ class HiddenPythonAdapter(HiddenAdapter, PythonAdapter):
         interface.sample_number += 1
 
     def _observe(self) -> None:
-        self.arrays["observation"][:] = self.observations.encode(
-            self.simulator.seen_by(self.interface.viewer)
-        )
+        seen = self.simulator.seen_by(self.interface.viewer)
+        self.arrays["observation"][:] = self.observations.encode(seen)
 
-    def _judge(self, likelihood: Callable[[Any], Any]) -> None:
-        density = np.asarray(likelihood(self.observations.decode(self.arrays["observation"])))
-        if density.size != 1 or density.dtype.kind not in "fiub" or not 0 <= density.item() < math.inf:
-            raise ProblemError(BAD_LIKELIHOOD)
-        self.interface.likelihood = density.item()
+    def _find_likelihood(self, likelihood: Callable[[Any], Any]) -> None:
+        seen = self.observations.decode(self.arrays["observation"])
+        self.interface.likelihood = answers.likelihood(self.traits.name, likelihood(seen))
 
 
 def objects(items: list[Any]) -> NDArray[Any]:

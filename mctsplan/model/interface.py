@@ -24,6 +24,11 @@ GIVEN = 0  # where actions are vectors: play the script's vector
 
 @struct
 class ModelInterface(Struct):
+    """All that the search knows of a problem.
+
+    To call a function, set its input fields, `invoke` it, and read its output fields.
+    """
+
     # Each function is a compiled one's address or, `in_python`, a Python callable's id.
     in_python: bool
     step: int  # plays `action` or `vector` in a state that is GOING; sets rewards, status and player
@@ -32,23 +37,24 @@ class ModelInterface(Struct):
     roll_out: int  # plays from depth `start` to at most `stop`; adds to returns; sets weight, status, stop
     value_leaf: int  # sets rewards to the state's estimated value
     find_key: int  # sets key
-    # The next three are 0 where the model lacks the methods.
+    # The next three are 0 if the model lacks the methods.
     find_priors: int  # sets scores to the priors of the actions in legal, and codes if it `names_actions`
     find_bound: int  # sets rewards to the most that is still to be earned
     improve: int  # rewrites improved and improved_length, which start from the present state
-    # For the enhancements, and likewise 0 without the methods. Each sets action, to −1 for none.
+    # For the enhancements for games; 0 if the model lacks the method. Each sets action, to −1 for none.
     draw: int  # what a rollout would play; never 0
-    find_win: int
+    find_win: int  # an action that wins at once
     suggest: int  # the heuristic's choice
     allow: int  # leaves action as it is if a rollout may play it
-    find_owners: int  # sets codes instead, by action
-    continue_macro: int  # from the action just played to the next of its macro-action
-    # Where the state is hidden; else 0.
-    determinise: int  # turns the root into a state that it may be, as deal number `deals`
-    observe: int  # sets percept to what `viewer` sees
-    find_likelihood: int  # sets likelihood to that of percept
-    perturb: int
-    rewind: int  # these three only in Python: the core itself copies a compiled model's states
+    find_owners: int  # sets codes, not action, to the owner of each action
+    continue_macro: int  # given the action just played, the next one of its macro-action
+    # 0 unless the state is hidden.
+    determinise: int  # replaces the state with determinisation `sample_number`, and counts that up
+    observe: int  # sets observation to what `viewer` sees
+    find_likelihood: int  # sets likelihood to that of observation
+    perturb: int  # makes a small random change to what is hidden
+    # Only in Python. The core itself copies a compiled model's states.
+    rewind: int
     save: int  # keeps a snapshot under the handle in key
     load: int  # returns to the snapshot whose handle is in key
 
@@ -58,12 +64,12 @@ class ModelInterface(Struct):
     low: Array[float]  # [dimensions]
     high: Array[float]  # [dimensions]
     precision: Array[int]  # [dimensions]: DOUBLE, SINGLE or WHOLE
-    shrinkage: float  # draws fill the bounds at 0, and close in on the middle towards 1
+    shrinkage: float  # 0 draws vectors from the whole range, and 1 only from its middle
     masked: bool
     blind: bool  # no mask, policy or proposal: any action may be drawn without seeing the state
     proposes: bool
     values_leaves: bool
-    names_actions: bool
+    names_actions: bool  # the model has `action_code`
     discount: float
     stake: float  # the most that either player of a zero-sum game can win
 
@@ -77,8 +83,8 @@ class ModelInterface(Struct):
     root_key: int
     legal: Array[int]  # [action_count]
     legal_count: int
-    scores: Array[float]  # [action_count], by place in legal
-    codes: Array[int]  # [action_count], likewise
+    scores: Array[float]  # [action_count], in the order of legal
+    codes: Array[int]  # [action_count], in the order of legal
     improved: Array[i32]  # [improved_room]
     improved_length: int
     improved_room: int
@@ -94,9 +100,9 @@ class ModelInterface(Struct):
 
     rng: Random  # for the search's choices and the model's policy
     env_rng: Random  # for a model's steps
-    states_chance: bool  # steps draw from `env_rng` alone, so its record of their chance is whole
-    one_future: bool  # every simulation meets the same luck, and saved states include it
-    future: int  # the state of `env_rng` at the root, then
+    states_chance: bool  # steps draw only from `env_rng`, which can therefore record their probability
+    one_future: bool  # all simulations use the same random stream, and saved states include its position
+    future: int  # with one_future, the state of `env_rng` at the root
     state_words: int
     root: Array[int]  # [state_words]
     state: Array[int]  # [state_words]
@@ -104,16 +110,16 @@ class ModelInterface(Struct):
     parameters: Array[int]
     parameter_shapes: Array[int]
 
-    particles: Array[int]  # [particle_count, state_words]; without any, a deal redraws part of the root
+    particles: Array[int]  # [particle_count, state_words]; if none, the model resamples the root
     particle_count: int
-    sample_number: int
-    first_particle: int  # the particle that deal 0 takes, so that workers begin at different ones
-    sample_rng: Random  # seeded from `future` and `deals`, so that a deal can be repeated
+    sample_number: int  # of the next determinisation
+    first_particle: int  # the particle of determinisation 0, so that workers begin at different ones
+    sample_rng: Random  # seeded from `future` and `sample_number`, so that a sample can be repeated
     viewer: int
-    observation: Array[float]  # [percept_size]: an observation, or a digest of one
+    observation: Array[float]  # [observation_size]: an observation, or a digest of one
     observation_size: int
     likelihood: float
-    root_legal: Array[int]  # [offered_count]: the real state's legal actions, where a deal's may differ
+    root_legal: Array[int]  # [root_legal_count]: legal in the real state; a particle's may differ
     root_legal_count: int
 
     requested: int  # the function that `serve` calls
@@ -122,7 +128,7 @@ class ModelInterface(Struct):
 # The values that a part of a vector can take.
 DOUBLE, SINGLE, WHOLE = range(3)
 
-_NEGLIGIBLE_LAG = -20.0
+_NEGLIGIBLE_LOGIT = -20.0
 
 
 @inlined
@@ -149,7 +155,7 @@ def rewind(interface: ModelInterface) -> None:
 
 @kernel
 def save_state(interface: ModelInterface, slot: Array[int], handle: int) -> None:
-    """A Python model keeps its own snapshots, and the slot only the handle: a number not otherwise in use."""
+    """Copy the state into `slot`. In Python the adapter keeps it, and `slot` gets the unused `handle`."""
     if interface.in_python:
         slot[0] = interface.key = handle
         call_python(interface.save)
@@ -206,15 +212,15 @@ def to_odds(interface: ModelInterface) -> float:
     for place in range(interface.legal_count):
         top = max(top, interface.scores[place])
     for place in range(interface.legal_count):
-        lag = interface.scores[place] - top
-        interface.scores[place] = math.exp(lag) if lag > _NEGLIGIBLE_LAG else 0.0
+        logit = interface.scores[place] - top
+        interface.scores[place] = math.exp(logit) if logit > _NEGLIGIBLE_LOGIT else 0.0
         total += interface.scores[place]
     return total
 
 
 @kernel
 def draw_place(interface: ModelInterface, total: float) -> int:
-    """A place among the legal actions, each as likely as its odds."""
+    """Draw an index into `legal`, in proportion to the odds that `to_odds` has left in `scores`."""
     rest, chosen = interface.rng.random() * total, 0
     for place in range(interface.legal_count):
         if interface.scores[place] > 0:
@@ -226,7 +232,7 @@ def draw_place(interface: ModelInterface, total: float) -> int:
 
 @entry
 def serve(interface: ModelInterface) -> None:
-    """Let Python call one of the interface's functions, or with 0, rewind."""
+    """Let Python call the interface's function in `requested`, or rewind if that is 0."""
     if interface.requested:
         invoke(interface, interface.requested)
     else:

@@ -33,27 +33,25 @@ from mctsplan.side_effects import simulated
 
 
 class ModelSimulator(Simulator):
-    """A Python model as the planner sees it. Policies and leaf values observe its state."""
+    """Simulates a model in Python, under the guards. Hooks are given its state as their observation."""
 
     method = "Python model"
 
-    def __init__(self, source: Source, luck: Random, is_alone: bool = False) -> None:
-        """`is_alone`: there is no hook or evaluator."""
+    def __init__(self, source: Source, env_rng: Random, is_alone: bool = False) -> None:
+        """`is_alone` says that there is no hook or evaluator, so only the model's code runs in a search."""
         self._source, self._rules = source, Rules(source.model)
         self.name, self.actions, self.players = source.name, self._rules.actions, self._rules.players
-        self.hidden, self.observation_space = (
-            is_hidden(source.model),
-            getattr(source.model, "observation_space", None),
-        )
+        self.hidden = is_hidden(source.model)
+        self.observation_space = getattr(source.model, "observation_space", None)
         self.deterministic, self.masked = self._rules.deterministic and not self.hidden, self._rules.masked
         self.discount = float(getattr(source.model, "discount", 1.0))
         vars(self).update(declared(source.model))
-        self._luck = luck
+        self._env_rng = env_rng
         self._guard, self._repeater = Guard(source.model, is_alone), Repeater(self._rules)
         self._checked, self._epoch = is_checked(source.model), source.epoch
         self._holds_generators, self._is_unrepeatable, self._steps = False, False, 0
         self._next_query_check = 0
-        """It doubles, so that the cost soon fades."""
+        """The step at which queries are next checked. It doubles, so the checks soon cost little."""
         self._generators: list[Any] = []
         self.sync()
         self.snapshot_bytes = 4 * len(_pickled(self._root))
@@ -82,25 +80,25 @@ class ModelSimulator(Simulator):
 
     @simulated
     def step(self, action: Any) -> tuple[Any, bool, bool]:
-        state, luck = self.observation, self._luck
+        state, env_rng = self.observation, self._env_rng
         if self._holds_generators:
-            self._redraw()
+            self._reseed_generators()
         if self._is_unrepeatable:
-            luck.random()  # a step that draws nothing would count as certain
+            env_rng.random()  # the search takes a step that draws nothing to be deterministic
         if self._checked and self._steps >= self._next_query_check:
             self._next_query_check = 2 * self._steps + 1
             require_unchanged_by_queries(self._rules, state, action)
         self._steps += 1
         if self._repeats_steps and perf_counter() > self._repeater.due:
-            self._repeater.repeat(state, action, luck)
+            self._repeater.repeat(state, action, env_rng)
         if self._whole_arrays:
-            return *step_exactly(self._rules, self._whole_arrays, state, action, luck), False
-        return *self._rules.step(state, action, luck), False
+            return *step_exactly(self._rules, self._whole_arrays, state, action, env_rng), False
+        return *self._rules.step(state, action, env_rng), False
 
-    def _redraw(self) -> None:
-        """A copy of a generator in the state would give the real future."""
+    def _reseed_generators(self) -> None:
+        """Reseed the generators that the state holds, whose copies would repeat the real future."""
         for generator in self._generators:
-            reseed(generator, [self._luck.integers(2**53) for _ in range(2)])
+            reseed(generator, [self._env_rng.integers(2**53) for _ in range(2)])
 
     @simulated
     def legal(self) -> NDArray[np.intp]:
@@ -118,15 +116,15 @@ class ModelSimulator(Simulator):
     def key(self) -> int:
         if hasattr(self._source.model, "key"):
             return _digest(self._rules.key(self.observation))
-        if self._holds_generators:  # they are no part of the state, since each step seeds them
+        if self._holds_generators:  # they are left out of the key, since each step reseeds them
             return _digest(copy.deepcopy(self.observation, dict.fromkeys(map(id, self._generators), 0)))
         return _digest(self.observation)
 
     def random_state(self) -> Any:
-        return self._luck._state
+        return self._env_rng._state
 
-    def set_random_state(self, luck: Any) -> None:
-        self._luck._state = luck
+    def set_random_state(self, position: Any) -> None:
+        self._env_rng._state = position
 
     def save(self) -> Any:
         return copy_state(self.observation)
@@ -134,9 +132,10 @@ class ModelSimulator(Simulator):
     def load(self, snapshot: Any) -> None:
         self.observation = copy_state(snapshot)
         if self._holds_generators:
-            real = set(map(id, self._real_generators))  # a copy may share one, which the guard then reports
+            # A copy may share a real generator. Leave that alone: the guard reports a draw from it.
+            real = set(map(id, self._real_generators))
             self._generators = [one for one in generators_in(self.observation) if id(one) not in real]
-            self._redraw()
+            self._reseed_generators()
 
 
 def _pickled(value: Any) -> bytes:

@@ -12,6 +12,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan.errors import ProblemError
+from mctsplan.threads import ignoring_warnings
 
 _ARRAYS = spaces.Box, spaces.MultiDiscrete, spaces.MultiBinary
 _EXACT = 2**52
@@ -19,7 +20,7 @@ _EXACT = 2**52
 
 
 class ObservationVectors:
-    """An observation's own numbers. Compiled models and likelihoods need them."""
+    """Encodes an observation as its own numbers, which compiled models and likelihoods need."""
 
     def __init__(self, space: Any, name: str) -> None:
         self.listed = isinstance(space, spaces.Discrete)
@@ -39,13 +40,13 @@ class ObservationVectors:
                 f"{self._name} gave the observation {observation!r}. It must be a member of {self._space}."
             ) from None
 
-    def decode(self, percept: NDArray[np.float64]) -> Any:
-        """As `likelihood` takes it."""
-        return int(percept[0]) if self.listed else percept.copy()
+    def decode(self, vector: NDArray[np.float64]) -> Any:
+        """The observation in the form that `likelihood` takes."""
+        return int(vector[0]) if self.listed else vector.copy()
 
 
 class ObservationHashes(ObservationVectors):
-    """One number for an observation of any kind."""
+    """Encodes an observation of any kind as one number."""
 
     def __init__(self) -> None:
         self.listed, self.size = True, 1
@@ -59,12 +60,26 @@ class ObservationHashes(ObservationVectors):
 
 
 def in_form_of(space: Any, observation: Any) -> Any:
-    """A model's numbers as a member of its space."""
-    if isinstance(space, spaces.Discrete):
-        return int(observation)
-    return (
-        np.array(observation, space.dtype).reshape(space.shape) if isinstance(space, _ARRAYS) else observation
-    )
+    """A model's plain numbers as a member of its observation space."""
+    if isinstance(space, _ARRAYS):
+        return np.array(observation, space.dtype).reshape(space.shape)
+    return int(observation) if isinstance(space, spaces.Discrete) else observation
+
+
+def is_within(observation: Any, space: Any) -> bool:
+    with ignoring_warnings():  # a Box warns of every list that it is asked about
+        return bool(space.contains(observation))
+
+
+def stands_for_member(observation: Any, space: Any) -> bool:
+    """Whether `in_form_of` turns this into a member of the space, with no change but rounding of floats."""
+    try:
+        member = in_form_of(space, observation)
+        is_float = isinstance(space, spaces.Box) and np.dtype(space.dtype).kind == "f"
+        is_kept = is_float or member is observation or np.array_equal(np.ravel(member), np.ravel(observation))
+        return is_kept and is_within(member, space)
+    except (TypeError, ValueError, OverflowError):
+        return False
 
 
 def _count_numbers(space: Any) -> int | None:

@@ -1,10 +1,9 @@
-"""Adapter a simulator that runs in Python: the interface's functions are callbacks."""
+"""The adapter for a simulator that runs in Python. The interface's functions are callbacks."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from numbers import Real
 from time import perf_counter
 from typing import Any
 
@@ -13,8 +12,9 @@ from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
 from mctsplan.errors import ProblemError
+from mctsplan.model import answers
 from mctsplan.model.adapter import Adapter, RestartSearch, Traits, offered
-from mctsplan.model.compiler.program import BAD_PRIOR, TOO_LONG
+from mctsplan.model.compiler.parts import BAD_PRIOR, TOO_LONG
 from mctsplan.model.compiler.result_checks import ILLEGAL, NO_WIN
 from mctsplan.model.definition import declared
 from mctsplan.model.interface import ASK, GIVEN, HALTED, TERMINATED, TRUNCATED, ModelInterface
@@ -42,10 +42,12 @@ class Hooks:
     resample: Callable[[Any], Any] | None = None
     """Takes the generator that it must draw from."""
     generator: np.random.Generator | None = None
-    """What the others draw from, unless that is the interface's."""
+    """The generator that the other hooks draw from, if it is not the interface's."""
 
 
 class PythonAdapter(Adapter):
+    """Serves the interface's functions from a `Simulator` and the user's `Hooks`."""
+
     is_watched = False
     """Whether an evaluator sees its observations."""
 
@@ -83,7 +85,7 @@ class PythonAdapter(Adapter):
         interface.in_python, interface.state_words = True, 1
 
     def _functions(self) -> dict[str, Any]:
-        """The interface's, or None where the problem lacks the method."""
+        """The callbacks by the interface's field; None where the problem lacks the method."""
         hooks = self._hooks
         return {
             "rewind": self._rewind,
@@ -95,7 +97,7 @@ class PythonAdapter(Adapter):
             "find_key": self._find_key,
             "save": self._save,
             "load": self._load,
-            "find_priors": (hooks.prior or hooks.action_code) and self._weigh,
+            "find_priors": (hooks.prior or hooks.action_code) and self._find_priors,
             "find_bound": hooks.bound and self._find_bound,
             "improve": hooks.improve and self._improve,
             "draw": self._draw,
@@ -103,7 +105,7 @@ class PythonAdapter(Adapter):
             "suggest": hooks.heuristic_action and partial(self._ask, "heuristic_action"),
             "allow": hooks.rollout_allows and partial(self._allow, hooks.rollout_allows),
             "find_owners": hooks.owner and partial(self._find_owners, hooks.owner),
-            "continue_macro": hooks.continuation and self._carry_on,
+            "continue_macro": hooks.continuation and self._continue_macro,
         }
 
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
@@ -129,7 +131,7 @@ class PythonAdapter(Adapter):
     @contextmanager
     def isolated(self, deadline: float | None = None) -> Iterator[None]:
         with self.simulator.isolated():
-            self._deadline, self._future = deadline, self._luck()
+            self._deadline, self._future = deadline, self._stream_position()
             yield
 
     def reseed(self, seed: int) -> None:
@@ -144,7 +146,8 @@ class PythonAdapter(Adapter):
     def keep_states(self, handles: NDArray[np.int64]) -> None:
         self._saved = {handle: self._saved[handle] for handle in handles.tolist()}
 
-    # The next two run for every step of a search, so they spare each lookup that they can.
+    # The next two run at every step of a search, so they avoid calls and lookups. For a float, `x - x` is 0
+    # unless it is NaN or infinite.
 
     def _step(self) -> None:
         interface = self.interface
@@ -195,11 +198,9 @@ class PythonAdapter(Adapter):
         return self.simulator.nearest_legal(action) if self.traits.masked else action
 
     def _blind_actions(self) -> Iterator[Any]:
-        interface = self.interface
-        codes = self.arrays["script_vectors" if interface.dimensions else "script"][
-            interface.start : interface.stop
-        ]
-        return self.traits.actions.decode_each(codes if interface.dimensions else codes.data)
+        steps = slice(self.interface.start, self.interface.stop)
+        codes = self.arrays["script_vectors"] if self.interface.dimensions else self.arrays["script"].data
+        return self.traits.actions.decode_each(codes[steps])
 
     def _chosen_actions(self) -> Iterator[Any]:
         """Follow the script where it gives a legal action, ask elsewhere, and write down what was played."""
@@ -217,10 +218,13 @@ class PythonAdapter(Adapter):
                 script[depth] = code = self._choose_code(script[earlier] if code < ASK else code)
                 yield self._decode(code)
 
-    def _choose_code(self, wished: int) -> int:
-        legal = self.simulator.legal().tolist() if self.traits.masked else range(self.interface.action_count)
-        if wished in legal:
-            return wished
+    def _legal(self) -> Any:
+        return self.simulator.legal().tolist() if self.traits.masked else range(self.interface.action_count)
+
+    def _choose_code(self, scripted: int) -> int:
+        legal = self._legal()
+        if scripted in legal:
+            return scripted
         if self._hooks.prior and not self._hooks.rollout_policy:
             scores = self._priors(legal)
             odds = np.cumsum(np.exp(scores - scores.max()))
@@ -273,27 +277,24 @@ class PythonAdapter(Adapter):
             raise ProblemError(BAD_PRIOR)
         return scores
 
-    def _weigh(self) -> None:
+    def _find_priors(self) -> None:
         legal, code = self.arrays["legal"][: self.interface.legal_count].tolist(), self._hooks.action_code
         self.arrays["scores"][: len(legal)] = self._priors(legal)
         if code:
-            codes = [self._whole(code(action), "action_code") for action in legal]
+            codes = [answers.action_code(self.traits.name, code(action)) for action in legal]
             self.arrays["codes"][: len(legal)] = [whole % 2**64 - 2**63 for whole in codes]
 
     def _find_bound(self) -> None:
         assert self._hooks.bound
-        if not isinstance(bound := self._hooks.bound(), Real):
-            raise ProblemError(f"{self.traits.name}.bound returned {bound!r}. It must be a number, or inf.")
-        self._rewards[0] = float(bound)
+        self._rewards[0] = answers.bound(self.traits.name, self._hooks.bound())
 
     def _improve(self) -> None:
         interface, improved = self.interface, self.arrays["improved"]
         assert self._hooks.improve
-        better = self._hooks.improve(
-            improved[: interface.improved_length].astype(np.int64), interface.rng, interface.effort
+        given = improved[: interface.improved_length].astype(np.int64)
+        better = answers.improve(
+            self.traits.name, self._hooks.improve(given, interface.rng, interface.effort)
         )
-        if np.ndim(better) != 1 or np.asarray(better).dtype.kind not in "iu":
-            raise ProblemError(f"{self.traits.name}.improve returned {better!r}. Return an array of actions.")
         if len(better) > len(improved):
             raise ProblemError(TOO_LONG)
         improved[: len(better)], interface.improved_length = better, len(better)
@@ -302,20 +303,12 @@ class PythonAdapter(Adapter):
         self.interface.action = self._choose_code(ASK)
 
     def _ask(self, method: str, *given: int) -> None:
-        self.interface.action = action = self._whole(
-            getattr(self._hooks, method)(*given), method, ", −1 for none"
-        )
-        if action != -1:
-            self._require_legal(action, method)
-
-    def _require_legal(self, action: int, method: str) -> None:
-        if action not in (
-            self.simulator.legal() if self.traits.masked else range(self.interface.action_count)
-        ):
-            raise ProblemError(ILLEGAL.format(self.traits.name, method))
+        action = getattr(self._hooks, method)(*given)
+        legal = () if type(action) is int and action == -1 else self._legal()  # listing them is slow
+        self.interface.action = answers.action_or_none(self.traits.name, method, action, legal)
 
     def _find_win(self) -> None:
-        """A proof rests on the answer, so it is played in a copy."""
+        """Play the action in a copy to see that it wins, since the solver will rely on it."""
         self._ask("winning_action")
         if self.interface.action != -1:
             simulator = self.simulator
@@ -326,14 +319,14 @@ class PythonAdapter(Adapter):
             if not ended or earned <= 0 or earned < (self.traits.stake or 0):
                 raise ProblemError(NO_WIN.format(self.traits.name))
 
-    def _carry_on(self) -> None:
+    def _continue_macro(self) -> None:
         self._ask("continuation", self.interface.action)
 
     def _allow(self, allows: Callable[[int], Any]) -> None:
-        if allows(self.interface.action):
-            self._require_legal(self.interface.action, "rollout_allows")
-        else:
+        if not allows(self.interface.action):
             self.interface.action = -1
+        elif self.interface.action not in self._legal():
+            raise ProblemError(ILLEGAL.format(self.traits.name, "rollout_allows"))
 
     def _find_owners(self, owner: Callable[[int], Any]) -> None:
         self.arrays["codes"][:] = [owner(action) for action in range(self.interface.action_count)]
@@ -341,7 +334,7 @@ class PythonAdapter(Adapter):
     def _find_key(self) -> None:
         self.interface.key = self.simulator.key()
 
-    def _luck(self) -> Any:
+    def _stream_position(self) -> Any:
         return self.simulator.random_state() if self.interface.one_future else None
 
     def _rewind(self) -> None:
@@ -350,18 +343,13 @@ class PythonAdapter(Adapter):
         self.simulator.rewind()
 
     def _save(self) -> None:
-        self._saved[self.interface.key] = self.simulator.save(), self._luck()
+        self._saved[self.interface.key] = self.simulator.save(), self._stream_position()
 
     def _load(self) -> None:
-        snapshot, luck = self._saved[self.interface.key]
-        if luck is not None:
-            self.simulator.set_random_state(luck)
+        snapshot, position = self._saved[self.interface.key]
+        if position is not None:
+            self.simulator.set_random_state(position)
         self.simulator.load(snapshot)
-
-    def _whole(self, value: Any, method: str, more: str = "") -> int:
-        if not isinstance(value, int | np.integer | np.bool_):
-            raise ProblemError(f"{self.traits.name}.{method} returned {value!r}. Give a whole number{more}.")
-        return int(value)
 
     def _numbers(self, value: Any, what: str = "reward") -> Any:
         """A finite float or, with several players, an array of them."""

@@ -7,10 +7,7 @@ from numpy.typing import NDArray
 
 from mctsplan.errors import ProblemError
 from mctsplan.model.actions import actions_of
-from mctsplan.model.definition import (
-    is_deterministic,
-    players_of,
-)
+from mctsplan.model.definition import is_deterministic, methods_of, players_of
 from mctsplan.native.random import Random
 
 _TRUTHS = (bool, np.bool_)
@@ -26,6 +23,11 @@ class Rules:
         self.deterministic = is_deterministic(model)
         self.masked = hasattr(model, "legal_actions")
 
+    def call(self, method: str, state: Any, **given: Any) -> Any:
+        """Call any of the model's methods, with those of the `given` arguments that it takes."""
+        names = methods_of(self.model)[method][1:]
+        return getattr(self.model, method)(state, *(given[name] for name in names))
+
     def step(self, state: Any, action: Any, rng: Random) -> tuple[Any, bool]:
         if not self.actions.count:
             action = np.array(action, np.float64)
@@ -39,13 +41,11 @@ class Rules:
         return self.per_player(answer[0], "step's reward"), bool(answer[1])
 
     def per_player(self, value: Any, what: str) -> Any:
-        """`value`, once it is seen to be a number, or with several players a number for each."""
+        """Return `value` if it is a number or, with several players, a number for each."""
         if self.players == 1 and isinstance(value, float | int):
             return value
-        numbers = np.asarray(value)
-        if numbers.dtype.kind not in "fiub" or numbers.shape != (
-            () if self.players == 1 else (self.players,)
-        ):
+        numbers, shape = np.asarray(value), () if self.players == 1 else (self.players,)
+        if numbers.dtype.kind not in "fiub" or numbers.shape != shape:
             wanted = "one number" if self.players == 1 else f"a tuple of {self.players} numbers, one a player"
             raise ProblemError(f"{self.name}.{what} was {value!r}. It must be {wanted}.")
         return value

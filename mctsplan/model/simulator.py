@@ -1,4 +1,4 @@
-"""The one view that the planner has of a problem."""
+"""What a problem that runs in Python must offer, and where a model's live state comes from."""
 
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
@@ -20,9 +20,9 @@ class Unobserved(ProblemError):
 
 
 class Simulator(ABC):
-    """A problem that can be played ahead from its live state, again and again, without trace.
+    """Plays a problem ahead from its live state, any number of times, without changing that state.
 
-    A decision is `sync()`, then inside `isolated()` any number of simulations: `rewind()`, then steps.
+    A decision calls `sync()`, and then runs simulations inside `isolated()`. Each is a `rewind()` and steps.
     """
 
     name: str
@@ -47,25 +47,25 @@ class Simulator(ABC):
     snapshot_bytes: int = 0
     """About how much memory one result of `save()` holds."""
     hidden: bool = False
-    """Whether the planner may know only what `seen_by` shows. Simulations then start from dealt states."""
+    """Whether the planner may know only what `seen_by` shows. Simulations then start from sampled states."""
     sees_hidden_state: bool = False
     """Whether simulations start from parts of the live state that observations omit."""
     observation_space: Any = None
     """Needed only for likelihoods."""
 
     steps_left: int | None = None
-    """Steps from the live state to the time limit. The caller keeps to it; `step` need not report it."""
+    """Steps from the live state to the time limit. The caller enforces it; `step` need not report it."""
     rules: int = 0
-    """A digest of all that shapes the future and is not in `key()`. A change voids earlier searches."""
+    """A digest of all that shapes the future and is not in `key()`. If it changes, the tree is dropped."""
     observation: Any = UNKNOWN
     """What a policy would see in the simulated state."""
 
     @abstractmethod
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
-        """Take the live state as the root, and stand there. Pass its observation and info, if known."""
+        """Make the live state the root, and rewind to it. Pass its observation and info, if known."""
 
     def observe(self) -> Any:
-        """`observation`, after any further effort that finding an unknown one may take."""
+        """`observation`. A subclass may try harder to find one that is unknown."""
         return self.observation
 
     def evaluator_input(self) -> Any:
@@ -90,7 +90,7 @@ class Simulator(ABC):
         return copy_state(snapshot)
 
     def live_key(self) -> int | None:
-        """The key of the live state, where that can be had without taking it as the root."""
+        """The key of the live state, if that can be found without a `sync`."""
         return None
 
     def isolated(self) -> AbstractContextManager[None]:
@@ -123,14 +123,14 @@ class Simulator(ABC):
 
     @abstractmethod
     def random_state(self) -> Any:
-        """Where the simulations' generators stand. Only inside `isolated()`."""
+        """The position of the simulations' random streams. Only inside `isolated()`."""
 
     @abstractmethod
-    def set_random_state(self, luck: Any) -> None:
-        """Put them back there, so that the next rewind or load meets the same random numbers."""
+    def set_random_state(self, position: Any) -> None:
+        """Go back to such a position, so that the next rewind or load draws the same random numbers."""
 
     def mark_stochastic(self) -> None:  # noqa: B027
-        """Hear that a copy of this simulator has drawn a random number."""
+        """Note that a copy of this simulator has drawn a random number."""
 
     def reseed(self, seed: int) -> None:  # noqa: B027
         """Move any generators of its own to other streams."""
@@ -157,7 +157,7 @@ class Source(ABC):
     steps_left: int | None = None
     sees_hidden_state: bool = False
     epoch: int = 0
-    """A change voids earlier searches."""
+    """It changes whenever the tree of earlier searches must be dropped."""
 
     @abstractmethod
     def read(self) -> Any:

@@ -1,4 +1,4 @@
-"""Letting a model set the aim of each search."""
+"""Calling a model's `choose_tactic`, by which it sets the aim of each search."""
 
 import math
 from typing import Any
@@ -8,8 +8,20 @@ from mctsplan.model.definition import copy_state
 from mctsplan.model.simulator import Source
 
 
+def choose_tactic(model: Any, state: Any, last: Any, value: float) -> tuple[Any, bool]:
+    """Let the model write a tactic into `state`. Return the tactic, and whether it differs from the last."""
+    chosen = model.choose_tactic(state, last, value)
+    try:
+        return chosen, bool(chosen != last)
+    except (TypeError, ValueError):
+        raise ProblemError(
+            f"{type(model).__name__}.choose_tactic returned {chosen!r}, for which != is neither true nor "
+            "false. Return a number, a text or a tuple of them."
+        ) from None
+
+
 class TacticalSource(Source):
-    """Gives a copy of the live state that the model's `choose_tactic` has worked on."""
+    """Gives a copy of the live state, into which the model has written its tactic."""
 
     def __init__(self, source: Source) -> None:
         self._source, self.model, self.name = source, source.model, source.name
@@ -18,14 +30,8 @@ class TacticalSource(Source):
 
     def read(self) -> Any:
         state = copy_state(self._source.read())
-        self.steps_left = self._source.steps_left
-        chosen = self.model.choose_tactic(state, self._last, self._value)
-        try:
-            self.epoch, self._last = self.epoch + bool(chosen != self._last), chosen
-        except ValueError:
-            raise ProblemError(
-                f"{self.name}.choose_tactic returned {chosen!r}, which != cannot compare. Return a tuple."
-            ) from None
+        self._last, has_changed = choose_tactic(self.model, state, self._last, self._value)
+        self.steps_left, self.epoch = self._source.steps_left, self.epoch + has_changed
         return state
 
     def record_value(self, value: float | None) -> None:

@@ -61,9 +61,9 @@ GAME_FAULTS = {
     "leaf_value was .* sum to 0": {"leaf_value": lambda self, state: (0.5, 0.5)},
     "for the player to move": {"prior": lambda self, state, action: (1.0, -1.0)},
     "winning_action chose 1, for which": {"winning_action": lambda self, state: 1},
-    "winning_action chose None": {"winning_action": lambda self, state: None},
+    "winning_action chose .* not legal: None": {"winning_action": lambda self, state: None},
     "the whole stake, 2": {"stake": 2},
-    "heuristic_action chose 0": {"heuristic_action": lambda self, state, rng: state.left % 3},
+    "heuristic_action chose .* not legal: 0": {"heuristic_action": lambda self, state, rng: state.left % 3},
     "rollout_allows is true for 2": {"rollout_allows": lambda self, state, action: action > 0},
     "owner gave 2 for 2": {"owner": lambda self, state, action: action},
 }

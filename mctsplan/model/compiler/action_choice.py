@@ -14,19 +14,21 @@ NO_ACTION = "A state that is not terminal has no legal action. Return done=True 
 BAD_ACTION = "The model named an action outside its action_space. mctsplan.check_model(model) shows where."
 
 
-class Choosing(NamedTuple):
+class ActionChoice(NamedTuple):
+    """The functions that differ between listed actions and vectors."""
+
     prepare: Any
     """Lists the legal actions, or proposes a vector."""
     action_of: Any
     """The interface's action as `step` takes it."""
     ask: Any
-    """What the model would play in a rollout."""
+    """The action that the model's rollout policy chooses, or else a random one."""
     choose: Any
-    """The same, unless the script says otherwise."""
+    """The script's action where there is one; otherwise what `ask` gives."""
     is_legal: Any = None
 
 
-def for_lists(methods: Methods) -> Choosing:
+def for_lists(methods: Methods) -> ActionChoice:
     own, inline, views = methods.own, methods.inline, methods.views
     require_listed = methods.check(result_checks.listed)
     legal_actions: Any = own.get("legal_actions")
@@ -45,11 +47,11 @@ def for_lists(methods: Methods) -> Choosing:
         return interface.action_count  # `legal` always holds them all
 
     count_legal = masked if legal_actions else unmasked
-    blanks_list = methods.checked and legal_actions is not None
+    clears_list = methods.checked and legal_actions is not None
 
     def list_legal(interface: ModelInterface) -> None:
         model, state = views(interface)
-        if blanks_list:  # or a count that is too high would pass off an earlier state's actions
+        if clears_list:  # so that a count that is too high cannot pick up an earlier state's actions
             for place in range(interface.action_count):
                 interface.legal[place] = -1
         interface.legal_count = count_legal(interface, model, state)
@@ -63,9 +65,8 @@ def for_lists(methods: Methods) -> Choosing:
 
     def is_listed(interface: ModelInterface, model: Any, state: Any, action: int) -> bool:
         is_found = False
-        for place in range(
-            count_legal(interface, model, state)
-        ):  # without a branch, so that it is vectorised
+        # No early exit, so that the loop is vectorised.
+        for place in range(count_legal(interface, model, state)):
             is_found |= interface.legal[place] == action
         return is_found
 
@@ -104,10 +105,10 @@ def for_lists(methods: Methods) -> Choosing:
             interface.script[depth] = action
         return action
 
-    return Choosing(list_legal, inline(lambda interface: interface.action), ask, choose, is_legal)
+    return ActionChoice(list_legal, inline(lambda interface: interface.action), ask, choose, is_legal)
 
 
-def for_vectors(methods: Methods) -> Choosing:
+def for_vectors(methods: Methods) -> ActionChoice:
     inline, views = methods.inline, methods.views
 
     def drawn_by(name: str) -> Any:
@@ -135,17 +136,14 @@ def for_vectors(methods: Methods) -> Choosing:
     def choose(interface: ModelInterface, model: Any, state: Any, depth: int) -> Any:
         size, code = interface.dimensions, interface.script[depth]
         if code != ASK:
-            copy(
-                interface.vector,
-                interface.script_vectors + (depth if code == GIVEN else depth + code - ASK) * size,
-                size,
-            )
+            row = depth if code == GIVEN else depth + code - ASK
+            copy(interface.vector, interface.script_vectors + row * size, size)
         else:
             ask(interface, model, state)
         interface.script[depth] = GIVEN
         copy(interface.script_vectors + depth * size, interface.vector, size)
         return as_array(interface.vector, size)
 
-    return Choosing(
+    return ActionChoice(
         propose, inline(lambda interface: as_array(interface.vector, interface.dimensions)), ask, choose
     )

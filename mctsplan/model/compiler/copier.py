@@ -23,7 +23,7 @@ class Copier:
         self._values: dict[int, Any] = {}
 
     def jit(self, function: Callable[..., Any], **options: Any) -> Any:
-        """The tag goes into the copy's name: the linker takes equal names for equal code."""
+        """A jitted copy. Its name has the tag in it, since the linker takes equal names for equal code."""
         if function not in self._copies:
             original: Any = function
             scope = dict(original.__globals__)
@@ -60,7 +60,7 @@ class Copier:
         return self._constant(value)
 
     def _constant(self, value: Any) -> Any:
-        """numba reads an array when it compiles a function, which may be long after the digest was taken."""
+        """Copy arrays now, since numba reads them later, when they may no longer match the digest."""
         if isinstance(value, np.ndarray):
             return self._values.setdefault(id(value), (value, value.copy("K")))[1]
         if isinstance(value, tuple):
@@ -69,7 +69,7 @@ class Copier:
         return value
 
     def _jitclass(self, original: Any) -> Any:
-        """The same class, with the checks in its methods."""
+        """A copy of a jitclass whose methods are compiled with the checks."""
         if id(original) not in self._values:
             kind = original.class_type
             members = kind.methods | {name: staticmethod(one) for name, one in kind.static_methods.items()}

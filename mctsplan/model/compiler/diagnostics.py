@@ -13,7 +13,7 @@ from mctsplan.errors import ProblemError
 # The last three are for a name that a module lacks, linear algebra without SciPy, and a cast between arrays.
 _COMPLAINTS = NumbaError, UnsupportedBytecodeError, AttributeError, ImportError, AssertionError
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_OWN_CALLER = re.compile(r"No impl[^\n]*<intrinsic address_of>.*?raised a specific error:", re.DOTALL)
+_OWN_CALLER = re.compile(r"No impl[^\n]*<intrinsic \w*address\w*>.*?raised a specific error:", re.DOTALL)
 """numba reports a fault in a model as a failure of the toolkit's function that asked for its address."""
 _REMEDIES = {
     r"Unknown attribute '(\w+)' of type model_": (
@@ -36,7 +36,7 @@ _USUAL_REMEDY = "Keep its methods to numbers and NumPy arrays"
 
 @contextmanager
 def explaining(name: str) -> Iterator[None]:
-    """The context in which the model of this name is compiled."""
+    """Compile the model called `name` in this context, so that numba's errors become `ProblemError`."""
     try:
         yield
     except _COMPLAINTS as error:

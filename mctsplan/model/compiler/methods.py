@@ -17,16 +17,20 @@ class Methods(NamedTuple):
     """A model's methods as numba can call them, and the means to add more functions to them."""
 
     tag: str
+    """Goes into the names of compiled functions, to keep different models' apart."""
     vectors: bool
     own: dict[str, Any]
+    """The jitted methods that the search calls, by name."""
     views: Any
+    """Compiled code calls `views(interface)` to get the `self` and the `state` that those take."""
     jit: Any
+    """Compiles a function that may call them. `inline` also merges it into its callers."""
     inline: Any
     name: str
     checked: bool
 
     def check(self, make: Any, *arguments: Any) -> Any:
-        """One of the functions of `answers`, or one that does nothing if the model is not checked."""
+        """The function that `make`, from `result_checks`, builds; a no-op for an unchecked model."""
         return make(self.name, *arguments, self.inline) if self.checked else self.inline(_pass)
 
 
@@ -55,7 +59,3 @@ def methods_for(tag: str, sources: Sources, parameters: Layout, state: Layout, v
         )
 
     return Methods(tag, vectors, own, views, copier.jit, inline, sources.name, sources.checked)
-
-
-def unused(interface: ModelInterface) -> None:
-    """Stands where a model lacks a method."""

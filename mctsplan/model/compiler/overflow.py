@@ -25,7 +25,7 @@ def operator_of(expr: Any) -> Any:
 
 
 def used_as_bits(function: Any, typemap: Any) -> set[str]:
-    """The variables whose value comes from a bit operation or goes on into one. Overflow is meant there."""
+    """The variables that come from or go into a bit operation, where overflow is intended."""
     inputs, outputs = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
     operands, results = [], []
     for inst in (inst for block in function.blocks.values() for inst in block.find_insts(ir.Assign)):
@@ -54,7 +54,7 @@ def _reached(waiting: list[str], links: dict[str, list[str]]) -> set[str]:
 
 
 def _takes_bits(expr: Any, typemap: Any) -> bool:
-    """A function of `mctsplan.bits`, a conversion to a type of NumPy's, or the remainder by a power of 2."""
+    """Whether this calls `mctsplan.bits`, casts to a NumPy integer, or takes a remainder by a power of 2."""
     if operator_of(expr) is operator.mod:
         return isinstance(expr.static_rhs, int) and expr.static_rhs.bit_count() == 1
     callee = typemap[expr.func.name] if expr.op == "call" else None

@@ -17,10 +17,12 @@ from mctsplan.errors import ProblemError
 _FORMATS = {"bool": "q", "int64": "q", "uint64": "Q", "float64": "d"}
 _PYTHON_NUMBERS = {bool: "bool", int: "int64", float: "float64"}
 _name_of = cache(attrgetter("name"))
-"""Of a dtype. NumPy takes microseconds to spell it."""
+"""A dtype's name. It is cached, since NumPy takes microseconds to build it."""
 
 
 class Field(NamedTuple):
+    """Where one named number or array lies in a block."""
+
     name: str
     dtype: str
     dimensions: int
@@ -30,6 +32,8 @@ class Field(NamedTuple):
 
 
 class Packed(NamedTuple):
+    """A block of words, with what is needed to read it."""
+
     layout: tuple[Field, ...]
     words: NDArray[np.int64]
     shapes: NDArray[np.int64]
@@ -52,7 +56,7 @@ def is_numeric_array(value: Any) -> bool:
 def pack(values: dict[str, Any], owner: str, like: tuple[Field, ...] = ()) -> Packed:
     """Numbers come first, a word each; then the arrays, each padded to whole words.
 
-    A number takes its type in `like` if that is the wider: Python code may write 0 where 0.5 was.
+    A number keeps the type that it has in `like` if that is wider, since Python may store 0 in a float field.
     """
     declared = {field.name: field.dtype for field in like if not field.dimensions}
     numbers: list[Any] = []

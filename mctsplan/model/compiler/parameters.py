@@ -12,30 +12,30 @@ _NUMBERS = int, float, bool
 
 
 class Parameters:
-    """They may change between decisions, and seldom do, so they are packed again only then."""
+    """A model's attributes, packed for compiled code. They are packed again only when one has changed."""
 
     packed: Packed
     digest: int
 
     def __init__(self, model: Any, sources: Sources) -> None:
         self._model, self._names = model, sorted(name for name in sources.attributes if hasattr(model, name))
-        self._signs: list[Any] | None = None
+        self._digests: list[Any] | None = None
 
     def refresh(self) -> bool:
-        """Return whether they have changed."""
+        """Pack them again if they have changed, and return whether they have."""
         values = [getattr(self._model, name) for name in self._names]
-        signs = [(type(value), value) if type(value) in _NUMBERS else _sign_of(value) for value in values]
-        if signs == self._signs:
+        digests = [(type(value), value) if type(value) in _NUMBERS else _digest_of(value) for value in values]
+        if digests == self._digests:
             return False
         held = {name: _plain(value) for name, value in zip(self._names, values, strict=True)}
-        # numba reports any that compiled code cannot hold.
+        # Others are left out. If the code does read one, numba reports it as an unknown attribute.
         held = {name: value for name, value in held.items() if number_type(value) or is_numeric_array(value)}
-        self.packed, self._signs = pack(held, "self"), signs
-        self.digest = xxhash.xxh3_64_intdigest(repr(signs).encode())
+        self.packed, self._digests = pack(held, "self"), digests
+        self.digest = xxhash.xxh3_64_intdigest(repr(digests).encode())
         return True
 
 
-def _sign_of(value: Any) -> Any:
+def _digest_of(value: Any) -> Any:
     value = _plain(value)
     if is_numeric_array(value):
         return value.dtype.str, value.shape, xxhash.xxh3_64_intdigest(value.ravel().view(np.uint8))

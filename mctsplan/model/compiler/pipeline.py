@@ -18,16 +18,17 @@ from mctsplan.native.tracing import Place, TracingBuilder, located
 
 _GENERATORS = ("numba_get_np_random_state", "numba_get_py_random_state")
 """What numba's versions of `numpy.random` and `random` call."""
-_TURNS_A_LOOK = 128
+_INTERRUPT_INTERVAL = 128
+"""The iterations of a loop between two checks for Ctrl-C."""
 
 
 def _place(function: Any, line: int) -> Place | None:
-    """None for the functions that only wrap a model's own."""
+    """The user's line to name in an error, or None in the toolkit's own wrapping functions."""
     return Place.at(function.__code__, line) if getattr(function, "is_users", False) else None
 
 
 class _Lower(lowering.Lower):
-    """Refuses other generators than `rng`, which costs no time once the model is compiled."""
+    """Refuses draws from any generator but `rng`. This check costs nothing at run time."""
 
     def lower_inst(self, inst: Any) -> None:
         linked = len(self.library._linking_libraries)
@@ -37,11 +38,11 @@ class _Lower(lowering.Lower):
             raise self._error(f"a number is drawn from numpy.random or random. {ONLY_RNG}")
 
     def _lower_call_RecursiveCall(self, *arguments: Any) -> Any:
-        self.library.is_recursive = True  # a copy of this function for a constant argument may call it
+        self.library.is_recursive = True  # numba's specialisations for constant arguments may call it too
         return super()._lower_call_RecursiveCall(*arguments)
 
     def _error(self, message: str) -> BaseException:
-        """About the present line. The callers, whose types are still being inferred, are named too."""
+        """An error that names the present line, and the user's functions that call this one."""
         function, callers = self.func_ir.func_id.func, self.context.typing_context.callstack
         places = [_place(function, self.loc.line)]
         for caller in (frame.func_id.func for frame in callers):
@@ -54,12 +55,14 @@ def _draws(library: Any) -> bool:
 
 
 class _CheckedLower(_Lower):
+    """Also adds run-time checks: of stores, overflow, recursion depth, missing returns and Ctrl-C."""
+
     def setup_function(self, fndesc: Any) -> None:
         super().setup_function(fndesc)
         self.builder = TracingBuilder(self.entry_block)
         self.builder.context = self.context
         self._function = self.func_ir.func_id.func
-        self._turns = cgutils.alloca_once_value(self.builder, cgutils.intp_t(0))
+        self._iterations = cgutils.alloca_once_value(self.builder, cgutils.intp_t(0))
 
     @cached_property
     def _loop_heads(self) -> set[int]:
@@ -81,7 +84,7 @@ class _CheckedLower(_Lower):
 
     def _check(self, inst: Any) -> None:
         if inst.is_terminator and id(self._cur_ir_block) in self._loop_heads:
-            self._count_turn()
+            self._count_iteration()
         if isinstance(inst, ir.SetAttr):
             if isinstance(owner := self.typeof(inst.target.name), ViewType) and inst.attr in owner.fields:
                 self._check_store(owner.field_type(inst.attr), inst.value, inst.attr)
@@ -124,11 +127,11 @@ class _CheckedLower(_Lower):
             elif method.endswith("fill") and isinstance(callee.this, types.Array):
                 self._check_store(callee.this.dtype, expr.args[0])
 
-    def _count_turn(self) -> None:
+    def _count_iteration(self) -> None:
         builder = self.builder
-        turns = builder.add(builder.load(self._turns), cgutils.intp_t(1))
-        builder.store(turns, self._turns)
-        is_due = cgutils.is_null(builder, builder.and_(turns, cgutils.intp_t(_TURNS_A_LOOK - 1)))
+        iterations = builder.add(builder.load(self._iterations), cgutils.intp_t(1))
+        builder.store(iterations, self._iterations)
+        is_due = cgutils.is_null(builder, builder.and_(iterations, cgutils.intp_t(_INTERRUPT_INTERVAL - 1)))
         with cgutils.if_unlikely(builder, is_due):
             allow_interrupt(self.context, builder)
 
@@ -146,7 +149,7 @@ class _CheckedLower(_Lower):
             self._refuse(self.builder.not_(fits), message)
 
     def _check_flat(self, container: Any, index: Any) -> None:
-        """numba checks every index but that of `array.flat`, where it does not count from the end either."""
+        """Check an index into `array.flat`, for which numba has no bounds check and no negative indices."""
         if isinstance(kind := self.typeof(container.name), types.NumpyFlatType):
             length = self.context.get_function(len, types.intp(kind))
             size, place = (

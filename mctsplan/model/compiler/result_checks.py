@@ -1,4 +1,4 @@
-"""A checked model's methods, wrapped in compiled code that examines what they return."""
+"""Compiled checks of what a model's methods return. `Methods.check` leaves them out of unchecked models."""
 
 from typing import Any
 

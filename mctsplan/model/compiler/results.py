@@ -1,4 +1,4 @@
-"""Taking the numbers that a compiled model returns: one, a tuple or an array."""
+"""Copying what a compiled model returns, be it a number, a tuple or an array, into the interface."""
 
 from typing import Any
 
@@ -21,6 +21,7 @@ def _as_floats(_: Any, numbers: Any) -> Any:
 
 
 def as_sequence(numbers: Any) -> Any:
+    """A number, tuple or array as a flat sequence. It exists only in compiled code."""
     raise NotImplementedError
 
 
@@ -50,5 +51,5 @@ def accumulate(target: Array[float], numbers: Any, count: int, weight: float) ->
     if len(sequence) != count:
         raise ProblemError(WRONG_COUNT)
     for place in range(len(sequence)):
-        if len(sequence) == 1 or sequence[place] != 0:  # where a game's step returns zeros, this folds away
+        if len(sequence) == 1 or sequence[place] != 0:  # lets the optimiser drop a game's constant zeros
             target[place] += weight * sequence[place]

@@ -24,9 +24,10 @@ _WITHOUT_REFERENCES = 2  # later marshal formats tell an object met twice from t
 
 
 class Sources:
-    """The methods of a model's class that the search needs, and the helpers and constants that they use.
+    """The methods that the search calls, with the helpers and constants that they use, and a digest of all.
 
-    They are reduced to nested tuples, which `marshal` writes with the type and the length of each part.
+    The digest is the key of the compiled code's cache. It is taken of nested tuples, which `marshal` writes
+    with the type and the length of each part, so that different code cannot give the same bytes.
     """
 
     def __init__(self, model: Any, checked: bool, called: Iterable[str] | None = None) -> None:
@@ -38,11 +39,11 @@ class Sources:
         self.attributes: set[str] = set()
         """The other names that the code may read from `self`."""
         self.opaque: list[Any] = []
-        """What the digest knows only by its address. Code that uses any is not kept on disk."""
+        """Objects that can be digested only by their address. Code that uses one is not cached on disk."""
         self._seen: dict[Any, int] = {}
         self._names: set[str] = set()
         self._library: set[int] = set()
-        self._adapters: dict[tuple[int, str], tuple[Any, Any, str, Any]] = {}
+        self._bindings: dict[tuple[int, str], tuple[Any, Any, str, Any]] = {}
         self._arrays: list[tuple[Any, bytes]] = []
         outline = [self._attribute(name) for name in self.called if name in ("key", "action_code")]
         self.key_makers = set(self._seen)
@@ -51,7 +52,7 @@ class Sources:
         outline += [self._overloads(), checked and self.name]
         self.attributes -= self.called
         self.digest = xxhash.xxh3_128_hexdigest(marshal.dumps(outline, _WITHOUT_REFERENCES))
-        self._getters, self._owners, self._keys, self._values = zip(*self._adapters.values(), strict=True)
+        self._getters, self._owners, self._keys, self._values = zip(*self._bindings.values(), strict=True)
         for name in self.methods.keys() & getattr(model, "__dict__", {}).keys():
             raise ProblemError(
                 f"{self.name}.{name} is replaced on the instance, but the class's method would be compiled. "
@@ -59,7 +60,7 @@ class Sources:
             )
 
     def is_current(self) -> bool:
-        """Whether the names still stand for the same objects and, if `checked`, arrays are unchanged."""
+        """Whether no name that the code uses has been rebound and, if `checked`, no array has changed."""
         nothing = (None,) * len(self._keys)
         now = map(operator.call, self._getters, self._owners, self._keys, nothing)
         return all(map(operator.is_, now, self._values)) and all(
@@ -68,7 +69,7 @@ class Sources:
 
     def _watch(self, owner: Any, name: str) -> None:
         get: Any = dict.get if isinstance(owner, dict) else getattr
-        self._adapters[id(owner), name] = get, owner, name, get(owner, name, None)
+        self._bindings[id(owner), name] = get, owner, name, get(owner, name, None)
 
     def _attribute(self, name: str) -> Any:
         member = python_function(inspect.getattr_static(self._cls, name, None))
@@ -105,12 +106,8 @@ class Sources:
     def _code(self, code: types.CodeType) -> Any:
         counts = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_flags
         names = code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars
-        lines = self.checked and (
-            code.co_qualname,
-            code.co_filename,
-            code.co_firstlineno,
-            code.co_linetable,
-        )  # errors give them
+        # A checked model's errors name lines, so moving its code must compile it again.
+        lines = self.checked and (code.co_qualname, code.co_filename, code.co_firstlineno, code.co_linetable)
         return code.co_code, code.co_exceptiontable, self._value(code.co_consts, []), counts, names, lines
 
     def _value(self, value: Any, names: list[str]) -> Any:
@@ -155,7 +152,7 @@ class Sources:
         return [base.__qualname__ for base in cls.__mro__] if issubclass(cls, BaseException) else None
 
     def _library_name(self, value: Any, names: list[str]) -> Any:
-        """What numba compiles itself is known by its name, since the cache is for one set of versions."""
+        """A library's function is digested by its name alone, since the cache is per library version."""
         self._library.add(id(value))
         if isinstance(value, types.ModuleType):
             self._library.update(id(vars(value).get(name)) for name in names)
@@ -170,12 +167,12 @@ class Sources:
         return ("type", str(value)) if type(value).__module__ == "numba.core.types.scalars" else None
 
     def _address(self, value: Any) -> Any:
-        """A jitclass or a vectorised function keeps the machine code of its first use, edited or not."""
+        """Digest by identity, as for a jitclass, whose machine code need not match its present source."""
         self.opaque.append(value)
         return "address", id(value)
 
     def _overloads(self) -> Any:
-        """A program can teach numba to compile a library's function, a method or an operator."""
+        """The user's own numba overloads of library functions, methods and operators that the code uses."""
         found = []
         for template in (*builtin_registry.functions, *builtin_registry.attributes):
             function = getattr(template, "_overload_func", None)

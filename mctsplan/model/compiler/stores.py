@@ -1,4 +1,4 @@
-"""Whether compiled code can store a value where whole numbers are kept. numba would round or wrap it."""
+"""Checks that a value fits an integer field or array. Without them numba would silently round or wrap it."""
 
 from typing import Any
 
@@ -25,7 +25,7 @@ def item_type(kind: Any) -> Any:
 
 
 def complaint(target: Any, source: Any, field: str | None) -> str | None:
-    """What is wrong if the value does not fit; None if it always does. Without a `field` it is an item."""
+    """The error message for a value that does not fit, or None if any does. No `field` means an array."""
     item = item_type(source)
     if not isinstance(target, types.Integer | types.Boolean):
         return None

@@ -26,6 +26,8 @@ _WORD = ir.IntType(64)
 
 
 class ViewType(types.Type):
+    """The numba type of a model's `self` or `state`."""
+
     def __init__(self, name: str, layout: tuple[Field, ...], writable: bool) -> None:
         self.fields = {field.name: field for field in layout}
         self.number_count = sum(not field.dimensions for field in layout)
@@ -41,7 +43,7 @@ class ViewType(types.Type):
 
 
 class _Pointers(models.StructModel):
-    """`numbers` is the start of `words`, or a copy of it."""
+    """A view at run time. `numbers` points at the start of `words`, or at a copy on the stack."""
 
     def __init__(self, manager: Any, view: ViewType) -> None:
         super().__init__(manager, view, [(name, ArrayType(int)) for name in ("numbers", "words", "shapes")])
@@ -66,7 +68,7 @@ def view(_: Any, kind: Any, words: Any, shapes: Any) -> Any:
 
 @intrinsic
 def take_numbers(_: Any, owner: ViewType) -> Any:
-    """The same view with its numbers on the caller's stack, from where they can go into registers."""
+    """The same view with its numbers copied to the stack, so that they can be kept in registers."""
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
         block = cgutils.create_struct_proxy(owner)(context, builder, args[0])
@@ -91,6 +93,8 @@ def moved_to(_: Any, owner: ViewType, words: Any) -> Any:
 
 @intrinsic
 def return_numbers(_: Any, owner: ViewType) -> Any:
+    """Write the numbers that `take_numbers` copied back into the block."""
+
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
         block = cgutils.create_struct_proxy(owner)(context, builder, args[0])
         cgutils.raw_memcpy(builder, block.words, block.numbers, _WORD(owner.number_count), 8)
@@ -168,7 +172,7 @@ def _set_field(context: Any, builder: Any, signature: Any, args: Any, name: str)
 
 
 def _refuse_other_array(context: Any, builder: Any, owner: ViewType, args: Any, name: str) -> None:
-    """`state.array += x` assigns the array to itself. A copy of another would change what aliases read."""
+    """Allow `state.array += x`, which assigns the array to itself, and refuse any other array."""
     old, new = (
         make_array(owner.field_type(name))(context, builder, array)
         for array in (_get_field(context, builder, owner, args[0], name), args[1])

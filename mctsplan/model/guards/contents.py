@@ -1,4 +1,4 @@
-"""What a Python object holds: a digest that shows a change, and a snapshot that takes it back."""
+"""What a Python object holds: a digest that shows a change, and a snapshot that undoes it."""
 
 import array
 import gc
@@ -29,7 +29,7 @@ def is_installed(module: str | None) -> bool:
 
 
 def own_attributes(owner: Any) -> dict[str, Any]:
-    """A cached property appears on first use, which changes nothing."""
+    """An object's attributes without its cached properties, whose first use is no change."""
     held, cls = getattr(owner, "__dict__", {}), type(owner)
     return {name: held[name] for name in held if not isinstance(getattr(cls, name, None), cached_property)}
 
@@ -59,7 +59,7 @@ class _Pickler(pickle.Pickler):
 
 
 class Digester:
-    """Digests values by pickling them, apart from what merely reading them can change."""
+    """Digests a value by pickling it, and leaves out the caches that merely reading it can fill."""
 
     def __init__(self, owner: Any) -> None:
         self._owner = owner
@@ -76,7 +76,7 @@ class Digester:
         return digest.intdigest()
 
     def _reduce(self, value: Any) -> Any:
-        """Nothing is unpickled, so `int` serves as the class of every stand-in."""
+        """The pickler's hook. Nothing is ever unpickled, so `int` stands in for every constructor."""
         cls = type(value)
         if value is int or cls is np.ndarray:
             return NotImplemented
@@ -86,7 +86,7 @@ class Digester:
             return int, (id(value),)
         if isinstance(value, np.generic):
             return int, (), (value.dtype.str, value.tobytes())
-        if isinstance(value, generators.GENERATORS):  # others may draw from the shared ones
+        if isinstance(value, generators.GENERATORS):  # other code may move the global ones
             return int, (), value in generators.GLOBAL_GENERATORS or [generators.position(value)]
         if cls is defaultdict and value.default_factory in _EMPTY_DEFAULTS:
             empty = value.default_factory()
@@ -99,11 +99,11 @@ class Digester:
             return int, (parts,)
         _, arguments, state, items, pairs = (*parts, None, None, None)[:5]
         if hasattr(value, "__dict__") and (state is None or isinstance(state, dict)):
-            state = self._lasting(value, state or {})
+            state = self._without_caches(value, state or {})
         return int, (), (cls, arguments, state, list(items or ()), list(pairs or ()))
 
-    def _lasting(self, value: Any, state: dict[str, Any]) -> dict[str, Any]:
-        """Libraries fill caches in their objects, in attributes that are missing or None at first."""
+    def _without_caches(self, value: Any, state: dict[str, Any]) -> dict[str, Any]:
+        """In a library's object, an attribute that was missing or None at first is taken for a cache."""
         names = state.keys() - (vars(value).keys() - own_attributes(value).keys())
         if is_installed(type(value).__module__):
             filled = {name for name in names if state[name] is not None}

@@ -1,4 +1,4 @@
-"""Chance that no watched generator shows: the system's entropy, and the clock."""
+"""Randomness that comes from no generator that can be watched: the system's entropy, and the clock."""
 
 import datetime
 import os
@@ -34,7 +34,7 @@ UNREPEATABLE = {
 }
 """The names of functions that answer differently each time, by id. Their calls cannot be intercepted."""
 _MAKERS = {"random", "secrets", "numpy", "gymnasium"}
-"""They pass entropy on to their caller. Other libraries also take it to copy, import or name things."""
+"""Packages that take entropy on their caller's behalf. Others take it for harmless ends, such as names."""
 
 
 class _Thread(threading.local):
@@ -47,13 +47,13 @@ _THREAD = _Thread()
 
 @contextmanager
 def no_entropy(codes: Container[CodeType]) -> Iterator[None]:
-    """Refuse the functions with these codes a generator that has no seed, in this thread."""
+    """In this thread, raise if a function with one of these codes makes a generator without a seed."""
     outer = _THREAD.codes, _THREAD.refusal
     try:
         _THREAD.codes, _THREAD.refusal = codes, None
         with _FILTERS:
             yield
-        if _THREAD.refusal:  # the model has caught it
+        if _THREAD.refusal:  # the model caught the exception
             raise _THREAD.refusal
     finally:
         _THREAD.codes, _THREAD.refusal = outer
@@ -75,7 +75,7 @@ def _package(frame: FrameType) -> str:
 
 
 def _may_seed_it(caller: FrameType) -> bool:
-    """`RandomState(seed)` takes entropy and drops it, as does a generator that is given a state next."""
+    """Whether the entropy is discarded, as by `RandomState(seed)` or when a state is set next."""
     names, arguments = set(caller.f_code.co_names), caller.f_code.co_code[caller.f_lasti + 1]
     return bool(("RandomState" in names and arguments) or names & {"setstate", "set_state", "bit_generator"})
 

@@ -15,7 +15,7 @@ from mctsplan.errors import ProblemError
 from mctsplan.model import generators
 from mctsplan.model.guards.contents import CODE, Digester, generators_in, own_attributes, snapshot
 from mctsplan.model.guards.entropy import no_entropy
-from mctsplan.model.guards.reach import Named, has_code, is_known, reach_of, values_named_by
+from mctsplan.model.guards.reach import MethodReach, has_code, is_known, reach_of, values_named_by
 from mctsplan.native.random import ONLY_RNG
 from mctsplan.native.tracing import Place, located
 
@@ -25,8 +25,10 @@ _KEEP_IN_STATE = "Keep it in the state. For a cache, use functools.cache or func
 
 
 class Guard:
+    """Watches a model's attributes and the generators that its code can reach, and undoes changes."""
+
     def __init__(self, model: Any, is_alone: bool = False) -> None:
-        """`is_alone`: no function of the user's but the model's own runs during a search."""
+        """`is_alone` says that no code of the user's runs during a search but the model's own."""
         self._model, self._name, self._is_alone = model, type(model).__name__, is_alone
         self._digest, self._reach = Digester(model), reach_of(model)
         self._digests: dict[str, int] = {}
@@ -46,7 +48,7 @@ class Guard:
     @contextmanager
     def watching(self, real_generators: Any = ()) -> Iterator[None]:
         """Put back what the model changes in this context, and raise an error that names it."""
-        digests, is_current = self._save(), self._digest_globals() == self._globals
+        digests, globals_were_current = self._save(), self._digest_globals() == self._globals
         named = [one for method in self._reach.values() for one in method.generators]
         watched = {id(one): one for one in (*named, *real_generators, *_program_generators())}.values()
         places = [(one, generators.state_of(one)) for one in watched]
@@ -60,24 +62,24 @@ class Guard:
             raise
         if fault := self._undo(digests, places):
             raise fault
-        if is_current:  # a global cache that the search has filled is no change of the rules
+        if globals_were_current:  # a global cache that the search filled must not count as new rules
             self._globals = self._digest_globals()
 
     def sees_all_chance(self, held: list[Any]) -> bool:
-        """Whether a step can draw only from watched generators, if its state holds these objects."""
+        """Whether every generator that a step can draw from is watched, given the state's objects."""
         kinds = {id(one if callable(one) else type(one)): one for one in held}.values()
-        # The methods of the state's own classes have not been read.
+        # The code of the state's own classes has not been read, so it could draw from anything.
         return self._reach["step"].is_known and all(
             is_known(one, None) and not has_code(one) for one in kinds
         )
 
     def refuse_own_generators(self) -> None:
-        """For a model that does not compile, since numba's complaint about a generator misses the cause."""
+        """Call when compiling has failed. numba's own message about a generator does not name the cause."""
         if who := self._methods(lambda named: any(one not in _SHARED for one in named.generators)):
             raise ProblemError(f"{who} draws from a generator of its own. {ONLY_RNG}.")
 
     def unrepeatable(self) -> str | None:
-        """Which of the rules' methods names a function such as the clock."""
+        """Words for a method that can call a function such as the clock, or None if none can."""
         for name in ("step", "legal_actions", "player"):
             if name in self._reach and (function := self._reach[name].unrepeatable):
                 return f"{self._name}.{name} can call {function}"
@@ -87,7 +89,7 @@ class Guard:
         return {function.__code__ for named in self._reach.values() for function in named.functions}
 
     def _attributes(self) -> dict[str, tuple[Any, Any]]:
-        """What `self` offers, by name: who holds it, and its value."""
+        """The data that `self.name` can read, by name: the instance or class that holds it, and its value."""
         model, found = self._model, {}
         for cls in reversed(type(model).__mro__[:-1]):
             for name, value in vars(cls).items():
@@ -108,13 +110,13 @@ class Guard:
         return [*map(id, (*methods, *filter(callable, values))), self._digest(data)]
 
     def _save(self) -> dict[str, int]:
-        """A snapshot is taken again only of an attribute that has changed."""
+        """Snapshot the attributes that have changed since the last time, and return the digests of all."""
         digests = {}
         for name, (holder, value) in self._attributes().items():
             digests[name] = digest = self._digest(value)
             old = self._saved.get(name)
             if old is None or old[0] != (id(holder), digest) or old[1] is not value:
-                calls: Any = [partial(_set, holder, name, _kept(value)), *snapshot(value, self._model)]
+                calls: Any = [partial(_set, holder, name, _restorable(value)), *snapshot(value, self._model)]
                 self._saved[name] = (id(holder), digest), value, calls
         self._own = set(own_attributes(self._model))
         return digests
@@ -124,7 +126,7 @@ class Guard:
         changed = [name for name in digests | now if digests.get(name) != now.get(name)]
         for generator, place in places:
             if generators.has_moved(generator, place):
-                fault = self._foreign(generator, place) or fault
+                fault = self._drew_from(generator, place) or fault
         for name in changed:
             draws = bool(generators_in(getattr(self._model, name, None)))
             if name not in self._own:
@@ -137,8 +139,8 @@ class Guard:
             fault = ProblemError(f"{who} {verb} self.{name}, but a model may change only its state. {remedy}")
         return fault
 
-    def _foreign(self, generator: Any, place: Any) -> ProblemError | None:
-        """Another thread, a hook or an evaluator may draw from a shared generator."""
+    def _drew_from(self, generator: Any, place: Any) -> ProblemError | None:
+        """Put back a generator that has moved, and return the error; None if other code may have moved it."""
         who = self._methods(lambda named: any(one is generator for one in named.generators))
         is_shared = generator in (*_program_generators(), generators.NUMBA)
         if not who and is_shared and not (self._is_alone and threading.active_count() == 1):
@@ -152,11 +154,11 @@ class Guard:
     def _any_method(self) -> str:
         return f"{self._name}.step, or another of its methods,"
 
-    def _methods(self, is_suspect: Callable[[Named], bool]) -> str:
+    def _methods(self, is_suspect: Callable[[MethodReach], bool]) -> str:
         return " or ".join(f"{self._name}.{name}" for name, named in self._reach.items() if is_suspect(named))
 
     def _located(self, error: Exception) -> BaseException | None:
-        """The error in the form that compiled code gives it."""
+        """An IndexError or RecursionError that names the model's lines, as compiled code's would."""
         if type(error) not in (IndexError, RecursionError):
             return None
         codes = self._codes()
@@ -170,8 +172,8 @@ def _program_generators() -> list[Any]:
     return [*generators.GLOBAL_GENERATORS, *([torch.default_generator] if torch else [])]
 
 
-def _kept(value: Any) -> Any:
-    """An iterator cannot be wound back, so a copy will take its place."""
+def _restorable(value: Any) -> Any:
+    """An iterator cannot be rewound, so a copy is kept to take its place."""
     with suppress(TypeError):
         return copy.copy(value) if isinstance(value, Iterator) else value
     return value

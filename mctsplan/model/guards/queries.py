@@ -1,4 +1,4 @@
-"""Refusing a model in which another method than `step` changes the state, and with it the episode."""
+"""Refusing a model in which a query, which is any method but `step`, changes the rest of the episode."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -17,19 +17,13 @@ _STEPS_COMPARED = 30
 
 
 def require_unchanged_by_queries(rules: Rules, state: Any, action: Any) -> None:
-    """Ask each method about a copy of the state. One may keep a cache or a work array there."""
+    """Call each query on a copy of the state. A change is allowed if play goes on alike, as with a cache."""
     before = numbers_in(state)
     for name in (name for name in _QUERIES if hasattr(rules.model, name)):
         asked, out = copy_state(state), np.zeros(rules.actions.count, np.int64)
-        given = {
-            "state": asked,
-            "action": action,
-            "rng": Random(0),
-            "out": out,
-        }
         matters = False
         with suppress(Exception), np.errstate(all="ignore"):  # the search reports a method that fails
-            getattr(rules.model, name)(*(given[parameter] for parameter in METHODS[name]))
+            rules.call(name, asked, action=action, rng=Random(0), out=out)
             matters = numbers_in(asked) != before and _plays_differently(rules, copy_state(state), asked)
         if matters:
             raise ProblemError(

@@ -23,24 +23,26 @@ _WITHOUT_CHANCE |= {"heapq", "itertools", "math", "mctsplan", "numpy", "operator
 
 
 @dataclass
-class Named:
+class MethodReach:
+    """The attributes, generators and user's functions that one method can reach."""
+
     attributes: set[str] = field(default_factory=set)
     generators: list[Any] = field(default_factory=list)
     functions: list[Any] = field(default_factory=list)
     is_known: bool = True
-    """False if it reaches a library that may have chance which no generator shows, such as a clock."""
+    """False if it reaches a library that may have randomness which cannot be watched."""
     unrepeatable: str | None = None
-    """A function that it names, and that answers differently each time."""
+    """The name of a function in reach that answers differently each time, such as the clock."""
 
 
-def reach_of(model: Any) -> dict[str, Named]:
-    """By method. It decides which generators are watched, and which method an error names."""
+def reach_of(model: Any) -> dict[str, MethodReach]:
+    """The reach of each method. It decides which generators are watched, and which method an error names."""
     methods = [name for name in methods_of(model) if name != "initial_state" and hasattr(model, name)]
-    return {name: _Walk(model, name).named for name in methods}
+    return {name: _Tracer(model, name).named for name in methods}
 
 
 def values_named_by(function: Any) -> list[Any]:
-    """Its globals and enclosed values, with `module.name` and `Class.name` looked up."""
+    """The globals, enclosed values and defaults of a function, with dotted names looked up."""
     known, values = references(function), [function.__defaults__]
     for first, *rest in dotted_names(function.__code__):
         value = known.get(first)
@@ -60,7 +62,7 @@ def _imported_by(code: types.CodeType) -> list[Any]:
 
 
 def is_known(value: Any, model: Any) -> bool:
-    """Whether it is the user's own, is a generator that can be watched, or has no chance in it."""
+    """Whether a value can hold no unwatched randomness: the user's own, a generator, or a plain library's."""
     if isinstance(value, GENERATORS):
         return not isinstance(value, random.SystemRandom)
     module = getattr(value if callable(value) else type(value), "__module__", None) or "builtins"
@@ -85,11 +87,13 @@ def _is_users(module: str | None, model: Any) -> bool:
     return not is_library or (model is not None and package == type(model).__module__.partition(".")[0])
 
 
-class _Walk:
+class _Tracer:
+    """Follows the names in a method's bytecode, and collects what they lead to in `named`."""
+
     def __init__(self, model: Any, method: str) -> None:
         self._model = model
         self._classes, self._seen = [type(model)], {id(model): model}
-        self.named = Named()
+        self.named = MethodReach()
         self._attribute(method)
 
     def _attribute(self, name: str) -> None:

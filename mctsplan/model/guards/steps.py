@@ -20,14 +20,16 @@ from mctsplan.native.random import ONLY_RNG, Random
 from mctsplan.native.tracing import Place, located
 
 _FIRST_STEPS, _FIRST_SECONDS = 200, 0.02
-"""At first every step is played again, until either is used up."""
+"""At first every step is repeated, until this many steps or seconds have been spent."""
 _EARLY_STEPS, _EARLY_REPEATS = 20, 12
-"""A small game is proven in a few steps, and a coin falls alike 12 times in one case of 2,048."""
+"""The first steps are repeated more often, since a small game can be proven within them. A hidden coin
+toss escapes 12 repeats once in 2,048 times.
+"""
 _SHARE = 0.02
-"""Later, repeating takes this share of the time."""
+"""The share of the search's time that repeating takes after that."""
 _WHOLE = {int, bool, np.int64}
 _DEEPEST, _MOST_ITEMS = 3, 16
-"""How far a state is searched for arrays, and the longest list that is."""
+"""How deep a state is searched for arrays, and the longest list that is searched."""
 
 Path = tuple[Any, ...]
 """The attributes, keys and indices that lead to a part of a state."""
@@ -38,7 +40,7 @@ class _Fraction(Exception):
 
 
 class _WholeNumbers(np.ndarray):
-    """A view that refuses the fractions which NumPy would round without a word."""
+    """A view of an integer array that refuses fractions, which NumPy would silently truncate."""
 
     def __setitem__(self, index: Any, value: Any) -> None:
         if type(value) not in _WHOLE:
@@ -63,7 +65,7 @@ class _WholeNumbers(np.ndarray):
 
 
 def whole_arrays(value: Any, depth: int = _DEEPEST) -> list[Path]:
-    """Where a state keeps arrays of whole numbers."""
+    """The paths to a state's arrays of whole numbers."""
     if type(value) is np.ndarray:
         return [()] if value.dtype.kind in "iu" else []
     if isinstance(value, list):
@@ -99,7 +101,7 @@ def step_exactly(rules: Any, paths: list[Path], state: Any, action: Any, rng: Ra
 
 
 def _get(holder: Any, key: Any) -> Any:
-    """None if a step has removed it."""
+    """The part under an attribute, key or index; None if a step has removed it."""
     if isinstance(holder, dict):
         return holder.get(key)
     if isinstance(key, str):
@@ -115,7 +117,7 @@ def _put(holder: Any, key: Any, value: Any) -> None:
 
 
 class Repeater:
-    """Plays some steps again in copies, to find chance that no watched generator shows, such as a clock's."""
+    """Repeats some steps in copies, to catch randomness that no watched generator shows, such as a clock."""
 
     due = 0.0
     """The time from which the next step is to be repeated."""
