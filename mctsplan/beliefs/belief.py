@@ -1,4 +1,4 @@
-"""The belief that users hold."""
+"""`Belief`, the public face of the particle filter."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -50,28 +50,28 @@ class Belief(WeightedStates):
             require_count("size", size, most=10**7)
         functions = given_functions(initial=initial, likelihood=likelihood, perturb=perturb)
         dynamics = problem if isinstance(problem, Dynamics) else _dynamics_of(problem, functions)
-        self._filter = ParticleFilter(dynamics, _checked_cloud(dynamics, states, weights), size, seed)
+        self._filter = ParticleFilter(dynamics, _checked_particles(dynamics, states, weights), size, seed)
         self._shown: tuple[ParticleSet | None, tuple[Any, ...]] = None, ()
         if isinstance(dynamics, EnvDynamics) and not (initial or likelihood):
-            warn_if_nothing_varies(self._filter.stepper, self._filter.track.cloud)
+            warn_if_nothing_varies(self._filter.stepper, self._filter.state.particles)
 
     @property
     def states(self) -> tuple[Any, ...]:
         """Copies of the states that it holds; for an environment, unwrapped ones."""
         with lock_of(self):
-            cloud = self._filter.track.cloud
-            if self._shown[0] is not cloud:
-                self._shown = cloud, tuple(self._filter.dynamics.adapter.states_of(cloud.particles))
+            particles = self._filter.state.particles
+            if self._shown[0] is not particles:
+                self._shown = particles, tuple(self._filter.dynamics.adapter.states_of(particles.states))
             return self._shown[1]
 
     @property
     def weights(self) -> NDArray[np.float64]:
-        return self._filter.track.cloud.weights.copy()
+        return self._filter.state.particles.weights.copy()
 
     @property
     def recoveries(self) -> int:
         """How often in this episode it has run out of particles."""
-        return self._filter.track.recoveries
+        return self._filter.state.recoveries
 
     def reset(self, observation: Any = UNKNOWN) -> None:
         """Go back to the start of an episode, whose first observation may be given."""
@@ -85,17 +85,16 @@ class Belief(WeightedStates):
             self._filter.update(action, observation)
 
     def __repr__(self) -> str:
-        return (
-            f"Belief({self._filter.dynamics.name}: {len(self):,} particles, {self.recoveries:,} recoveries)"
-        )
+        name = self._filter.dynamics.name
+        return f"Belief({name}: {len(self):,} particles, {self.recoveries:,} recoveries)"
 
     def _copy_at(self, place: int) -> Any:
         with lock_of(self):
-            return self._filter.dynamics.adapter.states_of(self._filter.track.cloud.particles[[place]])[0]
+            return self._filter.dynamics.adapter.states_of(self._filter.state.particles.states[[place]])[0]
 
 
 def filter_of(belief: Belief) -> ParticleFilter:
-    """The planner's handle on a belief."""
+    """The filter inside a belief, for the planner's use."""
     return belief._filter
 
 
@@ -121,7 +120,7 @@ def _dynamics_of(problem: Any, functions: dict[str, Any]) -> Dynamics:
     return ModelDynamics(problem, compiled=True)
 
 
-def _checked_cloud(dynamics: Dynamics, states: Sequence[Any] | None, weights: Any) -> ParticleSet | None:
+def _checked_particles(dynamics: Dynamics, states: Sequence[Any] | None, weights: Any) -> ParticleSet | None:
     if states is None and weights is None:
         return None
     if not isinstance(states, Sequence) or len(states) == 0:
@@ -130,9 +129,7 @@ def _checked_cloud(dynamics: Dynamics, states: Sequence[Any] | None, weights: An
         shares = np.ones(len(states)) if weights is None else np.array(weights, np.float64)
     except (TypeError, ValueError):
         shares = np.zeros(0)
-    if shares.shape != (len(states),) or not (
-        np.isfinite(shares).all() and shares.min() >= 0 and shares.any()
-    ):
+    if shares.shape != (len(states),) or not (np.isfinite(shares) & (shares >= 0)).all() or not shares.any():
         raise SettingError(
             f"weights={weights!r} is not valid. Give a number of at least 0 for each of the {len(states)} "
             "states, and not 0 for all."

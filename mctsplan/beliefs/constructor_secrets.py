@@ -1,4 +1,4 @@
-"""Finding a secret that an environment draws in its constructor, and so hands to every copy."""
+"""Refusing an environment whose constructor draws hidden state, which every copy would then share."""
 
 import time
 from operator import getitem
@@ -21,7 +21,7 @@ _SECONDS = 2.0
 
 
 def refuse_drawn_in_constructor(core: Any, simulator: ResetCopy, parameters: Parameters) -> None:
-    """Raise if new environments differ in what no reset redraws, and so start alike but play otherwise."""
+    """Raise if new instances differ in an attribute that no reset redraws and no first observation shows."""
     surveys, place = _surveys(core, simulator), (getitem, len(simulator.snapshots.layers) - 1)
     drawn = {path: None for other in surveys[1:] for path in changed_paths(surveys[0], other)}
     for path in drawn:
@@ -39,7 +39,7 @@ def refuse_drawn_in_constructor(core: Any, simulator: ResetCopy, parameters: Par
 
 
 def _surveys(core: Any, simulator: ResetCopy) -> list[Survey]:
-    """Empty if the environment cannot be built again unaided, or without side effects."""
+    """The attributes of several new instances; none if building one needs arguments or has side effects."""
     surveys, began = list[Survey](), time.process_time()
     try:
         with simulator.constructing():
@@ -60,7 +60,7 @@ def _build(core: Any) -> Any:
 
 
 def _play(simulator: ResetCopy, parameters: Parameters, edit: Edit) -> tuple[int, int]:
-    """Digests of the first observations and of all that follows, in some episodes of fixed random numbers."""
+    """Digests of the first observations, and of all later results, in seeded episodes with this edit."""
     starts, steps = [], []
     with simulator.isolated():
         for seed in range(_EPISODES):

@@ -17,17 +17,17 @@ from mctsplan.errors import ProblemError
 from mctsplan.model.definition import State
 from mctsplan.model.hidden_adapters import HiddenAdapter
 from mctsplan.model.interface import ModelInterface
-from mctsplan.model.observations import in_form_of
+from mctsplan.model.observations import stands_for_member
 from mctsplan.model.simulator import Source
 from mctsplan.native.random import Random
 
 PYTHON_PARTICLES, _COMPILED_PARTICLES, _MOST_WORDS = 1000, 4096, 2**19
 
-Amend = Callable[[NDArray[Any]], NDArray[Any]]
+ParticleEdit = Callable[[NDArray[Any]], NDArray[Any]]
 
 
 class Since(Enum):
-    """What a live environment has done since its parameters were last looked at."""
+    """What a live environment has done since its parameters were last read."""
 
     NOTHING = "it was neither stepped nor reset"
     ONE_STEP = "one step accounts for all that has changed"
@@ -35,21 +35,21 @@ class Since(Enum):
 
 
 class Dynamics(ABC):
-    """It never holds the real state."""
+    """The rules by which a belief's particles are drawn and stepped. It never holds the real state."""
 
     adapter: HiddenAdapter
-    """Behind the loop's interface."""
+    """The adapter behind `loop.interface`."""
     observation_space: Any
     size: int
-    """As many particles as are cheap here."""
+    """The default number of particles, which depends on what a step costs."""
 
     def __init__(self) -> None:
         self.loop, self.lock = UpdateLoop(), threading.RLock()
 
-    def follow(self, since: Since = Since.ANYTHING, env: Any = None) -> Amend | None:
-        """Take on the problem's present parameters. `since` speaks of `env`.
+    def follow(self, since: Since = Since.ANYTHING, env: Any = None) -> ParticleEdit | None:
+        """Take over the problem's present parameters. `since` describes the live environment `env`.
 
-        Return a function that brings particles up to date, if they hold parameters that have changed.
+        If particles hold parameters that have changed, return a function that brings them up to date.
         """
         self.adapter.sync()
         return None
@@ -59,14 +59,13 @@ class Dynamics(ABC):
         return self.adapter.traits.name
 
     def reseed(self, rng: np.random.Generator) -> None:
-        """Make all that follows depend on `rng` alone."""
-        self.loop.interface.rng, self.loop.interface.env_rng = map(
-            Random, rng.integers(2**63, size=2).tolist()
-        )
+        """Make all further random numbers depend on `rng` alone."""
+        interface = self.loop.interface
+        interface.rng, interface.env_rng = map(Random, rng.integers(2**63, size=2).tolist())
 
     @abstractmethod
     def particles_of(self, states: list[Any]) -> NDArray[Any]:
-        """From a user's states, which it checks."""
+        """Check a user's states, and turn them into particles."""
 
     @abstractmethod
     def draw(self, count: int) -> NDArray[Any]:
@@ -74,25 +73,14 @@ class Dynamics(ABC):
 
     @abstractmethod
     def make_adapter(self, interface: ModelInterface, env: Any, options: SimulationOptions) -> HiddenAdapter:
-        """The same problem behind a planner's interface. `env`, if any, sets the time limit."""
+        """An adapter of the same problem for a planner's search. `env`, if any, sets the time limit."""
 
-    def admits(self, observation: Any) -> bool:
-        """Whether it has the form of an observation."""
-        space = self.observation_space
-        if space is None:
-            return True
-        try:
-            formed = in_form_of(space, observation)
-            numeric = formed is not observation
-            return bool(space.contains(formed)) and (
-                not numeric or np.allclose(np.ravel(formed), np.ravel(observation), 1e-3)
-            )
-        except (TypeError, ValueError, OverflowError):
-            return False
+    def is_observation(self, observation: Any) -> bool:
+        return self.observation_space is None or stands_for_member(observation, self.observation_space)
 
 
 class Template(Source):
-    """Stands for the live state with one that only has its form."""
+    """Gives an adapter an initial state in place of the live one, for its fields and shapes alone."""
 
     def __init__(self, model: Any, env: Any) -> None:
         self.model, self._env, self._state = model, env, model.initial_state(Random(0))
@@ -104,13 +92,14 @@ class Template(Source):
 
 
 class ModelDynamics(Dynamics):
+    """The dynamics of a model that is `partially_observed`."""
+
     def __init__(self, model: Any, compiled: bool) -> None:
         super().__init__()
         self.model, self.observation_space = model, model.observation_space
         self._usual = model.initial_state(Random(0))
-        self.adapter = self.make_adapter(
-            self.loop.interface, None, SimulationOptions(None, {}, {}, False, compiled)
-        )
+        options = SimulationOptions(None, {}, {}, False, compiled)
+        self.adapter = self.make_adapter(self.loop.interface, None, options)
         self.adapter.sync()
         affordable = max(_MOST_WORDS // self.loop.interface.state_words, PYTHON_PARTICLES)
         self.size = min(_COMPILED_PARTICLES, affordable) if self.adapter.traits.compiled else PYTHON_PARTICLES
@@ -128,9 +117,8 @@ class ModelDynamics(Dynamics):
         return self.adapter.particles_of(states)
 
     def draw(self, count: int) -> NDArray[Any]:
-        return self.adapter.particles_of(
-            [self.model.initial_state(self.loop.interface.env_rng) for _ in range(count)]
-        )
+        rng = self.loop.interface.env_rng
+        return self.adapter.particles_of([self.model.initial_state(rng) for _ in range(count)])
 
     def make_adapter(self, interface: ModelInterface, env: Any, options: SimulationOptions) -> HiddenAdapter:
         adapter = model_adapter(interface, Template(self.model, env), options)

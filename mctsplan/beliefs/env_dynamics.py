@@ -1,4 +1,4 @@
-"""A dynamics whose states are private copies of a user's environment."""
+"""The dynamics of a belief about an environment, whose particles are snapshots of a private copy."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,7 +15,7 @@ from mctsplan.adapters.gymnasium.wrapper_stack import WrapperStack
 from mctsplan.adapters.problem import SimulationOptions, hooks_on
 from mctsplan.adapters.python_state.digests import seal
 from mctsplan.beliefs.constructor_secrets import refuse_drawn_in_constructor
-from mctsplan.beliefs.dynamics import PYTHON_PARTICLES, Amend, Dynamics, Since
+from mctsplan.beliefs.dynamics import PYTHON_PARTICLES, Dynamics, ParticleEdit, Since
 from mctsplan.beliefs.parameters import Edit, Parameters
 from mctsplan.errors import SettingError
 from mctsplan.model.hidden_adapters import HiddenAdapter, HiddenPythonAdapter, objects
@@ -28,7 +28,7 @@ _FEWEST, _MOST_BYTES = 100, 2**26
 
 
 class EnvDynamics(Dynamics):
-    """Its adapters share one simulator, because a snapshot belongs to the copy that it was taken from."""
+    """All its adapters share one simulator, because a snapshot works only in the copy that it came from."""
 
     def __init__(self, env: Any, functions: dict[str, Callable[..., Any]]) -> None:
         super().__init__()
@@ -40,42 +40,41 @@ class EnvDynamics(Dynamics):
                 )
         self._functions = functions
         self.simulator = ResetCopy(env, functions.get("initial"), functions.get("perturb"))
-        self._live, self._editions = WrapperStack(env, None), 0
+        self._live, self._edit_count = WrapperStack(env, None), 0
         self._parameters = Parameters([role.layer for role in self._live.roles], self.simulator)
         refuse_drawn_in_constructor(self._live.core, self.simulator, self._parameters)
         self._note_rules()
         self.observation_space = self.simulator.observation_space
-        self.adapter = self.make_adapter(
-            self.loop.interface, None, SimulationOptions(None, {}, {}, False, False)
-        )
+        options = SimulationOptions(None, {}, {}, False, False)
+        self.adapter = self.make_adapter(self.loop.interface, None, options)
         self.size = min(max(_MOST_BYTES // self.simulator.snapshot_bytes, _FEWEST), PYTHON_PARTICLES)
 
-    def follow(self, since: Since = Since.ANYTHING, env: Any = None) -> Amend | None:
+    def follow(self, since: Since = Since.ANYTHING, env: Any = None) -> ParticleEdit | None:
         simulator, edits = self.simulator, []
         since = since if env is self._live.layers[0] else Since.ANYTHING
         if since is Since.ONE_STEP:
-            self._parameters.pass_over()
-        elif edits := self._parameters.edits(stood_still=since is Since.NOTHING):
+            self._parameters.skip_changes()
+        elif edits := self._parameters.edits(is_unchanged=since is Since.NOTHING):
             simulator.rewind()
             self._parameters.apply(edits)
             simulator.snapshots.accept_tables()
             simulator.take_root(simulator.observation, simulator.info)
-            self._editions += 1
+            self._edit_count += 1
         self._note_rules()
         self.adapter.sync()
-        return partial(self._amended, edits) if edits else None
+        return partial(self._edited, edits) if edits else None
 
     def _note_rules(self) -> None:
-        """Copies share class attributes and globals, but what was worked out under other values is void."""
-        self.simulator.rules = seal([self._editions, self._live.constants(), self.simulator.shared.rules()])
+        """Void earlier results if a parameter has changed, or a class attribute or global that copies share."""
+        self.simulator.rules = seal([self._edit_count, self._live.constants(), self.simulator.shared.rules()])
 
-    def _amended(self, edits: list[Edit], particles: NDArray[Any]) -> NDArray[Any]:
-        amended = []
+    def _edited(self, edits: list[Edit], particles: NDArray[Any]) -> NDArray[Any]:
+        edited = []
         for particle in particles:
             self.simulator.load(particle)
             self._parameters.apply(edits)
-            amended.append(self.simulator.save())
-        return objects(amended)
+            edited.append(self.simulator.save())
+        return objects(edited)
 
     def reseed(self, rng: np.random.Generator) -> None:
         super().reseed(rng)
@@ -112,7 +111,7 @@ class EnvDynamics(Dynamics):
 
 class _EnvAdapter(HiddenPythonAdapter):
     env: Any
-    """The live one, if any. It is asked for its time limit, and no more."""
+    """The live environment, if any. Only its time limit is read."""
 
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
         self.steps_left = None if self.env is None else steps_left(self.env)

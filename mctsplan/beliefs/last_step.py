@@ -1,7 +1,7 @@
 """Checking what `advance` is told against the step that an environment has really taken.
 
-A copy of the real state, with the real random numbers, takes the step again. Neither the belief nor the
-search ever sees that copy: it decides only on errors.
+A copy of the real state, with the real random numbers, takes the step again. That copy decides only whether
+to raise an error; neither the belief nor the search ever sees it.
 """
 
 from collections.abc import Callable
@@ -25,18 +25,20 @@ _OTHER_DRAWS = 64
 
 
 class LastStep:
+    """Keeps a snapshot from before the live environment's step, and replays the step from it."""
+
     def __init__(self, env: Any, actions: Actions) -> None:
         self._env, self._actions = env, actions
         self._snapshots: PrivateCopy | None = None
         self._before: Any = None
         self.terminated = False
-        """By the step that was last taken again."""
+        """Whether the step that was last replayed ended the episode."""
 
     def forget(self) -> None:
         self._before = None
 
     def note(self) -> None:
-        """The next step will start from the present state."""
+        """Take the snapshot from which the next step will be replayed."""
         if self._snapshots is None:
             stack = WrapperStack(self._env, None)
             self._shared = GlobalState(stack.reach, stack.layers, stack.name)
@@ -45,10 +47,10 @@ class LastStep:
         self._snapshots.follow()
         self._before = self._snapshots.save(None)
 
-    def confirms(self, action: Any, is_told: Callable[[Any], bool], legal: list[int] | None) -> bool:
-        """Whether the action leads to the live state. Raise if it is seen to have come about otherwise.
+    def confirms(self, action: Any, is_given: Callable[[Any], bool], legal: list[int] | None) -> bool:
+        """Whether the action leads to the live state. Raise if another action or observation did.
 
-        Neither happens if the program has changed the environment or drawn from its generators meanwhile.
+        Return False, and do not raise, if the program has edited the environment or used its generators.
         """
         snapshots, actions = self._snapshots, self._actions
         if snapshots is None or self._before is None:
@@ -58,7 +60,7 @@ class LastStep:
         state = _digests(snapshots)
         with no_side_effects(name), self._shared.kept(), snapshots.isolated():
             reached, observation = self._outcome(snapshots, action)
-            if reached == live and not is_told(observation):
+            if reached == live and not is_given(observation):
                 raise ProblemError(
                     f"After the action {action!r}, {name} shows {observation!r}, and not the observation "
                     "given. Pass the action played and what step() returned. The belief is as it was."
@@ -69,13 +71,13 @@ class LastStep:
                 others = map(actions.decode, legal or range(actions.count))
                 is_other = any(self._outcome(snapshots, other)[0] == live for other in others)
             else:
-                is_undisturbed = _positions(snapshots) == drawn and self._explains_all_changes(
-                    snapshots, state
-                )
-                is_other = is_undisturbed and not (reached and is_told(observation))
-            for _ in range(_OTHER_DRAWS if is_other else 0):  # the program may have used up the real ones
+                has_drawn_alike = _positions(snapshots) == drawn
+                is_undisturbed = has_drawn_alike and self._explains_all_changes(snapshots, state)
+                is_other = is_undisturbed and not (reached and is_given(observation))
+            # Try other random numbers before blaming the action: the program may have drawn some itself.
+            for _ in range(_OTHER_DRAWS if is_other else 0):
                 reached, observation = self._outcome(snapshots, action, reseeds=True)
-                if reached and _digests(snapshots) == state and is_told(observation):
+                if reached and _digests(snapshots) == state and is_given(observation):
                     return False
         if is_other:
             raise ProblemError(
@@ -94,7 +96,7 @@ class LastStep:
     @simulated
     def _outcome(self, snapshots: PrivateCopy, action: Any, reseeds: bool = False) -> tuple[int | None, Any]:
         snapshots.restore(self._before)
-        for generator in (*generators_in(snapshots.layers).values(), *snapshots.ambient) if reseeds else ():
+        for generator in _generators(snapshots) if reseeds else ():
             snapshots.streams.reseed(generator)
         try:
             own = action.copy() if isinstance(action, np.ndarray) else action
@@ -109,7 +111,9 @@ def _digests(snapshots: PrivateCopy) -> dict[Any, int]:
     return {path: entry.digest for path, entry in survey_of(snapshots.layers).items()}
 
 
+def _generators(snapshots: PrivateCopy) -> list[Any]:
+    return [*generators_in(snapshots.layers).values(), *snapshots.ambient]
+
+
 def _positions(snapshots: PrivateCopy) -> list[bytes]:
-    return [
-        position(generator) for generator in (*generators_in(snapshots.layers).values(), *snapshots.ambient)
-    ]
+    return list(map(position, _generators(snapshots)))

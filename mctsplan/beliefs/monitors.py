@@ -1,4 +1,4 @@
-"""Keeping a belief in step with a live environment, from what its agent may know."""
+"""What a planner may read from a live environment whose state is hidden, to keep its belief in step."""
 
 from collections.abc import Callable, Iterable
 from types import SimpleNamespace
@@ -29,32 +29,32 @@ class Progress(NamedTuple):
 
 
 class Monitor:
-    """This one has no environment to watch, and takes the caller's word."""
+    """Watches a live environment. This base class serves where there is none, and trusts the caller."""
 
     env: Any = None
 
     def progress(self) -> Progress | None:
-        """None if the steps are not counted."""
+        """The episode and its steps so far, or None if steps are not counted."""
         return None
 
     def fingerprint(self) -> int | None:
-        """Where they are not: a number that only a step or a reset changes. It may decide only on errors."""
+        """A digest that only a step or a reset changes. It covers hidden state, so use it only for errors."""
         return None
 
     def observation(self) -> Any:
-        """The present one, as the belief takes it; or UNKNOWN."""
+        """The present observation, or UNKNOWN."""
         return UNKNOWN
 
     def contradicts(self, observation: Any) -> bool:
         return False
 
     def note(self, is_running: bool = True) -> None:
-        """The next step will start from the present state, or from one not yet known."""
+        """Remember the present state as the start of the next step; with False, forget it."""
 
-    def confirms(self, action: Any, is_told: Callable[[Any], bool], legal: list[int] | None) -> bool:
-        """Whether the last step is sure to be this one. Raise if it is sure not to be.
+    def confirms(self, action: Any, is_given: Callable[[Any], bool], legal: list[int] | None) -> bool:
+        """Whether this action is sure to be the one last taken. Raise if it is sure not to be.
 
-        `is_told` says whether an observation is the one given, and `legal` what was allowed before.
+        `is_given(observation)` says whether that is the caller's, and `legal` holds what was allowed before.
         """
         return False
 
@@ -71,6 +71,8 @@ class Monitor:
 
 
 class ModelEnvMonitor(Monitor):
+    """For a `ModelEnv`, which counts its steps and shows its observation."""
+
     def __init__(self, env: Any, core: ModelEnv) -> None:
         self.env, self._core = env, core
         changes = any(isinstance(layer, gym.ObservationWrapper) for layer in layers_of(env))
@@ -87,7 +89,7 @@ class ModelEnvMonitor(Monitor):
             return False
         return bool(ObservationHashes().encode(observation) != ObservationHashes().encode(self.observation()))
 
-    def confirms(self, action: Any, is_told: Callable[[Any], bool], legal: list[int] | None) -> bool:
+    def confirms(self, action: Any, is_given: Callable[[Any], bool], legal: list[int] | None) -> bool:
         actions, played = self._core._rules.actions, self._core._played
         if played is not None and not np.allclose(actions.encode(action), played, 1e-6, 1e-9):
             raise ProblemError(
@@ -105,6 +107,8 @@ class ModelEnvMonitor(Monitor):
 
 
 class EnvMonitor(Monitor):
+    """For any other environment."""
+
     def __init__(self, env: Any, reset_copy: ResetCopy) -> None:
         self.env, self._stack, self._reset_copy = env, WrapperStack(env, None), reset_copy
         self._reader = MaskReader(reset_copy.actions, reset_copy.name)
@@ -118,8 +122,8 @@ class EnvMonitor(Monitor):
         else:
             self._last_step.forget()
 
-    def confirms(self, action: Any, is_told: Callable[[Any], bool], legal: list[int] | None) -> bool:
-        return self._last_step.confirms(action, is_told, legal)
+    def confirms(self, action: Any, is_given: Callable[[Any], bool], legal: list[int] | None) -> bool:
+        return self._last_step.confirms(action, is_given, legal)
 
     def goes_on(self) -> bool:
         return not self._last_step.terminated

@@ -17,36 +17,40 @@ _TRIAL_EPISODES, _TRIAL_STEPS = 16, 32
 
 
 class Edit(NamedTuple):
+    """A new value for one attribute. `in_place` says that the same array or container was changed."""
+
     path: Path
     value: Any
     in_place: bool
 
 
 class Parameters:
+    """Finds the edits that a program makes to a live environment, and repeats them in the private copy."""
+
     def __init__(self, layers: list[Any], simulator: ResetCopy) -> None:
-        """`layers` are the live ones of which the simulator's are copies."""
+        """`layers` are the live environment and its wrappers, of which the simulator holds copies."""
         self._layers, self._simulator = layers, simulator
         self._survey = survey_of(layers)
         self._varying: set[Path] | None = None
 
-    def pass_over(self) -> None:
-        """All that has changed since the last look is known to be a step's doing."""
+    def skip_changes(self) -> None:
+        """Ignore all changes since the last call, since a step is known to have made them."""
         self._survey = survey_of(self._layers)
 
-    def edits(self, *, stood_still: bool) -> list[Edit]:
-        """Those since the last look. Unless it `stood_still`, a reset or a step may have come between."""
+    def edits(self, *, is_unchanged: bool) -> list[Edit]:
+        """The edits since the last call. `is_unchanged` says that no reset or step has come between."""
         before, now = self._survey, survey_of(self._layers)
         edits = [
             Edit(path, now[path].value, path in before and before[path].value is now[path].value)
             for path in changed_paths(before, now)
             if not self.varies(path)
         ]
-        edits = [edit for edit in edits if stood_still or self._outlasts_reset(edit, now)]
+        edits = [edit for edit in edits if is_unchanged or self._outlasts_reset(edit, now)]
         self._survey = now
         return edits
 
     def apply(self, edits: list[Edit]) -> None:
-        """Make them in the simulated state."""
+        """Make the edits in the simulated state."""
         layers = self._simulator.snapshots.layers
         copier = Copier(self._simulator.streams.substitute, draws=True)
         copier.memo.update({id(live): private for live, private in zip(self._layers, layers, strict=True)})
@@ -60,7 +64,7 @@ class Parameters:
                 ) from None
 
     def varies(self, path: Path) -> bool:
-        """Whether resets or steps change what lies there."""
+        """Whether resets or steps change the value at this path."""
         if self._varying is None:
             self._varying = self._find_varying()
         return lies_within(path, self._varying) or any(one[: len(path)] == path for one in self._varying)
@@ -89,7 +93,7 @@ class Parameters:
         return varying
 
     def _outlasts_reset(self, edit: Edit, live: Survey) -> bool:
-        """Whether it differs from what a reset gives, and yet a reset leaves it as it is."""
+        """Whether the new value differs from what a reset gives, and a reset leaves it as it is."""
         simulator = self._simulator
 
         def holds() -> bool:
@@ -102,7 +106,7 @@ class Parameters:
             if holds():
                 return False
             (_, index), (_, name) = edit.path[:2]
-            if name in simulator.stack.roles[index].tables:  # no reset changes these, and no rewind
+            if name in simulator.stack.roles[index].tables:  # neither resets nor rewinds change a table
                 return True
             self.apply([edit._replace(in_place=False)])
             simulator.begin()

@@ -14,39 +14,44 @@ _ROUNDS = 16
 
 
 class ParticleSet(NamedTuple):
-    particles: NDArray[Any]
+    """States in the adapter's own form, and weights that sum to 1."""
+
+    states: NDArray[Any]
     weights: NDArray[np.float64]
-    """They sum to 1."""
 
     @classmethod
     def evenly(cls, particles: NDArray[Any]) -> "ParticleSet":
         return cls(particles, np.full(len(particles), 1 / len(particles)))
 
     def thinned(self, size: int, rng: np.random.Generator) -> "ParticleSet":
-        return self if len(self.weights) <= size else ParticleSet.evenly(self.particles[self.draw(size, rng)])
+        return self if len(self.weights) <= size else ParticleSet.evenly(self.states[self.draw(size, rng)])
 
     def draw(self, count: int, rng: np.random.Generator) -> NDArray[np.int64]:
-        """Places, in random order, each as often as its weight says to within one: systematic resampling."""
+        """Systematic resampling: shuffled indices, each as frequent as its weight says, to within one."""
         marks = (np.arange(count) + rng.random()) / count
         places = np.searchsorted(np.cumsum(self.weights), marks, "right")
         return rng.permutation(np.minimum(places, np.flatnonzero(self.weights)[-1]).astype(np.int64))
 
 
 class Event(NamedTuple):
+    """An action and the observation after it, both encoded."""
+
     action: Any
     """A code or a vector; or STAY, or ANY."""
-    percept: Any = None
-    """None lets any observation pass."""
+    observation: Any = None
+    """None agrees with any observation."""
 
 
 @dataclass
 class StepResult:
-    cloud: ParticleSet | None
-    """The particles that agreed and go on."""
+    """The particles after an event, and statistics of the attempts to find them."""
+
+    particles: ParticleSet | None
+    """Those that agreed with the observation and did not end the episode; None if there are none."""
     endings: int
-    """How many more agreed, and terminated."""
+    """How many agreed but ended the episode."""
     share: float
-    """Of the tries, the part that the cloud is worth."""
+    """The effective sample size, as a share of the tries."""
     evidence: float
     """The mean likelihood of the event, over the tries."""
     state_keys: NDArray[np.int64] = field(repr=False)
@@ -54,8 +59,10 @@ class StepResult:
 
 
 class ParticleStepper:
+    """Runs the compiled update loop on particle sets."""
+
     def __init__(self, dynamics: Dynamics) -> None:
-        self.dynamics = dynamics
+        self.dynamics, self.interface = dynamics, dynamics.loop.interface
         self.reseed(0)
         update_particles.call  # noqa: B018 - load it before any clock runs
 
@@ -68,7 +75,7 @@ class ParticleStepper:
 
     def step(
         self,
-        cloud: ParticleSet,
+        particles: ParticleSet,
         event: Event,
         size: int,
         *,
@@ -77,13 +84,19 @@ class ParticleStepper:
         records: bool = False,
         once: bool = False,
     ) -> StepResult:
-        """Up to `size` particles after the event. A parent that is reused is perturbed `perturbs` times."""
+        """Up to `size` particles after the event.
+
+        Args:
+            perturbs: How often to perturb a particle that is used again, or with `all_perturbed`, any.
+            records: Also return the keys of the first tries' states and observations.
+            once: Make only `size` tries, however few agree.
+        """
         loop, adapter = self.dynamics.loop, self.dynamics.adapter
-        interface, parents = loop.interface, adapter.slots_of(cloud.particles)
+        interface, parents = loop.interface, adapter.slots_of(particles.states)
         arrays = {
             "parents": parents,
             "used": np.full(len(parents), all_perturbed),
-            "order": cloud.draw(size, self.rng),
+            "order": particles.draw(size, self.rng),
             "vector": np.zeros(interface.dimensions),
             "seen": np.zeros(interface.observation_size),
             "kept": np.empty((size, interface.state_words), np.int64),
@@ -92,10 +105,10 @@ class ParticleStepper:
             "observation_keys": np.empty(size * records, np.int64),
         }
         loop.action = 0 if np.ndim(event.action) else event.action
-        loop.conditions = event.percept is not None
+        loop.conditions = event.observation is not None
         arrays["vector"][:] = event.action
         if loop.conditions:
-            arrays["seen"][:] = event.percept
+            arrays["seen"][:] = event.observation
         for name, array in arrays.items():
             loop.point(name, array)
         loop.parent_count, loop.wanted = len(parents), size

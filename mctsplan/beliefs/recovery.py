@@ -1,4 +1,4 @@
-"""Finding particles again when none agrees with an observation, or finding that the model rules it out."""
+"""Recovering from particle deprivation: no particle agrees with an observation."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,81 +14,91 @@ _SURVEYED_STEPS, _CONTROLS = 12, 3
 _UNSEEN = 0.005
 """The share of the probability that a sample may have missed, and still count as complete."""
 _MOST_MISSES = 3
-"""A replay in Python is given up after so many events that nothing agrees with: each costs many tries."""
+"""A replay in Python gives up after this many events that no particle agrees with, since each is slow."""
 
 
-class Past(NamedTuple):
+class History(NamedTuple):
+    """The recent events of an episode."""
+
     events: Sequence[Event]
     start: ParticleSet | None
-    """Where they start from, unless that is the model's prior."""
+    """The particles before the first of them, or None for the model's prior."""
 
 
 class Recovery(NamedTuple):
-    cloud: ParticleSet | None
-    """None where the event is ruled out, or ends the episode."""
+    """The particles that were found, and words for how."""
+
+    particles: ParticleSet | None
+    """None if the event is impossible, or if it `ends` the episode."""
     method: str = ""
     ends: bool = False
     ignores: bool = False
-    """The cloud owes nothing to the event's observation."""
+    """Whether the event's observation had to be ignored."""
 
 
-def recover(stepper: ParticleStepper, cloud: ParticleSet, past: Past, event: Event, real: bool) -> Recovery:
-    """`past` leads to `cloud`. A `real` event is known to have happened, and to leave the episode going."""
+def recover(
+    stepper: ParticleStepper, particles: ParticleSet, history: History, event: Event, real: bool
+) -> Recovery:
+    """Try perturbing, then replaying the history, and last ignoring the observation.
+
+    `history` leads to `particles`. A `real` event is known to have happened without ending the episode.
+    """
     size = stepper.dynamics.size
-    for times in _PERTURBATIONS if stepper.dynamics.loop.interface.perturb else ():
-        if found := stepper.step(cloud, event, size, perturbs=times, all_perturbed=True).cloud:
+    for times in _PERTURBATIONS if stepper.interface.perturb else ():
+        if found := stepper.step(particles, event, size, perturbs=times, all_perturbed=True).particles:
             return Recovery(found, "perturbing its particles")
 
-    for start in (past.start, None) if past.start else (None,):
-        replayed, complete = _replay(stepper, start or stepper.prior(), past.events)
-        last = stepper.step(replayed or cloud, event, size, perturbs=1, records=True)
-        if last.cloud:
-            return Recovery(last.cloud, "replaying the episode")
+    for start in (history.start, None) if history.start else (None,):
+        replayed, complete = _replay(stepper, start or stepper.prior(), history.events)
+        last = stepper.step(replayed or particles, event, size, perturbs=1, records=True)
+        if last.particles:
+            return Recovery(last.particles, "replaying the episode")
         if not real and last.endings:
             return Recovery(None, ends=True)
-    is_exhaustive = past.start is None and complete and _is_complete(last.state_keys)
-    if not real and (is_exhaustive or _is_foreign(stepper, cloud, event)):
+    is_exhaustive = history.start is None and complete and _is_complete(last.state_keys)
+    if not real and (is_exhaustive or _is_impossible(stepper, particles, event)):
         return Recovery(None)
-    for start in (cloud, replayed or cloud):
-        if found := stepper.step(start, Event(event.action), size, perturbs=1).cloud:
+    for start in (particles, replayed or particles):
+        if found := stepper.step(start, Event(event.action), size, perturbs=1).particles:
             return Recovery(found, "ignoring that observation", ignores=True)
-    return Recovery(cloud, "ignoring that step", ignores=True) if real else Recovery(None)
+    return Recovery(particles, "ignoring that step", ignores=True) if real else Recovery(None)
 
 
 def _replay(
-    stepper: ParticleStepper, cloud: ParticleSet, events: Sequence[Event]
+    stepper: ParticleStepper, particles: ParticleSet, events: Sequence[Event]
 ) -> tuple[ParticleSet | None, bool]:
-    """Filter anew, passing over what nothing agrees with. Also say whether no possible state was missed."""
+    """Filter the events again, skipping any that nothing agrees with. Also say if no state was missed."""
     size, complete, misses = stepper.dynamics.size, True, 0
     for event in events:
-        result = stepper.step(cloud, event, size, perturbs=1, records=complete)
-        complete = complete and result.cloud is not None and _is_complete(result.state_keys)
-        misses += result.cloud is None
+        result = stepper.step(particles, event, size, perturbs=1, records=complete)
+        complete = complete and result.particles is not None and _is_complete(result.state_keys)
+        misses += result.particles is None
         if misses == _MOST_MISSES and not stepper.dynamics.adapter.traits.compiled:
             return None, False
-        cloud = result.cloud or stepper.step(cloud, Event(event.action), size).cloud or cloud
-    return cloud, complete
+        particles = (
+            result.particles or stepper.step(particles, Event(event.action), size).particles or particles
+        )
+    return particles, complete
 
 
-def _is_foreign(stepper: ParticleStepper, cloud: ParticleSet, event: Event) -> bool:
-    """Whether no state that random play finds gives the event, while some do give what the cloud expects.
+def _is_impossible(stepper: ParticleStepper, particles: ParticleSet, event: Event) -> bool:
+    """Whether none of the states that random play finds can give the event.
 
-    The second is a control: without it, a survey that merely fell short would rule the event out.
+    As a control, those states must be able to give the observations that the particles predict. Otherwise
+    random play may simply not have gone far enough.
     """
-    size, interface = stepper.dynamics.size // 8, stepper.dynamics.loop.interface
-    pools, wander = (
-        [stepper.prior().thinned(size, stepper.rng)],
-        Event(event.action if interface.dimensions else ANY),
-    )
+    size, interface = stepper.dynamics.size // 8, stepper.interface
+    pools = [stepper.prior().thinned(size, stepper.rng)]
+    random_step = Event(event.action if interface.dimensions else ANY)
     while len(pools) < _SURVEYED_STEPS:
-        pools.append(stepper.step(pools[-1], wander, size, perturbs=1).cloud or pools[0])
+        pools.append(stepper.step(pools[-1], random_step, size, perturbs=1).particles or pools[0])
 
     def survey(sought: Event) -> list[NDArray[np.int64]] | None:
-        """What each pool shows instead, or None if one agrees."""
+        """The keys of each pool's observations, or None if any state gives the event."""
         shown = []
         for pool in pools:
             result = stepper.step(pool, sought, size, perturbs=1, records=True)
-            if result.cloud or result.endings:
+            if result.particles or result.endings:
                 return None
             shown.append(result.observation_keys)
         return shown
@@ -97,7 +107,9 @@ def _is_foreign(stepper: ParticleStepper, cloud: ParticleSet, event: Event) -> b
     if shown is None or not (interface.find_likelihood or _is_saturated(shown)):
         return False
     for _ in range(_CONTROLS):
-        is_legal = stepper.step(cloud, Event(event.action), 1, records=True, once=True).observation_keys.size
+        is_legal = stepper.step(
+            particles, Event(event.action), 1, records=True, once=True
+        ).observation_keys.size
         if is_legal and survey(Event(event.action, stepper.dynamics.adapter.arrays["observation"].copy())):
             return False
     return True

@@ -1,4 +1,4 @@
-"""Whether a belief has heard of every step that its environment has taken, and of no others."""
+"""Checking that a belief has been told of every step that its environment has taken, and of no others."""
 
 from typing import NamedTuple
 
@@ -7,32 +7,36 @@ from mctsplan.beliefs.updater import BeliefUpdater
 from mctsplan.errors import ProblemError
 
 
-class _Anchor(NamedTuple):
+class _Alignment(NamedTuple):
+    """Which point of the environment's episodes a belief's first step corresponds to."""
+
     episode: int
-    lead: int
+    offset: int
     """The steps that the episode had taken before the belief's first."""
     resets: int
-    """The belief's. After another, it stands at the start of whichever episode comes."""
+    """The belief's count of resets. After another reset, this alignment no longer applies."""
 
 
 class StepCount:
+    """Compares the steps that an environment has taken with the updates of its belief."""
+
     def __init__(self, monitor: Monitor, updater: BeliefUpdater, name: str) -> None:
         self._monitor, self._updater, self._name = monitor, updater, name
-        self._anchor: _Anchor | None = None
+        self._alignment: _Alignment | None = None
         self._noted: tuple[tuple[int, int], int | None] = (0, 0), None
-        """The belief's resets and steps at the last decision or advance, and the fingerprint then."""
+        """The belief's resets and steps at the last `note`, and the environment's fingerprint then."""
 
     def take_as_present(self, before: "StepCount | None") -> None:
-        """The belief is about the state that the problem is in now."""
+        """Assume that the belief describes the present state, even in mid-episode."""
         episode, steps = self._monitor.progress() or (0, before._steps() if before else self._updater.steps)
-        self._anchor = _Anchor(episode, steps - self._updater.steps, self._updater.resets)
+        self._alignment = _Alignment(episode, steps - self._updater.steps, self._updater.resets)
 
     def is_at_start(self) -> bool:
         return self._steps() == self._updater.steps == 0
 
     def require(self, due: int) -> bool:
-        """Raise unless the environment is `due` steps ahead. Say whether it has begun another episode."""
-        progress, anchor = self._monitor.progress(), self._current()
+        """Raise unless the environment is `due` steps ahead. Return whether it has begun a new episode."""
+        progress, alignment = self._monitor.progress(), self._current()
         if progress is None:
             if due == 0 and self._fingerprints_agree() is False:
                 raise ProblemError(
@@ -41,9 +45,9 @@ class StepCount:
                     "planner.reset() after a reset. The belief is as it was."
                 )
             return False
-        is_another = anchor is not None and anchor.episode != progress.episode
+        is_another = alignment is not None and alignment.episode != progress.episode
         if progress.steps == due and (is_another or self._steps() > due):
-            return anchor is not None or self._updater.steps > 0
+            return alignment is not None or self._updater.steps > 0
         ahead = progress.steps - (0 if is_another else self._steps())
         if ahead > due:
             raise ProblemError(
@@ -52,38 +56,38 @@ class StepCount:
                 "after every step; or start a new episode, or set planner.belief. The belief is as it was."
             )
         if ahead < due:
-            raise self.surplus()
+            raise self.extra_advance()
         return False
 
-    def surplus(self) -> ProblemError:
+    def extra_advance(self) -> ProblemError:
         return ProblemError(
             f"{self._name} has not taken another step, and the belief has heard of one. Call advance() once "
             "after each env.step(), and planner.reset() after a reset. The belief is as it was."
         )
 
-    def stands_still(self) -> bool:
-        """Whether an environment that counts no steps is just as it was when last noted."""
+    def is_unchanged(self) -> bool:
+        """Whether an environment that counts no steps is just as it was at the last `note`."""
         return self._fingerprints_agree() is True
 
     def note(self) -> None:
-        """The two are in step."""
-        progress, updater, anchor = self._monitor.progress(), self._updater, self._current()
-        lead = anchor.lead if anchor else 0
-        self._anchor = _Anchor(progress.episode if progress else 0, lead, updater.resets)
+        """Record that the belief and the environment are in step now."""
+        progress, updater, alignment = self._monitor.progress(), self._updater, self._current()
+        offset = alignment.offset if alignment else 0
+        self._alignment = _Alignment(progress.episode if progress else 0, offset, updater.resets)
         self._noted = (updater.resets, updater.steps), None if progress else self._monitor.fingerprint()
-        if lead > 0:
+        if offset > 0:
             updater.forget_start()
 
-    def _current(self) -> _Anchor | None:
-        return self._anchor if self._anchor and self._anchor.resets == self._updater.resets else None
+    def _current(self) -> _Alignment | None:
+        return self._alignment if self._alignment and self._alignment.resets == self._updater.resets else None
 
     def _steps(self) -> int:
-        """Those of the episode, as far as the belief has heard."""
-        anchor = self._current()
-        return self._updater.steps + (anchor.lead if anchor else 0)
+        """The episode's steps, as far as the belief has been told."""
+        alignment = self._current()
+        return self._updater.steps + (alignment.offset if alignment else 0)
 
     def _fingerprints_agree(self) -> bool | None:
-        """None if there are none, or the user has moved the belief since."""
+        """None if there is no fingerprint, or if the user has updated the belief since it was taken."""
         heard, fingerprint = self._noted
         if fingerprint is None or heard != (self._updater.resets, self._updater.steps):
             return None

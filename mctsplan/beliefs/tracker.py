@@ -1,4 +1,4 @@
-"""A planner's side of a belief: it follows the episode, and deals its states to the search."""
+"""The planner's side of a belief: following the episode, and handing particles to the search."""
 
 from contextlib import suppress
 from typing import Any
@@ -27,7 +27,7 @@ from mctsplan.model.simulator import UNKNOWN, Unobserved
 from mctsplan.native.bits import mix
 from mctsplan.search.hidden.follow import history_key
 
-_SHOWN_DEALS, _COMPARED_MASKS, _MOST_MASKS = 1000, 32, 1000
+_SHOWN_SAMPLES, _COMPARED_MASKS, _MOST_MASKS = 1000, 32, 1000
 _history_key = history_key.py_func  # type: ignore[attr-defined]
 
 
@@ -38,7 +38,7 @@ def tracker_for(
     seed: np.random.SeedSequence,
     before: "Tracker | None" = None,
 ) -> "Tracker | None":
-    """None where nothing is hidden, or the problem itself redraws what is. `before` had another belief."""
+    """None if nothing is hidden, or the model has `resample`. `before` tracked an earlier belief."""
     dynamics = filter_of(belief).dynamics if isinstance(belief, Belief) else None
     if isinstance(dynamics, EnvDynamics) and not is_model(problem):
         refuse_unsupported(problem)
@@ -82,6 +82,8 @@ def _require_same_actions(dynamics: Dynamics, name: str, space: Any) -> None:
 
 
 class Tracker:
+    """Checks what the planner is told, updates the belief with it, and loads the belief for each search."""
+
     def __init__(
         self,
         dynamics: Dynamics,
@@ -103,15 +105,15 @@ class Tracker:
         """Whether no decision has followed the last advance."""
         self._noted: tuple[int, int] | None = None
         """The belief's resets and steps when the monitor last noted the real state."""
-        self._key = self._dealt_key = 0
+        self._key = self._loaded_key = 0
         self._version: object = object()
-        """The belief's when it was last dealt or advanced. Only then does the key lead to it."""
+        """The belief's version when `_key`, the key of the history, was last right for it."""
 
     def _take(self, belief: Any) -> tuple[Any, BeliefUpdater]:
         if belief is None:
             belief = Belief(self.dynamics, seed=int(self._rng.integers(2**63)))
         elif isinstance(belief, Belief):
-            filter_of(belief).lend_seed(int(self._rng.integers(2**63)))
+            filter_of(belief).adopt_seed(int(self._rng.integers(2**63)))
         elif not all(callable(getattr(belief, name, None)) for name in ("sample", "update")):
             raise SettingError(
                 f"belief={belief!r} is not valid. Give a mctsplan.Belief, or an object with the methods "
@@ -131,17 +133,17 @@ class Tracker:
         progress, seen = self._monitor.progress(), self._monitor.observation()
         if progress and progress.steps == self._updater.steps == 0 and seen is not UNKNOWN:
             with suppress(ProblemError):  # the user may yet reset it, or supply a belief
-                self._updater.open(seen)
+                self._updater.observe_first(seen)
 
     def catch_up(self, observation: Any, info: Any) -> None:
         """Before a decision: see that no step was missed, and start the belief on a new episode."""
-        updater, anew = self._updater, self._step_count.require(0)
+        updater, new_episode = self._updater, self._step_count.require(0)
         seen, legal = self._seen(observation), self._monitor.legal(observation, info)
-        if anew:
+        if new_episode:
             updater.reset(seen)
         updater.follow(Since.NOTHING if updater.steps else Since.ANYTHING, self._monitor.env)
-        if not anew and seen is not UNKNOWN and self._step_count.is_at_start():
-            updater.open(seen)
+        if not new_episode and seen is not UNKNOWN and self._step_count.is_at_start():
+            updater.observe_first(seen)
         if legal is not None or self._has_changed():
             self._legal = legal
         self._is_advanced = False
@@ -149,8 +151,8 @@ class Tracker:
 
     def advance(self, action: Any, observation: Any) -> None:
         updater, monitor, actions = self._updater, self._monitor, self.dynamics.adapter.traits.actions
-        code, anew = actions.encode(action), self._step_count.require(1)
-        is_followed = not (anew or self._has_changed())
+        code, new_episode = actions.encode(action), self._step_count.require(1)
+        is_followed = not (new_episode or self._has_changed())
         if is_followed and self._legal and code not in self._legal:
             raise ProblemError(
                 f"{action!r} was not legal in {self.dynamics.name}. Give the action that was played, one of "
@@ -158,16 +160,16 @@ class Tracker:
             )
         seen = self._seen(observation)
         if self._repeats_last_advance(action, seen):
-            raise self._step_count.surplus()
-        is_sure = self._confirms(action, seen, anew)
+            raise self._step_count.extra_advance()
+        is_sure = self._confirms(action, seen, new_episode)
         updater.follow(Since.ONE_STEP if is_sure else Since.ANYTHING, monitor.env)
         if monitor.has_ended():
-            updater.finish(action, seen, anew=anew)
+            updater.finish(action, seen, new_episode=new_episode)
         else:
             is_real = monitor.observation() is not UNKNOWN or (
-                is_sure and monitor.goes_on() and self.dynamics.admits(seen)
+                is_sure and monitor.goes_on() and self.dynamics.is_observation(seen)
             )
-            updater.update(action, seen, real=is_real, anew=anew)
+            updater.update(action, seen, real=is_real, new_episode=new_episode)
         self._note()
         self._legal, self._is_advanced = None, True
         with suppress(ProblemError):  # a last step may leave an empty mask
@@ -180,52 +182,49 @@ class Tracker:
         self._monitor.note()
         self._noted = self._updater.resets, self._updater.steps
 
-    def _confirms(self, action: Any, observation: Any, anew: bool) -> bool:
+    def _confirms(self, action: Any, observation: Any, new_episode: bool) -> bool:
         updater = self._updater
-        if anew or self._noted != (updater.resets, updater.steps):
+        if new_episode or self._noted != (updater.resets, updater.steps):
             self._monitor.note(is_running=False)
 
-        def is_told(shown: Any) -> bool:
-            """The belief has its own message for what is no observation at all."""
-            if isinstance(updater, ParticleFilter) and self.dynamics.admits(observation):
+        def is_given(shown: Any) -> bool:
+            """True for a malformed observation too, for which the belief has a better error."""
+            if isinstance(updater, ParticleFilter) and self.dynamics.is_observation(observation):
                 return updater.is_same(observation, shown)
             return True
 
-        return self._monitor.confirms(action, is_told, self._legal)
+        return self._monitor.confirms(action, is_given, self._legal)
 
     def load_particles(self, adapter: HiddenAdapter) -> bool:
-        """Give the search the belief's states and its history's key. Say if earlier searches still apply."""
+        """Give the search the belief's states and the history's key. Return whether its tree is valid."""
         holds = not self._has_changed()
-        particles = self._updater.deal(self.dynamics, self._rng, goes_on=self._monitor.env is not None)
+        particles = self._updater.sample(self.dynamics, self._rng, goes_on=self._monitor.env is not None)
         self.dynamics.reseed(self._rng)
         adapter.set_particles(_allowing(adapter, particles, self._legal) if self._legal else particles)
         adapter.set_root_actions(self._legal or ())
         adapter.interface.root_key, adapter.interface.sample_number = self._key, 0
-        holds = holds and (self._updater.version is not None or self._key != self._dealt_key)
-        self._version, self._dealt_key = self._updater.version, self._key
+        holds = holds and (self._updater.version is not None or self._key != self._loaded_key)
+        self._version, self._loaded_key = self._updater.version, self._key
         return holds
 
     def require_mask(self, adapter: Adapter) -> None:
-        """Without the real mask, the belief's states must agree on it."""
-        if (
-            self._legal is not None
-            or not isinstance(self._monitor, EnvMonitor)
-            or not adapter.interface.masked
-        ):
-            return
-        if len(set(_masks(adapter, _COMPARED_MASKS))) > 1:
+        """If the real action mask is unknown, raise unless the belief's states agree on one."""
+        is_unknown = (
+            self._legal is None and isinstance(self._monitor, EnvMonitor) and adapter.interface.masked
+        )
+        if is_unknown and len(set(_masks(adapter, _COMPARED_MASKS))) > 1:
             raise Unobserved(
                 f"{self.dynamics.name} gives its action mask only with each info, and the belief cannot tell "
                 "the present one. Pass it in: planner.plan(observation=observation, info=info)."
             )
 
     def _repeats_last_advance(self, action: Any, observation: Any) -> bool:
-        """Where no steps are counted, a doubled advance must be told from a step that changed nothing."""
+        """Whether `advance` was called twice for one step, in an environment that counts no steps."""
         updater, monitor = self._updater, self._monitor
-        if not (self._is_advanced and isinstance(monitor, EnvMonitor) and self._step_count.stands_still()):
+        if not (self._is_advanced and isinstance(monitor, EnvMonitor) and self._step_count.is_unchanged()):
             return False
         assert isinstance(updater, ParticleFilter)
-        particles = updater.track.cloud.particles
+        particles = updater.state.particles.states
         return updater.was_last(action, observation) and monitor.always_changes(particles, action)
 
     def _has_changed(self) -> bool:
@@ -237,21 +236,20 @@ class Tracker:
         if monitor.contradicts(observation):
             raise ProblemError(
                 f"{observation!r} is not what {self.dynamics.name} shows, which is "
-                f"{monitor.observation()!r}. "
-                "Pass what reset() or step() returned. The belief is as it was."
+                f"{monitor.observation()!r}. Pass what reset() or step() returned. The belief is as it was."
             )
         real = monitor.observation()
         return observation if real is UNKNOWN else real
 
     def _key_after(self, code: Any, observation: Any) -> int:
         adapter = self.dynamics.adapter
-        percept = np.clip(np.array(adapter.observations.encode(observation), np.float64), -(2.0**62), 2.0**62)
+        encoded = np.clip(np.array(adapter.observations.encode(observation), np.float64), -(2.0**62), 2.0**62)
         action = -1 if adapter.interface.dimensions else code
-        return int(_history_key(mix(self._key ^ action), percept.tolist(), len(percept)))
+        return int(_history_key(mix(self._key ^ action), encoded.tolist(), len(encoded)))
 
 
 def _allowing(adapter: HiddenAdapter, particles: NDArray[Any], legal: list[int]) -> NDArray[Any]:
-    """A mask that depends on what is hidden is evidence too: keep the particles that have it, if any do."""
+    """Keep the particles whose legal actions are the real ones, if any: the mask is evidence too."""
     adapter.set_particles(particles)
     wanted = frozenset(legal)
     if set(_masks(adapter, _COMPARED_MASKS)) == {wanted}:
@@ -262,7 +260,7 @@ def _allowing(adapter: HiddenAdapter, particles: NDArray[Any], legal: list[int])
 
 
 def _masks(adapter: Adapter, count: int) -> list[frozenset[int]]:
-    """The legal actions in each of the first deals."""
+    """The legal actions in each of the first `count` determinisations."""
     masks, adapter.interface.sample_number = [], 0
     with adapter.isolated():
         for _ in range(count):
@@ -273,11 +271,11 @@ def _masks(adapter: Adapter, count: int) -> list[frozenset[int]]:
 
 
 def sample_determinisations(adapter: HiddenAdapter) -> Determinisations:
-    """What a problem that redraws its hidden state may be in. It moves no generator of the search."""
-    deals, particles = adapter.interface.sample_number, []
+    """States that a problem with `resample` may be in. The search's random streams do not move."""
+    sample_number, particles = adapter.interface.sample_number, []
     with adapter.isolated():
-        for _ in range(_SHOWN_DEALS):
+        for _ in range(_SHOWN_SAMPLES):
             adapter.rewind()
             particles.append(adapter.current_particle())
-    adapter.interface.sample_number = deals
+    adapter.interface.sample_number = sample_number
     return Determinisations(adapter.states_of(np.concatenate(particles)))

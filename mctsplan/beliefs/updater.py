@@ -1,4 +1,4 @@
-"""What a planner needs from a belief, and how one of the user's own kind gives it."""
+"""What a planner needs from a belief, and the adapter for a belief of the user's own class."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -15,6 +15,8 @@ _SAMPLES = 256
 
 
 class BeliefUpdater(ABC):
+    """A belief as the `Tracker` sees it."""
+
     steps: int
     """The updates since the last reset."""
     resets: int
@@ -22,42 +24,44 @@ class BeliefUpdater(ABC):
     """Replaced by another object whenever the belief changes; None if that cannot be told."""
 
     @abstractmethod
-    def update(self, action: Any, observation: Any, *, real: bool = False, anew: bool = False) -> None:
-        """A `real` step is known to have happened, and to leave the episode going. `anew` resets first."""
+    def update(self, action: Any, observation: Any, *, real: bool = False, new_episode: bool = False) -> None:
+        """Take in a step, after a reset if `new_episode`. A `real` one surely happened and did not end it."""
 
-    def finish(self, action: Any, observation: Any, *, anew: bool = False) -> None:
+    def finish(self, action: Any, observation: Any, *, new_episode: bool = False) -> None:
         """Take in a step that is known to have ended the episode."""
-        self.update(action, observation, anew=anew)
+        self.update(action, observation, new_episode=new_episode)
 
     @abstractmethod
     def reset(self, observation: Any = UNKNOWN) -> None: ...
 
     def follow(self, since: Since = Since.ANYTHING, env: Any = None) -> None:  # noqa: B027
-        """Take on the problem's present parameters."""
+        """Take over the problem's present parameters."""
 
-    def open(self, observation: Any) -> None:  # noqa: B027
-        """Hear the first observation, before any update."""
+    def observe_first(self, observation: Any) -> None:  # noqa: B027
+        """Take in the first observation, before any update."""
 
     def forget_start(self) -> None:  # noqa: B027
-        """The states that it began with were those of a progress in mid-episode, and will not serve again."""
+        """Drop the states that it was given: they were from mid-episode, so a reset must not use them."""
 
     @abstractmethod
-    def deal(self, dynamics: Dynamics, rng: np.random.Generator, goes_on: bool) -> NDArray[Any]:
-        """Equally likely particles of `dynamics`. The episode may be known to go on."""
+    def sample(self, dynamics: Dynamics, rng: np.random.Generator, goes_on: bool) -> NDArray[Any]:
+        """Equally likely particles of `dynamics`. `goes_on` says that the episode is known not to be over."""
 
 
 class CustomBelief(BeliefUpdater):
+    """Wraps any object with `sample(rng)` and `update(action, observation)`."""
+
     version = None
 
     def __init__(self, belief: Any) -> None:
         self._belief, self.steps, self.resets = belief, 0, 0
 
-    def update(self, action: Any, observation: Any, *, real: bool = False, anew: bool = False) -> None:
+    def update(self, action: Any, observation: Any, *, real: bool = False, new_episode: bool = False) -> None:
         if observation is UNKNOWN:
             raise ProblemError(
                 "No observation was given, and the belief needs it: advance(action, observation)."
             )
-        if anew:
+        if new_episode:
             self.reset()
         self._belief.update(action, observation)
         self.steps += 1
@@ -67,5 +71,5 @@ class CustomBelief(BeliefUpdater):
             self._belief.reset()
         self.steps, self.resets = 0, self.resets + 1
 
-    def deal(self, dynamics: Dynamics, rng: np.random.Generator, goes_on: bool) -> NDArray[Any]:
+    def sample(self, dynamics: Dynamics, rng: np.random.Generator, goes_on: bool) -> NDArray[Any]:
         return dynamics.particles_of([self._belief.sample(rng) for _ in range(_SAMPLES)])

@@ -14,6 +14,8 @@ Feature = str | Callable[[Any], Any]
 
 
 class WeightedStates(ABC):
+    """A distribution over states, with summaries of their features."""
+
     @property
     @abstractmethod
     def states(self) -> tuple[Any, ...]:

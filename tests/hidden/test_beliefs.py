@@ -272,7 +272,7 @@ def test_what_a_belief_remembers_is_bounded():
     for _ in range(4):
         for _ in range(128):
             belief.update(WAIT, Safe.SILENCE)
-        sizes.append(len(pickle.dumps(filter_of(belief).track)))
+        sizes.append(len(pickle.dumps(filter_of(belief).state)))
     assert sizes[-1] <= sizes[1] + 8
 
 
