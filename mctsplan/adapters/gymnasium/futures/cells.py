@@ -1,22 +1,25 @@
-"""Reading a series as an array of cells and writing one back, whatever holds it.
+"""Reading a series as an array of cells and writing one back, whatever container holds it.
 
-It may be an array, a list, a deque, a tuple, a set, a dict, a data frame or a tensor. A list of like records
-is a table, with a column for each of their attributes.
+The container may be an array, a list, a deque, a tuple, a set, a dict, a data frame or a tensor. A list of
+records with the same attributes is a table, with a column for each attribute.
 """
 
 import array
 import copy
 import datetime
 import enum
+import math
 import numbers
 from collections import deque
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.adapters.python_state.digests import digest
+from mctsplan.adapters.python_state.generator_paths import Path
 from mctsplan.adapters.python_state.introspection import (
     SCALARS,
     Kind,
@@ -31,9 +34,9 @@ Cells = NDArray[Any]
 _ATOMS = (numbers.Number, np.generic, enum.Enum, datetime.date, datetime.timedelta, np.random.SeedSequence)
 _SEQUENCES = (list, tuple, deque, bytearray, array.array)
 _FEWEST_NAMED, _SHORTEST_TEXT = 5, 6
-"""A dict with so many like numbers under names may be a series, as by months. So may so long a string."""
+"""A dict with this many named values of one type may be a series, as by months; so may a string this long."""
 _MOST_HOLDERS = 16
-"""A longer list of unlike objects is a series of them. The objects in a shorter one are looked into."""
+"""A longer list of objects is a series of them. In a shorter one, each object is searched for fields."""
 
 
 def is_scalar(value: Any) -> bool:
@@ -62,7 +65,7 @@ def is_text(value: Any) -> bool:
 
 
 def _rows(value: Any) -> list[Any] | None:
-    """A dict's rows begin with their keys, which may be what is random."""
+    """The rows of a container, or None if it is no series. A flat dict's rows include its keys."""
     if isinstance(value, dict):
         is_flat = _is_flat_dict(value)
         if all(isinstance(key, str) for key in value) and value:
@@ -131,19 +134,19 @@ def _record_like(record: Any, items: list[Any]) -> Any:
         return tuple.__new__(type(record), items)
     if isinstance(record, list | deque):
         return type(record)(items)
-    twin = copy.copy(record)
+    copied = copy.copy(record)
     for name, item in zip(_entries(record), items, strict=True):
-        if isinstance(twin, dict):
-            twin[name] = item
+        if isinstance(copied, dict):
+            copied[name] = item
         else:
-            object.__setattr__(twin, name, item)
-    return twin
+            object.__setattr__(copied, name, item)
+    return copied
 
 
 def with_cells(value: Any, cells: Cells, like: Any = None, *, fresh: bool = False) -> Any:
-    """`value` with other cells: itself, changed in place, if it owns its memory and need not be `fresh`.
+    """`value` with other cells. It is changed in place if it owns its memory, unless `fresh` is set.
 
-    `like` is a record to go by, in case that `value` is empty.
+    `like` is a row whose type the new rows take if `value` is empty.
     """
     if isinstance(value, str):
         return "".join(cells.tolist())
@@ -173,7 +176,7 @@ def with_cells(value: Any, cells: Cells, like: Any = None, *, fresh: bool = Fals
     if cells.ndim == 2:
         like = next(iter(value.values() if isinstance(value, dict) else value), like)
         rows = [_record_like(like, items) for items in rows]
-    elif cells.dtype == object:  # a step may change an object that it has been dealt
+    elif cells.dtype == object:  # copy the rows, since a step may change them
         rows = [row if is_scalar(row) else copy.deepcopy(row) for row in rows]
     return with_rows(value, rows)
 
@@ -182,12 +185,8 @@ def is_listed(value: Any) -> bool:
     return isinstance(value, _SEQUENCES)
 
 
-def reordered(value: Any, rows: list[Any], order: NDArray[np.intp]) -> Any:
-    """A list, deque or tuple with the very same `rows` in another order."""
-    return with_rows(value, [rows[index] for index in order.tolist()])
-
-
 def with_rows(value: Any, rows: list[Any]) -> Any:
+    """A container like `value` that holds these very objects; `value` itself if it can be changed."""
     if isinstance(value, tuple | frozenset):
         return class_info(type(value)).base.__new__(type(value), rows)
     if isinstance(value, dict):
@@ -238,3 +237,25 @@ def numbers_in(observation: Any) -> NDArray[np.float64]:
         return np.concatenate([np.zeros(0), *map(numbers_in, observation)])
     cells = None if is_scalar(observation) else cells_of(observation)
     return codes_of(observation if cells is None else cells).ravel()
+
+
+@dataclass
+class Column:
+    """One line of cells through a field, along the axis that is taken for time."""
+
+    path: Path
+    axis: int
+    place: int
+    """Its index among the lines along that axis."""
+    backwards: bool = False
+
+    def table(self, cells: Cells) -> Cells:
+        """The field with a row for each time and a column for each line: a view, where that is possible."""
+        rows = cells.swapaxes(self.axis, 0)
+        rows = rows.reshape(len(rows), math.prod(rows.shape[1:]))
+        return rows[::-1] if self.backwards else rows
+
+    def field(self, table: Cells, like: Cells) -> Cells:
+        """The inverse of `table`, for a field shaped `like` this one."""
+        rest = like.swapaxes(self.axis, 0).shape[1:]
+        return (table[::-1] if self.backwards else table).reshape(len(table), *rest).swapaxes(self.axis, 0)

@@ -6,19 +6,20 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mctsplan.adapters.gymnasium.futures.cells import numbers_in, with_cells
-from mctsplan.adapters.gymnasium.futures.fields import Fields, put
+from mctsplan.adapters.gymnasium.futures.cells import numbers_in
+from mctsplan.adapters.gymnasium.futures.fields import Fields, write
+from mctsplan.adapters.gymnasium.futures.statistics import Vector
 from mctsplan.adapters.python_state.digests import digest
-from mctsplan.adapters.python_state.generator_paths import Path, follow_path
+from mctsplan.adapters.python_state.generator_paths import Path
 from mctsplan.errors import SnapshotError
 from mctsplan.side_effects import simulated
 
-Vector = NDArray[np.float64]
 Change = Callable[[list[Any]], Any]
+"""Edits a state, given the objects that hold it."""
 
 FAILED = -1e18
+"""The reward of a step that has raised an exception."""
 _TRIES, _SHORT = 8, 16
 
 
@@ -27,13 +28,13 @@ class ResetError(Exception):
 
 
 class EpisodeRunner(ABC):
-    """A private copy of a problem, which can be reset. Nothing that happens there bears on the real one."""
+    """A private copy of a problem, which can be reset. Nothing done to it affects the real one."""
 
     most_steps: int
     """The longest episode that is worth playing."""
 
     obstacle: str | None = None
-    """Why no future can be drawn anew here, if none can."""
+    """Why futures cannot be redrawn in this problem, if they cannot."""
     may_draw_in_reset = True
     """False where its code shows that a reset draws nothing, whatever its options."""
 
@@ -43,7 +44,7 @@ class EpisodeRunner(ABC):
 
     @abstractmethod
     def reset(self, seed: int, *, again: bool = False) -> None:
-        """Reset a copy of the live problem or, `again`, the copy as it now is."""
+        """Reset a fresh copy of the live problem or, with `again`, the copy as it now is."""
 
     def reset_from(self, generator: Any) -> None:
         """Reset a copy of the live problem, which draws from a NumPy `generator` in place of its own."""
@@ -82,7 +83,7 @@ class EpisodeRunner(ABC):
     def step(self, action: Any) -> tuple[Any, bool]:
         """The reward, and whether the episode has ended.
 
-        An error ends it with the reward `FAILED`: private episodes go where the real one may never get.
+        An exception ends it with the reward `FAILED`, since random play may reach unusual states.
         """
         try:
             return self._step(action)
@@ -98,58 +99,62 @@ class EpisodeRunner(ABC):
     def load(self, saved: Any) -> None: ...
 
     @abstractmethod
-    def reseed(self, luck: int) -> None:
-        """Make all further random numbers depend on `luck` alone."""
+    def reseed(self, stream: int) -> None:
+        """Make all further random numbers depend on the seed `stream` alone."""
 
 
 class Result(NamedTuple):
+    """What one step gives."""
+
     seen: Vector
-    paid: Vector
-    """The rewards, and whether the episode has ended."""
+    rewards: Vector
+    """Each player's, followed by 1 if the episode has ended and 0 if not."""
 
 
 @dataclass
 class Episode:
+    """A recorded episode, which can be replayed from its snapshot and the seed of its random stream."""
+
     start: Any
-    luck: int
+    stream: int
     actions: list[Any] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
 
     @property
     def has_ended(self) -> bool:
-        return bool(self.results and self.results[-1].paid[-1])
+        return bool(self.results and self.results[-1].rewards[-1])
 
 
 class Difference(NamedTuple):
-    """Where a changed episode first parts from the original."""
+    """Where a changed episode first differs from the original."""
 
     step: int
     """Counted from 0."""
     in_reward: bool
     components: frozenset[int]
-    """Those of the observation that differ."""
+    """The indices of the observation's numbers that differ."""
 
 
 def setting(path: Path, value: Any, *, fresh: bool = False) -> Change:
-    """The change that gives a field a value, or a series its cells."""
-
-    def change(roots: list[Any]) -> None:
-        is_series = isinstance(value, np.ndarray)
-        put(roots, path, with_cells(follow_path(roots, path), value, fresh=fresh) if is_series else value)
-
-    return change
+    """The change that writes a field."""
+    return lambda roots: write(roots, path, value, fresh=fresh)
 
 
 class Experiments:
+    """Plays and replays private episodes. It has a fixed seed, so its findings repeat."""
+
     def __init__(
         self, runner: EpisodeRunner, refills: dict[Path, Change] | None = None, *, from_live: bool = False
     ) -> None:
-        """Each start first uses up the blocks in `refills`. With `from_live` there is no reset."""
+        """`refills` holds the changes that use up buffers of random numbers at each start.
+
+        With `from_live`, episodes start from the live state and not from a reset.
+        """
         self.runner, self.refills, self.from_live = runner, refills or {}, from_live
         self._latest: Episode | None = None
         self.rng = np.random.default_rng(0x66757475)
         self.again = False
-        """Whether each reset follows the one before, for a problem that counts its episodes into its seed."""
+        """Whether resets follow one another in one copy, for a problem that seeds by its count of episodes."""
         self.delay = 0
         """The steps that are played before an episode is taken to start."""
         self._final: set[int] = set()
@@ -160,7 +165,7 @@ class Experiments:
         return int(self.rng.integers(2**31))
 
     def undo(self) -> None:
-        """Take back the last experiment. It may have changed a list that the program has cached."""
+        """Undo the last experiment, which may have changed a list that the program has cached."""
         if self._latest:
             self.runner.load(self._latest.start)
         self._latest = None
@@ -173,13 +178,13 @@ class Experiments:
         else:
             self.runner.reset(seed, again=again)
 
-    def use_up(self, change: Change, luck: int) -> bool:
-        """Bring a block to its end by `change`, and play past that. Return whether the rules allow it."""
-        ground, choices = self.runner, np.random.default_rng(0)
-        ground.reseed(luck)
+    def use_up(self, change: Change, stream: int) -> bool:
+        """Move a buffer to its end by `change`, and play a few steps. Return whether that raised nothing."""
+        runner, choices = self.runner, np.random.default_rng(0)
+        runner.reseed(stream)
         try:
-            change(ground.roots())
-            any(ground.step(ground.choose(choices))[1] for _ in range(4))
+            change(runner.roots())
+            any(runner.step(runner.choose(choices))[1] for _ in range(4))
         except SnapshotError:
             raise
         except Exception:
@@ -210,11 +215,14 @@ class Experiments:
         *,
         hold: bool = False,
         seed: int | None = None,
-        luck: int | None = None,
+        stream: int | None = None,
     ) -> Episode:
-        """A new episode of random actions, which depend on `choices`. `watch` is called in each state."""
+        """A new episode of random actions, seeded by `choices`. `watch` is called in each state.
+
+        With `hold`, one action is repeated for as long as it is legal.
+        """
         goes_on = self.start(seed)
-        episode = Episode(self.runner.save(), self.seed() if luck is None else luck)
+        episode = Episode(self.runner.save(), self.seed() if stream is None else stream)
         self._resume(episode)
         watch()
         if goes_on:
@@ -231,10 +239,10 @@ class Experiments:
         hold: bool = False,
         may_stop: bool = False,
     ) -> None:
-        ground, actions = self.runner, episode.actions
-        while len(actions) < min(length, ground.most_steps) and not episode.has_ended:
-            repeats = hold and actions and ground.allows(actions[-1])
-            actions.append(actions[-1] if repeats else ground.choose(rng) if may_stop else self._choose(rng))
+        runner, actions = self.runner, episode.actions
+        while len(actions) < min(length, runner.most_steps) and not episode.has_ended:
+            repeats = hold and actions and runner.allows(actions[-1])
+            actions.append(actions[-1] if repeats else runner.choose(rng) if may_stop else self._choose(rng))
             episode.results.append(self.step(actions[-1]))
             watch()
 
@@ -246,6 +254,7 @@ class Experiments:
         return action
 
     def learn_endings(self) -> None:
+        """Find the actions that always end an episode."""
         ended, continued = set[int](), set[int]()
         for choices in range(_TRIES):
             episode = self.play(choices, _TRIES)
@@ -256,7 +265,7 @@ class Experiments:
         self._final = ended - continued
 
     def episode(self, index: int) -> Episode:
-        """One of the episodes that all experiments share. Most last as long as they can be made to."""
+        """One of the recorded episodes that all experiments share. Most are made as long as possible."""
         key = self.delay, self.runner.most_steps, index
         if key not in self._episodes:
             rng, most = np.random.default_rng([index, 1]), self.runner.most_steps
@@ -270,7 +279,7 @@ class Experiments:
         return self._episodes[key]
 
     def held_episode(self, index: int) -> Episode:
-        """A short one that keeps to one action, so that ages and stocks get far."""
+        """A short episode that repeats one action, so that ages and stocks reach extreme values."""
         key = self.delay, 0, index
         if key not in self._episodes:
             self._episodes[key] = self.play(index, 2 * _SHORT, hold=True)
@@ -291,10 +300,10 @@ class Experiments:
             self.undo()
         self._latest = episode
         self.runner.load(episode.start)
-        self.runner.reseed(episode.luck)
+        self.runner.reseed(episode.stream)
 
     def go_to(self, episode: Episode, step: int) -> list[Any]:
-        """Stand before that step, and return the roots there."""
+        """Replay up to just before that step, and return the roots there."""
         self._resume(episode)
         for action in episode.actions[:step]:
             self.runner.step(action)
@@ -317,27 +326,38 @@ class Experiments:
             if not self.runner.allows(action):
                 return
             yield (result := self.step(action))
-            if result.paid[-1]:
+            if result.rewards[-1]:
                 return
 
     @simulated
     def difference(
-        self, episode: Episode, change: Change, at: int = 0, until: int | None = None, *, paid: bool = False
+        self,
+        episode: Episode,
+        change: Change,
+        at: int = 0,
+        until: int | None = None,
+        *,
+        differs: Callable[[int, Result], bool] | None = None,
     ) -> Difference | None:
-        """The first difference that `change` makes; with `paid`, the first in the rewards."""
+        """The first difference that `change`, made before step `at`, makes to the results.
+
+        `differs(step, result)`, if given, decides what counts as one.
+        """
         step = at
         try:
-            for (seen, reward), (then, earned) in zip(
-                self.replay(episode, change, at, until), episode.results[at:], strict=False
-            ):
-                in_reward = reward.tobytes() != earned.tobytes()
-                if in_reward or (not paid and seen.tobytes() != then.tobytes()):
-                    differs = np.flatnonzero(seen != then) if len(seen) == len(then) else range(len(then))
-                    return Difference(step, in_reward, frozenset(map(int, differs)))
+            for result in self.replay(episode, change, at, until):
+                seen, then = result.seen, episode.results[step]
+                in_reward = result.rewards.tobytes() != then.rewards.tobytes()
+                if differs and differs(step, result):
+                    return Difference(step, True, frozenset())
+                if not differs and (in_reward or seen.tobytes() != then.seen.tobytes()):
+                    is_alike = len(seen) == len(then.seen)
+                    components = np.flatnonzero(seen != then.seen) if is_alike else range(len(then.seen))
+                    return Difference(step, in_reward, frozenset(map(int, components)))
                 step += 1
         except SnapshotError:
             raise
         except Exception:  # the change has made a state that the rules do not allow, so it mattered
             return Difference(step, True, frozenset())
-        has_stopped = step < len(episode.actions[:until]) and not paid
+        has_stopped = step < len(episode.actions[:until]) and not differs
         return Difference(step, False, frozenset()) if has_stopped else None

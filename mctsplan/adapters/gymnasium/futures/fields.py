@@ -7,21 +7,20 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.code_analysis.reach import Variable
-from mctsplan.adapters.gymnasium.futures.cells import cells_of, is_scalar, is_text, number_of
+from mctsplan.adapters.gymnasium.futures.cells import cells_of, codes_of, is_scalar, is_text, with_cells
+from mctsplan.adapters.python_state.digests import digest
 from mctsplan.adapters.python_state.generator_paths import Path, follow_path, hops_from
 from mctsplan.adapters.python_state.introspection import Kind, kind_of
 
 
 class Fields(dict[Path, Any]):
-    """A field that a state lacks is `None` there."""
+    """A state's fields by path. One that the state lacks reads as `None`."""
 
     def __missing__(self, path: Path) -> Any:
         return None
 
 
 _MOST_FIELDS, _MOST_NAMED = 5_000, 64
-_SMALL = 4
-"""The cells of a series this short, such as a position, may each be a counter."""
 _LEAVES = (Kind.ATOM, Kind.DRAWING, Kind.GENERATOR, Kind.SPACE)
 
 
@@ -31,10 +30,6 @@ def _variable(holder: Variable, name: str) -> Any:
 
 def _remaining(iterator: Any, name: None) -> int:
     return length_hint(iterator)
-
-
-def _length(series: Any, name: None) -> int:
-    return len(series)
 
 
 def _is_name(key: Any) -> bool:
@@ -77,7 +72,7 @@ def fields_of(
                 if (cells := cells_of(part)) is not None:
                     fields[(*path, hop)] = cells
                     if isinstance(part, dict) and len(part) <= _MOST_NAMED and all(map(_is_name, part)):
-                        pending.append(((*path, hop), part))  # it may as well be a record
+                        pending.append(((*path, hop), part))  # it may also be a record of separate fields
                 elif enters_native or kind_of(part) is not Kind.OPAQUE:
                     pending.append(((*path, hop), part))
         if len(fields) > _MOST_FIELDS:
@@ -91,7 +86,15 @@ def read(roots: list[Any], path: Path) -> Any:
     return value if is_scalar(value) and not is_text(value) else cells_of(value)
 
 
+def write(roots: list[Any], path: Path, value: Any, like: Any = None, *, fresh: bool = False) -> None:
+    """The inverse of `read`. The cells of a series go into the container that is there; see `with_cells`."""
+    if isinstance(value, np.ndarray):
+        value = with_cells(follow_path(roots, path), value, like, fresh=fresh)
+    put(roots, path, value)
+
+
 def put(roots: list[Any], path: Path, value: Any) -> None:
+    """Make `path` lead to this very object."""
     holder, (hop, name) = follow_path(roots, path[:-1]), path[-1]
     if hop(holder, name) is value:
         return
@@ -107,46 +110,21 @@ def put(roots: list[Any], path: Path, value: Any) -> None:
         raise TypeError(f"{name_of(path)} cannot be replaced")
 
 
-def counters_in(fields: dict[Path, Any]) -> list[Path]:
-    """The paths to all that could count time or point into a series: numbers, times and lengths."""
-    paths: list[Path] = []
-    for path, value in fields.items():
-        if not isinstance(value, np.ndarray):
-            paths += [path] * (number_of(value) is not None and not isinstance(value, bool))
-        elif value.ndim:
-            paths.append((*path, (_length, None)))
-            is_small = value.ndim == 1 and len(value) <= _SMALL
-            paths += [(*path, (getitem, index)) for index in range(len(value) * is_small)]
-    return paths
-
-
-def _clock(roots: list[Any], parts: tuple[Path, int, Path]) -> float:
-    return count_at(roots, parts[0]) * parts[1] + count_at(roots, parts[2])
-
-
-def clocks_in(paths: list[Path], counts: Any) -> list[Path]:
-    """Pairs such as day and hour, each as the path to one counter. `counts` has a row for each state."""
-    if counts.dtype.kind != "i" or len(counts) < 4:
-        return []
-    steps, clocks = np.diff(counts, axis=0).T, list[Path]()
-    for fast, rises in zip(paths, steps, strict=True):
-        period = 1 - int(rises.min())
-        for slow, carries in zip(paths, steps, strict=True) if period > 1 else ():
-            if (period * carries + rises == 1).mean() > 0.9 and carries.any():
-                clocks.append(((_clock, (slow, period, fast)),))
-    return clocks
-
-
-def count_at(roots: list[Any], path: Path) -> float:
-    number = number_of(follow_path(roots, path))
-    return np.nan if number is None else number
-
-
 def name_of(path: Path) -> str:
-    """As the user would write it, without the root."""
+    """The expression for a field as a user would write it, without the root."""
     parts = [
         f"[{name!r}]" if hop is getitem else f".{name}"
         for hop, name in path[1:]
         if hop is getitem or isinstance(name, str)
     ]
     return "".join(parts).lstrip(".")
+
+
+def equal(one: Any, other: Any) -> bool:
+    """Whether two values of a field are the same."""
+    if isinstance(one, np.ndarray) or isinstance(other, np.ndarray):
+        is_alike = np.shape(one) == np.shape(other) and type(one) is type(other)
+        return is_alike and (
+            one.tobytes() == other.tobytes() or np.array_equal(codes_of(one), codes_of(other))
+        )
+    return bool(one == other) or digest(one) == digest(other)

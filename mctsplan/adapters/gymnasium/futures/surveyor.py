@@ -1,4 +1,4 @@
-"""Keeping a problem's survey up to date, and saying what it has found."""
+"""Keeping a problem's survey up to date, and reporting what it has found."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -25,6 +25,8 @@ def notify_hidden_state(name: str, what: str) -> None:
 
 
 class Surveyor(ABC):
+    """Runs the survey for one kind of problem, and turns its findings into errors and notices."""
+
     remedies = (
         "plan with belief=mctsplan.Belief(env); or, to show the search that future, pass foresight=True"
     )
@@ -33,7 +35,7 @@ class Surveyor(ABC):
         self._name, self.is_fair, self._found = name, is_fair, Survey()
         self._settings = 0
         self.count = 0
-        """Of the surveys made."""
+        """The number of surveys made so far."""
 
     @abstractmethod
     def _runner(self) -> AbstractContextManager[EpisodeRunner]:
@@ -53,7 +55,7 @@ class Surveyor(ABC):
             return experiment(runner)
 
     def survey(self) -> Survey:
-        """Raises unless all that the problem draws ahead of its time can be drawn anew."""
+        """Survey the problem. In a fair search, raise if it has a future that cannot be redrawn."""
         self._found, self.count = Survey(), self.count + 1
         try:
             self._found = self._survey()

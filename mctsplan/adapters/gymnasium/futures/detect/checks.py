@@ -1,4 +1,4 @@
-"""The survey's last checks, which catch what its experiments on single fields have missed."""
+"""The survey's checks of whole episodes, which catch what the experiments on single fields miss."""
 
 from collections import defaultdict
 from typing import Any
@@ -6,29 +6,29 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.gymnasium.futures.cells import numbers_in
-from mctsplan.adapters.gymnasium.futures.detect.census import Census, matrix_of
+from mctsplan.adapters.gymnasium.futures.detect.baseline import Baseline
 from mctsplan.adapters.gymnasium.futures.redraw.base import CannotRedrawError
-from mctsplan.adapters.gymnasium.futures.redraw.conditioning import standardised
 from mctsplan.adapters.gymnasium.futures.redraw.futures import Futures
+from mctsplan.adapters.gymnasium.futures.statistics import matrix_of, standardised
 from mctsplan.adapters.python_state.digests import digest
 
-_CHECKS, _TWINS, _STEPS = 64, 8, 32
+_CHECKS, _STARTS, _STEPS = 64, 8, 32
 
 
-def require_calibrated(census: Census, futures: Futures) -> None:
-    """Refuse if an observation tells more of the next step in private episodes than after a redraw."""
-    experiments, ground = census.experiments, census.experiments.runner
-    count = _CHECKS // 4 if census.is_slow else _CHECKS
+def require_calibrated(baseline: Baseline, futures: Futures) -> None:
+    """Refuse a redraw after which an observation predicts the next step less well than it really does."""
+    experiments, runner = baseline.experiments, baseline.experiments.runner
+    count = _CHECKS // 4 if baseline.is_slow else _CHECKS
     for steps in (0, 3):
         rows: list[list[Any]] = []
         for _ in range(count):
             episode = experiments.play(steps, steps + 1)
             if len(episode.actions) > steps:
                 roots = experiments.go_to(episode, steps)
-                before = numbers_in(ground.seen())[:256]
+                before = numbers_in(runner.seen())[:256]
                 futures.redraw(roots, futures.read_known(roots), experiments.rng)
                 results = episode.results[steps], experiments.step(episode.actions[steps])
-                rows.append([before, *(np.concatenate([one.paid, one.seen[:256]]) for one in results)])
+                rows.append([before, *(np.concatenate([one.rewards, one.seen[:256]]) for one in results)])
         if len(rows) < _CHECKS // 4:
             continue
         matrices = [matrix_of([row[part] for row in rows]) for part in range(3)]
@@ -42,25 +42,26 @@ def require_calibrated(census: Census, futures: Futures) -> None:
 
 
 def _is_spread(matrix: Any) -> Any:
+    """For each column, whether enough values differ from its median for a correlation to be trusted."""
     return (matrix != np.median(matrix, 0)).sum(0) >= len(matrix) // 8
 
 
-def hides_state_natively(census: Census) -> bool:
-    """Whether episodes that start with equal fields and observations differ under the same actions and luck.
+def hides_state_natively(baseline: Baseline) -> bool:
+    """Whether episodes with equal fields, observations, actions and random streams still differ.
 
-    Something in native code then sets them apart. If it keeps doing so while one action is held, it is taken
-    for a generator, and refused.
+    If so, native code holds hidden state. If the difference keeps changing while one action is repeated, that
+    state is taken for a generator, and refused.
     """
-    if len({start.seen.tobytes() for start in census.starts}) > len(census.starts) / 2:
+    if len({start.seen.tobytes() for start in baseline.starts}) > len(baseline.starts) / 2:
         return False
-    experiments, plays = census.experiments, defaultdict(list)
-    for index in range(_TWINS):
+    experiments, plays = baseline.experiments, defaultdict(list)
+    for index in range(_STARTS):
         seed = experiments.seed()
         experiments.start(seed)
-        glimpse = census.glimpse()
-        start = digest([glimpse.seen, *(glimpse.fields[path] for path in census.onsets)])
+        reading = baseline.reading()
+        start = digest([reading.seen, *(reading.fields[path] for path in baseline.onsets)])
         for hold in (False, True):
-            episode = experiments.play(0, _STEPS, hold=hold, seed=seed, luck=0)
+            episode = experiments.play(0, _STEPS, hold=hold, seed=seed, stream=0)
             plays[start, hold].append(matrix_of([np.concatenate(result) for result in episode.results]))
         if index == 3 and len({one.tobytes() for group in plays.values() for one in group}) <= 2:
             return False

@@ -18,20 +18,18 @@ def are_shuffles(tables: list[Cells]) -> bool:
     places = [np.searchsorted(cards, one) for one in rows]
     counts = np.array([np.bincount(one, minlength=len(cards)) for one in places])
     # Independent rows, each with a distribution of its own, would make the counts vary by this much.
-    shares = np.array(
-        [np.bincount(at, minlength=len(cards)) for at in np.array([one[:length] for one in places]).T]
-    )
-    shares = shares / len(places)
+    by_position = np.array([one[:length] for one in places]).T
+    shares = np.array([np.bincount(at, minlength=len(cards)) for at in by_position]) / len(places)
     pooled = shares.mean(0)
     independent, alike = (shares * (1 - shares)).sum(), length * (pooled * (1 - pooled)).sum()
     is_whole = not counts.var(0).any()
     is_dealt_from = counts.max(0).sum() <= 1.6 * length and counts.var(0).sum() < 0.5 * independent
     is_alike = independent > 0.9 * alike
-    return bool((is_whole or is_dealt_from) and is_alike and _pull_of_neighbours(places) < 0.1 + 2 / length)
+    return bool((is_whole or is_dealt_from) and is_alike and _serial_dependence(places) < 0.1 + 2 / length)
 
 
-def _pull_of_neighbours(places: list[Any]) -> float:
-    """How much each row tells of the next: the mean square contingency, less what chance gives."""
+def _serial_dependence(places: list[Any]) -> float:
+    """How well each row predicts the next: the mean square contingency, less its value under independence."""
     before, after = (
         np.concatenate([one[part] % 16 for one in places]) for part in (slice(-1), slice(1, None))
     )

@@ -1,7 +1,7 @@
 """Fields that a reset computes from what its first observation shows, such as distances from coordinates.
 
 A reset is run again with one of its random numbers changed. If that changes a field and not the observation,
-the field holds something that the agent does not know. Any other field is as good as shown.
+the field holds something that the agent does not know. Otherwise the agent could compute it.
 """
 
 import copy
@@ -15,27 +15,27 @@ from typing import Any
 import numpy as np
 
 from mctsplan.adapters.gymnasium.futures.cells import codes_of
-from mctsplan.adapters.gymnasium.futures.detect.census import Census, Glimpse, differing
+from mctsplan.adapters.gymnasium.futures.detect.baseline import Baseline, Reading, differing
 from mctsplan.adapters.gymnasium.futures.episodes import ResetError
 from mctsplan.adapters.python_state.generator_paths import Path
 
-_TAPES, _MOST_CALLS, _TRIALS, _FEW = 2, 24, 8, 4
+_SEEDS, _MOST_CALLS, _TRIALS, _FEW = 2, 24, 8, 4
 _FEW_VALUES = 32
-"""A whole number below this, such as an hour or a column, is told by any observation that it alters."""
+"""A whole number below this, such as an hour or a column, counts as shown if it alters the observation."""
 _ORDERINGS = ("permutation", "permuted", "shuffle", "choice")
 
 
-class Tape(np.random.Generator):
-    """A generator whose every call has a seed of its own, so that one call can change and leave the rest.
+class EditableGenerator(np.random.Generator):
+    """A generator that seeds each call separately, so that one call can be changed without moving the rest.
 
-    Trial 0 redraws all of that call, and the others change one or two of its numbers.
+    `changed` is the index of that call. Trial 0 redraws its whole result; others change one or two numbers.
     """
 
     def __init__(self, seed: int, changed: int | None = None, trial: int = 0) -> None:
         super().__init__(np.random.PCG64(seed))
         self._seed, self._changed, self._trial = seed, changed, trial
         self.sizes: list[int] = []
-        """Of what each call has given."""
+        """The size of each call's result."""
         self.changed: Any = None
         """What the changed call has given, if it was redrawn as a whole."""
 
@@ -63,25 +63,25 @@ class Tape(np.random.Generator):
         return result
 
 
-def _taped(method: str) -> Any:
+def _routed(method: str) -> Any:
     return lambda self, *arguments, **options: self._draw(method, *arguments, **options)
 
 
 for _method in dir(np.random.Generator):
     if not _method.startswith("_") and _method not in ("bit_generator", "spawn"):
-        setattr(Tape, _method, _taped(_method))
+        setattr(EditableGenerator, _method, _routed(_method))
 
 _LENDING = threading.Lock()
 
 
 @contextmanager
-def as_default_rng(tape: Tape) -> Iterator[None]:
-    """Give this thread the tape when it asks NumPy for an unseeded generator."""
+def as_default_rng(generator: EditableGenerator) -> Iterator[None]:
+    """Make `np.random.default_rng()` without a seed return this generator, in this thread."""
     with _LENDING:
         real, thread = np.random.default_rng, threading.get_ident()
 
         def default_rng(seed: Any = None) -> Any:
-            return tape if seed is None and threading.get_ident() == thread else real(seed)
+            return generator if seed is None and threading.get_ident() == thread else real(seed)
 
         np.random.default_rng = default_rng
         try:
@@ -90,58 +90,60 @@ def as_default_rng(tape: Tape) -> Iterator[None]:
             np.random.default_rng = real
 
 
-def derived(census: Census, paths: list[Path]) -> set[Path]:
+def derived(baseline: Baseline, paths: list[Path]) -> set[Path]:
     """Those of `paths` that follow from the first observation."""
     found, reached = set(paths), set[Path]()
     try:
-        for seed in range(_TAPES):
-            reaches, untold = _trace(census, seed, found)
-            found = {path for path, calls in reaches.items() if not calls & untold}
+        for seed in range(_SEEDS):
+            reaches, hidden_calls = _trace(baseline, seed, found)
+            found = {path for path, calls in reaches.items() if not calls & hidden_calls}
             reached |= {path for path, calls in reaches.items() if calls}
     except (ResetError, NotImplementedError):
         return set()
     return found & reached
 
 
-def _start(census: Census, tape: Tape) -> Glimpse:
-    census.experiments.undo()
-    census.experiments.runner.reset_from(tape)
-    return census.glimpse()
+def _start(baseline: Baseline, generator: EditableGenerator) -> Reading:
+    baseline.experiments.undo()
+    baseline.experiments.runner.reset_from(generator)
+    return baseline.reading()
 
 
-def _trace(census: Census, seed: int, paths: set[Path]) -> tuple[dict[Path, set[int]], set[int]]:
-    """The calls that reach each field which may yet be derived, and the calls that the observation hides."""
-    usual = _start(census, tape := Tape(seed))
-    erratic = differing([usual, _start(census, Tape(seed))])  # they come from another generator too
+def _trace(baseline: Baseline, seed: int, paths: set[Path]) -> tuple[dict[Path, set[int]], set[int]]:
+    """For each field that may be derived, the calls that affect it; and the calls that stay hidden."""
+    usual = _start(baseline, generator := EditableGenerator(seed))
+    erratic = differing([usual, _start(baseline, EditableGenerator(seed))])  # another generator affects these
     reaches = {path: set[int]() for path in paths.difference(erratic)}
-    readable = [path for path, onset in census.onsets.items() if onset == 0 and path not in census.unshown]
-    shown, untold = defaultdict[int, set[int]](set), set[int]()
-    calls = np.linspace(0, len(tape.sizes) - 1, min(len(tape.sizes), _MOST_CALLS)).astype(int)
+    readable = [
+        path for path, onset in baseline.onsets.items() if onset == 0 and path not in baseline.unshown
+    ]
+    shown, hidden_calls = defaultdict[int, set[int]](set), set[int]()
+    calls = np.linspace(0, len(generator.sizes) - 1, min(len(generator.sizes), _MOST_CALLS)).astype(int)
     for call, trial in product(calls.tolist(), range(_TRIALS)):
-        if not reaches or (trial >= _TRIALS // 2 and tape.sizes[call] == 1):
+        if not reaches or (trial >= _TRIALS // 2 and generator.sizes[call] == 1):
             continue
-        other = _start(census, changed := Tape(seed, call, trial))
+        other = _start(baseline, changed := EditableGenerator(seed, call, trial))
         components = _components(usual, other)
         shown[call] |= components
         for path in reaches.keys() & differing([usual, other]):
             reaches[path].add(call)
             if not components:
                 del reaches[path]
-        # A single number may be a seed or the number of a scenario, which alters all and tells nothing.
+        # A single number may be a seed or the number of a scenario, which alters much but is not shown.
         if changed.changed is not None and changed.changed.size <= _FEW:
             told = np.concatenate([other.seen, *(codes_of(other.fields[at]).ravel() for at in readable)])
-            untold |= set() if np.isin(changed.changed, [*told, *range(_FEW_VALUES)]).all() else {call}
-    return reaches, untold | _blurred(shown, tape.sizes, len(usual.seen))
+            hidden_calls |= set() if np.isin(changed.changed, [*told, *range(_FEW_VALUES)]).all() else {call}
+    return reaches, hidden_calls | _mixed_calls(shown, generator.sizes, len(usual.seen))
 
 
-def _components(one: Glimpse, other: Glimpse) -> set[int]:
+def _components(one: Reading, other: Reading) -> set[int]:
     if len(one.seen) != len(other.seen):
         return set(range(len(one.seen)))
     return set(np.flatnonzero(one.seen != other.seen).tolist())
 
 
-def _blurred(shown: dict[int, set[int]], sizes: list[int], width: int) -> set[int]:
-    """The calls that reach the observation without being told by it, as a value with noise added is not."""
+def _mixed_calls(shown: dict[int, set[int]], sizes: list[int], width: int) -> set[int]:
+    """The calls that the observation mixes, as it does a value and its noise, and so does not show."""
     visible = [call for call, components in shown.items() if components]
     if sum(sizes[call] for call in visible) > width:
         return set(visible)

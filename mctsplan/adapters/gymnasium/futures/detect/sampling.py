@@ -1,13 +1,11 @@
-"""Whether a series is used up in order, and how to tell from a state how far that has gone.
+"""Experiments that tell whether a series is used up in order, and which counter shows how far.
 
-Each experiment changes one cell, and notes the step at which that first shows. A counter *fits* the series
-if, at that very step, it passes `rate * index + offset`.
+Each experiment changes one cell, and notes the step at which that first makes a difference. A counter *fits*
+the series if, at that very step, it passes `rate * index + offset`.
 """
 
-import math
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations, pairwise
 from typing import Any, Literal, NamedTuple
@@ -15,24 +13,21 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan.adapters.gymnasium.futures.cells import Cells, codes_of
-from mctsplan.adapters.gymnasium.futures.episodes import Change, Difference, Episode, Experiments, setting
-from mctsplan.adapters.gymnasium.futures.fields import count_at, read
+from mctsplan.adapters.gymnasium.futures.cells import Cells, Column, codes_of
+from mctsplan.adapters.gymnasium.futures.counters import QUEUE, TOLERANCE, CounterFit, count_at
+from mctsplan.adapters.gymnasium.futures.episodes import Difference, Episode, Experiments, Result, setting
+from mctsplan.adapters.gymnasium.futures.fields import read
 from mctsplan.adapters.python_state.generator_paths import Path
-from mctsplan.errors import SnapshotError
 
 By = Literal["results", "rewards", "counters", "time"]
-"""Where a difference is looked for. With "time" it is in the results, and the cells are taken for times."""
+"""What is compared to find a difference. "time" compares results too, but treats the cells as times."""
 
-QUEUE: Path = ()
-"""The counter of a series whose used cells are removed, and the clock of a countdown. It is always 0 now."""
 
 SHORTEST, FEW_TIMES, MOST_SHARE = 3, 8, 0.75
 _ENOUGH, _FEWEST = 24, 5
-_MOST_EPISODES, _MOST_IDLE, _AN_EPISODE = 40, 4, 8
+_MOST_EPISODES, _MOST_IDLE, _PER_EPISODE = 40, 4, 8
 _HORIZON = 64
-"""Steps after a series first matters, within which its cells are followed."""
-_TOLERANCE = 1e-6
+"""A series is followed for this many steps after it first matters."""
 
 
 class Sample(NamedTuple):
@@ -40,57 +35,12 @@ class Sample(NamedTuple):
 
     episode: Episode
     mark: float
-    """Its place in the series or, where cells are times, its value."""
+    """The cell's index or, if cells are times, its value."""
     difference: Difference
     before: NDArray[np.float64]
     """Each counter, before that step."""
     after: NDArray[np.float64]
     change: Any
-
-
-class Fit(NamedTuple):
-    counter: Path
-    sign: float
-    """Makes the counter rise."""
-    rate: float
-    offset: float
-    share: float
-    """Of the samples, those at which the counter passes their mark."""
-
-    def reached(self, roots: list[Any], period: float = np.inf) -> float:
-        """The highest index that has been revealed."""
-        count = 0.0 if self.counter == QUEUE else self.sign * count_at(roots, self.counter)
-        return ((count % period if period < np.inf else count) - self.offset + _TOLERANCE) / self.rate
-
-    def passed(self, roots: list[Any], period: float) -> int:
-        """The number of cells that have been revealed. Without its counter, none has."""
-        reached = self.reached(roots, period)
-        return math.floor(reached) + 1 if reached >= 0 else 0
-
-    def reversed(self, length: int) -> "Fit":
-        """The same for a series that has been turned round."""
-        return self._replace(rate=-self.rate, offset=self.offset + self.rate * (length - 1))
-
-
-@dataclass
-class Column:
-    """One line of cells through a field."""
-
-    path: Path
-    axis: int
-    place: int
-    """Its number among the lines along that axis."""
-    backwards: bool = False
-
-    def table(self, cells: Cells) -> Cells:
-        """The field with a row for each time and a column for each line: a view, where that is possible."""
-        rows = cells.swapaxes(self.axis, 0)
-        rows = rows.reshape(len(rows), math.prod(rows.shape[1:]))
-        return rows[::-1] if self.backwards else rows
-
-    def field(self, table: Cells, like: Cells) -> Cells:
-        rest = like.swapaxes(self.axis, 0).shape[1:]
-        return (table[::-1] if self.backwards else table).reshape(len(table), *rest).swapaxes(self.axis, 0)
 
 
 def shift_between(before: Cells | None, after: Cells | None) -> int | None:
@@ -111,7 +61,7 @@ def shift_between(before: Cells | None, after: Cells | None) -> int | None:
 
 
 def influential(count: int, test: Callable[[int, int], Any], most: int, rng: np.random.Generator) -> set[int]:
-    """Some of the indices below `count` that matter, found by halving. `test` tells whether a range does."""
+    """Some of the indices below `count` that matter, by bisection. `test(low, high)` says if a range does."""
     found, spent = set(), set()
     for _ in range(4 * most if test(0, count) else 0):
         low, high = 0, count
@@ -138,7 +88,7 @@ def unlike(values: Cells, pool: Cells, rng: np.random.Generator) -> Cells:
 
 
 class Sampler:
-    """Runs the experiments on one field."""
+    """Changes the cells of series, and fits counters to the steps at which they matter."""
 
     def __init__(self, experiments: Experiments, counters: list[Path]) -> None:
         self._experiments, self.counters = experiments, [QUEUE, *counters]
@@ -152,7 +102,7 @@ class Sampler:
         return self._cells[id(episode), path]
 
     def counts(self, episode: Episode) -> NDArray[np.float64]:
-        """A row for each state, and a column for each counter."""
+        """The counters' values, with a row for each of the episode's states."""
         if id(episode) not in self._counts:
             paths = self.counters[1:]
             rows = self._experiments.trace(episode, lambda roots: [0, *(count_at(roots, at) for at in paths)])
@@ -160,6 +110,7 @@ class Sampler:
         return self._counts[id(episode)]
 
     def shifts(self, episode: Episode, column: Column) -> list[int | None]:
+        """For each step, what `shift_between` gives for the series before and after it."""
         tables = [
             column.table(cells) if isinstance(cells, np.ndarray) and cells.ndim > column.axis else None
             for cells in self.cells(episode, column.path)
@@ -177,7 +128,7 @@ class Sampler:
             found = self._sample(episode, column, pool, by)
             samples += found
             later = sum(sample.difference.step > 0 for sample in samples)
-            idle += len(episode.actions) >= _AN_EPISODE and not any(one.difference.step for one in found)
+            idle += len(episode.actions) >= _PER_EPISODE and not any(one.difference.step for one in found)
             jumbled += by != "time" and _is_jumbled(found)
             if (later >= _ENOUGH and index >= 2) or (idle >= patience and not later) or jumbled == 2:
                 break
@@ -192,7 +143,7 @@ class Sampler:
         line = table[:, column.place % table.shape[1]]
         others = unlike(line, pool, experiments.rng)
         if by == "time" and np.ndim(start) and not self._has_timers(episode, column):
-            others = line + np.ptp(line) + 1_000  # in a list, an earlier time would wait behind the others
+            others = line + np.ptp(line) + 1_000  # later, since an earlier time would wait in the queue
         tried: dict[tuple[int, int], tuple[Difference | None, Any]] = {}
         until: int | None = None
 
@@ -202,11 +153,11 @@ class Sampler:
                 changed[low:high, column.place % table.shape[1]] = others[low:high]
                 value = column.field(changed, cells) if cells is start else changed.item()
                 change = setting(column.path, value, fresh=experiments.from_live)
-                if by == "counters":
-                    difference = self._first_count(episode, column.path, change, until)
-                else:
-                    difference = experiments.difference(episode, change, until=until, paid=by == "rewards")
-                tried[low, high] = difference, change
+                differs = self._comparison(episode, column.path, by)
+                tried[low, high] = (
+                    experiments.difference(episode, change, until=until, differs=differs),
+                    change,
+                )
             return tried[low, high][0]
 
         if not (first := test(0, len(line))):
@@ -216,7 +167,7 @@ class Sampler:
         shifts = [1] * len(episode.actions) if by == "time" else self.shifts(episode, column)
         counts[1:, 0] = np.cumsum([np.nan if shift is None else shift for shift in shifts])
         found = []
-        for index in sorted(influential(len(line), test, _AN_EPISODE, experiments.rng)):
+        for index in sorted(influential(len(line), test, _PER_EPISODE, experiments.rng)):
             difference, change = tried[index, index + 1]
             assert difference
             mark, step = float(min(line[index], others[index])) if by == "time" else index, difference.step
@@ -224,7 +175,7 @@ class Sampler:
         return found
 
     def _has_timers(self, episode: Episode, column: Column) -> bool:
-        """Whether the field is a few times, each of which steps change in its place."""
+        """Whether the field is a few times, which steps change without adding or removing any."""
         first, *later = self.cells(episode, column.path)
         is_few = first.ndim == 1 and len(first) <= FEW_TIMES
         return (
@@ -233,27 +184,24 @@ class Sampler:
             and any((one != first).any() for one in later)
         )
 
-    def _first_count(
-        self, episode: Episode, path: Path, change: Change, until: int | None
-    ) -> Difference | None:
-        """The first difference in any counter but the field's own, as in a score that is paid at the end."""
-        experiments, counts = self._experiments, self.counts(episode)
+    def _comparison(self, episode: Episode, path: Path, by: By) -> Callable[[int, Result], bool] | None:
+        """What counts as a difference. Counters show the use of a cell in a score that is paid at the end."""
+        if by == "rewards":
+            return lambda step, result: result.rewards.tobytes() != episode.results[step].rewards.tobytes()
+        if by != "counters":
+            return None
         others = [place for place, at in enumerate(self.counters) if place and at[: len(path)] != path]
-        step = 0
-        try:
-            for step, _ in enumerate(experiments.replay(episode, change, 0, until)):
-                roots = experiments.runner.roots()
-                now = [count_at(roots, self.counters[place]) for place in others]
-                if not np.array_equal(now, counts[step + 1, others], equal_nan=True):
-                    return Difference(step, True, frozenset())
-        except SnapshotError:
-            raise
-        except Exception:  # the change has made a state that the rules do not allow
-            return Difference(step, True, frozenset())
-        return None
+        counts, runner = self.counts(episode)[1:, others], self._experiments.runner
+        return lambda step, _: (
+            not np.array_equal(
+                [count_at(runner.roots(), self.counters[place]) for place in others],
+                counts[step],
+                equal_nan=True,
+            )
+        )
 
-    def fits(self, samples: list[Sample], *, rate: float | None = None) -> list[Fit]:
-        """For each counter its best fit, the best first. Samples of the first step say nothing of it."""
+    def fits(self, samples: list[Sample], *, rate: float | None = None) -> list[CounterFit]:
+        """The best fit of each counter, the best first. Differences at the first step are not used."""
         later = [sample for sample in samples if sample.difference.step > 0]
         if len(later) < _FEWEST or len({sample.mark for sample in later}) < 2:
             return []
@@ -264,18 +212,19 @@ class Sampler:
                 {rate} if rate else {1.0} if counter == QUEUE else {1.0, -1.0, _slope(later, place, moved)}
             )
             for slope in sorted(rates - {0.0}, key=lambda one: abs(one) != 1) if moved else ():
-                fit = Fit(counter, float(np.sign(moved)), slope, 0.0, 0.0)
+                fit = CounterFit(counter, float(np.sign(moved)), slope, 0.0, 0.0)
                 fits.append(self.offsets(later, fit)[0])
         return sorted(fits, key=lambda fit: (-fit.share, fit.counter != QUEUE, abs(fit.rate) != 1))
 
-    def crossing(self, samples: list[Sample], fit: Fit) -> NDArray[np.bool_]:
+    def crossing(self, samples: list[Sample], fit: CounterFit) -> NDArray[np.bool_]:
+        """For each sample, whether the counter passed its mark in the step that made the difference."""
         place = self.counters.index(fit.counter)
         rows = [(one.mark, one.before[place], one.after[place]) for one in samples]
         index, before, after = np.array(rows).reshape(-1, 3).T
-        marks = fit.rate * index + fit.offset - _TOLERANCE
+        marks = fit.rate * index + fit.offset - TOLERANCE
         return (fit.sign * before < marks) & (marks <= fit.sign * after)  # type: ignore[no-any-return]
 
-    def offsets(self, samples: list[Sample], fit: Fit) -> list[Fit]:
+    def offsets(self, samples: list[Sample], fit: CounterFit) -> list[CounterFit]:
         """The fit with each offset that some sample suggests: the best first, and of equals the latest."""
         place = self.counters.index(fit.counter)
         offsets = {0.0, *(fit.sign * one.after[place] - fit.rate * one.mark for one in samples)}
@@ -283,8 +232,8 @@ class Sampler:
         fits = [one._replace(share=float(self.crossing(samples, one).mean())) for one in fits]
         return sorted(fits, key=lambda one: (-one.share, -one.offset))
 
-    def goes_back(self, samples: list[Sample], fit: Fit, column: Column) -> bool:
-        """Whether the counter is a place that can be visited again. Wrapping around does not count."""
+    def goes_back(self, samples: list[Sample], fit: CounterFit, column: Column) -> bool:
+        """Whether the counter moves back other than by wrapping, as a position does and a clock does not."""
         place = self.counters.index(fit.counter)
         for episode in {id(sample.episode): sample.episode for sample in samples}.values():
             steps = np.diff(fit.sign * self.counts(episode)[:, place])
@@ -298,6 +247,7 @@ class Sampler:
 
 
 def _slope(samples: list[Sample], place: int, moved: float) -> float:
+    """The median rise of a counter per cell (Theil–Sen), rounded to a simple fraction if one is near."""
     slopes = [
         np.sign(moved) * (one.after[place] - other.after[place]) / (one.mark - other.mark)
         for one, other in combinations(samples, 2)

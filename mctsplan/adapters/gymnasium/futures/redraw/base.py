@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mctsplan.adapters.gymnasium.futures.cells import with_cells
-from mctsplan.adapters.gymnasium.futures.fields import name_of, put
-from mctsplan.adapters.gymnasium.futures.redraw.conditioning import Line, Matrix
-from mctsplan.adapters.python_state.generator_paths import Path, follow_path
+from mctsplan.adapters.gymnasium.futures.fields import name_of, write
+from mctsplan.adapters.gymnasium.futures.redraw.conditioning import Line
+from mctsplan.adapters.gymnasium.futures.statistics import Matrix
+from mctsplan.adapters.python_state.generator_paths import Path
 
 
 class CannotRedrawError(Exception):
-    """A future cannot be drawn anew."""
+    """A future cannot be redrawn faithfully, so the problem must be refused."""
 
     def __init__(self, path: Path, reason: str) -> None:
         super().__init__(reason)
@@ -25,36 +25,39 @@ class CannotRedrawError(Exception):
 
 
 class Draw(NamedTuple):
-    """The chance behind one simulation's future. Series share it, so that they vary together as they do."""
+    """The random choices for one simulation. All series share them, which keeps their correlations."""
 
     rng: np.random.Generator
-    place: float
-    """From 0 to 1: where in the donors' rows, laid end to end, series of independent rows begin."""
+    quantile: float
+    """From 0 to 1. It picks from a pool, such as all the donors' rows laid end to end."""
     donor: int
     shifts: dict[Line, Matrix]
-    """For a line, what moves that donor's future to follow the real past."""
+    """For each line, what is added to that donor's future so that it continues the real past."""
     cells: dict[Line, dict[int, Matrix]]
     """For a line and a row, the values to draw from where other cells of that row have been revealed."""
 
 
 class Future(ABC):
+    """One field that holds random numbers drawn in advance."""
+
     path: Path
 
     @abstractmethod
     def read_known(self, roots: list[Any]) -> Any:
-        """What `redraw` needs to know of this state."""
+        """What `redraw` needs of this state. It is read once, and serves many simulations."""
 
     @abstractmethod
-    def redraw(self, roots: list[Any], held: Any, draw: Draw) -> None: ...
+    def redraw(self, roots: list[Any], state: Any, draw: Draw) -> None:
+        """Replace the unrevealed part of the field."""
 
     @abstractmethod
     def revealed(self, roots: list[Any]) -> Any:
-        """What stands for the field in a key."""
+        """The revealed part, which stands for the field in a state's key."""
 
 
 @dataclass
-class Secret(Future):
-    """A seed, or a number drawn one step before its use. Nothing of it is known."""
+class UnseenDraw(Future):
+    """A seed, or a number drawn one step before its use. No part of it is revealed."""
 
     path: Path
     pool: list[Any]
@@ -67,19 +70,16 @@ class Secret(Future):
     def read_known(self, roots: list[Any]) -> Any:
         return None
 
-    def redraw(self, roots: list[Any], held: Any, draw: Draw) -> None:
-        value = self.pool[int(draw.place * len(self.pool))]
+    def redraw(self, roots: list[Any], state: Any, draw: Draw) -> None:
+        value = self.pool[int(draw.quantile * len(self.pool))]
         if isinstance(value, np.random.SeedSequence):
             value = np.random.SeedSequence(draw.rng.bit_generator.random_raw())
         elif self._span:
             low, high = self._span
-            words = [
-                low + int(word) % (high - low + 1)
-                for word in draw.rng.bit_generator.random_raw(np.size(value))
-            ]
+            bits = draw.rng.bit_generator.random_raw(np.size(value))
+            words = [low + int(word) % (high - low + 1) for word in bits]
             value = np.array(words, value.dtype) if isinstance(value, np.ndarray) else type(value)(words[0])
-        is_series = isinstance(value, np.ndarray)
-        put(roots, self.path, with_cells(follow_path(roots, self.path), value) if is_series else value)
+        write(roots, self.path, value)
 
     def revealed(self, roots: list[Any]) -> Any:
         return None

@@ -1,7 +1,7 @@
-"""Continuing series from what they have revealed, given the same series from many private resets.
+"""Continuing series from their revealed parts, given the same series from many private resets.
 
-Those are the *donors*. A future is that of a donor whose past is near the real one, moved by a regression for
-the difference that remains. So a random walk goes on from where it is.
+Those are the *donors*, as in hot-deck imputation. A future is taken from a donor whose past is near the real
+one, and a regression corrects it for the remaining difference. A random walk thus goes on from where it is.
 """
 
 from dataclasses import dataclass
@@ -10,13 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Matrix = NDArray[np.float64]
+from mctsplan.adapters.gymnasium.futures.statistics import SIGMAS, Matrix, informative, standardised
 
 FEW_VALUES = 12
-"""A column with no more is taken for categories, which cannot be moved by a regression."""
-_SIGMAS = 4.6
-"""How far beyond chance a correlation must be. Thousands are looked at."""
-_RECENT, _AHEAD, _MOST_FEATURES = 4, 24, 24
+"""A column with at most this many values holds categories, which a regression cannot correct."""
+_RECENT, _AHEAD = 4, 24
 _NEIGHBOURS = 32
 
 
@@ -33,7 +31,7 @@ class Line:
         self.is_categorical = not self.is_numeric or len(self.values) <= FEW_VALUES
         self.is_whole = bool((self.values == np.rint(self.values)).all())
         low, high = self.values[[0, -1]]
-        # A bound that many donors touch is a rule. Others are only where the donors happened to get.
+        # An extreme that many donors reach is a real bound. Any other is just the extreme of this sample.
         is_rule = [
             (self.codes == bound).any(axis=1).sum() > 8 + len(self.codes) // 50 for bound in (low, high)
         ]
@@ -44,19 +42,21 @@ class Line:
         return [codes[:, None] == self.values] if 2 < len(self.values) <= FEW_VALUES else []
 
     def past(self, codes: Matrix, known: slice) -> list[Matrix]:
-        """Features of the revealed part: its last values, its mean, and all of it if it runs ahead."""
+        """Features of the revealed part: its latest values, its mean, and indicators of its last category."""
         seen = codes[:, known]
         if not seen.shape[1]:
             return []
         return [*self.indicators(seen[:, -1]), seen[:, ::-1][:, : _RECENT + _AHEAD], seen.mean(1)[:, None]]
 
     def future(self, known: slice) -> list[Matrix]:
+        """The same for the part to come, in each donor."""
         ahead = self.codes[:, known.stop :]
         if not ahead.shape[1]:
             return []
         return [*self.indicators(ahead[:, 0]), ahead[:, :_AHEAD], ahead.mean(1)[:, None]]
 
     def moved(self, values: Matrix, shift: Matrix) -> Matrix:
+        """The values plus a shift, kept within the line's bounds, and whole if its values are."""
         values = np.clip(values + shift, self.low, self.high)
         return np.rint(values) if self.is_whole else values
 
@@ -65,74 +65,41 @@ class Line:
         count, length = self.codes.shape
         for values in (self.codes, np.abs(self.codes - self.codes.mean())):
             scores = (values.mean(0) - values.mean()) / (values.std() or 1.0) * np.sqrt(count)
-            if (scores**2).sum() > length + _SIGMAS * np.sqrt(2 * length) or (
-                abs(scores) > 2 * _SIGMAS
-            ).any():
+            if (scores**2).sum() > length + SIGMAS * np.sqrt(2 * length) or abs(scores).max() > 2 * SIGMAS:
                 return False
         return True
 
 
-def standardised(columns: Matrix) -> Matrix:
-    """Centred and of length 1, so that products are correlations. Constant columns become 0."""
-    centred = columns - columns.mean(0)
-    norms = np.linalg.norm(centred, axis=0)
-    is_constant = norms <= 1e-9 * np.abs(columns).max(0, initial=0.0)
-    return centred / np.where(is_constant, np.inf, norms)
-
-
-def informative(features: Matrix, targets: Matrix) -> list[int]:
-    """The features that tell something of the targets, chosen greedily, the most telling first."""
-    count, chosen = len(features), list[int]()
-    if not features.size or not targets.size:
-        return []
-    # A value that few donors have can match another by chance.
-    features, targets = (
-        standardised(part) * ((part != np.median(part, 0)).sum(0) >= count // 16)
-        for part in (features, targets)
-    )
-    while len(chosen) < min(_MOST_FEATURES, count // 8):
-        strengths = np.abs(features.T @ targets).max(1)
-        best = int(strengths.argmax())
-        if strengths[best] < np.tanh(_SIGMAS / np.sqrt(count - 3)):
-            break
-        chosen.append(best)
-        direction = features[:, [best]]
-        features, targets = (_without(part, direction) for part in (features, targets))
-    return chosen
-
-
-def _without(columns: Matrix, direction: Matrix) -> Matrix:
-    rest = columns - direction @ (direction.T @ columns)
-    norms = np.linalg.norm(rest, axis=0)
-    return rest / np.where(norms < 1e-5, np.inf, norms)
-
-
 class Regression(NamedTuple):
+    """Predicts the lines' futures from the `chosen` features of their pasts, held for each donor."""
+
     chosen: list[int]
     features: Matrix
     weights: Matrix
-    """For each feature, its share in a distance."""
+    """The weight of each feature in the distance between two pasts."""
     slopes: dict[Line, Matrix]
-    """For a line, from the features to its unrevealed cells."""
+    """For each line, the coefficients from the features to its unrevealed cells."""
 
 
 class Continuation(NamedTuple):
-    """The futures that may follow one past."""
+    """The donors whose futures may follow one past."""
 
     donors: NDArray[np.intp]
     gaps: Matrix
-    """From each of those donors' features to the real ones."""
+    """The real features less those of each of these donors."""
     slopes: dict[Line, Matrix]
 
-    def pick(self, place: float) -> tuple[int, dict[Line, Matrix]]:
+    def pick(self, quantile: float) -> tuple[int, dict[Line, Matrix]]:
         """A donor, and for each line the shift that makes its future follow the real past."""
-        index = int(place * len(self.donors))
+        index = int(quantile * len(self.donors))
         return int(self.donors[index]), {
             line: self.gaps[index] @ slope for line, slope in self.slopes.items()
         }
 
 
 class Conditioner:
+    """Finds the donors that suit a real past, for all of a problem's series together."""
+
     def __init__(self, lines: list[Line], context: Matrix) -> None:
         """`context` holds, for each donor, the other numbers that its reset drew and showed."""
         self.lines, self._context, self.count = lines, context, len(context)
@@ -166,7 +133,7 @@ class Conditioner:
         return Regression(chosen, features, weights, slopes)
 
     def are_independent(self) -> bool:
-        """Whether nothing tells of the rows to come: not the context, their own past, or another line's."""
+        """Whether nothing predicts the rows to come: not the context, their own past, or another line's."""
         for share in (0.0, 0.1, 0.5, 0.9) if self.lines else ():
             stops = [int(share * line.codes.shape[1]) for line in self.lines]
             for leader in range(min(len(stops), 8)):
@@ -176,7 +143,7 @@ class Conditioner:
         return True
 
     def continuation(self, pasts: list[tuple[Matrix, slice]], context: Matrix) -> Continuation:
-        """`pasts` holds, for each line, codes that lie like a donor's, and where the revealed ones are."""
+        """`pasts` holds, for each line, codes aligned with the donors', and the slice that is revealed."""
         codes, known = [one[None] for one, _ in pasts], [seen for _, seen in pasts]
         chosen, features, weights, slopes = self.regression(known)
         if not chosen:

@@ -1,14 +1,14 @@
-"""Cells that depend, and not linearly, on others of their row that are revealed earlier.
+"""Cells that depend, not linearly, on cells of their row that are revealed earlier.
 
-A fare that follows from the places shown is one. It is drawn from the donors' rows that are nearest in
-those others.
+An example is a fare that depends on the places shown. It is drawn from the donors' nearest rows.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from mctsplan.adapters.gymnasium.futures.redraw.conditioning import Line, Matrix
+from mctsplan.adapters.gymnasium.futures.redraw.conditioning import Line
+from mctsplan.adapters.gymnasium.futures.statistics import Matrix
 
 _MOST_ROWS, _TRIALS = 16_000, 200
 _NEAR, _LOCAL = 6, 40
@@ -18,6 +18,8 @@ _GAIN = 0.1
 
 @dataclass
 class Neighbours:
+    """A nearest-neighbour model of one line, given the `sources` in the same row."""
+
     target: Line
     sources: list[Line]
 
@@ -36,7 +38,7 @@ class Neighbours:
         places = np.flatnonzero(distances <= np.partition(distances, count)[count])
         return gaps[places], self._values[places]
 
-    def tell_more_than_a_regression(self) -> bool:
+    def beat_a_regression(self) -> bool:
         rows, values = self._rows, self._values
         design = np.column_stack([np.ones(len(rows)), rows])
         linear = np.var(values - design @ np.linalg.lstsq(design, values, rcond=None)[0])
