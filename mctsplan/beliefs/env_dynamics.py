@@ -65,7 +65,7 @@ class EnvDynamics(Dynamics):
         return partial(self._edited, edits) if edits else None
 
     def _note_rules(self) -> None:
-        """Void earlier results if a parameter has changed, or a class attribute or global that copies share."""
+        """Void earlier results if a parameter, a class attribute or a global variable has changed."""
         self.simulator.rules = seal([self._edit_count, self._live.constants(), self.simulator.shared.rules()])
 
     def _edited(self, edits: list[Edit], particles: NDArray[Any]) -> NDArray[Any]:

@@ -1,5 +1,6 @@
 """A model's machine code: its methods, wrapped into the functions of a `ModelInterface`."""
 
+from functools import partial
 from typing import Any
 
 import xxhash
@@ -34,19 +35,16 @@ class Program:
 
         `title` follows the model's name in the notice that it is being compiled.
         """
-        sources, key = self._sources, "-".join([part.__name__, *map(str, arguments), self.tag])
+        sources, key = self._sources, "-".join(["model", part.__name__, *map(str, arguments), self.tag])
         with explaining(sources.name):
             if key not in _entries:
-                entry = Entry(
-                    lambda: self._filler(part, arguments),
-                    None if sources.opaque else key,
-                    sources.name + title,
-                )
+                build = partial(self._filler, part, arguments, key)
+                entry = Entry(build, None if sources.opaque else key, sources.name + title)
                 entry.call  # noqa: B018 - compile now, while the model's globals match the digest
                 _entries.setdefault(key, entry)
             _entries[key].call(interface.address)
 
-    def _filler(self, part: Any, arguments: tuple[Any, ...]) -> Any:
+    def _filler(self, part: Any, arguments: tuple[Any, ...], key: str) -> Any:
         """A function that writes the addresses of the part's functions into an interface."""
         if self.tag not in _methods:
             _methods[self.tag] = methods_for(self.tag, self._sources, *self._layouts, self._vectors)
@@ -57,7 +55,7 @@ class Program:
         def fill(interface: ModelInterface) -> None:
             set_addresses(interface)
 
-        fill.__qualname__ += "_".join([part.__name__, *map(str, arguments), self.tag])
+        fill.__qualname__ += key.replace("-", "_")
         return fill
 
 

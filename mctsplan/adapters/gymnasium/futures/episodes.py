@@ -154,7 +154,7 @@ class Experiments:
         self._latest: Episode | None = None
         self.rng = np.random.default_rng(0x66757475)
         self.again = False
-        """Whether resets follow one another in one copy, for a problem that seeds by its count of episodes."""
+        """Whether resets follow one another in one copy, for a problem that seeds by episode count."""
         self.delay = 0
         """The steps that are played before an episode is taken to start."""
         self._final: set[int] = set()
