@@ -4,7 +4,7 @@ Python raises `KeyboardInterrupt` between any two calls: while an environment is
 moving an array and telling compiled code where it went. Some libraries lose it or turn it into another error.
 """
 
-import _signal  # `signal` tries to make each handler an enum, which takes as long as 200 simulations
+import _signal  # the same functions in `signal` take as long as 200 simulations
 import _thread
 import ctypes
 import gc
@@ -19,7 +19,7 @@ from typing import Any
 
 _FRAGILE_FUNCTIONS = {"__enter__", "__exit__", "__del__", "_find_and_load"}
 _HARMLESS_PASSES = {f"numba.core.{name}" for name in ("analysis", "byteflow", "controlflow", "ir", "ssa")}
-"""They work on one function. Stopped elsewhere, numba may be unable to compile again in this process."""
+"""Where numba can be interrupted. Elsewhere, it may be left unable to compile in this process."""
 _COMPILING_SECONDS, _FRAGILE_SECONDS, _BUSY_SECONDS = 30.0, 3.0, 0.5
 """The longest waits, so that code that is stuck can still be stopped."""
 _RETRY_SECONDS = 1e-3
@@ -49,7 +49,7 @@ class TimelyCtrlC:
             _signal.signal(signal.SIGINT, self._before)
         if self._before is signal.default_int_handler and TimelyCtrlC._pressed_at:
             TimelyCtrlC._pressed_at = None
-            for _tick in range(int(_FRAGILE_SECONDS / _RETRY_SECONDS)):  # the signal is on its way again
+            for _tick in range(int(_FRAGILE_SECONDS / _RETRY_SECONDS)):  # wait for the repeated signal
                 time.sleep(_RETRY_SECONDS)
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
@@ -85,6 +85,7 @@ def garbage_collector_paused(wanted: bool) -> Iterator[None]:
 
 
 def came_from(error: BaseException, function: Callable[..., Any]) -> bool:
+    """Whether `function` is in the error's traceback."""
     return any(frame.f_code is function.__code__ for frame, _ in traceback.walk_tb(error.__traceback__))
 
 

@@ -40,30 +40,35 @@ _REMOTE_EVENTS = {
     **dict.fromkeys(("socket.connect", "socket.sendto"), "sends to"),
 }
 _TEMPORARY = ("tempfile.mkstemp", "tempfile.mkdtemp")
-_DEEDS = {**_FILE_EVENTS, **_PROCESS_EVENTS, **_REMOTE_EVENTS}
-_EVENTS = frozenset({*_DEEDS, *_TEMPORARY})
+_EFFECTS = {**_FILE_EVENTS, **_PROCESS_EVENTS, **_REMOTE_EVENTS}
+_EVENTS = frozenset({*_EFFECTS, *_TEMPORARY})
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-_HOUSEKEEPERS = frozenset({"importlib", "numba", "joblib", "threadpoolctl", "platform", "ctypes"})
-"""They write caches, or ask a program about the machine, on first use."""
+_EXEMPT_LIBRARIES = frozenset({"importlib", "numba", "joblib", "threadpoolctl", "platform", "ctypes"})
+"""Libraries that write caches or run a program on first use, which is no effect of the user's step."""
 
 _SIMULATED: set[CodeType] = set()
 _UNSIMULATED: set[CodeType] = set()
 
 
 def simulated(function: F) -> F:
-    """Mark a function as one that runs the user's code in a simulation. The mark costs nothing to call."""
+    """Mark a function as one that runs the user's code in a simulation. Calling it costs no more."""
     _SIMULATED.add(function.__code__)
     return function
 
 
 def unguarded(function: F) -> F:
-    """Lift that mark below this function. In place, steps may then write the files that it has written."""
+    """Lift the guard while this function runs, as for the user's clone and restore.
+
+    Steps that are simulated in place may then write to the files that it has written.
+    """
     _UNSIMULATED.add(function.__code__)
     return function
 
 
 @dataclass
 class _Guard:
+    """The state of one `no_side_effects` context."""
+
     name: str
     in_place: bool
     allowed: set[str] = field(default_factory=set)
@@ -84,7 +89,7 @@ _THREAD = _Thread()
 def no_side_effects(name: str, *, in_place: bool = False) -> Iterator[None]:
     """Guard this thread's simulations of the problem `name`.
 
-    `in_place` says that the user's own clone and restore answer for any simulator outside the process.
+    `in_place` allows calls to other processes, whose state the user's own clone and restore must cover.
     """
     _install_hook()
     outer = _THREAD.guard
@@ -102,10 +107,10 @@ def no_side_effects(name: str, *, in_place: bool = False) -> Iterator[None]:
         raise guard.refusal
 
 
-def refusal(name: str, deed: str) -> SnapshotError:
+def refusal(name: str, effect: str) -> SnapshotError:
     return SnapshotError(
-        f"{name} {deed} as it plays, and simulations would do so too. Move that into the loop that plays the "
-        "real episode. Simulations discard only print(), logging, and files that they open() to write."
+        f"{name} {effect} as it plays, and simulations would do so too. Move that into the loop that plays "
+        "the real episode. Simulations discard only print(), logging, and files that they open() to write."
     )
 
 
@@ -125,18 +130,18 @@ def _is_simulating() -> bool:
     return next(marks, None) in _SIMULATED
 
 
-def _is_housekeeping() -> bool:
+def _is_exempt() -> bool:
     for frame in _frames():
         if frame.f_code in _SIMULATED:
             break
-        if str(frame.f_globals.get("__name__")).partition(".")[0] in _HOUSEKEEPERS:
+        if str(frame.f_globals.get("__name__")).partition(".")[0] in _EXEMPT_LIBRARIES:
             return True
     return False
 
 
 @cache
 def _install_hook() -> None:
-    """A hook cannot be removed, so a program that simulates no Python code of its own never gets one."""
+    """An audit hook cannot be removed, so it is installed only once Python code is simulated."""
     sys.addaudithook(_audit)
 
 
@@ -147,20 +152,20 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     if isinstance(target, int):  # a descriptor was checked when it was opened
         return
     target = os.fsdecode(target) if isinstance(target, bytes | os.PathLike) else str(target)
-    deed = _DEEDS.get(event)
+    effect = _EFFECTS.get(event)
     if event == "open" and not arguments[2] & _WRITING:
         if not guard.discarded or os.path.abspath(target) not in guard.discarded:
             return
-        deed = "keeps state in the file"
+        effect = "keeps state in the file"
     if event in _TEMPORARY or (event in _FILE_EVENTS and guard.in_place and not _is_simulating()):
         guard.allowed.add(os.path.abspath(target))
     elif _is_forbidden(event, target, guard):
-        guard.refusal = guard.refusal or refusal(guard.name, f"{deed} {target!r}")
+        guard.refusal = guard.refusal or refusal(guard.name, f"{effect} {target!r}")
         raise guard.refusal
 
 
 def _is_forbidden(event: str, target: str, guard: _Guard) -> bool:
-    return _is_simulating() and not _is_harmless(event, target, guard) and not _is_housekeeping()
+    return _is_simulating() and not _is_harmless(event, target, guard) and not _is_exempt()
 
 
 def _is_harmless(event: str, target: str, guard: _Guard) -> bool:
@@ -223,7 +228,7 @@ def _discarding_dispatch(real: Any) -> Any:
 
 
 def _discarding_call(real: Any) -> Any:
-    return lambda *arguments: None if _is_simulating() and not _is_housekeeping() else real(*arguments)
+    return lambda *arguments: None if _is_simulating() and not _is_exempt() else real(*arguments)
 
 
 def _guarding_start(real: Any) -> Any:
@@ -244,7 +249,7 @@ def _guarding_start(real: Any) -> Any:
     return start
 
 
-_OUTLETS: list[tuple[Any, str, Callable[[Any], Any]]] = [
+_OUTPUTS: list[tuple[Any, str, Callable[[Any], Any]]] = [
     (sys, "stdout", MutedStream),
     (sys, "stderr", MutedStream),
     (builtins, "open", _discarding_open),
@@ -256,19 +261,19 @@ _OUTLETS: list[tuple[Any, str, Callable[[Any], Any]]] = [
 
 
 class Filters:
-    """Puts a filter before each outlet for as long as any thread is in this context."""
+    """Replaces attributes with filtered versions for as long as any thread is in this context."""
 
-    def __init__(self, outlets: list[tuple[Any, str, Callable[[Any], Any]]]) -> None:
-        self._outlets, self._lock, self._users = outlets, threading.Lock(), 0
+    def __init__(self, targets: list[tuple[Any, str, Callable[[Any], Any]]]) -> None:
+        self._targets, self._lock, self._users = targets, threading.Lock(), 0
         if hasattr(os, "register_at_fork"):  # a thread that held the lock does not exist in the child
             os.register_at_fork(after_in_child=lambda: setattr(self, "_lock", threading.Lock()))
-        self._filters: list[tuple[Any, Any]] = [(None, None)] * len(outlets)
-        """Each outlet and its filter. They outlive their use: print() holds no reference to its stream."""
+        self._filters: list[tuple[Any, Any]] = [(None, None)] * len(targets)
+        """Each original and its filter. They are kept alive, since print() does not own its stream."""
 
     def __enter__(self) -> None:
         with self._lock:
             self._users += 1
-            for index, (owner, name, make) in enumerate(self._outlets):
+            for index, (owner, name, make) in enumerate(self._targets):
                 present, (real, filtered) = getattr(owner, name), self._filters[index]
                 if present is not None and present is not filtered:
                     if present is not real:
@@ -278,9 +283,9 @@ class Filters:
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._users -= 1
-            for (owner, name, _make), (real, filtered) in zip(self._outlets, self._filters, strict=True):
+            for (owner, name, _make), (real, filtered) in zip(self._targets, self._filters, strict=True):
                 if self._users == 0 and getattr(owner, name) is filtered:
                     setattr(owner, name, real)
 
 
-_MUTING = Filters(_OUTLETS)
+_MUTING = Filters(_OUTPUTS)

@@ -17,7 +17,7 @@ _sharing = threading.Lock()
 
 
 class PlannerLocks:
-    """`turn` makes other threads wait. `busy` is held during a call, which its own hooks may not repeat."""
+    """`turn` makes other threads wait. `busy` shows when a hook calls the planner that is running it."""
 
     def __init__(self, environment: Any = None) -> None:
         """The planners of one `environment` take turns, since a search may play in that very object."""
@@ -63,7 +63,7 @@ class _ThisThread:
 
 @contextmanager
 def ignoring_warnings(category: type[Warning] = Warning) -> Iterator[None]:
-    """In this thread only. Two threads in `warnings.catch_warnings` can leave its filter on for good."""
+    """Ignore them in this thread only. `warnings.catch_warnings` is not safe with several threads."""
     filters: Any = warnings.filters
     entry = "ignore", _ThisThread(), category, None, 0
     filters.insert(0, entry)
@@ -75,7 +75,7 @@ def ignoring_warnings(category: type[Warning] = Warning) -> Iterator[None]:
 
 
 def use_one_thread() -> None:
-    """In a forked process, whose pools of threads have stayed behind and would be waited for."""
+    """Call this in a forked process. It has none of its parent's threads, and OpenMP would wait for them."""
     from threadpoolctl import ThreadpoolController
 
     for runtime in ThreadpoolController().select(user_api="openmp").lib_controllers:

@@ -41,16 +41,16 @@ def plan_together(
     with TimelyCtrlC(), ExitStack() as locks:
         _lock_all(planners, locks)
         try:
-            grow.call  # noqa: B018
+            grow.call  # noqa: B018 - compiles it before the clock starts
             return retrying(lambda: _decide(planners, budget, states, seen, infos))
-        except KeyboardInterrupt:  # it may have struck while an array was being moved
+        except KeyboardInterrupt:  # the trees may be half written
             for planner in planners:
                 planner._decider = None
             raise
 
 
 def _lock_all(planners: list[Planner], locks: ExitStack) -> None:
-    """In one order, whatever that of the list, so that two calls never wait for each other."""
+    """Always lock in the same order, so that two calls cannot deadlock."""
     for turn in sorted((planner._locks.turn for planner in planners), key=id):
         locks.enter_context(turn)
     for planner in planners:

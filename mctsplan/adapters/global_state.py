@@ -9,7 +9,7 @@ from typing import Any
 from mctsplan.adapters.code_analysis.reach import Reach, Variable, is_environment
 from mctsplan.adapters.code_analysis.syntax import tree_of, written_names
 from mctsplan.adapters.python_state.copying import Copier, UncopyableError
-from mctsplan.adapters.python_state.digests import Outline, labels_of, seal, table_digest
+from mctsplan.adapters.python_state.digests import Outline, hash_outline, labels_of, table_digest
 from mctsplan.adapters.python_state.generator_paths import generators_in
 from mctsplan.adapters.python_state.introspection import SCALARS, Kind, attributes, kind_of, walk
 from mctsplan.adapters.python_state.random_streams import RandomStreams
@@ -22,7 +22,7 @@ _SENDING = {"write", "writerow", "writerows", "commit", "send", "sendall"}
 
 
 def save_spaces(roots: Iterable[Any], skip: Iterable[int] = ()) -> Snapshot:
-    """Seeding a space gives it another generator, which no rewind takes back."""
+    """Snapshot the spaces in `roots`. Seeding one replaces its generator, which other snapshots miss."""
     snapshot = Snapshot(())
     for part in walk(roots, set(skip)):
         if kind_of(part) is Kind.SPACE:
@@ -32,7 +32,7 @@ def save_spaces(roots: Iterable[Any], skip: Iterable[int] = ()) -> Snapshot:
 
 @contextmanager
 def resets_undone(reach: Reach, layers: list[Any], name: str, streams: RandomStreams) -> Iterator[None]:
-    """Undo all that private resets do outside `layers`. They draw from streams of their own meanwhile."""
+    """Afterwards, undo what resets have done outside `layers`. Meanwhile, outside generators are reseeded."""
     with GlobalState(reach, layers, name).kept(), streams.lending(reach.generators()):
         yield
 
@@ -63,7 +63,7 @@ class GlobalState:
     def __init__(
         self, reach: Reach, layers: list[Any], name: str, *, leaving: Collection[Variable] = ()
     ) -> None:
-        """`leaving` holds the variables for which the user's clone and restore answer."""
+        """`leaving` holds the variables that something else restores, such as the user's clone."""
         self._name, self._layers = name, labels_of(layers)
         left, written = set(map(_place, leaving)), written_names(reach.functions)
         found = {_place(one): one for one in reach.outside if _place(one) not in left}.values()
@@ -71,14 +71,14 @@ class GlobalState:
             name, {one.name: one.read() for one in found}, reach.names & _SENDING, self._layers
         )
         shown = written_names(function for function in reach.functions if tree_of(function.__code__))
-        self._moving = [
+        self._changing = [
             variable
             for variable in found
             if self._may_change(variable, shown if self._is_native(variable.read()) else written)
         ]
-        moving = set(map(_place, self._moving))
-        self._others = [one for one in found if _place(one) not in moving]
-        self._opaque = {_place(one) for one in self._others if self._is_native(one.read())}
+        changing = set(map(_place, self._changing))
+        self._constant = [one for one in found if _place(one) not in changing]
+        self._opaque = {_place(one) for one in self._constant if self._is_native(one.read())}
         """Native objects that are taken for constants. Only their replacement shows."""
         self._contents: dict[Any, tuple[Any, int, Snapshot]] = {}
         self._caches, self._rewinds = reach.caches(), False
@@ -96,7 +96,7 @@ class GlobalState:
             return kind_of(part) is Kind.OPAQUE and hasattr(part, "__next__") and not hasattr(part, "read")
 
         value = variable.read()
-        if is_large_table(value) and not self._is_native(value):  # dear to rewind, and the check will tell
+        if is_large_table(value) and not self._is_native(value):  # slow to rewind; `kept` sees a change
             return False
         is_descriptor = hasattr(type(value), "__get__")
         return (variable.name in written and not is_descriptor) or any(
@@ -115,7 +115,7 @@ class GlobalState:
 
     def _copy(self, variable: Variable, value: Any) -> Any:
         copier = Copier(lambda generator: generator)
-        copier.memo.update({id(part): part for part in walk([value]) if id(part) in self._layers})
+        copier.share(part for part in walk([value]) if id(part) in self._layers)
         try:
             return copier.copy(value)
         except UncopyableError as error:
@@ -125,15 +125,15 @@ class GlobalState:
             ) from None
 
     def save(self) -> Any:
-        if not self._moving:
+        if not self._changing:
             return None
-        values = [(variable, variable.read()) for variable in self._moving]
+        values = [(variable, variable.read()) for variable in self._changing]
         native = [(one, self._copy(one, value)) for one, value in values if self._is_native(value)]
         plain = [(one, value) for one, value in values if not self._is_native(value)]
         return plain, Snapshot([value for _, value in plain], self._layers), native
 
     def load(self, saved: Any) -> None:
-        """Does nothing outside `kept`, or while other threads may be using the variables."""
+        """Return to a saved state. It does nothing outside `kept`, or if other threads are running."""
         if saved and self._rewinds:
             plain, contents, native = saved
             contents.restore()
@@ -141,17 +141,17 @@ class GlobalState:
 
     @property
     def variables(self) -> list[Variable]:
-        """Those that simulations may change. The first ones keep their places."""
-        return self._moving
+        """Those that simulations may change. The list only grows, so an index into it stays valid."""
+        return self._changing
 
     def outline(self, labels: dict[int, Any] | None = None) -> list[Any]:
-        return self._moving and Outline(self._layers | (labels or {})).of_all(
-            variable.read() for variable in self._moving
+        return self._changing and Outline(self._layers | (labels or {})).of_all(
+            variable.read() for variable in self._changing
         )
 
     def rules(self) -> int:
-        """Changes with any variable. A snapshot from before a change would write to outdated objects."""
-        return seal([self._digest(variable) for variable in (*self._moving, *self._others)])
+        """A digest of all the variables. Once it changes, older snapshots would restore outdated objects."""
+        return hash_outline([self._digest(variable) for variable in (*self._changing, *self._constant)])
 
     def _remember(self, variable: Variable) -> tuple[Any, int, Snapshot]:
         value, known = variable.read(), self._contents.get(_place(variable))
@@ -163,16 +163,16 @@ class GlobalState:
 
     @contextmanager
     def kept(self) -> Iterator[None]:
-        """Put the variables back afterwards."""
-        variables, suspects = [*self._moving, *self._others], len(self._moving)
+        """Put the variables back afterwards, and note which of them have changed."""
+        variables, changing_count = [*self._changing, *self._constant], len(self._changing)
         before = [self._remember(variable) for variable in variables]
         spaces = save_spaces((value for value, _, _ in before), self._layers)
-        generators = [self._generators_in(value) for value, _, _ in before[:suspects]]
+        generators = [self._generators_in(value) for value, _, _ in before[:changing_count]]
         cached = [(cache, len(generators_in([cache]))) for cache in self._caches]
         threaded, changed = _is_threaded(), []
         try:
             self.new_generator = None
-            for variable in self._moving:
+            for variable in self._changing:
                 if self._is_native(variable.read()):
                     variable.write(self._copy(variable, variable.read()))
             self._rewinds = not threaded
@@ -191,7 +191,7 @@ class GlobalState:
             for index, (variable, (value, digest, contents)) in enumerate(
                 zip(variables, before, strict=True)
             ):
-                differs, is_ours = self._digest(variable) != digest, index < suspects or not threaded
+                differs, is_ours = self._digest(variable) != digest, index < changing_count or not threaded
                 if differs and (is_ours or type(value) not in SCALARS):
                     changed.append(variable)
                 if differs and is_ours:
@@ -214,10 +214,10 @@ class GlobalState:
         self.changed, places = [variable.name for variable in changed], set(map(_place, changed))
         if changed and threaded:
             raise self.refusal("other threads may be using it meanwhile")
-        found = [variable for variable in self._others if _place(variable) in places]
-        self._others = [variable for variable in self._others if _place(variable) not in places]
+        found = [variable for variable in self._constant if _place(variable) in places]
+        self._constant = [variable for variable in self._constant if _place(variable) not in places]
         self._opaque -= places
-        self._moving, self.has_grown = [*self._moving, *found], bool(found)
+        self._changing, self.has_grown = [*self._changing, *found], bool(found)
 
     def refusal(self, reason: str) -> SnapshotError:
         return SnapshotError(

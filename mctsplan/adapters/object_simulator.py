@@ -10,7 +10,7 @@ from mctsplan.adapters.global_state import GlobalState, resets_undone
 from mctsplan.adapters.gymnasium.futures.redraw.futures import Futures
 from mctsplan.adapters.gymnasium.futures.surveyor import Surveyor
 from mctsplan.adapters.problem import retrying
-from mctsplan.adapters.python_state.digests import seal
+from mctsplan.adapters.python_state.digests import hash_outline
 from mctsplan.adapters.python_state.random_streams import RandomStreams
 from mctsplan.model.simulator import Simulator
 
@@ -64,9 +64,9 @@ class ObjectSimulator(Simulator):
 
     def key(self) -> int:
         if self.futures is None:
-            return seal(self._outline(None) + self.shared.outline())
+            return hash_outline(self._outline(None) + self.shared.outline())
         with self.futures.hidden_from_keys(self.roots()) as labels:
-            return seal(self._outline(labels) + self.shared.outline(labels))
+            return hash_outline(self._outline(labels) + self.shared.outline(labels))
 
     def random_state(self) -> Any:
         return self.streams.mark()

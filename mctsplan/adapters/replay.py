@@ -10,7 +10,7 @@ from gymnasium.utils import RecordConstructorArgs
 from mctsplan.adapters.code_analysis.reach import Reach
 from mctsplan.adapters.gymnasium.known_envs import profile_of
 from mctsplan.adapters.gymnasium.known_envs.box2d import Box2D, renew_world
-from mctsplan.adapters.gymnasium.replay_edits import Change, Watch
+from mctsplan.adapters.gymnasium.replay_edits import Change, EditWatcher
 from mctsplan.adapters.python_state.digests import digest
 from mctsplan.adapters.python_state.generator_paths import Path, follow_path, generator_paths, generators_at
 from mctsplan.adapters.python_state.introspection import SCALARS
@@ -52,7 +52,7 @@ class Event(NamedTuple):
     edits: dict[str, Any]
     """The scalar attributes that were changed from outside since the previous event."""
     changes: list[Change]
-    """The same for other data. For a reset, the data that it leaves as it is."""
+    """Outside changes to arrays and containers. For a reset, the contents of those that it did not set."""
     generators: dict[Any, Any]
     """The states, beforehand, of the generators that it drew from."""
     outcome: int
@@ -69,21 +69,21 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
         self.last: Event | None = None
         self.observation: Any = None
         self.box2d = isinstance(profile_of(env), Box2D)
-        self.ambient: list[Any] = []
+        self.outside_rngs: list[Any] = []
         """The generators outside the environment that it may draw from."""
         self._paths: list[Path] = []
         self._scalars: dict[str, Any] = {}
-        self.watch: Watch | None = Watch(env, self.box2d)
+        self.watch: EditWatcher | None = EditWatcher(env, self.box2d)
 
     def __getattr__(self, name: str) -> Any:
-        """The wrapper above was written for the environment itself."""
+        """Pass attributes through, since the wrapper outside this one expects the environment itself."""
         if name == "env" or name.startswith("__"):
             raise AttributeError(name)
         return getattr(self.env, name)
 
     def __getstate__(self) -> dict[str, Any]:
         """A chain of events is too deep to pickle."""
-        return {**vars(self), "last": None, "ambient": [], "watch": Watch(self.env, self.box2d)}
+        return {**vars(self), "last": None, "outside_rngs": [], "watch": EditWatcher(self.env, self.box2d)}
 
     @property
     def spec(self) -> Any:  # type: ignore[override]
@@ -92,7 +92,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         self.last, self._scalars = None, {}
         self.env.np_random  # noqa: B018 - Gymnasium makes it on first use, too late to be recorded
-        self.ambient = [] if self.box2d else self.reach().generators()
+        self.outside_rngs = [] if self.box2d else self.reach().generators()
         self.look_for_generators()
         result = self._record({"seed": seed, "options": options})
         self.look_for_generators()
@@ -102,12 +102,12 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
         return self.env.step(action) if self.last is None else self._record(action)
 
     def render(self) -> Any:
-        """Drawing may change the environment too, but not its future."""
+        """Rendering may change attributes that do not affect steps, so its changes are not recorded."""
         if self.watch is None or self.last is None:
             return self.env.render()
-        self.watch.look()
+        self.watch.compare()
         frame = self.env.render()
-        self.watch.settle()
+        self.watch.take_baseline()
         return frame
 
     def _record(self, argument: Any) -> Any:
@@ -120,9 +120,9 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
         ended = len(result) == 5 and bool(result[2] or result[3])
         if self.watch:
             changes = changes if self.last else self.watch.begin()
-            self.watch.settle()
+            self.watch.take_baseline()
         self.last = Event(self.last, kept, edits, changes, drawn, outcome_of(self.last, kept, result), ended)
-        self.settle(result[0])
+        self.note_result(result[0])
         return result
 
     def play(self, argument: Any, *, resetting: bool) -> Any:
@@ -132,7 +132,7 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
             renew_world(self.env)
         return self.env.reset(**argument)
 
-    def settle(self, observation: Any) -> None:
+    def note_result(self, observation: Any) -> None:
         self.observation = observation
         self._scalars = {name: value for name, value in vars(self.env).items() if type(value) in SCALARS}
 
@@ -155,11 +155,11 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
         return generators_at([self.env], self._paths)
 
     def generators(self) -> dict[Any, Any]:
-        return self.own_generators() | dict(enumerate(self.ambient))
+        return self.own_generators() | dict(enumerate(self.outside_rngs))
 
     def generator(self, name: Any) -> Any:
-        """The one that `generators` calls so, if there is one yet."""
-        return self.ambient[name] if isinstance(name, int) else follow_path([self.env], name)
+        """The generator with this key in `generators()`, or None if it does not exist yet."""
+        return self.outside_rngs[name] if isinstance(name, int) else follow_path([self.env], name)
 
 
 def outcome_of(previous: Event | None, argument: Any, result: Any) -> int:

@@ -10,7 +10,7 @@ from gymnasium.envs.registration import load_env_creator
 from mctsplan.adapters.gymnasium.simulator.probing import random_action
 from mctsplan.adapters.gymnasium.simulator.reset_copy import ResetCopy
 from mctsplan.adapters.python_state.digests import digest
-from mctsplan.adapters.python_state.edits import Survey, changed_paths, is_data, name_of, survey_of
+from mctsplan.adapters.python_state.edits import Inventory, changed_paths, inventory_of, is_data, name_of
 from mctsplan.beliefs.parameters import Edit, Parameters
 from mctsplan.errors import ProblemError
 from mctsplan.side_effects import simulated
@@ -22,10 +22,10 @@ _SECONDS = 2.0
 
 def refuse_drawn_in_constructor(core: Any, simulator: ResetCopy, parameters: Parameters) -> None:
     """Raise if new instances differ in an attribute that no reset redraws and no first observation shows."""
-    surveys, place = _surveys(core, simulator), (getitem, len(simulator.snapshots.layers) - 1)
-    drawn = {path: None for other in surveys[1:] for path in changed_paths(surveys[0], other)}
+    inventories, place = _surveys(core, simulator), (getitem, len(simulator.snapshots.layers) - 1)
+    drawn = {path: None for other in inventories[1:] for path in changed_paths(inventories[0], other)}
     for path in drawn:
-        values = {one[path].digest: one[path].value for one in surveys if path in one}.values()
+        values = {one[path].digest: one[path].value for one in inventories if path in one}.values()
         own: Any = (place, *path[1:])
         if not all(map(is_data, values)) or parameters.varies(own):
             continue
@@ -38,16 +38,16 @@ def refuse_drawn_in_constructor(core: Any, simulator: ResetCopy, parameters: Par
             )
 
 
-def _surveys(core: Any, simulator: ResetCopy) -> list[Survey]:
+def _surveys(core: Any, simulator: ResetCopy) -> list[Inventory]:
     """The attributes of several new instances; none if building one needs arguments or has side effects."""
-    surveys, began = list[Survey](), time.process_time()
+    inventories, began = list[Inventory](), time.process_time()
     try:
         with simulator.constructing():
-            while len(surveys) < (_BUILDS if time.process_time() - began < _SECONDS else 2):
-                surveys.append(survey_of([_build(core)]))
+            while len(inventories) < (_BUILDS if time.process_time() - began < _SECONDS else 2):
+                inventories.append(inventory_of([_build(core)]))
     except Exception:
         return []
-    return surveys
+    return inventories
 
 
 @simulated

@@ -13,7 +13,7 @@ from mctsplan.adapters.gymnasium.inspection import steps_left
 from mctsplan.adapters.gymnasium.simulator.reset_copy import ResetCopy
 from mctsplan.adapters.gymnasium.wrapper_stack import WrapperStack
 from mctsplan.adapters.problem import SimulationOptions, hooks_on
-from mctsplan.adapters.python_state.digests import seal
+from mctsplan.adapters.python_state.digests import hash_outline
 from mctsplan.beliefs.constructor_secrets import refuse_drawn_in_constructor
 from mctsplan.beliefs.dynamics import PYTHON_PARTICLES, Dynamics, ParticleEdit, Since
 from mctsplan.beliefs.parameters import Edit, Parameters
@@ -66,7 +66,9 @@ class EnvDynamics(Dynamics):
 
     def _note_rules(self) -> None:
         """Void earlier results if a parameter, a class attribute or a global variable has changed."""
-        self.simulator.rules = seal([self._edit_count, self._live.constants(), self.simulator.shared.rules()])
+        self.simulator.rules = hash_outline(
+            [self._edit_count, self._live.constants(), self.simulator.shared.rules()]
+        )
 
     def _edited(self, edits: list[Edit], particles: NDArray[Any]) -> NDArray[Any]:
         edited = []

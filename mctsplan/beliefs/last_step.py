@@ -12,8 +12,8 @@ import numpy as np
 from mctsplan.adapters.global_state import GlobalState
 from mctsplan.adapters.gymnasium.snapshots.private_copy import PrivateCopy
 from mctsplan.adapters.gymnasium.wrapper_stack import WrapperStack
-from mctsplan.adapters.python_state.digests import seal
-from mctsplan.adapters.python_state.edits import survey_of
+from mctsplan.adapters.python_state.digests import hash_outline
+from mctsplan.adapters.python_state.edits import inventory_of
 from mctsplan.adapters.python_state.generator_paths import generators_in
 from mctsplan.adapters.python_state.random_streams import RandomStreams
 from mctsplan.errors import ProblemError
@@ -43,7 +43,7 @@ class LastStep:
             stack = WrapperStack(self._env, None)
             self._shared = GlobalState(stack.reach, stack.layers, stack.name)
             self._snapshots = PrivateCopy(stack, RandomStreams(np.random.SeedSequence(0), True))
-        self._snapshots.find_ambient()
+        self._snapshots.find_outside_rngs()
         self._snapshots.follow()
         self._before = self._snapshots.save(None)
 
@@ -56,7 +56,7 @@ class LastStep:
         if snapshots is None or self._before is None:
             return False
         snapshots.follow()
-        live, drawn, name = seal(snapshots.outline()), _positions(snapshots), snapshots.stack.name
+        live, drawn, name = hash_outline(snapshots.outline()), _positions(snapshots), snapshots.stack.name
         state = _digests(snapshots)
         with no_side_effects(name), self._shared.kept(), snapshots.isolated():
             reached, observation = self._outcome(snapshots, action)
@@ -103,16 +103,16 @@ class LastStep:
             observation, _, self.terminated, _, _ = snapshots.step(own)
         except Exception:  # an environment may refuse an action that was not the one played
             return None, None
-        return seal(snapshots.outline()), observation
+        return hash_outline(snapshots.outline()), observation
 
 
 def _digests(snapshots: PrivateCopy) -> dict[Any, int]:
     """The state without its generators."""
-    return {path: entry.digest for path, entry in survey_of(snapshots.layers).items()}
+    return {path: entry.digest for path, entry in inventory_of(snapshots.layers).items()}
 
 
 def _generators(snapshots: PrivateCopy) -> list[Any]:
-    return [*generators_in(snapshots.layers).values(), *snapshots.ambient]
+    return [*generators_in(snapshots.layers).values(), *snapshots.outside_rngs]
 
 
 def _positions(snapshots: PrivateCopy) -> list[bytes]:

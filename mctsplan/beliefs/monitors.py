@@ -12,7 +12,7 @@ from mctsplan.adapters.gymnasium.masks.sources import find_mask_source, mask_in
 from mctsplan.adapters.gymnasium.simulator.reset_copy import ResetCopy
 from mctsplan.adapters.gymnasium.wrapper_stack import WrapperStack
 from mctsplan.adapters.gymnasium.wrappers import layers_of
-from mctsplan.adapters.python_state.digests import INCIDENTAL, Outline, seal
+from mctsplan.adapters.python_state.digests import INCIDENTAL, Outline, hash_outline
 from mctsplan.adapters.python_state.introspection import attributes
 from mctsplan.beliefs.last_step import LastStep
 from mctsplan.errors import ProblemError
@@ -117,7 +117,7 @@ class EnvMonitor(Monitor):
         self._last_step = LastStep(env, reset_copy.actions)
 
     def note(self, is_running: bool = True) -> None:
-        if is_running and not self._reset_copy.erratic:
+        if is_running and not self._reset_copy.is_unseedable:
             self._last_step.note()
         else:
             self._last_step.forget()
@@ -157,7 +157,7 @@ class EnvMonitor(Monitor):
         values = [value for layer in layers for name, value in attributes(layer).items() if name in moving]
         generator = getattr(layers[-1], "_np_random", None)
         outline = Outline(dict.fromkeys(map(id, layers), 0))
-        return seal([outline.of_all(values), generator and position(generator)])
+        return hash_outline([outline.of_all(values), generator and position(generator)])
 
     def legal(self, observation: Any, info: Any) -> list[int] | None:
         if self._source and self._source.ask:

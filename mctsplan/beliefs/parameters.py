@@ -9,7 +9,14 @@ from typing import Any, NamedTuple
 from mctsplan.adapters.gymnasium.simulator.probing import random_action
 from mctsplan.adapters.gymnasium.simulator.reset_copy import ResetCopy
 from mctsplan.adapters.python_state.copying import Copier, UncopyableError
-from mctsplan.adapters.python_state.edits import Survey, changed_paths, lies_within, name_of, put, survey_of
+from mctsplan.adapters.python_state.edits import (
+    Inventory,
+    changed_paths,
+    inventory_of,
+    lies_within,
+    name_of,
+    put,
+)
 from mctsplan.adapters.python_state.generator_paths import Path
 from mctsplan.errors import SnapshotError
 
@@ -30,23 +37,23 @@ class Parameters:
     def __init__(self, layers: list[Any], simulator: ResetCopy) -> None:
         """`layers` are the live environment and its wrappers, of which the simulator holds copies."""
         self._layers, self._simulator = layers, simulator
-        self._survey = survey_of(layers)
+        self._inventory = inventory_of(layers)
         self._varying: set[Path] | None = None
 
     def skip_changes(self) -> None:
         """Ignore all changes since the last call, since a step is known to have made them."""
-        self._survey = survey_of(self._layers)
+        self._inventory = inventory_of(self._layers)
 
     def edits(self, *, is_unchanged: bool) -> list[Edit]:
         """The edits since the last call. `is_unchanged` says that no reset or step has come between."""
-        before, now = self._survey, survey_of(self._layers)
+        before, now = self._inventory, inventory_of(self._layers)
         edits = [
             Edit(path, now[path].value, path in before and before[path].value is now[path].value)
             for path in changed_paths(before, now)
             if not self.varies(path)
         ]
         edits = [edit for edit in edits if is_unchanged or self._outlasts_reset(edit, now)]
-        self._survey = now
+        self._inventory = now
         return edits
 
     def apply(self, edits: list[Edit]) -> None:
@@ -73,13 +80,13 @@ class Parameters:
         simulator, varying = self._simulator, set[Path]()
 
         def compare() -> None:
-            now = survey_of(simulator.snapshots.layers)
+            now = inventory_of(simulator.snapshots.layers)
             varying.update(changed_paths(root, now), root.keys() - now.keys())
 
         with simulator.isolated():
             simulator.reseed(0)
             simulator.rewind()
-            root = survey_of(simulator.snapshots.layers)
+            root = inventory_of(simulator.snapshots.layers)
             for _ in range(_TRIAL_EPISODES):
                 simulator.start()
                 simulator.perturb()
@@ -92,12 +99,12 @@ class Parameters:
                         break
         return varying
 
-    def _outlasts_reset(self, edit: Edit, live: Survey) -> bool:
+    def _outlasts_reset(self, edit: Edit, live: Inventory) -> bool:
         """Whether the new value differs from what a reset gives, and a reset leaves it as it is."""
         simulator = self._simulator
 
         def holds() -> bool:
-            now = survey_of(simulator.snapshots.layers)
+            now = inventory_of(simulator.snapshots.layers)
             inside = [path for path in live if path[: len(edit.path)] == edit.path]
             return all(path in now and now[path].digest == live[path].digest for path in inside)
 

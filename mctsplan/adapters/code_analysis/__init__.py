@@ -1,1 +1,1 @@
-"""What an environment's own code reveals: which attributes it touches, and to what effect."""
+"""Reading a user's code, to find which variables its steps can reach and which they may change."""

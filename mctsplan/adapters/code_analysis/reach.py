@@ -1,6 +1,5 @@
 """The user's code that a step can reach, and the names that it mentions."""
 
-import dis
 import inspect
 import sys
 from collections import defaultdict
@@ -11,12 +10,13 @@ from types import BuiltinFunctionType, CellType, CodeType, FunctionType, ModuleT
 from typing import Any, NamedTuple
 
 from mctsplan.adapters.code_analysis.third_party import ThirdPartyPackages
-from mctsplan.adapters.python_state.generator_paths import generators_in, is_sealed
-from mctsplan.adapters.python_state.global_generators import is_alone
+from mctsplan.adapters.python_state.generator_paths import generators_in, is_closed_to_walk
+from mctsplan.adapters.python_state.global_generators import is_only_thread
 from mctsplan.adapters.python_state.introspection import (
     SCALARS,
     Kind,
     global_names,
+    instructions_of,
     is_library,
     kind_of,
     module_of,
@@ -25,6 +25,7 @@ from mctsplan.adapters.python_state.introspection import (
 )
 from mctsplan.adapters.python_state.random_streams import distinct
 from mctsplan.adapters.python_state.tables import is_large_table
+from mctsplan.model.bytecode import codes_in
 from mctsplan.model.generators import GLOBAL_GENERATORS, NUMBA
 
 MASK_NAMES = ("action_masks", "action_mask")
@@ -32,44 +33,42 @@ _STEPS = ("step", *MASK_NAMES)
 _OUTSIDE_STEPS = frozenset({"__init__", "__new__", "__del__", "__repr__", "__str__", "reset", "close"})
 _COPY_HOOKS = frozenset({"__getstate__", "__setstate__", "__deepcopy__", "__copy__", "__reduce__"})
 _MOST_PARTS = 200
-"""Of a variable, in which code is looked for. More would be a library's registry, or data."""
+"""How many objects inside a variable are searched for code. A larger one is data, or a registry."""
 
 
 @lru_cache(maxsize=4096)
 def mentions(code: CodeType) -> frozenset[str]:
     """The attributes, globals and strings in a piece of code."""
-    names = set(code.co_names)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            names |= mentions(constant)
-        for text in constant if isinstance(constant, tuple) else (constant,):
-            if isinstance(text, str) and text.isidentifier():
-                names.add(text)
+    names: set[str] = set()
+    for inner in codes_in(code):
+        names.update(inner.co_names)
+        for constant in inner.co_consts:
+            texts = constant if isinstance(constant, tuple) else (constant,)
+            names.update(text for text in texts if isinstance(text, str) and text.isidentifier())
     return frozenset(names)
 
 
 @lru_cache(maxsize=4096)
 def _imports(code: CodeType, package: str) -> tuple[str, ...]:
     """The modules that a piece of code in `package` imports as it runs."""
-    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    steps = instructions_of(code)
     names = []
     for level, step in zip(steps, steps[2:], strict=False):
         if step.opname == "IMPORT_NAME":
             parent = package.rsplit(".", level.argval - 1)[0] if level.argval else ""
             names.append(f"{parent}.{step.argval}".strip("."))
-    inner = [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-    return (*names, *(name for part in inner for name in _imports(part, package)))
+    return tuple(names)
 
 
 @lru_cache(maxsize=4096)
 def _names_legacy_numpy(code: CodeType) -> bool:
     """Whether the code says `np.random`, other than to make a generator of its own."""
-    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    steps = instructions_of(code)
     for (owner, step), (_, after) in pairwise(pairwise(steps)):
         is_named = step.argval == "random" and owner.opname in ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_NAME")
         if is_named and after.argval not in ("default_rng", "Generator", "RandomState"):
             return True
-    return any(_names_legacy_numpy(part) for part in code.co_consts if isinstance(part, CodeType))
+    return False
 
 
 def functions_of(member: Any) -> list[FunctionType]:
@@ -135,10 +134,10 @@ class Reach:
         held = list(walk(roots, skip))
         self._inside = {*skip, *(id(value) for value in held if is_environment(value))}
         self._held = {value for value in held if isinstance(value, FunctionType)}
-        self._wanted, self._guests = set(start), ThirdPartyPackages(held)
+        self._wanted, self._packages = set(start), ThirdPartyPackages(held)
         self._trace(held)
-        if self._guests.are_too_large:
-            self._guests.shut_out()
+        if self._packages.are_too_large:
+            self._packages.stop_reading()
             self._trace(held)
 
     def _trace(self, held: list[Any]) -> None:
@@ -151,13 +150,14 @@ class Reach:
         self._members: dict[str, list[Any]] = defaultdict(list)
         self._known: set[Any] = set()
         self._pending: list[FunctionType] = []
-        self._memories: list[Any] = []
-        """What functions in reach remember: their attributes and caches."""
+        self._function_state: list[Any] = []
+        """The attributes and caches of the functions in reach."""
         for value in held:
             self._meet(value)
         self._follow()
 
     def _meet(self, value: Any) -> None:
+        """Note the code that a value brings into reach: its own, its class's or its module's."""
         self._pending += functions_of(value)
         if isinstance(value, FunctionType | BuiltinFunctionType):
             self.modules.add(str(value.__module__))
@@ -174,7 +174,7 @@ class Reach:
         self._known.add(cls)
         self.modules.update(map(module_of, inspect.getmro(cls)))
         for name, owner in _users_members(cls):
-            if not self._guests.admit(module_of(owner)):
+            if not self._packages.should_read(module_of(owner)):
                 continue
             self._members[name].append(owner)
             called_for_us = self._wanted and (name.startswith("__") or name in library_names(cls))
@@ -182,7 +182,7 @@ class Reach:
                 self._pending += functions_of(vars(owner)[name])
 
     def _follow(self) -> None:
-        while not self._guests.are_too_large:
+        while not self._packages.are_too_large:
             for name in sorted((self._wanted | self.names).intersection(self._members)):
                 for owner in self._members.pop(name):
                     self._use(Variable(owner, name))
@@ -194,14 +194,14 @@ class Reach:
                 self._read(function)
 
     def _reads(self, module: str) -> bool:
-        return not is_library(module) and self._guests.admit(module)
+        return not is_library(module) and self._packages.should_read(module)
 
     def _read(self, function: FunctionType) -> None:
         module = function.__globals__.get("__name__") or "__main__"
         if not self._reads(module):  # a library's decorator may have the user's function inside it
             self._pending += functions_of(getattr(function, "__wrapped__", None))
             return
-        self._guests.count_function(module)
+        self._packages.count_function(module)
         self.functions.append(function)
         self.names |= mentions(function.__code__)
         for name in global_names(function.__code__):
@@ -210,7 +210,7 @@ class Reach:
         for name in _imports(function.__code__, function.__globals__.get("__package__") or ""):
             if name in sys.modules:
                 self._meet(sys.modules[name])
-        if function not in self._held:  # or else these are copied with it
+        if function not in self._held:  # a function that the roots hold is copied with its closure
             for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
                 self._use(Variable(cell, name))
             if defaults := (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()):
@@ -221,10 +221,10 @@ class Reach:
         is_data = not functions_of(value) and not variable.name.startswith("__")
         if is_data:
             self.outside.append(variable)
-        elif is_sealed(value) and functions_of(value):
-            self._memories.append(value)
+        elif is_closed_to_walk(value) and functions_of(value):
+            self._function_state.append(value)
         elif isinstance(value, FunctionType) and is_users(value):
-            self._memories += [part for name, part in vars(value).items() if not name.startswith("__")]
+            self._function_state += [part for name, part in vars(value).items() if not name.startswith("__")]
         if type(value) not in SCALARS and not is_environment(value):
             self._meet(value)
             for part in islice(walk([value]), _MOST_PARTS if is_data else 0):
@@ -241,16 +241,16 @@ class Reach:
     def generators(self) -> list[Any]:
         """The generators that the variables in reach hold now, and the global ones if they may be used."""
         values = [variable.read() for variable in self._holders]
-        parts = list(walk(value for value in (*values, *self._memories) if not self._is_live(value)))
+        parts = list(walk(value for value in (*values, *self._function_state) if not self._is_live(value)))
         found = [part for part in parts if kind_of(part) is Kind.GENERATOR]
-        found += generators_in(list(filter(is_sealed, parts))).values()
+        found += generators_in(list(filter(is_closed_to_walk, parts))).values()
         if "sample" in self.names:
             found += [part.np_random for part in parts if kind_of(part) is Kind.SPACE]
         if self._draws_from_torch:
             found.append(sys.modules["torch"].default_generator)
         if self._calls_numba:
             found.append(NUMBA)
-        return distinct(*(GLOBAL_GENERATORS if is_alone() or self._may_use_globals else ()), *found)
+        return distinct(*(GLOBAL_GENERATORS if is_only_thread() or self._may_use_globals else ()), *found)
 
     def shared_objects(self) -> list[Any]:
         """The plain instances that the variables in reach hold. Code may compare them by identity."""
@@ -260,7 +260,7 @@ class Reach:
         return [part for part in plain if type(part).__eq__ is object.__eq__ and id(part) not in self._inside]
 
     def caches(self) -> list[Any]:
-        return [memory for memory in self._memories if hasattr(memory, "cache_clear")]
+        return [memory for memory in self._function_state if hasattr(memory, "cache_clear")]
 
     def _is_live(self, value: Any) -> bool:
         """Whether `value` is the environment that is being read, or a wrapper around it."""
@@ -268,7 +268,7 @@ class Reach:
 
     @cached_property
     def _holders(self) -> list[Variable]:
-        unread = starmap(Variable, self._guests.unread_generators())
+        unread = starmap(Variable, self._packages.unread_generators())
         return [*(variable for variable in self.outside if not is_large_table(variable.read())), *unread]
 
     @cached_property
@@ -281,7 +281,7 @@ class Reach:
 
     @cached_property
     def calls_unread_code(self) -> bool:
-        return self._guests.any_unread or any(map(self.uses, ("scipy", "pandas", "networkx", "torch")))
+        return self._packages.any_unread or any(map(self.uses, ("scipy", "pandas", "networkx", "torch")))
 
     @cached_property
     def _may_use_globals(self) -> bool:
@@ -298,7 +298,10 @@ def is_environment(value: Any) -> bool:
 
 
 def _users_members(cls: type) -> Iterator[tuple[str, Any]]:
-    """The names that the user's code gives a class, with their owners, less those overridden for good."""
+    """The members that the user's code gives a class, with their owners.
+
+    One that is overridden is left out, unless the override may call it through `super()`.
+    """
     defined: set[str] = set()
     below: list[frozenset[str]] = []
     for parent in cls.__mro__:
@@ -309,6 +312,6 @@ def _users_members(cls: type) -> Iterator[tuple[str, Any]]:
             if users and (name not in defined or any(name in names for names in handed_up)):
                 yield name, parent
             for function in functions:
-                decorated = function.__code__.co_name != name  # its real body is out of sight
+                decorated = function.__code__.co_name != name  # its body may call anything
                 below.append(frozenset({"super", name}) if decorated else mentions(function.__code__))
         defined.update(vars(parent))

@@ -1,6 +1,6 @@
 """Syntax trees of functions, and what they seem to write to.
 
-This only steers effort. What seems unwritten is taken for a constant, and each search checks that it was one.
+This only saves work. What seems never to be written is taken for a constant, and each search checks that.
 """
 
 import ast

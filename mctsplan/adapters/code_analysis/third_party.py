@@ -12,12 +12,14 @@ _MOST_FUNCTIONS = 500
 
 
 class ThirdPartyPackages:
-    """The installed packages, less those that define something among `held` that has a `step`."""
+    """Limits how much installed code is read. A package that defines the environment is always read."""
 
     def __init__(self, held: Iterable[Any]) -> None:
         classes = (value if isinstance(value, type) else type(value) for value in held)
-        hosts = {cls for cls in classes if hasattr(cls, "step")}
-        self._hosts = {package_of(module_of(parent)) for cls in hosts for parent in type.mro(cls)}
+        environments = {cls for cls in classes if hasattr(cls, "step")}
+        self._always_read = {
+            package_of(module_of(parent)) for cls in environments for parent in type.mro(cls)
+        }
         self._read, self._is_open = 0, True
         self._unread: set[str] = set()
 
@@ -29,13 +31,13 @@ class ThirdPartyPackages:
     def any_unread(self) -> bool:
         return bool(self._unread)
 
-    def shut_out(self) -> None:
+    def stop_reading(self) -> None:
         self._is_open = False
 
     def count_function(self, module: str) -> None:
         self._read += self._includes(module)
 
-    def admit(self, module: str) -> bool:
+    def should_read(self, module: str) -> bool:
         """Whether a module's code is to be read."""
         if self._is_open or not self._includes(module):
             return True
@@ -43,11 +45,11 @@ class ThirdPartyPackages:
         return False
 
     def unread_generators(self) -> Iterator[tuple[dict[str, Any], str]]:
-        """The scope and name of each global generator in the packages that were turned away."""
+        """The scope and name of each global generator in the packages that were not read."""
         for name, module in list(sys.modules.items()) if self._unread else ():
             if package_of(name) in self._unread and file_of(module):
                 scope = object.__getattribute__(module, "__dict__")
                 yield from ((scope, key) for key, value in scope.items() if kind_of(value) is Kind.GENERATOR)
 
     def _includes(self, module: str) -> bool:
-        return package_of(module) not in self._hosts and is_installed(file_of(sys.modules.get(module)))
+        return package_of(module) not in self._always_read and is_installed(file_of(sys.modules.get(module)))

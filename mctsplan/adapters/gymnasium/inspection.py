@@ -15,7 +15,7 @@ from mctsplan.adapters.gymnasium.wrappers import (
     adds_mask,
     is_patched,
     is_transparent,
-    known_awareness,
+    known_dependence,
     layers_of,
     passes_ends_on,
 )
@@ -99,7 +99,7 @@ def _awaits_reset(core: Any) -> bool:
     empty = [name for name in filled & used if getattr(core, name, None) is None]
     if not empty or any(not hasattr(core, name) for name in empty):
         return bool(empty)
-    # `None` is also what a step may leave, as when a key has been picked up.
+    # A step may set one to `None` too, as when a key has been picked up.
     members = [member for parent in cls.__mro__ for member in vars(parent).items()]
     others = [one for name, member in members if name != "__init__" for one in functions_of(member)]
     unseeded = getattr(core, "_np_random", None) is None
@@ -171,14 +171,14 @@ def bare_env(env: Any) -> Any:
 
 
 def steps_left(env: Any) -> int | None:
-    """Steps to the tightest time limit, or `None`. A wrapper of unknown kind counts as one step a step."""
+    """Steps to the tightest time limit, or `None`. An unknown wrapper is taken to make one inner step."""
     *outer, core = layers_of(env)
     limits, stride = [], 1
     for layer in outer:
         if isinstance(layer, wrappers.TimeLimit):
             limits.append(math.ceil((layer._max_episode_steps - (layer._elapsed_steps or 0)) / stride))
-        awareness = known_awareness(layer)
-        stride *= (awareness and awareness.stride) or 1
+        dependence = known_dependence(layer)
+        stride *= (dependence and dependence.stride) or 1
     profile = profile_of(core)
     if not has_own_step(core) and profile.was_reset(core) and (own := profile.steps_left(core)) is not None:
         limits.append(math.ceil(own / stride))

@@ -14,7 +14,7 @@ from mctsplan.adapters.gymnasium.inspection import (
     was_reset,
 )
 from mctsplan.adapters.gymnasium.simulator.live_simulator import open_simulator
-from mctsplan.adapters.gymnasium.wrappers import BLURRERS, changes_observations, layers_of
+from mctsplan.adapters.gymnasium.wrappers import LOSSY, changes_observations, layers_of
 from mctsplan.adapters.models.misnamed import notify_of_misnamed
 from mctsplan.adapters.models.problem import check_for_future_draws, model_adapter
 from mctsplan.adapters.problem import LiveProblem, SimulationOptions, hooks_on
@@ -96,7 +96,7 @@ class _EnvModel(Source):
 
 def plays_its_model(env: Any) -> bool:
     """Whether the environment has a model, and keeps its rewards, its steps and all that it shows."""
-    return _follows_model(bare_env(env)) and BLURRERS.isdisjoint(map(type, layers_of(env)))
+    return _follows_model(bare_env(env)) and LOSSY.isdisjoint(map(type, layers_of(env)))
 
 
 def hidden_core(env: Any) -> ModelEnv | None:

@@ -13,6 +13,8 @@ _PAIRS = (("clone_state", "restore_state"), ("clone", "restore"), ("get_state", 
 
 
 class Cloner(NamedTuple):
+    """A user's pair of functions, bound to the environment."""
+
     clone: Callable[[], Any]
     restore: Callable[[Any], Any]
     label: str

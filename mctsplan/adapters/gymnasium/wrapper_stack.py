@@ -12,15 +12,15 @@ from mctsplan.adapters.code_analysis.syntax import written_names
 from mctsplan.adapters.gymnasium.inspection import env_name, has_own_step
 from mctsplan.adapters.gymnasium.known_envs import profile_of
 from mctsplan.adapters.gymnasium.wrappers import (
-    BLIND,
-    OBSERVERS,
+    INDEPENDENT,
+    OBSERVATION_ONLY,
     STATELESS,
-    Awareness,
+    Dependence,
     adds_mask,
-    awareness_of,
+    dependence_of,
     is_passive,
     keeps_rewards,
-    known_awareness,
+    known_dependence,
     layers_of,
     passes_ends_on,
 )
@@ -29,20 +29,20 @@ from mctsplan.adapters.python_state.introspection import RECORDS, SCALARS, attri
 from mctsplan.adapters.python_state.tables import is_large_table
 
 _SPACES = ("action_space", "observation_space", "_action_space", "_observation_space")
-_FURNITURE = INCIDENTAL | {"env", "metadata", "_metadata", "close", *_SPACES}
+_NOT_STATE = INCIDENTAL | {"env", "metadata", "_metadata", "close", *_SPACES}
 _LIMIT_NAMES = {"_elapsed_steps", "_max_episode_steps", "max_episode_steps", "TimeLimit"}
 _STATISTICS = ("episode_returns", "episode_lengths", "episode_count", "return_queue", "length_queue")
 
 
 @dataclass
 class Role:
-    """The part of one live layer in simulations."""
+    """How one live layer is simulated: which of its attributes are state, and which can be left out."""
 
     layer: Any
     state: tuple[str, ...] | None = None
     """The attributes that a step changes, where all are known. The others are then settings."""
     ignored: set[str] = field(default_factory=set)
-    """Attributes that shape nothing, by the word of Gymnasium or of the library's family."""
+    """Attributes that are known to have no effect on steps."""
     tables: set[str] = field(default_factory=set)
     """Large attributes that are taken for constants. Each search checks that they were."""
     counts: bool = True
@@ -68,6 +68,8 @@ class Role:
 
 
 class WrapperStack:
+    """A live environment's layers, with what their code can reach and the role of each in simulations."""
+
     def __init__(self, env: Any, mask: Any) -> None:
         self.layers = layers_of(env)
         self.core = self.layers[-1]
@@ -78,10 +80,10 @@ class WrapperStack:
         self._present = [layer for layer in self.layers[:-1] if not is_passive(layer)] + [self.core]
         self.reach = Reach([mask, *self._held()], {id(layer) for layer in self.layers})
         self.written = written_names(self.reach.functions)
-        self.closed = self.profile.known and not self.reach.functions
-        """Whether a step runs no code but a known library's."""
+        self.library_only = self.profile.known and not self.reach.functions
+        """Whether a step runs only the code of a known library."""
         self.roles: list[Role] = []
-        """Of the layers that simulations go through, from the outside in."""
+        """One for each layer that simulations go through, from the outside in."""
         self._limits: list[tuple[Any, int]] = []
         self._own_stride: int | None = None
         self._assign_roles()
@@ -98,21 +100,25 @@ class WrapperStack:
         return _signature(layers_of(self.layers[0])) == self._signature
 
     def _assign_roles(self) -> None:
-        """Go inwards, adding up what the wrappers passed so far can see."""
-        above = BLIND
+        """What matters in a layer depends on what the wrappers outside it react to, so go inwards."""
+        above = INDEPENDENT
         for layer in self._present[:-1]:
-            if isinstance(layer, wrappers.TimeLimit) and known_awareness(layer) == BLIND and above.stride:
+            if (
+                isinstance(layer, wrappers.TimeLimit)
+                and known_dependence(layer) == INDEPENDENT
+                and above.stride
+            ):
                 self._limits.append((layer, above.stride))
             if not self._is_dispensable(layer, above):
                 self.roles.append(self._role(layer, above))
-            above = above.around(awareness_of(layer))
+            above = above.around(dependence_of(layer))
         self.roles.append(self._role(self.core, above))
         if has_own_step(self.core):
-            above = above.around(Awareness(stride=1 if passes_ends_on(self.core) else None))
-        self._apply_family(self.roles[-1], above)
+            above = above.around(Dependence(stride=1 if passes_ends_on(self.core) else None))
+        self._apply_profile(self.roles[-1], above)
 
-    def _is_dispensable(self, layer: Any, above: Awareness) -> bool:
-        if known_awareness(layer) != BLIND or adds_mask(layer):
+    def _is_dispensable(self, layer: Any, above: Dependence) -> bool:
+        if known_dependence(layer) != INDEPENDENT or adds_mask(layer):
             return False
         if type(layer) is wrappers.TimeLimit:
             return not above.truncation and self.reach.names.isdisjoint(_LIMIT_NAMES)
@@ -120,27 +126,27 @@ class WrapperStack:
             return self.reach.names.isdisjoint({layer._stats_key, *_STATISTICS})
         return False
 
-    def _role(self, layer: Any, above: Awareness) -> Role:
-        role, own = Role(layer, ignored=set(_FURNITURE)), attributes(layer)
-        if type(layer) in OBSERVERS:
-            role.counts = above.observation or not self.reach.names.isdisjoint(set(own) - _FURNITURE)
+    def _role(self, layer: Any, above: Dependence) -> Role:
+        role, own = Role(layer, ignored=set(_NOT_STATE)), attributes(layer)
+        if type(layer) in OBSERVATION_ONLY:
+            role.counts = above.observation or not self.reach.names.isdisjoint(set(own) - _NOT_STATE)
         elif type(layer) in STATELESS and "step" not in own:
             role.state = ()
         elif type(layer) is wrappers.RecordEpisodeStatistics:
             role.ignored |= {"episode_start_time", "time_queue"}
-        elif not self.closed:
+        elif not self.library_only:
             unwritten = set(own) - self.written - library_names(type(layer)) - role.ignored
             role.tables = {name for name in unwritten if is_large_table(own[name])}
         return role
 
-    def _apply_family(self, role: Role, above: Awareness) -> None:
+    def _apply_profile(self, role: Role, above: Dependence) -> None:
         profile, names = self.profile, self.reach.names
         role.tables |= {name for name in profile.tables if hasattr(self.core, name)} - self.written
         role.ignored |= set(profile.bookkeeping) - names
-        if self.closed:
+        if self.library_only:
             role.state = profile.state
         self._own_stride = above.stride
-        is_plain = profile.impatience(self.core) > 0 and all(map(keeps_rewards, self.layers[:-1]))
+        is_plain = profile.time_penalty(self.core) > 0 and all(map(keeps_rewards, self.layers[:-1]))
         if (
             profile.clock
             and is_plain
@@ -164,16 +170,16 @@ class WrapperStack:
         )
 
     def steps_taken(self) -> int | None:
-        """Those of the live episode, if a time limit counts them one for one."""
+        """The steps of the live episode, if a time limit counts them one for one."""
         return next((limit._elapsed_steps or 0 for limit, stride in self._limits if stride == 1), None)
 
     def clock_has_run_out(self, core: Any) -> bool:
-        """Whether the family's clock, which keys leave out, has reached its limit in this environment."""
+        """Whether the environment's step counter, which keys leave out, has reached its limit."""
         left = self.profile.steps_left(core) if self.profile.clock in self.roles[-1].ignored else None
         return left is not None and left <= 0
 
     def constants(self) -> Any:
-        """The attributes of the library's classes that the environment inherits."""
+        """Digests of the class attributes that the environment inherits from a library."""
         plain = (*SCALARS, tuple, list, dict, np.ndarray)
         inherited = [
             value
@@ -193,5 +199,5 @@ def _signature(layers: list[Any]) -> list[Any]:
     return [
         held,
         [(id(layer), type(layer).step) for layer in layers],
-        list(map(known_awareness, layers[:-1])),
+        list(map(known_dependence, layers[:-1])),
     ]

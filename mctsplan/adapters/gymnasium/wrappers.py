@@ -13,29 +13,29 @@ from mctsplan.adapters.code_analysis.syntax import tree_of
 from mctsplan.adapters.replay import Recorder, Replayable
 
 OBSERVATION, TERMINATED, TRUNCATED = 0, 2, 3
-"""Places in the result of a step."""
+"""Indices into the result of a step."""
 
-ONLOOKERS = frozenset(
+PASSIVE = frozenset(
     {wrappers.PassiveEnvChecker, wrappers.OrderEnforcing, wrappers.Autoreset, Replayable, Recorder}
     | {wrappers.RecordVideo, wrappers.HumanRendering, wrappers.RenderCollection}
 )
-"""They change nothing within an episode, so simulations go without them."""
+"""Wrappers that change nothing within an episode, so that simulations leave them out."""
 
-OBSERVERS = frozenset(
+OBSERVATION_ONLY = frozenset(
     {wrappers.TransformObservation, wrappers.FilterObservation, wrappers.FlattenObservation}
     | {wrappers.GrayscaleObservation, wrappers.ResizeObservation, wrappers.ReshapeObservation}
     | {wrappers.RescaleObservation, wrappers.DtypeObservation, wrappers.DiscretizeObservation}
     | {wrappers.AddRenderObservation, wrappers.DelayObservation, wrappers.TimeAwareObservation}
     | {wrappers.FrameStackObservation, wrappers.NormalizeObservation}
 )
-"""They change the observation and nothing else."""
+"""Wrappers that change the observation and nothing else."""
 
-BLURRERS = frozenset(
+LOSSY = frozenset(
     {wrappers.TransformObservation, wrappers.FilterObservation, wrappers.GrayscaleObservation}
     | {wrappers.ResizeObservation, wrappers.DiscretizeObservation, wrappers.DelayObservation}
     | {wrappers.AddRenderObservation}
 )
-"""Those of them that may hold back some of what the inner observation tells."""
+"""Those of them that may lose information."""
 
 STATELESS = frozenset(
     {wrappers.ClipAction, wrappers.RescaleAction, wrappers.DiscretizeAction, wrappers.ClipReward}
@@ -53,24 +53,24 @@ _PLAIN_STEPS = (gymnasium.Wrapper.step, gymnasium.ActionWrapper.step, gymnasium.
 _OBSERVATION_STEP = gymnasium.ObservationWrapper.step
 
 
-class Awareness(NamedTuple):
-    """What a wrapper may react to, beyond passing it on."""
+class Dependence(NamedTuple):
+    """Which results of the inner step may affect what a wrapper does."""
 
     observation: bool = True
     truncation: bool = True
     stride: int | None = None
     """How many inner steps make one of its own, if that is known and truncation is passed on."""
 
-    def around(self, inner: "Awareness") -> "Awareness":
-        """What this wrapper and one inside it see between them."""
-        return Awareness(
+    def around(self, inner: "Dependence") -> "Dependence":
+        """That of this wrapper and one inside it, taken together."""
+        return Dependence(
             self.observation or inner.observation,
             self.truncation or inner.truncation,
             self.stride and inner.stride and self.stride * inner.stride,
         )
 
 
-BLIND = Awareness(False, False, 1)
+INDEPENDENT = Dependence(False, False, 1)
 
 
 def layers_of(env: Any) -> list[Any]:
@@ -90,7 +90,7 @@ def is_patched(layer: Any) -> bool:
 def is_passive(layer: Any) -> bool:
     if isinstance(layer, wrappers.RecordVideo | wrappers.HumanRendering):
         return True  # even a subclass would write a file or open a window
-    return _only_looks(type(layer)) and "step" not in vars(layer) and not adds_mask(layer)
+    return _is_passive_class(type(layer)) and "step" not in vars(layer) and not adds_mask(layer)
 
 
 def adds_mask(layer: Any) -> bool:
@@ -102,14 +102,15 @@ def adds_mask(layer: Any) -> bool:
     )
 
 
-def _only_looks(cls: type) -> bool:
-    return cls in ONLOOKERS or (cls.__module__, cls.__name__) == _MONITOR
+def _is_passive_class(cls: type) -> bool:
+    return cls in PASSIVE or (cls.__module__, cls.__name__) == _MONITOR
 
 
 def is_transparent(layer: Any) -> bool:
     """Whether a wrapper leaves rewards, dynamics and actions alone."""
     cls = type(layer)
-    return (_only_looks(cls) or cls in OBSERVERS or cls in _COUNTERS) and "step" not in vars(layer)
+    is_known = _is_passive_class(cls) or cls in OBSERVATION_ONLY or cls in _COUNTERS
+    return is_known and "step" not in vars(layer)
 
 
 def keeps_rewards(layer: Any) -> bool:
@@ -121,10 +122,10 @@ def keeps_rewards(layer: Any) -> bool:
 def changes_observations(layer: Any) -> bool:
     """Whether a wrapper may show something else than the layer inside it."""
     space, inner = (getattr(one, "observation_space", None) for one in (layer, layer.env))
-    if type(layer) in OBSERVERS or space is not inner:
+    if type(layer) in OBSERVATION_ONLY or space is not inner:
         return True
-    known = known_awareness(layer)
-    return known != BLIND if known else not _step_passes_on(layer, OBSERVATION)
+    known = known_dependence(layer)
+    return known != INDEPENDENT if known else not _step_passes_on(layer, OBSERVATION)
 
 
 def changes_actions(layer: Any) -> bool:
@@ -133,30 +134,30 @@ def changes_actions(layer: Any) -> bool:
     return remaps or (own and layer.action_space != layer.env.action_space)
 
 
-def known_awareness(layer: Any) -> Awareness | None:
-    """A wrapper's awareness, where that follows from its class."""
+def known_dependence(layer: Any) -> Dependence | None:
+    """What a wrapper depends on, if that follows from its class."""
     cls = type(layer)
     if "step" in vars(layer):
-        return Awareness()
+        return Dependence()
     if cls in _STRIDES:
-        return Awareness(False, True, int(getattr(layer, _STRIDES[cls])))
+        return Dependence(False, True, int(getattr(layer, _STRIDES[cls])))
     if is_passive(layer) or is_transparent(layer) or cls is wrappers.NormalizeReward:
-        return BLIND
+        return INDEPENDENT
     if cls.step is _OBSERVATION_STEP:
-        return BLIND._replace(observation=True)
-    return BLIND if cls.step in _PLAIN_STEPS else None
+        return INDEPENDENT._replace(observation=True)
+    return INDEPENDENT if cls.step in _PLAIN_STEPS else None
 
 
-def awareness_of(layer: Any) -> Awareness:
-    """A step of unknown kind may react to anything."""
-    return known_awareness(layer) or Awareness(stride=1 if _step_passes_on(layer, TRUNCATED) else None)
+def dependence_of(layer: Any) -> Dependence:
+    """An unknown wrapper may depend on anything."""
+    return known_dependence(layer) or Dependence(stride=1 if _step_passes_on(layer, TRUNCATED) else None)
 
 
 def passes_ends_on(layer: Any) -> bool:
     """Whether a layer's episode is sure to end when that of the step it calls does."""
     if "step" in getattr(layer, "__dict__", ()):
         return False
-    if isinstance(layer, gymnasium.Wrapper) and known_awareness(layer) is not None:
+    if isinstance(layer, gymnasium.Wrapper) and known_dependence(layer) is not None:
         return True
     return _step_passes_on(layer, TERMINATED, TRUNCATED)
 
@@ -176,7 +177,10 @@ def _code_passes_on(code: CodeType, parts: tuple[int, ...]) -> bool:
 
 
 def _inner_result(step: ast.FunctionDef) -> list[str] | None:
-    """If each step makes exactly one inner step: the names given to its result, or none if it is returned."""
+    """The five names given to the inner step's result, or [] if it is returned as it is.
+
+    None unless each step makes exactly one inner step.
+    """
     calls = [node for node in ast.walk(step) if getattr(node, "attr", None) in ("step", "reset")]
     for statement in step.body if len(calls) == 1 else ():
         if _is_inner_step(getattr(statement, "value", None)):
@@ -195,7 +199,7 @@ def _is_inner_step(node: ast.AST | None) -> bool:
 
 
 def _passes_on(step: ast.FunctionDef, names: list[str], place: int) -> bool:
-    """Whether `step` returns that part of the inner result, called `names`. A flag may be raised besides."""
+    """Whether `step` returns `names[place]` unchanged. It may also set a flag to True, but not clear it."""
     name = names[place]
 
     def keeps(value: ast.AST | None) -> bool:

@@ -1,4 +1,4 @@
-"""A model's guards: its simulations leave no trace, and know nothing of the future."""
+"""Guards that keep a model's simulations from leaving a trace, and from knowing future draws."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -14,7 +14,7 @@ from mctsplan.adapters.gymnasium.futures.fields import Fields, fields_of
 from mctsplan.adapters.gymnasium.futures.redraw.base import CannotRedrawError
 from mctsplan.adapters.gymnasium.futures.survey import Survey
 from mctsplan.adapters.gymnasium.futures.surveyor import Surveyor
-from mctsplan.adapters.python_state.digests import digest, seal
+from mctsplan.adapters.python_state.digests import digest, hash_outline
 from mctsplan.adapters.python_state.random_streams import RandomStreams
 from mctsplan.errors import SnapshotError
 from mctsplan.model.adapter import RestartSearch
@@ -32,14 +32,14 @@ _STARTS, _LONGEST_EPISODE = 12, 64
 
 
 class GuardedModelSimulator(ModelSimulator):
-    """The global variables that its steps change are rewound with its state, as an environment's are."""
+    """Also rewinds the global variables that the model's steps change."""
 
-    def __init__(self, source: Source, luck: Random, is_alone: bool) -> None:
+    def __init__(self, source: Source, rng: Random, is_alone: bool) -> None:
         model, reach = source.model, Reach([source.model], start=_RULES)
         # The model's own attributes, and those of its class, have a guard of their own.
         on_class = [variable for variable in reach.outside if variable.owner in type(model).__mro__]
         self._shared = GlobalState(reach, [model], source.name, leaving=on_class)
-        super().__init__(source, luck, is_alone)
+        super().__init__(source, rng, is_alone)
 
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
         self._shared_root = self._shared.save()
@@ -61,7 +61,7 @@ class GuardedModelSimulator(ModelSimulator):
 
     def key(self) -> int:
         outline = self._shared.outline()
-        return seal([super().key(), outline]) if outline else super().key()
+        return hash_outline([super().key(), outline]) if outline else super().key()
 
     def save(self) -> Any:
         return super().save() if self.hidden else (super().save(), self._shared.save())
@@ -72,13 +72,13 @@ class GuardedModelSimulator(ModelSimulator):
         self._shared.load(shared)
 
 
-def simulator_for(source: Source, luck: Random, is_alone: bool) -> ModelSimulator:
-    return (GuardedModelSimulator if is_checked(source.model) else ModelSimulator)(source, luck, is_alone)
+def simulator_for(source: Source, rng: Random, is_alone: bool) -> ModelSimulator:
+    return (GuardedModelSimulator if is_checked(source.model) else ModelSimulator)(source, rng, is_alone)
 
 
 class ModelEpisodeRunner(EpisodeRunner):
     most_steps = _LONGEST_EPISODE
-    may_draw_in_reset = False  # beyond what its starts show, since it has no options
+    may_draw_in_reset = False  # `initial_state` takes no options that could change what it draws
 
     def __init__(self, model: Any) -> None:
         self._rules, self._rng, self._roots = Rules(model), Random(0), [SimpleNamespace(state=None)]
@@ -117,14 +117,14 @@ class ModelEpisodeRunner(EpisodeRunner):
     def load(self, saved: Any) -> None:
         self._roots[0].state = copy_state(saved)
 
-    def reseed(self, luck: int) -> None:
-        self._rng = Random(luck)
+    def reseed(self, seed: int) -> None:
+        self._rng = Random(seed)
         for generator in generators_in(self._state):
             reseed(generator, [self._rng.integers(2**53) for _ in range(2)])
 
 
 class ModelSurveyor(Surveyor):
-    """A model's state is what it shows, unless it has an `observe` that shows less."""
+    """Finds the future draws and the hidden state of a model whose `observe` shows only part of its state."""
 
     remedies = (
         "declare partially_observed = True, which gives the planner a belief= and takes no foresight=True"

@@ -1,4 +1,4 @@
-"""Members under a name that the search does not know, which it would pass over without a word."""
+"""Warnings about a model's members that seem misnamed, and that the search would silently ignore."""
 
 from difflib import get_close_matches
 from typing import Any
@@ -20,11 +20,11 @@ _OTHERWISE = {
     "discount": "rewards are not discounted",
 }
 _SPELT_APART = ("partially_observed", "legal_actions")
-"""Long enough that a name close to one is a slip. That is not so of `layers` and `players`."""
+"""Names so long that a similar one must be a typo. A short one is not: `layers` is like `players`."""
 
 
 def misnamed_members(model: Any) -> list[str]:
-    """A warning for each."""
+    """A warning for each such member."""
     own = {
         *getattr(model, "__dict__", ()),
         *(name for cls in type(model).__mro__ if not _is_toolkits(cls) for name in vars(cls)),

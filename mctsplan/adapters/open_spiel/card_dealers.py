@@ -1,4 +1,4 @@
-"""Deals for those of OpenSpiel's card games whose own resamplers will not do.
+"""Deals for those of OpenSpiel's card games whose own resamplers leak hidden cards or fail.
 
 In Euchre and Oh Hell they keep the set of undealt cards, and in Hearts the cards being passed to the player.
 Poker's builds every possible deal to choose one, and crashes with more than two players.

@@ -12,7 +12,7 @@ Redraw = Callable[[random.Random], Any]
 _REDRAWS_TO_FORGET = {"blackjack": 10, "gin_rummy": 30}
 """These resamplers draw fairly, but from a list whose order depends on the true deal.
 
-Under the same random numbers, repeated draws from any two deals soon meet, and from then on agree.
+Resampling this many times with a fixed seed gives the same state from any deal, which removes that trace.
 """
 _WORKING = (
     "bargaining, blackjack, bridge, euchre, gin_rummy, hearts, kuhn_poker, leduc_poker, oh_hell "

@@ -6,7 +6,7 @@ from functools import cache
 
 
 class Hands:
-    """Draws evenly among all hands that hold the known cards, and no suit that a player has shown out of.
+    """Draws uniformly among the deals that give each player their known cards, and none that is barred.
 
     Cards that are left over go into one more hand, the last.
     """
@@ -18,7 +18,7 @@ class Hands:
         self._unseen = sorted(set(deck).difference(*known))
         self._needs = [size - len(cards) for size, cards in zip(sizes, known, strict=True)]
         self._needs.append(len(self._unseen) - sum(self._needs))
-        # Hands under the same bar are dealt as one, which keeps the count of ways small.
+        # Hands with the same barred cards are dealt as one pile, which leaves fewer cases to count.
         groups: dict[frozenset[int], list[int]] = {}
         for hand, cards in enumerate([*barred, frozenset()]):
             if self._needs[hand]:
@@ -51,7 +51,10 @@ class Hands:
         return piles
 
     def _find_choices(self, room: tuple[int, ...]) -> tuple[int, list[tuple[int, tuple[int, ...], int]]]:
-        """The ways to fill this room with the first unseen cards; and how the last of them can be placed."""
+        """Count the ways to deal the first unseen cards into piles with this much room.
+
+        Also list, for the last of those cards, each pile that can take it, the room left and the ways then.
+        """
         if not any(room):
             return 1, []
         card, choices = self._unseen[sum(room) - 1], []

@@ -12,10 +12,12 @@ from mctsplan.notices import notify
 
 
 class HiddenSpielSimulator(SpielSimulator):
+    """Starts each simulation from a new determinisation."""
+
     hidden = True
 
-    def __init__(self, read: Any, luck: Random) -> None:
-        super().__init__(read, luck)
+    def __init__(self, read: Any, rng: Random) -> None:
+        super().__init__(read, rng)
         game = read().get_game()
         self.deterministic, self._view = False, view_in(game)
         if self.name == "bridge" and game.get_parameters()["use_double_dummy_result"]:

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
-from mctsplan.adapters.python_state.digests import seal
+from mctsplan.adapters.python_state.digests import hash_outline
 from mctsplan.errors import ProblemError
 from mctsplan.model.actions import actions_of
 from mctsplan.model.interface import ASK, HALTED, TERMINATED
@@ -19,7 +19,7 @@ from mctsplan.native.random import Random
 _WITHOUT_HISTORY = frozenset(
     {"breakthrough", "clobber", "connect_four", "gomoku", "hex", "mnk", "nim", "othello", "tic_tac_toe"}
 )
-"""Here the printed board, the player and the move number fix the future. Other keys hold the history."""
+"""Games whose printed board, player and move number fix the future. Others' keys include the history."""
 
 _TERMINAL = -4
 _CHANCE = -1
@@ -39,8 +39,8 @@ class SpielSimulator(Simulator):
     method = "OpenSpiel's clones"
     masked = True
 
-    def __init__(self, read: Any, luck: Random) -> None:
-        self._read, self._luck = read, luck
+    def __init__(self, read: Any, rng: Random) -> None:
+        self._read, self._rng = read, rng
         game = read().get_game()
         kind = game.get_type()
         self.name, self.players = kind.short_name, game.num_players()
@@ -67,7 +67,7 @@ class SpielSimulator(Simulator):
 
     def step(self, action: int) -> tuple[Any, bool, bool]:
         self.observation.apply_action(action)
-        ended = play_chance(self.observation, self._luck) == _TERMINAL
+        ended = play_chance(self.observation, self._rng) == _TERMINAL
         return self.collect(ended), ended, False
 
     def play_at_random(self, most: int, seed: int, deadline: float | None) -> tuple[list[int], bool]:
@@ -77,7 +77,7 @@ class SpielSimulator(Simulator):
             legal = state.legal_actions()
             played.append(action := legal[int(draw() * len(legal))])
             state.apply_action(action)
-            ended = play_chance(state, self._luck) == _TERMINAL
+            ended = play_chance(state, self._rng) == _TERMINAL
             if ended or (deadline and perf_counter() > deadline):
                 break
         return played, ended
@@ -114,13 +114,13 @@ class SpielSimulator(Simulator):
         state = self.observation
         # The board tells apart games that were set up from different positions.
         past = state.move_number() if self._forgets else state.history()
-        return seal([str(state), state.current_player(), past])
+        return hash_outline([str(state), state.current_player(), past])
 
     def random_state(self) -> Any:
-        return self._luck._state
+        return self._rng._state
 
-    def set_random_state(self, luck: Any) -> None:
-        self._luck._state = luck
+    def set_random_state(self, rng: Any) -> None:
+        self._rng._state = rng
 
     def save(self) -> Any:
         return self.observation.clone()
@@ -134,7 +134,7 @@ class SpielSimulator(Simulator):
 
 
 class SpielAdapter(PythonAdapter):
-    """A move costs OpenSpiel less than a step costs the general rollout, so plain rollouts go around it."""
+    """Plays random rollouts in a loop of its own: the general one costs more than OpenSpiel's moves do."""
 
     simulator: SpielSimulator
 

@@ -1,4 +1,4 @@
-"""The way to a model's PettingZoo environment, which can be imported without PettingZoo."""
+"""`pettingzoo_env`, in a module that can be imported without PettingZoo."""
 
 from importlib.util import find_spec
 from typing import Any

@@ -23,7 +23,7 @@ def aec_layers(env: Any) -> list[Any]:
 
 
 def is_stock(layer: Any, *names: str) -> bool:
-    """Whether this is one of PettingZoo's own wrappers, as it comes."""
+    """Whether this is one of these wrappers of PettingZoo's own, unmodified."""
     cls = type(layer)
     return cls.__name__ in names and cls.__module__.startswith("pettingzoo.") and not is_patched(layer)
 
@@ -31,13 +31,13 @@ def is_stock(layer: Any, *names: str) -> bool:
 def acting_layers(env: Any) -> list[Any]:
     """The layers that bear on play with legal actions.
 
-    A checker counts if a wrapper outside it could make an action illegal.
+    A wrapper that checks actions is among them only if one outside it could make an action illegal.
     """
     layers: list[Any] = []
     for layer in aec_layers(env):
-        films = is_from("pettingzoo.utils.wrappers", "RecordVideo", layer)
+        records_video = is_from("pettingzoo.utils.wrappers", "RecordVideo", layer)
         idle = ("OrderEnforcingWrapper", "CaptureStdoutWrapper", *(() if layers else _CHECKERS))
-        if not films and not is_stock(layer, *idle):
+        if not records_video and not is_stock(layer, *idle):
             layers.append(layer)
     return layers
 
@@ -48,7 +48,7 @@ def aec_name(env: Any) -> str:
 
 
 def stake_of(env: Any) -> float | None:
-    """A wrapper may change the rewards, so what lies inside one does not speak for it."""
+    """The most that a player can win. A wrapper may change the rewards, so inner layers are not asked."""
     acting = acting_layers(env)[0]
     stake = None
     for layer in aec_layers(env):
@@ -62,7 +62,7 @@ def stake_of(env: Any) -> float | None:
 
 
 def is_models_own(layer: Any) -> bool:
-    """Whether this is what `pettingzoo_env` makes, as it comes."""
+    """Whether this is what `pettingzoo_env` makes, unmodified."""
     return type(layer).__module__ == _MODEL_AEC and not is_patched(layer)
 
 

@@ -16,6 +16,8 @@ from mctsplan.native.random import Random
 
 
 class ModelAecEnv(AECEnv):
+    """Plays a model's rules through PettingZoo's interface, with an agent for each player."""
+
     def __init__(self, model: Any, render_mode: str | None) -> None:
         super().__init__()
         self._view = view = ModelEnv(model, render_mode=render_mode)
@@ -66,7 +68,7 @@ class ModelAecEnv(AECEnv):
             self._was_dead_step(action)
             return
         code = rules.require_legal(self.position, action)
-        rng = Random(0) if rules.deterministic else self._fresh_rng()  # a draw would pass for chance
+        rng = Random(0) if rules.deterministic else self._fresh_rng()  # drawing would look like chance
         rewards, self._over = rules.step(self.position, code, rng)
         self.rewards = dict(zip(self.agents, map(float, np.atleast_1d(rewards)), strict=True))
         self._cumulative_rewards[self.agent_selection] = 0.0
@@ -99,5 +101,5 @@ class ModelAecEnv(AECEnv):
         """There is nothing to release, but PettingZoo wants this of any environment that renders."""
 
     def _fresh_rng(self) -> Random:
-        """Seeded at every step, so that `np_random` alone holds the future."""
+        """Seeded at every step, so that `np_random` is the only generator with a lasting state."""
         return Random(int(self.np_random.integers(2**63)))

@@ -11,7 +11,9 @@ from mctsplan.adapters.python_state.snapshots import Snapshot
 from mctsplan.errors import SnapshotError
 
 
-class Replica(NamedTuple):
+class AecCopy(NamedTuple):
+    """One private copy. A snapshot refers to its own, so it stays valid after a new copy is made."""
+
     env: Any
     mask: Any
     """The user's mask function, bound to the copy if it closes over the environment."""
@@ -20,12 +22,14 @@ class Replica(NamedTuple):
     """The digest of each space, by its id. Spaces are large and constant, so they are read only once."""
 
 
-class Copyist:
-    def __init__(self, streams: RandomStreams, ambient: list[Any], written: Any) -> None:
-        """`ambient` are the generators outside the environment, and `written` the names that steps change."""
-        self._streams, self._ambient, self._written = streams, ambient, written
+class AecCopier:
+    """Makes a private copy, and saves and restores its state."""
 
-    def replica_of(self, env: Any, mask: Any) -> Replica:
+    def __init__(self, streams: RandomStreams, outside_rngs: list[Any], written: Any) -> None:
+        """`written` holds the names of the attributes that steps may change."""
+        self._streams, self._outside_rngs, self._written = streams, outside_rngs, written
+
+    def copy_of(self, env: Any, mask: Any) -> AecCopy:
         copier, acting = self._copier(), acting_layers(env)
         kept = set(map(id, acting))
         copier.redirects = {id(layer): layer.env for layer in aec_layers(env) if id(layer) not in kept}
@@ -41,24 +45,24 @@ class Copyist:
                 "ones that can be pickled."
             ) from None
         spaces = [part for part in walk(layers) if kind_of(part) is Kind.SPACE]
-        return Replica(layers[0], mask, spaces, {id(space): digest(space) for space in spaces})
+        return AecCopy(layers[0], mask, spaces, {id(space): digest(space) for space in spaces})
 
-    def save(self, replica: Replica) -> tuple[Replica, Snapshot]:
-        snapshot = Snapshot([replica.env, replica.mask], replica.fixed)
-        return self._copy(replica) if snapshot.opaque else replica, snapshot
+    def save(self, env_copy: AecCopy) -> tuple[AecCopy, Snapshot]:
+        snapshot = Snapshot([env_copy.env, env_copy.mask], env_copy.fixed)
+        return self._copy(env_copy) if snapshot.opaque else env_copy, snapshot
 
-    def restore(self, replica: Replica, snapshot: Snapshot) -> Replica:
+    def restore(self, env_copy: AecCopy, snapshot: Snapshot) -> AecCopy:
         if snapshot.opaque:  # nothing can put such an object back in place
-            return self._copy(replica)
+            return self._copy(env_copy)
         snapshot.restore()
-        return replica
+        return env_copy
 
-    def _copy(self, replica: Replica) -> Replica:
+    def _copy(self, env_copy: AecCopy) -> AecCopy:
         copier = self._copier()
-        copier.memo.update({id(space): space for space in replica.spaces})
-        return replica._replace(env=copier.copy(replica.env), mask=copier.copy(replica.mask))
+        copier.share(env_copy.spaces)
+        return env_copy._replace(env=copier.copy(env_copy.env), mask=copier.copy(env_copy.mask))
 
     def _copier(self) -> Copier:
         copier = Copier(self._streams.substitute, draws=True)
-        copier.memo.update({id(generator): generator for generator in self._ambient})
+        copier.share(self._outside_rngs)
         return copier

@@ -1,4 +1,4 @@
-"""Private episodes of a PettingZoo environment, for the survey of what it draws ahead of its time."""
+"""Private episodes of a PettingZoo environment, which show what it draws before using it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,6 +32,8 @@ class AecEpisodeRunner(SimulatorEpisodeRunner):
 
 
 class AecSurveyor(Surveyor):
+    """Finds the future draws and the hidden state of a PettingZoo environment."""
+
     remedies = (
         "write the game as a model that is partially_observed, which needs neither belief= nor foresight=True"
     )

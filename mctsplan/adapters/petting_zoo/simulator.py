@@ -18,9 +18,9 @@ from mctsplan.adapters.gymnasium.masks.sources import mask_in
 from mctsplan.adapters.gymnasium.simulator.probing import random_steps
 from mctsplan.adapters.object_simulator import ObjectSimulator
 from mctsplan.adapters.petting_zoo.inspection import acting_layers, aec_layers, aec_name, is_out, stake_of
-from mctsplan.adapters.petting_zoo.private_copy import Copyist
+from mctsplan.adapters.petting_zoo.private_copy import AecCopier
 from mctsplan.adapters.petting_zoo.private_episodes import AecSurveyor
-from mctsplan.adapters.python_state.digests import Outline, seal
+from mctsplan.adapters.python_state.digests import Outline, hash_outline
 from mctsplan.adapters.python_state.random_streams import RandomStreams
 from mctsplan.errors import ProblemError, SnapshotError
 from mctsplan.model.actions import actions_of
@@ -30,7 +30,7 @@ from mctsplan.notices import notify
 from mctsplan.side_effects import no_side_effects, simulated
 
 _VERIFIED_STEPS = 40
-_REWINDS_A_LOOK = 16
+_REWINDS_PER_CHECK = 16
 
 
 class AecSimulator(ObjectSimulator):
@@ -100,12 +100,12 @@ class AecSimulator(ObjectSimulator):
 
     @property
     def layers(self) -> list[Any]:
-        return aec_layers(self._replica.env)
+        return aec_layers(self._env_copy.env)
 
     @simulated
     def reset(self, seed: int | None) -> None:
-        self._replica.env.reset(seed=seed)
-        self._look()
+        self._env_copy.env.reset(seed=seed)
+        self._observe_mover()
 
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
         self.follow_again()
@@ -113,13 +113,13 @@ class AecSimulator(ObjectSimulator):
             self._check_from_root(self._survey)
 
     def follow_again(self) -> None:
-        self._ambient = self._reach.generators()
-        self._copyist = Copyist(self.streams, self._ambient, self._written)
-        self._replica = self._copyist.replica_of(self._env, self._mask)
+        self._outside_rngs = self._reach.generators()
+        self._copier = AecCopier(self.streams, self._outside_rngs, self._written)
+        self._env_copy = self._copier.copy_of(self._env, self._mask)
         self._wrapped = len(acting_layers(self._env)) > 1
-        self.rules = seal([self.shared.rules(), self.surveyor and self.surveyor.count])
+        self.rules = hash_outline([self.shared.rules(), self.surveyor and self.surveyor.count])
         with self._guarded():
-            self._look()
+            self._observe_mover()
             self.masked = self.actions.count > 0 or self.current_mask() is not None
         self._root = self.save()
         self.snapshot_bytes = self._root[1].nbytes()
@@ -128,9 +128,9 @@ class AecSimulator(ObjectSimulator):
     def _verify(self) -> None:
         """Play at random twice with the same random numbers. This also shows whether there is chance."""
         with self._guarded():
-            luck, seed = self.random_state(), self.streams.probing.integers(2**63)
+            random_state, seed = self.random_state(), self.streams.probing.integers(2**63)
             first = self._play_at_random(np.random.default_rng(seed))
-            self.set_random_state(luck)
+            self.set_random_state(random_state)
             second = self._play_at_random(np.random.default_rng(seed))
         if first != second:
             raise SnapshotError(
@@ -146,8 +146,8 @@ class AecSimulator(ObjectSimulator):
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
-        outside, ambient = self.shared, self._ambient
-        with no_side_effects(self.name), outside.kept(), self.streams.borrowing(ambient, ambient):
+        outside, outside_rngs = self.shared, self._outside_rngs
+        with no_side_effects(self.name), outside.kept(), self.streams.borrowing(outside_rngs, outside_rngs):
             yield
         outside.require_no_new_generator()
         if outside.has_grown:
@@ -159,30 +159,30 @@ class AecSimulator(ObjectSimulator):
             if self.futures:
                 self.load(self._root)
             yield
-        self._withdraw_proofs()
+        self._restart_on_chance()
 
-    def _withdraw_proofs(self) -> None:
-        """Chance may first show in the middle of a search, whose proofs assume that there is none."""
+    def _restart_on_chance(self) -> None:
+        """Restart the search if chance has shown for the first time, since proofs assume there is none."""
         self.streams.look_for_draws()
         if self.stake and self.deterministic and self.streams.drawn:
             raise RestartSearch
 
     def rewind(self) -> None:
         self._rewinds += 1
-        if self.stake and self._rewinds % _REWINDS_A_LOOK == 0:
-            self._withdraw_proofs()
+        if self.stake and self._rewinds % _REWINDS_PER_CHECK == 0:
+            self._restart_on_chance()
         self.load(self._root)
 
     @simulated
     def step(self, action: Any) -> tuple[Any, bool, bool]:
-        """Keys cover every clock, so a truncation is an end like any other."""
-        env = self._replica.env
+        """Keys include any step counter, so a truncation can be treated as a termination."""
+        env = self._env_copy.env
         env.step(action)
         paid = env.rewards
         rewards = [paid.get(agent, 0.0) for agent in self._agents]
         ended = self._retire_agents(env)
         if not ended:
-            self._look()
+            self._observe_mover()
         return rewards[0] if self.players == 1 else rewards, ended, False
 
     def _retire_agents(self, env: Any) -> bool:
@@ -203,15 +203,15 @@ class AecSimulator(ObjectSimulator):
         return not env.agents
 
     @simulated
-    def _look(self) -> None:
-        env = self._replica.env
+    def _observe_mover(self) -> None:
+        env = self._env_copy.env
         agent = env.agent_selection
         if agent not in self._seats:
             raise ProblemError(f"{agent!r} is to move in {self.name}. List it in possible_agents.")
         self._seat, self.observation = self._seats[agent], env.observe(agent)
 
     def current_mask(self) -> Any:
-        env, ask = self._replica.env, self._replica.mask
+        env, ask = self._env_copy.env, self._env_copy.mask
         if ask is not None:
             return ask(env) if self._mask_takes_env else ask()
         mask = mask_in(self.observation, env.infos.get(self._agents[self._seat]))
@@ -229,20 +229,20 @@ class AecSimulator(ObjectSimulator):
         return self._seat
 
     def _outline(self, labels: dict[int, Any] | None) -> list[Any]:
-        return [Outline(self._replica.fixed | (labels or {})).of(self._replica.env)]
+        return [Outline(self._env_copy.fixed | (labels or {})).of(self._env_copy.env)]
 
     def mark_stochastic(self) -> None:
         self.streams.drawn = True
 
     def save(self) -> Any:
         held = self.futures and self.futures.read_known(self.roots())
-        return *self._copyist.save(self._replica), self._seat, self.observation, self.shared.save(), held
+        return *self._copier.save(self._env_copy), self._seat, self.observation, self.shared.save(), held
 
     def load(self, snapshot: Any) -> None:
-        replica, saved, self._seat, self.observation, outside, held = snapshot
+        env_copy, saved, self._seat, self.observation, outside, held = snapshot
         self.shared.load(outside)
-        self._replica = self._copyist.restore(replica, saved)
+        self._env_copy = self._copier.restore(env_copy, saved)
         if self.futures:
             self.futures.redraw(self.roots(), held, self.streams.unwatched)
         if saved.opaque:  # the observation may hold parts of the copy that was played in
-            self._look()
+            self._observe_mover()

@@ -1,7 +1,7 @@
 """Private copies.
 
-`copy.deepcopy` will not do: it shares closures, parts array views from their base, keeps the real
-generators' future, fails on windows, and lets EzPickle rebuild an environment from its constructor.
+`copy.deepcopy` will not do: it shares closures, detaches array views from their base, keeps the real
+generators' states, fails on windows, and lets EzPickle rebuild an environment from its constructor.
 """
 
 import copy
@@ -61,15 +61,16 @@ class Copier:
     """Makes one consistent copy: what the originals share, their copies share."""
 
     def __init__(self, generator_for: Callable[[Any], Any], *, draws: bool = False) -> None:
+        """`generator_for` gives the generator that replaces a real one. `draws` keeps pygame's surfaces."""
         self._substitute = generator_for
         self._issued: set[int] = set()
         self._draws = draws
         self.memo: dict[int, Any] = {id(stream): stream for stream in (sys.stdout, sys.stderr)}
-        """The copy of each object by its id. What is entered beforehand stands in for it."""
+        """The copy of each object, by its id. An entry made beforehand is used in place of a copy."""
         self.redirects: dict[int, Any] = {}
         """Objects to copy in place of others."""
         self.originals: list[Any] = []
-        """Kept alive so that their ids stay theirs."""
+        """Kept alive, so that no other object gets one of their ids."""
         self._scopes: dict[int, dict[str, Any]] = {}
         self._deep_memo: dict[Any, Any] = {}
         """One for all objects that copy themselves, so that tensors go on sharing their storage."""
@@ -86,8 +87,12 @@ class Copier:
         result = _COPIERS[class_info(type(value)).kind](self, value)
         return self.memo.setdefault(id(value), result)
 
+    def share(self, objects: Iterable[Any]) -> None:
+        """Let the copy refer to these objects themselves."""
+        self.memo.update({id(one): one for one in objects})
+
     def make_private(self, layer: Any, written: Iterable[str]) -> None:
-        """Shut a copy's window, and give it its own of the containers on its class that steps write to."""
+        """Turn off a copy's rendering, and give it copies of the class attributes that steps write to."""
         own = getattr(layer, "__dict__", {})
         if own.get("render_mode") == "human" or ("render_mode" in own and not self._draws):
             own["render_mode"] = None
@@ -115,12 +120,12 @@ class Copier:
 
     def _observation_viewer(self, viewer: Any) -> Any:
         """highway-env draws an observation of pixels with a viewer of its own, which has no window."""
-        twin = self.memo[id(viewer)] = copy.copy(viewer)
+        copied = self.memo[id(viewer)] = copy.copy(viewer)
         surface = viewer.sim_surface
-        twin.sim_surface = type(surface)(surface.get_size(), 0, surface)
-        vars(twin.sim_surface).update(self.copy(vars(surface)))
-        twin.env, twin.observer_vehicle, twin.directory = self.copy(viewer.env), None, None
-        return twin
+        copied.sim_surface = type(surface)(surface.get_size(), 0, surface)
+        vars(copied.sim_surface).update(self.copy(vars(surface)))
+        copied.env, copied.observer_vehicle, copied.directory = self.copy(viewer.env), None, None
+        return copied
 
     def _generator(self, value: Any) -> Any:
         generator = self._substitute(value)
@@ -128,14 +133,14 @@ class Copier:
         return generator
 
     def _space(self, space: Any) -> Any:
-        twin = object.__new__(type(space))
-        own = vars(twin)
+        copied = object.__new__(type(space))
+        own = vars(copied)
         own.update(vars(space))
         for name in ("spaces", "feature_space", "node_space", "edge_space", "low", "high", "nvec"):
             if name in own:
                 own[name] = self.copy(own[name])
         own["_np_random"] = self._seeded(space._np_random)
-        return twin
+        return copied
 
     def _seeded(self, generator: Any) -> Any:
         """Gymnasium would seed a missing generator from the operating system, which cannot be repeated."""
@@ -144,10 +149,10 @@ class Copier:
     def _array(self, array: Any) -> Any:
         base = array.base
         if array.dtype == object:
-            twin = self.memo[id(array)] = np.empty_like(array)
+            copied = self.memo[id(array)] = np.empty_like(array)
             for index in np.ndindex(array.shape):
-                twin[index] = self.copy(array[index])
-            return twin
+                copied[index] = self.copy(array[index])
+            return copied
         is_lent = mujoco_views.is_lent(array) and array.size
         if is_lent and (view := self._mujoco_view(array, mujoco_views.same_view)) is not None:
             return view
@@ -165,10 +170,10 @@ class Copier:
             self._owners = mujoco_views.owners_in(self.originals)
         for owner in self._owners:
             if mujoco_views.lends(owner, view):
-                twin = view if self.copy(owner) is owner else find(view, owner, self.copy(owner))
-                if twin is None:
+                copied = view if self.copy(owner) is owner else find(view, owner, self.copy(owner))
+                if copied is None:
                     raise UncopyableError(view, "view of MuJoCo's contacts or constraints of an earlier step")
-                return twin
+                return copied
         return None
 
     def _frozen(self, value: Any) -> Any:
@@ -186,17 +191,17 @@ class Copier:
             scope = self._scopes.setdefault(id(scope), {"__package__": scope.get("__package__"), **basics})
         originals = function.__closure__ or ()
         cells = tuple(self.memo.setdefault(id(cell), types.CellType()) for cell in originals)
-        twin = types.FunctionType(function.__code__, scope, function.__name__, None, cells)
-        self.memo[id(function)] = twin
+        copied = types.FunctionType(function.__code__, scope, function.__name__, None, cells)
+        self.memo[id(function)] = copied
         for cell in filled_cells(function):
             self.memo[id(cell)].cell_contents = self.copy(cell.cell_contents)
         for name in global_names(function.__code__) if held else ():
             if name in function.__globals__:
                 scope[name] = self.copy(held[name]) if name in held else function.__globals__[name]
-        twin.__defaults__ = self.copy(function.__defaults__)
-        twin.__kwdefaults__ = self.copy(function.__kwdefaults__)
-        vars(twin).update(self.copy(vars(function)))
-        return twin
+        copied.__defaults__ = self.copy(function.__defaults__)
+        copied.__kwdefaults__ = self.copy(function.__kwdefaults__)
+        vars(copied).update(self.copy(vars(function)))
+        return copied
 
     def _binding(self, value: Any) -> Any:
         if type(value) in WEAK:
@@ -228,8 +233,8 @@ class Copier:
 
     def _rebuild(self, value: Any) -> Any:
         _, base, slots = class_info(type(value))
-        twin = self.memo[id(value)] = base.__new__(_without_finaliser(type(value)))
-        own = vars(twin) if hasattr(twin, "__dict__") else {}
+        copied = self.memo[id(value)] = base.__new__(_without_finaliser(type(value)))
+        own = vars(copied) if hasattr(copied, "__dict__") else {}
         slotted = {slot.__name__: slot for slot in slots}
         for name, part in attributes(value).items():
             try:
@@ -240,21 +245,21 @@ class Copier:
                 error.path.insert(0, name)
                 raise
             if name in slotted:
-                slotted[name].__set__(twin, part)
+                slotted[name].__set__(copied, part)
             else:
                 own[name] = part
         if base in MAPPINGS:
             for key, item in base.items(value):
-                base.__setitem__(twin, self.copy(key), self.copy(item))
+                base.__setitem__(copied, self.copy(key), self.copy(item))
             if base is defaultdict:
-                twin.default_factory = self.copy(value.default_factory)
+                copied.default_factory = self.copy(value.default_factory)
         elif base is deque:
-            deque.__init__(twin, self._all(value), value.maxlen)
+            deque.__init__(copied, self._all(value), value.maxlen)
         elif base in (list, set):
-            base.__init__(twin, self._all(base.__iter__(value)))
+            base.__init__(copied, self._all(base.__iter__(value)))
         if isinstance(value, gymnasium.Env | gymnasium.Space) and not isinstance(value, gymnasium.Wrapper):
             own["_np_random"] = self._seeded(getattr(value, "_np_random", None))
-        return twin
+        return copied
 
     def _opaque(self, value: Any) -> Any:
         if mujoco_views.is_model(value) or mujoco_views.is_data(value):
@@ -267,40 +272,40 @@ class Copier:
             swapped = {id(part): self.copy(part) for part in inside if kind_of(part) is Kind.GENERATOR}
             try:
                 self._deep_memo.update(swapped)
-                twin = copy.deepcopy(value, self._deep_memo)
+                copied = copy.deepcopy(value, self._deep_memo)
             except Exception as error:
                 raise UncopyableError(value) from error
-            return self._checked(value, twin, has_generators=bool(swapped))
+            return self._checked(value, copied, has_generators=bool(swapped))
         if hasattr(value, "__del__") and not _pickles_itself(value):
             raise UncopyableError(value)
         return self._checked(value, self._reduce(value))
 
-    def _checked(self, value: Any, twin: Any, *, has_generators: bool = True) -> Any:
-        """An object's own way of copying must give `twin` native memory of its own."""
+    def _checked(self, value: Any, copied: Any, *, has_generators: bool = True) -> Any:
+        """Raise unless `copied`, which the object has made itself, has native memory of its own."""
         if addresses := addresses_in(value):
-            others = addresses_in(twin)
+            others = addresses_in(copied)
             if not others or others & addresses:
-                if twin is not value and hasattr(twin, "__del__"):
+                if copied is not value and hasattr(copied, "__del__"):
                     with suppress(TypeError):  # it would free the original's memory
-                        twin.__class__ = _without_finaliser(type(twin))
+                        copied.__class__ = _without_finaliser(type(copied))
                 raise UncopyableError(
                     value, f"{type(value).__name__} whose copy {'shares' if others else 'loses'} a pointer"
                 )
-        return self._without_foresight(value, twin) if has_generators else twin
+        return self._without_foresight(value, copied) if has_generators else copied
 
-    def _without_foresight(self, value: Any, twin: Any) -> Any:
-        """Swap the generators that an object's own way of copying has carried over into `twin`."""
-        if twin is value or not attributes(twin):
-            return twin
-        for path, found in generators_in([twin]).items():
+    def _without_foresight(self, value: Any, copied: Any) -> Any:
+        """Swap the generators that an object's own way of copying has carried over into `copied`."""
+        if copied is value or not attributes(copied):
+            return copied
+        for path, found in generators_in([copied]).items():
             if id(found) in self._issued or self.memo.get(id(found)) is found:
                 continue
             original = follow_path([value], path)
             wanted = self.copy(original if kind_of(original) is Kind.GENERATOR else found)
-            shared = follow_path([twin], path[:-1]) is follow_path([value], path[:-1])
-            if wanted is not found and (shared or not put_at([twin], path, wanted)):
+            shared = follow_path([copied], path[:-1]) is follow_path([value], path[:-1])
+            if wanted is not found and (shared or not put_at([copied], path, wanted)):
                 raise UncopyableError(value)
-        return twin
+        return copied
 
     def _reduce(self, value: Any) -> Any:
         """Copy by the pickle protocol, still swapping the generators inside."""
@@ -314,18 +319,18 @@ class Copier:
         build, arguments, state, items, pairs = parts[:5]
         if build is copyreg.__newobj__ and _is_left_empty(value, arguments):  # type: ignore[attr-defined]
             raise UncopyableError(value)
-        twin = self.memo[id(value)] = build(*self._all(arguments))
-        if state is not None and hasattr(twin, "__setstate__"):
-            twin.__setstate__(self.copy(state))
+        copied = self.memo[id(value)] = build(*self._all(arguments))
+        if state is not None and hasattr(copied, "__setstate__"):
+            copied.__setstate__(self.copy(state))
         elif state is not None:
             for group in state if isinstance(state, tuple) else (state,):
                 for name, part in (group or {}).items():
-                    object.__setattr__(twin, name, self.copy(part))
+                    object.__setattr__(copied, name, self.copy(part))
         for item in items or ():
-            twin.append(self.copy(item))
+            copied.append(self.copy(item))
         for key, item in pairs or ():
-            twin[self.copy(key)] = self.copy(item)
-        return twin
+            copied[self.copy(key)] = self.copy(item)
+        return copied
 
 
 def _pickles_itself(value: Any) -> bool:
@@ -354,7 +359,7 @@ def _is_left_empty(value: Any, arguments: tuple[Any, ...]) -> bool:
 
 @once_a_class
 def _without_finaliser(cls: Any) -> Any:
-    """The end of a copy must not free or close what it shares with the original."""
+    """A subclass without `__del__`, so that a copy never frees what it shares with the original."""
     if getattr(cls, "__del__", _keep) is _keep:
         return cls
     members = {"__del__": _keep, "__slots__": (), "__module__": cls.__module__}

@@ -1,4 +1,4 @@
-"""Digests of objects by their contents, the same in every process. Generators count for nothing."""
+"""Digests of objects by their contents, the same in every process. Generators are left out."""
 
 import enum
 import marshal
@@ -30,12 +30,15 @@ _WITHOUT_REFERENCES = 2  # later marshal formats tell an object met twice from t
 
 
 def labels_of(layers: list[Any]) -> dict[int, Any]:
-    """What stands for each layer in an outline, by id. A copy's layers get the same."""
+    """The label that stands for each layer in an outline, by id. A copy's layers get the same labels."""
     return {id(layer): -index for index, layer in enumerate(layers, 1)}
 
 
 class Outline:
-    """Reduces objects to lists of scalars. A position is the same as a tuple, a list or a small array."""
+    """Reduces objects to their *outline*: nested lists of scalars, which can be compared and hashed.
+
+    A tuple, a list and a small array with the same numbers have the same outline.
+    """
 
     __slots__ = ("_seen", "complete")
 
@@ -128,20 +131,20 @@ def _serialised(outline: Any) -> bytes:
     return marshal.dumps(outline, _WITHOUT_REFERENCES)
 
 
-def seal(outline: Any) -> int:
+def hash_outline(outline: Any) -> int:
     """The signed 64-bit digest of an outline."""
     return xxh3_64_intdigest(marshal.dumps(outline, _WITHOUT_REFERENCES)) - (1 << 63)
 
 
 def digest(value: Any) -> int:
-    return seal(Outline().of(value))
+    return hash_outline(Outline().of(value))
 
 
 def table_digest(table: Any, known: dict[int, Any] | None = None) -> int:
     """Like `digest` for nested containers of numbers, and some twenty times faster on large ones."""
     if type(table) is np.ndarray and table.flags.c_contiguous and table.dtype.kind in "biuf":
-        return seal([table.shape, table.dtype.char, xxh3_64_intdigest(table.data)])
+        return hash_outline([table.shape, table.dtype.char, xxh3_64_intdigest(table.data)])
     try:
-        return seal(table)
+        return hash_outline(table)
     except ValueError:
-        return seal(Outline(known).of(table))
+        return hash_outline(Outline(known).of(table))

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
-from mctsplan.adapters.python_state.digests import INCIDENTAL, Outline, labels_of, seal, table_digest
+from mctsplan.adapters.python_state.digests import INCIDENTAL, Outline, hash_outline, labels_of, table_digest
 from mctsplan.adapters.python_state.generator_paths import Path, follow_path, put_at
 from mctsplan.adapters.python_state.introspection import SCALARS, Kind, attributes, class_info, kind_of, walk
 
 _MOST_ENTRIES = 64
-"""A larger container of mere data is compared as a whole."""
+"""A larger container of plain data is compared as a whole."""
 _SKIPPED = (Kind.GENERATOR, Kind.DRAWING, Kind.SPACE)
 _CONTAINERS = (dict, list, tuple, set, frozenset, np.ndarray)
 
@@ -21,15 +21,15 @@ _CONTAINERS = (dict, list, tuple, set, frozenset, np.ndarray)
 class Entry(NamedTuple):
     value: Any
     digest: int
-    """Of the value; or, if its parts have entries of their own, of their keys."""
+    """A digest of the value, or only of its keys if its parts have entries of their own."""
 
 
-Survey = dict[Path, Entry]
+Inventory = dict[Path, Entry]
 
 
-def survey_of(layers: list[Any]) -> Survey:
+def inventory_of(layers: list[Any]) -> Inventory:
     """The attributes of the layers, and of the objects and small containers inside them."""
-    survey: Survey = {}
+    inventory: Inventory = {}
     labels = labels_of(layers)
     seen = set(labels)
     seen.update(id(layer.env) for layer in layers if isinstance(layer, gymnasium.Wrapper))
@@ -38,22 +38,22 @@ def survey_of(layers: list[Any]) -> Survey:
     ]
     for path, value in pending:
         if type(value) in SCALARS:
-            survey[path] = Entry(value, seal(value))
+            inventory[path] = Entry(value, hash_outline(value))
         elif id(value) in seen or kind_of(value) in _SKIPPED:
             continue
         elif _is_proxy(value):
-            survey[path] = Entry(value, 0)
+            inventory[path] = Entry(value, 0)
         elif not _is_whole(value):
             seen.add(id(value))
             parts = _parts(value)
             keys = [key for (hop, key), _ in parts if hop is getitem]
-            survey[path] = Entry(value, seal([type(value).__name__, Outline().of(keys)]))
+            inventory[path] = Entry(value, hash_outline([type(value).__name__, Outline().of(keys)]))
             pending += [((*path, hop), part) for hop, part in parts]
         else:
-            survey[path] = Entry(
-                value, table_digest(value) if is_data(value) else seal(Outline(labels).of(value))
+            inventory[path] = Entry(
+                value, table_digest(value) if is_data(value) else hash_outline(Outline(labels).of(value))
             )
-    return survey
+    return inventory
 
 
 def _is_proxy(value: Any) -> bool:
@@ -83,7 +83,7 @@ def is_data(value: Any) -> bool:
     return all(type(part) in _CONTAINERS or isinstance(part, np.generic) for part in walk([value]))
 
 
-def changed_paths(before: Survey, now: Survey) -> list[Path]:
+def changed_paths(before: Inventory, now: Inventory) -> list[Path]:
     """Where `now` holds something else or something new, leaving out what lies inside another such place."""
     paths = {
         path: None for path, entry in now.items() if path not in before or before[path].digest != entry.digest
@@ -96,7 +96,7 @@ def lies_within(path: Path, others: Collection[Path]) -> bool:
 
 
 def put(layers: list[Any], path: Path, value: Any, *, in_place: bool) -> None:
-    """An array or a container that was changed `in_place` stays the same object, for those that share it."""
+    """Set the value at `path`. With `in_place`, refill the old container, which others may refer to."""
     old = follow_path(layers, path)
     if not in_place or type(old) is not type(value):
         put_at(layers, path, value)

@@ -24,6 +24,7 @@ from mctsplan.adapters.python_state.introspection import (
 )
 
 Path = tuple[tuple[Callable[[Any, Any], Any], Any], ...]
+"""A way into an object. Each hop is a function and its key, such as `(getattr, "rng")`."""
 
 _HOLDERS = (Kind.OBJECT, Kind.FROZEN, Kind.OPAQUE, Kind.BINDING, Kind.ARRAY, Kind.FUNCTION)
 _CACHE = type(cache(len))
@@ -32,7 +33,7 @@ _MOST_CACHED = 50
 
 
 def generator_paths(layers: list[Any], *, spaces: bool) -> list[Path]:
-    """The ways from `layers` to each generator, and to each place where Gymnasium may yet put one."""
+    """The paths from `layers` to each generator, and to each `_np_random` that Gymnasium may fill later."""
     paths: list[Path] = []
     seen = set(map(id, layers))
     pending: list[tuple[Path, Any]] = [(((getitem, index),), layer) for index, layer in enumerate(layers)]
@@ -43,15 +44,15 @@ def generator_paths(layers: list[Any], *, spaces: bool) -> list[Path]:
             if kind is Kind.GENERATOR or hop == (getattr, "_np_random"):
                 paths.append((*path, hop))
             elif id(part) not in seen and (
-                kind in _HOLDERS or is_sealed(part) or (spaces and kind is Kind.SPACE)
+                kind in _HOLDERS or is_closed_to_walk(part) or (spaces and kind is Kind.SPACE)
             ):
                 seen.add(id(part))
                 pending.append(((*path, hop), part))
     return paths
 
 
-def is_sealed(value: Any) -> bool:
-    """Whether `walk` stops at an object that may yet hold a generator."""
+def is_closed_to_walk(value: Any) -> bool:
+    """Whether `walk` does not enter this object, though it may hold a generator."""
     return kind_of(value) is Kind.OPAQUE or type(value) in (_CACHE, MappingProxyType)
 
 

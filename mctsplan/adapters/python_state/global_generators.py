@@ -13,13 +13,13 @@ import numpy as np
 from mctsplan.model.generators import GLOBAL_GENERATORS, NUMPY, PYTHON
 
 
-def is_alone() -> bool:
+def is_only_thread() -> bool:
     """Whether no other thread exists."""
     return threading.active_count() == 1
 
 
-class _Loan:
-    """One thread at a time has the real generators. The others' calls go to stand-ins that continue them."""
+class _GlobalGenerators:
+    """One thread at a time has the real generators. Other threads draw from copies, so miss no number."""
 
     def __init__(self) -> None:
         self.turn, self._gate = threading.RLock(), threading.Lock()
@@ -27,25 +27,25 @@ class _Loan:
 
     @contextmanager
     def diverting(self) -> Iterator[None]:
-        if self._borrower is not None or is_alone():
+        if self._borrower is not None or is_only_thread():
             yield
             return
-        stand_ins = np.random.RandomState(type(NUMPY._bit_generator)(0)), random.Random(0)
+        replacements = np.random.RandomState(type(NUMPY._bit_generator)(0)), random.Random(0)
         functions = [
             (module, name, getattr(module, name), getattr(stand_in, name))
-            for module, stand_in in zip((np.random, random), stand_ins, strict=True)
+            for module, stand_in in zip((np.random, random), replacements, strict=True)
             for name in _functions_of(module)
         ]
         with self._gate:
             self._borrower = threading.get_ident()
             for module, name, real, stand_in in functions:
                 setattr(module, name, self._switch(real, stand_in))
-            _copy_states(GLOBAL_GENERATORS, stand_ins)
+            _copy_states(GLOBAL_GENERATORS, replacements)
         try:
             yield
         finally:
             with self._gate:
-                _copy_states(stand_ins, GLOBAL_GENERATORS)
+                _copy_states(replacements, GLOBAL_GENERATORS)
                 self._borrower = None
                 for module, name, real, _ in functions:
                     setattr(module, name, real)
@@ -71,10 +71,10 @@ def _copy_states(sources: Any, targets: Any) -> None:
     targets[1].setstate(sources[1].getstate())
 
 
-_LOAN = _Loan()
+_GLOBAL_GENERATORS = _GlobalGenerators()
 if hasattr(os, "register_at_fork"):  # a thread that held a lock does not exist in the child
     os.register_at_fork(
-        after_in_child=lambda: vars(_LOAN).update(
+        after_in_child=lambda: vars(_GLOBAL_GENERATORS).update(
             turn=threading.RLock(), _gate=threading.Lock(), _borrower=None
         )
     )
@@ -86,9 +86,9 @@ def on_loan(generators: list[Any]) -> Iterator[None]:
     if not generators:
         yield
         return
-    with _LOAN.turn:
+    with _GLOBAL_GENERATORS.turn:
         if any(generator is NUMPY or generator is PYTHON for generator in generators):
-            with _LOAN.diverting():
+            with _GLOBAL_GENERATORS.diverting():
                 yield
         else:
             yield

@@ -21,7 +21,8 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from mctsplan.native.random import Random
+from mctsplan.model.bytecode import codes_in
+from mctsplan.model.generators import GENERATORS
 from mctsplan.side_effects import MutedStream
 
 T = TypeVar("T")
@@ -33,7 +34,6 @@ WEAK = (weakref.ref, *weakref.ProxyTypes)
 RECORDS = frozenset({"_saved_kwargs", "_ezpickle_args", "_ezpickle_kwargs"})
 """Gymnasium's records of constructor arguments, which no step reads."""
 
-_GENERATORS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random, Random)
 _IMMUTABLE = (
     *SCALARS,
     *(type, types.ModuleType, types.CodeType, types.MappingProxyType, types.EllipsisType, property),
@@ -57,6 +57,8 @@ _POINTER_BYTES = tuple.__itemsize__
 
 
 class Kind(enum.Enum):
+    """How an object is copied, saved and compared."""
+
     ATOM = "never changes, so it is shared"
     DRAWING = "a window, a surface or a viewer"
     GENERATOR = "a source of random numbers"
@@ -83,7 +85,6 @@ def once_a_class(function: Callable[[Any], T]) -> Callable[[Any], T]:
 
 @once_a_class
 def class_info(cls: Any) -> ClassInfo:
-    """Classify a type."""
     base = next(parent for parent in cls.__mro__ if _is_native(parent))
     slots = tuple(
         member
@@ -99,7 +100,7 @@ def _is_native(cls: type) -> bool:
     built = isinstance(vars(cls).get("__new__"), types.BuiltinFunctionType)
     if built or not cls.__flags__ & _HEAP_TYPE or cls.__flags__ & _IMMUTABLE_TYPE:
         return True
-    # Some, such as SWIG's pointers, differ from Python's classes only in having room for more than slots.
+    # Some, such as SWIG's pointers, show that they are native only by being larger than their slots need.
     slots = sum(isinstance(member, types.MemberDescriptorType) for member in vars(cls).values())
     slots += sum(
         getattr(cls, at) != getattr(cls.__base__, at) for at in ("__dictoffset__", "__weakrefoffset__")
@@ -113,7 +114,7 @@ def _kind(cls: type, base: type) -> Kind:
         return Kind.ATOM
     if module.startswith(_DRAWING):
         return Kind.DRAWING
-    if issubclass(cls, _GENERATORS) or (module_of(base), base.__name__) == ("torch._C", "Generator"):
+    if issubclass(cls, GENERATORS) or (module_of(base), base.__name__) == ("torch._C", "Generator"):
         return Kind.GENERATOR
     if module.startswith("gymnasium.spaces."):
         return Kind.SPACE
@@ -127,7 +128,7 @@ def _kind(cls: type, base: type) -> Kind:
         return Kind.BINDING
     if cls.__name__ == "cython_function_or_method":
         return Kind.ATOM
-    # A finaliser would free the original's resources along with a copy; tables and tensors copy themselves.
+    # A copy's finaliser would free the original's resources. Data frames and tensors copy themselves.
     guarded = hasattr(cls, "__del__") or (hasattr(cls, "__array__") and hasattr(cls, "__deepcopy__"))
     if base in (object, types.SimpleNamespace, *MAPPINGS, *COLLECTIONS):
         return Kind.OPAQUE if guarded and not hasattr(cls, "step") else Kind.OBJECT
@@ -162,14 +163,16 @@ def attributes(value: Any) -> dict[str, Any]:
     return own
 
 
+def instructions_of(code: types.CodeType) -> list[dis.Instruction]:
+    """Those of the code and of the functions defined inside it."""
+    steps = (step for inner in codes_in(code) for step in dis.get_instructions(inner))
+    return [step for step in steps if step.opname != "EXTENDED_ARG"]
+
+
 @lru_cache(maxsize=4096)
 def global_names(code: types.CodeType) -> tuple[str, ...]:
     """The global variables that a piece of code reads or writes."""
-    names = [step.argval for step in dis.get_instructions(code) if step.opname.endswith("_GLOBAL")]
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            names += global_names(constant)
-    return tuple(dict.fromkeys(names))
+    return tuple({step.argval: None for step in instructions_of(code) if step.opname.endswith("_GLOBAL")})
 
 
 def held_globals(function: Any) -> dict[str, Any]:
@@ -229,12 +232,8 @@ def referent(weak: Any) -> Any:
 def subspaces(space: Any) -> list[Any]:
     own = vars(space)
     inner = own.get("spaces", ())
-    named = [own.get(name) for name in ("feature_space", "node_space", "edge_space")]
-    return [*(inner.values() if isinstance(inner, dict) else inner), *filter(_exists, named)]
-
-
-def _exists(value: Any) -> bool:
-    return value is not None
+    named = [own[name] for name in ("feature_space", "node_space", "edge_space") if own.get(name) is not None]
+    return [*(inner.values() if isinstance(inner, dict) else inner), *named]
 
 
 def walk(roots: Iterable[Any], skip: Collection[int] = ()) -> Iterator[Any]:

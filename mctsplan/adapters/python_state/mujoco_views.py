@@ -46,13 +46,13 @@ def copy_of(owner: Any, copy_model: Callable[[Any], Any]) -> Any:
     if is_model(owner):
         return copy.copy(owner)
     mujoco, model = sys.modules["mujoco"], copy_model(owner.model)
-    twin = mujoco.MjData(model)
-    mujoco.mj_copyData(twin, model, owner)
-    return twin
+    copied = mujoco.MjData(model)
+    mujoco.mj_copyData(copied, model, owner)
+    return copied
 
 
 def structs_of(owner: Any) -> list[Any]:
-    """Such as `model.opt` and `data.body(1)`. MuJoCo returns the same objects whenever it is asked."""
+    """The owner's views, such as `model.opt` and `data.body(1)`. MuJoCo returns the same ones each time."""
     found = list(_nested(owner))
     for name in _IN_BOTH if is_data(owner) else _ACCESSORS:
         with suppress(IndexError):
@@ -84,15 +84,15 @@ def lends(owner: Any, view: Any) -> bool:
     return any(lender_of(array) is own for array in arrays)
 
 
-def same_struct(struct: Any, owner: Any, twin: Any) -> Any:
-    """What is to `twin` as `struct` is to `owner`, or `None`."""
-    ours, theirs = ([*structs_of(one), *getattr(one, "contact", ())] for one in (owner, twin))
+def same_struct(struct: Any, owner: Any, copied: Any) -> Any:
+    """The view of `copied` that corresponds to `struct`, a view of `owner`; or `None`."""
+    ours, theirs = ([*structs_of(one), *getattr(one, "contact", ())] for one in (owner, copied))
     return next((other for own, other in zip(ours, theirs, strict=False) if own is struct), None)
 
 
-def same_view(view: Any, owner: Any, twin: Any) -> Any:
-    """Likewise for an array. Contacts and constraints are found only while they last."""
-    for ours, theirs in chain([(owner, twin)], zip(_nested(owner), _nested(twin), strict=True)):
+def same_view(view: Any, owner: Any, copied: Any) -> Any:
+    """As `same_struct`, for an array. A view of an earlier step's contacts or constraints is not found."""
+    for ours, theirs in chain([(owner, copied)], zip(_nested(owner), _nested(copied), strict=True)):
         for name, field in arrays_of(ours).items():
             if field is view:
                 return getattr(theirs, name)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan.adapters.python_state.global_generators import is_alone, on_loan
+from mctsplan.adapters.python_state.global_generators import is_only_thread, on_loan
 from mctsplan.model.generators import GLOBAL_GENERATORS, position, reseed, set_state, state_of
 
 _BRANCH = 0x6D637473
@@ -21,8 +21,8 @@ def distinct(*generators: Any) -> list[Any]:
 class RandomStreams:
     """Hands out the generators that simulations draw from, and notices when they do.
 
-    All the generators of one class in a private copy are replaced by the same one, which no rewind
-    takes back. So every simulation has fresh randomness, at no cost.
+    All the generators of one class in a private copy are replaced by the same one, which is never
+    rewound. So every simulation has fresh randomness, at no cost.
     """
 
     def __init__(self, seed: np.random.SeedSequence, foresight: bool) -> None:
@@ -30,6 +30,7 @@ class RandomStreams:
         branch = np.random.SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, _BRANCH))
         self._seed = int(branch.generate_state(1, np.uint64)[0])
         self.generator, self.unwatched, self.probing = map(np.random.default_rng, branch.spawn(3))
+        """For the copies; for our own draws, which do not count as chance; and for the checks' actions."""
         self._substitutes: dict[type, Any] = {np.random.Generator: self.generator}
         self._positions: dict[int, bytes] = {}
         self._watched: list[Any] = []
@@ -46,16 +47,16 @@ class RandomStreams:
         if self.foresight:
             return copy.deepcopy(real)
         if type(real) not in self._substitutes:
-            self._substitutes[type(real)] = twin = copy.deepcopy(real)
-            self.reseed(twin)
+            self._substitutes[type(real)] = copied = copy.deepcopy(real)
+            self.reseed(copied)
         return self._substitutes[type(real)]
 
     def reseed(self, generator: Any) -> None:
-        """Move a generator, in place, to a stream that owes nothing to where it was."""
+        """Seed a generator in place, independently of its present state."""
         reseed(generator, self.unwatched.bit_generator.random_raw(2).tolist())
 
     def start_over(self, count: int) -> None:
-        """Forget how far the streams have got, for the `count`-th time."""
+        """Restart all streams from a seed that depends on `count`, and not on what has been drawn."""
         self.restart(self._seed + count)
         set_state(self.probing, np.random.PCG64(self._seed).state)
 
@@ -70,9 +71,9 @@ class RandomStreams:
     def lending(self, generators: Iterable[Any]) -> Iterator[None]:
         """Lend real generators to simulations: reseeded now, put back afterwards.
 
-        Where it can disturb nobody, the global ones are lent too, in case that some code draws from them.
+        If no other thread exists, the global ones are lent too, in case some code draws from them.
         """
-        lent = distinct(*(GLOBAL_GENERATORS if self.lends_globals or is_alone() else ()), *generators)
+        lent = distinct(*(GLOBAL_GENERATORS if self.lends_globals or is_only_thread() else ()), *generators)
         with on_loan(lent):
             real, outer = [(generator, state_of(generator)) for generator in lent], self._lent
             try:
@@ -86,7 +87,7 @@ class RandomStreams:
                     set_state(generator, state)
 
     def _reseed_lent(self) -> None:
-        """The same seed gives the same results whether or not the global generators are among them."""
+        """Seeds are drawn for the global generators even if they are not lent, so results do not vary."""
         for generator in distinct(*GLOBAL_GENERATORS, *self._lent):
             if any(generator is one for one in self._lent):
                 self.reseed(generator)
@@ -118,7 +119,7 @@ class RandomStreams:
         self._watched = []
 
     def mark(self) -> list[tuple[Any, Any]]:
-        """Note where every stream stands, to have the same randomness again."""
+        """The state of every stream, for `return_to`."""
         generators = (*self._watched, self.unwatched)
         return [(generator, state_of(generator)) for generator in generators]
 
@@ -129,8 +130,8 @@ class RandomStreams:
         self._watch()
 
     @contextmanager
-    def rehearsal(self) -> Iterator[None]:
-        """Run something whose draws neither count as evidence nor move the streams."""
+    def draws_undone(self) -> Iterator[None]:
+        """Draws in this context do not set `drawn`, and the streams are put back afterwards."""
         self.look_for_draws()
         mark, drawn = self.mark(), self.drawn
         try:

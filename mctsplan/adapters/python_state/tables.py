@@ -11,12 +11,12 @@ from mctsplan.adapters.python_state.introspection import Kind, kind_of, walk
 from mctsplan.adapters.python_state.mujoco_views import is_lent
 
 _LARGE = 400
-"""In list entries, each of which costs a key about as much as `_BYTES_AN_ENTRY` bytes of an array."""
+"""In list entries. Hashing one takes about as long as hashing `_BYTES_AN_ENTRY` bytes of an array."""
 _BYTES_AN_ENTRY = 160
 
 
 def is_large_table(value: Any) -> bool:
-    """Whether `value` is mere data, and enough of it to slow simulations down."""
+    """Whether `value` is plain data, and enough of it to slow simulations down."""
     return (_weight(value) or 0) > _LARGE
 
 
@@ -36,7 +36,7 @@ def _weight(value: Any) -> int | None:
 
 @dataclass
 class Table:
-    """The private copy of a table. Reading the code suggested that no step writes to it; audits make sure."""
+    """The private copy of a table. No step seems to write to it, and `is_intact` checks that."""
 
     live: Any
     digest: int
@@ -46,7 +46,7 @@ class Table:
 
     @classmethod
     def of(cls, live: Any, previous: "Table | None") -> "Table | None":
-        """A copy of `live`, or `None` if it is no longer mere data."""
+        """A copy of `live`, or `None` if it is no longer plain data."""
         digest = table_digest(live)
         if previous is not None and previous.live is live and previous.digest == digest:
             return previous

@@ -1,4 +1,4 @@
-"""The way to a Stable-Baselines3 agent, which can be imported without that library or PyTorch."""
+"""Stable-Baselines3's agents. This module can be imported without that library or PyTorch."""
 
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any

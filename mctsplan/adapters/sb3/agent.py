@@ -20,15 +20,18 @@ class Actor:
 
     def __init__(self, model: Any, normalizer: Any) -> None:
         self.policy, self.inputs = model.policy, Inputs(model.policy, normalizer)
-        is_stock = type(model).predict.__module__.startswith(("stable_baselines3.", "sb3_contrib."))
-        self.predictor = model.policy if is_stock else model
+        self.predictor = model if has_own_predict(model) else model.policy
 
     def require_spaces(self, observation_space: Any, action_space: Any) -> None:
         require_spaces(self.inputs, self.policy, observation_space, action_space)
 
 
+def has_own_predict(model: Any) -> bool:
+    return not type(model).predict.__module__.startswith(("stable_baselines3.", "sb3_contrib."))
+
+
 class Guide:
-    """The networks in the environment's own terms. It holds no environment or buffer, so it pickles."""
+    """A model's networks, taking raw observations and giving unscaled values. It can be pickled."""
 
     def __init__(self, model: Any, normalizer: Any) -> None:
         self._network, self._policy = network_of(model), model.policy
@@ -36,9 +39,9 @@ class Guide:
         self._returns = normalizer.ret_rms if normalizer is not None and normalizer.norm_reward else None
         self._epsilon = 0.0 if normalizer is None else normalizer.epsilon
 
-    def evaluate(self, observations: Any, judges: bool) -> tuple[Any, Any]:
-        outputs, values = self._network.run(self.inputs.encode(observations), True, judges)
-        return self._network.distribution.priors(outputs), self._unscaled(values) if judges else None
+    def evaluate(self, observations: Any, with_values: bool) -> tuple[Any, Any]:
+        outputs, values = self._network.run(self.inputs.encode(observations), True, with_values)
+        return self._network.distribution.priors(outputs), self._unscaled(values) if with_values else None
 
     def leaf_value(self, observation: Any) -> float:
         _, values = self._network.run(self.inputs.encode(batch_of(observation)), False, True)
@@ -59,13 +62,13 @@ class Guide:
 class Evaluator:
     """`priors, values = evaluator(observations)`, for a batch."""
 
-    def __init__(self, guide: Guide, discount: float, judges: bool) -> None:
-        self._guide, self._judges = guide, judges
+    def __init__(self, guide: Guide, discount: float, with_values: bool) -> None:
+        self._guide, self._with_values = guide, with_values
         self._require_spaces = guide.require_spaces
         self.discount = discount
 
     def __call__(self, observations: Any) -> tuple[Any, Any]:
-        return self._guide.evaluate(observations, self._judges)
+        return self._guide.evaluate(observations, self._with_values)
 
 
 class Agent:
@@ -81,8 +84,8 @@ class Agent:
         found = normalizer_for(model, normalizer)
         self._model, self._guide, self._actor = model, Guide(model, found), Actor(model, found)
         self._doubt = doubt_about_rewards(model, normalizer, found)
-        self._evaluator = Evaluator(self._guide, float(model.gamma), judges=True)
-        self.priors = Evaluator(self._guide, float(model.gamma), judges=False)
+        self._evaluator = Evaluator(self._guide, float(model.gamma), with_values=True)
+        self.priors = Evaluator(self._guide, float(model.gamma), with_values=False)
         self.rollout_policy = self._guide.rollout_policy
 
     @property

@@ -7,7 +7,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.policies import BaseModel
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
-from mctsplan.adapters.sb3.agent import Agent, Guide
+from mctsplan.adapters.sb3.agent import Agent, Guide, has_own_predict
 from mctsplan.adapters.sb3.normalizers import wrappers_of
 
 _OF_A_NORMALIZER = ("obs_rms", "ret_rms", "norm_obs", "norm_reward", "clip_obs", "clip_reward", "epsilon")
@@ -16,7 +16,7 @@ _LEFT_BY_USE = ("training", "action_dist", "optimizer")
 
 
 def acting_parts(value: Any) -> Any:
-    """None for any other object."""
+    """What decides the actions of a model, a policy or a normaliser. None for any other object."""
     if isinstance(value, BaseAlgorithm):
         normalizers = [wrapper for wrapper in wrappers_of(value) if isinstance(wrapper, VecNormalize)]
         return value.policy, value.gamma, getattr(value, "exploration_rate", None), normalizers, _added(value)
@@ -39,7 +39,7 @@ def _own_parts(module: torch.nn.Module) -> list[tuple[str, Any]]:
 
 def _added(model: Any) -> list[tuple[str, Any]]:
     """The attributes that a subclass's own `predict` names."""
-    if type(model).predict.__module__.startswith(("stable_baselines3.", "sb3_contrib.")):
+    if not has_own_predict(model):
         return []
     names = type(model).predict.__code__.co_names
     return sorted(item for item in vars(model).items() if item[0] in names)

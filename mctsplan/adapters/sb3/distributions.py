@@ -117,7 +117,7 @@ class Point(Gaussian):
     """The one vector of a deterministic actor, from -1 to 1 in each part: [batch, parts]."""
 
     _SPREAD = 0.1
-    """Of the width of the bounds. It is the noise of TD3's target policy (Fujimoto et al. 2018)."""
+    """As a fraction of the bounds' width. It is the noise of TD3's target policy (Fujimoto et al. 2018)."""
 
     def __init__(self, space: Any) -> None:
         super().__init__(space, squashed=False)

@@ -20,12 +20,14 @@ _REMEDY = "Write an evaluator for it: a function from a batch of observations to
 
 
 class Network(ABC):
+    """The forward pass of one family of policies."""
+
     distribution: Any
-    """Reads the outputs."""
+    """Turns the policy's outputs into priors and actions."""
 
     @abstractmethod
-    def run(self, inputs: Any, acts: bool, judges: bool) -> tuple[Any, Any]:
-        """The policy's outputs if it `acts`, and values of shape [batch] if it `judges`."""
+    def run(self, inputs: Any, with_policy: bool, with_values: bool) -> tuple[Any, Any]:
+        """The policy's outputs, and values of shape [batch]. Either may be None if it is not asked for."""
 
 
 class ActorCritic(Network):
@@ -49,15 +51,15 @@ class ActorCritic(Network):
         else:
             self.distribution = Choices(space)
 
-    def run(self, inputs: Any, acts: bool, judges: bool) -> tuple[Any, Any]:
+    def run(self, inputs: Any, with_policy: bool, with_values: bool) -> tuple[Any, Any]:
         features = self._shared(inputs)
         outputs: Any = None
-        if acts:
+        if with_policy:
             latent = self._actor(features)
             outputs = self._head(latent)
             if self._noise:
                 outputs = outputs, self._noise(latent)
-        return outputs, self._critic(features)[:, 0] if judges else None
+        return outputs, self._critic(features)[:, 0] if with_values else None
 
 
 class QNetwork(Network):
@@ -67,13 +69,13 @@ class QNetwork(Network):
         self._q_values = Chain(policy, policy.q_net.features_extractor, policy.q_net.q_net)
         self.distribution = Greedy(model.exploration_rate)
 
-    def run(self, inputs: Any, acts: bool, judges: bool) -> tuple[Any, Any]:
+    def run(self, inputs: Any, with_policy: bool, with_values: bool) -> tuple[Any, Any]:
         q_values = self._q_values(inputs)
-        return q_values, np.maximum.reduce(q_values, 1) if judges else None
+        return q_values, np.maximum.reduce(q_values, 1) if with_values else None
 
 
 class _WithCritics(Network):
-    """A state's value is that of the actor's own action, by the most cautious critic."""
+    """A state's value is that of the actor's own action, by the critic that gives the lowest."""
 
     def __init__(self, policy: Any) -> None:
         actor, critic = policy.actor, policy.critic
@@ -84,7 +86,7 @@ class _WithCritics(Network):
         self._critics_features = None if shared else Chain(policy, critic.features_extractor)
         self._critics = [Chain(policy, network) for network in critic.q_networks]
 
-    def _judge(self, inputs: Any, features: Array, actions: Array) -> Array:
+    def _value(self, inputs: Any, features: Array, actions: Array) -> Array:
         own = self._critics_features(inputs) if self._critics_features else features
         pairs = np.concatenate([own, actions], axis=1)
         return np.minimum.reduce([critic(pairs)[:, 0] for critic in self._critics])
@@ -98,12 +100,12 @@ class SoftActor(_WithCritics):
         self._noise = _StateNoise(actor) if actor.use_sde else _LearnedNoise(Chain(policy, actor.log_std))
         self.distribution = Gaussian(policy.action_space, squashed=True)
 
-    def run(self, inputs: Any, acts: bool, judges: bool) -> tuple[Any, Any]:
+    def run(self, inputs: Any, with_policy: bool, with_values: bool) -> tuple[Any, Any]:
         features = self._features(inputs)
         latent = self._trunk(features)
         means = self._head(latent)
-        values = self._judge(inputs, features, np.tanh(means)) if judges else None
-        return (means, self._noise(latent)) if acts else None, values
+        values = self._value(inputs, features, np.tanh(means)) if with_values else None
+        return (means, self._noise(latent)) if with_policy else None, values
 
 
 class DeterministicActor(_WithCritics):
@@ -112,10 +114,10 @@ class DeterministicActor(_WithCritics):
         self._actor = Chain(model.policy, model.policy.actor.mu)
         self.distribution = Point(model.policy.action_space)
 
-    def run(self, inputs: Any, acts: bool, judges: bool) -> tuple[Any, Any]:
+    def run(self, inputs: Any, with_policy: bool, with_values: bool) -> tuple[Any, Any]:
         features = self._features(inputs)
         actions = self._actor(features)
-        return actions, self._judge(inputs, features, actions) if judges else None
+        return actions, self._value(inputs, features, actions) if with_values else None
 
 
 class _FixedNoise:

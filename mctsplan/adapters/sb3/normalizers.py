@@ -1,4 +1,4 @@
-"""What stood between a model and its environment in training: it is kept, or the model is refused."""
+"""The vector wrappers that a model was trained under. They are applied too, or the model is refused."""
 
 import os
 import pickle

@@ -73,7 +73,7 @@ class Predictor:
         return _batch_of(action) if is_batched else action
 
     def masking(self, adapter: Adapter, forget: Callable[[], None]) -> AbstractContextManager[None]:
-        """The context of a search, which keeps to the mask of the `predict` that is under way, if any."""
+        """A context in which the search keeps to the mask given to `predict`, if any."""
         self._root_mask = mask = None if self._mask is None else RootMask(self._mask, adapter)
         return mask.applied(forget) if mask and mask.narrows else nullcontext()
 
@@ -108,7 +108,7 @@ class Predictor:
             )
 
     def _state(self) -> int:
-        """Differs after any step or reset that changes the observation."""
+        """A digest that differs after any step or reset that changes the observation."""
         layers = layers_of(self._env)
         plain = [[value for value in attributes(layer).values() if _is_plain(value)] for layer in layers]
         generator = getattr(layers[-1], "_np_random", None)

@@ -1,4 +1,4 @@
-"""The twin of Blackjack. It holds no hole card: with an endless deck, one drawn later is as good."""
+"""The twin of Blackjack. The deck is infinite, so the dealer's hole card can be drawn when it is shown."""
 
 from types import SimpleNamespace
 from typing import Any
@@ -23,10 +23,10 @@ class Blackjack(Twin):
     sab: float
     natural: float
 
-    def imitate(self, env: Any) -> Any:
+    def copy_parameters(self, env: Any) -> Any:
         self.deck = np.array(blackjack.deck, np.int64)
         self.chances = np.bincount(self.deck) / len(self.deck)
-        return super().imitate(env), self.deck.tolist()
+        return super().copy_parameters(env), self.deck.tolist()
 
     def state_of(self, env: Any) -> State:
         hand = env.player
@@ -38,7 +38,7 @@ class Blackjack(Twin):
         worth = points(state.total, state.ace)
         return worth, state.shown, int(worth > state.total)
 
-    def scatter(self, env: Any, rng: Random) -> None:
+    def randomise(self, env: Any, rng: Random) -> None:
         env.player = [1 if rng.random() < 0.3 else self.deal(rng), self.deal(rng)]
         env.dealer = [self.deal(rng), 0]
 

@@ -20,7 +20,7 @@ def wrapped(angle: float) -> float:
     return angle - 2 * pi * np.floor((angle + pi) / (2 * pi))
 
 
-class Mechanism(Twin):
+class ControlTwin(Twin):
     """A twin whose environment keeps a few numbers in `state`."""
 
     ranges: dict[str, tuple[float, float]]
@@ -29,12 +29,12 @@ class Mechanism(Twin):
     def state_of(self, env: Any) -> State:
         return State(**dict(zip(self.ranges, map(float, env.state), strict=True)))
 
-    def scatter(self, env: Any, rng: Random) -> None:
+    def randomise(self, env: Any, rng: Random) -> None:
         env.state = np.array([rng.uniform(*bounds) for bounds in self.ranges.values()])
 
 
 @compiled(checked=False)
-class CartPole(Mechanism):
+class CartPole(ControlTwin):
     """Barto, Sutton and Anderson (1983), without friction."""
 
     ranges = {"x": (-2.6, 2.6), "speed": (-2, 2), "angle": (-0.25, 0.25), "spin": (-2, 2)}  # noqa: RUF012
@@ -49,13 +49,13 @@ class CartPole(Mechanism):
     theta_threshold_radians: float
     _sutton_barto_reward: float
 
-    def scatter(self, env: Any, rng: Random) -> None:
-        super().scatter(env, rng)
+    def randomise(self, env: Any, rng: Random) -> None:
+        super().randomise(env, rng)
         env.steps_beyond_terminated = None
 
-    def imitate(self, env: Any) -> Any:
+    def copy_parameters(self, env: Any) -> Any:
         self.explicit = env.kinematics_integrator == "euler"
-        return super().imitate(env), self.explicit
+        return super().copy_parameters(env), self.explicit
 
     def observe(self, state: State) -> NDArray[np.float32]:
         return np.array((state.x, state.speed, state.angle, state.spin), np.float32)
@@ -76,7 +76,7 @@ class CartPole(Mechanism):
 
 
 @compiled(checked=False)
-class Pendulum(Mechanism):
+class Pendulum(ControlTwin):
     ranges = {"angle": (-7, 7), "spin": (-8, 8)}  # noqa: RUF012
     g: float
     m: float
@@ -97,7 +97,7 @@ class Pendulum(Mechanism):
         return -cost, False
 
 
-class Hillside(Mechanism):
+class MountainCarBase(ControlTwin):
     """What the two mountain cars share."""
 
     ranges = {"position": (-1.2, 0.6), "velocity": (-0.07, 0.07)}  # noqa: RUF012
@@ -120,7 +120,7 @@ class Hillside(Mechanism):
 
 
 @compiled(checked=False)
-class MountainCar(Hillside):
+class MountainCar(MountainCarBase):
     force: float
     gravity: float
 
@@ -129,7 +129,7 @@ class MountainCar(Hillside):
 
 
 @compiled(checked=False)
-class MountainCarContinuous(Hillside):
+class MountainCarContinuous(MountainCarBase):
     power: float
     min_action: float
     max_action: float
@@ -141,7 +141,7 @@ class MountainCarContinuous(Hillside):
 
 
 @compiled(checked=False)
-class Acrobot(Mechanism):
+class Acrobot(ControlTwin):
     """Sutton and Barto's equations of motion, with one Runge-Kutta step an action."""
 
     ranges = {"upper": (-3, 3), "lower": (-3, 3), "upper_spin": (-9, 9), "lower_spin": (-20, 20)}  # noqa: RUF012
@@ -156,10 +156,10 @@ class Acrobot(Mechanism):
     MAX_VEL_2: float
     torque_noise_max: float
 
-    def imitate(self, env: Any) -> Any:
+    def copy_parameters(self, env: Any) -> Any:
         self.torques, self.as_in_book = np.array(env.AVAIL_TORQUE, np.float64), env.book_or_nips != "nips"
         self.deterministic = not env.torque_noise_max > 0
-        return super().imitate(env), self.torques.tolist(), self.as_in_book
+        return super().copy_parameters(env), self.torques.tolist(), self.as_in_book
 
     def observe(self, state: State) -> NDArray[np.float32]:
         upper, lower = state.upper, state.lower

@@ -17,7 +17,7 @@ class Table(Twin):
     _table: Any = None
     _version = 0
 
-    def imitate(self, env: Any) -> Any:
+    def copy_parameters(self, env: Any) -> Any:
         # Comparing is quick, because the copy shares the table's tuples.
         if self._table != env.P:
             self._read(env)
@@ -45,7 +45,7 @@ class Table(Twin):
     def observe(self, state: State) -> int:
         return state.cell
 
-    def scatter(self, env: Any, rng: Random) -> None:
+    def randomise(self, env: Any, rng: Random) -> None:
         env.s = rng.integers(len(self.chances))
 
     def step(self, state: State, action: int, rng: Random) -> tuple[float, bool]:
@@ -60,10 +60,10 @@ class MaskedTable(Table):
 
     _map: Any = None
 
-    def imitate(self, env: Any) -> Any:
+    def copy_parameters(self, env: Any) -> Any:
         if env.fickle_passenger:  # a change of mind is not in the table
             raise RestartSearch
-        version, streets = super().imitate(env), (env.desc.tobytes(), [*env.locs], len(env.P))
+        version, streets = super().copy_parameters(env), (env.desc.tobytes(), [*env.locs], len(env.P))
         if streets != self._map:
             self.masks = np.array([env.action_mask(cell) for cell in range(len(env.P))]) != 0
             self._map = streets

@@ -35,7 +35,7 @@ class Twin(ABC):
         annotations = (item for cls in type(self).__mro__ for item in inspect.get_annotations(cls).items())
         self._copied = [name for name, kind in annotations if kind is float]
 
-    def imitate(self, env: Any) -> Any:
+    def copy_parameters(self, env: Any) -> Any:
         """Take over the environment's parameters; return something that differs whenever they do."""
         values = [float(getattr(env, name)) for name in self._copied]
         vars(self).update(zip(self._copied, values, strict=True))
@@ -48,8 +48,8 @@ class Twin(ABC):
     def observe(self, state: State) -> Any: ...
 
     @abstractmethod
-    def scatter(self, env: Any, rng: Random) -> None:
-        """Put a copy of the environment into some state, far-fetched ones included."""
+    def randomise(self, env: Any, rng: Random) -> None:
+        """Put a copy of the environment into a random state, which may be one that play never reaches."""
 
     def share_chance(self, env: Any, state: State, action: Any, rng: Random) -> None:
         """Make a copy of the environment draw from `rng` as the twin's next step would."""
@@ -57,6 +57,8 @@ class Twin(ABC):
 
 
 class TwinSource(Source):
+    """Gives a twin the environment's state. It raises `RestartSearch` once the two may disagree."""
+
     method = "compiled twin"
 
     def __init__(self, env: Any, core: Any, twin: Twin) -> None:
@@ -70,7 +72,7 @@ class TwinSource(Source):
         if bare_env(self._env) is not core or core.action_space is not self._space or _has_patch(core):
             raise RestartSearch
         try:
-            parameters = twin.imitate(core), list(vars(type(core)).values())
+            parameters = twin.copy_parameters(core), list(vars(type(core)).values())
             if parameters != self._agreed:
                 self._check()
                 self._agreed = parameters
@@ -82,7 +84,7 @@ class TwinSource(Source):
         return state
 
     def _check(self) -> None:
-        """Step the twin beside a copy of the environment, from scattered states and with the same luck."""
+        """Step the twin beside a copy of the environment, from random states and with the same draws."""
         twin, rules, rng = self.model, Rules(self.model), Random(0)
         home = inspect.getfile(type(self._core))
         methods = (
@@ -94,12 +96,12 @@ class TwinSource(Source):
             for _ in range(_CHECKED_STEPS):
                 env = copy.copy(self._core)
                 env.render_mode = None
-                twin.scatter(env, rng)
-                state, luck = twin.state_of(env), rng.integers(2**53)
+                twin.randomise(env, rng)
+                state, seed = twin.state_of(env), rng.integers(2**53)
                 action = rules.any_action(state, rng)
-                twin.share_chance(env, state, action, Random(luck))
+                twin.share_chance(env, state, action, Random(seed))
                 seen, reward, terminated, truncated, _ = env.step(action)
-                expected, done = rules.step(state, action, Random(luck))
+                expected, done = rules.step(state, action, Random(seed))
                 same = math.isclose(reward, expected, rel_tol=1e-5, abs_tol=1e-6) and bool(terminated) == done
                 if truncated or not same or not (done or _is_in_step(twin, state, env, seen)):
                     raise RestartSearch
@@ -110,7 +112,7 @@ def _has_patch(core: Any) -> bool:
 
 
 def _is_in_step(twin: Twin, state: State, env: Any, seen: Any) -> bool:
-    """Close, and not equal: some environments compute in single precision."""
+    """Compared with a tolerance, since some environments compute in single precision."""
     ours = [*vars(state).values(), *np.ravel(twin.observe(state))]
     theirs = [*vars(twin.state_of(env)).values(), *np.ravel(seen)]
     return len(ours) == len(theirs) and bool(np.allclose(ours, theirs, rtol=1e-5, atol=1e-5))

@@ -1,4 +1,4 @@
-"""What is known about each family of environments. Families are recognised by class, never by id."""
+"""Profiles of the environments of well-known libraries. They are recognised by class, never by id."""
 
 from typing import Any
 
@@ -12,11 +12,11 @@ from mctsplan.adapters.gymnasium.known_envs import (
     mujoco,
     toy_text,
 )
-from mctsplan.adapters.gymnasium.known_envs.profile import Engine, EnvProfile
+from mctsplan.adapters.gymnasium.known_envs.profile import EnvProfile, NativeState
 from mctsplan.adapters.python_state.mujoco_views import owners_in
 from mctsplan.adapters.python_state.random_streams import RandomStreams
 
-_FAMILIES: dict[str, type[EnvProfile]] = {
+_PROFILES: dict[str, type[EnvProfile]] = {
     "gymnasium.CartPoleEnv": classic_control.CartPole,
     "gymnasium.MountainCarEnv": classic_control.MountainCar,
     "gymnasium.Continuous_MountainCarEnv": classic_control.MountainCar,
@@ -38,14 +38,16 @@ _FAMILIES: dict[str, type[EnvProfile]] = {
 
 
 def profile_of(core: Any) -> EnvProfile:
-    """The family of an unwrapped environment. Going by names imports no optional library."""
+    """The profile of an unwrapped environment. Matching class names avoids importing optional libraries."""
     for cls in type(core).__mro__:
-        if profile := _FAMILIES.get(f"{cls.__module__.partition('.')[0]}.{cls.__name__}"):
+        if profile := _PROFILES.get(f"{cls.__module__.partition('.')[0]}.{cls.__name__}"):
             return profile()
     return EnvProfile()
 
 
-def engine_for(profile: EnvProfile, layers: list[Any], streams: RandomStreams, closed: bool) -> Engine | None:
-    """The family's own engine; or MuJoCo's, in any environment that holds one of its models."""
-    own = profile.engine(layers, streams, closed)
-    return own or (mujoco.Physics(layers, closed=False) if owners_in(layers) else None)
+def native_state_for(
+    profile: EnvProfile, layers: list[Any], streams: RandomStreams, library_only: bool
+) -> NativeState | None:
+    """The profile's own native state; or MuJoCo's, for any environment that holds one of its models."""
+    own = profile.native_state(layers, streams, library_only)
+    return own or (mujoco.Physics(layers, library_only=False) if owners_in(layers) else None)

@@ -7,7 +7,7 @@ the action that would stick.
 from typing import Any
 
 from mctsplan.adapters.gymnasium.known_envs import atari_settings
-from mctsplan.adapters.gymnasium.known_envs.profile import Engine, EnvProfile
+from mctsplan.adapters.gymnasium.known_envs.profile import EnvProfile, NativeState
 from mctsplan.adapters.python_state.digests import digest
 from mctsplan.adapters.python_state.random_streams import RandomStreams
 
@@ -16,7 +16,7 @@ _MOST_REWARD = 2**31 - 1
 _LONGEST_STEP = 16
 """Frames from the root within which the next decision is expected."""
 _SETTLING = 8
-"""Frames after which a held action has taken over from the one before, all but surely."""
+"""Frames after which a repeated action has almost surely replaced a sticky one."""
 
 
 class Atari(EnvProfile):
@@ -26,14 +26,14 @@ class Atari(EnvProfile):
     state = ()
     reveals = "the console's memory, beyond what is on the screen"
 
-    def engine(self, layers: list[Any], streams: RandomStreams, closed: bool) -> Engine:
+    def native_state(self, layers: list[Any], streams: RandomStreams, library_only: bool) -> NativeState:
         return Emulator(streams)
 
     def finished(self, core: Any) -> bool:
         return bool(core.ale.game_over())
 
 
-class Emulator(Engine):
+class Emulator(NativeState):
     """Stands in for the `ALEInterface` of a private copy."""
 
     method = "a private copy, with the emulator's state"
@@ -44,10 +44,10 @@ class Emulator(Engine):
         self._ale: Any = None
         self._settings: atari_settings.Settings = {}
         self._held: list[Any] = [_NOTHING]
-        """The action that would stick; or all that it may be, where the state does not tell."""
+        """The action that would stick, or all the candidates if it is not known."""
         self._root_frame = 0
         self._held_at: dict[bytes, list[Any]] = {}
-        """The same for each state met near the root. One of them will be the next live state."""
+        """`_held` for each state met near the root. One of them will be the next live state."""
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._ale, name)

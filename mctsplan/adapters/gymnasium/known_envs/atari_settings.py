@@ -41,7 +41,7 @@ def _with(like: Any, settings: Settings) -> Any:
 
 
 def constructed_settings(core: Any) -> Settings:
-    """Those that an environment's constructor has put into effect."""
+    """The settings that an environment's constructor has put into effect."""
     given = {
         name: value for name, value in getattr(core, "_ezpickle_kwargs", {}).items() if value is not None
     }
@@ -49,7 +49,7 @@ def constructed_settings(core: Any) -> Settings:
 
 
 def require_in_effect(live: Any, settings: Settings, earlier: Settings) -> None:
-    """Raise unless the live emulator plays as one does that was loaded with the settings it reports."""
+    """Raise unless the live emulator plays like a new one with the settings that it reports."""
     changed = ", ".join(f"{name}={value!r}" for name, value in settings.items() if value != earlier[name])
     if not hasattr(os, "fork") or live.getBool("display_screen"):
         raise SnapshotError(

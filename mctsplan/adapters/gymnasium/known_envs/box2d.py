@@ -30,7 +30,7 @@ def renew_world(core: Any) -> None:
 
 
 def bodies_in(world: Any) -> dict[Any, Any]:
-    """What a program may change in a world: its gravity, and each body by its address. Nothing for others."""
+    """A world's gravity, and each of its bodies by address. Empty for an object that is not a world."""
     if (module_of(type(world)).partition(".")[0], type(world).__name__) != ("Box2D", "b2World"):
         return {}
     return {"gravity": tuple(world.gravity)} | {int(body.this): _outline(body) for body in world.bodies}

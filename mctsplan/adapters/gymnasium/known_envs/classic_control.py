@@ -26,7 +26,7 @@ class CartPole(ClassicControl):
     def finished(self, core: Any) -> bool:
         if core.steps_beyond_terminated is None:
             return False
-        # The flag outlives a state that the user has since set by hand.
+        # The flag stays set even if the user has since assigned another state.
         return bool(
             abs(core.state[0]) > core.x_threshold or abs(core.state[2]) > core.theta_threshold_radians
         )

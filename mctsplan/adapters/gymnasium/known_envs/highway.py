@@ -21,7 +21,7 @@ class Highway(EnvProfile):
     def steps_left(self, core: Any) -> int | None:
         if core.config.get("duration") is None:
             return None
-        # Adding up as the environment does keeps its rounding.
+        # Add up the time as the environment does, to get the same rounding errors.
         time, steps = core.time, 0
         while time < core.config["duration"]:
             time, steps = time + 1 / core.config["policy_frequency"], steps + 1

@@ -6,7 +6,7 @@ from mctsplan.adapters.gymnasium.known_envs.profile import EnvProfile
 
 
 class MiniGrid(EnvProfile):
-    """The clock also scales the final reward. Keys leave it out even so, or no two paths would meet."""
+    """Keys leave out the step count, so that paths can meet. A discount replaces its effect on rewards."""
 
     known = True
     repeats = True
@@ -25,7 +25,7 @@ class MiniGrid(EnvProfile):
     def steps_left(self, core: Any) -> int | None:
         return int(core.max_steps - core.step_count)
 
-    def impatience(self, core: Any) -> float:
+    def time_penalty(self, core: Any) -> float:
         own = type(core)._reward.__qualname__ == "MiniGridEnv._reward" and "_reward" not in vars(core)
         return 0.9 / core.max_steps if own and type(core).step.__module__.startswith("minigrid.") else 0.0
 

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 from xxhash import xxh3_64_intdigest
 
-from mctsplan.adapters.gymnasium.known_envs.profile import Engine, EnvProfile
-from mctsplan.adapters.python_state.digests import seal
+from mctsplan.adapters.gymnasium.known_envs.profile import EnvProfile, NativeState
+from mctsplan.adapters.python_state.digests import hash_outline
 from mctsplan.adapters.python_state.mujoco_views import arrays_of, is_model, lends, owners_in, structs_of
 from mctsplan.adapters.python_state.random_streams import RandomStreams
 from mctsplan.errors import SnapshotError
@@ -33,8 +33,8 @@ class Mujoco(EnvProfile):
     state = ()
     bookkeeping = ("mujoco_renderer",)
 
-    def engine(self, layers: list[Any], streams: RandomStreams, closed: bool) -> Engine:
-        return Physics(layers, closed)
+    def native_state(self, layers: list[Any], streams: RandomStreams, library_only: bool) -> NativeState:
+        return Physics(layers, library_only)
 
     def was_reset(self, core: Any) -> bool:
         return core._np_random is not None or core.data.time > 0 or bool(core.data.xquat.any())
@@ -50,39 +50,40 @@ class Mujoco(EnvProfile):
         return core._get_obs()
 
 
-class Physics(Engine):
-    """Unless it is `closed`, a step may read or write any part of any model or data."""
+class Physics(NativeState):
+    """Private copies of MuJoCo's models and data. A user's own step may read or write any part of them."""
 
     method = "a private copy, with MuJoCo's state"
 
-    def __init__(self, layers: list[Any], closed: bool) -> None:
-        self._layers, self._closed = layers, closed
+    def __init__(self, layers: list[Any], library_only: bool) -> None:
+        self._layers, self._library_only = layers, library_only
         self._parts: list[_Model | _Data] = []
         self._renderer: Any = None
 
     def follow(self, core: Any) -> dict[int, Any]:
         known: dict[int, Any] = {id(part.live): part for part in self._parts}
         parts: dict[int, Any] = {}
-        for live in [core.model, core.data] if self._closed else owners_in(self._layers):
+        for live in [core.model, core.data] if self._library_only else owners_in(self._layers):
             part = known.get(id(live))
             if is_model(live):
-                part = part if part and part.follow() else _Model(live, self._closed)
+                part = part if part and part.follow() else _Model(live, self._library_only)
             else:
-                model = parts[id(core.model if self._closed else live.model)].private
-                part = part if part and part.private.model is model else _Data(live, model, self._closed)
+                model = parts[id(core.model if self._library_only else live.model)].private
+                if not (part and part.private.model is model):
+                    part = _Data(live, model, self._library_only)
                 part.follow()
             parts[id(live)] = part
         self._parts = list(parts.values())
-        self.rules = seal([part.digest for part in self._parts if isinstance(part, _Model)])
+        self.rules = hash_outline([part.digest for part in self._parts if isinstance(part, _Model)])
         self.snapshot_bytes = sum(part.nbytes for part in self._parts)
-        stand_ins = {id(live): private for part in self._parts for live, private in part.pairs}
+        replacements = {id(live): private for part in self._parts for live, private in part.pairs}
         if getattr(core, "mujoco_renderer", None) is not None:
-            stand_ins[id(core.mujoco_renderer)] = self._renderer_like(core.mujoco_renderer, stand_ins)
-        return stand_ins
+            replacements[id(core.mujoco_renderer)] = self._renderer_like(core.mujoco_renderer, replacements)
+        return replacements
 
-    def _renderer_like(self, live: Any, stand_ins: dict[int, Any]) -> Any:
+    def _renderer_like(self, live: Any, replacements: dict[int, Any]) -> Any:
         """For observations made of pixels. It opens nothing until it is asked to draw."""
-        model, data = (stand_ins.get(id(getattr(live, name, None))) for name in ("model", "data"))
+        model, data = (replacements.get(id(getattr(live, name, None))) for name in ("model", "data"))
         if self._renderer is None or self._renderer.data is not data:
             self._renderer = copy.copy(live)
             vars(self._renderer).update(model=model, data=data, viewer=None, _viewers={})
@@ -92,7 +93,7 @@ class Physics(Engine):
     def isolated(self) -> Iterator[None]:
         with _Warnings.muted():
             yield
-        for part in () if self._closed else self._parts:
+        for part in () if self._library_only else self._parts:
             if isinstance(part, _Model):
                 part.require_same_assets()
 
@@ -111,12 +112,12 @@ class Physics(Engine):
 class _Model:
     """A private model. Its state is its memory: the options, and all arrays but large assets."""
 
-    def __init__(self, live: Any, closed: bool) -> None:
+    def __init__(self, live: Any, library_only: bool) -> None:
         self.live, self.private = live, copy.copy(live)
-        self.pairs = _pairs(live, self.private, closed)
+        self.pairs = _pairs(live, self.private, library_only)
         self._file = np.zeros(sys.modules["mujoco"].mj_sizeModel(live), np.uint8)
-        self._spans = [] if closed else _spans_of(self.private)
-        self._live_spans = [] if closed else _spans_of(live)
+        self._spans = [] if library_only else _spans_of(self.private)
+        self._live_spans = [] if library_only else _spans_of(live)
         self.digest, self._first = self._digest_of(live), [span.tobytes() for span in self._spans]
         self._last, self.nbytes = self._first, sum(map(len, self._spans))
 
@@ -160,16 +161,17 @@ class _Model:
 class _Data:
     """Private data. Gymnasium's own environments need only what the integrator reads, and `_STALE`."""
 
-    def __init__(self, live: Any, model: Any, closed: bool) -> None:
+    def __init__(self, live: Any, model: Any, library_only: bool) -> None:
         self._mujoco = mujoco = sys.modules["mujoco"]
         self.live, self.private = live, mujoco.MjData(model)
-        self.pairs = _pairs(live, self.private, closed)
-        self._model, self._closed, self._parts = model, closed, mujoco.mjtState.mjSTATE_INTEGRATION
+        self.pairs = _pairs(live, self.private, library_only)
+        self._model, self._library_only = model, library_only
+        self._parts = mujoco.mjtState.mjSTATE_INTEGRATION
         self._size = mujoco.mj_stateSize(model, self._parts)
         self._stale = [getattr(self.private, name) for name in _STALE]
-        self._derived = self._stale if closed else [_buffer_of(self.private)]
+        self._derived = self._stale if library_only else [_buffer_of(self.private)]
         few = 8 * self._size + sum(array.nbytes for array in self._stale)
-        self.nbytes = few if closed else _DATA_BYTES + live.nbuffer + live.maxuse_arena
+        self.nbytes = few if library_only else _DATA_BYTES + live.nbuffer + live.maxuse_arena
 
     def follow(self) -> None:
         self._mujoco.mj_copyData(self.private, self._model, self.live)
@@ -180,14 +182,14 @@ class _Data:
         return state
 
     def save(self) -> Any:
-        if self._closed:
+        if self._library_only:
             return self._state(), [array.copy() for array in self._stale]
         whole = self._mujoco.MjData(self._model)
         self._mujoco.mj_copyData(whole, self._model, self.private)
         return whole
 
     def restore(self, saved: Any) -> None:
-        if not self._closed:
+        if not self._library_only:
             self._mujoco.mj_copyData(self.private, self._model, saved)
             return
         state, arrays = saved
@@ -199,12 +201,14 @@ class _Data:
         return [self._state().tobytes(), *map(xxh3_64_intdigest, self._derived)]
 
 
-def _pairs(live: Any, private: Any, closed: bool) -> list[tuple[Any, Any]]:
-    return [(live, private), *(() if closed else zip(structs_of(live), structs_of(private), strict=True))]
+def _pairs(live: Any, private: Any, library_only: bool) -> list[tuple[Any, Any]]:
+    """Each live object with the private one that replaces it."""
+    views = () if library_only else zip(structs_of(live), structs_of(private), strict=True)
+    return [(live, private), *views]
 
 
 def _spans_of(model: Any) -> list[memoryview]:
-    """The struct up to the end of `stat`, which holds no pointers; then the arrays, which share a buffer."""
+    """The model's memory: its struct up to the end of `stat`, which has no pointers, and its arrays."""
     bounds = [(model._address, byte_bounds(model.stat.center)[1])]
     arrays = [
         (byte_bounds(array), name)
@@ -221,7 +225,7 @@ def _spans_of(model: Any) -> list[memoryview]:
 
 
 def _buffer_of(data: Any) -> memoryview:
-    """All arrays of fixed size, of which `qpos` is the first. It is empty if nothing can move."""
+    """The memory of all arrays of fixed size, starting at `qpos`. It is empty if nothing can move."""
     return _memory(data.qpos.ctypes.data, data.nbuffer if data.qpos.size else 0)
 
 

@@ -1,4 +1,4 @@
-"""The questions that a family can answer. The defaults describe an environment nobody has seen before."""
+"""What can be known about a library's environments. The defaults describe an unknown environment."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
@@ -11,7 +11,7 @@ from mctsplan.adapters.python_state.random_streams import RandomStreams
 from mctsplan.model.simulator import UNKNOWN
 
 
-class Engine(ABC):
+class NativeState(ABC):
     """A private counterpart of the state that an environment keeps outside Python."""
 
     method: str
@@ -19,16 +19,16 @@ class Engine(ABC):
     observation: Any = UNKNOWN
     """The live observation at the last `follow`, where the private state cannot reproduce it."""
     rules: int = 0
-    """A digest of the engine's settings at the last `follow`."""
+    """A digest of its settings at the last `follow`."""
     shared: Collection[Any] = ()
-    """The live environment's generators that the engine draws from too."""
+    """The live environment's generators that it draws from too."""
 
     @abstractmethod
     def follow(self, core: Any) -> dict[int, Any]:
-        """Take on the live state. Return the private objects by the ids of those they stand in for."""
+        """Take on the live state. Return the private objects, by the ids of the live ones."""
 
     def isolated(self) -> AbstractContextManager[None]:
-        """Keep simulations from having any effect outside the engine."""
+        """Keep simulations from having any effect elsewhere."""
         return nullcontext()
 
     def is_random(self) -> bool:
@@ -47,7 +47,7 @@ class Engine(ABC):
 
 
 class EnvProfile:
-    """Knowledge of a library's own code. It holds for a subclass as far as that leaves things alone."""
+    """Knowledge of a library's own code. It applies to a subclass, except for what that overrides."""
 
     known = False
     repeats: bool | None = None
@@ -63,10 +63,12 @@ class EnvProfile:
     clock: str | None = None
     """The attribute that `steps_left` accounts for."""
     hidden: tuple[str, ...] = ()
-    """Attributes that `redraw` replaces and `public_state` speaks for."""
+    """Attributes that `redraw` replaces. Keys hold `public_state` in their place."""
 
-    def engine(self, layers: list[Any], streams: RandomStreams, closed: bool) -> Engine | None:
-        """`closed` says that a step runs no code but the library's."""
+    def native_state(
+        self, layers: list[Any], streams: RandomStreams, library_only: bool
+    ) -> NativeState | None:
+        """A private counterpart of any state outside Python. `library_only`: steps run only library code."""
         return None
 
     def was_reset(self, core: Any) -> bool:
@@ -79,8 +81,8 @@ class EnvProfile:
         """Steps until the environment truncates of its own accord."""
         return None
 
-    def impatience(self, core: Any) -> float:
-        """The share of the reward for success that each step costs, where only the clock sets it."""
+    def time_penalty(self, core: Any) -> float:
+        """By what fraction each step lowers the reward for success, if that depends only on the time."""
         return 0.0
 
     def observe(self, core: Any) -> Any:
@@ -89,16 +91,17 @@ class EnvProfile:
     def mask(self, core: Any) -> Any:
         return None
 
-    def draws_in_vain(self, core: Any) -> bool:
+    def ignores_draws(self, core: Any) -> bool:
         """Whether the numbers that a step draws never affect its result."""
         return False
 
     def conceals(self, core: Any) -> bool:
-        """Look at the live state; say whether it holds something already drawn and not yet shown."""
+        """Whether the live state holds something that has been drawn and not yet shown."""
         return False
 
     def redraw(self, core: Any, generator: np.random.Generator) -> None:
-        """Replace what is concealed by a draw from what the player knows of it."""
+        """Draw the concealed attributes again, given what the player knows."""
 
     def public_state(self, core: Any, usual_rules: bool) -> Any:
+        """What the player knows of the concealed attributes."""
         return None

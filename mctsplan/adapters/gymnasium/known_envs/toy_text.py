@@ -1,4 +1,4 @@
-"""Toy text, and the two things that it draws ahead of showing them."""
+"""Toy text. Taxi's fickle passenger and Blackjack's hole card are drawn before they are shown."""
 
 from typing import Any
 
@@ -23,7 +23,7 @@ class Tabular(EnvProfile):
     def observe(self, core: Any) -> Any:
         return int(core.s)
 
-    def draws_in_vain(self, core: Any) -> bool:
+    def ignores_draws(self, core: Any) -> bool:
         return all(
             len(outcomes) == 1 or len({outcome[1:] for outcome in outcomes if outcome[0] > 0}) == 1
             for row in core.P.values()
@@ -56,11 +56,11 @@ class Taxi(Tabular):
     def mask(self, core: Any) -> Any:
         return core.action_mask(core.s)
 
-    def draws_in_vain(self, core: Any) -> bool:
-        return not core.fickle_passenger and super().draws_in_vain(core)
+    def ignores_draws(self, core: Any) -> bool:
+        return not core.fickle_passenger and super().ignores_draws(core)
 
     def conceals(self, core: Any) -> bool:
-        # Passing another stand looks like having just picked up there, so earlier decisions must tell.
+        # Passing another stand looks the same as a pickup there, so remember whether the ride has begun.
         self._under_way = not self._may_change(core)
         return bool(core.fickle_passenger)
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from gymnasium import spaces, wrappers
 
-from mctsplan.adapters.gymnasium.wrappers import OBSERVERS, adds_mask, changes_observations
+from mctsplan.adapters.gymnasium.wrappers import OBSERVATION_ONLY, adds_mask, changes_observations
 
 KEY = "action_mask"
 FOUND = "mctsplan.action_mask"
-"""The key in an info of a mask that was found elsewhere. It overrules the observation's."""
+"""The key in an info of a mask that was found elsewhere. It overrides the observation's."""
 
 
 class InnerMask:
@@ -23,7 +23,9 @@ class InnerMask:
         """`None` unless a wrapper changes an observation that holds a mask."""
         changers = [index for index, layer in enumerate(layers[:-1]) if changes_observations(layer)]
         own = [
-            index for index in changers if type(layers[index]) not in OBSERVERS or adds_mask(layers[index])
+            index
+            for index in changers
+            if type(layers[index]) not in OBSERVATION_ONLY or adds_mask(layers[index])
         ]
         makers = [index for index in (*own, len(layers) - 1) if declares_mask(layers[index])]
         return cls(layers, makers) if makers and changers and changers[0] < makers[-1] else None
@@ -72,7 +74,7 @@ def _mask_in(observation: Any) -> Any:
 
 
 def _unwrapped(layer: Any, observation: Any) -> Any:
-    """What a wrapper was shown, as far as its own observation tells."""
+    """The inner observation, as far as it can be recovered from the wrapper's."""
     if isinstance(observation, Mapping):
         if type(layer) is wrappers.FrameStackObservation and KEY in observation:
             return {KEY: observation[KEY][-1]}

@@ -13,6 +13,8 @@ from mctsplan.result import SearchResult
 
 
 class RootMask:
+    """Restricts the root's actions to those that `predict` was told are allowed."""
+
     def __init__(self, mask: Any, adapter: Adapter) -> None:
         self._mask, self._adapter, self._actions = mask, adapter, adapter.traits.actions
         self._reader = MaskReader(self._actions, adapter.traits.name)
@@ -44,7 +46,7 @@ class RootMask:
             forget()
 
     def best_of(self, result: SearchResult) -> Any:
-        """The search's action, or the best allowed one where the search had no root to restrict."""
+        """The search's action, or the best allowed one if the mask could not be applied to the search."""
         if not self._actions.count:
             return self._reader.nearest(self._mask, result.action)
         if self._actions.encode(result.action) in self._allowed:

@@ -41,7 +41,7 @@ def find_mask_source(stack: WrapperStack, observation: Any, info: Any) -> MaskSo
     if not can_be_masked(stack.layers[0].action_space):
         return None
     layers = [role.layer for role in stack.roles]
-    # Inside a wrapper that changes actions, masks speak of other actions.
+    # A mask from inside a wrapper that changes actions is about the inner actions.
     depth = next(
         (index + 1 for index, layer in enumerate(layers[:-1]) if changes_actions(layer)), len(layers)
     )
@@ -50,16 +50,16 @@ def find_mask_source(stack: WrapperStack, observation: Any, info: Any) -> MaskSo
             return source
     declared = declares_mask(layers[0]) or InnerMask.of(layers) is not None
     shown = declared or mask_in(observation, info) is not None
-    family_has_one = type(stack.profile).mask is not EnvProfile.mask
+    profile_has_one = type(stack.profile).mask is not EnvProfile.mask
     if depth < len(layers) and not any(map(_mentions_key, layers[:depth])):
         is_offered = any(_offered_by(layer, 0) for layer in layers[depth:])
-        if not family_has_one and (shown or is_offered or _writes_key(stack)):
+        if not profile_has_one and (shown or is_offered or _writes_key(stack)):
             raise ProblemError(
                 f"{type(layers[depth - 1]).__name__} changes the actions of {stack.name}, so the action "
                 "mask inside it speaks of other actions. Pass mask= to give one for the outer actions."
             )
         return None
-    if family_has_one and KEY not in stack.reach.names:
+    if profile_has_one and KEY not in stack.reach.names:
         return MaskSource(lambda snapshots: stack.profile.mask(snapshots.layers[-1]))
     return IN_RESULT if shown or (info is None and _writes_key(stack)) else None
 
@@ -81,7 +81,7 @@ def _mentions_key(layer: Any) -> bool:
 
 
 def _writes_key(stack: WrapperStack) -> bool:
-    """Whether the user's code holds the key as a string, which it would hardly do but to publish a mask."""
+    """Whether the user's code has the string "action_mask", a strong sign that it publishes one."""
     codes = [
         function.__code__ for function in stack.reach.functions if function.__module__ != ModelEnv.__module__
     ]

@@ -52,16 +52,16 @@ class EnvSimulator(ObjectSimulator):
         self.streams, self._cloner = streams, cloner
         self.info: Any = None
         self.deterministic = True
-        self.erratic = False
+        self.is_unseedable = False
         """Whether steps draw on randomness that no generator here controls."""
         self.settings: list[Any] = []
         """An outline of the environment's parameters and global variables, as of the root."""
         self._root: Any = None
-        self._impatience = 0.0
+        self._time_penalty = 0.0
         self._depth, self._is_duplicate = 0, False
 
     def _guard(self) -> Any:
-        if self.stack.closed:
+        if self.stack.library_only:
             return nullcontext()
         return no_side_effects(self.stack.name, in_place=self._cloner is not None)
 
@@ -84,13 +84,13 @@ class EnvSimulator(ObjectSimulator):
 
     @property
     def value_scale(self) -> float:
-        """What success at the next step really pays, where the search is paid 1 for it."""
+        """What success at the next step really pays, if `step` reports it as 1 with a discount."""
         if self.discount == 1:
             return 1.0
-        return float(1 - self._impatience * (getattr(self.stack.core, str(self.stack.profile.clock)) + 1))
+        return float(1 - self._time_penalty * (getattr(self.stack.core, str(self.stack.profile.clock)) + 1))
 
     def connection(self) -> str | None:
-        """The kind of a socket, a pipe or a subprocess through which the environment's state is reached."""
+        """The class name of a socket, a pipe or a subprocess that the environment holds, if any."""
         kinds = socket.socket, subprocess.Popen, Connection
         found = (part for part in walk(self.snapshots.layers) if isinstance(part, kinds))
         return next((type(part).__name__ for part in found), None)
@@ -102,7 +102,7 @@ class EnvSimulator(ObjectSimulator):
         self.inner_mask = InnerMask.of(layers) if self.source is IN_RESULT else None
 
     def with_mask(self, method: str, call: Callable[[], Any]) -> Any:
-        """The result of a step or a reset, with the mask in its info if wrappers keep that from showing."""
+        """The result of a step or a reset, with the mask added to its info if wrappers would hide it."""
         return self.inner_mask.watch(self.snapshots.layers, method, call) if self.inner_mask else call()
 
     def play(self, action: Any) -> Any:
@@ -141,7 +141,7 @@ class EnvSimulator(ObjectSimulator):
             self._note_randomness()
 
     def _audit(self) -> None:
-        """Void the simulations if they changed something that keys and snapshots took for a constant."""
+        """Restart the search if it has changed something that keys and snapshots took for a constant."""
         if not self._is_duplicate:  # its resets may make generators
             self.shared.require_no_new_generator()
         if self.snapshots.audit_tables() | self.shared.has_grown:
@@ -151,7 +151,7 @@ class EnvSimulator(ObjectSimulator):
     def _note_randomness(self) -> None:
         conceals = self.snapshots.conceals or self.futures is not None
         random = not self.streams.foresight and (conceals or self.snapshots.is_random())
-        self.deterministic = not random and not self.erratic
+        self.deterministic = not random and not self.is_unseedable
 
     def rewind(self) -> None:
         self.load(self._root)
@@ -174,7 +174,7 @@ class EnvSimulator(ObjectSimulator):
     @simulated
     def step(self, action: Any) -> tuple[Any, bool, bool]:
         self.observation, reward, terminated, truncated, self.info = self.play(action)
-        # A clock that keys leave out must not mark this step as the last wherever else it is met.
+        # Keys leave out the step count, so the same node is also met with time to spare.
         if truncated and self.stack.clock_has_run_out(self.snapshots.layers[-1]):
             truncated = False
         if terminated and self.discount < 1 and reward > 0:

@@ -23,8 +23,10 @@ _LONGEST_EPISODE = 200
 
 
 class SimulatorEpisodeRunner(EpisodeRunner):
+    """Plays private episodes in a duplicate of a simulator."""
+
     def __init__(self, simulator: ObjectSimulator, limit: int | None = None) -> None:
-        """`limit` is an episode's steps, where the simulator leaves it to its caller to keep to them."""
+        """`limit` is the time limit in steps, which the simulator itself may not report."""
         self.simulator, self._limit = simulator, limit
         is_slow = simulator.probe_steps < 1_000
         self.most_steps = max(simulator.probe_steps // 4, 4) if is_slow else _LONGEST_EPISODE
@@ -39,7 +41,7 @@ class SimulatorEpisodeRunner(EpisodeRunner):
         if not again:
             self.rewind()
         try:
-            with no_side_effects(self.simulator.name):  # what a reset may not do says nothing of the steps
+            with no_side_effects(self.simulator.name):  # a refusal here must not end the outer guard
                 self.simulator.reset(seed)
         except Exception as error:
             raise ResetError(f"{type(error).__name__}: {str(error).partition(', and ')[0]}") from error
@@ -83,10 +85,10 @@ class SimulatorEpisodeRunner(EpisodeRunner):
         self.simulator.load(snapshot)
         self._has_ended = False
 
-    def reseed(self, luck: int) -> None:
-        """A reset makes generators of its own, which the streams do not know."""
+    def reseed(self, seed: int) -> None:
+        """Also reseed the generators that a reset has made, which the streams do not know of."""
         streams, layers = self.simulator.streams, self.simulator.layers
-        streams.restart(luck)
+        streams.restart(seed)
         paths = self._generators or generator_paths(layers, spaces=False)
         outside = generators_in([[variable.read() for variable in self.simulator.shared.variables]])
         for generator in distinct(*generators_at(layers, paths).values(), *outside.values()):

@@ -1,7 +1,7 @@
-"""Holding a private copy against the real environment.
+"""Checking that a private copy behaves like the real environment.
 
-The real one may not be stepped, so that happens in a forked process, which has all of its memory. Only the
-verdict comes back, and with it nothing of the real future.
+The real one must not change, so it is stepped in a forked process. Only the verdict comes back, which tells
+nothing of the real future.
 """
 
 import copy
@@ -26,7 +26,7 @@ _STEPS = 16
 
 
 def require_fidelity(simulator: EnvSimulator, seconds: float) -> None:
-    """Raise if the real environment behaves otherwise than its copy. Playing it has taken `seconds`."""
+    """Raise if the real environment behaves otherwise than its copy. `seconds` is about how long it takes."""
     if not _can_be_compared(simulator):
         return
     difference = ask_a_fork(lambda: _difference(simulator).encode(), simulator.stack, seconds).decode()
@@ -41,7 +41,7 @@ def require_fidelity(simulator: EnvSimulator, seconds: float) -> None:
 def _can_be_compared(simulator: EnvSimulator) -> bool:
     stack, snapshots = simulator.stack, simulator.snapshots
     is_copy = isinstance(snapshots, PrivateCopy) and snapshots.method != Replay.method
-    if not is_copy or stack.closed or simulator.erratic:
+    if not is_copy or stack.library_only or simulator.is_unseedable:
         return False
     if isinstance(stack.profile, Atari):
         return False  # no copy knows which action would stick
@@ -60,7 +60,7 @@ def _difference(simulator: EnvSimulator) -> str:
     rng = np.random.default_rng(0)
     other.snapshots.conceals = False
     with other.isolated():
-        for _ in range(2):  # the first play is there to be rewound
+        for _ in range(2):  # twice, so that a rewind is tested too
             other.rewind()
             actions, expected = [], []
             for _ in range(min(_STEPS, other.probe_steps // 4, other.steps_left or _STEPS)):

@@ -24,11 +24,11 @@ _STALLED: set[type] = set()
 
 
 def ask_a_fork(question: Callable[[], bytes], stack: WrapperStack, seconds: float) -> bytes:
-    """The answer to `question`. It is empty if there is none, as where a library fails in a fork."""
+    """What `question` returns in a forked process. Empty if it cannot be run there, fails or hangs."""
     if not _can_fork(stack):
         return b""
     reading, writing = os.pipe()
-    with ignoring_warnings():  # of threads, which is why there is a deadline
+    with ignoring_warnings():  # Python warns that a fork with threads may hang, hence the deadline
         child = os.fork()
     if child == 0:
         _serve(question, stack, writing)
@@ -61,7 +61,7 @@ def _is_shared_memory(value: Any) -> bool:
 
 
 def _serve(question: Callable[[], bytes], stack: WrapperStack, pipe: int) -> NoReturn:
-    """It is cut off from every file, window and connection that the program has open."""
+    """Run in the child, after cutting it off from every open file, window and connection."""
     try:
         nowhere = os.open(os.devnull, os.O_RDWR)
         for descriptor in set(map(int, os.listdir("/dev/fd"))) - {pipe, nowhere}:

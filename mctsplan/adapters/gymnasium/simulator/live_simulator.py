@@ -23,7 +23,7 @@ from mctsplan.adapters.gymnasium.snapshots.replay import Replay
 from mctsplan.adapters.gymnasium.user_cloning import Cloner, given_cloner, own_cloner
 from mctsplan.adapters.gymnasium.wrapper_stack import WrapperStack
 from mctsplan.adapters.gymnasium.wrappers import layers_of, planning_space
-from mctsplan.adapters.python_state.digests import digest, seal
+from mctsplan.adapters.python_state.digests import digest, hash_outline
 from mctsplan.adapters.python_state.random_streams import RandomStreams
 from mctsplan.errors import SnapshotError
 from mctsplan.model.actions import actions_of
@@ -47,7 +47,7 @@ class LiveSimulator(EnvSimulator):
             with self._guard():
                 self._set_up(observation, info)
             self._is_set_up = True
-        self.snapshots.find_ambient()
+        self.snapshots.find_outside_rngs()
         with self._guard():
             self._follow(observation, info)
             if self.surveyor and self.surveyor.is_out_of_date():
@@ -66,18 +66,18 @@ class LiveSimulator(EnvSimulator):
         self.snapshots, self.futures, self.surveyor = self._new_snapshots(), None, None
         covered = self.snapshots.covered if isinstance(self.snapshots, CloneRestore) else ()
         self.shared = GlobalState(stack.reach, stack.layers, stack.name, leaving=covered)
-        # A reward that shrinks with a clock that keys leave out would differ between visits to one edge.
-        # It is paid in full instead, and a discount does the shrinking.
+        # If keys leave out the step count, a reward that shrinks with it would differ between visits to
+        # one edge. So it is paid in full, and a discount does the shrinking.
         is_left_out = stack.profile.clock in stack.roles[-1].ignored
-        self._impatience = stack.profile.impatience(stack.core) if is_left_out else 0.0
-        self.discount = 1.0 - self._impatience
+        self._time_penalty = stack.profile.time_penalty(stack.core) if is_left_out else 0.0
+        self.discount = 1.0 - self._time_penalty
         self._recovery = Recovery(self)
         self._root = None
         self.look_for_masks(observation, info)
         self._given = observation, info
         started = time.perf_counter()
         self._check_from_root(lambda: verify(self))
-        if not self.hidden and not stack.closed:
+        if not self.hidden and not stack.library_only:
             require_fidelity(self, time.perf_counter() - started)
             self.surveyor = EnvSurveyor(self)
             self._check_from_root(self._survey)
@@ -109,7 +109,8 @@ class LiveSimulator(EnvSimulator):
         snapshots.conceals = not self.streams.foresight and stack.profile.conceals(snapshots.layers[-1])
         surveys = self.surveyor and self.surveyor.count
         self.settings = [snapshots.rules, self.shared.rules()]
-        rules, self.rules = self.rules, seal([self.settings, stack.constants(), space_digest, surveys])
+        rules = self.rules
+        self.rules = hash_outline([self.settings, stack.constants(), space_digest, surveys])
         self.steps_left = stack.steps_left()
         self._given = observation, info
         self.take_root(observation, self.inner_mask.info_for(observation, info) if self.inner_mask else info)
@@ -118,7 +119,7 @@ class LiveSimulator(EnvSimulator):
         if self.source is IN_RESULT and mask_in(self.observation, self.info) is None:
             mask = self._recovery.mask(previous if rules == self.rules else None)
             self.take_root(self.observation, {FOUND: mask})
-        if observation is UNKNOWN and self.inner_mask:  # trying guesses at it takes the mask
+        if observation is UNKNOWN and self.inner_mask:  # testing a guess needs the mask, so this comes last
             self.take_root(self._recovery.observation(), self.info)
         if snapshots.conceals:
             self.rewind()
@@ -126,7 +127,7 @@ class LiveSimulator(EnvSimulator):
 
     @simulated
     def observe(self) -> Any:
-        if self.observation is UNKNOWN:  # so this is the root
+        if self.observation is UNKNOWN:  # only at the root: every step gives one
             self.take_root(self._recovery.first_observation(), self.info)
         return self.observation
 
@@ -165,7 +166,7 @@ def open_simulator(
 
 def _choose_cloner(problem: Any, given: Cloner | None) -> Cloner | None:
     profile = profile_of(layers_of(problem)[-1])
-    if type(profile).engine is EnvProfile.engine:
+    if type(profile).native_state is EnvProfile.native_state:
         return given or own_cloner(problem)
     # In place, Atari would use up the emulator's real generator, and MuJoCo its solver's warm start.
     if given:

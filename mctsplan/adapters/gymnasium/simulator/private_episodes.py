@@ -1,4 +1,4 @@
-"""Private episodes of a Gymnasium environment, for the survey of what it draws ahead of its time."""
+"""Private episodes of a Gymnasium environment, which show what it draws before using it."""
 
 import pickle
 import random
@@ -47,7 +47,7 @@ class EnvEpisodeRunner(SimulatorEpisodeRunner):
         self._ignored, names = set(INCIDENTAL), stack.reach.names
         if not names.isdisjoint({"np_random_seed", "_np_random_seed"}):
             self._ignored.remove("_np_random_seed")
-        if stack.profile.known:  # its family answers for the library's own attributes
+        if stack.profile.known:  # the profile covers the library's own attributes
             self._ignored |= {*stack.profile.hidden, *(set(attributes(stack.core)) - names)}
         if isinstance(simulator.snapshots, CloneRestore):
             self._ignored |= simulator.snapshots.cloners_own
@@ -74,11 +74,13 @@ class EnvEpisodeRunner(SimulatorEpisodeRunner):
 
 
 def _is_stock_wrapper(layer: Any) -> bool:
-    """What these keep, such as running means, follows from the observations and the rewards."""
+    """A library's wrapper hides nothing: its running means and the like follow from what is observed."""
     return isinstance(layer, gymnasium.Wrapper) and is_library(module_of(type(layer)))
 
 
 class EnvSurveyor(Surveyor):
+    """Finds the future draws and the hidden state of a Gymnasium environment."""
+
     def __init__(self, simulator: EnvSimulator) -> None:
         super().__init__(simulator.name, is_fair=not simulator.streams.foresight)
         self._simulator = simulator
@@ -88,7 +90,7 @@ class EnvSurveyor(Surveyor):
         return self._simulator.roots()
 
     def _rules(self) -> Any:
-        """Also the variables that only a reset reads, and the attributes that have been added since."""
+        """The simulator's settings, the variables that only a reset reads, and constant scalar attributes."""
         simulator, varying = self._simulator, {path[1][1] for path in self._found.varying}
         read = [
             value
@@ -124,7 +126,7 @@ class EnvSurveyor(Surveyor):
         return found
 
     def _may_draw(self) -> bool:
-        """A library's family answers for its own draws, so only the code around it is in question."""
+        """A profile covers a library's own draws, so then only the user's code is in question."""
         stack = self._simulator.stack
         if not callable(getattr(stack.layers[0], "reset", None)):
             return False
@@ -143,7 +145,7 @@ class EnvSurveyor(Surveyor):
                 role.ignored.discard(path[1][1])
 
     def _run(self, experiment: Callable[[EpisodeRunner], T]) -> T:
-        """In place, a reset could close the real simulator behind the object. So it runs in a fork."""
+        """A reset in place could close the real simulator behind the object, so it runs in a fork."""
         simulator, here = self._simulator, super()._run
         if not isinstance(simulator.snapshots, CloneRestore) or simulator.snapshots.is_in_python():
             return here(experiment)

@@ -22,7 +22,7 @@ from mctsplan.adapters.gymnasium.masks.sources import IN_RESULT, mask_in
 from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
 from mctsplan.adapters.gymnasium.simulator.probing import random_steps
 from mctsplan.adapters.gymnasium.snapshots.private_copy import PrivateCopy
-from mctsplan.adapters.gymnasium.wrappers import known_awareness
+from mctsplan.adapters.gymnasium.wrappers import known_dependence
 from mctsplan.adapters.python_state.digests import digest
 from mctsplan.model.simulator import UNKNOWN, Unobserved
 
@@ -39,9 +39,11 @@ _TRIES_AT_CHANCE = 16
 
 
 class Recovery:
+    """Finds the root's observation and mask, and remembers which guess gave each."""
+
     def __init__(self, simulator: EnvSimulator) -> None:
         self._simulator = simulator
-        self._believed: dict[str, Guess | None] = {}
+        self._accepted: dict[str, Guess | None] = {}
 
     def observation(self) -> Any:
         """The root's observation, or `UNKNOWN`."""
@@ -70,13 +72,13 @@ class Recovery:
     ) -> Any:
         simulator = self._simulator
         private = isinstance(simulator.snapshots, PrivateCopy)
-        if what not in self._believed and private and simulator.stack.closed:
-            self._believed[what] = next(guesses, None)  # a known family's needs no trial
-        elif what not in self._believed:
-            with simulator.isolated(), simulator.streams.rehearsal():
-                self._believed[what] = next((one for one in guesses if self._holds(one, what, truth)), None)
+        if what not in self._accepted and private and simulator.stack.library_only:
+            self._accepted[what] = next(guesses, None)  # a profile's needs no test
+        elif what not in self._accepted:
+            with simulator.isolated(), simulator.streams.draws_undone():
+                self._accepted[what] = next((one for one in guesses if self._holds(one, what, truth)), None)
                 simulator.rewind()
-        guess = self._believed[what]
+        guess = self._accepted[what]
         if guess is None:
             return missing
         with nullcontext() if private else simulator.isolated():
@@ -101,7 +103,7 @@ class Recovery:
         return False
 
     def _members(self, index: int, pattern: re.Pattern[str]) -> Iterator[Guess]:
-        """A layer's attributes and methods without arguments that steps use and that have a telling name."""
+        """The layer's attributes and argument-free methods that steps use and whose names match."""
         simulator = self._simulator
         layer = simulator.snapshots.layers[index]
         for name in sorted(filter(pattern.search, simulator.stack.reach.names)):
@@ -117,9 +119,9 @@ class Recovery:
         if any(map(_needs_earlier_steps, outer)):
             return
         inner = list(self._members(-1, _OBSERVING))
-        engine = simulator.snapshots.engine if isinstance(simulator.snapshots, PrivateCopy) else None
-        if engine is not None and engine.observation is not UNKNOWN:
-            inner = [lambda: engine.observation]
+        native = simulator.snapshots.native if isinstance(simulator.snapshots, PrivateCopy) else None
+        if native is not None and native.observation is not UNKNOWN:
+            inner = [lambda: native.observation]
         elif type(stack.profile).observe is not EnvProfile.observe:
             inner.insert(0, lambda: stack.profile.observe(simulator.snapshots.layers[-1]))
         for guess in inner:
@@ -137,9 +139,9 @@ class Recovery:
                 yield lambda member=member: _as_mask(member())  # type: ignore[misc]
 
     def _find_root(self, arrivals: Iterator[None], pick: Callable[[Any, Any], Any], missing: Any) -> Any:
-        """What `pick` takes from the observation and info after the first arrival in the root's state."""
+        """Try each way of arriving at the root. Apply `pick` to the result of the first that gets there."""
         simulator = self._simulator
-        with simulator.isolated(), simulator.streams.rehearsal():
+        with simulator.isolated(), simulator.streams.draws_undone():
             simulator.rewind()
             root, found = simulator.key(), missing
             for _ in arrivals:
@@ -175,7 +177,7 @@ class Recovery:
 
 def _needs_earlier_steps(layer: Any) -> bool:
     """Whether a library's wrapper makes its observation in a way that cannot be repeated from outside."""
-    unknown = known_awareness(layer) is None and type(layer).__module__.startswith("gymnasium.")
+    unknown = known_dependence(layer) is None and type(layer).__module__.startswith("gymnasium.")
     return unknown or isinstance(layer, _WITH_MEMORY)
 
 

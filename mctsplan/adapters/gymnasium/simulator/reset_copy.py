@@ -1,7 +1,7 @@
 """Simulating an environment whose state is hidden.
 
 The live one is copied once, and the copy is reset before anything reads it. Set-up, verification and all
-simulations then know only this *reset_copy*, so nothing in them can depend on the real state.
+simulations then know only this copy, so nothing in them can depend on the real state.
 """
 
 from collections.abc import Callable, Iterator
@@ -20,7 +20,7 @@ from mctsplan.adapters.gymnasium.simulator.probing import random_steps
 from mctsplan.adapters.gymnasium.snapshots.private_copy import PrivateCopy
 from mctsplan.adapters.gymnasium.user_cloning import own_cloner
 from mctsplan.adapters.gymnasium.wrapper_stack import WrapperStack
-from mctsplan.adapters.python_state.digests import digest, seal, table_digest
+from mctsplan.adapters.python_state.digests import digest, hash_outline, table_digest
 from mctsplan.adapters.python_state.introspection import Kind, attributes, kind_of
 from mctsplan.adapters.python_state.random_streams import RandomStreams, distinct
 from mctsplan.errors import ProblemError, SnapshotError
@@ -40,7 +40,7 @@ class Counter(NamedTuple):
 
 
 class ResetCopy(LiveSimulator):
-    """It has no live state: each simulation starts with `load` or `start`."""
+    """The simulator of a belief. It has no live state: each simulation begins with `load` or `start`."""
 
     hidden = True
     _is_ready = False
@@ -55,19 +55,19 @@ class ResetCopy(LiveSimulator):
             raise ProblemError(f"{live.name} has no reset(), so a belief about it needs initial=.")
         resets = Reach(map(type, live.layers), start=("reset", "step"))
         shared = resets.generators()
-        with _sparing(live, resets), no_side_effects(live.name):
+        with _protecting(live, resets), no_side_effects(live.name):
             super().__init__(_copy_of(live, streams), streams, None, None)
             with streams.borrowing(shared, ()):
                 first = self._begin(self._env)
             super().sync(*first)
-            self.snapshots.ambient = distinct(*self.snapshots.ambient, *shared)
+            self.snapshots.outside_rngs = distinct(*self.snapshots.outside_rngs, *shared)
             self._save_all_that_varies()
             self.counter = self._find_counter()
         self.snapshots.conceals, self.discount, self._is_ready = False, 1.0, True
 
     @property
     def env(self) -> Any:
-        """In the simulated state, with its wrappers."""
+        """The simulated environment, with its wrappers."""
         return self.snapshots.layers[0]
 
     def sync(self, observation: Any = None, info: dict[str, Any] | None = None) -> None:
@@ -80,10 +80,10 @@ class ResetCopy(LiveSimulator):
         self.begin()
 
     def begin(self) -> None:
-        """The same from the simulated state."""
+        """As `start`, without rewinding first."""
         self.observation, self.info = self.with_mask("reset", lambda: self._begin(self.env))
         # A generator that the reset has made would be out of the reach of `RandomStreams.restart`.
-        outside = set(map(id, self.snapshots.ambient))
+        outside = set(map(id, self.snapshots.outside_rngs))
         for layer in self.layers:
             for name, value in list(attributes(layer).items()):
                 if kind_of(value) is Kind.GENERATOR and id(value) not in outside:
@@ -106,7 +106,7 @@ class ResetCopy(LiveSimulator):
         return reward, terminated, truncated
 
     def key(self) -> int:
-        return seal([self.snapshots.outline(), digest(self.observation)])
+        return hash_outline([self.snapshots.outline(), digest(self.observation)])
 
     def state_in(self, snapshot: Any) -> Any:
         self.load(snapshot)
@@ -143,7 +143,7 @@ class ResetCopy(LiveSimulator):
         return given if is_pair else (given, result[1])  # type: ignore[no-any-return]
 
     def _save_all_that_varies(self) -> None:
-        """What no step changes is taken for a constant, and here it may differ between states."""
+        """Treat as state the tables that differ between initial states, though no step changes them."""
         roles = self.stack.roles
 
         def tables() -> dict[tuple[int, str], Any]:
@@ -184,15 +184,15 @@ class ResetCopy(LiveSimulator):
 
 def _copy_of(live: WrapperStack, streams: RandomStreams) -> Any:
     snapshots = PrivateCopy(live, streams)
-    if snapshots.engine is None:
+    if snapshots.native is None:
         snapshots.follow()
-    if snapshots.engine is not None:
+    if snapshots.native is not None:
         raise SnapshotError(f"{live.name} keeps its state outside Python")
     return snapshots.layers[0]
 
 
 @contextmanager
-def _sparing(live: WrapperStack, reach: Reach) -> Iterator[None]:
+def _protecting(live: WrapperStack, reach: Reach) -> Iterator[None]:
     """Refuse an environment that shares its state with its copies, and undo what they did to it."""
     shared, cloner = GlobalState(reach, live.layers, live.name), own_cloner(live.layers[0])
     undo = None

@@ -1,4 +1,4 @@
-"""Checks that a way of simulating can be trusted, before any decision rests on it."""
+"""Checks that a snapshot method can be trusted, before any decision rests on it."""
 
 import random
 import time
@@ -14,7 +14,7 @@ from mctsplan.adapters.gymnasium.simulator.probing import (
     step_with_copy,
 )
 from mctsplan.adapters.gymnasium.snapshots.clone_restore import CloneRestore
-from mctsplan.adapters.python_state.digests import Outline, digest, seal
+from mctsplan.adapters.python_state.digests import Outline, digest, hash_outline
 from mctsplan.errors import ProblemError, SnapshotError
 from mctsplan.model.generators import position
 from mctsplan.notices import notify
@@ -26,7 +26,7 @@ _LONGEST_PLAY = 24
 _ROUNDS = 6
 _SLOW_STEP = 0.005
 """Seconds. An environment whose fastest step takes longer is probed sparingly."""
-_SPARING = 40
+_FEW_PROBE_STEPS = 40
 
 Play = list[tuple[Any, list[int]]]
 """Actions, each with the digests of what it led to."""
@@ -62,7 +62,7 @@ def _take_first_step(simulator: EnvSimulator) -> None:
             started = time.process_time()
             simulator.snapshots.step(action)
             if time.process_time() - started > _SLOW_STEP:
-                simulator.probe_steps = _SPARING
+                simulator.probe_steps = _FEW_PROBE_STEPS
     if isinstance(result, tuple | list) and len(result) == 4:
         raise old_gym(f"The step() of {simulator.name} returns four values, as in the old Gym")
     if not isinstance(result, tuple | list) or len(result) != 5:
@@ -78,8 +78,8 @@ def _take_first_step(simulator: EnvSimulator) -> None:
 def _check_cloner(simulator: EnvSimulator, snapshots: CloneRestore) -> None:
     def clone() -> int | None:
         outline = Outline()
-        sealed = seal(snapshots.outline_clone(outline))
-        return sealed if outline.complete else None
+        hashed = hash_outline(snapshots.outline_clone(outline))
+        return hashed if outline.complete else None
 
     snapshots.strict = True
     simulator.follow_again()
@@ -96,18 +96,18 @@ def _check_cloner(simulator: EnvSimulator, snapshots: CloneRestore) -> None:
 
 
 def _length(simulator: EnvSimulator) -> int:
-    longest = 8 if simulator.stack.closed else _LONGEST_PLAY
+    longest = 8 if simulator.stack.library_only else _LONGEST_PLAY
     return max(1, min(longest, simulator.probe_steps // 8, simulator.steps_left or longest))
 
 
 def _compare_replays(simulator: EnvSimulator) -> str | None:
     streams, length = simulator.streams, _length(simulator)
-    brief = simulator.stack.closed or simulator.probe_steps < 1_000
+    brief = simulator.stack.library_only or simulator.probe_steps < 1_000
     with simulator.isolated():
         for _ in range(1 if brief else _ROUNDS):
             mark = streams.mark()
             first = _play(simulator, length)
-            if simulator.probe_steps >= _SPARING:
+            if simulator.probe_steps >= _FEW_PROBE_STEPS:
                 _play(simulator, length)  # what a rewind misses may be left only by another path
             streams.return_to(mark)
             if difference := _replay(simulator, first):
@@ -139,8 +139,8 @@ def _replay(simulator: EnvSimulator, play: Play) -> str | None:
 
 
 def seeds_its_own_numbers(simulator: EnvSimulator) -> bool:
-    """Whether steps make their random numbers from a seed that no generator gives them."""
-    return not simulator.erratic and (_makes_generators(simulator) or _reseeds(simulator))
+    """Whether steps make random numbers from a fixed seed, which a search could not vary."""
+    return not simulator.is_unseedable and (_makes_generators(simulator) or _reseeds(simulator))
 
 
 def _makes_generators(simulator: EnvSimulator) -> bool:
@@ -153,11 +153,11 @@ def _makes_generators(simulator: EnvSimulator) -> bool:
 
 
 def _reseeds(simulator: EnvSimulator) -> bool:
-    """Whether a step leaves some generator in one state, wherever it stood before."""
+    """Whether a step seeds a generator: it ends in the same state, whatever its state before."""
     if simulator.stack.reach.names.isdisjoint({"seed", "manual_seed"}):
         return False
     streams, ends = simulator.streams, []
-    with simulator.isolated(), streams.rehearsal():
+    with simulator.isolated(), streams.draws_undone():
         play, generators = _play(simulator, 1), [generator for generator, _ in streams.mark()]
         for _ in range(2):
             for generator in generators:
@@ -168,13 +168,13 @@ def _reseeds(simulator: EnvSimulator) -> bool:
 
 
 def _explain(simulator: EnvSimulator, difference: str) -> None:
-    """Replays disagree: accept that where there is a source of chance out of our hands, or else raise."""
+    """Replays disagree. Accept that if the code has chance that cannot be seeded, or else raise."""
     reach = simulator.stack.reach
     if reach.names.isdisjoint(_ENTROPY) and not reach.met(random.SystemRandom):
         raise _faulty(
             simulator, f"from the same state, the same actions and random numbers gave {difference}"
         )
-    simulator.erratic = True
+    simulator.is_unseedable = True
     notify(
         f"{simulator.name} makes random numbers that the planner cannot seed, so the same seed will not "
         "repeat a search. Draw them from self.np_random to make it repeatable."

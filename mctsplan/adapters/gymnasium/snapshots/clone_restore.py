@@ -1,6 +1,6 @@
 """Simulation in the live object, between the user's clone and restore.
 
-The user's functions answer for the environment's state. Wrappers, generators and whatever else Python
+The user's functions cover the environment's own state. Wrappers, generators and whatever else Python
 can see are put back here, so that even a faulty pair leaves no trace.
 """
 
@@ -26,7 +26,7 @@ from mctsplan.model.generators import position, set_state, state_of
 from mctsplan.side_effects import unguarded
 
 _WRITES = ("write", "writerow", "writerows")
-"""A connection is left to the user's functions, since the simulator may be at its other end."""
+"""Methods of open outputs that are refused. `send` is not one: the simulator may be another process."""
 _SEEDING = frozenset({"set_state", "setstate", "set_rng_state", "bit_generator", "seed"})
 
 
@@ -34,16 +34,18 @@ class Saved(NamedTuple):
     token: Any
     """What the user's clone returned."""
     intact: Snapshot
-    """Its contents, since a restore may hand them to the environment to change."""
+    """The token's contents, since a restore may hand them to the environment, which then changes them."""
     values: dict[str, Any]
     contents: Snapshot
     wrappers: Snapshot
     future: list[Any]
-    trail: int
+    history: int
     seen: Any
 
 
 class CloneRestore(SnapshotMethod):
+    """Steps the live object, and puts it back at the end of each search."""
+
     def __init__(self, stack: WrapperStack, streams: RandomStreams, cloner: Cloner) -> None:
         super().__init__(stack, streams)
         self.cloner = cloner
@@ -53,15 +55,15 @@ class CloneRestore(SnapshotMethod):
         self.strict = False
         """Whether to leave to the cloner all that it ought to restore, so as to test it."""
         self.writes_fields = False
-        """Whether anything but steps changes the object while it is lent."""
+        """Whether anything but steps changes the object during a search."""
         self.keyed_by_path = False
-        """Whether states are told apart by how they were reached, for want of a clone that can be read."""
+        """Whether states are told apart by how they were reached, because the clone cannot be read."""
         self._core, self._role = stack.core, stack.roles[-1]
         self._labels = labels_of(stack.layers)
         reach = Reach([*cloner[:2], type(self._core)], self._labels, start=())
         used, written = reach.names, written_names(reach.functions)
         self.covered = reach.outside
-        """The variables outside the object that the user's functions answer for."""
+        """The variables outside the object that the user's functions cover."""
         for layer in self.layers:
             held = {name: value for name, value in attributes(layer).items() if name not in used}
             files = {name: value for name, value in held.items() if name in stack.reach.names}
@@ -73,14 +75,14 @@ class CloneRestore(SnapshotMethod):
         self._spare = np.random.default_rng(0)
         self._positions: list[tuple[Any, bytes]] = []
         self._drawn = self._lent = False
-        self._trail = self._follows = 0
+        self._history = self._follows = 0
 
     def follow(self) -> None:
         own = attributes(self._core)
         opaque = {name for name, value in own.items() if Snapshot([value], self._labels).opaque}
-        self._theirs = opaque | self.cloners_own
-        self._clear = [name for name in own if name not in self._theirs and name not in RECORDS]
-        self._held = sorted(set(self._clear) - self._role.tables - {"_np_random", "render_mode"})
+        self._left_to_cloner = opaque | self.cloners_own
+        self._readable = [name for name in own if name not in self._left_to_cloner and name not in RECORDS]
+        self._held = sorted(set(self._readable) - self._role.tables - {"_np_random", "render_mode"})
         self._paths = generator_paths(self.layers, spaces="sample" in self.stack.reach.names)
         self._tables, outline = self._digest_tables(), Outline(self._labels)
         self.rules = [
@@ -88,11 +90,11 @@ class CloneRestore(SnapshotMethod):
             [role.settings(outline) for role in self.stack.roles if role.counts],
         ]
         self._follows += 1
-        self._trail = self._follows
+        self._history = self._follows
         owned = [value for layer in self.layers for value in attributes(layer).values()]
         found = [value for value in walk(owned, self._labels) if kind_of(value) is Kind.GENERATOR]
         found += generators_at(self.layers, self._paths).values()
-        self._generators = distinct(*self.ambient, *found)
+        self._generators = distinct(*self.outside_rngs, *found)
 
     def _digest_tables(self) -> dict[tuple[int, str], int]:
         return {
@@ -104,7 +106,7 @@ class CloneRestore(SnapshotMethod):
     def is_in_python(self) -> bool:
         """Whether snapshots cover all of the state, so that nothing rests on the user's functions."""
         return (
-            not self._theirs.intersection(attributes(self._core))
+            not self._left_to_cloner.intersection(attributes(self._core))
             and not self.covered
             and not self.keyed_by_path
         )
@@ -118,18 +120,20 @@ class CloneRestore(SnapshotMethod):
         token = self._clone()
         intact = Snapshot([token], self._labels, generators=True)
         own = attributes(self._core)
-        guard = self._snapshot_wrappers([own[name] for name in self._clear if name in own], generators=True)
+        guard = self._snapshot_wrappers(
+            [own[name] for name in self._readable if name in own], generators=True
+        )
         guard.add_shell(self._core)
         # A private reset or a redrawn future may change what the user's functions take for constant.
-        native = {name: own[name] for name in self._theirs - self.cloners_own if name in own}
+        native = {name: own[name] for name in self._left_to_cloner - self.cloners_own if name in own}
         around_native = Snapshot(native.values(), self._labels)
         renewed = set(map(id, self._renewed()))
         watched = [one for one in self._generators if id(one) not in renewed]
         with self.streams.borrowing(self._generators, watched):
             self._lent = True
-            self.step = self._step_on_trail if self.keyed_by_path else self.layers[0].step
+            self.step = self._step_with_history if self.keyed_by_path else self.layers[0].step
             try:
-                self._dress()
+                self._prepare()
                 yield
                 for (index, name), now in self._digest_tables().items():
                     if now != self._tables[index, name]:
@@ -139,7 +143,7 @@ class CloneRestore(SnapshotMethod):
                 self.is_random()
                 self.streams.stop_watching()
                 self._lent, self.step, self._positions = False, _refuse_step, []
-                self._trail = self._follows
+                self._history = self._follows
                 try:
                     if self.writes_fields:
                         around_native.restore()
@@ -147,7 +151,9 @@ class CloneRestore(SnapshotMethod):
                     self._restore_clone(token, intact)
                 finally:
                     theirs = {
-                        name: value for name, value in attributes(self._core).items() if name in self._theirs
+                        name: value
+                        for name, value in attributes(self._core).items()
+                        if name in self._left_to_cloner
                     }
                     guard.restore()
                     _assign(self._core, theirs)
@@ -161,7 +167,7 @@ class CloneRestore(SnapshotMethod):
         intact.restore()
         self.cloner.restore(token)
         if self._cloner_rebinds:
-            self.find_ambient()
+            self.find_outside_rngs()
 
     def _snapshot_wrappers(self, more: list[Any], *, generators: bool = False) -> Snapshot:
         outer = self.layers[:-1]
@@ -171,8 +177,8 @@ class CloneRestore(SnapshotMethod):
             snapshot.add_shell(layer)
         return snapshot
 
-    def _dress(self) -> None:
-        """Bypass the wrappers that simulations go without, shut the window and renew the generators."""
+    def _prepare(self) -> None:
+        """Bypass the passive wrappers, turn off the window and reseed the generators."""
         for outer, inner in zip(self.layers, self.layers[1:], strict=False):
             outer.env = inner
         own = getattr(self._core, "__dict__", {})
@@ -190,23 +196,23 @@ class CloneRestore(SnapshotMethod):
             self._positions = [] if self._drawn else [(one, position(one)) for one in renewed]
 
     def _renewed(self) -> list[Any]:
-        """The generators that the user's restore may have taken back, or replaced."""
+        """The generators that the user's restore may have rewound or replaced."""
         found = generators_at(self.layers, self._paths).values()
-        return distinct(*found, *(self.ambient if self._cloner_seeds else ()))
+        return distinct(*found, *(self.outside_rngs if self._cloner_seeds else ()))
 
     def _foreseen(self) -> list[Any]:
         """Each generator that a step may draw from, or `None` where there is none yet."""
         if not self.streams.foresight:
             return []
-        return [*(follow_path(self.layers, path) for path in self._paths), *self.ambient]
+        return [*(follow_path(self.layers, path) for path in self._paths), *self.outside_rngs]
 
     def is_random(self) -> bool:
         self._drawn = self._drawn or any(position(generator) != at for generator, at in self._positions)
         return self._drawn or self.streams.drawn
 
-    def _step_on_trail(self, action: Any) -> Any:
+    def _step_with_history(self, action: Any) -> Any:
         result = self.layers[0].step(action)
-        self._trail = digest([self._trail, action, result[:4]])
+        self._history = digest([self._history, action, result[:4]])
         return result
 
     def save(self, seen: Any) -> Saved:
@@ -218,7 +224,9 @@ class CloneRestore(SnapshotMethod):
         future = [one and state_of(one) for one in self._foreseen()]
         intact = Snapshot([token], self._labels, generators=True)
         contents = Snapshot(values.values(), self._labels)
-        return Saved(token, intact, values, contents, self._snapshot_wrappers([]), future, self._trail, seen)
+        return Saved(
+            token, intact, values, contents, self._snapshot_wrappers([]), future, self._history, seen
+        )
 
     def restore(self, saved: Saved) -> Any:
         if not self._lent:
@@ -228,15 +236,15 @@ class CloneRestore(SnapshotMethod):
         _assign(self._core, saved.values)
         self._restore_clone(saved.token, saved.intact)
         saved.wrappers.restore()
-        self._dress()
+        self._prepare()
         for generator, state in zip(self._foreseen(), saved.future, strict=False):
             set_state(generator, state or _SPARE_STATE)
-        self._trail = saved.trail
+        self._history = saved.history
         return saved.seen
 
     def outline(self, labels: dict[int, Any] | None = None) -> list[Any]:
         if self.keyed_by_path:
-            return [self._trail]
+            return [self._history]
         tables = (getattr(role.layer, name, None) for role in self.stack.roles for name in role.tables)
         outline = Outline(self._labels | dict.fromkeys(map(id, tables), "table") | (labels or {}))
         if self.conceals or self._role.state is not None:

@@ -1,4 +1,4 @@
-"""What the simulator needs from the place where it plays."""
+"""The interface between an environment's simulator and its way of taking snapshots."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -11,9 +11,11 @@ from mctsplan.adapters.python_state.random_streams import RandomStreams
 
 
 class SnapshotMethod(ABC):
+    """Saves and restores the state of the layers that simulations step."""
+
     method: str
     layers: list[Any]
-    """The layers to simulate in, one for each of the layout's roles."""
+    """The layers to simulate in, one for each of the stack's roles."""
     outermost: Any
     """The layer whose `step` and `reset` are called."""
     mask: Any
@@ -22,17 +24,17 @@ class SnapshotMethod(ABC):
     rules: Any
     """An outline of the settings at the last `follow`."""
     conceals = False
-    """Whether the family's hidden attributes are redrawn, and so are kept out of outlines."""
+    """Whether the profile's hidden attributes are redrawn, and so are kept out of outlines."""
 
     def __init__(self, stack: WrapperStack, streams: RandomStreams) -> None:
         self.stack, self.streams = stack, streams
-        self.ambient: list[Any] = []
+        self.outside_rngs: list[Any] = []
         """The generators outside the environment that its steps may draw from."""
-        self.find_ambient()
+        self.find_outside_rngs()
 
-    def find_ambient(self) -> None:
-        """A reset or a seed may have put new generators in the place of the old."""
-        self.ambient = [] if self.stack.closed else self.stack.reach.generators()
+    def find_outside_rngs(self) -> None:
+        """Call this again after a reset or a seed, which may have replaced them."""
+        self.outside_rngs = [] if self.stack.library_only else self.stack.reach.generators()
 
     @abstractmethod
     def follow(self) -> None:
@@ -43,11 +45,11 @@ class SnapshotMethod(ABC):
 
     @abstractmethod
     def save(self, seen: Any) -> Any:
-        """Snapshot the state, along with what was `seen` of it."""
+        """Snapshot the state. `seen`, its observation and info, is kept with it."""
 
     @abstractmethod
     def restore(self, saved: Any) -> Any:
-        """Return to a snapshot, with fresh randomness. Return what was seen of it."""
+        """Return to a snapshot, with fresh randomness. Return its observation and info."""
 
     @abstractmethod
     def outline(self, labels: dict[int, Any] | None = None) -> list[Any]:
@@ -64,14 +66,14 @@ class SnapshotMethod(ABC):
         return self.streams.drawn
 
     def _outline_layers(self, outline: Outline, layers: list[Any]) -> list[Any]:
-        """Outline `layers`, which may stop short of the core."""
+        """Outline `layers`, which may be the wrappers alone."""
         roles, profile = self.stack.roles, self.stack.profile
         parts = []
         for role, layer in zip(roles, layers, strict=False):
             if self.conceals and role is roles[-1]:
                 parts += [
                     role.outline(layer, outline, profile.hidden),
-                    profile.public_state(layer, self.stack.closed),
+                    profile.public_state(layer, self.stack.library_only),
                 ]
             elif role.counts:
                 parts.append(role.outline(layer, outline))

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 from gymnasium import wrappers
 
 from mctsplan.adapters.code_analysis.reach import Reach
-from mctsplan.adapters.gymnasium.known_envs import engine_for
+from mctsplan.adapters.gymnasium.known_envs import native_state_for
 from mctsplan.adapters.gymnasium.known_envs.box2d import Box2D
-from mctsplan.adapters.gymnasium.known_envs.profile import Engine
 from mctsplan.adapters.gymnasium.snapshots.method import SnapshotMethod
 from mctsplan.adapters.gymnasium.snapshots.replay import Replay
 from mctsplan.adapters.gymnasium.wrapper_stack import WrapperStack
@@ -29,7 +28,7 @@ _REPLAY = "wrap it before reset() so that it can be replayed: env = mctsplan.Rep
 
 
 class EnvCopy(NamedTuple):
-    """One private copy. Snapshots keep theirs, and so outlive later copies."""
+    """One private copy. A snapshot refers to its own, so it stays valid after a new copy is made."""
 
     layers: list[Any]
     mask: Any
@@ -40,27 +39,29 @@ class EnvCopy(NamedTuple):
 
 
 class PrivateCopy(SnapshotMethod):
+    """Steps a copy, so that the live environment is only ever read."""
+
     def __init__(self, stack: WrapperStack, streams: RandomStreams) -> None:
         super().__init__(stack, streams)
-        self.engine: Engine | None = engine_for(stack.profile, stack.layers, streams, stack.closed)
+        self.native = native_state_for(stack.profile, stack.layers, streams, stack.library_only)
         self._replays = False
         self._tables: dict[tuple[int, str], Table] = {}
         self._shared: list[Any] = []
-        self._in_vain: tuple[Any, bool] = None, False
-        self._draws = not stack.closed or any(type(x) is wrappers.AddRenderObservation for x in stack.layers)
+        self._ignoring: tuple[Any, bool] = None, False
+        self._draws = not stack.library_only or wrappers.AddRenderObservation in map(type, stack.layers)
         self._refuse_global_self()
         if isinstance(stack.profile, Box2D):
             self._fall_back_on_replay("Box2D keeps its state in C++", f"{_REPLAY[0].upper()}{_REPLAY[1:]}.")
 
     @property
     def method(self) -> str:  # type: ignore[override]
-        return self.engine.method if self.engine else "a private copy"
+        return self.native.method if self.native else "a private copy"
 
     def _refuse_global_self(self) -> None:
-        """Functions that the layers hold are bound to the copy. Methods, and all that they call, are not."""
+        """Refuse a method that reaches the live environment through a variable: a copy's would too."""
         stack = self.stack
         classes = [type(role.layer) for role in stack.roles]
-        for variable in () if stack.closed else Reach(classes).outside:
+        for variable in () if stack.library_only else Reach(classes).outside:
             if any(variable.read() is layer for layer in stack.layers):
                 finding = (
                     f"A method of {stack.name} or of a wrapper uses `{variable.name}`, which is the live "
@@ -68,13 +69,13 @@ class PrivateCopy(SnapshotMethod):
                 )
                 if not isinstance(variable.owner, CellType):
                     raise SnapshotError(finding)
-                notify(finding)  # a closure may only be telling the live one from its copies
+                notify(finding)  # a closure may only be comparing it with `self`, which is harmless
 
     def _fall_back_on_replay(self, reason: str, remedy: str) -> None:
         recorder = next((layer for layer in self.stack.layers if isinstance(layer, Recorder)), None)
-        if recorder is None or self._replays or (self.engine and self.stack.profile.known):
+        if recorder is None or self._replays or (self.native and self.stack.profile.known):
             raise SnapshotError(f"{self.stack.name} cannot be snapshotted ({reason}). {remedy}") from None
-        self.engine, self._replays = Replay(recorder, self.stack.name, self.streams), True
+        self.native, self._replays = Replay(recorder, self.stack.name, self.streams), True
         self.stack.roles[-1].counts = False
         self.stack.roles[-1].tables = set()
 
@@ -94,14 +95,14 @@ class PrivateCopy(SnapshotMethod):
         self.rules = [
             [role.settings(outline) for role in stack.roles if role.counts],
             [table.digest for table in self._tables.values()],
-            self.engine.rules if self.engine else None,
+            self.native.rules if self.native else None,
         ]
-        if self._draws_in_vain():
+        if self._ignores_draws():
             self.layers[-1]._np_random = self.streams.unwatched
-            self._cast.foreseen.clear()
+            self._env_copy.foreseen.clear()
 
     def audit_tables(self) -> bool:
-        tables = {} if self.stack.closed else self._tables
+        tables = {} if self.stack.library_only else self._tables
         changed = [place for place, table in tables.items() if not table.is_intact()]
         for index, name in changed:
             self.stack.roles[index].tables.discard(name)
@@ -109,7 +110,7 @@ class PrivateCopy(SnapshotMethod):
         return bool(changed)
 
     def accept_tables(self) -> None:
-        """What has changed in the private tables was meant, and was no step's doing."""
+        """Call this after changing the private tables on purpose, so that no step is blamed for it."""
         for table in self._tables.values():
             table.private_digest = table_digest(table.private)
 
@@ -122,16 +123,16 @@ class PrivateCopy(SnapshotMethod):
                 else:
                     role.tables.discard(name)
 
-    def _draws_in_vain(self) -> bool:
-        """Toy text draws a number at each step, even where there is only one outcome."""
+    def _ignores_draws(self) -> bool:
+        """Whether draws affect nothing. Toy text draws at each step, even if there is one outcome."""
         stack = self.stack
         own_draws = not stack.reach.names.isdisjoint({"np_random", "_np_random"}) or "P" in stack.written
         if own_draws or any(type(role.layer) is wrappers.StickyAction for role in stack.roles):
             return False
         settings = [self.rules, getattr(stack.core, "fickle_passenger", None)]
-        if self._in_vain[0] != settings:
-            self._in_vain = settings, stack.profile.draws_in_vain(stack.core)
-        return self._in_vain[1]
+        if self._ignoring[0] != settings:
+            self._ignoring = settings, stack.profile.ignores_draws(stack.core)
+        return self._ignoring[1]
 
     def _copy_live(self) -> EnvCopy:
         stack = self.stack
@@ -139,35 +140,36 @@ class PrivateCopy(SnapshotMethod):
         idle = self._idle_generators()
 
         def substitute(real: Any) -> Any:
-            twin = self.streams.substitute(real)
+            copied = self.streams.substitute(real)
             if self.streams.foresight and real is not None and id(real) not in idle:
-                foreseen.append(twin)
-            return twin
+                foreseen.append(copied)
+            return copied
 
-        stand_ins = self.engine.follow(stack.core) if self.engine else {}
-        self.ambient = distinct(*self.ambient, *(self.engine.shared if self.engine else ()))
-        self._live_fixed: dict[int, Any] = dict.fromkeys(stand_ins, "engine")
-        self._shared = [*stand_ins.values(), *(table.private for table in self._tables.values())]
+        replacements = self.native.follow(stack.core) if self.native else {}
+        self.outside_rngs = distinct(*self.outside_rngs, *(self.native.shared if self.native else ()))
+        self._live_fixed: dict[int, Any] = dict.fromkeys(replacements, "native")
+        self._shared = [*replacements.values(), *(table.private for table in self._tables.values())]
         copier = self._copier(substitute)
         for table in self._tables.values():
-            copier.memo.update({id(table.live): table.private} if stack.closed else table.copier.memo)
-        self._kept = self._sentinels()
-        copier.memo.update({id(part): part for part in self._kept} | stand_ins)
+            copier.memo.update({id(table.live): table.private} if stack.library_only else table.copier.memo)
+        self._kept = self._shared_constants()
+        copier.share(self._kept)
+        copier.memo.update(replacements)
         kept = {id(role.layer) for role in stack.roles}
         copier.redirects = {id(layer): layer.env for layer in stack.layers if id(layer) not in kept}
         layers = [copier.copy(role.layer) for role in stack.roles]
         for layer in layers:
             copier.make_private(layer, stack.written)
-        return self._cast_of(layers, copier.copy(stack.mask), foreseen)
+        return self._env_copy_of(layers, copier.copy(stack.mask), foreseen)
 
-    def _sentinels(self) -> list[Any]:
+    def _shared_constants(self) -> list[Any]:
         """The global objects that no step seems to change. A copy shares them, so that `is` still holds."""
         written = self.stack.written
-        objects = [] if self.stack.closed else self.stack.reach.shared_objects()
+        objects = [] if self.stack.library_only else self.stack.reach.shared_objects()
         return [part for part in objects if written.isdisjoint(attributes(part))]
 
     def _idle_generators(self) -> set[int]:
-        """Those of the spaces, unless a step may sample from one."""
+        """The ids of the spaces' generators, unless a step may sample from one."""
         if not self.streams.foresight or "sample" in self.stack.reach.names:
             return set()
         names = ("action_space", "observation_space")
@@ -176,86 +178,86 @@ class PrivateCopy(SnapshotMethod):
 
     def _copier(self, substitute: Any) -> Copier:
         copier = Copier(substitute, draws=self._draws)
-        copier.memo.update({id(generator): generator for generator in (*GLOBAL_GENERATORS, *self.ambient)})
+        copier.share([*GLOBAL_GENERATORS, *self.outside_rngs])
         return copier
 
-    def _cast_of(self, layers: list[Any], mask: Any, foreseen: list[Any]) -> EnvCopy:
+    def _env_copy_of(self, layers: list[Any], mask: Any, foreseen: list[Any]) -> EnvCopy:
         fixed: dict[int, Any] = {id(part): f"shared {index}" for index, part in enumerate(self._shared)}
         return EnvCopy(layers, mask, foreseen, fixed | labels_of(layers))
 
-    def _enter(self, cast: EnvCopy) -> None:
-        self._cast, self.layers, self.mask = cast, cast.layers, cast.mask
-        # A replayed environment is stepped through its recorder, which stands in for no layer.
-        alone = self._replays and len(cast.layers) == 1
-        top = self.engine.recorder if alone and isinstance(self.engine, Replay) else cast.layers[0]
+    def _enter(self, env_copy: EnvCopy) -> None:
+        self._env_copy, self.layers, self.mask = env_copy, env_copy.layers, env_copy.mask
+        # A replayed environment without wrappers is stepped through its recorder, which is not a layer.
+        alone = self._replays and len(env_copy.layers) == 1
+        top = self.native.recorder if alone and isinstance(self.native, Replay) else env_copy.layers[0]
         self.outermost, self.step = top, top.step
 
     @contextmanager
     def isolated(self) -> Iterator[None]:
-        engine = self.engine.isolated() if self.engine else nullcontext()
-        with self.streams.borrowing(self.ambient, self.ambient), engine:
+        native = self.native.isolated() if self.native else nullcontext()
+        with self.streams.borrowing(self.outside_rngs, self.outside_rngs), native:
             yield
 
     def is_random(self) -> bool:
-        return self.streams.drawn or (self.engine is not None and self.engine.is_random())
+        return self.streams.drawn or (self.native is not None and self.native.is_random())
 
     def save(self, seen: Any) -> Any:
-        cast, foresight = self._cast, self.streams.foresight
-        layers = cast.layers[:-1] if self._replays else cast.layers
-        held = [cast.mask]
+        env_copy, foresight = self._env_copy, self.streams.foresight
+        layers = env_copy.layers[:-1] if self._replays else env_copy.layers
+        held = [env_copy.mask]
         for role, layer in zip(self.stack.roles, layers, strict=False):
             own = attributes(layer)
             names = own.keys() - RECORDS if role.state is None else (*role.state, "_np_random")
             held += [own.get(name) for name in names]
-        snapshot = Snapshot(held, cast.fixed, generators=foresight)
+        snapshot = Snapshot(held, env_copy.fixed, generators=foresight)
         for layer in layers:
             snapshot.add_shell(layer)
-        engine = self.engine.save() if self.engine else None
-        ambient = [(generator, state_of(generator)) for generator in self.ambient] if foresight else ()
+        native = self.native.save() if self.native else None
+        outside_rngs = [(rng, state_of(rng)) for rng in self.outside_rngs] if foresight else ()
         if snapshot.opaque:  # nothing can put such an object back in place, so each rewind copies it
-            cast, seen = self._copy_cast(cast, seen)
-        return cast, snapshot, engine, ambient, seen
+            env_copy, seen = self._copy_again(env_copy, seen)
+        return env_copy, snapshot, native, outside_rngs, seen
 
     def restore(self, saved: Any) -> Any:
-        cast, snapshot, engine, ambient, seen = saved
+        env_copy, snapshot, native, outside_rngs, seen = saved
         if snapshot.opaque:
-            cast, seen = self._copy_cast(cast, seen)
+            env_copy, seen = self._copy_again(env_copy, seen)
         else:
             snapshot.restore()
-        if cast is not self._cast:
-            self._enter(cast)
-        if self.engine is not None:
-            self.engine.restore(engine)
-        for generator, state in ambient:
+        if env_copy is not self._env_copy:
+            self._enter(env_copy)
+        if self.native is not None:
+            self.native.restore(native)
+        for generator, state in outside_rngs:
             set_state(generator, state)
         return seen
 
-    def _copy_cast(self, cast: EnvCopy, seen: Any) -> tuple[EnvCopy, Any]:
+    def _copy_again(self, env_copy: EnvCopy, seen: Any) -> tuple[EnvCopy, Any]:
         copier = self._copier(self.streams.substitute)
-        copier.memo.update({id(part): part for part in (*self._shared, *self._kept, self.streams.unwatched)})
-        layers, mask, foreseen, seen = copier.copy([cast.layers, cast.mask, cast.foreseen, seen])
-        return self._cast_of(layers, mask, foreseen), seen
+        copier.share([*self._shared, *self._kept, self.streams.unwatched])
+        layers, mask, foreseen, seen = copier.copy([env_copy.layers, env_copy.mask, env_copy.foreseen, seen])
+        return self._env_copy_of(layers, mask, foreseen), seen
 
     def copy_core(self) -> Any:
-        """The unwrapped environment as it is now, apart from all later simulations."""
-        return self._copy_cast(self._cast, None)[0].layers[-1]
+        """A copy of the simulated, unwrapped environment, which later simulations do not change."""
+        return self._copy_again(self._env_copy, None)[0].layers[-1]
 
     @property
     def constants(self) -> Collection[int]:
-        """The ids of the tables, and of the engine's objects."""
-        return self._cast.fixed
+        """The ids of the tables, and of the native objects."""
+        return self._env_copy.fixed
 
     def outline(self, labels: dict[int, Any] | None = None) -> list[Any]:
-        fixed = self._cast.fixed | labels if labels else self._cast.fixed
+        fixed = self._env_copy.fixed | labels if labels else self._env_copy.fixed
         parts = self._outline_layers(Outline(fixed), self.layers)
-        if self.engine is not None:
-            parts.append(self.engine.outline())
+        if self.native is not None:
+            parts.append(self.native.outline())
         if self.streams.foresight:
-            parts += map(position, (*self._cast.foreseen, *self.ambient))
+            parts += map(position, (*self._env_copy.foreseen, *self.outside_rngs))
         return parts
 
     def nbytes(self, saved: Any) -> int:
         snapshot: Snapshot = saved[1]
         return snapshot.nbytes() * (3 if snapshot.opaque else 1) + (
-            self.engine.snapshot_bytes if self.engine else 0
+            self.native.snapshot_bytes if self.native else 0
         )

@@ -7,7 +7,7 @@ from gymnasium.envs.registration import load_env_creator
 
 from mctsplan.adapters.code_analysis.syntax import written_names
 from mctsplan.adapters.global_state import GlobalState
-from mctsplan.adapters.gymnasium.known_envs.profile import Engine
+from mctsplan.adapters.gymnasium.known_envs.profile import NativeState
 from mctsplan.adapters.gymnasium.replay_edits import Change
 from mctsplan.adapters.python_state.copying import Copier, UncopyableError
 from mctsplan.adapters.python_state.digests import digest
@@ -19,7 +19,7 @@ from mctsplan.errors import ProblemError, SnapshotError
 from mctsplan.model.generators import position, set_state, state_of
 
 
-class Replay(Engine):
+class Replay(NativeState):
     """A second environment, brought to a state by repeating the events that led there."""
 
     method = "a second environment, replayed from reset"
@@ -37,10 +37,10 @@ class Replay(Engine):
         self._drawn = False
         self._changed_after: Event | None = None
         self._changes: list[Change] = []
-        """Those made in the live environment after its last event."""
+        """The changes made to the live environment after its last event."""
 
     def _build_apart(self) -> Any:
-        """A constructor may seed a global generator, or be given the very list that the live one changes."""
+        """Build the second environment, which must not seed a real generator or share a live container."""
         live = [] if self._live.box2d else [self._live.env]
         before = Snapshot([*live, *self._reach.generators()], generators=True)
         try:
@@ -94,7 +94,7 @@ class Replay(Engine):
             )
         watch = self._live.watch
         assert watch
-        watch.look()
+        watch.compare()
         if watch.unrecorded:
             raise SnapshotError(
                 f"`{watch.unrecorded}` of {self._name} was changed from outside during the episode, in a way "
@@ -102,7 +102,8 @@ class Replay(Engine):
                 "or make the change within reset() or step()."
             )
         self._live.look_for_generators()
-        self._real, self.recorder.ambient = list(self._live.generators().values()), self._live.ambient
+        self._real = list(self._live.generators().values())
+        self.recorder.outside_rngs = self._live.outside_rngs
         self._changed_after, self._changes = self._live.last, list(watch.changes)
         root = self._mark(self._live)
         events = _events(self._live.last)
@@ -177,7 +178,7 @@ class Replay(Engine):
                 "actions. Change nothing else during an episode, or pass clone= and restore=."
             )
         recorder.last = last
-        recorder.settle(result[0])
+        recorder.note_result(result[0])
 
     def outline(self) -> Any:
         recorder = self.recorder
