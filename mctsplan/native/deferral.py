@@ -13,7 +13,9 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
-_WRAPPERS = "_ZN7cpython", "cfunc."
+from mctsplan.native.shortcuts import replaced
+
+_PYTHON_WRAPPER = "_ZN7cpython"
 _ENVIRONMENT, _RECURSION = "_ZN08NumbaEnv", ".numba.unresolved"
 
 
@@ -26,9 +28,17 @@ class _Library(JITCodeLibrary):
     _is_deferred = is_recursive = False
     _final_module: llvm.ModuleRef
 
+    def _optimize_functions(self, module: llvm.ModuleRef) -> None:
+        """numba also builds a pass manager for each function that is only declared."""
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration:
+                passes, builder = self._codegen._function_pass_manager()
+                passes.run(function, builder)
+
     def _optimize_final_module(self) -> None:
         module = self._final_module
-        is_called = any(function.name.startswith(_WRAPPERS) for function in module.functions)
+        is_called = any(function.name.startswith(_PYTHON_WRAPPER) for function in module.functions)
         self._is_deferred = not (is_called or self.is_recursive or calls_by_address(self))
         if not self._is_deferred:
             super()._optimize_final_module()
@@ -59,9 +69,5 @@ class _Library(JITCodeLibrary):
 def deferring() -> Iterator[None]:
     """Hold numba's compiler lock around this."""
     rtsys.initialize(cpu_target.target_context)
-    codegen = cpu_target.target_context.codegen()
-    usual, codegen._library_class = codegen._library_class, _Library
-    try:
+    with replaced(cpu_target.target_context.codegen(), "_library_class", _Library):
         yield
-    finally:
-        codegen._library_class = usual

@@ -17,6 +17,7 @@ from mctsplan.native.effort import Effort, watch
 from mctsplan.native.intrinsics import call_python, high_word, wrapping_add
 from mctsplan.native.lowering import StructType, numba_type
 from mctsplan.native.random import FRACTION_BITS, GOLDEN_GAMMA, Random, next_bits, share_of
+from mctsplan.native.shortcuts import taking_shortcuts
 from mctsplan.notices import notify
 
 if numba.config.DISABLE_JIT:
@@ -80,7 +81,7 @@ class Entry:
                 notify(f"compiling {self._title}; {later}")
                 began, function = perf_counter(), self._build()
                 signature = (numba_type(next(iter(function.__annotations__.values()))),)
-                with deferring():
+                with deferring(), taking_shortcuts():
                     dispatcher = numba.njit(signature, nogil=True, no_cfunc_wrapper=True)(function)
                 compiled = dispatcher.overloads[signature]
                 if self._key:

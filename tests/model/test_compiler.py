@@ -1,10 +1,12 @@
 """Compiling models, and keeping them on disk."""
 
+import gc
 import os
 import shutil
 import subprocess
 import sys
 
+import numba
 import numpy as np
 import pytest
 from gymnasium import spaces
@@ -13,9 +15,10 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 import mctsplan
-from mctsplan import Budget, Planner, ProblemError, Random, State
+from mctsplan import Budget, Effort, Planner, ProblemError, Random, State
 from mctsplan.model.compiler.packing import pack, unpack
 from mctsplan.native import cache
+from mctsplan.native.jit import Entry
 from mctsplan.search.units import load_core
 from toy_problems import Chain
 
@@ -267,3 +270,14 @@ def test_a_cache_that_cannot_be_written_costs_only_time(tmp_path, monkeypatch, c
     monkeypatch.setenv("MCTSPLAN_CACHE", str(tmp_path / "file" / "cache"))
     assert values(with_step(lambda self, state, action: (4.25, True)))[0] == 4.25
     assert "Set MCTSPLAN_CACHE" in caplog.text
+
+
+def test_numba_and_the_garbage_collector_are_left_as_they_were_even_after_an_error():
+    def broken(effort: Effort) -> None:
+        effort.missing = 1
+
+    resolve_call = numba.types.BaseFunction.get_call_type
+    with pytest.raises(numba.TypingError, match="missing"):
+        Entry(lambda: broken, None, "a broken function").call(0)
+    assert numba.types.BaseFunction.get_call_type is resolve_call
+    assert gc.isenabled()
