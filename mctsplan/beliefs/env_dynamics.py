@@ -65,7 +65,7 @@ class EnvDynamics(Dynamics):
         return partial(self._edited, edits) if edits else None
 
     def _note_rules(self) -> None:
-        """Void earlier results if a parameter, a class attribute or a global variable has changed."""
+        """Update the rules' digest, which covers parameters, class attributes and global variables."""
         self.simulator.rules = hash_outline(
             [self._edit_count, self._live.constants(), self.simulator.shared.rules()]
         )

@@ -23,6 +23,8 @@ from mctsplan.model.simulator import UNKNOWN
 
 
 class Progress(NamedTuple):
+    """How far an environment has got."""
+
     episode: int
     """It stays 0 where episodes are not numbered."""
     steps: int

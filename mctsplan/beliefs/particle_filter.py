@@ -20,8 +20,6 @@ from mctsplan.notices import notify
 
 _SCARCE = 1 / 16
 """Once only this share of the first particles has survived, reused particles are perturbed."""
-_REMEMBERED = 64
-"""A recovery replays at most twice this many steps."""
 # Each kind of work is seeded afresh, so that neither a search nor an error changes later results.
 _DRAWING, _FIRST_OBSERVATION, _STEPPING = range(3)
 
@@ -34,8 +32,6 @@ class FilterState:
     history: History
     resets: int
     steps: int = 0
-    checkpoint: ParticleSet | None = None
-    """The particles after the first `_REMEMBERED` events of the history."""
     support: float = 1.0
     """The share of the first particles that has survived all observations."""
     recoveries: int = 0
@@ -44,14 +40,7 @@ class FilterState:
     """The last event, if it seems to have ended the episode. The particles are then those before it."""
 
     def after(self, event: Event, particles: ParticleSet) -> "FilterState":
-        (events, start), checkpoint = self.history, self.checkpoint
-        if len(events) == 2 * _REMEMBERED:
-            events, start = events[_REMEMBERED:], checkpoint
-        if len(events) == _REMEMBERED:
-            checkpoint = self.particles
-        return replace(
-            self, particles=particles, history=History((*events, event), start), checkpoint=checkpoint
-        )
+        return replace(self, particles=particles, history=self.history.then(event, self.particles))
 
 
 class ParticleFilter(BeliefUpdater):
@@ -111,15 +100,12 @@ class ParticleFilter(BeliefUpdater):
                 with suppress(ProblemError):  # the observation may not fit the new parameters
                     self.state = self._conditioned(self.state, state.first_observation)
         elif edit:
-            sets = state.particles, state.history.start, state.checkpoint
-            particles, start, checkpoint = (one and one._replace(states=edit(one.states)) for one in sets)
-            assert particles
-            self.state = replace(
-                state,
-                particles=particles,
-                history=History(state.history.events, start),
-                checkpoint=checkpoint,
+            events, *sets = state.history
+            now, *earlier = (
+                one and one._replace(states=edit(one.states)) for one in (state.particles, *sets)
             )
+            assert now
+            self.state = replace(state, particles=now, history=History(events, *earlier))
 
     def reset(self, observation: Any = UNKNOWN) -> None:
         self.dynamics.follow()
@@ -165,7 +151,7 @@ class ParticleFilter(BeliefUpdater):
         if self._prior is None or self._prior[0] != adapter.rules:
             self.stepper.reseed(self._seed, _DRAWING)
             self._prior = adapter.rules, ParticleSet.evenly(self.dynamics.draw(self.size))
-        return FilterState(self._prior[1], History((), None), resets)
+        return FilterState(self._prior[1], History(), resets)
 
     def _conditioned(self, state: FilterState, encoded: Any) -> FilterState:
         """That state after the first observation, if there is one."""
@@ -209,10 +195,8 @@ class ParticleFilter(BeliefUpdater):
         if found.particles is None:
             return replace(state, ending=event) if found.ends and may_end else None
         used = Event(event.action) if found.ignores else event
-        state = self._recovered(state, found.method).after(
-            used, found.particles.thinned(self.size, stepper.rng)
-        )
-        return replace(state, support=0.0)
+        state = replace(self._recovered(state, found.method), support=0.0)
+        return state.after(used, found.particles.thinned(self.size, stepper.rng))
 
     def _recovered(self, state: FilterState, method: str) -> FilterState:
         notify(

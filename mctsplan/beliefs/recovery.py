@@ -15,14 +15,24 @@ _UNSEEN = 0.005
 """The share of the probability that a sample may have missed, and still count as complete."""
 _MOST_MISSES = 3
 """A replay in Python gives up after this many events that no particle agrees with, since each is slow."""
+_REMEMBERED = 64
+"""A recovery replays at most twice this many steps."""
 
 
 class History(NamedTuple):
     """The recent events of an episode."""
 
-    events: Sequence[Event]
-    start: ParticleSet | None
+    events: Sequence[Event] = ()
+    start: ParticleSet | None = None
     """The particles before the first of them, or None for the model's prior."""
+    checkpoint: ParticleSet | None = None
+    """The particles after the first `_REMEMBERED` of them, from which a later history will start."""
+
+    def then(self, event: Event, before: ParticleSet) -> "History":
+        events, start, checkpoint = self
+        if len(events) == 2 * _REMEMBERED:
+            events, start = events[_REMEMBERED:], checkpoint
+        return History((*events, event), start, before if len(events) == _REMEMBERED else checkpoint)
 
 
 class Recovery(NamedTuple):

@@ -23,8 +23,9 @@ class StepCount:
     def __init__(self, monitor: Monitor, updater: BeliefUpdater, name: str) -> None:
         self._monitor, self._updater, self._name = monitor, updater, name
         self._alignment: _Alignment | None = None
-        self._noted: tuple[tuple[int, int], int | None] = (0, 0), None
-        """The belief's resets and steps at the last `note`, and the environment's fingerprint then."""
+        self._noted: tuple[int, int] | None = None
+        """The belief's resets and steps at the last `note`."""
+        self._fingerprint: int | None = None
 
     def take_as_present(self, before: "StepCount | None") -> None:
         """Assume that the belief describes the present state, even in mid-episode."""
@@ -69,12 +70,17 @@ class StepCount:
         """Whether an environment that counts no steps is just as it was at the last `note`."""
         return self._fingerprints_agree() is True
 
+    def is_noted(self) -> bool:
+        """Whether the belief has been neither updated nor reset since the last `note`."""
+        return self._noted == (self._updater.resets, self._updater.steps)
+
     def note(self) -> None:
         """Record that the belief and the environment are in step now."""
         progress, updater, alignment = self._monitor.progress(), self._updater, self._current()
         offset = alignment.offset if alignment else 0
         self._alignment = _Alignment(progress.episode if progress else 0, offset, updater.resets)
-        self._noted = (updater.resets, updater.steps), None if progress else self._monitor.fingerprint()
+        self._noted = updater.resets, updater.steps
+        self._fingerprint = None if progress else self._monitor.fingerprint()
         if offset > 0:
             updater.forget_start()
 
@@ -88,7 +94,6 @@ class StepCount:
 
     def _fingerprints_agree(self) -> bool | None:
         """None if there is no fingerprint, or if the user has updated the belief since it was taken."""
-        heard, fingerprint = self._noted
-        if fingerprint is None or heard != (self._updater.resets, self._updater.steps):
+        if self._fingerprint is None or not self.is_noted():
             return None
-        return fingerprint == self._monitor.fingerprint()
+        return self._fingerprint == self._monitor.fingerprint()

@@ -103,8 +103,6 @@ class Tracker:
         """What the real state allows, if that is known."""
         self._is_advanced = False
         """Whether no decision has followed the last advance."""
-        self._noted: tuple[int, int] | None = None
-        """The belief's resets and steps when the monitor last noted the real state."""
         self._key = self._loaded_key = 0
         self._version: object = object()
         """The belief's version when `_key`, the key of the history, was last right for it."""
@@ -152,8 +150,8 @@ class Tracker:
     def advance(self, action: Any, observation: Any) -> None:
         updater, monitor, actions = self._updater, self._monitor, self.dynamics.adapter.traits.actions
         code, new_episode = actions.encode(action), self._step_count.require(1)
-        is_followed = not (new_episode or self._has_changed())
-        if is_followed and self._legal and code not in self._legal:
+        extends_history = not (new_episode or self._has_changed())
+        if extends_history and self._legal and code not in self._legal:
             raise ProblemError(
                 f"{action!r} was not legal in {self.dynamics.name}. Give the action that was played, one of "
                 f"{[actions.decode(code) for code in self._legal]}. The belief is as it was."
@@ -174,17 +172,16 @@ class Tracker:
         self._legal, self._is_advanced = None, True
         with suppress(ProblemError):  # a last step may leave an empty mask
             self._legal = monitor.legal(seen, None)
-        if is_followed:
+        if extends_history:
             self._key, self._version = self._key_after(code, seen), updater.version
 
     def _note(self) -> None:
         self._step_count.note()
         self._monitor.note()
-        self._noted = self._updater.resets, self._updater.steps
 
     def _confirms(self, action: Any, observation: Any, new_episode: bool) -> bool:
         updater = self._updater
-        if new_episode or self._noted != (updater.resets, updater.steps):
+        if new_episode or not self._step_count.is_noted():
             self._monitor.note(is_running=False)
 
         def is_given(shown: Any) -> bool:
@@ -197,15 +194,15 @@ class Tracker:
 
     def load_particles(self, adapter: HiddenAdapter) -> bool:
         """Give the search the belief's states and the history's key. Return whether its tree is valid."""
-        holds = not self._has_changed()
+        is_valid = not self._has_changed()
         particles = self._updater.sample(self.dynamics, self._rng, goes_on=self._monitor.env is not None)
         self.dynamics.reseed(self._rng)
         adapter.set_particles(_allowing(adapter, particles, self._legal) if self._legal else particles)
         adapter.set_root_actions(self._legal or ())
         adapter.interface.root_key, adapter.interface.sample_number = self._key, 0
-        holds = holds and (self._updater.version is not None or self._key != self._loaded_key)
+        is_valid = is_valid and (self._updater.version is not None or self._key != self._loaded_key)
         self._version, self._loaded_key = self._updater.version, self._key
-        return holds
+        return is_valid
 
     def require_mask(self, adapter: Adapter) -> None:
         """If the real action mask is unknown, raise unless the belief's states agree on one."""

@@ -92,4 +92,4 @@ class Determinisations(WeightedStates):
         return np.full(len(self._states), 1 / len(self._states))
 
     def __repr__(self) -> str:
-        return f"{len(self):,} deals of what is hidden"
+        return f"{len(self):,} samples of what is hidden"

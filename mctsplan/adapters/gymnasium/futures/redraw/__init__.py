@@ -1,1 +1,1 @@
-"""Drawing the unrevealed part of each future anew, at the start of every simulation."""
+"""Redrawing the unrevealed part of each future, at the start of every simulation."""
