@@ -285,3 +285,14 @@ def test_a_models_environment(fast_lane, simulator):
         env.step(4)
     env.step(2)
     assert env.rewards == {"player_0": 1, "player_1": -1}
+
+
+def test_a_step_that_seeds_its_generator_is_refused():
+    def toss(env):
+        env.dice.seed(7)
+        return env.dice.random()
+
+    env = Bet(toss)
+    env.dice = random.Random()
+    with pytest.raises(SnapshotError, match="a seed that cannot be drawn anew"):
+        Planner(started(env))

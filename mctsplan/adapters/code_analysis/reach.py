@@ -29,7 +29,7 @@ from mctsplan.model.bytecode import codes_in
 from mctsplan.model.generators import GLOBAL_GENERATORS, NUMBA
 
 MASK_NAMES = ("action_masks", "action_mask")
-_STEPS = ("step", *MASK_NAMES)
+STEP_NAMES: tuple[str, ...] = ("step", *MASK_NAMES)
 _OUTSIDE_STEPS = frozenset({"__init__", "__new__", "__del__", "__repr__", "__str__", "reset", "close"})
 _COPY_HOOKS = frozenset({"__getstate__", "__setstate__", "__deepcopy__", "__copy__", "__reduce__"})
 _MOST_PARTS = 200
@@ -129,7 +129,7 @@ class Reach:
     """
 
     def __init__(
-        self, roots: Iterable[Any], skip: Collection[int] = (), *, start: Iterable[str] = _STEPS
+        self, roots: Iterable[Any], skip: Collection[int] = (), *, start: Iterable[str] = STEP_NAMES
     ) -> None:
         held = list(walk(roots, skip))
         self._inside = {*skip, *(id(value) for value in held if is_environment(value))}

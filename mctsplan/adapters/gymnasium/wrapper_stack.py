@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import wrappers
 
-from mctsplan.adapters.code_analysis.reach import Reach, functions_of, library_names
+from mctsplan.adapters.code_analysis.reach import STEP_NAMES, Reach, functions_of, library_names
 from mctsplan.adapters.code_analysis.syntax import written_names
 from mctsplan.adapters.gymnasium.inspection import env_name, has_own_step
 from mctsplan.adapters.gymnasium.known_envs import profile_of
@@ -70,15 +70,17 @@ class Role:
 class WrapperStack:
     """A live environment's layers, with what their code can reach and the role of each in simulations."""
 
+    entry_points = STEP_NAMES
+    """The methods that simulations call."""
+    public: frozenset[str] = frozenset()
+    """Attributes that the agent is shown besides the observation."""
+
     def __init__(self, env: Any, mask: Any) -> None:
-        self.layers = layers_of(env)
-        self.core = self.layers[-1]
-        self.name = env_name(env)
+        self.name, self.layers, self._present = self._inspect(env)
+        self.core, self.mask = self.layers[-1], mask
         self.profile = profile_of(self.core)
-        self.mask = mask
-        self._signature = _signature(self.layers)
-        self._present = [layer for layer in self.layers[:-1] if not is_passive(layer)] + [self.core]
-        self.reach = Reach([mask, *self._held()], {id(layer) for layer in self.layers})
+        self._signature = self._current_signature()
+        self.reach = Reach([mask, *self._held()], set(map(id, self.layers)), start=self.entry_points)
         self.written = written_names(self.reach.functions)
         self.library_only = self.profile.known and not self.reach.functions
         """Whether a step runs only the code of a known library."""
@@ -87,6 +89,14 @@ class WrapperStack:
         self._limits: list[tuple[Any, int]] = []
         self._own_stride: int | None = None
         self._assign_roles()
+
+    def _inspect(self, env: Any) -> tuple[str, list[Any], list[Any]]:
+        """The environment's name, its layers, and those of them that have an effect on play."""
+        *outer, core = layers = layers_of(env)
+        return env_name(env), layers, [*(layer for layer in outer if not is_passive(layer)), core]
+
+    def _current_signature(self) -> list[Any]:
+        return _signature(layers_of(self.layers[0]))
 
     def _held(self) -> list[Any]:
         held = [type(layer) for layer in self._present]
@@ -97,7 +107,7 @@ class WrapperStack:
 
     def is_current(self) -> bool:
         """Whether the stack still has the same layers and the same code."""
-        return _signature(layers_of(self.layers[0])) == self._signature
+        return self._current_signature() == self._signature
 
     def _assign_roles(self) -> None:
         """What matters in a layer depends on what the wrappers outside it react to, so go inwards."""

@@ -1,46 +1,57 @@
 """Planning in a PettingZoo AEC environment. A step is an action, and the last steps of agents that leave."""
 
-import copy
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
-from mctsplan.adapters.code_analysis.reach import MASK_NAMES, Reach
 from mctsplan.adapters.code_analysis.signatures import takes_env
-from mctsplan.adapters.code_analysis.syntax import written_names
 from mctsplan.adapters.global_state import GlobalState
 from mctsplan.adapters.gymnasium.masks.reader import MaskReader
 from mctsplan.adapters.gymnasium.masks.sources import mask_in
+from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
 from mctsplan.adapters.gymnasium.simulator.probing import random_steps
-from mctsplan.adapters.object_simulator import ObjectSimulator
-from mctsplan.adapters.petting_zoo.inspection import acting_layers, aec_layers, aec_name, is_out, stake_of
-from mctsplan.adapters.petting_zoo.private_copy import AecCopier
-from mctsplan.adapters.petting_zoo.private_episodes import AecSurveyor
-from mctsplan.adapters.python_state.digests import Outline, hash_outline
+from mctsplan.adapters.gymnasium.simulator.surveyor import EnvSurveyor
+from mctsplan.adapters.gymnasium.simulator.verification import reseeds
+from mctsplan.adapters.petting_zoo.inspection import aec_name, is_out, stake_of
+from mctsplan.adapters.petting_zoo.private_copy import AecCopy, AecStack
+from mctsplan.adapters.python_state.digests import hash_outline
 from mctsplan.adapters.python_state.random_streams import RandomStreams
 from mctsplan.errors import ProblemError, SnapshotError
 from mctsplan.model.actions import actions_of
 from mctsplan.model.adapter import RestartSearch
 from mctsplan.model.simulator import UNKNOWN
 from mctsplan.notices import notify
-from mctsplan.side_effects import no_side_effects, simulated
+from mctsplan.side_effects import simulated
 
 _VERIFIED_STEPS = 40
 _REWINDS_PER_CHECK = 16
 
 
-class AecSimulator(ObjectSimulator):
-    """Players are numbered as in `possible_agents`. Policies and leaf values see what the mover observes."""
+class AecSurveyor(EnvSurveyor):
+    """There is no `foresight=` to overrule a refusal here, so none rests on the names in the code."""
+
+    remedies = (
+        "write the game as a model that is partially_observed, which needs neither belief= nor foresight=True"
+    )
+
+    def _has_fixed_seed(self) -> bool:
+        return reseeds(self._simulator)
+
+
+class AecSimulator(EnvSimulator):
+    """Players are numbered as in `possible_agents`. Policies and leaf values see what the mover observes.
+
+    Its `info`, which is saved with each observation, is the number of the player to move.
+    """
 
     method = "a private copy"
     probe_steps = 400
 
     def __init__(self, env: Any, seed: np.random.SeedSequence, mask: Any) -> None:
-        self._env, self._mask, self.name = env, mask, aec_name(env)
+        super().__init__(RandomStreams(seed, foresight=False), None)
+        self._env, self.name, self._rewinds = env, aec_name(env), 0
         if not hasattr(env, "possible_agents"):
             raise ProblemError(f"{self.name} has no possible_agents. List there all that may ever play.")
         self._agents = list(env.possible_agents)
@@ -48,19 +59,19 @@ class AecSimulator(ObjectSimulator):
         self.players, self.stake = len(self._agents), stake_of(env)
         self._mask_takes_env = mask is not None and takes_env(mask, "mask")
         self._read_spaces()
-        self._reach = Reach([env, mask], start=("step", "observe", *MASK_NAMES))
-        self.streams, self._rewinds = RandomStreams(seed, foresight=False), 0
-        self._written = written_names(self._reach.functions)
-        self.live_layers = aec_layers(env)
-        self.shared = GlobalState(self._reach, self.live_layers, self.name)
+        self.stack = stack = AecStack(env, mask)
+        self.shared, self.snapshots = GlobalState(stack.reach, stack.layers, self.name), self._new_snapshots()
         self._is_simultaneous = any(
-            getattr(one, "metadata", {}).get("is_parallelizable") for one in self.live_layers
+            getattr(one, "metadata", {}).get("is_parallelizable") for one in stack.layers
         )
         self._check_from_root(self._verify)
         self.surveyor = AecSurveyor(self)
         self._check_from_root(self._survey)
         if self._is_simultaneous:
             notify(f"The agents of {self.name} may act at once, but in the search each sees those before it.")
+
+    def _new_snapshots(self) -> AecCopy:
+        return AecCopy(self.stack, self.streams)
 
     def _read_spaces(self) -> None:
         """Agents with different numbers of actions share one list, of which each is allowed its part."""
@@ -82,52 +93,38 @@ class AecSimulator(ObjectSimulator):
         self._readers = [MaskReader(actions, self.name) for actions in self._own_actions]
 
     def _survey(self) -> None:
-        assert self.surveyor
-        self.futures = None
-        found = self.surveyor.survey()
-        self.futures, self.sees_hidden_state = (
-            found.futures,
-            found.hidden is not None or self._is_simultaneous,
-        )
-        self.follow_again()
-
-    def duplicate(self, streams: RandomStreams) -> "AecSimulator":
-        other = copy.copy(self)
-        other.streams, other.futures = streams, None
-        other.stake = None  # it proves nothing
-        other.follow_again()
-        return other
-
-    @property
-    def layers(self) -> list[Any]:
-        return aec_layers(self._env_copy.env)
+        super()._survey()
+        self.sees_hidden_state |= self._is_simultaneous
 
     @simulated
     def reset(self, seed: int | None) -> None:
-        self._env_copy.env.reset(seed=seed)
+        self.snapshots.outermost.reset(seed=seed)
         self._observe_mover()
 
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
+        if not self.stack.is_current():
+            raise RestartSearch
         self.follow_again()
         if self.surveyor and self.surveyor.is_out_of_date():
             self._check_from_root(self._survey)
 
     def follow_again(self) -> None:
-        self._outside_rngs = self._reach.generators()
-        self._copier = AecCopier(self.streams, self._outside_rngs, self._written)
-        self._env_copy = self._copier.copy_of(self._env, self._mask)
-        self._wrapped = len(acting_layers(self._env)) > 1
-        self.rules = hash_outline([self.shared.rules(), self.surveyor and self.surveyor.count])
-        with self._guarded():
+        snapshots = self.snapshots
+        snapshots.find_outside_rngs()
+        snapshots.follow()
+        self.settings = [snapshots.rules, self.shared.rules()]
+        self.rules = hash_outline([self.settings, self.surveyor and self.surveyor.count])
+        with self._guard(), self.shared.kept(), snapshots.isolated():
             self._observe_mover()
             self.masked = self.actions.count > 0 or self.current_mask() is not None
-        self._root = self.save()
-        self.snapshot_bytes = self._root[1].nbytes()
-        self.deterministic = not self.streams.drawn and self.futures is None
+        self._note_randomness()
+        self._audit()
+        self.take_root(self.observation, self.info)
+        self.snapshot_bytes = snapshots.nbytes(self._root.snapshots)
 
     def _verify(self) -> None:
         """Play at random twice with the same random numbers. This also shows whether there is chance."""
-        with self._guarded():
+        with self.isolated():
             random_state, seed = self.random_state(), self.streams.probing.integers(2**63)
             first = self._play_at_random(np.random.default_rng(seed))
             self.set_random_state(random_state)
@@ -144,27 +141,14 @@ class AecSimulator(ObjectSimulator):
         steps = random_steps(self, rng, _VERIFIED_STEPS if self.actions.bounded else 0)
         return [(np.asarray(rewards).tobytes(), ended) for _, (rewards, ended, _) in steps]
 
-    @contextmanager
-    def _guarded(self) -> Iterator[None]:
-        outside, outside_rngs = self.shared, self._outside_rngs
-        with no_side_effects(self.name), outside.kept(), self.streams.borrowing(outside_rngs, outside_rngs):
-            yield
-        outside.require_no_new_generator()
-        if outside.has_grown:
-            raise RestartSearch
-
-    @contextmanager
-    def isolated(self) -> Iterator[None]:
-        with self._guarded():
-            if self.futures:
-                self.load(self._root)
-            yield
+    def _audit(self) -> None:
+        super()._audit()
         self._restart_on_chance()
 
     def _restart_on_chance(self) -> None:
         """Restart the search if chance has shown for the first time, since proofs assume there is none."""
         self.streams.look_for_draws()
-        if self.stake and self.deterministic and self.streams.drawn:
+        if self.stake and self.deterministic and self.streams.drawn and not self._is_duplicate:
             raise RestartSearch
 
     def rewind(self) -> None:
@@ -176,7 +160,7 @@ class AecSimulator(ObjectSimulator):
     @simulated
     def step(self, action: Any) -> tuple[Any, bool, bool]:
         """Keys include any step counter, so a truncation can be treated as a termination."""
-        env = self._env_copy.env
+        env = self.snapshots.outermost
         env.step(action)
         paid = env.rewards
         rewards = [paid.get(agent, 0.0) for agent in self._agents]
@@ -191,7 +175,7 @@ class AecSimulator(ObjectSimulator):
         while env.agents and is_out(env, agent := env.agent_selection):
             over = all(is_out(env, other) for other in env.agents)
             # A wrapper may start another round once all have left.
-            if over and (agent in retired or not self._wrapped):
+            if over and (agent in retired or len(self.layers) == 1):
                 return True
             if agent in retired:
                 raise ProblemError(
@@ -204,45 +188,29 @@ class AecSimulator(ObjectSimulator):
 
     @simulated
     def _observe_mover(self) -> None:
-        env = self._env_copy.env
+        env = self.snapshots.outermost
         agent = env.agent_selection
         if agent not in self._seats:
             raise ProblemError(f"{agent!r} is to move in {self.name}. List it in possible_agents.")
-        self._seat, self.observation = self._seats[agent], env.observe(agent)
+        self.info, self.observation = self._seats[agent], env.observe(agent)
 
     def current_mask(self) -> Any:
-        env, ask = self._env_copy.env, self._env_copy.mask
+        env, ask = self.snapshots.outermost, self.snapshots.mask
         if ask is not None:
             return ask(env) if self._mask_takes_env else ask()
-        mask = mask_in(self.observation, env.infos.get(self._agents[self._seat]))
+        mask = mask_in(self.observation, env.infos.get(self._agents[self.info]))
         return env.action_masks() if mask is None and hasattr(env, "action_masks") else mask
 
     def legal(self) -> NDArray[np.intp]:
-        seat, mask = self._seat, self.current_mask()
+        seat, mask = self.info, self.current_mask()
         codes = np.arange(self._own_actions[seat].count) if mask is None else self._readers[seat].legal(mask)
         return codes + self._offsets[seat] if self._offsets[seat] else codes
 
     def nearest_legal(self, action: Any) -> Any:
-        return self._readers[self._seat].nearest(self.current_mask(), action) if self.masked else action
+        return self._readers[self.info].nearest(self.current_mask(), action) if self.masked else action
 
     def player(self) -> int:
-        return self._seat
-
-    def _outline(self, labels: dict[int, Any] | None) -> list[Any]:
-        return [Outline(self._env_copy.fixed | (labels or {})).of(self._env_copy.env)]
+        return int(self.info)
 
     def mark_stochastic(self) -> None:
         self.streams.drawn = True
-
-    def save(self) -> Any:
-        held = self.futures and self.futures.read_known(self.roots())
-        return *self._copier.save(self._env_copy), self._seat, self.observation, self.shared.save(), held
-
-    def load(self, snapshot: Any) -> None:
-        env_copy, saved, self._seat, self.observation, outside, held = snapshot
-        self.shared.load(outside)
-        self._env_copy = self._copier.restore(env_copy, saved)
-        if self.futures:
-            self.futures.redraw(self.roots(), held, self.streams.unwatched)
-        if saved.opaque:  # the observation may hold parts of the copy that was played in
-            self._observe_mover()

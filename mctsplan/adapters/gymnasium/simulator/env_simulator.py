@@ -3,8 +3,9 @@
 import copy
 import socket
 import subprocess
+from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
@@ -12,8 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan.adapters.code_analysis.reach import Reach
 from mctsplan.adapters.code_analysis.signatures import accepts_keyword
+from mctsplan.adapters.global_state import GlobalState, resets_undone
 from mctsplan.adapters.gymnasium.futures.redraw.base import CannotRedrawError
+from mctsplan.adapters.gymnasium.futures.redraw.futures import Futures
+from mctsplan.adapters.gymnasium.futures.surveyor import Surveyor
 from mctsplan.adapters.gymnasium.masks.inner import KEY, InnerMask
 from mctsplan.adapters.gymnasium.masks.reader import MaskReader
 from mctsplan.adapters.gymnasium.masks.sources import IN_RESULT, find_mask_source, mask_in
@@ -22,11 +27,13 @@ from mctsplan.adapters.gymnasium.snapshots.method import SnapshotMethod
 from mctsplan.adapters.gymnasium.snapshots.private_copy import PrivateCopy
 from mctsplan.adapters.gymnasium.user_cloning import Cloner
 from mctsplan.adapters.gymnasium.wrapper_stack import WrapperStack
-from mctsplan.adapters.object_simulator import ObjectSimulator
+from mctsplan.adapters.problem import retrying
+from mctsplan.adapters.python_state.digests import hash_outline
 from mctsplan.adapters.python_state.introspection import walk
 from mctsplan.adapters.python_state.random_streams import RandomStreams
 from mctsplan.errors import ProblemError
 from mctsplan.model.adapter import RestartSearch
+from mctsplan.model.simulator import Simulator
 from mctsplan.side_effects import no_side_effects, simulated
 
 
@@ -38,14 +45,19 @@ class Saved(NamedTuple):
     futures: Any
 
 
-class EnvSimulator(ObjectSimulator):
+class EnvSimulator(Simulator):
     """Plays ahead in a Gymnasium environment, or in any object with its `step`.
 
-    This class only plays. `LiveSimulator` sets it up, checks it, and keeps its root at the live state.
+    This class only plays. A subclass sets it up, checks it, and keeps its root at the live state.
     """
 
     stack: WrapperStack
     snapshots: SnapshotMethod
+    shared: GlobalState
+    futures: Futures | None = None
+    """The random numbers that the environment draws ahead of their use. Each simulation redraws them."""
+    surveyor: Surveyor | None = None
+    """What finds those."""
     _reader: MaskReader
 
     def __init__(self, streams: RandomStreams, cloner: Cloner | None) -> None:
@@ -60,6 +72,10 @@ class EnvSimulator(ObjectSimulator):
         self._time_penalty = 0.0
         self._depth, self._is_duplicate = 0, False
 
+    @abstractmethod
+    def follow_again(self) -> None:
+        """Take the same live state as the root again, after learning more about how to simulate it."""
+
     def _guard(self) -> Any:
         if self.stack.library_only:
             return nullcontext()
@@ -70,6 +86,7 @@ class EnvSimulator(ObjectSimulator):
         return CloneRestore(stack, streams, self._cloner) if self._cloner else PrivateCopy(stack, streams)
 
     def duplicate(self, streams: RandomStreams) -> "EnvSimulator":
+        """Another simulator of the same live state, for experiments that must not move this one's streams."""
         other = copy.copy(self)
         other.streams, other.futures, other.surveyor, other._depth = streams, None, None, 0
         other._is_duplicate = True
@@ -80,7 +97,16 @@ class EnvSimulator(ObjectSimulator):
 
     @property
     def layers(self) -> list[Any]:
+        """The wrappers and the environment that simulations step."""
         return self.snapshots.layers
+
+    def roots(self) -> list[Any]:
+        """The objects that hold the simulated state."""
+        return [*self.layers, *self.shared.variables]
+
+    def resets_undone(self, reach: Reach) -> AbstractContextManager[None]:
+        """Afterwards, undo what the code in `reach` has done to global variables and generators."""
+        return resets_undone(reach, self.stack.layers, self.name, self.streams)
 
     @property
     def value_scale(self) -> float:
@@ -187,8 +213,41 @@ class EnvSimulator(ObjectSimulator):
         result = self.with_mask("reset", reset)
         self.observation, self.info = result if is_result_of_reset(result) else (result, {})
 
-    def _outline(self, labels: dict[int, Any] | None) -> list[Any]:
-        return self.snapshots.outline(labels)
+    def key(self) -> int:
+        if self.futures is None:
+            return hash_outline(self.snapshots.outline() + self.shared.outline())
+        with self.futures.hidden_from_keys(self.roots()) as labels:
+            return hash_outline(self.snapshots.outline(labels) + self.shared.outline(labels))
+
+    def random_state(self) -> Any:
+        return self.streams.mark()
+
+    def set_random_state(self, state: Any) -> None:
+        self.streams.return_to(state)
+
+    def reseed(self, seed: int) -> None:
+        self.streams.restart(seed)
+
+    def _check_from_root(self, check: Callable[[], None]) -> None:
+        """Run a check from the live state, and again each time that it finds more state."""
+
+        def attempt() -> None:
+            self.follow_again()
+            check()
+
+        retrying(attempt)
+
+    def _survey(self) -> None:
+        assert self.surveyor
+        self.futures = None
+        found = self.surveyor.survey()
+        self.sees_hidden_state = found.hidden is not None or self.stack.profile.reveals is not None
+        if found.futures:
+            self.futures = found.futures
+            self.streams.start_over(self.surveyor.count)  # the checks have played the real future
+            if isinstance(self.snapshots, CloneRestore):
+                self.snapshots.writes_fields = True
+        self.follow_again()
 
     def legal(self) -> NDArray[np.intp]:
         return self._reader.legal(self.current_mask())

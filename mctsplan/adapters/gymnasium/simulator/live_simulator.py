@@ -15,8 +15,8 @@ from mctsplan.adapters.gymnasium.masks.reader import MaskReader
 from mctsplan.adapters.gymnasium.masks.sources import IN_RESULT, mask_in
 from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
 from mctsplan.adapters.gymnasium.simulator.fidelity import require_fidelity
-from mctsplan.adapters.gymnasium.simulator.private_episodes import EnvSurveyor
 from mctsplan.adapters.gymnasium.simulator.recovery import Recovery
+from mctsplan.adapters.gymnasium.simulator.surveyor import EnvSurveyor
 from mctsplan.adapters.gymnasium.simulator.verification import verify
 from mctsplan.adapters.gymnasium.snapshots.clone_restore import CloneRestore
 from mctsplan.adapters.gymnasium.snapshots.replay import Replay
@@ -60,16 +60,15 @@ class LiveSimulator(EnvSimulator):
         return self.key()
 
     def _set_up(self, observation: Any, info: Any) -> None:
-        stack = self.stack
-        self.name, self.live_layers = stack.name, stack.layers
-        self.repeats, self.probe_steps = stack.profile.repeats, stack.profile.probe_steps
+        stack, profile = self.stack, self.stack.profile
+        self.name, self.repeats, self.probe_steps = stack.name, profile.repeats, profile.probe_steps
         self.snapshots, self.futures, self.surveyor = self._new_snapshots(), None, None
         covered = self.snapshots.covered if isinstance(self.snapshots, CloneRestore) else ()
         self.shared = GlobalState(stack.reach, stack.layers, stack.name, leaving=covered)
         # If keys leave out the step count, a reward that shrinks with it would differ between visits to
         # one edge. So it is paid in full, and a discount does the shrinking.
-        is_left_out = stack.profile.clock in stack.roles[-1].ignored
-        self._time_penalty = stack.profile.time_penalty(stack.core) if is_left_out else 0.0
+        is_left_out = profile.clock in stack.roles[-1].ignored
+        self._time_penalty = profile.time_penalty(stack.core) if is_left_out else 0.0
         self.discount = 1.0 - self._time_penalty
         self._recovery = Recovery(self)
         self._root = None
@@ -83,21 +82,9 @@ class LiveSimulator(EnvSimulator):
             self._check_from_root(self._survey)
         self.method, self.replays = self.snapshots.method, self.snapshots.method == Replay.method
         self.snapshot_bytes = self.snapshots.nbytes(self._root.snapshots)
-        if stack.profile.reveals and not self.hidden:
+        if profile.reveals and not self.hidden:
             self.sees_hidden_state = True
-            notify_hidden_state(self.name, stack.profile.reveals)
-
-    def _survey(self) -> None:
-        assert self.surveyor
-        self.futures = None
-        found = self.surveyor.survey()
-        self.sees_hidden_state = found.hidden is not None or self.stack.profile.reveals is not None
-        if found.futures:
-            self.futures = found.futures
-            self.streams.start_over(self.surveyor.count)  # the checks have played the real future
-            if isinstance(self.snapshots, CloneRestore):
-                self.snapshots.writes_fields = True
-        self.follow_again()
+            notify_hidden_state(self.name, profile.reveals)
 
     def _follow(self, observation: Any, info: Any) -> None:
         stack, snapshots, previous = self.stack, self.snapshots, self._root

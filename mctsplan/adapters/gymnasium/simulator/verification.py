@@ -138,12 +138,7 @@ def _replay(simulator: EnvSimulator, play: Play) -> str | None:
     return None
 
 
-def seeds_its_own_numbers(simulator: EnvSimulator) -> bool:
-    """Whether steps make random numbers from a fixed seed, which a search could not vary."""
-    return not simulator.is_unseedable and (_makes_generators(simulator) or _reseeds(simulator))
-
-
-def _makes_generators(simulator: EnvSimulator) -> bool:
+def makes_generators(simulator: EnvSimulator) -> bool:
     """Whether steps seem to make random numbers, and yet draw from no generator that we know."""
     reach = simulator.stack.reach
     splits_keys = reach.uses("jax") and not reach.names.isdisjoint({"random", "split", "fold_in"})
@@ -152,7 +147,7 @@ def _makes_generators(simulator: EnvSimulator) -> bool:
     return simulator.deterministic and (splits_keys or not reach.names.isdisjoint(_SEEDED) or spawns)
 
 
-def _reseeds(simulator: EnvSimulator) -> bool:
+def reseeds(simulator: EnvSimulator) -> bool:
     """Whether a step seeds a generator: it ends in the same state, whatever its state before."""
     if simulator.stack.reach.names.isdisjoint({"seed", "manual_seed"}):
         return False

@@ -41,6 +41,9 @@ class EnvCopy(NamedTuple):
 class PrivateCopy(SnapshotMethod):
     """Steps a copy, so that the live environment is only ever read."""
 
+    remedy = f"Give it clone_state() and restore_state(state), pass clone= and restore=, or {_REPLAY}."
+    """For an environment that cannot be copied."""
+
     def __init__(self, stack: WrapperStack, streams: RandomStreams) -> None:
         super().__init__(stack, streams)
         self.native = native_state_for(stack.profile, stack.layers, streams, stack.library_only)
@@ -84,10 +87,7 @@ class PrivateCopy(SnapshotMethod):
         try:
             self._enter(self._copy_live())
         except UncopyableError as error:
-            remedy = (
-                f"Give it clone_state() and restore_state(state), pass clone= and restore=, or {_REPLAY}."
-            )
-            self._fall_back_on_replay(str(error), remedy)
+            self._fall_back_on_replay(str(error), self.remedy)
             self.follow()
             return
         stack = self.stack

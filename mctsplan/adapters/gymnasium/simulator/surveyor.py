@@ -1,4 +1,4 @@
-"""Private episodes of a Gymnasium environment, which show what it draws before using it."""
+"""Running the survey of an environment: what it draws before using it, and what it hides."""
 
 import pickle
 import random
@@ -7,28 +7,22 @@ from contextlib import contextmanager
 from typing import Any
 
 import cloudpickle
-import gymnasium
 import numpy as np
 
 from mctsplan.adapters.code_analysis.reach import Reach
 from mctsplan.adapters.gymnasium.futures.episodes import EpisodeRunner, ResetError
-from mctsplan.adapters.gymnasium.futures.fields import Fields, fields_of
 from mctsplan.adapters.gymnasium.futures.redraw.base import CannotRedrawError
 from mctsplan.adapters.gymnasium.futures.survey import Survey
 from mctsplan.adapters.gymnasium.futures.surveyor import Surveyor, T
 from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
-from mctsplan.adapters.gymnasium.simulator.episode_runner import SimulatorEpisodeRunner
+from mctsplan.adapters.gymnasium.simulator.episode_runner import EnvEpisodeRunner
 from mctsplan.adapters.gymnasium.simulator.forking import ask_a_fork
-from mctsplan.adapters.gymnasium.simulator.verification import seeds_its_own_numbers
+from mctsplan.adapters.gymnasium.simulator.verification import makes_generators, reseeds
 from mctsplan.adapters.gymnasium.snapshots.clone_restore import CloneRestore
-from mctsplan.adapters.gymnasium.snapshots.private_copy import PrivateCopy
-from mctsplan.adapters.gymnasium.snapshots.replay import Replay
 from mctsplan.adapters.problem import retrying
 from mctsplan.adapters.python_state.digests import INCIDENTAL, table_digest
-from mctsplan.adapters.python_state.generator_paths import Path
-from mctsplan.adapters.python_state.introspection import SCALARS, attributes, is_library, module_of
+from mctsplan.adapters.python_state.introspection import SCALARS, attributes
 from mctsplan.adapters.python_state.random_streams import RandomStreams
-from mctsplan.adapters.python_state.snapshots import Snapshot
 
 _DRAWS = {"rvs", "integers", "permuted", "multivariate_hypergeometric", *random.__all__, *np.random.__all__}
 _DRAWS -= {"seed"}
@@ -36,50 +30,8 @@ _DRAWS -= {"seed"}
 _SURVEY_SECONDS = 3.0
 
 
-class EnvEpisodeRunner(SimulatorEpisodeRunner):
-    simulator: EnvSimulator
-
-    def __init__(self, simulator: EnvSimulator) -> None:
-        stack = simulator.stack
-        super().__init__(simulator, stack.episode_steps())
-        if simulator.snapshots.method == Replay.method:
-            self.obstacle, self.most_steps = "a replay repeats it", min(self.most_steps, 32)
-        self._ignored, names = set(INCIDENTAL), stack.reach.names
-        if not names.isdisjoint({"np_random_seed", "_np_random_seed"}):
-            self._ignored.remove("_np_random_seed")
-        if stack.profile.known:  # the profile covers the library's own attributes
-            self._ignored |= {*stack.profile.hidden, *(set(attributes(stack.core)) - names)}
-        if isinstance(simulator.snapshots, CloneRestore):
-            self._ignored |= simulator.snapshots.cloners_own
-
-    def may_change(self, path: Path) -> bool:
-        return not self.simulator.stack.written.isdisjoint(name for _, name in path if isinstance(name, str))
-
-    def has_native_state(self) -> bool:
-        snapshots = self.simulator.snapshots
-        if isinstance(snapshots, CloneRestore):
-            return not snapshots.is_in_python()
-        return not self.simulator.stack.profile.known and (
-            snapshots.method == Replay.method or Snapshot(snapshots.layers).opaque
-        )
-
-    def fields(self, *, tables: bool = False) -> Fields:
-        snapshots, roots = self.simulator.snapshots, self.roots()
-        skip = {
-            *map(id, roots),
-            *(snapshots.constants if isinstance(snapshots, PrivateCopy) and not tables else ()),
-        }
-        own = [None if _is_stock_wrapper(root) else root for root in roots]
-        return fields_of(own, skip, self._ignored, enters_native=isinstance(snapshots, PrivateCopy))
-
-
-def _is_stock_wrapper(layer: Any) -> bool:
-    """A library's wrapper hides nothing: its running means and the like follow from what is observed."""
-    return isinstance(layer, gymnasium.Wrapper) and is_library(module_of(type(layer)))
-
-
 class EnvSurveyor(Surveyor):
-    """Finds the future draws and the hidden state of a Gymnasium environment."""
+    """Finds the future draws and the hidden state of an environment."""
 
     def __init__(self, simulator: EnvSimulator) -> None:
         super().__init__(simulator.name, is_fair=not simulator.streams.foresight)
@@ -92,6 +44,7 @@ class EnvSurveyor(Surveyor):
     def _rules(self) -> Any:
         """The simulator's settings, the variables that only a reset reads, and constant scalar attributes."""
         simulator, varying = self._simulator, {path[1][1] for path in self._found.varying}
+        varying |= INCIDENTAL | simulator.stack.public
         read = [
             value
             for variable in self._variables
@@ -101,7 +54,7 @@ class EnvSurveyor(Surveyor):
             (name, value)
             for role in simulator.stack.roles
             for name, value in attributes(role.layer).items()
-            if type(value) in SCALARS and name not in varying and name not in INCIDENTAL
+            if type(value) in SCALARS and name not in varying
         ]
         return [simulator.settings, list(map(table_digest, read)), scalars]
 
@@ -117,13 +70,17 @@ class EnvSurveyor(Surveyor):
             yield runner
 
     def _survey(self) -> Survey:
-        simulator = self._simulator
         found = super()._survey() if self._may_draw() else Survey()
-        if self.is_fair and not found.has_seed and seeds_its_own_numbers(simulator):
+        if self.is_fair and not found.has_seed and self._has_fixed_seed():
             raise self.refusal("makes its random numbers from a seed that cannot be drawn anew")
         if self.is_fair and found.futures:
             self._take_for_state(found)
         return found
+
+    def _has_fixed_seed(self) -> bool:
+        """Whether steps make random numbers from a seed that a search could not vary."""
+        simulator = self._simulator
+        return not simulator.is_unseedable and (makes_generators(simulator) or reseeds(simulator))
 
     def _may_draw(self) -> bool:
         """A profile covers a library's own draws, so then only the user's code is in question."""
