@@ -61,7 +61,7 @@ class WithOneTactic(PacMan):
 
 def short_sighted() -> PacMan:
     model = PacMan()
-    model._far_sighted = False
+    model._long_term_goals = False
     return model
 
 

@@ -25,17 +25,7 @@ FLOORS = [
     {"cli", "__main__"},
 ]
 TOOLKIT, DOMAINS = (Path(package.__file__).parent for package in (mctsplan, mctsplan_envs))
-FOLDERS_WITH_CIRCLES = (
-    "mctsplan.algorithms.",
-    "mctsplan_envs.games.",
-    "mctsplan_envs.pacman.",
-    "mctsplan_envs.pocman.",
-    "mctsplan_envs.rock_sample.",
-    "mctsplan_envs.routing.",
-    "mctsplan_envs.shop.",
-    "mctsplan_envs.tsp.",
-    "mctsplan_envs.uncertain_shop.",
-)
+FOLDERS_WITH_CIRCLES = ("mctsplan.algorithms.",)
 """Each is to be cleared of them, and none to be added."""
 
 

@@ -21,8 +21,9 @@ from mctsplan_envs import TSP
 from mctsplan_envs.places.ruler import ruler
 from mctsplan_envs.tsp.checker import check_tour
 from mctsplan_envs.tsp.kicks import new_ring
-from mctsplan_envs.tsp.lin_kernighan import MOST_MOVES, chain_moves
+from mctsplan_envs.tsp.lin_kernighan import chain_moves
 from mctsplan_envs.tsp.ring import BACKWARDS, FORWARDS, beside
+from mctsplan_envs.tsp.tables import MOST_MOVES
 
 KINDS = ["points", "twins", "symmetric", "asymmetric", "fractions", "no way"]
 quick = settings(max_examples=60, deadline=None, derandomize=True)

@@ -1,18 +1,11 @@
 """How the ghosts move. They choose only at junctions, and never choose to turn back."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from mctsplan import Random, State
 from mctsplan_envs.common.bitboards import any_of
-from mctsplan_envs.pacman.tables import LEFT, NONE, RIGHT, holds, opposite
+from mctsplan_envs.pacman.tables import LEFT, NONE, RIGHT, Mazes, holds, opposite
 from mctsplan_envs.pacman.ways import FAR, beside, distance, exits_ahead, towards
-
-if TYPE_CHECKING:
-    from mctsplan_envs.pacman.rules import PacMan
 
 GHOSTS = 4
 CHASER, AMBUSHER, FLANKER, GUARD = range(GHOSTS)
@@ -25,14 +18,14 @@ FIRST_WAIT, FURTHER_WAIT, WAIT_WHEN_EATEN, EDIBLE_STEPS = 4, 5, 12, 50
 """On the first level."""
 
 
-def send_home(game: PacMan, state: State, ghost: int, wait: int) -> None:
+def send_home(game: Mazes, state: State, ghost: int, wait: int) -> None:
     state.ghost_cells[ghost] = game._door[state.maze]
     state.ghost_headings[ghost] = RIGHT if ghost % 2 else LEFT
     state.waiting[ghost] = 1 + int(wait * state.ease)
     state.edible[ghost] = 0
 
 
-def frighten(game: PacMan, state: State) -> None:
+def frighten(game: Mazes, state: State) -> None:
     """Those in the lair are spared. The time is even, so that a ghost's first edible step is a rest."""
     state.chain = 0
     for ghost in range(GHOSTS):
@@ -41,7 +34,7 @@ def frighten(game: PacMan, state: State) -> None:
             _turn_back(game, state, ghost)
 
 
-def move(game: PacMan, state: State, rng: Random) -> None:
+def move(game: Mazes, state: State, rng: Random) -> None:
     if rng.random() < REVERSAL_CHANCE:
         state.reversals += 1
         for ghost in range(GHOSTS):
@@ -63,14 +56,14 @@ def move(game: PacMan, state: State, rng: Random) -> None:
         state.ghost_headings[ghost] = direction
 
 
-def _turn_back(game: PacMan, state: State, ghost: int) -> None:
+def _turn_back(game: Mazes, state: State, ghost: int) -> None:
     """As if it had just come from where it was going."""
     heading = int(state.ghost_headings[ghost])
     onward = int(game._onward[state.maze, state.ghost_cells[ghost], heading])
     state.ghost_headings[ghost] = opposite(heading if onward == NONE else onward)
 
 
-def _choose(game: PacMan, state: State, ghost: int, rng: Random) -> int:
+def _choose(game: Mazes, state: State, ghost: int, rng: Random) -> int:
     cell = int(state.ghost_cells[ghost])
     directions = exits_ahead(game, state, cell, int(state.ghost_headings[ghost]))
     if rng.random() < WHIMS[ghost] * state.ease:
@@ -81,7 +74,7 @@ def _choose(game: PacMan, state: State, ghost: int, rng: Random) -> int:
     return towards(game, state, cell, directions, state.cell if target == cell else target, sign)
 
 
-def _post(game: PacMan, state: State, ghost: int) -> int:
+def _post(game: Mazes, state: State, ghost: int) -> int:
     """Where a ghost heads while Pac-Man is out of its sight."""
     if ghost == GUARD:
         return _power_pill_to_guard(game, state)
@@ -93,7 +86,7 @@ def _post(game: PacMan, state: State, ghost: int) -> int:
     return int(game._junction[state.maze, junction, towards(game, state, junction, exits, chaser, -1)])
 
 
-def _power_pill_to_guard(game: PacMan, state: State) -> int:
+def _power_pill_to_guard(game: Mazes, state: State) -> int:
     """The one nearest to Pac-Man; when none is left, Pac-Man."""
     best, least = state.cell, FAR
     for place in range(game._power_pills.shape[1]):

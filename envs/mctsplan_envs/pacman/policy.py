@@ -1,23 +1,16 @@
 """The rollout policy (Pepels, Winands and Lanctot 2014): of the safe ways, one to a ghost, else to pills."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from mctsplan import Random, State, bits
 from mctsplan_envs.common.bitboards import any_of
 from mctsplan_envs.pacman.ghosts import GHOSTS
-from mctsplan_envs.pacman.tables import NONE, opposite
+from mctsplan_envs.pacman.tables import NONE, Mazes, opposite
 from mctsplan_envs.pacman.ways import FAR, beside, corridor_has_pills, distance, near_pill, towards
-
-if TYPE_CHECKING:
-    from mctsplan_envs.pacman.rules import PacMan
 
 _STRAYING = 0.2
 """The chance of any safe way, where none has pills, in place of the way to the nearest."""
 
 
-def in_corridor(game: PacMan, state: State, onward: int) -> int:
+def in_corridor(game: Mazes, state: State, onward: int) -> int:
     """Go on, unless the way back is safer, or is safe and leads to prey."""
     back, lead = opposite(state.heading), _lead(game, state, onward)
     if lead <= 0:
@@ -28,7 +21,7 @@ def in_corridor(game: PacMan, state: State, onward: int) -> int:
     return back if _lead(game, state, back) > 0 else onward
 
 
-def at_junction(game: PacMan, state: State, directions: int, rng: Random) -> int:
+def at_junction(game: Mazes, state: State, directions: int, rng: Random) -> int:
     safe, fruitful, safest, longest_lead = 0, 0, NONE, -2 * FAR
     while directions:
         direction = bits.lowest(directions)
@@ -50,7 +43,7 @@ def at_junction(game: PacMan, state: State, directions: int, rng: Random) -> int
     return towards(game, state, state.cell, safe, target, 1)
 
 
-def _lead(game: PacMan, state: State, direction: int) -> int:
+def _lead(game: Mazes, state: State, direction: int) -> int:
     """1 if Pac-Man is first at the next junction that way; else minus the steps by which a ghost is."""
     junction = int(game._junction[state.maze, state.cell, direction])
     length, lead = int(game._length[state.maze, state.cell, direction]), 1
@@ -67,7 +60,7 @@ def _lead(game: PacMan, state: State, direction: int) -> int:
     return lead
 
 
-def _prey(game: PacMan, state: State) -> int:
+def _prey(game: Mazes, state: State) -> int:
     """The cell of the nearest ghost that stays edible for long enough, or NONE."""
     best, least = NONE, FAR
     for ghost in range(GHOSTS):

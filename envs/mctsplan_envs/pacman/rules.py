@@ -21,7 +21,7 @@ from mctsplan_envs.pacman.scoring import (
     POWER_PILL,
     SPARE_LIFE,
 )
-from mctsplan_envs.pacman.tables import LEFT, NONE, WORDS, holds, opposite, tables
+from mctsplan_envs.pacman.tables import LEFT, NONE, WORDS, Mazes, holds, opposite
 from mctsplan_envs.pacman.tactics import REAL_PLAY
 from mctsplan_envs.pacman.ways import beside, exits_ahead
 
@@ -31,23 +31,18 @@ _EASE_KEPT, _LEAST_EASE = 0.9, 0.2
 
 
 @compiled(checked=False)
-class PacMan:
+class PacMan(Mazes):
     """A step is one tile, up, right, down or left. A reward is the points scored."""
 
     lookahead = 25
 
     def __init__(self, *, level: int = 1, lives: int = 3) -> None:
+        super().__init__()
         self._first_level = whole_number("level", level, 1, 99)
         self._first_lives = whole_number("lives", lives, 1, 9)
         self.action_space = spaces.Discrete(4)
         self.observation_space = planes.space()
-        maze = tables()
-        self._neighbour, self._exits, self._onward = maze.neighbour, maze.exits, maze.onward
-        self._junction, self._length, self._distance = maze.junction, maze.length, maze.distance
-        self._corridor, self._corridor_cells = maze.corridor, maze.corridor_cells
-        self._all_pills, self._power_pills = maze.pills, maze.power_pills
-        self._start, self._door = maze.start, maze.door
-        self._far_sighted = True
+        self._long_term_goals = True
 
     def initial_state(self, rng: Random) -> State:
         state = State(
@@ -104,7 +99,7 @@ class PacMan:
             more, caught = _meet_ghosts(self, state)
             prey += more
         if state.tactic != REAL_PLAY:
-            return tactics.judge(self, state, meal, prey, turned_back, caught)
+            return tactics.judge(self, state, meal, prey, turned_back, caught, self._long_term_goals)
         return _settle(self, state, meal + prey, caught)
 
     def continuation(self, state: State, action: int) -> int:
@@ -117,7 +112,7 @@ class PacMan:
         return policy.in_corridor(self, state, onward)
 
     def leaf_value(self, state: State) -> float:
-        return 0.0 if state.tactic == REAL_PLAY else tactics.outlook(self, state)
+        return 0.0 if state.tactic == REAL_PLAY else tactics.outlook(self, state, self._long_term_goals)
 
     def choose_tactic(self, state: State, last: Any, value: float) -> tuple[Hashable, ...]:
         """The answer also changes with each event that makes the last search's statistics void."""

@@ -49,6 +49,18 @@ def tables() -> Tables:
     return stacked
 
 
+class Mazes:
+    """The `Tables` as attributes, which is how compiled code reads them from the model."""
+
+    def __init__(self) -> None:
+        maze = tables()
+        self._neighbour, self._exits, self._onward = maze.neighbour, maze.exits, maze.onward
+        self._junction, self._length, self._distance = maze.junction, maze.length, maze.distance
+        self._corridor, self._corridor_cells = maze.corridor, maze.corridor_cells
+        self._all_pills, self._power_pills = maze.pills, maze.power_pills
+        self._start, self._door = maze.start, maze.door
+
+
 def opposite(direction: int) -> int:
     return direction ^ 2
 

@@ -4,17 +4,11 @@ It returns 1 if Pac-Man survives, and on top of that what the tactic values. So 
 when its survival rate is, and under the survival tactic it is that rate.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from mctsplan import State
 from mctsplan_envs.pacman.ghosts import GHOSTS
 from mctsplan_envs.pacman.scoring import FIRST_GHOST, GAME_STEPS, MAZE_STEPS, POWER_PILL
+from mctsplan_envs.pacman.tables import Mazes
 from mctsplan_envs.pacman.ways import corridor_has_pills, distance, near_pill
-
-if TYPE_CHECKING:
-    from mctsplan_envs.pacman.rules import PacMan
 
 REAL_PLAY, PILLS, HUNT, SURVIVAL = range(4)
 
@@ -34,7 +28,7 @@ _FURTHEST_PILL, _EVEN_CHASE = 70, 20
 _STEPS_TO_FINISH, _STEPS_TO_LURE = 300, 200
 
 
-def choose(game: PacMan, state: State, last: int, value: float) -> int:
+def choose(game: Mazes, state: State, last: int, value: float) -> int:
     if value < (_CALM if last == SURVIVAL else _ALARM):
         return SURVIVAL
     return HUNT if any(_slack(game, state, ghost) > 0 for ghost in range(GHOSTS)) else PILLS
@@ -52,7 +46,7 @@ def thrift(state: State) -> float:
 
 
 def judge(
-    game: PacMan, state: State, meal: int, prey: int, turned_back: bool, caught: bool
+    game: Mazes, state: State, meal: int, prey: int, turned_back: bool, caught: bool, long_term_goals: bool
 ) -> tuple[float, bool]:
     """A simulated step's reward, and whether the simulation ends. `meal` and `prey` are points."""
     state.depth += 1
@@ -62,21 +56,22 @@ def judge(
     if state.tactic != SURVIVAL:
         gain += state.urgency * _GHOST_POINT * prey
         if meal:
-            gain += state.urgency * _worth_of_meal(game, state, meal) + _worth_of_haste(state, state.depth)
+            value = _worth_of_meal(game, state, meal, long_term_goals)
+            gain += state.urgency * value + _worth_of_haste(state, state.depth)
             state.fed = True
     state.urgency *= _PATIENCE
     over = state.pills_left == 0 or state.maze_steps == MAZE_STEPS or state.steps == GAME_STEPS
     return gain + 1.0 if over else gain, over
 
 
-def outlook(game: PacMan, state: State) -> float:
+def outlook(game: Mazes, state: State, long_term_goals: bool) -> float:
     """The worth of having survived to the lookahead, with the ghosts and pills that lie beyond it."""
     worth, points = 1.0, FIRST_GHOST << state.chain
     if state.tactic == SURVIVAL:
         return worth
     for ghost in range(GHOSTS):
         slack = _slack(game, state, ghost)
-        if slack > 0 and game._far_sighted:
+        if slack > 0 and long_term_goals:
             worth += state.urgency * _GHOST_POINT * points * slack / (slack + _EVEN_CHASE)
             points *= 2
     if state.fed:
@@ -85,11 +80,11 @@ def outlook(game: PacMan, state: State) -> float:
     return worth + _worth_of_haste(state, steps)
 
 
-def _worth_of_meal(game: PacMan, state: State, meal: int) -> float:
+def _worth_of_meal(game: Mazes, state: State, meal: int, long_term_goals: bool) -> float:
     worth = _PILL_IN_A_HUNT if state.tactic == HUNT else _PILL
     if state.pills_left == 0:
         worth += _MAZE
-    if not game._far_sighted:
+    if not long_term_goals:
         return state.hunger * worth
     if not corridor_has_pills(game, state, state.cell):
         worth += _CORRIDOR
@@ -101,6 +96,6 @@ def _worth_of_haste(state: State, steps: int) -> float:
     return 0.0 if state.fed else state.hunger * _STEP_TO_FIRST_PILL * max(_FURTHEST_PILL - steps, 0)
 
 
-def _slack(game: PacMan, state: State, ghost: int) -> int:
+def _slack(game: Mazes, state: State, ghost: int) -> int:
     """By how many steps a ghost's edible time exceeds its distance."""
     return int(state.edible[ghost]) - distance(game, state, state.cell, int(state.ghost_cells[ghost]))

@@ -1,31 +1,24 @@
 """Finding the way in the present maze, for ghosts and Pac-Man alike."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from mctsplan import State, bits
-from mctsplan_envs.pacman.tables import NONE, WORDS, opposite
-
-if TYPE_CHECKING:
-    from mctsplan_envs.pacman.rules import PacMan
+from mctsplan_envs.pacman.tables import NONE, WORDS, Mazes, opposite
 
 FAR = 1_000
 
 
-def distance(game: PacMan, state: State, start: int, end: int) -> int:
+def distance(game: Mazes, state: State, start: int, end: int) -> int:
     return int(game._distance[state.maze, start, end])
 
 
-def beside(game: PacMan, state: State, cell: int, direction: int) -> int:
+def beside(game: Mazes, state: State, cell: int, direction: int) -> int:
     return int(game._neighbour[state.maze, cell, direction])
 
 
-def exits_ahead(game: PacMan, state: State, cell: int, heading: int) -> int:
+def exits_ahead(game: Mazes, state: State, cell: int, heading: int) -> int:
     return int(game._exits[state.maze, cell]) & ~(1 << opposite(heading))
 
 
-def towards(game: PacMan, state: State, cell: int, directions: int, target: int, sign: int) -> int:
+def towards(game: Mazes, state: State, cell: int, directions: int, target: int, sign: int) -> int:
     """Of a set of directions, the one that leads nearest to `target`; furthest if `sign` is -1."""
     best, least = NONE, FAR
     while directions:
@@ -37,14 +30,14 @@ def towards(game: PacMan, state: State, cell: int, directions: int, target: int,
     return best
 
 
-def corridor_has_pills(game: PacMan, state: State, cell: int) -> bool:
+def corridor_has_pills(game: Mazes, state: State, cell: int) -> bool:
     corridor, found = game._corridor[state.maze, cell], 0
     for word in range(WORDS):
         found |= int(state.pills[word] & game._corridor_cells[state.maze, corridor, word])
     return found != 0
 
 
-def near_pill(game: PacMan, state: State) -> int:
+def near_pill(game: Mazes, state: State) -> int:
     """The cell of the nearest pill that ends a run of bits. The nearest of all is seldom much nearer."""
     best, least = state.cell, FAR
     for word in range(WORDS):

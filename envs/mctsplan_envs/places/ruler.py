@@ -1,13 +1,9 @@
 """The checkers' own distances, from the data as given. Nothing here is shared with the models."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from mctsplan_envs.places.instance import Places
+from mctsplan_envs.places.instance import Places
 
 Point = Sequence[float]
 

@@ -5,18 +5,11 @@ entered nor smelt to be empty. `scented` holds the cells at which he smelt food 
 since he has entered no cell that could have held it.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan import Random, State, bits
-from mctsplan_envs.pocman.mazes import STRIDE, has
-
-if TYPE_CHECKING:
-    from mctsplan_envs.pocman.rules import PocMan
+from mctsplan_envs.pocman.mazes import STRIDE, Maze, has
 
 
 def smell(state: State) -> bool:
@@ -47,7 +40,7 @@ def is_empty(cells: NDArray[np.int32]) -> bool:
     return union == 0
 
 
-def scatter_food(model: PocMan, state: State, rng: Random) -> None:
+def scatter_food(model: Maze, state: State, rng: Random) -> None:
     """Fill each possible cell with probability ½, and add what the scents and the unfinished game demand."""
     for row in range(len(state.food)):
         state.food[row] = state.possible[row] & (rng.integers(1 << 30) | model._pills[row])

@@ -1,16 +1,9 @@
 """How ghosts move, and what PocMan senses of them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from mctsplan import Random, State
-from mctsplan_envs.pocman.mazes import EAST, NORTH, SOUTH, WEST
-
-if TYPE_CHECKING:
-    from mctsplan_envs.pocman.rules import PocMan
+from mctsplan_envs.pocman.mazes import EAST, NORTH, SOUTH, WEST, Maze
 
 ANY_WAY = 0b1111
 HEARD = 1 << 9
@@ -31,7 +24,7 @@ def all_but_back(way: int) -> int:
     return ANY_WAY ^ (1 << (way ^ 2))
 
 
-def move_ghost(model: PocMan, state: State, ghost: int, rng: Random) -> None:
+def move_ghost(model: Maze, state: State, ghost: int, rng: Random) -> None:
     """A ghost never turns back while it wanders. It forgets its heading when it chases, flees or stalls."""
     cell = int(state.ghosts[ghost])
     ways = int(model._exits[cell] & state.ghost_ways[ghost])
@@ -59,7 +52,7 @@ def _most_towards(ways: int, east: int, south: int) -> int:
     return best
 
 
-def sense_ghosts(model: PocMan, state: State) -> int:
+def sense_ghosts(model: Maze, state: State) -> int:
     """The observation's bits for the ghosts in sight and within earshot."""
     sensed = 0
     for ghost in range(len(state.ghosts)):
@@ -75,7 +68,7 @@ def sense_ghosts(model: PocMan, state: State) -> int:
     return sensed
 
 
-def displace_ghost(model: PocMan, state: State, rng: Random) -> None:
+def displace_ghost(model: Maze, state: State, rng: Random) -> None:
     """Move a ghost a few cells, or to any that it has had time to reach, unless PocMan could tell."""
     ghost = rng.integers(len(state.ghosts))
     before = cell = int(state.ghosts[ghost])

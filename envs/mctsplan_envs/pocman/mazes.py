@@ -4,11 +4,10 @@ A cell is `32 * row + column`, both counted from 1, so that a frame of walls sur
 cells is an array with a word a row and a bit a column.
 """
 
-from functools import cache
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
+
+from mctsplan import SettingError
 
 STRIDE = 32
 NORTH, EAST, SOUTH, WEST = range(4)
@@ -62,45 +61,35 @@ MAZES = {"full": (_FULL, 6), "mini": (_MINI, 4), "micro": (_MICRO, 3)}
 """Each with the distance below which a ghost notices PocMan."""
 
 
-class Maze(NamedTuple):
-    start: int
-    homes: NDArray[np.int16]
-    """[ghost]"""
-    cells: NDArray[np.int16]
-    """Those that are not walls, by their distance from the ghosts' homes."""
-    spread: NDArray[np.int16]
-    """[steps]: how many of `cells` a ghost can have reached."""
-    onward: NDArray[np.int16]
-    """[cell, direction]: where a move leads. Into a wall, it is the cell itself."""
-    exits: NDArray[np.uint8]
-    """[cell]: a bit for each open direction."""
-    sight: NDArray[np.uint8]
-    """[cell, direction]: the open cells in a line, up to a wall or the edge."""
-    plates: NDArray[np.int32]
-    """The set of cells that may hold food or a pill."""
-    pills: NDArray[np.int32]
+class Maze:
+    """One maze, as the tables that compiled code reads."""
 
+    def __init__(self, maze: str) -> None:
+        if not isinstance(maze, str) or maze not in MAZES:
+            raise SettingError(f"maze={maze!r} is not known. Choose one of {', '.join(MAZES)}.")
+        self._rows, self._ghost_range = MAZES[maze]
+        width = len(self._rows[0])
+        grid = np.full((len(self._rows) + 2, STRIDE), "#")
+        grid[1:-1, 1 : width + 1] = [list(row) for row in self._rows]
+        marks = grid.ravel()
 
-@cache
-def build_maze(name: str) -> Maze:
-    rows, _ = MAZES[name]
-    grid = np.full((len(rows) + 2, STRIDE), "#")
-    grid[1:-1, 1 : len(rows[0]) + 1] = [list(row) for row in rows]
-    marks = grid.ravel()
-    onward = _onward(marks, len(rows[0]))
-    homes = np.flatnonzero(marks == "G")
-    cells, spread = _outwards(onward, homes.tolist())
-    return Maze(
-        start=int(np.flatnonzero(marks == "P")[0]),
-        homes=homes.astype(np.int16),
-        cells=np.array(cells, np.int16),
-        spread=np.array(spread, np.int16),
-        onward=onward,
-        exits=((onward != np.arange(len(marks))[:, None]) @ [1, 2, 4, 8]).astype(np.uint8),
-        sight=_sight(marks),
-        plates=_as_set((grid == ".") | (grid == "o")),
-        pills=_as_set(grid == "o"),
-    )
+        self._start = int(np.flatnonzero(marks == "P")[0])
+        self._homes = np.flatnonzero(marks == "G").astype(np.int16)
+        """[ghost]: its first cell."""
+        self._onward = _onward(marks, width)
+        """[cell, direction]: where a move leads. Into a wall, it is the cell itself."""
+        self._exits = ((self._onward != np.arange(len(marks))[:, None]) @ [1, 2, 4, 8]).astype(np.uint8)
+        """[cell]: a bit for each open direction."""
+        self._sight = _sight(marks)
+        """[cell, direction]: the open cells in a line, up to a wall or the edge."""
+        cells, reachable = _outwards(self._onward, self._homes.tolist())
+        self._cells = np.array(cells, np.int16)
+        """The cells that are not walls, by their distance from the ghosts' homes."""
+        self._spread = np.array(reachable, np.int16)
+        """[steps]: how many of `_cells` a ghost can have reached."""
+        self._plates = _as_set((grid == ".") | (grid == "o"))
+        """The set of cells that may hold food or a pill."""
+        self._pills = _as_set(grid == "o")
 
 
 def has(cells: NDArray[np.int32], cell: int) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import Random, SettingError, State, compiled
+from mctsplan import Random, State, compiled
 from mctsplan_envs.pocman import drawing
 from mctsplan_envs.pocman.food import eat, is_empty, scatter_food, smell
 from mctsplan_envs.pocman.ghosts import (
@@ -15,7 +15,7 @@ from mctsplan_envs.pocman.ghosts import (
     move_ghost,
     sense_ghosts,
 )
-from mctsplan_envs.pocman.mazes import MAZES, build_maze, has
+from mctsplan_envs.pocman.mazes import Maze, has
 
 STEP, BUMP, FOOD, GHOST, DEATH, LAST_FOOD = -1.0, -25.0, 10.0, 25.0, -100.0, 1000.0
 _POWER_STEPS = 15
@@ -24,23 +24,16 @@ _NOT_PREFERRED = -3.0
 
 
 @compiled(checked=False)
-class PocMan:
+class PocMan(Maze):
     """Eat all the food in a maze, with ten bits to go by. An action is north, east, south or west."""
 
     partially_observed = True
     discount = 0.95
 
     def __init__(self, *, maze: str = "full") -> None:
-        if not isinstance(maze, str) or maze not in MAZES:
-            raise SettingError(f"maze={maze!r} is not known. Choose one of {', '.join(MAZES)}.")
+        super().__init__(maze)
         self.action_space = spaces.Discrete(4)
         self.observation_space = spaces.Discrete(1024)
-        self._rows, self._ghost_range = MAZES[maze]
-        built = build_maze(maze)
-        self._start, self._homes = built.start, built.homes
-        self._cells, self._spread = built.cells, built.spread
-        self._onward, self._exits, self._sight = built.onward, built.exits, built.sight
-        self._plates, self._pills = built.plates, built.pills
 
     def initial_state(self, rng: Random) -> State:
         """`ways` and `ghost_ways` have a bit for each direction that is no reversal."""

@@ -1,14 +1,8 @@
 """Preferred actions. They read the odds, which follow from the history, and never the rocks themselves."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from mctsplan import State
 from mctsplan_envs.rock_sample.codes import CHECK, EAST, NORTH, SAMPLE, SOUTH, WEST
-
-if TYPE_CHECKING:
-    from mctsplan_envs.rock_sample.rules import RockSample
+from mctsplan_envs.rock_sample.layout import Layout
 
 _PROMISING, _SURE = 0.3, 0.8
 _WESTWARD = 0.3
@@ -16,7 +10,7 @@ _WESTWARD = 0.3
 _UNWANTED = -1.5
 
 
-def next_action(model: RockSample, state: State) -> int:
+def next_action(model: Layout, state: State) -> int:
     """Head for the rock that promises most, once checks have shown it good; leave once none is promising."""
     rock = _target(model, state)
     if rock < 0:
@@ -31,7 +25,7 @@ def next_action(model: RockSample, state: State) -> int:
     return NORTH if north > 0 else SOUTH if north < 0 else EAST
 
 
-def _target(model: RockSample, state: State) -> int:
+def _target(model: Layout, state: State) -> int:
     """The nearest promising rock, with a leaning to the west, since the way out is east; or −1."""
     chosen, least = -1, 1e9
     for rock in range(model.rocks):
@@ -43,7 +37,7 @@ def _target(model: RockSample, state: State) -> int:
     return chosen
 
 
-def preference(model: RockSample, state: State, action: int) -> float:
+def preference(model: Layout, state: State, action: int) -> float:
     """After Silver and Veness: check what is in doubt, approach what is promising, sample what is good."""
     if action >= CHECK:
         return 0.0 if 0.1 < state.odds[action - CHECK] < 0.95 else _UNWANTED

@@ -5,30 +5,24 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan import Random, State, bits, compiled
-from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.rock_sample import drawing, preferences
 from mctsplan_envs.rock_sample.codes import BAD, CHECK, EAST, GOOD, NORTH, NOTHING, SAMPLE, SOUTH, WEST
-from mctsplan_envs.rock_sample.layout import place_rocks
+from mctsplan_envs.rock_sample.layout import Layout
 
 BLUNDER = -100.0
 _PRIZE, _HALF_DISTANCE = 10.0, 20.0
 
 
 @compiled(checked=False)
-class RockSample:
+class RockSample(Layout):
     """Only `state.good` is hidden. `state.odds` is each rock's probability, given the readings so far."""
 
     partially_observed = True
     discount = 0.95
 
     def __init__(self, *, size: int = 7, rocks: int | None = None, instance_seed: int | None = None) -> None:
-        self.size = whole_number("size", size, 2, 32)
-        usual = 8 if self.size == 7 else self.size
-        self.rocks = whole_number("rocks", usual if rocks is None else rocks, 1, min(self.size**2, 32))
-        self.places = place_rocks(self.size, self.rocks, instance_seed)
+        super().__init__(size, rocks, instance_seed)
         self.action_space, self.observation_space = spaces.Discrete(CHECK + self.rocks), spaces.Discrete(3)
-        self._rock_at = np.full((self.size, self.size), -1, np.int64)
-        self._rock_at[self.places[:, 0], self.places[:, 1]] = range(self.rocks)
         x, y = np.indices((self.size, self.size))[..., None]
         distances = np.hypot(x - self.places[:, 0], y - self.places[:, 1])
         self._accuracy = (1 + 2 ** (-distances / _HALF_DISTANCE)) / 2

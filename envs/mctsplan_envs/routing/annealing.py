@@ -1,13 +1,11 @@
 """Improvement of finished routes by simulated annealing."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan import Effort, Random
 from mctsplan_envs.routing.exchanges import exchange
 from mctsplan_envs.routing.fleet import (
     MOST_RETRIED,
@@ -32,10 +30,7 @@ from mctsplan_envs.routing.plan import (
 )
 from mctsplan_envs.routing.recreate import recreate
 from mctsplan_envs.routing.ruin import ENTRY, MOST_REMOVED, Log, any_stop, ruin, undo
-
-if TYPE_CHECKING:
-    from mctsplan import Effort, Random
-    from mctsplan_envs.routing.rules import Routing
+from mctsplan_envs.routing.tables import RoutingTables
 
 Actions = NDArray[np.int64]
 
@@ -44,7 +39,7 @@ _HOT, _COLD = 2.5, 0.03
 _MOVES_A_ROUND, _EXCHANGES_A_ROUND = 5, 2
 
 
-def improved(model: Routing, actions: Actions, rng: Random, effort: Effort) -> Actions:
+def improved(model: RoutingTables, actions: Actions, rng: Random, effort: Effort) -> Actions:
     """Each call cools to the same temperature. Later calls start cooler, to keep more of what was learned."""
     plan, log = _plan_of(model, actions), np.zeros(MOST_REMOVED + MOST_RETRIED, ENTRY)
     drop_faulty_routes(model, plan)
@@ -69,7 +64,7 @@ def improved(model: Routing, actions: Actions, rng: Random, effort: Effort) -> A
 
 
 def _ruin_and_recreate(
-    model: Routing, plan: Plan, log: Log, pool: Pool, missing: int, allowed: float, rng: Random
+    model: RoutingTables, plan: Plan, log: Log, pool: Pool, missing: int, allowed: float, rng: Random
 ) -> tuple[float, int]:
     """Returns the change in distance, and how many stops are missing afterwards.
 
@@ -88,7 +83,7 @@ def _ruin_and_recreate(
     return 0.0, missing
 
 
-def _plan_of(model: Routing, actions: Actions) -> Plan:
+def _plan_of(model: RoutingTables, actions: Actions) -> Plan:
     plan = empty_plan(model)
     anchor = spare_route(model, plan)
     for action in actions:
@@ -103,7 +98,7 @@ def _plan_of(model: Routing, actions: Actions) -> Plan:
     return plan
 
 
-def _actions_of(model: Routing, plan: Plan) -> Actions:
+def _actions_of(model: RoutingTables, plan: Plan) -> Actions:
     """The best plan kept. A stop that it leaves out gets a vehicle of its own."""
     actions, count = np.zeros(3 * model.size, np.int64), 0
     for route in range(model.size, len(plan)):
@@ -126,7 +121,7 @@ def _actions_of(model: Routing, plan: Plan) -> Actions:
     return actions[:count]
 
 
-def _is_neighbour(model: Routing, stop: int, other: int) -> bool:
+def _is_neighbour(model: RoutingTables, stop: int, other: int) -> bool:
     rank = 0
     while rank < model.neighbours.shape[1] and model.neighbours[stop, rank] != other:
         rank += 1

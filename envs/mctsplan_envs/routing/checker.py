@@ -1,17 +1,12 @@
 """Verifies routes against the data as given. It shares no code with the model."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from mctsplan_envs.places.ruler import ruler
-
-if TYPE_CHECKING:
-    from mctsplan_envs.routing.instance import Instance
+from mctsplan_envs.routing.instance import Instance
 
 Route = Sequence[int]
 Ruler = Callable[[int, int], float]

@@ -1,23 +1,17 @@
 """A state as an observation, as text and as a picture."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan import State
 from mctsplan_envs.places.chart import draw_frame
 from mctsplan_envs.places.distances import between
-
-if TYPE_CHECKING:
-    from mctsplan_envs.routing.rules import Routing
+from mctsplan_envs.routing.tables import RoutingTables
 
 COLUMNS = 12
 
 
-def observe(model: Routing, state: State, at: NDArray[np.float64]) -> NDArray[np.float32]:
+def observe(model: RoutingTables, state: State, at: NDArray[np.float64]) -> NDArray[np.float32]:
     """[node, column], each from 0 to 1. `at` holds the nodes' positions in the unit square."""
     nodes, dawn = np.arange(model.size), model.opens[model.depot]
     times = np.concatenate([model.opens, model.closes]) - dawn
@@ -39,7 +33,7 @@ def observe(model: Routing, state: State, at: NDArray[np.float64]) -> NDArray[np
     return np.column_stack(np.broadcast_arrays(*columns)).clip(0, 1).astype(np.float32)
 
 
-def describe(model: Routing, state: State) -> str:
+def describe(model: RoutingTables, state: State) -> str:
     instance, lines, driven = model.instance, [], 0.0
     for vehicle, path in enumerate(_paths(model, state), 1):
         lines.append(f"vehicle {vehicle}: {' → '.join(str(instance.places.label(node)) for node in path)}")
@@ -52,11 +46,11 @@ def describe(model: Routing, state: State) -> str:
     return "\n".join([*lines, ", ".join([*status, f"{state.remaining:,} to serve"])])
 
 
-def draw(model: Routing, state: State, at: NDArray[np.float64]) -> NDArray[np.uint8]:
+def draw(model: RoutingTables, state: State, at: NDArray[np.float64]) -> NDArray[np.uint8]:
     return draw_frame(at, _paths(model, state), home=model.depot)
 
 
-def _paths(model: Routing, state: State) -> list[list[int]]:
+def _paths(model: RoutingTables, state: State) -> list[list[int]]:
     """What each vehicle has driven so far. A turn that no stop took was a return to the depot."""
     visits = np.full(model.size - state.remaining + state.vehicle, model.depot)
     served = np.flatnonzero(state.turn > 0)

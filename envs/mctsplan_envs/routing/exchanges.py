@@ -1,19 +1,13 @@
 """The moves that shift long stretches, which strings of a few stops cannot: 2-opt and 2-opt*."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from mctsplan_envs.places.distances import distance
 from mctsplan_envs.routing.plan import Plan, insert, remove, retime_touched
-
-if TYPE_CHECKING:
-    from mctsplan_envs.routing.rules import Routing
+from mctsplan_envs.routing.tables import RoutingTables
 
 _CANDIDATES = 10
 
 
-def exchange(model: Routing, plan: Plan, seed: int, allowed: float) -> float:
+def exchange(model: RoutingTables, plan: Plan, seed: int, allowed: float) -> float:
     """Join a stop to a near neighbour, if a move does that for at most `allowed`. Returns its cost, or 0."""
     a = plan[seed].place
     for rank in range(min(model.neighbours.shape[1], _CANDIDATES)):
@@ -33,7 +27,7 @@ def exchange(model: Routing, plan: Plan, seed: int, allowed: float) -> float:
     return 0.0
 
 
-def _swap_tails(model: Routing, plan: Plan, a: int, b: int) -> bool:
+def _swap_tails(model: RoutingTables, plan: Plan, a: int, b: int) -> bool:
     """2-opt*: the stops after `a` and those after `b` change routes."""
     first, second = plan[a], plan[b]
     if model.timed and not (_in_time(model, plan, a, second.next) and _in_time(model, plan, b, first.next)):
@@ -48,7 +42,7 @@ def _swap_tails(model: Routing, plan: Plan, a: int, b: int) -> bool:
     return True
 
 
-def _join_heads(model: Routing, plan: Plan, a: int, b: int) -> bool:
+def _join_heads(model: RoutingTables, plan: Plan, a: int, b: int) -> bool:
     """2-opt* reversed: one route runs out to `a` and back from `b`, and the other takes both tails."""
     first, second = plan[a].route, plan[b].route
     count_a, load_a = _tail(model, plan, a)
@@ -62,7 +56,7 @@ def _join_heads(model: Routing, plan: Plan, a: int, b: int) -> bool:
     return True
 
 
-def _reverse(model: Routing, plan: Plan, a: int, b: int) -> bool:
+def _reverse(model: RoutingTables, plan: Plan, a: int, b: int) -> bool:
     """2-opt: turn round the stretch after `a` up to `b`, or after `b` up to `a`, whichever is ahead."""
     route, from_a, from_b = plan[a].route, a, b
     while from_a != b and from_b != route and from_b != a and from_a != route:
@@ -73,12 +67,12 @@ def _reverse(model: Routing, plan: Plan, a: int, b: int) -> bool:
     return True
 
 
-def _in_time(model: Routing, plan: Plan, origin: int, target: int) -> bool:
+def _in_time(model: RoutingTables, plan: Plan, origin: int, target: int) -> bool:
     drive = distance(model, plan[origin].place, plan[target].place) * model.pace
     return plan[origin].leave + drive <= plan[target].due
 
 
-def _tail(model: Routing, plan: Plan, anchor: int) -> tuple[int, float]:
+def _tail(model: RoutingTables, plan: Plan, anchor: int) -> tuple[int, float]:
     """How many stops follow `anchor`, and their load."""
     count, load, stop = 0, 0.0, plan[anchor].next
     while stop != plan[anchor].route:
@@ -86,11 +80,11 @@ def _tail(model: Routing, plan: Plan, anchor: int) -> tuple[int, float]:
     return count, load
 
 
-def _move_last(model: Routing, plan: Plan, route: int, count: int, anchor: int) -> None:
+def _move_last(model: RoutingTables, plan: Plan, route: int, count: int, anchor: int) -> None:
     for _ in range(count):
         _move(model, plan, plan[route].previous, anchor)
 
 
-def _move(model: Routing, plan: Plan, stop: int, anchor: int) -> None:
+def _move(model: RoutingTables, plan: Plan, stop: int, anchor: int) -> None:
     remove(model, plan, stop)
     insert(model, plan, stop, anchor)

@@ -4,19 +4,15 @@ The stops of surplus routes are absent until a move finds room for them. A stop 
 it is retried, until lighter ones make way for it.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan import Random
 from mctsplan_envs.routing.plan import Plan, remove
 from mctsplan_envs.routing.ruin import Log
-
-if TYPE_CHECKING:
-    from mctsplan import Random
-    from mctsplan_envs.routing.rules import Routing
+from mctsplan_envs.routing.tables import RoutingTables
 
 Pool = NDArray[Any]
 """The column `absent` begins with the missing stops. The column `weight` has an entry for each node."""
@@ -26,7 +22,7 @@ MOST_RETRIED = 8
 """The absent stops that one move tries to place."""
 
 
-def drop_faulty_routes(model: Routing, plan: Plan) -> None:
+def drop_faulty_routes(model: RoutingTables, plan: Plan) -> None:
     """Empty the late routes, then the smallest ones until the fleet suffices."""
     most = 0
     while most == 0 or plan[model.depot].count > model.fleet:
@@ -41,7 +37,7 @@ def drop_faulty_routes(model: Routing, plan: Plan) -> None:
         most = smallest
 
 
-def pool_of_absent(model: Routing, plan: Plan) -> tuple[Pool, int]:
+def pool_of_absent(model: RoutingTables, plan: Plan) -> tuple[Pool, int]:
     """The pool, and how many stops are missing."""
     pool, missing = np.zeros(model.size, _ROW), 0
     for stop in range(model.size):
@@ -62,7 +58,7 @@ def draw_retried(pool: Pool, missing: int, rng: Random) -> int:
 
 
 def log_retried(
-    model: Routing, log: Log, count: int, pool: Pool, resting: int, missing: int
+    model: RoutingTables, log: Log, count: int, pool: Pool, resting: int, missing: int
 ) -> tuple[int, int]:
     """Add the stops to retry to those removed. Returns the log's new length, and their weight."""
     burden = 0
@@ -74,7 +70,7 @@ def log_retried(
     return count, burden
 
 
-def left_out(model: Routing, plan: Plan, log: Log, count: int, pool: Pool) -> tuple[int, int]:
+def left_out(model: RoutingTables, plan: Plan, log: Log, count: int, pool: Pool) -> tuple[int, int]:
     """How many logged stops are on no route, and their weight."""
     left = burden = 0
     for index in range(count):
@@ -83,7 +79,7 @@ def left_out(model: Routing, plan: Plan, log: Log, count: int, pool: Pool) -> tu
     return left, burden
 
 
-def return_to_pool(model: Routing, plan: Plan, log: Log, count: int, pool: Pool, resting: int) -> int:
+def return_to_pool(model: RoutingTables, plan: Plan, log: Log, count: int, pool: Pool, resting: int) -> int:
     """List those stops after the resting ones. Returns how many are now missing."""
     missing = resting
     for index in range(count):

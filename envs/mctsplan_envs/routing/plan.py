@@ -6,17 +6,13 @@
 In the ring of routes the most recently touched come first, and the empty ones last.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan_envs.places.distances import distance
-
-if TYPE_CHECKING:
-    from mctsplan_envs.routing.rules import Routing
+from mctsplan_envs.routing.tables import RoutingTables
 
 Plan = NDArray[Any]
 
@@ -44,7 +40,7 @@ _FIELDS = [
 _RECORD = np.dtype((np.record, np.dtype(_FIELDS, align=True)))
 
 
-def empty_plan(model: Routing) -> Plan:
+def empty_plan(model: RoutingTables) -> Plan:
     depot = model.depot
     plan = np.zeros(2 * model.size, _RECORD)
     plan[depot].ahead = plan[depot].behind = plan[depot].next_changed = depot
@@ -59,16 +55,16 @@ def empty_plan(model: Routing) -> Plan:
     return plan
 
 
-def spare_route(model: Routing, plan: Plan) -> int:
+def spare_route(model: RoutingTables, plan: Plan) -> int:
     return plan[model.depot].ahead
 
 
-def steps_a_round(model: Routing, plan: Plan) -> int:
+def steps_a_round(model: RoutingTables, plan: Plan) -> int:
     """What a round of moves counts for in the effort: retiming takes as long as the routes are."""
     return 1 + model.size // (100 * max(plan[model.depot].count, 1)) if model.timed else 1
 
 
-def insert(model: Routing, plan: Plan, stop: int, anchor: int) -> float:
+def insert(model: RoutingTables, plan: Plan, stop: int, anchor: int) -> float:
     """Put a stop after `anchor`. Returns the change in distance, and leaves the route's times stale."""
     before, node = plan[anchor], plan[stop]
     route, after, old = before.route, before.next, before.leg
@@ -84,7 +80,7 @@ def insert(model: Routing, plan: Plan, stop: int, anchor: int) -> float:
     return before.leg + node.leg - old
 
 
-def remove(model: Routing, plan: Plan, stop: int) -> float:
+def remove(model: RoutingTables, plan: Plan, stop: int) -> float:
     """Take a stop off its route. Returns the change in distance, and leaves the route's times stale."""
     node = plan[stop]
     route, before = node.route, plan[node.previous]
@@ -103,7 +99,7 @@ def remove(model: Routing, plan: Plan, stop: int) -> float:
     return before.leg - old
 
 
-def link(model: Routing, plan: Plan, first: int, second: int) -> None:
+def link(model: RoutingTables, plan: Plan, first: int, second: int) -> None:
     node, after = plan[first], plan[second]
     node.next, after.previous = second, first
     node.leg = distance(model, node.place, after.place)
@@ -113,7 +109,7 @@ def link(model: Routing, plan: Plan, first: int, second: int) -> None:
         plan[model.depot].next_changed = first
 
 
-def touch(model: Routing, plan: Plan, route: int) -> None:
+def touch(model: RoutingTables, plan: Plan, route: int) -> None:
     if not plan[route].touched:
         plan[route].touched = True
         _queue_behind(plan, route, plan[model.depot].place)
@@ -128,7 +124,7 @@ def _queue_behind(plan: Plan, route: int, leader: int) -> None:
         plan[head.behind].ahead = plan[leader].behind = route
 
 
-def retime(model: Routing, plan: Plan, route: int) -> None:
+def retime(model: RoutingTables, plan: Plan, route: int) -> None:
     """Savelsbergh's earliest departures and latest arrivals, with which an insertion is checked in O(1)."""
     head = plan[route]
     late, clock, stop = False, head.leave + head.leg * model.pace, head.next
@@ -145,14 +141,14 @@ def retime(model: Routing, plan: Plan, route: int) -> None:
         node.due, stop = due, node.previous
 
 
-def retime_touched(model: Routing, plan: Plan) -> None:
+def retime_touched(model: RoutingTables, plan: Plan) -> None:
     route = plan[model.depot].behind
     while model.timed and plan[route].touched:
         retime(model, plan, route)
         route = plan[route].behind
 
 
-def any_late(model: Routing, plan: Plan) -> bool:
+def any_late(model: RoutingTables, plan: Plan) -> bool:
     """Where the triangle inequality fails, a route can turn late by losing a stop."""
     route = plan[model.depot].behind
     while plan[route].touched and not plan[route].late:
@@ -160,7 +156,7 @@ def any_late(model: Routing, plan: Plan) -> bool:
     return plan[route].touched
 
 
-def settle(model: Routing, plan: Plan) -> None:
+def settle(model: RoutingTables, plan: Plan) -> None:
     """End a move: no route counts as touched any more."""
     route = plan[model.depot].behind
     while plan[route].touched:
@@ -168,7 +164,7 @@ def settle(model: Routing, plan: Plan) -> None:
         route = plan[route].behind
 
 
-def keep_as_best(model: Routing, plan: Plan) -> None:
+def keep_as_best(model: RoutingTables, plan: Plan) -> None:
     """Costs only as much as the changes since the last call."""
     index = plan[model.depot].next_changed
     while index != model.depot:

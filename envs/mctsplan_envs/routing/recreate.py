@@ -1,17 +1,12 @@
 """The recreation of SISR: put each removed stop where it costs least, overlooking a place now and then."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
+from mctsplan import Random
 from mctsplan_envs.places.distances import distance
 from mctsplan_envs.routing.plan import Plan, insert, retime, spare_route
 from mctsplan_envs.routing.ruin import Log
-
-if TYPE_CHECKING:
-    from mctsplan import Random
-    from mctsplan_envs.routing.rules import Routing
+from mctsplan_envs.routing.tables import RoutingTables
 
 _BLINK = 0.01
 _NEW_ROUTE = 0.02
@@ -20,7 +15,7 @@ _ENOUGH_NEIGHBOURS = 8
 _MOST_LOOKS = 120
 
 
-def recreate(model: Routing, plan: Plan, log: Log, count: int, allowed: float, rng: Random) -> float:
+def recreate(model: RoutingTables, plan: Plan, log: Log, count: int, allowed: float, rng: Random) -> float:
     """Insert the logged stops, and return the distance that this adds.
 
     Under a finite `allowed` it gives up, returning infinity, once a stop fits nowhere or that much is spent.
@@ -44,7 +39,7 @@ def recreate(model: Routing, plan: Plan, log: Log, count: int, allowed: float, r
     return added
 
 
-def _queue(model: Routing, log: Log, count: int, rng: Random) -> None:
+def _queue(model: RoutingTables, log: Log, count: int, rng: Random) -> None:
     """Sort the stops by a rule drawn at random, with SISR's weights and, for windows, two more rules."""
     rule = rng.integers(0, 15 if model.timed else 11)
     for index in range(count):
@@ -64,7 +59,7 @@ def _queue(model: Routing, log: Log, count: int, rng: Random) -> None:
         log[at].queued, log[at].urgency = stop, urgency
 
 
-def _cheapest_anchor(model: Routing, plan: Plan, stop: int, rng: Random) -> int:
+def _cheapest_anchor(model: RoutingTables, plan: Plan, stop: int, rng: Random) -> int:
     """The record after which the stop adds the least distance; the depot if it fits nowhere."""
     least, best = _beside_neighbours(model, plan, stop, rng)
     least, best = _along_routes(model, plan, stop, least, best, rng)
@@ -74,7 +69,7 @@ def _cheapest_anchor(model: Routing, plan: Plan, stop: int, rng: Random) -> int:
     return best
 
 
-def _beside_neighbours(model: Routing, plan: Plan, stop: int, rng: Random) -> tuple[float, int]:
+def _beside_neighbours(model: RoutingTables, plan: Plan, stop: int, rng: Random) -> tuple[float, int]:
     depot, free = plan[model.depot].place, model.room - model.demands[stop]
     least, best, tried = math.inf, depot, 0
     for rank in range(model.neighbours.shape[1]):
@@ -91,7 +86,7 @@ def _beside_neighbours(model: Routing, plan: Plan, stop: int, rng: Random) -> tu
 
 
 def _along_routes(
-    model: Routing, plan: Plan, stop: int, least: float, best: int, rng: Random
+    model: RoutingTables, plan: Plan, stop: int, least: float, best: int, rng: Random
 ) -> tuple[float, int]:
     """Try the touched routes' legs to and from the depot; and whole routes, if the neighbours had no room."""
     depot, free = plan[model.depot].place, model.room - model.demands[stop]
@@ -109,7 +104,7 @@ def _along_routes(
     return least, best
 
 
-def _detour(model: Routing, plan: Plan, stop: int, anchor: int) -> float:
+def _detour(model: RoutingTables, plan: Plan, stop: int, anchor: int) -> float:
     """The distance added by serving a stop after `anchor`; infinity if that misses a window."""
     before = plan[anchor]
     after = plan[before.next]

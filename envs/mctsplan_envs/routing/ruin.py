@@ -1,17 +1,13 @@
 """The ruin of Christiaens and Vanden Berghe's SISR (2020): remove strings of stops that lie side by side."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan import Random
 from mctsplan_envs.routing.plan import Plan, insert, remove, retime_touched
-
-if TYPE_CHECKING:
-    from mctsplan import Random
-    from mctsplan_envs.routing.rules import Routing
+from mctsplan_envs.routing.tables import RoutingTables
 
 Log = NDArray[Any]
 ENTRY = np.dtype(
@@ -26,12 +22,12 @@ _LONG_ROUTE = 40
 _SPARE_ANOTHER = 0.9
 
 
-def any_stop(model: Routing, rng: Random) -> int:
+def any_stop(model: RoutingTables, rng: Random) -> int:
     node = rng.integers(0, model.size - 1)
     return node + 1 if node >= model.depot else node
 
 
-def ruin(model: Routing, plan: Plan, log: Log, seed: int, rng: Random) -> tuple[int, float]:
+def ruin(model: RoutingTables, plan: Plan, log: Log, seed: int, rng: Random) -> tuple[int, float]:
     """Remove strings near the stop `seed`. Returns how many stops it logged, and the change in distance."""
     longest = min(_LONGEST_STRING, (model.size - 1) / max(plan[model.depot].count, 1))
     strings = int(rng.uniform(1.0, 4 * _MEAN_REMOVED / (1 + longest)))
@@ -51,7 +47,7 @@ def ruin(model: Routing, plan: Plan, log: Log, seed: int, rng: Random) -> tuple[
 
 
 def _remove_string(
-    model: Routing, plan: Plan, log: Log, first_entry: int, stop: int, length: int, rng: Random
+    model: RoutingTables, plan: Plan, log: Log, first_entry: int, stop: int, length: int, rng: Random
 ) -> float:
     """Remove `length` stops around `stop`. Half the time some stops in their midst are spared."""
     route, spared, gap_at = plan[stop].route, 0, length
@@ -74,7 +70,7 @@ def _remove_string(
     return change
 
 
-def undo(model: Routing, plan: Plan, log: Log, count: int) -> None:
+def undo(model: RoutingTables, plan: Plan, log: Log, count: int) -> None:
     """Put the logged stops back where they were, wherever they are now."""
     for index in range(count):
         if plan[log[index].stop].route != model.depot:

@@ -1,37 +1,27 @@
 """Vehicle routing as a model: one vehicle after another drives from stop to stop."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from mctsplan import ProblemError, State, compiled
+from mctsplan import Effort, ProblemError, Random, State, compiled
 from mctsplan_envs.common.remarks import Readable
 from mctsplan_envs.common.wording import counted
 from mctsplan_envs.places.chart import in_unit_square, positions
-from mctsplan_envs.places.distances import between, distance, distance_tables, farthest
-from mctsplan_envs.places.instance import Places, checked_places
-from mctsplan_envs.places.neighbours import nearest_neighbours
+from mctsplan_envs.places.distances import distance
+from mctsplan_envs.places.instance import checked_places
 from mctsplan_envs.routing import drawing
 from mctsplan_envs.routing.annealing import improved
 from mctsplan_envs.routing.checker import find_fault
-from mctsplan_envs.routing.instance import LOAD_NOISE, Instance, checked_instance
+from mctsplan_envs.routing.instance import checked_instance
 from mctsplan_envs.routing.routes import Routes, total_distance
-from mctsplan_envs.routing.timing import checked_timing
+from mctsplan_envs.routing.tables import RoutingTables
 
-if TYPE_CHECKING:
-    from mctsplan import Effort, Random
-
-_NEIGHBOURS = 32
-_MOST_LISTED = 500
-"""With more nodes, listing them all at each step would cost more than improving the routes does."""
 _GREED = 10.0
 """A leg's prior weight falls with this power of its length."""
 _DEPOT_HANDICAP = 8.0
@@ -39,7 +29,7 @@ _DEPOT_HANDICAP = 8.0
 
 
 @compiled(checked=False)
-class Routing(Readable):
+class Routing(RoutingTables, Readable):
     """Serve every stop from one depot, over the least total distance.
 
     Give `points` ([node, 2]) with their `metric`, or `distances` ([from, to]). `demands`, `service` times and
@@ -55,8 +45,6 @@ class Routing(Readable):
     minimises = True
     longest_route: float | None = None
     """For the summary: a file's limit on a route's length, which the windows stand for."""
-    _cooling = 0.04
-    """The temperature at which `improve` starts at the end of a solve, over that at the beginning."""
 
     def __init__(
         self,
@@ -79,19 +67,7 @@ class Routing(Readable):
         instance = checked_instance(
             places, depot, demands, capacity, windows, service, vehicles, speed, clock
         )
-        self.instance, self.size, self.depot = instance, places.size, instance.depot
-        self.matrix, self.coordinates, self.formula = distance_tables(places)
-        self.opens, closes, self.service, grace = checked_timing(instance, self.matrix)
-        self.closes, self.pace = closes + grace, 1 / instance.speed
-        self.departure = float(self.opens[self.depot] + self.service[self.depot])
-        self.timed = bool(np.isfinite(closes).any())
-        self.demands = _summable(instance)
-        self.room = math.inf if instance.capacity is None else instance.capacity * (1 + LOAD_NOISE)
-        self.fleet = min(instance.vehicles or self.size, self.size - 1)
-        self.symmetric, self.from_points = places.symmetric, places.distances is None
-        self.neighbours = nearest_neighbours(places, _NEIGHBOURS).astype(np.uint32)
-        self.near_first = self.size > _MOST_LISTED
-        self.spacing, self.penalty = _spacing(places, self.neighbours), _penalty(places, self.depot)
+        super().__init__(instance)
         self.action_space = spaces.Discrete(self.size + self.near_first)
         self.observation_space = spaces.Box(0, 1, (self.size, drawing.COLUMNS), np.float32)
 
@@ -213,30 +189,3 @@ def _fits(model: Routing, state: State, stop: int) -> bool:
     return (
         not model.timed or state.clock + distance(model, state.here, stop) * model.pace <= model.closes[stop]
     )
-
-
-def _summable(instance: Instance) -> NDArray[np.float64]:
-    """The demands, less their last bits, so that a load is the same in whatever order it is added up."""
-    if instance.demands is None:
-        return np.zeros(instance.places.size)
-    grain = 2 * math.ulp(instance.capacity or instance.demands.sum() or 1.0)
-    return np.floor(instance.demands / grain) * grain
-
-
-def _spacing(places: Places, neighbours: NDArray[np.uint32]) -> float:
-    """The usual distance to a close neighbour: the scale of the prior and of temperatures."""
-    nodes = np.arange(places.size)
-    lengths = between(places, nodes[:, None], neighbours[:, :8])
-    if np.count_nonzero(lengths) < lengths.size / 4:  # the stops crowd at a few addresses
-        lengths = between(places, nodes[:, None], nodes[:: max(places.size // 32, 1)]) / 4
-    lengths = lengths[lengths > 0]
-    if not lengths.size:
-        return 1.0
-    # A huge number for "no way" must not set the scale.
-    return float(np.median(lengths[lengths < 1e3 * np.quantile(lengths, 0.1)]))
-
-
-def _penalty(places: Places, depot: int) -> float:
-    """More than any routes can measure: there are fewer than two legs a node."""
-    longest = 2 * farthest(places, depot) + 2 if places.distances is None else places.distances.max()
-    return float(2 * places.size * longest) or 1.0

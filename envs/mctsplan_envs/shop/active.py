@@ -6,32 +6,27 @@ that could start there before that time. Some optimal schedule can always be bui
 Each machine keeps a queue of the options that wait for it, so that a step need not look at every job.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from mctsplan import State
-    from mctsplan_envs.shop.rules import JobShop
+from mctsplan import State
+from mctsplan_envs.shop.tables import ShopTables
 
 NEVER = 2**62
 _NONE = -1
 
 
-def start_of(shop: JobShop, state: State, option: int) -> int:
+def start_of(shop: ShopTables, state: State, option: int) -> int:
     return max(state.job_ready[shop.job[option]], state.machine_ready[shop.machine[option]])
 
 
-def can_go_next(shop: JobShop, state: State, option: int) -> bool:
+def can_go_next(shop: ShopTables, state: State, option: int) -> bool:
     """For an option in the deciding machine's queue."""
     start, soonest = start_of(shop, state, option), state.soonest_end[state.machine]
     return start < soonest or start + shop.duration[option] == soonest
 
 
-def start_option(shop: JobShop, state: State, option: int) -> int:
+def start_option(shop: ShopTables, state: State, option: int) -> int:
     """Start `option` as early as possible, and find the machine that decides next. Returns when it ends."""
     operation, job, machine = shop.operation[option], shop.job[option], shop.machine[option]
     end = start_of(shop, state, option) + shop.duration[option]
@@ -48,7 +43,7 @@ def start_option(shop: JobShop, state: State, option: int) -> int:
     return end
 
 
-def join_queues(shop: JobShop, state: State, operation: int) -> None:
+def join_queues(shop: ShopTables, state: State, operation: int) -> None:
     for option in range(shop.first_option[operation], shop.first_option[operation + 1]):
         machine = shop.machine[option]
         state.slot[option] = state.queue_end[machine]
@@ -58,7 +53,7 @@ def join_queues(shop: JobShop, state: State, operation: int) -> None:
         state.soonest_end[machine] = min(state.soonest_end[machine], end)
 
 
-def choose_machine(shop: JobShop, state: State) -> None:
+def choose_machine(shop: ShopTables, state: State) -> None:
     chosen, soonest = 0, NEVER
     for machine in range(shop.machines):
         if state.soonest_end[machine] < soonest:
@@ -66,7 +61,7 @@ def choose_machine(shop: JobShop, state: State) -> None:
     state.machine = chosen
 
 
-def _leave_queue(shop: JobShop, state: State, option: int, free: int) -> None:
+def _leave_queue(shop: ShopTables, state: State, option: int, free: int) -> None:
     """Take `option` out of the queue of its machine, which from now on is ready at `free`."""
     machine = shop.machine[option]
     was_soonest = start_of(shop, state, option) + shop.duration[option] == state.soonest_end[machine]
@@ -83,7 +78,7 @@ def _leave_queue(shop: JobShop, state: State, option: int, free: int) -> None:
         state.soonest_end[machine] = soonest
 
 
-def make_active(shop: JobShop, state: State, options: NDArray[np.int64]) -> None:
+def make_active(shop: ShopTables, state: State, options: NDArray[np.int64]) -> None:
     """Overwrite any schedule's `options` with legal actions under which no operation ends later.
 
     The deciding machine takes the next operation of its sequence if it may. If not, that one starts too late
@@ -105,7 +100,7 @@ def make_active(shop: JobShop, state: State, options: NDArray[np.int64]) -> None
         start_option(shop, state, options[rank])
 
 
-def _soonest_option(shop: JobShop, state: State) -> int:
+def _soonest_option(shop: ShopTables, state: State) -> int:
     slot = shop.queue_start[state.machine]
     while True:
         option = state.queue[slot]

@@ -4,14 +4,13 @@ Tails say little about a sum over jobs, so a move cannot be estimated, only trie
 goes further than trying all, as tabu search would.
 """
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan import Effort, Random
 from mctsplan_envs.shop.graph import (
     Indices,
     Nodes,
@@ -24,23 +23,26 @@ from mctsplan_envs.shop.graph import (
     write_options,
 )
 from mctsplan_envs.shop.moves import MOVE, REACH, Moves, add_transfers, trace_critical_path
-
-if TYPE_CHECKING:
-    from mctsplan import Effort, Random
-    from mctsplan_envs.shop.rules import JobShop
+from mctsplan_envs.shop.tables import ShopTables
 
 _COOLING = 0.1
 """The last temperature of a run over the first."""
 
 
 def anneal(
-    shop: JobShop, nodes: Nodes, order: Indices, best: NDArray[np.int64], rng: Random, effort: Effort
+    shop: ShopTables,
+    nodes: Nodes,
+    order: Indices,
+    best: NDArray[np.int64],
+    lower_bound: float,
+    rng: Random,
+    effort: Effort,
 ) -> None:
     """Try moves on the critical paths of late jobs, and write the cheapest schedule seen to `best`."""
     path = np.empty(shop.operations, np.uint32)
     moves = np.empty(REACH, MOVE)
     cost = record = _weighted_tardiness(shop, nodes)
-    while record > shop.lower_bound and effort.spend(shop.step_size):
+    while record > lower_bound and effort.spend(shop.step_size):
         length = trace_critical_path(nodes, _draw_late_job(shop, nodes, rng), path, rng)
         count = _propose_moves(shop, nodes, path, length, moves, rng)
         if count == 0:
@@ -62,7 +64,7 @@ def anneal(
             write_options(nodes, order, best)
 
 
-def _draw_late_job(shop: JobShop, nodes: Nodes, rng: Random) -> Any:
+def _draw_late_job(shop: ShopTables, nodes: Nodes, rng: Random) -> Any:
     """Returns its last operation. There must be one."""
     while True:
         job = int(rng.random() * shop.jobs)
@@ -70,7 +72,9 @@ def _draw_late_job(shop: JobShop, nodes: Nodes, rng: Random) -> Any:
             return nodes[job_anchor(shop, job)].job_before
 
 
-def _propose_moves(shop: JobShop, nodes: Nodes, path: Indices, length: int, moves: Moves, rng: Random) -> int:
+def _propose_moves(
+    shop: ShopTables, nodes: Nodes, path: Indices, length: int, moves: Moves, rng: Random
+) -> int:
     """For a random operation of the path: its places on another machine, or a swap with the one before it."""
     for _ in range(length):
         index = int(rng.random() * length)
@@ -87,13 +91,13 @@ def _propose_moves(shop: JobShop, nodes: Nodes, path: Indices, length: int, move
     return 0
 
 
-def _weighted_tardiness(shop: JobShop, nodes: Nodes) -> float:
+def _weighted_tardiness(shop: ShopTables, nodes: Nodes) -> float:
     total = 0.0
     for job in range(shop.jobs):
         total += _tardiness(shop, nodes, job)
     return total
 
 
-def _tardiness(shop: JobShop, nodes: Nodes, job: int) -> float:
+def _tardiness(shop: ShopTables, nodes: Nodes, job: int) -> float:
     end = nodes[nodes[job_anchor(shop, job)].job_before].end
     return shop.weights[job] * max(end - shop.due[job], 0)

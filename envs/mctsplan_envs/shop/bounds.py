@@ -1,17 +1,13 @@
 """Lower bounds on a shop's objective, from relaxations. Times are whole ticks."""
 
-from __future__ import annotations
-
 import heapq
 import math
 from collections import defaultdict
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from mctsplan_envs.shop.rules import JobShop
+from mctsplan_envs.shop.tables import ShopTables
 
 Ticks = NDArray[np.int64]
 
@@ -19,7 +15,7 @@ _PRICING_ROUNDS = 300
 _PRICING_WORK = 10_000_000
 
 
-def makespan_bound(shop: JobShop, prices: NDArray[np.float64]) -> int:
+def makespan_bound(shop: ShopTables, prices: NDArray[np.float64]) -> int:
     longest_job = int((shop.release + shop.job_work).max())
     bound = max(longest_job, _one_machine_bound(shop, shop.work_after))
     if shop.flexible:
@@ -29,13 +25,13 @@ def makespan_bound(shop: JobShop, prices: NDArray[np.float64]) -> int:
     return -(-bound // grain) * grain
 
 
-def tardiness_bound(shop: JobShop) -> float:
+def tardiness_bound(shop: ShopTables) -> float:
     """Some job is as late as the busiest machine makes it, and it has at least the lowest weight."""
     lateness = _one_machine_bound(shop, shop.work_after - shop.due[shop.job])
     return float(shop.weights.min()) * max(lateness, 0)
 
 
-def machine_prices(shop: JobShop) -> NDArray[np.float64]:
+def machine_prices(shop: ShopTables) -> NDArray[np.float64]:
     """Prices of time, with a mean of 1, at which the cheapest options load the machines about evenly.
 
     They approach the dual solution of the linear programme that spreads the load, by multiplicative weights.
@@ -58,12 +54,12 @@ def machine_prices(shop: JobShop) -> NDArray[np.float64]:
     return best
 
 
-def _heads(shop: JobShop) -> Ticks:
+def _heads(shop: ShopTables) -> Ticks:
     """[options]: the earliest start, if its job never waits."""
     return (shop.release + shop.job_work)[shop.job] - shop.work_after - shop.shortest[shop.operation]
 
 
-def _one_machine_bound(shop: JobShop, tails: Ticks) -> int:
+def _one_machine_bound(shop: ShopTables, tails: Ticks) -> int:
     """The worst of the machines, each on its own with the operations that no other can do."""
     forced = np.diff(shop.first_option)[shop.operation] == 1
     columns = (column[forced].tolist() for column in (shop.machine, _heads(shop), shop.duration, tails))
@@ -94,7 +90,7 @@ def _preemptive_makespan(tasks: list[tuple[int, int, int]]) -> int:
     return makespan
 
 
-def _load_bound(shop: JobShop, prices: NDArray[np.float64], longest_job: int) -> int:
+def _load_bound(shop: ShopTables, prices: NDArray[np.float64], longest_job: int) -> int:
     """No machine's load and idle time exceed the makespan, so neither does any weighted mean of them."""
     heads, tails = np.full((2, shop.machines), longest_job)
     np.minimum.at(heads, shop.machine, _heads(shop))

@@ -1,25 +1,20 @@
 """A schedule under way: as an observation, as text and as pixels."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan import State
 from mctsplan_envs.shop.gantt import job_colour
-from mctsplan_envs.shop.schedule import Entry, list_by_machine
-
-if TYPE_CHECKING:
-    from mctsplan import State
-    from mctsplan_envs.shop.rules import JobShop
+from mctsplan_envs.shop.instance import Entry
+from mctsplan_envs.shop.schedule import list_by_machine
+from mctsplan_envs.shop.tables import ShopTables
 
 FEATURES = 8
 _WIDTH, _MOST_HEIGHT, _TALLEST_ROW = 640, 640, 32
 _PAPER, _LANE, _INK = 255, 238, 60
 
 
-def observe(shop: JobShop, state: State) -> NDArray[np.float32]:
+def observe(shop: ShopTables, state: State) -> NDArray[np.float32]:
     """[options, FEATURES], each from 0 to 1."""
     horizon = shop.instance.horizon * shop.ticks_a_unit or 1.0
     next_operation = state.next_operation[shop.job]
@@ -38,7 +33,7 @@ def observe(shop: JobShop, state: State) -> NDArray[np.float32]:
     return np.clip(np.stack(columns, axis=1), 0, 1).astype(np.float32)
 
 
-def describe(shop: JobShop, state: State) -> str:
+def describe(shop: ShopTables, state: State) -> str:
     instance = shop.instance
     entries = [
         Entry(instance.job_names[job], number, instance.machine_names[machine], start, end)
@@ -49,7 +44,7 @@ def describe(shop: JobShop, state: State) -> str:
     return f"{progress}, {cost}\n{list_by_machine(instance, entries)}"
 
 
-def draw(shop: JobShop, state: State) -> NDArray[np.uint8]:
+def draw(shop: ShopTables, state: State) -> NDArray[np.uint8]:
     """A Gantt chart, whose scale holds still until the schedule outgrows it."""
     row = min(max(_MOST_HEIGHT // shop.machines, 2), _TALLEST_ROW)
     margin = row // 8
@@ -65,7 +60,7 @@ def draw(shop: JobShop, state: State) -> NDArray[np.uint8]:
     return pixels
 
 
-def _started(shop: JobShop, state: State) -> list[tuple[int, int, int, float, float]]:
+def _started(shop: ShopTables, state: State) -> list[tuple[int, int, int, float, float]]:
     """The job, operation, machine, start and end of each action so far."""
     options = state.actions[: state.scheduled]
     machines, starts, ends = shop.timescale.timetable(options.tolist())

@@ -1,23 +1,17 @@
 """The permutation flow shop: all jobs pass the machines in one order, and none overtakes another."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import State, compiled
+from mctsplan import Effort, Random, State, compiled
 from mctsplan_envs.common.errors import InstanceError
 from mctsplan_envs.shop.rules import JobShop
 from mctsplan_envs.shop.schedule import Schedule
 from mctsplan_envs.shop.variant import Variant
-
-if TYPE_CHECKING:
-    from mctsplan import Effort, Random
 
 Ticks = NDArray[np.int64]
 Order = NDArray[np.int64]

@@ -10,12 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.shop.instance import Instance, Name
+from mctsplan_envs.shop.instance import Entry, Instance, Name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from mctsplan_envs.shop.schedule import Entry
 
 _INK = "#14233c"
 _HALF_BAR = 0.4

@@ -8,15 +8,12 @@ form a ring with its anchor, and so do a job's. No operation thus lacks a neighb
 `order` lists the operations so that every arc points forwards. An operation's `rank` is its place there.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:
-    from mctsplan_envs.shop.rules import JobShop
+from mctsplan_envs.shop.tables import ShopTables
 
 Nodes = NDArray[Any]
 Indices = NDArray[np.uint32]  # unsigned, which spares compiled code the test for a negative index
@@ -48,7 +45,7 @@ _NODE = np.dtype(
 )
 
 
-def build_graph(shop: JobShop, options: NDArray[np.int64]) -> tuple[Nodes, Indices]:
+def build_graph(shop: ShopTables, options: NDArray[np.int64]) -> tuple[Nodes, Indices]:
     """The graph of the schedule that starts `options` in this order."""
     nodes = np.zeros(shop.operations + shop.machines + shop.jobs, _NODE)
     order = np.empty(shop.operations, np.uint32)
@@ -76,7 +73,7 @@ def write_options(nodes: Nodes, order: Indices, options: NDArray[np.int64]) -> N
         options[rank] = nodes[order[rank]].option
 
 
-def job_anchor(shop: JobShop, job: Any) -> int:
+def job_anchor(shop: ShopTables, job: Any) -> int:
     return shop.operations + shop.machines + job
 
 
@@ -106,7 +103,7 @@ def may_lead_to(nodes: Nodes, source: Any, target: Any) -> bool:
     )
 
 
-def move(shop: JobShop, nodes: Nodes, order: Indices, option: Any, behind: Any) -> tuple[int, int]:
+def move(shop: ShopTables, nodes: Nodes, order: Indices, option: Any, behind: Any) -> tuple[int, int]:
     """Put an operation on the machine of `option`, straight after `behind`. This must close no cycle.
 
     Returns the rank from which the ends are now stale, and the rank up to which the tails are.
@@ -159,7 +156,7 @@ def _drag(nodes: Nodes, order: Indices, source: Any, target: Any) -> None:
         free += direction
 
 
-def _link(shop: JobShop, nodes: Nodes, operation: Any, option: Any, behind: Any) -> None:
+def _link(shop: ShopTables, nodes: Nodes, operation: Any, option: Any, behind: Any) -> None:
     node = nodes[operation]
     node.option, node.duration, node.machine = option, shop.duration[option], nodes[behind].machine
     node.before, node.after = behind, nodes[behind].after

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,16 @@ _KINDS = {"job": "job shop", "flow": "permutation flow shop", "open": "open shop
 Name = int | str
 Operation = dict[Name, float]
 """The duration on each machine that can do it."""
+
+
+class Entry(NamedTuple):
+    """One operation of a schedule."""
+
+    job: Name
+    operation: int
+    machine: Name
+    start: float
+    end: float
 
 
 @dataclass(frozen=True, eq=False)

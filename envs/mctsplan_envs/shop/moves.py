@@ -1,17 +1,13 @@
 """The neighbours of a schedule: moves of the operations on a critical path."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan import Random
 from mctsplan_envs.shop.graph import Indices, Nodes, may_lead_to
-
-if TYPE_CHECKING:
-    from mctsplan import Random
-    from mctsplan_envs.shop.rules import JobShop
+from mctsplan_envs.shop.tables import ShopTables
 
 Moves = NDArray[Any]
 MOVE = np.dtype((np.record, [("option", np.uint32), ("behind", np.uint32)]), align=True)
@@ -62,7 +58,9 @@ def add_shifts(
     return count
 
 
-def add_transfers(shop: JobShop, nodes: Nodes, operation: Any, option: Any, moves: Moves, count: int) -> int:
+def add_transfers(
+    shop: ShopTables, nodes: Nodes, operation: Any, option: Any, moves: Moves, count: int
+) -> int:
     """List the places on the machine of `option` that can be best (Mastrolilli and Gambardella 2000).
 
     The operation gains nothing by passing one that ends before it is ready, nor by waiting for one whose tail

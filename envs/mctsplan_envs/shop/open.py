@@ -1,22 +1,16 @@
 """The open shop: a job's operations run one at a time, in any order."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import State, compiled
+from mctsplan import Random, State, compiled
 from mctsplan_envs.common.errors import InstanceError
 from mctsplan_envs.shop.rules import JobShop
 from mctsplan_envs.shop.schedule import Schedule
 from mctsplan_envs.shop.variant import Variant
-
-if TYPE_CHECKING:
-    from mctsplan import Random
 
 _MOST_OPERATIONS = 10_000
 """Each step looks at all of them."""

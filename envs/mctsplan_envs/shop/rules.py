@@ -1,17 +1,15 @@
 """The job shop as a model: a schedule is built one operation at a time."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import ProblemError, State, compiled
+from mctsplan import Effort, ProblemError, Random, State, compiled
 from mctsplan_envs.common.remarks import Readable
 from mctsplan_envs.shop import bounds, drawing
 from mctsplan_envs.shop.active import (
@@ -28,22 +26,17 @@ from mctsplan_envs.shop.dispatching import dispatched
 from mctsplan_envs.shop.graph import build_graph
 from mctsplan_envs.shop.instance import make_instance
 from mctsplan_envs.shop.schedule import Schedule
+from mctsplan_envs.shop.tables import ShopTables
 from mctsplan_envs.shop.tabu import tabu_search
-from mctsplan_envs.shop.timescale import Timescale
-
-if TYPE_CHECKING:
-    from mctsplan import Effort, Random
 
 # What the prior adds to a log-weight for each mean duration's worth of these.
 _WORK_LEFT, _OWN_DURATION, _WASTE = 1.0, -2.0, -40.0
 _IDLING, _IDLING_UNDER_DUE_DATES = -16.0, -40.0
 _URGENCY = 8.0
-_OPERATIONS_A_STEP = 2000
-"""A move in a larger shop counts as several steps of effort."""
 
 
 @compiled(checked=False)
-class JobShop(Readable):
+class JobShop(ShopTables, Readable):
     """Jobs, each a chain of operations, share machines that do one operation at a time.
 
     An action starts an operation as early as possible on a machine. Actions number these pairs, the options,
@@ -70,48 +63,14 @@ class JobShop(Readable):
         weights: Any = None,
     ) -> None:
         instance = make_instance(jobs, objective=objective, release=release, due=due, weights=weights)
-        self.instance, self.timescale, self.summary = instance, Timescale(instance), instance.summary
+        super().__init__(instance)
+        self.summary = instance.summary
         self.labels: tuple[str, ...] = ()  # [operations], as a spreadsheet calls them
-        self.jobs, self.machines = len(instance.job_names), len(instance.machine_names)
-        self.operations = len(instance.job)
-        self.flexible, self.tardiness = instance.flexible, objective == "tardiness"
-        self.ticks_a_unit = self.timescale.ticks_a_unit
-        self._lay_out_options()
-        self._lay_out_jobs()
-        self._prepare_search()
+        self._prepare_bounds()
         self.action_space = spaces.Discrete(len(self.duration))
         self.observation_space = spaces.Box(0, 1, (len(self.duration), drawing.FEATURES), np.float32)
 
-    def _lay_out_options(self) -> None:
-        """`operation`, `job`, `machine` and `duration` have an item an option. All times are in ticks."""
-        instance = self.instance
-        self.first_option = instance.first_option
-        self.operation = np.repeat(np.arange(self.operations, dtype=np.uint32), np.diff(self.first_option))
-        self.job = instance.job[self.operation].astype(np.uint32)
-        self.machine = instance.machine.astype(np.uint32)
-        self.duration = self.timescale.ticks(instance.duration)
-        self.shortest = np.minimum.reduceat(self.duration, self.first_option[:-1])  # [operations]
-        self.queue_start = np.cumsum([0, *np.bincount(instance.machine)[:-1]], dtype=np.int64)  # [machines]
-
-    def _lay_out_jobs(self) -> None:
-        instance = self.instance
-        self.first_operation = instance.first_operation
-        self.release, self.due = self.timescale.ticks(instance.release), self.timescale.ticks(instance.due)
-        self.weights = instance.weights
-        self.first_release = int(self.release.min())
-        self.job_work = np.add.reduceat(self.shortest, self.first_operation[:-1])
-        done = np.cumsum(self.shortest)
-        self.work_after = done[self.first_operation[1:] - 1][self.job] - done[self.operation]  # [options]
-
-    def _prepare_search(self) -> None:
-        self.mean_duration = float(self.shortest.mean()) or 1.0
-        mean_weight = float(self.weights.mean()) or 1.0
-        self.log_weights = np.log(self.weights / mean_weight + 1e-6)
-        forced = np.diff(self.first_option) == 1
-        self.forced_work = np.where(forced[self.operation], self.duration, 0)  # [options]
-        # Heat that suits a fixed routing would scatter flexible operations over slow machines.
-        self.temperature = 5 ** float(forced.mean()) * self.mean_duration * mean_weight
-        self.step_size = 1 + self.operations // _OPERATIONS_A_STEP
+    def _prepare_bounds(self) -> None:
         prices = bounds.machine_prices(self)
         costs = prices[self.machine] * self.duration
         self.waste = costs - np.minimum.reduceat(costs, self.first_option[:-1])[self.operation]
@@ -198,9 +157,9 @@ class JobShop(Readable):
             return actions
         nodes, order = build_graph(self, actions)
         if self.tardiness:
-            anneal(self, nodes, order, actions, rng, effort)
+            anneal(self, nodes, order, actions, self.lower_bound, rng, effort)
         else:
-            tabu_search(self, nodes, order, actions, rng, effort)
+            tabu_search(self, nodes, order, actions, self.lower_bound, rng, effort)
         make_active(self, state, actions)
         return actions
 

@@ -5,28 +5,20 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from mctsplan_envs.common.remarks import Answer, remark_lines, titled
 from mctsplan_envs.shop.checker import check_schedule
 from mctsplan_envs.shop.gantt import plot_gantt
-from mctsplan_envs.shop.instance import Instance, Name
+from mctsplan_envs.shop.instance import Entry, Instance, Name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_LINES = 20
 _LINE_WIDTH = 100
-
-
-class Entry(NamedTuple):
-    job: Name
-    operation: int
-    machine: Name
-    start: float
-    end: float
 
 
 @dataclass(frozen=True)

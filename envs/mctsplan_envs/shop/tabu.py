@@ -1,13 +1,12 @@
 """Tabu search for the makespan."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan import Effort, Random
 from mctsplan_envs.shop.active import NEVER
 from mctsplan_envs.shop.graph import (
     Indices,
@@ -27,10 +26,7 @@ from mctsplan_envs.shop.moves import (
     add_transfers,
     trace_critical_path,
 )
-
-if TYPE_CHECKING:
-    from mctsplan import Effort, Random
-    from mctsplan_envs.shop.rules import JobShop
+from mctsplan_envs.shop.tables import ShopTables
 
 Bans = NDArray[np.int64]
 """The step until which one node may not come before another, by a hash of the pair."""
@@ -42,7 +38,13 @@ _SHORTEST_BAN, _LONGEST_BAN = 0.3, 1.7
 
 
 def tabu_search(
-    shop: JobShop, nodes: Nodes, order: Indices, best: NDArray[np.int64], rng: Random, effort: Effort
+    shop: ShopTables,
+    nodes: Nodes,
+    order: Indices,
+    best: NDArray[np.int64],
+    lower_bound: float,
+    rng: Random,
+    effort: Effort,
 ) -> None:
     """Take the most promising move again and again, and write the shortest schedule seen to `best`."""
     path = np.empty(shop.operations, np.uint32)
@@ -56,7 +58,7 @@ def tabu_search(
             write_options(nodes, order, best)
         length = trace_critical_path(nodes, last, path, rng)
         count = _list_moves(shop, nodes, path, length, moves, rng)
-        if record <= shop.lower_bound or count == 0:
+        if record <= lower_bound or count == 0:
             break
         step += 1
         chosen = moves[_choose_move(shop, nodes, moves, count, bans, step, record, rng)]
@@ -69,7 +71,7 @@ def tabu_search(
         update_tails(nodes, order, stale_tails)
 
 
-def _last_to_end(shop: JobShop, nodes: Nodes, rng: Random) -> Any:
+def _last_to_end(shop: ShopTables, nodes: Nodes, rng: Random) -> Any:
     """Ties are broken at random."""
     last, ties = nodes[job_anchor(shop, 0)].job_before, 1
     for job in range(1, shop.jobs):
@@ -81,7 +83,7 @@ def _last_to_end(shop: JobShop, nodes: Nodes, rng: Random) -> Any:
     return last
 
 
-def _list_moves(shop: JobShop, nodes: Nodes, path: Indices, length: int, moves: Moves, rng: Random) -> int:
+def _list_moves(shop: ShopTables, nodes: Nodes, path: Indices, length: int, moves: Moves, rng: Random) -> int:
     """Shifts within each block, a run of the path on one machine; and transfers to other machines."""
     count, last = as_int64(0), as_int64(0)
     while last < length:
@@ -105,7 +107,7 @@ def _list_moves(shop: JobShop, nodes: Nodes, path: Indices, length: int, moves: 
 
 
 def _choose_move(
-    shop: JobShop, nodes: Nodes, moves: Moves, count: int, bans: Bans, step: int, record: int, rng: Random
+    shop: ShopTables, nodes: Nodes, moves: Moves, count: int, bans: Bans, step: int, record: int, rng: Random
 ) -> int:
     """The most promising move that is not banned or may beat the `record`; failing that, any."""
     chosen, least, ties = -1, as_int64(NEVER), 0

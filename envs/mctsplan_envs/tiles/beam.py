@@ -1,21 +1,17 @@
 """Beam search for the rest of a game: a layer keeps the distinct boards of best score plus outlook."""
 
-from __future__ import annotations
-
 import heapq
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan import Effort
 from mctsplan_envs.tiles import bitboard
 from mctsplan_envs.tiles.bitboard import GROUP, WORDS, Board
 from mctsplan_envs.tiles.outlook import Outlook, colours_worth, column_worth
 from mctsplan_envs.tiles.pace import Pace, progress
 from mctsplan_envs.tiles.scoring import Tariff, end_points
-
-if TYPE_CHECKING:
-    from mctsplan import Effort
 
 Numbers = NDArray[np.int64]
 

@@ -1,19 +1,13 @@
 """Improving a game: keep its opening and search for a better ending, from later and later moves."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from mctsplan import Effort, Random
 from mctsplan_envs.tiles import beam, bitboard
 from mctsplan_envs.tiles.beam import Numbers, Position
 from mctsplan_envs.tiles.outlook import draw_outlook
 from mctsplan_envs.tiles.pace import pace_for
 from mctsplan_envs.tiles.scoring import Tariff, end_points
-
-if TYPE_CHECKING:
-    from mctsplan import Effort, Random
 
 _EXPLORING = 0.25
 """The share of a solve in which the first search keeps no opening."""

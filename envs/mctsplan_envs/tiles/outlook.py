@@ -4,18 +4,14 @@ It is the sum of a term for the colours' counts and a term for each column, so t
 The weights are in points. They come from an evolution strategy on random 15 × 15 boards of five colours.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan import Random
 from mctsplan_envs.tiles.bitboard import PLANES, RIGHT, UP, Board, count_bits, linked, tiles_in, tiles_of
 from mctsplan_envs.tiles.scoring import Tariff
-
-if TYPE_CHECKING:
-    from mctsplan import Random
 
 _JITTER = 0.4
 

@@ -1,11 +1,8 @@
 """How much work one call of `improve` does. A trial is one move tried and valued."""
 
-from __future__ import annotations
+from typing import NamedTuple
 
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from mctsplan import Effort
+from mctsplan import Effort
 
 _SHARE_A_MOVE = 1 / 4000
 """A call takes at most this share of the solve for each move: dozens of narrow beams beat a few wide ones."""

@@ -1,15 +1,13 @@
 """The rules of SameGame, Clickomania and Bubble Breaker, which differ only in their scoring."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import ProblemError, State, compiled
+from mctsplan import Effort, ProblemError, Random, State, compiled
 from mctsplan_envs.common.remarks import Readable
 from mctsplan_envs.common.wording import counted
 from mctsplan_envs.tiles import bitboard, checker, drawing, improvement, scoring
@@ -17,9 +15,6 @@ from mctsplan_envs.tiles.beam import Position
 from mctsplan_envs.tiles.bitboard import GROUP, Board
 from mctsplan_envs.tiles.instance import checked_rows, colours_of
 from mctsplan_envs.tiles.moves import Moves
-
-if TYPE_CHECKING:
-    from mctsplan import Effort, Random
 
 _CONCEDE = 0
 """The one action on a board that starts without a group: a model must offer some action."""

@@ -1,18 +1,18 @@
 """Chained Lin–Kernighan (Martin, Otto and Felten, 1991): kick the tour, repair it, keep it or go back."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan import Effort, Random
 from mctsplan_envs.places.distances import distance
-from mctsplan_envs.tsp.lin_kernighan import MOST_MOVES, NO_CITY, candidate, chain_moves
+from mctsplan_envs.tsp.lin_kernighan import candidate, chain_moves
 from mctsplan_envs.tsp.ring import (
     BACKWARDS,
     FORWARDS,
+    NO_CITY,
     Ring,
     beside,
     city_at,
@@ -22,10 +22,7 @@ from mctsplan_envs.tsp.ring import (
     reorder,
     wrapped,
 )
-
-if TYPE_CHECKING:
-    from mctsplan import Effort, Random
-    from mctsplan_envs.tsp.rules import TSP
+from mctsplan_envs.tsp.tables import MOST_MOVES, TourTables
 
 _WALK = 25
 """Steps between one cut of a kick and the next."""
@@ -47,7 +44,7 @@ class Queue(NamedTuple):
     """_FIRST and _COUNT, in the circular `cities`."""
 
 
-def shorten(model: TSP, order: NDArray[np.int32], rng: Random, effort: Effort) -> NDArray[np.int32]:
+def shorten(model: TourTables, order: NDArray[np.int32], rng: Random, effort: Effort) -> NDArray[np.int32]:
     """The shortest tour through these cities that is found before `effort` is spent."""
     if len(order) < 3:
         return order
@@ -76,7 +73,7 @@ def shorten(model: TSP, order: NDArray[np.int32], rng: Random, effort: Effort) -
     return best.order
 
 
-def _descend(model: TSP, ring: Ring, queue: Queue, chain: NDArray[np.int64], effort: Effort) -> float:
+def _descend(model: TourTables, ring: Ring, queue: Queue, chain: NDArray[np.int64], effort: Effort) -> float:
     """Begin chains at the queue's cities until it is empty. Returns their gain."""
     total = 0.0
     while queue.span[_COUNT] and effort.spend():
@@ -93,7 +90,7 @@ def _descend(model: TSP, ring: Ring, queue: Queue, chain: NDArray[np.int64], eff
     return total
 
 
-def _choose_cuts(model: TSP, ring: Ring, cuts: NDArray[np.int64], rng: Random) -> None:
+def _choose_cuts(model: TourTables, ring: Ring, cuts: NDArray[np.int64], rng: Random) -> None:
     """Four different places, in rising order."""
     size = len(ring.order)
     city, far = city_at(ring, rng.integers(size)), rng.random() < _FAR_KICKS
@@ -109,14 +106,14 @@ def _choose_cuts(model: TSP, ring: Ring, cuts: NDArray[np.int64], rng: Random) -
         cuts[slot] = place
 
 
-def _walk(model: TSP, city: int, rng: Random) -> int:
+def _walk(model: TourTables, city: int, rng: Random) -> int:
     """A random walk along candidate edges (Applegate, Cook and Rohe, 2003)."""
     for _ in range(_WALK):
         city = candidate(model, city, rng.integers(model.candidates.shape[1]))
     return city
 
 
-def _end_of_long_leg(model: TSP, ring: Ring, rng: Random) -> int:
+def _end_of_long_leg(model: TourTables, ring: Ring, rng: Random) -> int:
     """Where the longest of some random legs ends."""
     end, longest = 0, -1.0
     for _ in range(_LEGS_COMPARED):
@@ -134,7 +131,7 @@ def _is_among(place: int, cuts: NDArray[np.int64], count: int) -> bool:
     return found
 
 
-def _double_bridge(model: TSP, ring: Ring, queue: Queue, cuts: NDArray[np.int64]) -> float:
+def _double_bridge(model: TourTables, ring: Ring, queue: Queue, cuts: NDArray[np.int64]) -> float:
     """Make the pieces A B C D into A D C B, which no chain can undo at once. Returns the added length."""
     added = 0.0
     for cut in range(4):
@@ -148,7 +145,7 @@ def _double_bridge(model: TSP, ring: Ring, queue: Queue, cuts: NDArray[np.int64]
     return added
 
 
-def new_ring(model: TSP, order: NDArray[np.int32]) -> Ring:
+def new_ring(model: TourTables, order: NDArray[np.int32]) -> Ring:
     ring = Ring(np.empty(len(order), np.int32), np.zeros(model.size, np.int32), np.zeros(_JOURNAL, np.int64))
     for place in range(len(order)):
         ring.order[place], ring.place[order[place]] = order[place], place

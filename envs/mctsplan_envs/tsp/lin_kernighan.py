@@ -6,9 +6,7 @@ from its even end to its odd end, which is the direction of travel when distance
 the one kind of move that turns no piece round is made.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +15,7 @@ from mctsplan_envs.places.distances import distance
 from mctsplan_envs.tsp.ring import (
     BACKWARDS,
     FORWARDS,
+    NO_CITY,
     Ring,
     beside,
     commit,
@@ -26,36 +25,27 @@ from mctsplan_envs.tsp.ring import (
     steps,
     undo,
 )
-
-if TYPE_CHECKING:
-    from mctsplan_envs.tsp.rules import TSP
-
-MOST_MOVES = 30
-"""In one chain."""
-NO_CITY = -1
+from mctsplan_envs.tsp.tables import TourTables
 
 Move = tuple[int, int, int, int]
 """t3, t4, t5 and t6. In a 2-opt move t5 is NO_CITY and t6 is t4."""
 
 
-def chain_length(size: int, symmetric: bool) -> int:
-    """Long chains find more at once. Where there is time for many kicks, they mostly undo them."""
-    return min(max(size // 400, 6), MOST_MOVES) if symmetric else MOST_MOVES
-
-
-def candidate(model: TSP, city: int, rank: int) -> Any:
+def candidate(model: TourTables, city: int, rank: int) -> Any:
     """As an int64, like every other city: each further type would be compiled for again."""
     return np.int64(model.candidates[city, rank])
 
 
-def cost(model: TSP, a: int, b: int) -> float:
+def cost(model: TourTables, a: int, b: int) -> float:
     """The distance less a toll at each end. Every tour pays the same tolls, so gains are unchanged."""
     if model.symmetric:
         return distance(model, a, b)
     return distance(model, a, b) - model.leaving[a] - model.entering[b]
 
 
-def chain_moves(model: TSP, ring: Ring, chain: NDArray[np.int64], t1: int, t2: int) -> tuple[float, int]:
+def chain_moves(
+    model: TourTables, ring: Ring, chain: NDArray[np.int64], t1: int, t2: int
+) -> tuple[float, int]:
     """Shorten the tour by moves that begin by taking out (t1, t2), or leave it as it was.
 
     Returns the gain and the number of moves kept. `chain` is [move, 5]: it receives their t2 to t6.
@@ -78,7 +68,7 @@ def chain_moves(model: TSP, ring: Ring, chain: NDArray[np.int64], t1: int, t2: i
 
 
 def _best_move(
-    model: TSP, ring: Ring, chain: NDArray[np.int64], made: int, t1: int, t2: int, gain: float
+    model: TourTables, ring: Ring, chain: NDArray[np.int64], made: int, t1: int, t2: int, gain: float
 ) -> tuple[float, Move]:
     """The first move that shortens the tour, or else the one with most gain before (t6, t1) is put in."""
     way = FORWARDS if beside(ring, t1, FORWARDS) == t2 else BACKWARDS
@@ -111,7 +101,7 @@ def _best_move(
     return most, best
 
 
-def _sides_of_t6(model: TSP, to_t5: int, to_t3: int, side4: int, t5_is_t1: bool) -> tuple[int, int]:
+def _sides_of_t6(model: TourTables, to_t5: int, to_t3: int, side4: int, t5_is_t1: bool) -> tuple[int, int]:
     """The first and last side of t5 (−1 before it, 1 after) on which t6 closes a tour; or (1, −1)."""
     if side4 < 0:  # t4 … t2 t3 … t1 is a path, and t6 lies towards t4 on it
         if t5_is_t1 or to_t3 - 2 <= to_t5 <= to_t3:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 FORWARDS, BACKWARDS = 1, -1
+NO_CITY = -1
 
 
 class Ring(NamedTuple):

@@ -1,32 +1,27 @@
 """The travelling salesman problem, as a choice of the next city."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from mctsplan import State, compiled
+from mctsplan import Effort, Random, State, compiled
 from mctsplan_envs.common.remarks import Readable
 from mctsplan_envs.common.wording import counted
 from mctsplan_envs.places.chart import draw_frame, in_unit_square, positions
-from mctsplan_envs.places.distances import between, distance, distance_tables
+from mctsplan_envs.places.distances import between, distance
 from mctsplan_envs.places.instance import checked_places
-from mctsplan_envs.tsp.bounds import MOST_EXACT, shortest_length, tolls
-from mctsplan_envs.tsp.candidates import candidate_edges
+from mctsplan_envs.tsp.bounds import MOST_EXACT, shortest_length
 from mctsplan_envs.tsp.checker import check_tour, rejected
 from mctsplan_envs.tsp.kicks import shorten
-from mctsplan_envs.tsp.lin_kernighan import NO_CITY, chain_length, cost
+from mctsplan_envs.tsp.lin_kernighan import cost
+from mctsplan_envs.tsp.ring import NO_CITY
+from mctsplan_envs.tsp.tables import TourTables
 from mctsplan_envs.tsp.tour import Tour, make_tour
-from mctsplan_envs.tsp.twins import find_twins, only
-
-if TYPE_CHECKING:
-    from mctsplan import Effort, Random
 
 HOME = 0
 MOST_LISTED = 500
@@ -36,7 +31,7 @@ _GREED, _LEAST_LEG = 8.0, 0.1
 
 
 @compiled(checked=False)
-class TSP(Readable):
+class TSP(TourTables, Readable):
     """Leave city 0, visit every other city once and come back, by the shortest way.
 
     An action is the next city, and its reward is minus the distance. Beyond 500 cities only those nearby are
@@ -56,35 +51,20 @@ class TSP(Readable):
         rounding: str | None = None,
         names: Iterable[Any] | None = None,
     ) -> None:
-        self.places = places = checked_places(points, distances, metric, names, rounding)
-        self.size, self.symmetric = places.size, places.symmetric
+        super().__init__(checked_places(points, distances, metric, names, rounding))
         self.first_shown = HOME  # where answers begin: a spreadsheet's depot may be on any row
         kind = "travelling salesman" if self.symmetric else "asymmetric travelling salesman"
         self.summary = f"{kind}, {counted(self.size, 'city', 'cities')}"
         self.action_space = spaces.Discrete(self.size + (self.size > MOST_LISTED))
         self.observation_space = spaces.Box(0, 1, (self.size, 4), np.float32)
-        self.matrix, self.coordinates, self.formula = distance_tables(places)
-        self.leaving, self.entering, self.passing = tolls(places)
         self.least_length = self._least_length()
         self.city_keys = np.random.default_rng(0).integers(2**63, size=self.size)
-        self.eldest, self.younger = find_twins(places)
-        self.candidates, self.candidate_costs = self._candidates()
-        self.chain_length = chain_length(self.size, self.symmetric)
-        legs = self.candidate_costs[:, :3]
-        self.usual_leg = float(np.median(legs[legs > 0])) if (legs > 0).any() else 1.0
-        self.noise = 1e-7 * self.usual_leg  # a smaller gain may be a rounding error
 
     def _least_length(self) -> float:
         if self.size <= MOST_EXACT:
             return shortest_length(self.matrix)
         length = float(self.passing.sum())
         return float(math.ceil(length)) if self.places.whole else length
-
-    def _candidates(self) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
-        """Only an eldest twin is a candidate, and twins have the same ones."""
-        spots, spot_of = np.unique(self.eldest, return_inverse=True)
-        ends, costs = candidate_edges(only(self.places, spots, self.matrix), self.leaving, self.entering)
-        return spots[ends[spot_of]].astype(np.int32), costs[spot_of]
 
     def initial_state(self, rng: Random) -> State:
         """`came_from` is NO_CITY for a city yet to be entered. `ahead` sums `passing` over those but HOME."""

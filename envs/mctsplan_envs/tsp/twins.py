@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan_envs.places.instance import Places
-from mctsplan_envs.tsp.lin_kernighan import NO_CITY
+from mctsplan_envs.tsp.ring import NO_CITY
 
 
 def find_twins(places: Places) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -1,24 +1,17 @@
 """The shop floor as text, and the work done so far as a Gantt chart."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan import State
 from mctsplan_envs.shop.gantt import job_colour
-from mctsplan_envs.uncertain_shop.floor import NONE
-
-if TYPE_CHECKING:
-    from mctsplan_envs.uncertain_shop.rules import UncertainShop
+from mctsplan_envs.uncertain_shop.tables import NONE, UncertainShopTables
 
 _WIDTH, _HEIGHT = 720, 360
 _INK, _CHOOSING = (20, 35, 60), (255, 243, 205)
 
 
-def describe(shop: UncertainShop, state: State) -> str:
+def describe(shop: UncertainShopTables, state: State) -> str:
     jobs, machines = shop.instance.job_names, shop.instance.machine_names
     lines = [f"time {state.time:,.10g}, {state.unfinished:,} of {shop.operations:,} operations unfinished"]
     for machine, operation in enumerate(state.running):
@@ -33,7 +26,7 @@ def describe(shop: UncertainShop, state: State) -> str:
     return "\n".join(lines)
 
 
-def draw(shop: UncertainShop, state: State) -> NDArray[np.uint8]:
+def draw(shop: UncertainShopTables, state: State) -> NDArray[np.uint8]:
     """A row a machine and a colour a job. The line is the present, and the tinted row is to choose."""
     row = 2 * max(_HEIGHT // (2 * shop.machines), 2)  # even: video encoders refuse an odd height
     pixels = np.full((shop.machines, row, _WIDTH, 3), 255, np.uint8)

@@ -1,47 +1,21 @@
-"""Playing an episode on durations that are fixed beforehand, and hidden from the policy."""
+"""Checking an episode that a user's policy plays: each of its actions, and the schedule that results."""
 
-from __future__ import annotations
-
-import copy
-from collections.abc import Callable
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import Any
 
 from mctsplan import SettingError, State
-from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.shop.instance import make_instance
 from mctsplan_envs.shop.schedule import Schedule, checked_schedule
-
-if TYPE_CHECKING:
-    from mctsplan_envs.uncertain_shop.rules import UncertainShop
+from mctsplan_envs.uncertain_shop.tables import UncertainShopTables
 
 
-def play_episode(shop: UncertainShop, policy: Callable[[State], int], seed: int | None) -> Schedule:
-    if not callable(policy):
-        raise SettingError(f"policy={policy!r} cannot be called. Give a function from a state to an action.")
-    generator = np.random.default_rng(None if seed is None else whole_number("seed", seed, 0))
-    last_stages = shop.distribution.draw(generator, shop.operations)
-    # Only this copy knows the durations. The policy, and any planner in it, has the shop itself.
-    world: Any = copy.copy(shop)
-    world.ends_now = lambda operation, stage, rng: bool(stage == last_stages[operation])
-
-    state, done = shop.initial_state(), False
-    while not done:
-        _, done = world.step(state, _choice(shop, policy, state), None)
-    return _schedule(shop, state, shop.duration * shop.factors[last_stages])
-
-
-def _choice(shop: UncertainShop, policy: Callable[[State], int], state: State) -> int:
-    out = np.empty(shop.jobs + 1, np.int64)
-    legal, action = out[: shop.legal_actions(state, out)].tolist(), policy(state.copy())
+def require_legal(action: Any, legal: list[int], state: State) -> int:
     if not isinstance(action, Integral) or action not in legal:
         raise SettingError(f"The policy returned {action!r} at time {state.time:g}. Return one of {legal}.")
     return int(action)
 
 
-def _schedule(shop: UncertainShop, state: State, durations: Any) -> Schedule:
+def checked_record(shop: UncertainShopTables, state: State, durations: Any) -> Schedule:
     """The record of a finished episode, checked against the durations that were drawn."""
     drawn = iter(durations.tolist())
     jobs = {

@@ -8,20 +8,15 @@ drawn whether it does. With factors 0.6, 1 and 1.4, equally likely, and a stated
                ends: 1/3  ends: 1/2   ends
 """
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from mctsplan import Random, State
-    from mctsplan_envs.uncertain_shop.rules import UncertainShop
+from mctsplan import Random, State
+from mctsplan_envs.uncertain_shop.tables import NONE, UncertainShopTables
 
-NONE = -1
 _MULTIPLIER, _LOW_63_BITS = 0x5851F42D4C957F2D, 2**63 - 1
 
 
-def run_to_next_choice(shop: UncertainShop, state: State, rng: Random) -> bool:
+def run_to_next_choice(shop: UncertainShopTables, state: State, rng: Random) -> bool:
     """Let the shop work until a machine has a choice. Returns whether all the work is done instead."""
     while state.unfinished:
         for machine in range(shop.machines):
@@ -34,7 +29,7 @@ def run_to_next_choice(shop: UncertainShop, state: State, rng: Random) -> bool:
     return True
 
 
-def may_wait(shop: UncertainShop, state: State, machine: int) -> bool:
+def may_wait(shop: UncertainShopTables, state: State, machine: int) -> bool:
     """Whether a job is expected at the machine before it could expect to finish any that is there."""
     if state.queued[machine] == state.wanted[machine]:
         return False
@@ -55,7 +50,7 @@ def first_in_queue(state: State, machine: int) -> int:
     return job
 
 
-def start(shop: UncertainShop, state: State, job: int) -> None:
+def start(shop: UncertainShopTables, state: State, job: int) -> None:
     operation, machine = state.operation[job], state.needs[job]
     state.start[operation], state.running[machine], state.free[machine] = state.time, operation, False
     state.queued[machine] -= 1
@@ -69,7 +64,7 @@ def start(shop: UncertainShop, state: State, job: int) -> None:
         state.soonest = int(machine)
 
 
-def plan_look(shop: UncertainShop, state: State, machine: int) -> None:
+def plan_look(shop: UncertainShopTables, state: State, machine: int) -> None:
     """Note when the machine's operation could next end, and when it is expected to."""
     operation = state.running[machine]
     began, duration, stage = state.start[operation], shop.duration[operation], state.stage[operation]
@@ -77,7 +72,7 @@ def plan_look(shop: UncertainShop, state: State, machine: int) -> None:
     state.arrival[shop.job[operation]] = began + duration * shop.mean_factors[stage]
 
 
-def pass_time(shop: UncertainShop, state: State, rng: Random) -> None:
+def pass_time(shop: UncertainShopTables, state: State, rng: Random) -> None:
     """Move on to the next moment at which a job is released or an operation ends, and see all that do."""
     moved = False
     while True:
@@ -93,12 +88,12 @@ def pass_time(shop: UncertainShop, state: State, rng: Random) -> None:
             moved |= look_at(shop, state, state.soonest, rng)
 
 
-def release_job(shop: UncertainShop, state: State) -> None:
+def release_job(shop: UncertainShopTables, state: State) -> None:
     arrive(state, shop.release_order[state.released])
     state.released += 1
 
 
-def look_at(shop: UncertainShop, state: State, machine: int, rng: Random) -> bool:
+def look_at(shop: UncertainShopTables, state: State, machine: int, rng: Random) -> bool:
     """Returns whether the machine's operation ends now."""
     operation = state.running[machine]
     ends = shop.ends_now(operation, state.stage[operation], rng)

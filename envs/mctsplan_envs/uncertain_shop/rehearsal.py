@@ -4,19 +4,14 @@ A search compares actions on independent futures, so luck hides the small differ
 priorities meet the same future, and what is learned serves every later decision.
 """
 
-from __future__ import annotations
-
 import math
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan_envs.uncertain_shop.floor import NONE
-
-if TYPE_CHECKING:
-    from mctsplan_envs.uncertain_shop.rules import UncertainShop
+from mctsplan_envs.uncertain_shop.tables import NONE, UncertainShopTables
 
 # Urgency is counted in mean durations. The constants were tuned on random shops.
 COST_OF_WAITING = 1.0
@@ -47,13 +42,13 @@ class _Shop(NamedTuple):
     mean_factors: Floats
 
 
-def first_urgency(shop: UncertainShop) -> Floats:
+def first_urgency(shop: UncertainShopTables) -> Floats:
     """[operations]: high for a short operation that much work and many operations follow."""
     following = shop.first_operation[shop.job + 1] - np.arange(shop.operations)
     return (shop.work_after - 2 * shop.mean_duration) / shop.unit + 0.7 * following
 
 
-def rehearse(shop: UncertainShop, urgency: Floats) -> Floats:
+def rehearse(shop: UncertainShopTables, urgency: Floats) -> Floats:
     """Lower the expected makespan by an evolution strategy with mirrored samples (Salimans et al. 2017)."""
     rounds = min(_MOST_ROUNDS, int(_MOST_WORK / (2 * _PAIRS * shop.operations * (shop.jobs + 25))))
     if not rounds:
@@ -75,7 +70,7 @@ def rehearse(shop: UncertainShop, urgency: Floats) -> Floats:
     return tuned if better else urgency
 
 
-def makespans(shop: UncertainShop, urgency: Floats, stages: Ints) -> Floats:
+def makespans(shop: UncertainShopTables, urgency: Floats, stages: Ints) -> Floats:
     """What the rollout policy achieves with each row of `urgency`, if operations end at that row's stages."""
     return _compiled()(_Shop(*(getattr(shop, name) for name in _Shop._fields)), urgency, stages)
 

@@ -1,26 +1,25 @@
 """The uncertain shop as a model: whenever a free machine has a choice, say what it does."""
 
-from __future__ import annotations
-
+import copy
 import math
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import SettingError, State, compiled
+from mctsplan import Random, SettingError, State, compiled
 from mctsplan_envs.common.errors import InstanceError
+from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.shop.dispatching import Rule
 from mctsplan_envs.shop.instance import Instance, make_instance
 from mctsplan_envs.shop.schedule import Schedule
 from mctsplan_envs.uncertain_shop import drawing, rehearsal
-from mctsplan_envs.uncertain_shop.episode import play_episode
+from mctsplan_envs.uncertain_shop.episode import checked_record, require_legal
 from mctsplan_envs.uncertain_shop.factors import DEFAULT_FACTORS, make_factors
 from mctsplan_envs.uncertain_shop.floor import (
-    NONE,
     may_wait,
     release_job,
     remember,
@@ -28,15 +27,13 @@ from mctsplan_envs.uncertain_shop.floor import (
     start,
 )
 from mctsplan_envs.uncertain_shop.rehearsal import COST_OF_IDLE_TIME, COST_OF_WAITING
-
-if TYPE_CHECKING:
-    from mctsplan import Random
+from mctsplan_envs.uncertain_shop.tables import NONE, UncertainShopTables
 
 _FEATURES = 6
 
 
 @compiled(checked=False)
-class UncertainShop:
+class UncertainShop(UncertainShopTables):
     """A job shop in which each operation takes its stated duration times a random factor.
 
     An action is the job that `state.machine` starts, or the number of jobs for it to wait until another
@@ -59,33 +56,14 @@ class UncertainShop:
         release: Any = None,
         rehearse: bool = True,
     ) -> None:
-        self.instance = make_instance(jobs, release=release)
-        _refuse_flexible(self.instance)
+        instance = make_instance(jobs, release=release)
+        _refuse_flexible(instance)
         if not isinstance(rehearse, bool | np.bool_):
             raise SettingError(f"rehearse={rehearse!r} is not valid. Give True or False.")
-        self._rehearse, self.summary = rehearse, f"uncertain {self.instance.summary}"
-        self.distribution = make_factors(factors, probabilities)
-        self.factors = self.distribution.values
-        self.hazards, self.mean_factors = self.distribution.hazards(), self.distribution.means()
-        self._lay_out(self.instance)
+        super().__init__(instance, make_factors(factors, probabilities))
+        self._rehearse, self.summary = rehearse, f"uncertain {instance.summary}"
         self.action_space = spaces.Discrete(self.jobs + 1)
         self.observation_space = spaces.Box(0, 1, (self.jobs, _FEATURES), np.float32)
-
-    def _lay_out(self, instance: Instance) -> None:
-        self.jobs, self.machines = len(instance.job_names), len(instance.machine_names)
-        self.operations, self.first_operation = len(instance.job), instance.first_operation
-        lasts = self.first_operation[1:] - 1
-        # [operations]
-        self.job, self.machine, self.duration = instance.job, instance.machine, instance.duration
-        self.next_machine = np.roll(self.machine, -1)
-        self.next_machine[lasts] = NONE
-        self.mean_duration = self.duration * self.mean_factors[0]
-        work = np.cumsum(self.mean_duration)
-        self.work_after = work[lasts][self.job] - work
-        self.unit = float(self.mean_duration.mean()) or 1.0
-        # [jobs]
-        self.release, self.release_order = instance.release, np.argsort(instance.release, kind="stable")
-        self.release_times = np.append(self.release[self.release_order], math.inf)
 
     @cached_property
     def urgency(self) -> NDArray[np.float64]:
@@ -143,10 +121,6 @@ class UncertainShop:
         reward, state.charged = state.charged - state.time, state.time
         return reward, done
 
-    def ends_now(self, operation: int, stage: int, rng: Random) -> bool:
-        """The model's only chance: whether an operation that has reached a stage ends with it."""
-        return bool(stage == len(self.factors) - 1 or rng.outcome(self.hazards[stage]) == 0)
-
     def key(self, state: State) -> int:
         return state.history
 
@@ -193,7 +167,21 @@ class UncertainShop:
 
         The seed settles each operation's duration whatever is chosen, so policies can be compared in pairs.
         """
-        return play_episode(self, policy, seed)
+        if not callable(policy):
+            raise SettingError(
+                f"policy={policy!r} cannot be called. Give a function from a state to an action."
+            )
+        generator = np.random.default_rng(None if seed is None else whole_number("seed", seed, 0))
+        last_stages = self.distribution.draw(generator, self.operations)
+        # Only this copy knows the durations. The policy, and any planner in it, has the shop itself.
+        world: Any = copy.copy(self)
+        world.ends_now = lambda operation, stage, rng: bool(stage == last_stages[operation])
+
+        state, done, out = self.initial_state(), False, np.empty(self.jobs + 1, np.int64)
+        while not done:
+            legal = out[: self.legal_actions(state, out)].tolist()
+            _, done = world.step(state, require_legal(policy(state.copy()), legal, state), None)
+        return checked_record(self, state, self.duration * self.factors[last_stages])
 
     def rule_policy(self, rule: str) -> Callable[[State], int]:
         """One of the `DISPATCHING_RULES` as a policy. It goes by mean durations, and never waits."""

@@ -1,16 +1,10 @@
 """What makes a Breakthrough position or move good."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from mctsplan import State, bits
+from mctsplan_envs.games.breakthrough.board import Board, Movers
 from mctsplan_envs.games.common.values import squashed
-
-if TYPE_CHECKING:
-    from mctsplan_envs.games.breakthrough.rules import Breakthrough, Movers
 
 _TEMPO = 0.027
 _WEIGHTS = np.array(
@@ -36,7 +30,7 @@ to the λ-returns of self-play by two-ply search, on 8×8 and 6×6."""
 _MOST_BY_TERMS, _WON_IN_THREE = 0.98, 0.99
 
 
-def sound_movers(game: Breakthrough, state: State) -> Movers:
+def sound_movers(game: Board, state: State) -> Movers:
     """Win; stop a win; break through; capture without loss; or advance safely, keeping the home row."""
     own, other, mover = state.own, state.other, state.mover
     goal, home = game._goal(mover), game._goal(1 - mover)
@@ -58,7 +52,7 @@ def sound_movers(game: Breakthrough, state: State) -> Movers:
     return 0, 0, 0
 
 
-def appeal(game: Breakthrough, state: State, action: int) -> float:
+def appeal(game: Board, state: State, action: int) -> float:
     """Captures and safe advances are good; giving up a piece or the home row is bad."""
     mover = state.mover
     origin, target = game._ends(state, action)
@@ -77,7 +71,7 @@ def appeal(game: Breakthrough, state: State, action: int) -> float:
     )
 
 
-def value(game: Breakthrough, state: State) -> float:
+def value(game: Board, state: State) -> float:
     """The expected return of the player to move."""
     decided = _race(game, state)
     if decided:
@@ -90,7 +84,7 @@ def value(game: Breakthrough, state: State) -> float:
     return _MOST_BY_TERMS * squashed(lead)
 
 
-def _race(game: Breakthrough, state: State) -> float:
+def _race(game: Board, state: State) -> float:
     """The mover's value if a piece on the brink, or one step short of it, decides the game; else 0."""
     own, other, mover = state.own, state.other, state.mover
     brink = _approach(game, mover)[0]
@@ -104,7 +98,7 @@ def _race(game: Breakthrough, state: State) -> float:
     return _WON_IN_THREE if left | straight | right else 0.0
 
 
-def _terms(game: Breakthrough, own: int, other: int, player: int) -> tuple[int, ...]:
+def _terms(game: Board, own: int, other: int, player: int) -> tuple[int, ...]:
     guarded, guarded_twice = _attacks(game, own, player)
     attacked, attacked_twice = _attacks(game, other, 1 - player)
     brink, two_away, three_away = _approach(game, player)
@@ -131,26 +125,26 @@ def _terms(game: Breakthrough, own: int, other: int, player: int) -> tuple[int, 
     )
 
 
-def _approach(game: Breakthrough, player: int) -> tuple[int, int, int]:
+def _approach(game: Board, player: int) -> tuple[int, int, int]:
     """The rows one, two and three steps from this player's goal. The first is the brink."""
     brink = game._ahead(game._goal(player), 1 - player)
     two_away = game._ahead(brink, 1 - player)
     return brink, two_away, game._ahead(two_away, 1 - player)
 
 
-def _reach(game: Breakthrough, cells: int, player: int) -> int:
+def _reach(game: Board, cells: int, player: int) -> int:
     """Where this player's pieces could step from these cells, on an empty board."""
     return game._ahead(cells, player) | _attacks(game, cells, player)[0]
 
 
-def _attacks(game: Breakthrough, pieces: int, player: int) -> tuple[int, int]:
+def _attacks(game: Board, pieces: int, player: int) -> tuple[int, int]:
     """The cells where at least one of this player's pieces could capture, and those where two could."""
     ahead = game._ahead(pieces, player)
     left, right = bits.right(ahead & game._has_left, 1), bits.left(ahead & game._has_right, 1)
     return left | right, left & right
 
 
-def _outnumbered(game: Breakthrough, own: int, other: int, player: int) -> int:
+def _outnumbered(game: Board, own: int, other: int, player: int) -> int:
     """The cells that have more attackers among `other` than guards among `own`."""
     guarded, guarded_twice = _attacks(game, own, player)
     attacked, attacked_twice = _attacks(game, other, 1 - player)

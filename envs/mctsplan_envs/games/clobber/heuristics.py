@@ -4,17 +4,11 @@ A stone is active if it has an opposing neighbour. A friend behind it is a move 
 X moves last whoever starts.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from mctsplan import State, bits
+from mctsplan_envs.games.clobber.board import Board
 from mctsplan_envs.games.common.values import squashed
-
-if TYPE_CHECKING:
-    from mctsplan_envs.games.clobber.rules import Clobber
 
 _TEMPO = 0.112
 _WEIGHTS = np.array(
@@ -35,7 +29,7 @@ _WEIGHTS = np.array(
 to the λ-returns of self-play by two-ply search, on 5×6 and 8×8."""
 
 
-def appeal(game: Clobber, state: State, action: int) -> float:
+def appeal(game: Board, state: State, action: int) -> float:
     """The last move wins; any other is judged by how much it raises the mover's lead."""
     pair = game._pair(action)
     own, other = state.own ^ pair, state.other & ~pair
@@ -44,19 +38,19 @@ def appeal(game: Clobber, state: State, action: int) -> float:
     return -3.0 * (_lead(game, other, own) + _lead(game, state.own, state.other))
 
 
-def value(game: Clobber, state: State) -> float:
+def value(game: Board, state: State) -> float:
     """The expected return of the player to move."""
     return squashed(_lead(game, state.own, state.other))
 
 
-def _lead(game: Clobber, own: int, other: int) -> float:
+def _lead(game: Board, own: int, other: int) -> float:
     lead, mover, waiter = _TEMPO, _terms(game, own, other), _terms(game, other, own)
     for place in range(len(mover)):
         lead += _WEIGHTS[place, 0] * mover[place] - _WEIGHTS[place, 1] * waiter[place]
     return lead
 
 
-def _terms(game: Clobber, own: int, other: int) -> tuple[int, ...]:
+def _terms(game: Board, own: int, other: int) -> tuple[int, ...]:
     by_friend, by_friends = _beside(game, own)
     by_foe, by_foes = _beside(game, other)
     active, idle = own & by_foe, own & ~by_foe
@@ -76,7 +70,7 @@ def _terms(game: Clobber, own: int, other: int) -> tuple[int, ...]:
     )
 
 
-def _beside(game: Clobber, stones: int) -> tuple[int, int]:
+def _beside(game: Board, stones: int) -> tuple[int, int]:
     """The cells that have at least one of these stones as a neighbour, and those that have two."""
     left, right = bits.right(stones, 1) & game._has_right, bits.left(stones & game._has_right, 1)
     up, down = bits.right(stones, game.columns), bits.left(stones, game.columns)

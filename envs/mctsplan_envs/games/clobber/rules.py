@@ -1,13 +1,4 @@
-"""The rules and notation of Clobber, on bitboards. A set of cells is one word:
-
-    3  0  1  2  3
-    2  4  5  6  7
-    1  8  9 10 11
-       a  b  c  d
-
-Two neighbours of unlike colour are a contact, and give each player one move. So an action names a contact,
-by its left or upper cell.
-"""
+"""The rules and notation of Clobber."""
 
 from collections.abc import Sequence
 
@@ -15,20 +6,19 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import Game, Random, SettingError, State, bits, compiled
+from mctsplan import Game, Random, State, bits, compiled
 from mctsplan_envs.common.bitboards import grid_of
-from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.games.clobber import heuristics
+from mctsplan_envs.games.clobber.board import Board
 from mctsplan_envs.games.common.boards import BLACK, WHITE, describe_grid, draw_stones, square_name
 from mctsplan_envs.games.common.values import by_player
 
-_MOST_CELLS, _MOST_FILES = 64, 26
 _MOST_CONTACTS_ENDED = 7
 """A move changes two cells: its own contact, and theirs with six more neighbours."""
 
 
 @compiled(checked=False)
-class Clobber(Game):
+class Clobber(Board, Game):
     """A stone takes the place of an opposing neighbour; whoever moves last wins.
 
     An action is 2 × (row × columns + column), plus 0 for the move between that cell and the one to its right,
@@ -39,16 +29,8 @@ class Clobber(Game):
     prefers_rollouts = True
 
     def __init__(self, *, rows: int = 5, columns: int = 6) -> None:
-        self.rows = whole_number("rows", rows, 1)
-        self.columns = whole_number("columns", columns, 1, _MOST_FILES)
-        cells = self.rows * self.columns
-        if not 2 <= cells <= _MOST_CELLS:
-            raise SettingError(
-                f"rows={rows}, columns={columns} is not valid: rows × columns must be from 2 to "
-                f"{_MOST_CELLS}. Choose a board such as rows=5, columns=6 or rows=8, columns=8."
-            )
-        self._has_right = bits.word(sum(1 << cell for cell in range(cells) if (cell + 1) % self.columns))
-        self.action_space = spaces.Discrete(2 * cells)
+        super().__init__(rows, columns)
+        self.action_space = spaces.Discrete(2 * self.rows * self.columns)
         self.observation_space = spaces.Box(0, 2, (self.rows, self.columns), np.int8)
 
     def initial_state(self, rng: Random) -> State:
@@ -111,16 +93,6 @@ class Clobber(Game):
 
     def leaf_value(self, state: State) -> tuple[float, float]:
         return by_player(heuristics.value(self, state), state.mover)
-
-    def _contacts(self, own: int, other: int) -> tuple[int, int]:
-        """The cells whose neighbour to the right is of the other colour, and those whose lower one is."""
-        across = own & bits.right(other, 1) | other & bits.right(own, 1)
-        down = own & bits.right(other, self.columns) | other & bits.right(own, self.columns)
-        return across & self._has_right, down
-
-    def _pair(self, action: int) -> int:
-        """The two cells of a move."""
-        return bits.left(1 | bits.left(1, self.columns) if action & 1 else 3, action >> 1)
 
     def observe(self, state: State) -> NDArray[np.int8]:
         """The board, top row first: 0 is empty, 1 the first player's stone and 2 the second's."""

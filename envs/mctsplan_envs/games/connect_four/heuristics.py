@@ -4,25 +4,19 @@ When the board fills up, the first player gets the odd rows and the second the e
 threat in one's own rows tends to win in the end.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from mctsplan import Random, State, bits
 from mctsplan_envs.common.bitboards import any_of
-
-if TYPE_CHECKING:
-    from mctsplan_envs.games.connect_four.rules import ConnectFour
+from mctsplan_envs.games.connect_four.board import Board
 
 _FORK = 10
 
 
-def winning_column(game: ConnectFour, state: State) -> int:
+def winning_column(game: Board, state: State) -> int:
     cells = _threats(game, state.last ^ state.taken, state.taken) & _playable(game, state.taken)
     return bits.lowest(cells) // game._height if cells else -1
 
 
-def sensible_column(game: ConnectFour, state: State, rng: Random) -> int:
+def sensible_column(game: Board, state: State, rng: Random) -> int:
     """Win, or else block; else keep from under threats, and of two random cells take the more threatening."""
     playable, own = _playable(game, state.taken), _threats(game, state.last ^ state.taken, state.taken)
     if own & playable:
@@ -40,7 +34,7 @@ def sensible_column(game: ConnectFour, state: State, rng: Random) -> int:
     return chosen // game._height
 
 
-def appeal(game: ConnectFour, state: State, column: int) -> float:
+def appeal(game: Board, state: State, column: int) -> float:
     """Central columns are better, as are moves that make threats; giving a win away is worst."""
     cell = _playable(game, state.taken) & bits.left((1 << game.rows) - 1, column * game._height)
     own, theirs = (
@@ -54,7 +48,7 @@ def appeal(game: ConnectFour, state: State, column: int) -> float:
     return 0.3 * _gain(game, state, cell, own) + 0.5 - abs(2 * column + 1 - game.columns) / game.columns
 
 
-def first_players_lead(game: ConnectFour, state: State) -> float:
+def first_players_lead(game: Board, state: State) -> float:
     """From −1 to 1, by threats and by discs in the middle column."""
     seconds = state.last ^ state.taken if state.moves & 1 else state.last
     firsts = seconds ^ state.taken
@@ -65,7 +59,7 @@ def first_players_lead(game: ConnectFour, state: State) -> float:
     return lead / (1 + abs(lead))
 
 
-def _gain(game: ConnectFour, state: State, cell: int, old_threats: int) -> int:
+def _gain(game: Board, state: State, cell: int, old_threats: int) -> int:
     """The threats that a disc here makes and that cannot be blocked at once; in the mover's rows, twice."""
     taken = state.taken | cell
     new, playable = _threats(game, state.last ^ taken, taken) & ~old_threats, _playable(game, taken)
@@ -75,12 +69,12 @@ def _gain(game: ConnectFour, state: State, cell: int, old_threats: int) -> int:
     return bits.count(new & ~playable) + bits.count(new & ~playable & own_rows)
 
 
-def _playable(game: ConnectFour, taken: int) -> int:
+def _playable(game: Board, taken: int) -> int:
     """The lowest empty cell of each column that is not full."""
     return (bits.left(taken, 1) | game._bottom) & ~taken & game._cells
 
 
-def _threats(game: ConnectFour, discs: int, taken: int) -> int:
+def _threats(game: Board, discs: int, taken: int) -> int:
     height = game._height
     if game.connect == 4 and height < 21:
         cells = bits.left(discs, 1) & bits.left(discs, 2) & bits.left(discs, 3)

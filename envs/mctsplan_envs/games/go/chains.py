@@ -6,11 +6,8 @@ of an empty point are its empty neighbours. So all four neighbours of a move are
 branches on their contents, which a processor cannot predict.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from mctsplan import State, bits
+from mctsplan_envs.games.go.board import Board
 from mctsplan_envs.games.go.grid import (
     AROUND,
     BLACK,
@@ -25,9 +22,6 @@ from mctsplan_envs.games.go.grid import (
     stones,
 )
 from mctsplan_envs.games.go.liberties import are_only, liberty
-
-if TYPE_CHECKING:
-    from mctsplan_envs.games.go.rules import Go
 
 
 def is_legal(state: State, point: int, player: int) -> bool:
@@ -62,7 +56,7 @@ def _survives_enclosed(state: State, point: int, player: int) -> bool:
     return helpers > 0 and point != state.ko
 
 
-def place_stone(game: Go, state: State, point: int, player: int) -> None:
+def place_stone(game: Board, state: State, point: int, player: int) -> None:
     point = inside(point)
     state.vacancies -= 1
     place, moved = state.places[point], state.vacant[state.vacancies]
@@ -80,7 +74,7 @@ def place_stone(game: Go, state: State, point: int, player: int) -> None:
         _capture_around(game, state, point, dead, player)
 
 
-def _join(game: Go, state: State, point: int, friends: int) -> None:
+def _join(game: Board, state: State, point: int, friends: int) -> None:
     """The new stone joins its first friend, or else itself. Only a further chain needs a merge."""
     head = state.heads[point + game._offsets[bits.lowest(friends | ITSELF)]]
     own, state.liberties[point], state.sizes[point] = state.liberties[point], 0, 0
@@ -95,7 +89,7 @@ def _join(game: Go, state: State, point: int, friends: int) -> None:
         friends = bits.without_lowest(friends)
 
 
-def _toggle(game: Go, state: State, point: int, player: int) -> None:
+def _toggle(game: Board, state: State, point: int, player: int) -> None:
     """Put a stone on the board, or take it off."""
     point, colour = inside(point), BLACK + player
     state.board[point] ^= colour
@@ -119,7 +113,7 @@ def _merge(state: State, head: int, other: int) -> None:
     state.liberties[other] = 0
 
 
-def _capture_around(game: Go, state: State, point: int, dead: int, player: int) -> None:
+def _capture_around(game: Board, state: State, point: int, dead: int, player: int) -> None:
     """`dead` has the sides, as in a shape, whose chains have no liberty left."""
     point, before = inside(point), state.vacancies
     surrounded = int(state.shapes[point]) >> 1 - player & SIDES == SIDES
@@ -132,7 +126,7 @@ def _capture_around(game: Go, state: State, point: int, dead: int, player: int) 
     state.ko = stone if surrounded & (state.vacancies == before + 1) else NOWHERE
 
 
-def _remove_chain(game: Go, state: State, stone: int, player: int) -> None:
+def _remove_chain(game: Board, state: State, stone: int, player: int) -> None:
     """Does nothing if the chain has gone already."""
     captured = state.heads[stone]
     while state.board[stone] != EMPTY:

@@ -1,11 +1,8 @@
 """Local tactics in Go, for rollouts and priors. They read liberties, and never play a move."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from mctsplan import Random, State, bits
 from mctsplan_envs.common.bitboards import any_of
+from mctsplan_envs.games.go.board import Board
 from mctsplan_envs.games.go.chains import is_eye, is_legal, is_sensible
 from mctsplan_envs.games.go.grid import (
     AROUND,
@@ -21,9 +18,6 @@ from mctsplan_envs.games.go.grid import (
 )
 from mctsplan_envs.games.go.liberties import are_only, count, is_atari, last_liberty, liberty
 
-if TYPE_CHECKING:
-    from mctsplan_envs.games.go.rules import Go
-
 _LARGE = 4
 """Rollouts may give up fewer stones than this, as it takes to kill a group from inside."""
 _DRAWS = 4
@@ -31,7 +25,7 @@ _NEARNESS = (0.0, 0.7, 0.6, 0.3)
 """By the steps from the last move."""
 
 
-def suggest(game: Go, state: State, player: int, rng: Random) -> int:
+def suggest(game: Board, state: State, player: int, rng: Random) -> int:
     """A point in the order of MoGo's rollouts: answer an atari, play a shape, play anywhere; or NOWHERE."""
     if state.last != NOWHERE:
         point = _answer_atari(game, state, state.last, player) or _shape_near(game, state, player, rng)
@@ -44,7 +38,7 @@ def suggest(game: Go, state: State, player: int, rng: Random) -> int:
     return NOWHERE
 
 
-def _answer_atari(game: Go, state: State, last: int, player: int) -> int:
+def _answer_atari(game: Board, state: State, last: int, player: int) -> int:
     """Capture the last move's chain, or save one that it has put in atari."""
     last = inside(last)
     point = _capture_of(state, last, player)
@@ -80,7 +74,7 @@ def _rescue(state: State, stone: int, player: int) -> int:
     return point if escapes else NOWHERE
 
 
-def _shape_near(game: Go, state: State, player: int, rng: Random) -> int:
+def _shape_near(game: Board, state: State, player: int, rng: Random) -> int:
     last, matches = inside(state.last), 0
     for side in range(8):
         matches |= bool(game._urgent[state.shapes[last + AROUND[side]]]) << 2 * side
@@ -114,7 +108,7 @@ def _stones_in_self_atari(state: State, point: int, player: int) -> int:
     return size if is_atari(liberties) else 0
 
 
-def point_prior(game: Go, state: State, point: int, player: int) -> float:
+def point_prior(game: Board, state: State, point: int, player: int) -> float:
     point = inside(point)
     shape = int(state.shapes[point])
     if is_eye(shape, player):

@@ -10,34 +10,29 @@ from numpy.typing import NDArray
 from mctsplan import Game, Random, SettingError, State, bits, compiled
 from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.games.go import drawing
+from mctsplan_envs.games.go.board import Board
 from mctsplan_envs.games.go.chains import is_legal, is_sensible, place_stone
 from mctsplan_envs.games.go.grid import (
     AROUND,
     BLACK,
     EMPTY,
     INDEX,
-    LARGEST,
     NOWHERE,
-    ROW,
     WHITE,
     empty_board,
     inside,
-    points_of_actions,
 )
 from mctsplan_envs.games.go.heuristics import point_prior, suggest
 from mctsplan_envs.games.go.liberties import liberty
-from mctsplan_envs.games.go.patterns import urgent_shapes
 from mctsplan_envs.games.go.scoring import count_territory
 
 _MOST_KOMI = 1_000
 _TRACKED = 62
 """How many places of the list of empty points fit in a positive word."""
-_OPENINGS = (-2.0, -0.7, 0.2)
-"""The prior of a lone stone on the first line, on the second, and further in."""
 
 
 @compiled(checked=False)
-class Go(Game):
+class Go(Board, Game):
     """An action is a point, row by row from A1 at the bottom left; the last action passes.
 
     Two passes in a row end the game, as does `max_moves`, which is three times the points by default.
@@ -47,7 +42,7 @@ class Go(Game):
     commutes = True
 
     def __init__(self, *, size: int = 9, komi: float = 7.5, max_moves: int | None = None) -> None:
-        self.size = whole_number("size", size, 2, LARGEST)
+        super().__init__(size)
         if isinstance(komi, bool) or not isinstance(komi, Real) or not -_MOST_KOMI <= komi <= _MOST_KOMI:
             raise SettingError(
                 f"komi={komi!r} is not valid. Give a number from -{_MOST_KOMI} to {_MOST_KOMI}, such as 7.5."
@@ -56,24 +51,9 @@ class Go(Game):
         self._pass: int = self.size**2
         limit = 3 * self._pass if max_moves is None else max_moves
         self.max_moves: int = whole_number("max_moves", limit, 1, 30_000)
-        self._build_tables()
         self.action_space = spaces.Discrete(self._pass + 1)
         highest = np.multiply.outer([3, 2, self.max_moves], np.ones((self.size, self.size))).astype(np.int16)
         self.observation_space = spaces.Box(0, highest, dtype=np.int16)
-
-    def _build_tables(self) -> None:
-        points = np.arange(len(empty_board(self.size)[0]))
-        self._points = points_of_actions(self.size)
-        self._actions = np.zeros(len(points), np.uint16)
-        self._actions[self._points] = np.arange(self._pass)
-        self._offsets = np.repeat([*AROUND, 0], 2)  # by the place of a bit in a shape
-        self._hashes = np.array([bits.mix(stone + 1) for stone in range(2 * len(points))], np.int64)
-        self._urgent = urgent_shapes()
-        self._ranks, self._files = np.divmod(points - ROW - 1, ROW)
-        lines = np.min(
-            [self._ranks, self._files, self.size - 1 - self._ranks, self.size - 1 - self._files], 0
-        )
-        self._openings = np.take(_OPENINGS, lines, mode="clip")
 
     def initial_state(self, rng: Random) -> State:
         """The first `vacancies` of `vacant` are the empty points; `places` says where each is.
