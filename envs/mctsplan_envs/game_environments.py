@@ -18,17 +18,19 @@ from mctsplan_envs.common.settings import whole_number
 _MOST_STARTS = 100
 
 
-class _BlindAction(np.int64):
-    """An action that was drawn without a mask, by a tool that knows of none."""
+class _UnmaskedAction(np.int64):
+    """Marks an action that was sampled without a mask, by a tool that does not support masks."""
 
     def __repr__(self) -> str:
         return repr(np.int64(int(self)))
 
 
-class _Moves(spaces.Discrete):
+class _MoveSpace(spaces.Discrete):
+    """An action space that marks its unmasked samples."""
+
     def sample(self, mask: Any = None, probability: Any = None) -> np.int64:
         action = super().sample(mask, probability)
-        return _BlindAction(action) if mask is None and probability is None else action
+        return _UnmaskedAction(action) if mask is None and probability is None else action
 
 
 class GameEnv(ModelEnv):
@@ -54,13 +56,13 @@ class GameEnv(ModelEnv):
         self._budget = Budget(simulations=whole_number("simulations", simulations, 1))
         super().__init__(
             model,
-            opponent=self._chooser(model, opponent),
+            opponent=self._opponent_policy(model, opponent),
             seat=seat,
             illegal_reward=illegal_reward,
             render_mode=render_mode,
         )
-        self.action_space = _Moves(model.action_space.n)
-        self._forgives = illegal_reward is None
+        self.action_space = _MoveSpace(model.action_space.n)
+        self._skips_unmasked = illegal_reward is None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -77,14 +79,14 @@ class GameEnv(ModelEnv):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         under_way = self.state is not None and not self.terminated
-        if isinstance(action, _BlindAction) and self._forgives and under_way:
+        if isinstance(action, _UnmaskedAction) and self._skips_unmasked and under_way:
             mask = self.action_masks()
             if not mask[action]:
                 info = {"action_mask": mask.astype(np.int8)}
                 return self._observe(self.state), 0.0, False, False, info
         return super().step(action)
 
-    def _chooser(self, model: Any, opponent: Any) -> Callable[[State], int] | None:
+    def _opponent_policy(self, model: Any, opponent: Any) -> Callable[[State], int] | None:
         if opponent is None or opponent == "random":
             return None
         if model.players == 1:
@@ -92,7 +94,7 @@ class GameEnv(ModelEnv):
                 f"opponent={opponent!r} has no seat: {type(model).__name__} has one player. Leave it out."
             )
         if isinstance(opponent, str | Algorithm):
-            Planner(model, opponent)  # refuses now what it would refuse in the middle of a game
+            Planner(model, opponent)  # reports a bad algorithm now, and not in the middle of a game
             return self._search
         if not callable(opponent):
             raise SettingError(
@@ -102,7 +104,7 @@ class GameEnv(ModelEnv):
         return opponent
 
     def _search(self, state: State) -> int:
-        """A new planner for each action leaves nothing outside `state` and `np_random` to shape the game."""
+        """Use a new planner for each action, so that the game depends only on `state` and `np_random`."""
         seed = int(self.np_random.integers(2**63))
         algorithm: Any = self._algorithm
         return Planner(self.model, algorithm, budget=self._budget, seed=seed).plan(state=state).action

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import mctsplan
 from mctsplan_envs import DISPATCHING_RULES, InstanceError, UncertainShop
-from mctsplan_envs.uncertain_shop import rehearsal
+from mctsplan_envs.uncertain_shop import tuning
 
 ID = "mctsplan/UncertainShop-v0"
 TINY = [[(0, 8), (1, 2)], [(1, 2), (0, 2), (1, 10)], [(0, 4), (1, 4)]]
@@ -156,10 +156,10 @@ def test_any_play_is_feasible_and_meets_the_same_durations(shop, seed):
 @settings(max_examples=60, deadline=None, derandomize=True)
 @given(shops(shortest=1), st.integers(0, 99))
 @example(UncertainShop([[(1, 2)], [(0, 1), (1, 1)]], factors=(0.5, 1, 2), rehearse=False), 4)
-def test_the_rehearsal_plays_as_the_model_does(shop, seed):
-    shop.urgency = np.random.default_rng(seed).normal(0, 5, shop.operations)
+def test_the_tuning_plays_as_the_model_does(shop, seed):
+    shop.priority = np.random.default_rng(seed).normal(0, 5, shop.operations)
     stages = shop.distribution.draw(np.random.default_rng(seed), 1, shop.operations)
-    [makespan] = rehearsal.makespans(shop, shop.urgency[None], stages)
+    [makespan] = tuning.makespans(shop, shop.priority[None], stages)
     assert makespan == shop.play(shop.rollout_policy, seed=seed).objective
 
 

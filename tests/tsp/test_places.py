@@ -16,7 +16,7 @@ from mctsplan_envs.places.distances import MOST_TABULATED, distance
 from mctsplan_envs.places.instance import checked_places
 from mctsplan_envs.places.metrics import METRICS
 from mctsplan_envs.places.neighbours import nearest_neighbours
-from mctsplan_envs.places.ruler import ruler
+from mctsplan_envs.places.reference import reference_distance
 
 PAIR = [[0, 0], [3, 4]]
 
@@ -26,7 +26,7 @@ def places_of(points=None, distances=None, metric="euclidean", names=None):
 
 
 def measured(places):
-    measure = ruler(places)
+    measure = reference_distance(places)
     return np.array([[measure(a, b) for b in range(places.size)] for a in range(places.size)])
 
 
@@ -48,7 +48,7 @@ def measured(places):
 def test_distances_worked_out_by_formula(metric, end, expected):
     model = TSP([(0, 0), end], metric=metric)
     assert distance(model, 0, 1) == pytest.approx(expected)
-    assert ruler(model.places)(1, 0) == pytest.approx(expected)
+    assert reference_distance(model.places)(1, 0) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("size", [50, MOST_TABULATED + 1])
@@ -57,7 +57,7 @@ def test_the_models_and_the_checkers_measure_alike(metric, size):
     points = np.random.default_rng(0).uniform(-80, 80, (size, 2)).round(1)
     model = TSP(points, metric=metric)
     assert len(model.matrix) == (size if size == 50 else 0)
-    measure = ruler(model.places)
+    measure = reference_distance(model.places)
     for a, b in np.ndindex(20, 20):
         assert distance(model, a, b) == pytest.approx(measure(a, b), rel=1e-12)
 

@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 import mctsplan
 from mctsplan import Budget, Effort, ProblemError, Random, SettingError
 from mctsplan_envs import TSP
-from mctsplan_envs.places.ruler import ruler
+from mctsplan_envs.places.reference import reference_distance
 from mctsplan_envs.tsp.checker import check_tour
 from mctsplan_envs.tsp.kicks import new_ring
 from mctsplan_envs.tsp.lin_kernighan import chain_moves
@@ -43,7 +43,7 @@ def instance(kind, size, seed):
 
 def held_karp(model):
     """A function: the shortest way home from a city, through a set of others."""
-    measure = ruler(model.places)
+    measure = reference_distance(model.places)
 
     @cache
     def shortest(here, rest):
@@ -59,7 +59,7 @@ def optimum(model):
 
 
 def length_of(model, order):
-    measure = ruler(model.places)
+    measure = reference_distance(model.places)
     return sum(measure(a, b) for a, b in pairwise([*order, order[0]]))
 
 

@@ -1,1 +1,1 @@
-"""What several domains share: checks of settings, drawing, notation, and entry points for Gymnasium."""
+"""What several domains share: checks of settings, drawing, remarks, and entry points for Gymnasium."""

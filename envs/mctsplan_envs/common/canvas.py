@@ -13,7 +13,7 @@ _OVERSAMPLING = 4
 
 
 class Canvas:
-    """Lengths are in cells. A point is (x, y) from the top left corner."""
+    """An RGB picture to draw on. Lengths are in cells, and a point is (x, y) from the top left corner."""
 
     def __init__(self, width: float, height: float, cell_pixels: int, colour: Colour) -> None:
         self._scale = cell_pixels
@@ -54,7 +54,7 @@ class Canvas:
         self._paint(around, colour, lambda pen, at: pen.text(at[0], text, 255, anchor="mm", font_size=points))
 
     def _paint(self, points: Sequence[Point], colour: Colour, draw: Callable[[Any, list[Any]], None]) -> None:
-        """Let Pillow draw, at a finer grain, within the box that holds the points."""
+        """Draw with Pillow on an oversampled mask around the points, for smooth edges."""
         from PIL import Image, ImageDraw
 
         pixels = np.multiply(points, self._scale)

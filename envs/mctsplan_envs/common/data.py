@@ -1,4 +1,4 @@
-"""What the checks of every instance's data agree on."""
+"""Limits and tests that the validation of all instances shares."""
 
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
@@ -8,7 +8,7 @@ LARGEST = 1e15
 
 
 def is_list(value: Any) -> bool:
-    """Whether it gives items in an order, as a list, an array or a generator does. Text does not count."""
+    """Whether the value is an ordered iterable, such as a list, an array or a generator, but not text."""
     if isinstance(value, list | tuple):  # much quicker than the abstract classes
         return True
     unfit = isinstance(value, int | str | bytes | Mapping | Set) or getattr(value, "ndim", 1) == 0

@@ -9,6 +9,6 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def entry_point(function: F) -> F:
-    """Gymnasium reads the render modes from the entry point, and only then offers "human" on top of them."""
+    """Give the function `metadata`. Gymnasium needs its render modes there to add the mode "human"."""
     function.metadata = ModelEnv.metadata  # type: ignore[attr-defined]
     return function

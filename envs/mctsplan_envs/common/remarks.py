@@ -1,4 +1,4 @@
-"""What a reader left out of a file or took for granted. It goes with the model, and on to each answer."""
+"""Remarks on what a file's reader ignored or assumed. The model keeps them, and so does each answer."""
 
 import textwrap
 from dataclasses import dataclass, field, replace
@@ -25,11 +25,11 @@ class Answer:
     ignored: tuple[str, ...] = field(default=(), repr=False, compare=False)
     assumed: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
-    def _to(self, model: Readable) -> Self:
+    def _with_remarks_of(self, model: Readable) -> Self:
         return replace(self, ignored=model.ignored, assumed=model.assumed)
 
     def _remarks(self) -> dict[str, Any]:
-        """For `as_dict`: the kinds that have any."""
+        """The remarks by kind, for `as_dict`. A kind without remarks is left out."""
         return {kind: list(remarks) for kind, remarks in _by_kind(self)}
 
 

@@ -18,8 +18,8 @@ def whole_number(name: str, value: object, least: int, most: int | None = None) 
     raise SettingError(f"{name}={value!r} is not valid. Give a whole number{allowed}.")
 
 
-def refuse_beside_data(**settings: object) -> None:
-    """The settings of a random instance would do nothing where an environment is given its data."""
+def refuse_random_settings(**settings: object) -> None:
+    """Refuse the settings of a random instance, for an environment that was given its own data."""
     for name, value in settings.items():
         if value is not None:
             raise SettingError(

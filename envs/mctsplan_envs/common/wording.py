@@ -7,5 +7,5 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def printable(text: str) -> str:
-    """A name may hold a line break, or a code that a terminal would obey."""
+    """Replace line breaks and terminal control codes, which a user's names may contain, with spaces."""
     return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -1,1 +1,1 @@
-"""Instances from files, whose format is recognised from their content."""
+"""Reading instances from files, whose format is recognised from their content."""

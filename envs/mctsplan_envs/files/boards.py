@@ -6,7 +6,7 @@ from typing import Any
 
 from mctsplan import SettingError
 from mctsplan_envs.common.wording import counted
-from mctsplan_envs.files.source import RESTORE, Line, Source, accept_only, locating
+from mctsplan_envs.files.source import RESTORE, Line, Source, accept_only, locating_errors
 from mctsplan_envs.tiles.instance import MOST_SIDE
 from mctsplan_envs.tiles.rules import BubbleBreaker, Clickomania, SameGame
 
@@ -29,7 +29,7 @@ def recognise(source: Source) -> bool:
 
 
 def is_grid(source: Source) -> bool:
-    """Rows of small numbers, which only the choice of a game tells from a distance matrix."""
+    """Whether the file is rows of whole numbers. It is then a board only if --game says so."""
     return bool(source.head) and all(cell.isdecimal() for line in source.head for cell in _cells(line))
 
 
@@ -51,7 +51,7 @@ def read(source: Source, options: dict[str, Any]) -> Any:
     board = _colours(rows)
     if header and len(header.words) == 3:
         _require_colours(header, rows)
-    with locating(rows):
+    with locating_errors(rows):
         return game(board)
 
 
@@ -76,7 +76,7 @@ def _width(row: Line) -> int:
 
 
 def _is_numbered_board(header: Line, rows: list[Line]) -> bool:
-    """A grid of the header's size, in no more colours than it gives. A flexible shop's header is as long."""
+    """Whether the rows fit the header's size and colours. A flexible shop's header also has three numbers."""
     if len(header.words) < 3 or not rows or len({len(row.words) for row in rows}) > 1:
         return False
     size = sorted([str(len(rows)), str(len(rows[0].words))])

@@ -147,7 +147,7 @@ def _name_on(line: Line) -> str:
 
 
 def _instances(source: Source) -> list[tuple[str, list[Line]]]:
-    """The name and the lines of each. In a file of many, each begins with `instance NAME`."""
+    """The name and the lines of each instance. In a file of many, each begins with `instance NAME`."""
     instances: list[tuple[str, list[Line]]] = [("", [])]
     for line in source:
         if name := _name_on(line):
@@ -168,15 +168,15 @@ def _header_and_rows(source: Source, lines: list[Line]) -> tuple[Line, list[Line
         raise lines[-1].error(f"the instance ends without a line `jobs machines`. Add it, {IF_CUT_OFF}.")
     for line in lines[:start]:
         if re.fullmatch(r"[^0-9]+[:=][\s0-9.,]+|[^0-9]+(\s[0-9.]+){3,}", line.text):
-            _pass_over(source, line, most_numbers=1)
+            _ignore_line(source, line, most_numbers=1)
     rows = list(takewhile(lambda line: not _RULE.fullmatch(line.text), lines[start + 1 :]))
     while rows and not re.match(r"[+-]?[0-9]", rows[-1].text):
-        _pass_over(source, rows.pop(), most_numbers=0)
+        _ignore_line(source, rows.pop(), most_numbers=0)
     return lines[start], rows
 
 
-def _pass_over(source: Source, line: Line, most_numbers: int) -> None:
-    """A remark above or below the jobs. Numbers in it may be due dates or other constraints."""
+def _ignore_line(source: Source, line: Line, most_numbers: int) -> None:
+    """Ignore a line above or below the jobs. Refuse one with numbers, which may be constraints."""
     numbers = [word for word in re.split(r"[\s:=,;]+", line.text) if NUMBER.fullmatch(word)]
     if len(numbers) > most_numbers and not _ABOUT_RESULTS.search(line.text):
         raise line.error(
@@ -187,7 +187,7 @@ def _pass_over(source: Source, line: Line, most_numbers: int) -> None:
 
 
 def _is_flexible(header: Line, rows: Sequence[Line]) -> bool:
-    """A third number in the header says so. Otherwise, the format that more of the lines fit."""
+    """Whether more lines fit the flexible format. In a tie, a third number in the header says that it is."""
     plain, flexible = _fits(header, rows[:_SAMPLED])
     if plain != flexible:
         return flexible > plain

@@ -32,10 +32,12 @@ _MOST_NAMED = 12
 
 
 class Entry(NamedTuple):
+    """A keyword's line, and the section below it."""
+
     line: Line
     """Its text is the keyword's value."""
     body: Source
-    """All up to the next keyword."""
+    """The text up to the next keyword."""
 
 
 class Row(NamedTuple):
@@ -45,6 +47,8 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Document:
+    """A parsed file: its entries by keyword."""
+
     entries: dict[str, Entry]
     source: Source
 
@@ -75,7 +79,7 @@ class Document:
         return self.line(key).whole(self.line(key).text, key, 1)
 
     def allow_only(self, keys: Collection[str], kind: str) -> None:
-        """Any other keyword may be a constraint, and a solution that ignored it would be no solution."""
+        """Refuse all other keywords, since any of them may be a constraint that a solution must respect."""
         if others := [key for key in self.entries if key not in keys and key != "EOF"][:_MOST_NAMED]:
             flags = " ".join(f"--ignore {key}" for key in others)
             raise self.line(others[0]).error(
@@ -121,7 +125,7 @@ def key_on(line: Line) -> str:
 
 
 def parse(source: Source, ignore: Collection[str] = ()) -> Document:
-    """Without the keywords in `ignore`."""
+    """Split the text into its keywords and sections, leaving out those in `ignore`."""
     text, entries = source.text, dict[str, Entry]()
     matches = _KEYWORD.finditer(text)
     following, number, seen = next(matches, None), 1, 0

@@ -132,7 +132,7 @@ def _read_text(path: str, data: bytes, options: dict[str, Any], given: str | Non
 
 
 def _reader_of(source: Source, options: dict[str, Any]) -> Callable[[Source, dict[str, Any]], Any] | None:
-    """None for a spreadsheet."""
+    """The reader of the file's format, or None for a spreadsheet."""
     for recognise, read_format in _FORMATS:
         if recognise(source):
             return read_format

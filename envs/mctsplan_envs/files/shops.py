@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from mctsplan_envs.common.wording import counted
-from mctsplan_envs.files.source import RESTORE, Line, locating
+from mctsplan_envs.files.source import RESTORE, Line, locating_errors
 from mctsplan_envs.shop.instance import MOST_OPERATIONS
 from mctsplan_envs.shop.rules import JobShop
 
@@ -62,5 +62,5 @@ def _first_machine(jobs: list[Job], used: set[int], machines: int, usual: int) -
 
 
 def make_shop(rows: Sequence[Line], jobs: list[Job], options: dict[str, Any]) -> JobShop:
-    with locating(rows):
+    with locating_errors(rows):
         return JobShop(jobs, objective=options.get("objective", "makespan"))

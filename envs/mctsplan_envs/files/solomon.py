@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from mctsplan_envs.common.wording import counted
-from mctsplan_envs.files.source import IF_CUT_OFF, NUMBER, Line, Source, accept_only, locating
+from mctsplan_envs.files.source import IF_CUT_OFF, NUMBER, Line, Source, accept_only, locating_errors
 from mctsplan_envs.places.instance import MOST_POINTS
 from mctsplan_envs.routing.rules import Routing
 
@@ -16,7 +16,7 @@ _AMOUNTS = ("demand", "ready time", "due date", "service time")
 
 
 def recognise(source: Source) -> bool:
-    """The labels of the customers or those of the fleet, so that a fault in either is reported as such."""
+    """Look for the customers' labels or the fleet's, so that damage to one still gets a precise error."""
     if _CUSTOMERS.search("\n".join(line.text for line in source.head[:12])):
         return True
     start = _fleet_start(source.head)
@@ -46,7 +46,7 @@ def read(source: Source, options: dict[str, Any]) -> Routing:
     stops = [_stop(row, number) for number, row in enumerate(rows, first)]
     _require_whole_end(source)
     source.assumed.append(f"customer {rows[-1].words[0]} is the last, as the format has no count")
-    with locating(rows):
+    with locating_errors(rows):
         return Routing(
             [stop[:2] for stop in stops],
             metric="truncated",
@@ -103,7 +103,7 @@ def _stop(row: Line, number: int) -> list[float]:
 
 
 def _require_whole_end(source: Source) -> None:
-    """The format has no count or end mark, but a cut within the last number shows in fixed columns."""
+    """Refuse a file that was cut off within its last number, which shows if its columns are aligned."""
     *above, last = [[match.end() for match in NUMBER.finditer(row)] for row in source.text.split("\n")[-10:]]
     padded = len(last) == 7 and last[6] - last[5] > 4
     if padded and all(ends[:6] == last[:6] and ends > last for ends in above):

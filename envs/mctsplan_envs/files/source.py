@@ -27,6 +27,8 @@ _LISTED = 100
 
 @dataclass(frozen=True)
 class Line:
+    """One line of a file. Its methods parse numbers, and raise errors that name the line."""
+
     path: str
     number: int
     text: str
@@ -37,7 +39,7 @@ class Line:
 
     @property
     def holds_data(self) -> bool:
-        """At least half of its words are numbers, so that one mistyped number does not make it prose."""
+        """Whether at least half of its words are numbers. One mistyped number should not make it prose."""
         words = self.words[:20]
         numbers = [bool(NUMBER.fullmatch(word)) for word in words]
         return 2 * sum(numbers) + numbers[0] > len(words)
@@ -89,7 +91,7 @@ class Source:
     start: int = 1
     ignored: list[str] = field(default_factory=list)
     assumed: list[str] = field(default_factory=list)
-    """The readers add to these two, for the model."""
+    """Readers append their remarks to these two lists, which are then copied to the model."""
 
     def __iter__(self) -> Iterator[Line]:
         """The lines that hold more than a `#` comment."""
@@ -101,18 +103,18 @@ class Source:
 
     @cached_property
     def head(self) -> list[Line]:
-        """Enough to recognise a format by."""
+        """The first lines, from which the format is recognised."""
         return list(islice(self, _HEAD_LINES))
 
     @property
     def end(self) -> Line:
-        """Where to point when something is missing."""
+        """The last line, for errors about something that is missing."""
         return Line(self.path, self.start + self.text.rstrip().count("\n"), "")
 
 
 @contextmanager
-def locating(lines: Sequence[Line]) -> Iterator[None]:
-    """Give a model's complaint the file's name, and the line of its job, stop or row."""
+def locating_errors(lines: Sequence[Line]) -> Iterator[None]:
+    """Add to a model's `InstanceError` the file's name, and the line of the job, stop or row at fault."""
     try:
         yield
     except InstanceError as error:

@@ -60,7 +60,7 @@ def read_table(header: Line, rows: Sequence[Line], options: dict[str, Any], *, b
 
 
 def is_bare(header: Line, rows: Sequence[Line]) -> bool:
-    """The same two blocks without their labels, as some collections have them."""
+    """Whether the rows are the two blocks without their labels, as some collections have them."""
     jobs, machines = header.words[:2]
     return (
         jobs == str(len(rows) // 2)

@@ -4,7 +4,7 @@ from typing import Any
 
 from mctsplan_envs.files import vrplib
 from mctsplan_envs.files.keywords import Document, key_on, parse
-from mctsplan_envs.files.source import Source, accept_only, locating, quoted
+from mctsplan_envs.files.source import Source, accept_only, locating_errors, quoted
 from mctsplan_envs.files.weights import KEYWORDS, read_places
 from mctsplan_envs.routing.rules import Routing
 from mctsplan_envs.tsp.rules import TSP
@@ -14,7 +14,7 @@ _OPENING = {"NAME", "COMMENT", "TYPE", "DIMENSION", "CAPACITY"}
 
 
 def recognise(source: Source) -> bool:
-    """One of the format's own keywords; or, in a file cut off early, nothing but its everyday ones."""
+    """Look for a keyword that only this format has or, in a file cut off early, only its opening ones."""
     keys = [key_on(line) for line in source.head[:30]]
     if not (KEYWORDS - _OPENING - {"SCALE"}).isdisjoint(keys):
         return True
@@ -45,7 +45,7 @@ def _read_tour(document: Document, options: dict[str, Any]) -> TSP:
     single = {key for key in ("VEHICLES", "SALESMEN") if key in document and document.count(key) == 1}
     document.allow_only(KEYWORDS | single | {"DEPOT_SECTION"}, name)
     places, lines = read_places(document, options.get("rounding"))
-    with locating(lines):
+    with locating_errors(lines):
         tour = TSP(**places)
     if "DEPOT_SECTION" in document:
         tour.first_shown = vrplib.read_depot(document, lines)

@@ -5,7 +5,7 @@ from typing import Any
 from mctsplan_envs.common.errors import InstanceError
 from mctsplan_envs.files import weights
 from mctsplan_envs.files.keywords import Document
-from mctsplan_envs.files.source import IF_CUT_OFF, Line, accept_only, locating
+from mctsplan_envs.files.source import IF_CUT_OFF, Line, accept_only, locating_errors
 from mctsplan_envs.routing.rules import Routing
 
 TYPES = ("CVRP", "ACVRP", "DCVRP", "VRP", "VRPTW", "CVRPTW", "TSPTW")
@@ -50,18 +50,18 @@ def read(document: Document, kind: str, options: dict[str, Any]) -> Routing:
     if not timed:
         return _with_length_limit(document, arguments, service, lines)
     windows, window_lines = _windows(document, limited)
-    with locating(window_lines):
+    with locating_errors(window_lines):
         try:
             return Routing(**arguments, windows=windows, service=service)
         except InstanceError:
-            _without_times(arguments, lines)  # a stop has a line in each section: is its demand at fault?
+            _without_times(arguments, lines)  # if a demand is at fault, this names the demand's line
             raise
 
 
 def _with_length_limit(
     document: Document, arguments: dict[str, Any], service: list[float] | None, lines: list[Line]
 ) -> Routing:
-    """A limit on a route's length with its service times is a working day in which nobody waits."""
+    """Model a limit on a route's length, service times included, as the same time window for every node."""
     limit = document.number("DISTANCE")
     try:
         model = Routing(**arguments, windows=[[0, limit]] * len(lines), service=service)
@@ -79,12 +79,12 @@ def _with_length_limit(
 
 
 def _without_times(arguments: dict[str, Any], lines: list[Line]) -> Routing:
-    with locating(lines):
+    with locating_errors(lines):
         return Routing(**{name: value for name, value in arguments.items() if name != "speed"})
 
 
 def read_depot(document: Document, lines: list[Line]) -> int:
-    """Its position. `lines` has a line for each node."""
+    """The depot's position, from 0. `lines` has a line for each node."""
     size = len(lines)
     if "EOF" in document and "DEPOT_SECTION" not in document:
         document.source.assumed.append("the first node is the depot")

@@ -10,7 +10,7 @@ from mctsplan import SettingError
 from mctsplan_envs.files.keywords import Document, Entry
 from mctsplan_envs.files.source import IF_CUT_OFF, NUMBER, RESTORE, Line, Source, quoted
 from mctsplan_envs.places.instance import MOST_MATRIX_NODES, MOST_POINTS, describe_distances
-from mctsplan_envs.places.metrics import GEOMETRIES, MANHATTAN, MAXIMUM, ROUNDINGS, STRAIGHT, rounded
+from mctsplan_envs.places.metrics import GEOMETRIES, MANHATTAN, MAXIMUM, METRICS, ROUNDINGS, STRAIGHT, rounded
 
 KEYWORDS = {
     "TYPE",
@@ -30,19 +30,11 @@ Array = NDArray[np.float64]
 _METRICS = {name: name.lower() for name in ("EUC_2D", "CEIL_2D", "ATT", "GEO", "MAN_2D", "MAX_2D")}
 _METRICS["EXACT_2D"] = "euclidean"
 
-# The geometry and the rounding of the types that become a matrix where the models have no metric for them.
-_FORMULAS = {
-    "EUC_2D": (STRAIGHT, "round"),
-    "CEIL_2D": (STRAIGHT, "up"),
-    "FLOOR_2D": (STRAIGHT, "down"),
-    "EXACT_2D": (STRAIGHT, "exact"),
-    "MAN_2D": (MANHATTAN, "round"),
-    "MAX_2D": (MAXIMUM, "round"),
-    "EUC_3D": (STRAIGHT, "round"),
-    "MAN_3D": (MANHATTAN, "round"),
-    "MAX_3D": (MAXIMUM, "round"),
-}
 _NORMS = {STRAIGHT: 2, MANHATTAN: 1, MAXIMUM: np.inf}
+# The geometry and the rounding of the types that can be computed here, where the models have no such metric.
+_FORMULAS = {name: METRICS[metric] for name, metric in _METRICS.items() if METRICS[metric][0] in _NORMS}
+_FORMULAS["FLOOR_2D"] = STRAIGHT, "down"
+_FORMULAS |= {f"{norm}_3D": _FORMULAS[f"{norm}_2D"] for norm in ("EUC", "MAN", "MAX")}
 
 # The columns that a layout lists for each row. A triangle by columns is the other triangle by rows.
 _LAYOUTS: dict[str, Callable[[int, int], range]] = {
@@ -180,7 +172,7 @@ def _weights(section: Entry, count: int, shape: str) -> Array:
 
 
 def _chunks(body: Source) -> Iterator[Source]:
-    """Runs of whole lines. The words of a whole matrix would take ten times its memory."""
+    """Split the text into chunks of whole lines. Splitting a whole matrix would take ten times its memory."""
     start, number = 0, body.start
     while start < len(body.text):
         stop = body.text.find("\n", start + _CHUNK) + 1 or len(body.text)

@@ -14,7 +14,7 @@ from mctsplan_envs.tsp.tour import Tour
 PICTURES = (".png", ".svg", ".pdf")
 
 _FORMULA_SIGNS = ("=", "+", "-", "@")
-_DOTS_AN_INCH = 150
+_DOTS_PER_INCH = 150
 
 
 def json_bytes(record: dict[str, Any]) -> bytes:
@@ -75,7 +75,7 @@ def picture_bytes(plot: Callable[[], Any], suffix: str) -> bytes:
 
     figure, picture = plot().figure, io.BytesIO()
     try:
-        figure.savefig(picture, format=suffix.removeprefix("."), dpi=_DOTS_AN_INCH)
+        figure.savefig(picture, format=suffix.removeprefix("."), dpi=_DOTS_PER_INCH)
     finally:
         plt.close(figure)
     return picture.getvalue()

@@ -11,7 +11,7 @@ from mctsplan_envs.light_dark import drawing
 
 MOVES = (-10, -1, 0, 1, 10)
 STOP, LIGHT, EDGE = 2, 10, 60
-_START, _PRIZE, _LEAST_NOISE = 30, 100.0, 1e-4
+_START, _REWARD, _LEAST_NOISE = 30, 100.0, 1e-4
 
 
 @compiled(checked=False)
@@ -24,14 +24,14 @@ class LightDark:
     def __init__(self) -> None:
         self.action_space = spaces.Discrete(len(MOVES))
         self.observation_space = spaces.Box(-1e3, 1e3, (1,), np.float64)  # over 13 deviations
-        self._values = _values_in_daylight(self.discount)
+        self._values = _fully_observed_values(self.discount)
 
     def initial_state(self, rng: Random) -> State:
         return State(position=rng.integers(-_START, _START + 1), reading=0.0)
 
     def step(self, state: State, action: int, rng: Random) -> tuple[float, bool]:
         if action == STOP:
-            return _PRIZE if state.position == 0 else -_PRIZE, True
+            return _REWARD if state.position == 0 else -_REWARD, True
         state.position = min(max(state.position + MOVES[action], -EDGE), EDGE)
         state.reading = rng.normal(state.position, _noise(state.position))
         return -1.0, False
@@ -57,11 +57,11 @@ def _noise(position: int) -> float:
     return abs(position - LIGHT) + _LEAST_NOISE
 
 
-def _values_in_daylight(discount: float) -> NDArray[np.float64]:
-    """What each position would be worth if it were known."""
+def _fully_observed_values(discount: float) -> NDArray[np.float64]:
+    """The value of each position if the agent knew it, by value iteration."""
     positions = np.arange(-EDGE, EDGE + 1)
-    values = np.full(len(positions), -_PRIZE)
+    values = np.full(len(positions), -_REWARD)
     for _ in range(EDGE):
         after = [values[np.clip(positions + move, -EDGE, EDGE) + EDGE] for move in MOVES if move]
-        values = np.where(positions == 0, _PRIZE, discount * np.max(after, axis=0) - 1)
+        values = np.where(positions == 0, _REWARD, discount * np.max(after, axis=0) - 1)
     return values

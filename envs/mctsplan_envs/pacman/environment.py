@@ -34,7 +34,7 @@ class PacManEnv(ModelEnv):
             rng = Random(int(self.np_random.integers(2**63)))
             reward, self.terminated = self.model.step(self.state, int(action), rng)
         else:
-            reward = super().step(action)[1]  # it has the words for what is wrong
+            reward = super().step(action)[1]  # raises the error that explains the misuse
         return self.model.observe(self.state), reward, self.terminated, False, self._status()
 
     def render_between(self, fraction: float) -> NDArray[np.uint8]:

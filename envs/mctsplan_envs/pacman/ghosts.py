@@ -4,33 +4,33 @@ import numpy as np
 
 from mctsplan import Random, State
 from mctsplan_envs.common.bitboards import any_of
-from mctsplan_envs.pacman.tables import LEFT, NONE, RIGHT, Mazes, holds, opposite
-from mctsplan_envs.pacman.ways import FAR, beside, distance, exits_ahead, towards
+from mctsplan_envs.pacman.navigation import FAR, beside, distance, exits_ahead, towards
+from mctsplan_envs.pacman.tables import LEFT, NONE, RIGHT, Mazes, contains, opposite
 
 GHOSTS = 4
 CHASER, AMBUSHER, FLANKER, GUARD = range(GHOSTS)
-WHIMS = np.array([0.1, 0.15, 0.2, 0.25])
+RANDOM_TURN_CHANCES = np.array([0.1, 0.15, 0.2, 0.25])
 """By ghost: the chance of a random turn at a junction, on the first level."""
-SIGHT = np.array([FAR, 2, 4, 8])
+CHASE_RANGES = np.array([FAR, 2, 4, 8])
 """By ghost: the distance within which it goes straight for Pac-Man."""
 REVERSAL_CHANCE = 0.006
 FIRST_WAIT, FURTHER_WAIT, WAIT_WHEN_EATEN, EDIBLE_STEPS = 4, 5, 12, 50
-"""On the first level."""
+"""Steps in the lair and steps of being edible, on the first level."""
 
 
 def send_home(game: Mazes, state: State, ghost: int, wait: int) -> None:
     state.ghost_cells[ghost] = game._door[state.maze]
     state.ghost_headings[ghost] = RIGHT if ghost % 2 else LEFT
-    state.waiting[ghost] = 1 + int(wait * state.ease)
+    state.waiting[ghost] = 1 + int(wait * state.easiness)
     state.edible[ghost] = 0
 
 
 def frighten(game: Mazes, state: State) -> None:
-    """Those in the lair are spared. The time is even, so that a ghost's first edible step is a rest."""
+    """Make the ghosts outside the lair edible, for an even time so that their first step is a pause."""
     state.chain = 0
     for ghost in range(GHOSTS):
         if not state.waiting[ghost]:
-            state.edible[ghost] = 2 * int(EDIBLE_STEPS * state.ease / 2)
+            state.edible[ghost] = 2 * int(EDIBLE_STEPS * state.easiness / 2)
             _turn_back(game, state, ghost)
 
 
@@ -57,7 +57,7 @@ def move(game: Mazes, state: State, rng: Random) -> None:
 
 
 def _turn_back(game: Mazes, state: State, ghost: int) -> None:
-    """As if it had just come from where it was going."""
+    """Reverse a ghost, so that it moves as if it had come from the cell that it was heading for."""
     heading = int(state.ghost_headings[ghost])
     onward = int(game._onward[state.maze, state.ghost_cells[ghost], heading])
     state.ghost_headings[ghost] = opposite(heading if onward == NONE else onward)
@@ -66,15 +66,15 @@ def _turn_back(game: Mazes, state: State, ghost: int) -> None:
 def _choose(game: Mazes, state: State, ghost: int, rng: Random) -> int:
     cell = int(state.ghost_cells[ghost])
     directions = exits_ahead(game, state, cell, int(state.ghost_headings[ghost]))
-    if rng.random() < WHIMS[ghost] * state.ease:
+    if rng.random() < RANDOM_TURN_CHANCES[ghost] * state.easiness:
         return any_of(directions, rng)
     target, sign = state.cell, -1 if state.edible[ghost] else 1
-    if sign > 0 and distance(game, state, target, cell) > SIGHT[ghost]:
-        target = _post(game, state, ghost)
+    if sign > 0 and distance(game, state, target, cell) > CHASE_RANGES[ghost]:
+        target = _patrol_target(game, state, ghost)
     return towards(game, state, cell, directions, state.cell if target == cell else target, sign)
 
 
-def _post(game: Mazes, state: State, ghost: int) -> int:
+def _patrol_target(game: Mazes, state: State, ghost: int) -> int:
     """Where a ghost heads while Pac-Man is out of its sight."""
     if ghost == GUARD:
         return _power_pill_to_guard(game, state)
@@ -87,11 +87,11 @@ def _post(game: Mazes, state: State, ghost: int) -> int:
 
 
 def _power_pill_to_guard(game: Mazes, state: State) -> int:
-    """The one nearest to Pac-Man; when none is left, Pac-Man."""
+    """The cell of the power pill nearest to Pac-Man, or Pac-Man's own if none is left."""
     best, least = state.cell, FAR
     for place in range(game._power_pills.shape[1]):
         cell = int(game._power_pills[state.maze, place])
         steps = distance(game, state, state.cell, cell)
-        if holds(state.pills, cell) and steps < least:
+        if contains(state.pills, cell) and steps < least:
             best, least = cell, steps
     return best

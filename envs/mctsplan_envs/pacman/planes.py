@@ -22,7 +22,7 @@ def space() -> spaces.Box:
 
 
 def observe(state: State) -> NDArray[np.uint8]:
-    """[row, column, plane]. Whoever moves shows as 1 + heading."""
+    """The planes, as [row, column, plane]. Pac-Man and the ghosts show as 1 + their heading."""
     tiles, planes = tables().tiles[state.maze], _full_maze(state.maze).copy()
     rows, columns = tiles[~as_flags(state.pills)].T
     planes[rows, columns, PILLS : POWER_PILLS + 1] = 0

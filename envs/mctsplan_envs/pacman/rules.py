@@ -12,6 +12,7 @@ from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.pacman import drawing, ghosts, planes, policy, tactics
 from mctsplan_envs.pacman.ghosts import FIRST_WAIT, FURTHER_WAIT, GHOSTS, WAIT_WHEN_EATEN
 from mctsplan_envs.pacman.mazes import MAZES
+from mctsplan_envs.pacman.navigation import beside, exits_ahead
 from mctsplan_envs.pacman.scoring import (
     EXTRA_LIFE_AT,
     FIRST_GHOST,
@@ -21,13 +22,12 @@ from mctsplan_envs.pacman.scoring import (
     POWER_PILL,
     SPARE_LIFE,
 )
-from mctsplan_envs.pacman.tables import LEFT, NONE, WORDS, Mazes, holds, opposite
+from mctsplan_envs.pacman.tables import LEFT, NONE, WORDS, Mazes, contains, opposite
 from mctsplan_envs.pacman.tactics import REAL_PLAY
-from mctsplan_envs.pacman.ways import beside, exits_ahead
 
 _MAZE_COUNT = len(MAZES)
-_EASE_KEPT, _LEAST_EASE = 0.9, 0.2
-"""`ease` scales the edible time, the waits in the lair and the ghosts' whims. It shrinks with each level."""
+_EASINESS_DECAY, _LEAST_EASINESS = 0.9, 0.2
+"""`easiness` scales the edible time, the waits in the lair and the random turns. Each level lowers it."""
 
 
 @compiled(checked=False)
@@ -53,7 +53,7 @@ class PacMan(Mazes):
             steps=0,
             maze=0,
             maze_steps=0,
-            ease=1.0,
+            easiness=1.0,
             pills=np.zeros(WORDS, np.int64),
             pills_left=0,
             cell=0,
@@ -67,16 +67,16 @@ class PacMan(Mazes):
             # Only simulations change the rest.
             tactic=REAL_PLAY,
             depth=0,
-            urgency=1.0,
-            thrift=0.0,
-            hunger=1.0,
-            fed=False,
+            discounting=1.0,
+            power_pill_value=0.0,
+            pill_weight=1.0,
+            has_eaten=False,
         )
         _next_level(self, state)
         return state
 
     def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
-        directions, count = _options(self, state), 0
+        directions, count = _legal_directions(self, state), 0
         for direction in range(4):
             if directions >> direction & 1:
                 out[count] = direction
@@ -91,16 +91,18 @@ class PacMan(Mazes):
         if self._exits[state.maze, state.cell] >> action & 1:
             state.heading = action
         state.cell = beside(self, state, state.cell, state.heading)
-        meal = _eat_pill(self, state)
-        # Looking after each side's move lets nobody pass through another.
-        prey, caught = _meet_ghosts(self, state)
+        pill_points = _eat_pill(self, state)
+        # Check for collisions after each side's move, so that Pac-Man and a ghost cannot swap places.
+        ghost_points, caught = _meet_ghosts(self, state)
         if not caught and state.pills_left:
             ghosts.move(self, state, rng)
             more, caught = _meet_ghosts(self, state)
-            prey += more
+            ghost_points += more
         if state.tactic != REAL_PLAY:
-            return tactics.judge(self, state, meal, prey, turned_back, caught, self._long_term_goals)
-        return _settle(self, state, meal + prey, caught)
+            return tactics.simulated_reward(
+                self, state, pill_points, ghost_points, turned_back, caught, self._long_term_goals
+            )
+        return _finish_real_step(self, state, pill_points + ghost_points, caught)
 
     def continuation(self, state: State, action: int) -> int:
         return int(self._onward[state.maze, state.cell, state.heading])
@@ -108,17 +110,20 @@ class PacMan(Mazes):
     def rollout_policy(self, state: State, rng: Random) -> int:
         onward = int(self._onward[state.maze, state.cell, state.heading])
         if onward == NONE:
-            return policy.at_junction(self, state, _options(self, state), rng)
+            return policy.at_junction(self, state, _legal_directions(self, state), rng)
         return policy.in_corridor(self, state, onward)
 
     def leaf_value(self, state: State) -> float:
-        return 0.0 if state.tactic == REAL_PLAY else tactics.outlook(self, state, self._long_term_goals)
+        return 0.0 if state.tactic == REAL_PLAY else tactics.leaf_value(self, state, self._long_term_goals)
 
     def choose_tactic(self, state: State, last: Any, value: float) -> tuple[Hashable, ...]:
-        """The answer also changes with each event that makes the last search's statistics void."""
+        """Choose the tactic. The result also changes whenever an event invalidates the last search's tree."""
         state.tactic = tactics.choose(self, state, last[0] if last else REAL_PLAY, value)
-        state.thrift, state.hunger = tactics.thrift(state), tactics.hunger(state)
-        power_pills = sum(holds(state.pills, cell) for cell in self._power_pills[state.maze].tolist())
+        state.power_pill_value, state.pill_weight = (
+            tactics.power_pill_value(state),
+            tactics.pill_weight(state),
+        )
+        power_pills = sum(contains(state.pills, cell) for cell in self._power_pills[state.maze].tolist())
         return state.tactic, state.level, state.lives, power_pills, state.chain, state.reversals
 
     def observe(self, state: State) -> NDArray[np.uint8]:
@@ -131,7 +136,7 @@ class PacMan(Mazes):
         return drawing.draw(state, state, 1.0)
 
 
-def _options(game: PacMan, state: State) -> int:
+def _legal_directions(game: PacMan, state: State) -> int:
     """The legal directions. A simulation turns back at a junction only with its first step."""
     if state.depth and game._onward[state.maze, state.cell, state.heading] == NONE:
         return exits_ahead(game, state, state.cell, state.heading)
@@ -139,7 +144,7 @@ def _options(game: PacMan, state: State) -> int:
 
 
 def _eat_pill(game: PacMan, state: State) -> int:
-    if not holds(state.pills, state.cell):
+    if not contains(state.pills, state.cell):
         return 0
     state.pills[state.cell >> 6] ^= bits.left(1, state.cell & 63)
     state.pills_left -= 1
@@ -164,7 +169,7 @@ def _meet_ghosts(game: PacMan, state: State) -> tuple[int, bool]:
     return points, caught
 
 
-def _settle(game: PacMan, state: State, points: int, caught: bool) -> tuple[float, bool]:
+def _finish_real_step(game: PacMan, state: State, points: int, caught: bool) -> tuple[float, bool]:
     """Count a real step's points and lives, and go on to the next life or maze."""
     if state.score < EXTRA_LIFE_AT <= state.score + points:
         state.lives += 1
@@ -176,24 +181,24 @@ def _settle(game: PacMan, state: State, points: int, caught: bool) -> tuple[floa
     elif state.pills_left == 0 or state.maze_steps == MAZE_STEPS:
         _next_level(game, state)
     elif caught:
-        _take_places(game, state)
+        _reset_positions(game, state)
     state.score += points
     return float(points), over
 
 
 def _next_level(game: PacMan, state: State) -> None:
     state.maze, state.maze_steps, state.pills_left = state.level % _MAZE_COUNT, 0, 0
-    state.ease = 1.0
+    state.easiness = 1.0
     for _ in range(state.level):
-        state.ease = max(state.ease * _EASE_KEPT, _LEAST_EASE)
+        state.easiness = max(state.easiness * _EASINESS_DECAY, _LEAST_EASINESS)
     state.level += 1
     for word in range(WORDS):
         state.pills[word] = game._all_pills[state.maze, word]
         state.pills_left += bits.count(state.pills[word])
-    _take_places(game, state)
+    _reset_positions(game, state)
 
 
-def _take_places(game: PacMan, state: State) -> None:
+def _reset_positions(game: PacMan, state: State) -> None:
     state.cell, state.heading, state.chain = int(game._start[state.maze]), LEFT, 0
     for ghost in range(GHOSTS):
         ghosts.send_home(game, state, ghost, FIRST_WAIT + FURTHER_WAIT * ghost)

@@ -22,17 +22,17 @@ _WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
 
 
 class Sprite(NamedTuple):
-    """Two tiles square."""
+    """A picture with transparency, two tiles wide and high."""
 
     ink: NDArray[np.uint16]
     """How it looks on black."""
-    clearness: NDArray[np.uint16]
+    transparency: NDArray[np.uint16]
     """How much of the background shows, in 255ths."""
 
 
 @cache
 def walls(maze: int) -> NDArray[np.uint8]:
-    """A contour of the blurred walls is a thinner wall with round corners."""
+    """The maze's walls. Blurring them and taking a contour makes them thinner, with round corners."""
     from PIL import Image, ImageFilter
 
     marks = np.array([list(row) for row in MAZES[maze]])
@@ -51,7 +51,7 @@ def walls(maze: int) -> NDArray[np.uint8]:
 
 @cache
 def pill(radius: float) -> NDArray[np.uint8]:
-    """One tile."""
+    """A tile with a pill."""
     canvas = Canvas(1, 1, TILE, NIGHT)
     canvas.disc((0.5, 0.5), radius, CREAM)
     return canvas.pixels
@@ -65,13 +65,13 @@ def letter(character: str) -> NDArray[np.uint8]:
 
 
 @cache
-def pac_man(heading: int, gape: int) -> Sprite:
-    """`gape` is from 0, shut, to 4."""
+def pac_man(heading: int, mouth: int) -> Sprite:
+    """`mouth` is from 0, shut, to 4."""
     ahead = _as_complex(heading)
     crown = -1j if ahead.real else -1
 
     def paint(canvas: Canvas) -> None:
-        jaw = 0.04 + 0.19 * gape
+        jaw = 0.04 + 0.19 * mouth
         rim = [0.7 * ahead * cmath.exp(1j * angle) for angle in np.linspace(jaw, 2 * np.pi - jaw, 40)]
         canvas.polygon([_point(corner) for corner in (-0.12 * ahead, *rim)], GOLD)
         eye = 0.36 * crown - 0.1 * ahead

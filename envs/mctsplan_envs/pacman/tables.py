@@ -18,13 +18,13 @@ STRIDES = ((-1, 0), (0, 1), (1, 0), (0, -1))
 NONE = -1
 WORDS = 5
 CELLS = 64 * WORDS
-"""The most that a maze may have: a set of cells is a bit for each."""
+"""The most cells that a maze may have. A set of cells is `WORDS` words, with a bit for each cell."""
 
 Tile = tuple[int, int]
 
 
 class Tables(NamedTuple):
-    """Each is indexed by the maze first."""
+    """The tables of all the mazes. The first index of each is the maze."""
 
     tiles: NDArray[np.int16]  # [cell]: its row and column
     neighbour: NDArray[np.int16]  # [cell, direction]; the cell itself where there is a wall
@@ -65,7 +65,7 @@ def opposite(direction: int) -> int:
     return direction ^ 2
 
 
-def holds(cells: NDArray[np.int64], cell: int) -> bool:
+def contains(cells: NDArray[np.int64], cell: int) -> bool:
     return (cells[cell >> 6] >> (cell & 63)) & 1 != 0
 
 

@@ -4,7 +4,7 @@ from mctsplan import ModelEnv
 from mctsplan_envs.common.entry_point import entry_point
 from mctsplan_envs.physical_tsp.rules import PhysicalTSP
 
-_TICKS_A_SECOND = 25
+_TICKS_PER_SECOND = 25
 
 
 @entry_point
@@ -17,5 +17,5 @@ def physical_tsp(
 ) -> ModelEnv:
     model = PhysicalTSP(waypoints=waypoints, instance_seed=instance_seed, map=map)
     env = ModelEnv(model, render_mode=render_mode)
-    env.metadata["render_fps"] = _TICKS_A_SECOND
+    env.metadata["render_fps"] = _TICKS_PER_SECOND
     return env

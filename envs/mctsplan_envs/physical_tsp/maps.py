@@ -15,12 +15,14 @@ _MARKS = {".": FLOOR, "S": FLOOR, "#": WALL, "o": WAYPOINT}
 
 
 class Map(NamedTuple):
+    """The tiles, and the ship's first tile."""
+
     tiles: Tiles
     start: Spot
 
 
 def random_map(seed: int, waypoints: int) -> Map:
-    """Rooms, barriers or clutter, of which at least half is floor that the ship can reach."""
+    """A map of rooms, barriers or scattered blocks, at least half of which the ship can reach."""
     rng = np.random.default_rng(seed)
     build = (_build_rooms, _build_barriers, _build_clutter)[rng.integers(3)]
     while True:
@@ -62,7 +64,7 @@ def _build_clutter(area: Tiles, rng: np.random.Generator) -> None:
 
 
 def _scatter_waypoints(tiles: Tiles, start: Spot, count: int, rng: np.random.Generator) -> None:
-    """Each is the loneliest of a few candidates, which spreads them out (Mitchell's method)."""
+    """Spread out the waypoints: each is the farthest from the others of a few candidates (Mitchell)."""
     taken = [start]
     candidates = rng.permutation([spot for spot in spots_of(tiles, FLOOR) if spot != start])
     for few in candidates[: count * _CANDIDATES].reshape(count, _CANDIDATES, 2):

@@ -14,9 +14,9 @@ from mctsplan_envs.physical_tsp.tiles import TILE, WALL, WAYPOINT, Spot, path_le
 from mctsplan_envs.tsp.rules import TSP
 
 TARGETS = 3
-"""The waypoints ahead whose distance fields are in the state. More would make it slower to copy."""
-CRUISE = 1.3
-"""Units of the route that a well-flown ship covers in a tick."""
+"""How many of the next waypoints have a distance field in the state. More would slow down its copying."""
+CRUISE_SPEED = 1.3
+"""The distance that a well-flown ship covers in a tick."""
 _FAR = np.iinfo(np.uint16).max
 _SOLVER_SIMULATIONS = 20
 
@@ -25,15 +25,17 @@ Ordering = Callable[[NDArray[np.float64]], list[int]]
 
 @dataclass(frozen=True)
 class Route:
+    """The planned order of the waypoints on one map."""
+
     walls: bytes = field(repr=False)
     stops: tuple[Spot, ...]
     """The waypoints that are left, in order."""
     fields: dict[Spot, NDArray[np.uint16]] = field(repr=False, compare=False)
-    """[row, column]: the way to each."""
+    """For each stop, the distance to it from every tile: [row, column]."""
 
 
 def shortest_order(lengths: NDArray[np.float64]) -> list[int]:
-    """The shortest path from place 0 through all others: a tour whose way home is free."""
+    """The shortest path from place 0 through all the others, solved as a tour with a free last leg."""
     distances = lengths.copy()
     distances[:, 0] = 0
     budget = mctsplan.Budget(simulations=_SOLVER_SIMULATIONS)
@@ -54,26 +56,26 @@ def route_for(state: State, last: Route | None, order: Ordering) -> Route:
     )
 
 
-def aim(state: State, route: Route) -> None:
+def write_targets(state: State, route: Route) -> None:
     """Write the route's next few stops into the state."""
     stops = route.stops
     legs = [float(route.fields[stop][before]) for before, stop in pairwise(stops)]
     for target in range(TARGETS):
         stop = min(target, len(stops) - 1)
         state.targets[target], state.fields[target] = stops[stop], route.fields[stops[stop]]
-        state.beyond[target] = sum(legs[stop:])
+        state.length_after[target] = sum(legs[stop:])
 
 
-def way_left(state: State) -> float:
-    """The route's length from the ship on. Past the last target, it is taken to shrink at CRUISE."""
+def distance_left(state: State) -> float:
+    """The route's length from the ship on. Past the last target, it is taken to shrink at CRUISE_SPEED."""
     for target in range(TARGETS):
         if state.tiles[state.targets[target, 0], state.targets[target, 1]] == WAYPOINT:
-            return _way_to(state, target) + state.beyond[target]
-    return max(state.beyond[TARGETS - 1] - CRUISE * state.waited, 0.0)
+            return _distance_to(state, target) + state.length_after[target]
+    return max(state.length_after[TARGETS - 1] - CRUISE_SPEED * state.waited, 0.0)
 
 
-def _way_to(state: State, target: int) -> float:
-    """By the best of the nine tiles around the ship, so that it changes smoothly within a tile."""
+def _distance_to(state: State, target: int) -> float:
+    """The distance to a target, through the best of the nine nearest tiles so that it varies smoothly."""
     row, column = int(state.y / TILE), int(state.x / TILE)
     least = math.inf
     for via_row in range(row - 1, row + 2):

@@ -11,17 +11,25 @@ from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.physical_tsp import drawing
 from mctsplan_envs.physical_tsp.maps import MOST_WAYPOINTS, Map, random_map, read_map
 from mctsplan_envs.physical_tsp.physics import COSINES, HEADINGS, RADIUS, SINES, TOP_SPEED, fly
-from mctsplan_envs.physical_tsp.route import CRUISE, TARGETS, Route, aim, route_for, shortest_order, way_left
+from mctsplan_envs.physical_tsp.route import (
+    CRUISE_SPEED,
+    TARGETS,
+    Route,
+    distance_left,
+    route_for,
+    shortest_order,
+    write_targets,
+)
 from mctsplan_envs.physical_tsp.tiles import COLLECTED, TILE, WAYPOINT
 
-PATIENCE = 1_000
+TICKS_PER_WAYPOINT = 1_000
 """The ticks allowed for each next waypoint."""
 _WAYPOINTS = 10
 _REACH = RADIUS + 4.0
 """Less than half a tile, so only the waypoint of the ship's own tile can be collected."""
-_TRAIL_MARKS, _TICKS_A_MARK = 256, 8
+_TRAIL_MARKS, _TICKS_PER_MARK = 256, 8
 _TURN_TICKS = 20
-"""What each waypoint adds to the time of the route. It makes collecting one better than hovering by it."""
+"""The time estimated for turning at each waypoint. Without it, hovering beside one would score as well."""
 _UP = 3 * HEADINGS // 4
 
 
@@ -40,18 +48,22 @@ class PhysicalTSP:
         self._map = _fixed_map(waypoints, instance_seed, map)
         tiles = (self._map or random_map(0, _count(waypoints))).tiles
         self._waypoints = int((tiles == WAYPOINT).sum())
-        self._tick_cost = 1 / (PATIENCE * self._waypoints)  # all the time allowed is worth one waypoint
+        self._tick_cost = 1 / (
+            TICKS_PER_WAYPOINT * self._waypoints
+        )  # all the time allowed is worth one waypoint
         self._hold, self._order = 15, shortest_order
         self.action_space = spaces.Discrete(6)
         height, width = tiles.shape
         low = np.array([0, 0, -TOP_SPEED, -TOP_SPEED, -1, -1, 0], np.float32)
-        high = np.array([TILE * width, TILE * height, TOP_SPEED, TOP_SPEED, 1, 1, PATIENCE], np.float32)
+        high = np.array(
+            [TILE * width, TILE * height, TOP_SPEED, TOP_SPEED, 1, 1, TICKS_PER_WAYPOINT], np.float32
+        )
         self.observation_space = spaces.Dict(
             ship=spaces.Box(low, high), tiles=spaces.Box(0, COLLECTED, tiles.shape, np.uint8)
         )
 
     def initial_state(self, rng: Random) -> State:
-        """`targets`, `fields` and `beyond` guide the search, and stay empty in real play."""
+        """`targets`, `fields` and `length_after` guide the search, and stay empty in real play."""
         tiles, (row, column) = self._map or random_map(rng.integers(2**53), self._waypoints)
         return State(
             x=(column + 0.5) * TILE,
@@ -66,17 +78,17 @@ class PhysicalTSP:
             trail=np.zeros((_TRAIL_MARKS, 2), np.int16),
             targets=np.zeros((TARGETS, 2), np.int64),
             fields=np.zeros((TARGETS, *tiles.shape), np.uint16),
-            beyond=np.zeros(TARGETS),
+            length_after=np.zeros(TARGETS),
         )
 
     def step(self, state: State, action: int) -> tuple[float, bool]:
-        if state.tick % _TICKS_A_MARK == 0:
-            mark = state.tick // _TICKS_A_MARK % _TRAIL_MARKS
+        if state.tick % _TICKS_PER_MARK == 0:
+            mark = state.tick // _TICKS_PER_MARK % _TRAIL_MARKS
             state.trail[mark, 0], state.trail[mark, 1] = int(state.x), int(state.y)
         fly(state, action)
         state.tick += 1
         state.waited += 1
-        return _collect(state) - self._tick_cost, state.left == 0 or state.waited >= PATIENCE
+        return _collect(state) - self._tick_cost, state.left == 0 or state.waited >= TICKS_PER_WAYPOINT
 
     def continuation(self, state: State, action: int) -> int:
         """Macro-actions end at the same ticks from one decision to the next, so that the tree stays valid."""
@@ -84,17 +96,19 @@ class PhysicalTSP:
 
     def choose_tactic(self, state: State, last: Route | None, value: float) -> Route:
         route = route_for(state, last, self._order)
-        aim(state, route)
+        write_targets(state, route)
         return route
 
     def leaf_value(self, state: State) -> float:
-        """All the waypoints that are left, less the time that they will take."""
-        ticks = way_left(state) / CRUISE + _TURN_TICKS * state.left
+        """The reward for all remaining waypoints, minus the cost of the estimated time to collect them."""
+        ticks = distance_left(state) / CRUISE_SPEED + _TURN_TICKS * state.left
         return state.left - self._tick_cost * ticks
 
     def observe(self, state: State) -> dict[str, NDArray[Any]]:
         facing = COSINES[state.heading], SINES[state.heading]
-        ship = np.array([state.x, state.y, state.vx, state.vy, *facing, PATIENCE - state.waited], np.float32)
+        ship = np.array(
+            [state.x, state.y, state.vx, state.vy, *facing, TICKS_PER_WAYPOINT - state.waited], np.float32
+        )
         return {"ship": ship, "tiles": state.tiles.copy()}
 
     def describe(self, state: State) -> str:

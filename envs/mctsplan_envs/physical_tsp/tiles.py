@@ -23,7 +23,10 @@ def spot_at(x: float, y: float) -> Spot:
 
 
 def path_lengths(tiles: Tiles, sources: list[Spot]) -> NDArray[np.float64]:
-    """[source, row, column]: the way between the tiles' centres, or infinity. It cuts no wall's corner."""
+    """Path lengths between tile centres, as [source, row, column]; infinity if there is no path.
+
+    A diagonal step may not cut the corner of a wall.
+    """
     width = tiles.shape[1]
     links = _links((tiles != WALL).ravel().tolist(), width)
     fields = [_dijkstra(links, row * width + column) for row, column in sources]

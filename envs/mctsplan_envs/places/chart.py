@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Paths = Sequence[Sequence[int]]
-"""Each is drawn as it stands, so a round trip ends with its first node."""
+"""Sequences of nodes. A path is not closed for drawing, so a round trip must end with its first node."""
 
 _COLOURS: tuple[Colour, ...] = (
     *((31, 119, 180), (255, 127, 14), (44, 160, 44), (214, 39, 40), (148, 103, 189)),
@@ -47,7 +47,7 @@ def plot_map(places: Places, paths: Paths, *, home: int, title: str, ax: Axes | 
         line = stops[1:-1] if faint else stops
         ax.plot(*line.T, color=colour, linewidth=weight, marker="o", markersize=2.8 * weight, label=label)
         if places.size <= _MOST_LABELS and len(path) > 1:
-            _point_the_way(ax, stops[0], stops[1], colour)
+            _draw_arrow(ax, stops[0], stops[1], colour)
     ax.plot(*at[home], marker="s", markersize=8, color=np.divide(_INK, 255), zorder=4)
     if places.size <= _MOST_LABELS:
         _label_nodes(ax, places, at)
@@ -94,7 +94,7 @@ def positions(places: Places) -> NDArray[np.float64]:
 
 
 def _classical_scaling(distances: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Torgerson's scaling of some landmarks, which then place the rest (de Silva and Tenenbaum, 2004)."""
+    """Positions from distances, by landmark multidimensional scaling (de Silva and Tenenbaum, 2004)."""
     landmarks = np.linspace(0, len(distances) - 1, min(len(distances), _LANDMARKS)).astype(int)
     lengths = (distances[:, landmarks] + distances[landmarks].T) / 2
     usual = np.median(lengths[lengths > 0]) if lengths.any() else 0.0
@@ -109,7 +109,7 @@ def _classical_scaling(distances: NDArray[np.float64]) -> NDArray[np.float64]:
     return at
 
 
-def _point_the_way(ax: Axes, start: NDArray[np.float64], end: NDArray[np.float64], colour: Any) -> None:
+def _draw_arrow(ax: Axes, start: NDArray[np.float64], end: NDArray[np.float64], colour: Any) -> None:
     arrow = {"arrowstyle": "-|>", "color": colour, "shrinkA": 0, "shrinkB": 0, "mutation_scale": 15}
     ax.annotate("", tuple(start + 0.6 * (end - start)), tuple(start), arrowprops=arrow)
 

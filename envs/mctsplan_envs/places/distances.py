@@ -1,4 +1,4 @@
-"""Distances for the models: from a matrix while that is small, and from coordinates beyond."""
+"""Distances for the models: looked up in a matrix for few places, and computed from coordinates for many."""
 
 from typing import Any
 
@@ -9,13 +9,13 @@ from mctsplan_envs.places.instance import Places
 from mctsplan_envs.places.metrics import coordinates_of, formula_of, measure
 
 MOST_TABULATED = 2_000
-"""Points whose distances are worked out beforehand: 32 MB."""
+"""The most points whose distances are computed in advance. Their matrix takes 32 MB."""
 _ROWS_AT_ONCE = 64
 
 
 def distance(model: Any, a: int, b: int) -> float:
     """From node `a` to node `b`. `model` has the three `distance_tables` as attributes."""
-    # Unsigned indices spare compiled code the test for negative ones.
+    # With unsigned indices, the compiler omits its test for negative ones.
     i, j = np.uint64(a), np.uint64(b)
     if model.matrix.shape[0]:
         return model.matrix[i, j]

@@ -25,16 +25,16 @@ _HOW_ROUNDED = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Places:
-    """Made by `checked_places`. The arrays are read-only copies."""
+    """An instance's nodes and distances, as `checked_places` makes them. The arrays are read-only."""
 
     size: int
     points: NDArray[np.float64] | None
-    """[node, 2]. Beside `distances` they only serve the map."""
+    """[node, 2]. If `distances` are given too, the points are used only for drawing."""
     distances: NDArray[np.float64] | None
     """[from, to], with zeros on the diagonal."""
     metric: str
     rounding: str
-    """The one in force. `distances` have been rounded already."""
+    """The rounding that applies. `distances` have been rounded already."""
     names: tuple[str, ...] | None
     symmetric: bool
     whole: bool
@@ -52,7 +52,7 @@ class Places:
         return int(node) if self.names is None else self.names[node]
 
     def tidy(self, length: float) -> int | float:
-        """A sum of distances, without the noise of binary fractions: 0.1 + 0.2 is 0.3."""
+        """Remove the floating-point error from a sum of distances, so that 0.1 + 0.2 is 0.3."""
         return round(length) if self.whole else float(f"{length:.13g}")
 
     def describe_length(self, length: float) -> str:

@@ -1,4 +1,4 @@
-"""The distance formulas. Each serves NumPy arrays and, compiled, single numbers."""
+"""The distance formulas. Each works on NumPy arrays, and on single numbers in compiled code."""
 
 from typing import Any
 

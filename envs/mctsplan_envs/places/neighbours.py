@@ -26,7 +26,7 @@ def nearest_neighbours(places: Places, count: int, *, incoming: bool = False) ->
 
 
 def embedded(places: Places) -> NDArray[np.float64]:
-    """The points, placed so that straight lines rank as their distances do: on a globe, for angles."""
+    """Points whose straight-line distances rank like the true ones. Angles become points on a sphere."""
     assert places.points is not None
     if places.metric not in SPHERICAL:
         return places.points
@@ -49,14 +49,14 @@ def _from_matrix(matrix: NDArray[np.float64], count: int) -> NDArray[np.int32]:
     nearest = np.empty((len(matrix), count), np.int32)
     for first in range(0, len(matrix), _ROWS_AT_ONCE):
         rows = nodes[first : first + _ROWS_AT_ONCE]
-        # A row starts after its own node, so that equal distances do not send every node to the same few.
+        # Each row starts after its own node, so that ties do not give all nodes the same few neighbours.
         others = (rows[:, None] + nodes[1:]) % len(matrix)
         nearest[rows] = np.take_along_axis(others, _least(matrix[rows[:, None], others], count), axis=1)
     return nearest
 
 
 def _from_points(points: NDArray[np.float64], count: int, norm: float) -> NDArray[np.int32]:
-    """A cell's own points limit how far its neighbours can be. Only cells within that reach are searched."""
+    """Search cell by cell. The neighbours within a cell bound how far away other cells need searching."""
     cells = cells_of(points, np.arange(len(points)), max(_CELL, 2 * count + 2))
     lows = np.array([points[cell].min(axis=0) for cell in cells])
     highs = np.array([points[cell].max(axis=0) for cell in cells])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mctsplan import State
 from mctsplan_envs.common.canvas import Canvas, Colour, Point
-from mctsplan_envs.pocman.ghosts import ANY_WAY, all_but_back
+from mctsplan_envs.pocman.ghosts import ALL_DIRECTIONS, all_but_back
 from mctsplan_envs.pocman.mazes import STRIDE, has
 
 Rows = tuple[str, ...]
@@ -28,7 +28,11 @@ def describe(rows: Rows, state: State) -> str:
     figures = [(state.cell, "P"), *((cell, "g" if state.power else "G") for cell in state.ghosts)]
     for cell, letter in figures:
         grid[cell // STRIDE - 1][cell % STRIDE - 1] = letter
-    senses = [f"sees a ghost to the {name}" for way, name in enumerate(_COMPASS) if state.sensed >> way & 1]
+    senses = [
+        f"sees a ghost to the {name}"
+        for direction, name in enumerate(_COMPASS)
+        if state.sensed >> direction & 1
+    ]
     senses += [sense for bit, sense in [(8, "smells food"), (9, "hears a ghost")] if state.sensed >> bit & 1]
     status = ", ".join(senses or ["senses nothing"]) + (f"; power {state.power}" if state.power else "")
     return "\n".join([*(" ".join(row) for row in grid), status])
@@ -67,8 +71,12 @@ def _walls(rows: Rows) -> NDArray[np.uint8]:
 
 
 def _draw_pocman(canvas: Canvas, state: State) -> None:
-    way = 1 if state.ways == ANY_WAY else [all_but_back(way) for way in range(4)].index(state.ways)
-    centre, ahead = complex(state.cell % STRIDE, state.cell // STRIDE), 1j ** (way - 1)
+    direction = (
+        1
+        if state.directions == ALL_DIRECTIONS
+        else [all_but_back(direction) for direction in range(4)].index(state.directions)
+    )
+    centre, ahead = complex(state.cell % STRIDE, state.cell // STRIDE), 1j ** (direction - 1)
     rim = [centre + ahead * cmath.rect(0.44, angle) for angle in np.linspace(0.6, 2 * np.pi - 0.6, 24)]
     canvas.polygon([(point.real, point.imag) for point in (centre, *rim)], _POCMAN)
 

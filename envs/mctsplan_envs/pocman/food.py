@@ -1,7 +1,7 @@
-"""The food, and what PocMan's history says about it.
+"""The food, and what PocMan's observations imply about it.
 
 Three sets of cells are in the state. `food` is the truth. `possible` holds the cells that he has neither
-entered nor smelt to be empty. `scented` holds the cells at which he smelt food that must still be there,
+entered nor smelt to be empty. `smelt_at` holds the cells at which he smelt food that must still be there,
 since he has entered no cell that could have held it.
 """
 
@@ -13,9 +13,9 @@ from mctsplan_envs.pocman.mazes import STRIDE, Maze, has
 
 
 def smell(state: State) -> bool:
-    """Whether there is food in the 3×3 cells around PocMan, who takes note of the answer."""
+    """Return whether there is food in the 3×3 cells around PocMan, and update what he knows."""
     if _any_around(state.food, state.cell):
-        state.scented[state.cell >> 5] |= 1 << (state.cell & 31)
+        state.smelt_at[state.cell >> 5] |= 1 << (state.cell & 31)
         return True
     _clear_around(state.possible, state.cell)
     return False
@@ -29,7 +29,7 @@ def eat(state: State) -> bool:
     row, others = state.cell >> 5, ~(1 << (state.cell & 31))
     state.possible[row] &= others
     state.food[row] &= others
-    _clear_around(state.scented, state.cell)
+    _clear_around(state.smelt_at, state.cell)
     return found
 
 
@@ -41,11 +41,14 @@ def is_empty(cells: NDArray[np.int32]) -> bool:
 
 
 def scatter_food(model: Maze, state: State, rng: Random) -> None:
-    """Fill each possible cell with probability ½, and add what the scents and the unfinished game demand."""
+    """Resample the food: fill each possible cell with probability ½, then make it fit the history.
+
+    Each cell in `smelt_at` needs food around it, and an unfinished game needs some food left.
+    """
     for row in range(len(state.food)):
         state.food[row] = state.possible[row] & (rng.integers(1 << 30) | model._pills[row])
     for row in range(len(state.food)):
-        columns = int(state.scented[row])
+        columns = int(state.smelt_at[row])
         while columns:
             cell = STRIDE * row + bits.lowest(columns)
             columns = bits.without_lowest(columns)

@@ -82,12 +82,12 @@ class Maze:
         """[cell]: a bit for each open direction."""
         self._sight = _sight(marks)
         """[cell, direction]: the open cells in a line, up to a wall or the edge."""
-        cells, reachable = _outwards(self._onward, self._homes.tolist())
+        cells, reachable = _breadth_first(self._onward, self._homes.tolist())
         self._cells = np.array(cells, np.int16)
         """The cells that are not walls, by their distance from the ghosts' homes."""
-        self._spread = np.array(reachable, np.int16)
+        self._reachable = np.array(reachable, np.int16)
         """[steps]: how many of `_cells` a ghost can have reached."""
-        self._plates = _as_set((grid == ".") | (grid == "o"))
+        self._food_cells = _as_set((grid == ".") | (grid == "o"))
         """The set of cells that may hold food or a pill."""
         self._pills = _as_set(grid == "o")
 
@@ -120,12 +120,12 @@ def _sight(marks: NDArray[np.str_]) -> NDArray[np.uint8]:
     return sight
 
 
-def _outwards(onward: NDArray[np.int16], homes: list[int]) -> tuple[list[int], list[int]]:
+def _breadth_first(onward: NDArray[np.int16], homes: list[int]) -> tuple[list[int], list[int]]:
     """All cells, breadth first, and their count after each layer."""
     cells: list[int] = []
-    spread, layer = [], homes
+    reachable, layer = [], homes
     while layer:
         cells += layer
-        spread.append(len(cells))
+        reachable.append(len(cells))
         layer = sorted(set(onward[layer].ravel().tolist()) - set(cells))
-    return cells, spread
+    return cells, reachable

@@ -8,11 +8,11 @@ from mctsplan import Random, State, compiled
 from mctsplan_envs.pocman import drawing
 from mctsplan_envs.pocman.food import eat, is_empty, scatter_food, smell
 from mctsplan_envs.pocman.ghosts import (
-    ANY_WAY,
+    ALL_DIRECTIONS,
     all_but_back,
-    any_way,
     displace_ghost,
     move_ghost,
+    random_direction,
     sense_ghosts,
 )
 from mctsplan_envs.pocman.mazes import Maze, has
@@ -25,7 +25,7 @@ _NOT_PREFERRED = -3.0
 
 @compiled(checked=False)
 class PocMan(Maze):
-    """Eat all the food in a maze, with ten bits to go by. An action is north, east, south or west."""
+    """Eat all the food in a maze, observing only ten bits. An action is north, east, south or west."""
 
     partially_observed = True
     discount = 0.95
@@ -36,18 +36,18 @@ class PocMan(Maze):
         self.observation_space = spaces.Discrete(1024)
 
     def initial_state(self, rng: Random) -> State:
-        """`ways` and `ghost_ways` have a bit for each direction that is no reversal."""
+        """`directions` and `ghost_directions` have a bit for each direction that is not a reversal."""
         state = State(
             cell=self._start,
-            ways=ANY_WAY,
+            directions=ALL_DIRECTIONS,
             power=0,
             steps=0,
             sensed=0,
-            possible=self._plates.copy(),
-            scented=np.zeros_like(self._plates),
-            food=np.zeros_like(self._plates),
+            possible=self._food_cells.copy(),
+            smelt_at=np.zeros_like(self._food_cells),
+            food=np.zeros_like(self._food_cells),
             ghosts=self._homes.copy(),
-            ghost_ways=np.full(len(self._homes), ANY_WAY, np.uint8),
+            ghost_directions=np.full(len(self._homes), ALL_DIRECTIONS, np.uint8),
         )
         scatter_food(self, state, rng)
         self._sense(state)
@@ -55,22 +55,22 @@ class PocMan(Maze):
 
     def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
         count = 0
-        for way in range(4):
-            out[count] = way
-            count += int(self._exits[state.cell]) >> way & 1
+        for direction in range(4):
+            out[count] = direction
+            count += int(self._exits[state.cell]) >> direction & 1
         return count
 
     def step(self, state: State, action: int, rng: Random) -> tuple[float, bool]:
         cell = int(self._onward[state.cell, action])
         reward = STEP + (BUMP if cell == state.cell else 0.0)
-        state.cell, state.ways = cell, all_but_back(int(action))
+        state.cell, state.directions = cell, all_but_back(int(action))
         state.power = max(state.power - 1, 0)
         state.steps += 1
 
         met = self._move_ghosts(state, rng)
         if met >= 0 and state.power > 0:
             reward += GHOST
-            state.ghosts[met], state.ghost_ways[met] = self._homes[met], ANY_WAY
+            state.ghosts[met], state.ghost_directions[met] = self._homes[met], ALL_DIRECTIONS
         self._sense(state)  # before he eats, as in Silver's program: he smells his own cell too
         if met >= 0 and state.power == 0:
             return reward + DEATH, True
@@ -106,21 +106,21 @@ class PocMan(Maze):
         scatter_food(self, state, rng)
 
     def rollout_policy(self, state: State, rng: Random) -> int:
-        return any_way(self._preferred(state), rng)
+        return random_direction(self._preferred(state), rng)
 
     def prior(self, state: State, action: int) -> float:
         return 0.0 if self._preferred(state) >> action & 1 else _NOT_PREFERRED
 
     def _preferred(self, state: State) -> int:
-        """A set of directions, from the history alone."""
-        exits, haunted = state.sensed >> _EXITS_SHIFT & ANY_WAY, state.sensed & ANY_WAY
-        if haunted and state.power > 1:  # the pill wears off before the last move's meeting
-            return haunted
-        ways = _narrowed(_narrowed(exits, ~haunted), state.ways)
+        """The set of preferred directions. It depends only on what PocMan has observed."""
+        exits, ghosts_seen = state.sensed >> _EXITS_SHIFT & ALL_DIRECTIONS, state.sensed & ALL_DIRECTIONS
+        if ghosts_seen and state.power > 1:  # at 1, the power runs out before the next collision
+            return ghosts_seen
+        directions = _narrowed(_narrowed(exits, ~ghosts_seen), state.directions)
         promising = 0
-        for way in range(4):
-            promising |= int(has(state.possible, int(self._onward[state.cell, way]))) << way
-        return _narrowed(ways, promising)
+        for direction in range(4):
+            promising |= int(has(state.possible, int(self._onward[state.cell, direction]))) << direction
+        return _narrowed(directions, promising)
 
     def describe(self, state: State) -> str:
         return drawing.describe(self._rows, state)
@@ -129,5 +129,5 @@ class PocMan(Maze):
         return drawing.draw(self._rows, state)
 
 
-def _narrowed(ways: int, wanted: int) -> int:
-    return ways & wanted if ways & wanted else ways
+def _narrowed(directions: int, wanted: int) -> int:
+    return directions & wanted if directions & wanted else directions

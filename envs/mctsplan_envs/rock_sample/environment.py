@@ -2,7 +2,7 @@
 
 from mctsplan import ModelEnv
 from mctsplan_envs.common.entry_point import entry_point
-from mctsplan_envs.rock_sample.rules import BLUNDER, RockSample
+from mctsplan_envs.rock_sample.rules import ILLEGAL_REWARD, RockSample
 
 
 @entry_point
@@ -14,4 +14,4 @@ def rock_sample(
     render_mode: str | None = None,
 ) -> ModelEnv:
     model = RockSample(size=size, rocks=rocks, instance_seed=instance_seed)
-    return ModelEnv(model, illegal_reward=BLUNDER, render_mode=render_mode)
+    return ModelEnv(model, illegal_reward=ILLEGAL_REWARD, render_mode=render_mode)

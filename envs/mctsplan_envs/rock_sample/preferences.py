@@ -1,4 +1,4 @@
-"""Preferred actions. They read the odds, which follow from the history, and never the rocks themselves."""
+"""Preferred actions. They use only the odds, which follow from the observations, and never the true rocks."""
 
 from mctsplan import State
 from mctsplan_envs.rock_sample.codes import CHECK, EAST, NORTH, SAMPLE, SOUTH, WEST
@@ -6,12 +6,12 @@ from mctsplan_envs.rock_sample.layout import Layout
 
 _PROMISING, _SURE = 0.3, 0.8
 _WESTWARD = 0.3
-"""The steps that a rock counts as nearer for each column that it lies to the west."""
+"""How many steps nearer a rock counts for each column that it lies to the west."""
 _UNWANTED = -1.5
 
 
 def next_action(model: Layout, state: State) -> int:
-    """Head for the rock that promises most, once checks have shown it good; leave once none is promising."""
+    """Check the target rock until it is likely good, then go and sample it. Leave if there is no target."""
     rock = _target(model, state)
     if rock < 0:
         return EAST

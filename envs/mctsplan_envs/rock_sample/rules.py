@@ -9,8 +9,8 @@ from mctsplan_envs.rock_sample import drawing, preferences
 from mctsplan_envs.rock_sample.codes import BAD, CHECK, EAST, GOOD, NORTH, NOTHING, SAMPLE, SOUTH, WEST
 from mctsplan_envs.rock_sample.layout import Layout
 
-BLUNDER = -100.0
-_PRIZE, _HALF_DISTANCE = 10.0, 20.0
+ILLEGAL_REWARD = -100.0
+_REWARD, _HALF_DISTANCE = 10.0, 20.0
 
 
 @compiled(checked=False)
@@ -32,7 +32,7 @@ class RockSample(Layout):
         return State(x=0, y=self.size // 2, seen=NOTHING, good=good, odds=np.full(self.rocks, 0.5), taken=0)
 
     def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
-        """All but the blunders, and those that concern a rock already sampled."""
+        """All actions except hitting a wall, sampling bare ground, and using a rock that was sampled."""
         count, rock, left = 0, int(self._rock_at[state.x, state.y]), ~state.taken
         out[0] = NORTH
         count += int(state.y < self.size - 1)
@@ -54,11 +54,11 @@ class RockSample(Layout):
             self._check(state, action - CHECK, rng)
         elif action == SAMPLE:
             rock = int(self._rock_at[state.x, state.y])
-            reward = _PRIZE if state.good[rock] else -_PRIZE
+            reward = _REWARD if state.good[rock] else -_REWARD
             state.good[rock], state.odds[rock], state.taken = False, 0.0, state.taken | 1 << rock
             return reward, False
         elif action == EAST and state.x == self.size - 1:
-            return _PRIZE, True
+            return _REWARD, True
         else:
             state.x += int(action == EAST) - int(action == WEST)
             state.y += int(action == NORTH) - int(action == SOUTH)
@@ -75,7 +75,7 @@ class RockSample(Layout):
         return state.seen
 
     def perturb(self, state: State, rng: Random) -> None:
-        """Redraws the rocks by their odds, which unlike flipping one leaves the belief unbiased."""
+        """Resample every rock from its odds. Unlike flipping one rock, this keeps the belief unbiased."""
         for rock in range(self.rocks):
             state.good[rock] = rng.random() < state.odds[rock]
 

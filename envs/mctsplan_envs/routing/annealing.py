@@ -21,12 +21,12 @@ from mctsplan_envs.routing.plan import (
     Plan,
     any_late,
     empty_plan,
+    end_move,
     insert,
     keep_as_best,
     retime_touched,
-    settle,
     spare_route,
-    steps_a_round,
+    steps_per_round,
 )
 from mctsplan_envs.routing.recreate import recreate
 from mctsplan_envs.routing.ruin import ENTRY, MOST_REMOVED, Log, any_stop, ruin, undo
@@ -34,29 +34,31 @@ from mctsplan_envs.routing.tables import RoutingTables
 
 Actions = NDArray[np.int64]
 
-_HOT, _COLD = 2.5, 0.03
-"""Temperatures, in units of the model's `spacing`."""
-_MOVES_A_ROUND, _EXCHANGES_A_ROUND = 5, 2
+_START_TEMPERATURE, _END_TEMPERATURE = 2.5, 0.03
+"""The first and the last temperature, in units of the model's `typical_leg`."""
+_MOVES_PER_ROUND, _EXCHANGES_PER_ROUND = 5, 2
 
 
 def improved(model: RoutingTables, actions: Actions, rng: Random, effort: Effort) -> Actions:
-    """Each call cools to the same temperature. Later calls start cooler, to keep more of what was learned."""
+    """Anneal the routes. Later calls in a solve start cooler, so that they keep more of the routes given."""
     plan, log = _plan_of(model, actions), np.zeros(MOST_REMOVED + MOST_RETRIED, ENTRY)
     drop_faulty_routes(model, plan)
     pool, missing = pool_of_absent(model, plan)
     keep_as_best(model, plan)
-    hot = _HOT * model._cooling**effort.overall
+    start_temperature = _START_TEMPERATURE * model._cooling**effort.overall
     temperature, above_best, move = 0.0, 0.0, 0
-    while move or effort.spend(steps_a_round(model, plan)):
+    while move or effort.spend(steps_per_round(model, plan)):
         if move == 0:
-            temperature = model.spacing * hot * (_COLD / hot) ** effort.used
+            temperature = (
+                model.typical_leg * start_temperature * (_END_TEMPERATURE / start_temperature) ** effort.used
+            )
         allowed, incomplete = -temperature * math.log(1.0 - rng.random()), missing > 0
-        if move < _EXCHANGES_A_ROUND:
+        if move < _EXCHANGES_PER_ROUND:
             change = exchange(model, plan, any_stop(model, rng), allowed)
         else:
             change, missing = _ruin_and_recreate(model, plan, log, pool, missing, allowed, rng)
-        settle(model, plan)
-        above_best, move = above_best + change, (move + 1) % _MOVES_A_ROUND
+        end_move(model, plan)
+        above_best, move = above_best + change, (move + 1) % _MOVES_PER_ROUND
         if incomplete or above_best < 0:
             keep_as_best(model, plan)
             above_best = 0.0
@@ -66,19 +68,24 @@ def improved(model: RoutingTables, actions: Actions, rng: Random, effort: Effort
 def _ruin_and_recreate(
     model: RoutingTables, plan: Plan, log: Log, pool: Pool, missing: int, allowed: float, rng: Random
 ) -> tuple[float, int]:
-    """Returns the change in distance, and how many stops are missing afterwards.
+    """Make one SISR move. Return the change in distance, and how many stops are missing afterwards.
 
-    The move stands if it leaves out fewer or lighter stops. In a tie it must cost at most `allowed`.
+    The move is kept if it leaves out fewer stops, or stops of less weight. In a tie, it must cost at most
+    `allowed`.
     """
-    resting = draw_retried(pool, missing, rng)
+    first_retried = draw_retried(pool, missing, rng)
     seed = pool[missing - 1].absent if missing and rng.random() < 0.5 else any_stop(model, rng)
     count, change = ruin(model, plan, log, seed, rng)
-    count, burden = log_retried(model, log, count, pool, resting, missing)
+    count, weight_sum = log_retried(model, log, count, pool, first_retried, missing)
     change += recreate(model, plan, log, count, math.inf if missing else allowed - change, rng)
-    left, new_burden = left_out(model, plan, log, count, pool)
-    better = resting + left < missing or new_burden < burden or (new_burden == burden and change <= allowed)
+    left, new_weight_sum = left_out(model, plan, log, count, pool)
+    better = (
+        first_retried + left < missing
+        or new_weight_sum < weight_sum
+        or (new_weight_sum == weight_sum and change <= allowed)
+    )
     if better and not any_late(model, plan):
-        return change, return_to_pool(model, plan, log, count, pool, resting)
+        return change, return_to_pool(model, plan, log, count, pool, first_retried)
     undo(model, plan, log, count)
     return 0.0, missing
 
@@ -94,12 +101,12 @@ def _plan_of(model: RoutingTables, actions: Actions) -> Plan:
             insert(model, plan, stop, anchor)
             anchor = stop
     retime_touched(model, plan)
-    settle(model, plan)
+    end_move(model, plan)
     return plan
 
 
 def _actions_of(model: RoutingTables, plan: Plan) -> Actions:
-    """The best plan kept. A stop that it leaves out gets a vehicle of its own."""
+    """The actions of the best plan seen. A stop that it leaves out gets a vehicle of its own."""
     actions, count = np.zeros(3 * model.size, np.int64), 0
     for route in range(model.size, len(plan)):
         stop = plan[route].best_next
@@ -110,7 +117,7 @@ def _actions_of(model: RoutingTables, plan: Plan) -> Actions:
             if following == route:
                 actions[count] = model.depot
                 count += 1
-            elif model.near_first and not _is_neighbour(model, stop, following):
+            elif model.lists_nearby and not _is_neighbour(model, stop, following):
                 actions[count] = model.size
                 count += 1
             stop = following

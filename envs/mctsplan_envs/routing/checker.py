@@ -5,16 +5,16 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from mctsplan_envs.places.ruler import ruler
+from mctsplan_envs.places.reference import reference_distance
 from mctsplan_envs.routing.instance import Instance
 
 Route = Sequence[int]
-Ruler = Callable[[int, int], float]
+Distance = Callable[[int, int], float]
 
 
 def find_fault(instance: Instance, routes: Sequence[Route], objective: float) -> str | None:
     """The first thing wrong with these routes or with their total distance, if anything is."""
-    length = ruler(instance.places)
+    length = reference_distance(instance.places)
     return (
         _coverage_fault(instance, routes)
         or _load_fault(instance, routes)
@@ -46,7 +46,7 @@ def _load_fault(instance: Instance, routes: Sequence[Route]) -> str | None:
     return None
 
 
-def _time_fault(instance: Instance, routes: Sequence[Route], length: Ruler) -> str | None:
+def _time_fault(instance: Instance, routes: Sequence[Route], length: Distance) -> str | None:
     if instance.windows is None:
         return None
     depot, windows = instance.depot, instance.windows.tolist()
@@ -71,7 +71,7 @@ def _fleet_fault(instance: Instance, routes: Sequence[Route]) -> str | None:
 
 
 def _objective_fault(
-    instance: Instance, routes: Sequence[Route], length: Ruler, objective: float
+    instance: Instance, routes: Sequence[Route], length: Distance, objective: float
 ) -> str | None:
     depot = instance.depot
     total = math.fsum(length(a, b) for route in routes for a, b in pairwise([depot, *route, depot]))

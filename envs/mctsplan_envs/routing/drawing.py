@@ -13,21 +13,21 @@ COLUMNS = 12
 
 def observe(model: RoutingTables, state: State, at: NDArray[np.float64]) -> NDArray[np.float32]:
     """[node, column], each from 0 to 1. `at` holds the nodes' positions in the unit square."""
-    nodes, dawn = np.arange(model.size), model.opens[model.depot]
-    times = np.concatenate([model.opens, model.closes]) - dawn
+    nodes, day_start = np.arange(model.size), model.opens[model.depot]
+    times = np.concatenate([model.opens, model.closes]) - day_start
     day = (times[np.isfinite(times)].max() or 1.0) if model.timed else np.inf
-    full = min(model.room, model.demands.sum()) or 1.0
+    full = min(model.load_limit, model.demands.sum()) or 1.0
     columns = [
         *at.T,
         nodes == model.depot,
         nodes == state.here,
         state.turn == 0,
         model.demands / full,
-        (model.opens - dawn) / day,
-        (model.closes - dawn) / day if model.timed else 1.0,
+        (model.opens - day_start) / day,
+        (model.closes - day_start) / day if model.timed else 1.0,
         model.service / day,
         state.load / full,
-        (state.clock - dawn) / day,
+        (state.clock - day_start) / day,
         state.vehicle / model.fleet,
     ]
     return np.column_stack(np.broadcast_arrays(*columns)).clip(0, 1).astype(np.float32)
@@ -51,7 +51,7 @@ def draw(model: RoutingTables, state: State, at: NDArray[np.float64]) -> NDArray
 
 
 def _paths(model: RoutingTables, state: State) -> list[list[int]]:
-    """What each vehicle has driven so far. A turn that no stop took was a return to the depot."""
+    """What each vehicle has driven so far. A leg whose number no stop has was a return to the depot."""
     visits = np.full(model.size - state.remaining + state.vehicle, model.depot)
     served = np.flatnonzero(state.turn > 0)
     visits[state.turn[served]] = served

@@ -6,7 +6,7 @@ import numpy as np
 
 from mctsplan import ModelEnv
 from mctsplan_envs.common.entry_point import entry_point
-from mctsplan_envs.common.settings import refuse_beside_data, whole_number
+from mctsplan_envs.common.settings import refuse_random_settings, whole_number
 from mctsplan_envs.places.distances import farthest
 from mctsplan_envs.places.instance import MOST_POINTS
 from mctsplan_envs.routing.rules import Routing
@@ -22,7 +22,7 @@ def routing(
     if data.get("points") is None and data.get("distances") is None:
         data = _random_instance(_STOPS if stops is None else stops, instance_seed or 0, data)
     else:
-        refuse_beside_data(stops=stops, instance_seed=instance_seed)
+        refuse_random_settings(stops=stops, instance_seed=instance_seed)
     model = Routing(**data)
     # For tools that ignore masks: an illegal action costs as much as the longest way from the depot.
     return ModelEnv(

@@ -1,4 +1,4 @@
-"""The moves that shift long stretches, which strings of a few stops cannot: 2-opt and 2-opt*."""
+"""2-opt and 2-opt* moves. They move long parts of routes, which ruin and recreate cannot."""
 
 from mctsplan_envs.places.distances import distance
 from mctsplan_envs.routing.plan import Plan, insert, remove, retime_touched
@@ -34,7 +34,10 @@ def _swap_tails(model: RoutingTables, plan: Plan, a: int, b: int) -> bool:
         return False
     count_a, load_a = _tail(model, plan, a)
     count_b, load_b = _tail(model, plan, b)
-    if max(plan[first.route].load - load_a + load_b, plan[second.route].load - load_b + load_a) > model.room:
+    if (
+        max(plan[first.route].load - load_a + load_b, plan[second.route].load - load_b + load_a)
+        > model.load_limit
+    ):
         return False
     _move_last(model, plan, second.route, count_b, a)
     _move_last(model, plan, first.route, count_a, b)
@@ -47,7 +50,7 @@ def _join_heads(model: RoutingTables, plan: Plan, a: int, b: int) -> bool:
     first, second = plan[a].route, plan[b].route
     count_a, load_a = _tail(model, plan, a)
     _, load_b = _tail(model, plan, b)
-    if max(load_a + load_b, (plan[first].load - load_a) + (plan[second].load - load_b)) > model.room:
+    if max(load_a + load_b, (plan[first].load - load_a) + (plan[second].load - load_b)) > model.load_limit:
         return False
     for _ in range(count_a):
         _move(model, plan, plan[a].next, b)
@@ -68,7 +71,7 @@ def _reverse(model: RoutingTables, plan: Plan, a: int, b: int) -> bool:
 
 
 def _in_time(model: RoutingTables, plan: Plan, origin: int, target: int) -> bool:
-    drive = distance(model, plan[origin].place, plan[target].place) * model.pace
+    drive = distance(model, plan[origin].place, plan[target].place) * model.time_per_distance
     return plan[origin].leave + drive <= plan[target].due
 
 

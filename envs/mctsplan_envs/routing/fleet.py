@@ -1,7 +1,7 @@
-"""Fitting the routes to the fleet, as SISR does.
+"""Fleet minimisation, as in SISR.
 
-The stops of surplus routes are absent until a move finds room for them. A stop weighs more each time that
-it is retried, until lighter ones make way for it.
+The stops of surplus routes are absent until a move finds room for them. A stop's weight rises each time that
+it is retried, so that hard stops eventually displace easy ones.
 """
 
 from typing import Any
@@ -15,7 +15,7 @@ from mctsplan_envs.routing.ruin import Log
 from mctsplan_envs.routing.tables import RoutingTables
 
 Pool = NDArray[Any]
-"""The column `absent` begins with the missing stops. The column `weight` has an entry for each node."""
+"""Two arrays in one: the first entries of `absent` list the missing stops, and `weight` is by node."""
 _ROW = np.dtype((np.record, [("absent", np.int64), ("weight", np.int64)]))
 
 MOST_RETRIED = 8
@@ -49,39 +49,41 @@ def pool_of_absent(model: RoutingTables, plan: Plan) -> tuple[Pool, int]:
 
 
 def draw_retried(pool: Pool, missing: int, rng: Random) -> int:
-    """Shuffle the stops to retry to the end of those missing. Returns how many rest before them."""
-    resting = max(missing - MOST_RETRIED, 0)
-    for index in range(resting, missing):
+    """Move a random choice of stops to retry to the end of the missing ones. Return where they start."""
+    first_retried = max(missing - MOST_RETRIED, 0)
+    for index in range(first_retried, missing):
         last, drawn = pool[index], pool[rng.integers(0, index + 1)]
         last.absent, drawn.absent = drawn.absent, last.absent
-    return resting
+    return first_retried
 
 
 def log_retried(
-    model: RoutingTables, log: Log, count: int, pool: Pool, resting: int, missing: int
+    model: RoutingTables, log: Log, count: int, pool: Pool, first_retried: int, missing: int
 ) -> tuple[int, int]:
     """Add the stops to retry to those removed. Returns the log's new length, and their weight."""
-    burden = 0
-    for index in range(resting, missing):
+    weight_sum = 0
+    for index in range(first_retried, missing):
         stop = pool[index].absent
         pool[stop].weight += 1
         log[count].stop, log[count].anchor = stop, model.depot
-        count, burden = count + 1, burden + pool[stop].weight
-    return count, burden
+        count, weight_sum = count + 1, weight_sum + pool[stop].weight
+    return count, weight_sum
 
 
 def left_out(model: RoutingTables, plan: Plan, log: Log, count: int, pool: Pool) -> tuple[int, int]:
     """How many logged stops are on no route, and their weight."""
-    left = burden = 0
+    left = weight_sum = 0
     for index in range(count):
         if plan[log[index].stop].route == model.depot:
-            left, burden = left + 1, burden + pool[log[index].stop].weight
-    return left, burden
+            left, weight_sum = left + 1, weight_sum + pool[log[index].stop].weight
+    return left, weight_sum
 
 
-def return_to_pool(model: RoutingTables, plan: Plan, log: Log, count: int, pool: Pool, resting: int) -> int:
-    """List those stops after the resting ones. Returns how many are now missing."""
-    missing = resting
+def return_to_pool(
+    model: RoutingTables, plan: Plan, log: Log, count: int, pool: Pool, first_retried: int
+) -> int:
+    """List the logged stops that are on no route after those not retried. Return the new total."""
+    missing = first_retried
     for index in range(count):
         if plan[log[index].stop].route == model.depot:
             pool[missing].absent = log[index].stop

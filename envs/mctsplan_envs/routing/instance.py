@@ -12,13 +12,13 @@ from mctsplan_envs.common.data import LARGEST
 from mctsplan_envs.common.errors import InstanceError
 from mctsplan_envs.places.instance import Places
 
-LOAD_NOISE = 1e-12
-"""The share of the capacity by which a sum of fractional demands may be off."""
+LOAD_TOLERANCE = 1e-12
+"""The tolerance for floating-point error in a load, as a fraction of the capacity."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Instance:
-    """Made by `checked_instance`. Each array has a row for every node; None is data that was not given."""
+    """A validated routing problem. Each array has a row for every node; None is data that was not given."""
 
     places: Places
     depot: int
@@ -70,8 +70,8 @@ def checked_instance(
     return instance
 
 
-def called(places: Places, depot: int, node: int) -> str:
-    """A node at the start of a message."""
+def node_name(places: Places, depot: int, node: int) -> str:
+    """The node's name, capitalised for the start of a message."""
     return f"{'Depot' if node == depot else 'Stop'} {places.label(node)!r}"
 
 
@@ -106,7 +106,7 @@ def _amounts(places: Places, depot: int, name: str, noun: str, given: Any) -> ND
     amounts = _array(name, given, (places.size,), "a number")
     for node in np.flatnonzero(~((amounts >= 0) & (amounts <= LARGEST)))[:1].tolist():
         raise InstanceError(
-            f"{called(places, depot, node)} has the {noun} {shown(amounts[node])}. "
+            f"{node_name(places, depot, node)} has the {noun} {shown(amounts[node])}. "
             f"Give a number from 0 to {LARGEST:g}.",
             node,
         )
@@ -121,7 +121,7 @@ def _windows(places: Places, depot: int, given: Any) -> NDArray[np.float64]:
     opens, closes = windows.T
     for node in np.flatnonzero(~((opens <= closes) & (opens < math.inf) & (closes > -math.inf)))[:1].tolist():
         raise InstanceError(
-            f"{called(places, depot, node)} has the window {shown(opens[node])} to {shown(closes[node])}. "
+            f"{node_name(places, depot, node)} has the window {shown(opens[node])} to {shown(closes[node])}. "
             "Give the earliest time, then a latest time that is not before it (inf for none).",
             node,
         )
@@ -140,15 +140,15 @@ def _require_loads_that_fit(instance: Instance) -> None:
         return
     if demands[depot]:
         raise InstanceError(
-            f"{called(places, depot, depot)} has the demand {shown(demands[depot])}, but nothing is "
+            f"{node_name(places, depot, depot)} has the demand {shown(demands[depot])}, but nothing is "
             "delivered to the depot. Make it 0, or choose another depot.",
             depot,
         )
     if capacity is None:
         return
-    for node in np.flatnonzero(demands > capacity * (1 + LOAD_NOISE))[:1].tolist():
+    for node in np.flatnonzero(demands > capacity * (1 + LOAD_TOLERANCE))[:1].tolist():
         raise InstanceError(
-            f"{called(places, depot, node)} has the demand {shown(demands[node])}, above the capacity of "
+            f"{node_name(places, depot, node)} has the demand {shown(demands[node])}, above the capacity of "
             f"{shown(capacity)}. Raise the capacity, or split the stop into several.",
             node,
         )
@@ -157,8 +157,8 @@ def _require_loads_that_fit(instance: Instance) -> None:
 
 
 def _require_a_fleet_that_carries(demands: NDArray[np.float64], capacity: float, vehicles: int) -> None:
-    total, room = math.fsum(demands), capacity * (1 + LOAD_NOISE)
-    by_total, by_halves = math.ceil(total / room), int((demands > room / 2).sum())
+    total, load_limit = math.fsum(demands), capacity * (1 + LOAD_TOLERANCE)
+    by_total, by_halves = math.ceil(total / load_limit), int((demands > load_limit / 2).sum())
     remedy = f"Allow at least {max(by_total, by_halves):,} vehicles, or raise the capacity."
     if by_total > vehicles:
         raise InstanceError(

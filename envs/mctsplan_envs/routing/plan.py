@@ -16,7 +16,7 @@ from mctsplan_envs.routing.tables import RoutingTables
 
 Plan = NDArray[Any]
 
-# Links are unsigned, which spares compiled code the test for a negative index.
+# With unsigned links, the compiler omits its test for a negative index.
 _FIELDS = [
     ("place", np.uint32),
     ("next", np.uint32),
@@ -59,8 +59,8 @@ def spare_route(model: RoutingTables, plan: Plan) -> int:
     return plan[model.depot].ahead
 
 
-def steps_a_round(model: RoutingTables, plan: Plan) -> int:
-    """What a round of moves counts for in the effort: retiming takes as long as the routes are."""
+def steps_per_round(model: RoutingTables, plan: Plan) -> int:
+    """The steps of effort that a round of moves costs. With time windows, long routes cost more."""
     return 1 + model.size // (100 * max(plan[model.depot].count, 1)) if model.timed else 1
 
 
@@ -127,17 +127,17 @@ def _queue_behind(plan: Plan, route: int, leader: int) -> None:
 def retime(model: RoutingTables, plan: Plan, route: int) -> None:
     """Savelsbergh's earliest departures and latest arrivals, with which an insertion is checked in O(1)."""
     head = plan[route]
-    late, clock, stop = False, head.leave + head.leg * model.pace, head.next
+    late, clock, stop = False, head.leave + head.leg * model.time_per_distance, head.next
     while stop != route:
         node, start = plan[stop], max(clock, model.opens[stop])
         late |= start > model.closes[stop]
         node.leave = start + model.service[stop]
-        clock, stop = node.leave + node.leg * model.pace, node.next
+        clock, stop = node.leave + node.leg * model.time_per_distance, node.next
     head.late = late or clock > head.due
     due, stop = head.due, head.previous
     while stop != route:
         node = plan[stop]
-        due = min(due - (node.leg * model.pace + model.service[stop]), model.closes[stop])
+        due = min(due - (node.leg * model.time_per_distance + model.service[stop]), model.closes[stop])
         node.due, stop = due, node.previous
 
 
@@ -149,14 +149,14 @@ def retime_touched(model: RoutingTables, plan: Plan) -> None:
 
 
 def any_late(model: RoutingTables, plan: Plan) -> bool:
-    """Where the triangle inequality fails, a route can turn late by losing a stop."""
+    """Whether a touched route is late. Without the triangle inequality, a removal can cause that."""
     route = plan[model.depot].behind
     while plan[route].touched and not plan[route].late:
         route = plan[route].behind
     return plan[route].touched
 
 
-def settle(model: RoutingTables, plan: Plan) -> None:
+def end_move(model: RoutingTables, plan: Plan) -> None:
     """End a move: no route counts as touched any more."""
     route = plan[model.depot].behind
     while plan[route].touched:
@@ -165,7 +165,7 @@ def settle(model: RoutingTables, plan: Plan) -> None:
 
 
 def keep_as_best(model: RoutingTables, plan: Plan) -> None:
-    """Costs only as much as the changes since the last call."""
+    """Record the plan as the best. It copies only the links that have changed since the last call."""
     index = plan[model.depot].next_changed
     while index != model.depot:
         node = plan[index]

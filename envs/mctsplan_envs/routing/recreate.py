@@ -1,4 +1,4 @@
-"""The recreation of SISR: put each removed stop where it costs least, overlooking a place now and then."""
+"""SISR's recreate step, greedy insertion with blinks: each position is skipped with a small probability."""
 
 import math
 
@@ -10,9 +10,9 @@ from mctsplan_envs.routing.tables import RoutingTables
 
 _BLINK = 0.01
 _NEW_ROUTE = 0.02
-"""How often the first stop opens a route regardless of cost, which pays only once others have joined it."""
+"""The chance that the first stop opens a new route whatever it costs. Greedy insertion rarely would."""
 _ENOUGH_NEIGHBOURS = 8
-_MOST_LOOKS = 120
+_MOST_POSITIONS = 120
 
 
 def recreate(model: RoutingTables, plan: Plan, log: Log, count: int, allowed: float, rng: Random) -> float:
@@ -21,7 +21,7 @@ def recreate(model: RoutingTables, plan: Plan, log: Log, count: int, allowed: fl
     Under a finite `allowed` it gives up, returning infinity, once a stop fits nowhere or that much is spent.
     Otherwise it leaves such stops out.
     """
-    _queue(model, log, count, rng)
+    _sort_for_insertion(model, log, count, rng)
     added = 0.0
     for index in range(count):
         stop = log[index].queued
@@ -39,24 +39,24 @@ def recreate(model: RoutingTables, plan: Plan, log: Log, count: int, allowed: fl
     return added
 
 
-def _queue(model: RoutingTables, log: Log, count: int, rng: Random) -> None:
+def _sort_for_insertion(model: RoutingTables, log: Log, count: int, rng: Random) -> None:
     """Sort the stops by a rule drawn at random, with SISR's weights and, for windows, two more rules."""
     rule = rng.integers(0, 15 if model.timed else 11)
     for index in range(count):
         stop = log[index].stop
         if rule < 4:
-            urgency = rng.random()
+            sort_key = rng.random()
         elif rule < 8:
-            urgency = model.demands[stop] * (1 + 1e-3 * rng.random())
+            sort_key = model.demands[stop] * (1 + 1e-3 * rng.random())
         elif rule < 11:
-            urgency = distance(model, model.depot, stop) * (1 if rule < 10 else -1)
+            sort_key = distance(model, model.depot, stop) * (1 if rule < 10 else -1)
         else:
-            urgency = (model.opens[stop] if rule < 14 else model.opens[model.depot]) - model.closes[stop]
+            sort_key = (model.opens[stop] if rule < 14 else model.opens[model.depot]) - model.closes[stop]
         at = index
-        while at and log[at - 1].urgency < urgency:
-            log[at].queued, log[at].urgency = log[at - 1].queued, log[at - 1].urgency
+        while at and log[at - 1].sort_key < sort_key:
+            log[at].queued, log[at].sort_key = log[at - 1].queued, log[at - 1].sort_key
             at -= 1
-        log[at].queued, log[at].urgency = stop, urgency
+        log[at].queued, log[at].sort_key = stop, sort_key
 
 
 def _cheapest_anchor(model: RoutingTables, plan: Plan, stop: int, rng: Random) -> int:
@@ -70,7 +70,7 @@ def _cheapest_anchor(model: RoutingTables, plan: Plan, stop: int, rng: Random) -
 
 
 def _beside_neighbours(model: RoutingTables, plan: Plan, stop: int, rng: Random) -> tuple[float, int]:
-    depot, free = plan[model.depot].place, model.room - model.demands[stop]
+    depot, free = plan[model.depot].place, model.load_limit - model.demands[stop]
     least, best, tried = math.inf, depot, 0
     for rank in range(model.neighbours.shape[1]):
         near = plan[model.neighbours[stop, rank]]
@@ -88,19 +88,19 @@ def _beside_neighbours(model: RoutingTables, plan: Plan, stop: int, rng: Random)
 def _along_routes(
     model: RoutingTables, plan: Plan, stop: int, least: float, best: int, rng: Random
 ) -> tuple[float, int]:
-    """Try the touched routes' legs to and from the depot; and whole routes, if the neighbours had no room."""
-    depot, free = plan[model.depot].place, model.room - model.demands[stop]
-    route, looks = plan[depot].behind, _MOST_LOOKS if best == depot else 0
-    while plan[route].touched or (looks > 0 and plan[route].count):
+    """Try the first and last legs of the touched routes. If no neighbour had room, try whole routes."""
+    depot, free = plan[model.depot].place, model.load_limit - model.demands[stop]
+    route, positions_left = plan[depot].behind, _MOST_POSITIONS if best == depot else 0
+    while plan[route].touched or (positions_left > 0 and plan[route].count):
         head = plan[route]
         if head.load <= free:
             anchor = head.previous
-            for _ in range(head.count + 1 if head.count < looks else 2):
+            for _ in range(head.count + 1 if head.count < positions_left else 2):
                 cost = _detour(model, plan, stop, anchor)
                 if cost < least and rng.random() > _BLINK:
                     least, best = cost, anchor
-                anchor, looks = plan[anchor].next, looks - 1
-        route, looks = head.behind, looks - 1
+                anchor, positions_left = plan[anchor].next, positions_left - 1
+        route, positions_left = head.behind, positions_left - 1
     return least, best
 
 
@@ -110,11 +110,14 @@ def _detour(model: RoutingTables, plan: Plan, stop: int, anchor: int) -> float:
     after = plan[before.next]
     if model.timed and (before.leave > model.closes[stop] or after.due < model.opens[stop]):
         return math.inf
-    # Where direction is free, every look-up stays within the stop's own row of the matrix.
+    # For a symmetric matrix, read both distances from the stop's row, which is faster.
     row, column = (stop, before.place) if model.symmetric else (before.place, stop)
     there, onward = distance(model, row, column), distance(model, stop, after.place)
     if model.timed:
-        start = max(before.leave + there * model.pace, model.opens[stop])
-        if start > model.closes[stop] or start + model.service[stop] + onward * model.pace > after.due:
+        start = max(before.leave + there * model.time_per_distance, model.opens[stop])
+        if (
+            start > model.closes[stop]
+            or start + model.service[stop] + onward * model.time_per_distance > after.due
+        ):
             return math.inf
     return there + onward - before.leg

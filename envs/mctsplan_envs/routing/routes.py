@@ -107,7 +107,7 @@ def _on_the_clock(minutes: float) -> str:
 
 
 def _tidy(number: float) -> int | float:
-    """Without the noise that a sum of fractions gathers."""
+    """Remove the floating-point error of a sum, and make a whole number an int."""
     if not number.is_integer():
         number = float(f"{number:.13g}")
     return int(number) if number.is_integer() else number

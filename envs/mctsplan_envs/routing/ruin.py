@@ -1,4 +1,4 @@
-"""The ruin of Christiaens and Vanden Berghe's SISR (2020): remove strings of stops that lie side by side."""
+"""The ruin step of SISR (Christiaens and Vanden Berghe 2020): remove strings of stops near each other."""
 
 from typing import Any
 
@@ -11,9 +11,9 @@ from mctsplan_envs.routing.tables import RoutingTables
 
 Log = NDArray[Any]
 ENTRY = np.dtype(
-    (np.record, [("stop", np.uint32), ("anchor", np.uint32), ("queued", np.uint32), ("urgency", np.float32)])
+    (np.record, [("stop", np.uint32), ("anchor", np.uint32), ("queued", np.uint32), ("sort_key", np.float32)])
 )
-"""A removed stop and the record that it followed. `queued` holds the same stops in their order of return."""
+"""A removed stop, and the record that it followed. `queued` lists the same stops in order of reinsertion."""
 
 _MEAN_REMOVED, _LONGEST_STRING = 10, 10.0
 MOST_REMOVED = 4 * _MEAN_REMOVED
@@ -49,7 +49,7 @@ def ruin(model: RoutingTables, plan: Plan, log: Log, seed: int, rng: Random) -> 
 def _remove_string(
     model: RoutingTables, plan: Plan, log: Log, first_entry: int, stop: int, length: int, rng: Random
 ) -> float:
-    """Remove `length` stops around `stop`. Half the time some stops in their midst are spared."""
+    """Remove `length` stops around `stop`. Half the time, some in the middle stay (a split string)."""
     route, spared, gap_at = plan[stop].route, 0, length
     if 1 < length < plan[route].count and rng.random() < 0.5:
         spared, gap_at = 1, rng.integers(1, length)

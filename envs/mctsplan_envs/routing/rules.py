@@ -22,10 +22,10 @@ from mctsplan_envs.routing.instance import checked_instance
 from mctsplan_envs.routing.routes import Routes, total_distance
 from mctsplan_envs.routing.tables import RoutingTables
 
-_GREED = 10.0
+_PRIOR_EXPONENT = 10.0
 """A leg's prior weight falls with this power of its length."""
-_DEPOT_HANDICAP = 8.0
-"""In spacings. It keeps a vehicle that passes the depot from turning in half empty."""
+_DEPOT_PENALTY = 8.0
+"""Extra distance in the depot's prior, in typical legs, so that vehicles do not return half empty."""
 
 
 @compiled(checked=False)
@@ -44,7 +44,7 @@ class Routing(RoutingTables, Readable):
 
     minimises = True
     longest_route: float | None = None
-    """For the summary: a file's limit on a route's length, which the windows stand for."""
+    """A file's limit on the length of a route, which the windows enforce. It is kept only for the summary."""
 
     def __init__(
         self,
@@ -68,7 +68,7 @@ class Routing(RoutingTables, Readable):
             places, depot, demands, capacity, windows, service, vehicles, speed, clock
         )
         super().__init__(instance)
-        self.action_space = spaces.Discrete(self.size + self.near_first)
+        self.action_space = spaces.Discrete(self.size + self.lists_nearby)
         self.observation_space = spaces.Box(0, 1, (self.size, drawing.COLUMNS), np.float32)
 
     @property
@@ -101,7 +101,7 @@ class Routing(RoutingTables, Readable):
     def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
         """From the depot any stop is legal, if need be at a penalty, so there is no dead end."""
         count, at_depot = 0, state.here == self.depot
-        nearby = self.near_first and not (at_depot or state.looking_far)
+        nearby = self.lists_nearby and not (at_depot or state.looking_far)
         for index in range(self.neighbours.shape[1] if nearby else self.size):
             stop = self.neighbours[state.here, index] if nearby else index
             if state.turn[stop] == 0 and (at_depot or _fits(self, state, stop)):
@@ -120,7 +120,7 @@ class Routing(RoutingTables, Readable):
         if state.looking_far:
             return 0.0, False
         cost = float(distance(self, state.here, action))
-        arrival = state.clock + cost * self.pace
+        arrival = state.clock + cost * self.time_per_distance
         if arrival > self.closes[action] or (action != self.depot and state.vehicle >= self.fleet):
             cost += self.penalty
         state.here = int(action)
@@ -134,19 +134,19 @@ class Routing(RoutingTables, Readable):
         return -cost, False
 
     def prior(self, state: State, action: int) -> float:
-        """Nearest first. A wait counts half as much as a drive, and the depot as further than it is."""
+        """Prefer near stops. Waiting counts half as much as driving, and the depot is penalised."""
         if action == self.size:
             length = distance(self, state.here, self.neighbours[state.here, -1])
         elif action == self.depot:
-            length = 2 * distance(self, state.here, action) + _DEPOT_HANDICAP * self.spacing
+            length = 2 * distance(self, state.here, action) + _DEPOT_PENALTY * self.typical_leg
         else:
             length = distance(self, state.here, action)
             if self.timed:
-                length += max((self.opens[action] - state.clock) / self.pace - length, 0.0) / 2
-        return -_GREED * math.log(1 + length / self.spacing)
+                length += max((self.opens[action] - state.clock) / self.time_per_distance - length, 0.0) / 2
+        return -_PRIOR_EXPONENT * math.log(1 + length / self.typical_leg)
 
     def action_code(self, state: State, action: int) -> int:
-        """The leg, so that a rollout that has strayed can pick up any learned route again."""
+        """Code an action by its leg, so that a rollout that has left a learned route can rejoin any."""
         return state.here << 32 | action
 
     def improve(
@@ -167,7 +167,7 @@ class Routing(RoutingTables, Readable):
                 f"No feasible solution was found: {fault}. "
                 "Search for longer, allow more vehicles or widen the windows."
             )
-        return Routes(objective, routes, self.instance)._to(self)
+        return Routes(objective, routes, self.instance)._with_remarks_of(self)
 
     @cached_property
     def _positions(self) -> NDArray[np.float64]:
@@ -184,8 +184,9 @@ class Routing(RoutingTables, Readable):
 
 
 def _fits(model: Routing, state: State, stop: int) -> bool:
-    if state.load + model.demands[stop] > model.room:
+    if state.load + model.demands[stop] > model.load_limit:
         return False
     return (
-        not model.timed or state.clock + distance(model, state.here, stop) * model.pace <= model.closes[stop]
+        not model.timed
+        or state.clock + distance(model, state.here, stop) * model.time_per_distance <= model.closes[stop]
     )

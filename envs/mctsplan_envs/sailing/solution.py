@@ -14,7 +14,7 @@ def iterate_values(size: int) -> NDArray[np.float64]:
     x, y, wind, heading = np.ix_(range(size), range(size), range(8), range(8))
     values = np.zeros((size, size, 8, 3))
     while True:
-        # [x, y, wind before it shifts, tack], inside a shore that no leg may reach.
+        # [x, y, wind before it shifts, tack], with a border of −inf that rules out leaving the lake.
         arrived = np.full((size + 2, size + 2, 8, 3), -np.inf)
         arrived[1:-1, 1:-1] = sum(
             WIND_SHIFTS[:, shift + 1, None] * np.roll(values, -shift, axis=2) for shift in (-1, 0, 1)

@@ -1,4 +1,4 @@
-"""Every column and visible sheet is read, or listed as ignored, or refused with all the others at once."""
+"""Accounting for unread columns and sheets: each is listed as ignored, or refused if it could matter."""
 
 import re
 from collections import Counter
@@ -8,9 +8,9 @@ from typing import NamedTuple
 from mctsplan_envs.sheets.choices import ASSIGNED, by_place, flag, keys_of, name_key
 from mctsplan_envs.sheets.clutter import is_about_the_file
 from mctsplan_envs.sheets.columns import LABELS, Column
-from mctsplan_envs.sheets.content import SAMPLE, content_of, counts_rows, vouches_for_numbers
+from mctsplan_envs.sheets.content import SAMPLE, content_of, counts_rows, explains_numbers
 from mctsplan_envs.sheets.grid import Grid, as_name, is_nothing, listed, quoted
-from mctsplan_envs.sheets.headers import MEANINGS, ROLES, meaning, squeezed
+from mctsplan_envs.sheets.headers import MEANINGS, ROLES, alphanumeric, meaning
 from mctsplan_envs.sheets.numbers import is_number
 from mctsplan_envs.sheets.references import Keys, keys_in, references_in
 from mctsplan_envs.sheets.resources import names_a_resource, resource_in
@@ -21,13 +21,18 @@ _FLAGS = ("capacity", "vehicles", "speed")
 
 
 class Doubt(NamedTuple):
+    """An unread column, row or sheet that could change the problem."""
+
     name: str
     """As `--ignore` takes it."""
     text: str
 
 
 def account(table: Table, kind: str, sheets: dict[str, Grid], left_out: list[str]) -> tuple[str, ...]:
-    """The names of what played no part. `sheets` are yet to be judged, and those `left_out` are not."""
+    """Return the names of the unread columns and sheets, or refuse those that could change the problem.
+
+    `sheets` are checked here. Those in `left_out` are only listed.
+    """
     keys = keys_in(table)
     settings = _settings_beside(table)
     table.doubts |= settings
@@ -57,7 +62,7 @@ def account(table: Table, kind: str, sheets: dict[str, Grid], left_out: list[str
 
 
 def check_choices(table: Table, kind: str, titles: list[str]) -> None:
-    """A mistyped flag must not pass in silence."""
+    """Refuse an `--ignore` or a `--column` that names nothing in the file."""
     choices, headers = table.grid.choices, [column.header for column in table.columns]
     known = {key: column for column in table.all_columns() for key in keys_of(column.header, column.position)}
     above = [table.grid.place(row.line) for row in table.grid.head if row.line < table.line]
@@ -74,7 +79,7 @@ def check_choices(table: Table, kind: str, titles: list[str]) -> None:
 
 
 def _fault_of_assignment(kind: str, role: str, column: Column | None, headers: list[str]) -> str | None:
-    wanted = MEANINGS[kind].get(squeezed(role))
+    wanted = MEANINGS[kind].get(alphanumeric(role))
     if wanted is None:
         return f"names no role. Choose from {', '.join(ROLES[kind])}"
     if column is None:
@@ -85,7 +90,7 @@ def _fault_of_assignment(kind: str, role: str, column: Column | None, headers: l
 
 
 def _doubts_above(table: Table) -> list[Doubt]:
-    """A label beside a number is a setting, as in "Batch size, 200". The other rows are titles."""
+    """Find settings above the header: a label beside a number, as in "Batch size, 200"."""
     doubts = []
     for row in (row for row in table.grid.head if row.line < table.line and not is_about_the_file(row)):
         place, text = table.grid.place(row.line), ", ".join(filter(None, row.cells))
@@ -101,7 +106,10 @@ def _doubts_above(table: Table) -> list[Doubt]:
 
 
 def _settings_beside(table: Table) -> dict[Column, str]:
-    """A label and a number in the header's row, with nothing under them. A run of numbers is a calendar."""
+    """Find settings in the header's row: a label and one number, with empty cells below them.
+
+    Several numbers in a row are taken for a calendar.
+    """
     empty = [column for column in table.columns if not any(table.peek(column))]
     numbers = {column.position for column in empty if is_number(column.header)}
     return {
@@ -152,7 +160,7 @@ def _hint(table: Table, column: Column, cells: list[str], held: str) -> str:
 
 
 def _doubt_about_sheet(grid: Grid, keys: list[set[str]], kind: str) -> str | None:
-    """A sheet of prose passes, and so does one that only describes every job, stop or machine."""
+    """Why an unread sheet could matter. None if it is prose, or only describes every job, stop or machine."""
     rows = list(islice((row for row in grid.rows() if not is_about_the_file(row)), SAMPLE))
     if not rows:
         return None
@@ -165,7 +173,7 @@ def _doubt_about_sheet(grid: Grid, keys: list[set[str]], kind: str) -> str | Non
     for position in sorted({position for row in below for position in row.filled()})[:100]:
         name, cells = header.cell(position) if titled else "", [row.cell(position) for row in below]
         held = None if not position and counts_rows(name, cells) else content_of(name, cells)
-        if len(header.filled()) == 2 and position == header.filled()[1] and not vouches_for_numbers(name):
+        if len(header.filled()) == 2 and position == header.filled()[1] and not explains_numbers(name):
             settings = (content_of(row.cell(header.filled()[0]), [row.cell(position)]) for row in below)
             held = held or next((what for what in settings if what in ("quantities", "times")), None)
         given = Counter(as_name(cell).casefold() for cell in cells if cell)

@@ -1,11 +1,11 @@
-"""What the user has settled with `--ignore` and `--column`, and how a message spells those flags."""
+"""The user's `--ignore` and `--column` flags, and how messages suggest them."""
 
 import re
 import shlex
 from collections.abc import Iterable, Mapping
 
 from mctsplan_envs.common.wording import printable
-from mctsplan_envs.sheets.headers import MEANINGS, Meaning, meaning, squeezed
+from mctsplan_envs.sheets.headers import MEANINGS, Meaning, alphanumeric, meaning
 
 ASSIGNED = -1
 """The rank of a meaning that `--column` gave."""
@@ -14,12 +14,12 @@ _SAFE_IN_QUOTES = re.compile(r'[^"$`\\!]*')
 
 
 class Choices:
-    """Names match whatever their case and spacing. "column 4" names a column by its place."""
+    """The flags that were given. Case and spacing in names do not matter, and "column 4" names a position."""
 
     def __init__(self, ignore: Iterable[str] = (), columns: Mapping[str, str] | None = None) -> None:
         self.ignore = {name_key(name): name for name in ignore}
         self.columns = {str(role): str(header) for role, header in (columns or {}).items()}
-        self._roles = {name_key(header): squeezed(role) for role, header in self.columns.items()}
+        self._roles = {name_key(header): alphanumeric(role) for role, header in self.columns.items()}
 
     def ignores(self, name: str, position: int | None = None) -> bool:
         return bool(self.ignore) and any(key in self.ignore for key in keys_of(name, position))
@@ -46,7 +46,7 @@ def keys_of(name: str, position: int | None) -> list[str]:
 
 
 def flag(option: str, name: str, role: str = "") -> str:
-    """Ready to paste. Double quotes serve in Windows' shells too."""
+    """A flag, quoted for pasting into a shell. Double quotes are preferred, as Windows accepts them too."""
     name = " ".join(printable(name).split())
     if not re.fullmatch(r"\w+", name):
         name = f'"{name}"' if _SAFE_IN_QUOTES.fullmatch(name) else shlex.quote(name)

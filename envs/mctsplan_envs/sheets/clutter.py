@@ -1,4 +1,4 @@
-"""Rows that stand among the data and are none: comments, rules, totals and notes."""
+"""Rows that are not data: comments, lines of dashes, totals and notes."""
 
 import re
 

@@ -9,7 +9,14 @@ from typing import NamedTuple
 from mctsplan import SettingError
 from mctsplan_envs.sheets.choices import ASSIGNED
 from mctsplan_envs.sheets.grid import Grid, Row, listed
-from mctsplan_envs.sheets.headers import MEANINGS, Meaning, in_brackets, names_role, split_header, squeezed
+from mctsplan_envs.sheets.headers import (
+    MEANINGS,
+    Meaning,
+    alphanumeric,
+    in_brackets,
+    names_role,
+    split_header,
+)
 from mctsplan_envs.sheets.numbers import is_number
 
 _NEEDED = [
@@ -24,6 +31,8 @@ LABELS = ("job", "machine", "name", "depot")
 
 
 class Header(NamedTuple):
+    """A row read as the header of a shop or of stops, with its missing roles and a score."""
+
     row: Row
     kind: str
     needed: tuple[str, ...]
@@ -33,6 +42,8 @@ class Header(NamedTuple):
 
 @dataclass(frozen=True)
 class Column:
+    """A column's position, its header, and the unit and the role that the header gives."""
+
     position: int
     header: str
     unit: str | None
@@ -59,7 +70,7 @@ class Column:
 
     @property
     def confirmed(self) -> bool:
-        """Whether `--column` repeats what the header says, which vouches for cells that look wrong."""
+        """Whether `--column` repeats the header's own role, which confirms cells that look wrong."""
         return self.assigned and names_role(self.header, self.role)
 
 
@@ -107,7 +118,7 @@ def missing_columns(grid: Grid, header: Header) -> SettingError:
 
 
 def columns_of(grid: Grid, header: Row, kind: str, needed: tuple[str, ...] = ()) -> list[Column]:
-    """The row above heads groups of columns, unless that takes a `needed` role away: then it is a title."""
+    """The header's columns. The row above is read as group headings, unless that loses a `needed` role."""
     grouped = _columns(grid, header, _row_above(grid, header), kind)
     return (
         grouped
@@ -124,7 +135,7 @@ def _columns(grid: Grid, header: Row, above: Row, kind: str) -> list[Column]:
             known = grid.choices.meaning(kind, cell, position)
             # Under a heading that spans them, "from" and "to" are the window's.
             if not (known and known.certain) and group and not grid.choices.ignores(cell, position):
-                known = MEANINGS[kind].get(squeezed(group) + split_header(cell)[0], known)
+                known = MEANINGS[kind].get(alphanumeric(group) + split_header(cell)[0], known)
             columns.append(Column(position, cell, split_header(cell)[1], known))
     return columns
 

@@ -1,6 +1,6 @@
 """Whether the cells of a column that was not read could change the problem.
 
-The cells decide. A header can only vouch for plain numbers, as those of a postcode or a price.
+The cells decide. The header matters only for plain numbers, which it may explain as postcodes or prices.
 """
 
 import re
@@ -24,7 +24,7 @@ from mctsplan_envs.sheets.times import dates_in_digits
 SAMPLE = 1000
 """How many of a column's filled cells are judged."""
 
-# Of cells, without case and accents.
+# Patterns for cells, which are first stripped of case and accents.
 _YES_OR_NO = re.compile(
     r"y|j|n|x|yes|no|true|false|ja|nein|wahr|falsch|oui|non|vrai|faux|si|verdadero|vero|verdadeiro|falso|sim|nao|"
     r"nee|waar|onwaar|nej|nei|kylla|ei|ano|ne|tak|nie|prawda|pravda|nepravda|fałsz|igen|nem|da|nu|evet|hayır|"
@@ -73,7 +73,7 @@ _AMOUNT = re.compile(r"([~<>≤≥x×] ?)?\d[\d.,]* ?(m3|[^\W\d]+|%)?(?:[ /.\d].
 _NUMBERS = re.compile(r"[\d.,]+( ?[,;/|+x× ] ?[\d.,]+)+")
 _PHONE = re.compile(r"(?=(\D*\d){7})([+(]|0\d|\d+[ .-]\d+[ .-]\d{3})[\d ()./-]*")
 
-# Of headers.
+# Patterns for headers.
 _NAMES_A_STATUS = re.compile(r"\w*status|statut|etat|stav|stan|durum|статус|состояние|状态|状態")
 _NAMES_A_THING = re.compile(
     r"ids?|no|nr|num|#|code|key|ref|reference|index|row|line|sku|ean|gtin|upc|serial|rev|revision|version|"
@@ -105,10 +105,10 @@ def content_of(header: str, cells: Sequence[str]) -> str | None:
     units = {SECONDS.get(unit or "", unit) for unit in map(as_unit, texts)}
     if not letters and len(units) > 1 and None not in units:
         return "units that differ from row to row"
-    vouched = vouches_for_numbers(header) or _are_codes(header, filled)
-    if not vouched and dates_in_digits(filled):
+    explained = explains_numbers(header) or _are_codes(header, filled)
+    if not explained and dates_in_digits(filled):
         return "dates"
-    kinds = [kind for cell, text in zip(filled, texts, strict=True) if (kind := _kind(cell, text, vouched))]
+    kinds = [kind for cell, text in zip(filled, texts, strict=True) if (kind := _kind(cell, text, explained))]
     return mode(kinds) if 2 * len(kinds) >= len(filled) else None
 
 
@@ -117,14 +117,14 @@ def counts_rows(header: str, cells: Sequence[str]) -> bool:
 
 
 def names_a_thing(header: str) -> bool:
-    """As "Customer no." and "ZIP" do. "No. of pallets" does not, and "Number" alone may not."""
+    """Whether the header names an identifier, like "Customer no." or "ZIP" but unlike "No. of pallets"."""
     words = words_of(header)
     if words in (["number"], ["num"]):
         return False
     return bool(words and _NAMES_A_THING.fullmatch(words[-1])) and not _names_an_amount(header)
 
 
-def vouches_for_numbers(header: str) -> bool:
+def explains_numbers(header: str) -> bool:
     return names_a_thing(header) or _is_price(header)
 
 
@@ -134,17 +134,17 @@ def _names_an_amount(header: str) -> bool:
 
 
 def _is_price(header: str) -> bool:
-    """As "Cost per hour" is, and "Sales qty" and "Charge (min)" are not."""
+    """Whether the header names a price, as "Cost per hour" does but "Sales qty" and "Charge (min)" do not."""
     return is_money(header) and (not _names_an_amount(header) or bool(re.search(r"\bper\b|/|[$€£]", header)))
 
 
-def _kind(cell: str, text: str, vouched: bool) -> str | None:
+def _kind(cell: str, text: str, explained: bool) -> str | None:
     prose = len(re.findall(r"[^\W\d]{3,}", text)) > 3
     if not prose and _DATE.search(text):
         return "dates"
     if not prose and _CLOCK.search(text):
         return "times"
-    if vouched or len(text) > 60 or (isinstance(cell, Number) and is_money(cell.unit)):
+    if explained or len(text) > 60 or (isinstance(cell, Number) and is_money(cell.unit)):
         return None
     if isinstance(cell, Uncalculated):
         return "formulas that were saved without their results"
@@ -158,7 +158,7 @@ def _kind(cell: str, text: str, vouched: bool) -> str | None:
 
 
 def _are_codes(header: str, cells: list[str]) -> bool:
-    """Postcodes and serial numbers: a run of numbers, or digits of one length, too exact for amounts."""
+    """Whether the numbers look like identifiers: consecutive, or long, of one length and not all round."""
     if _names_an_amount(header) or not all(re.fullmatch(r"[0-9]{1,19}", cell) for cell in cells):
         return False
     if dates_in_digits(cells, loosely=True):

@@ -68,7 +68,7 @@ def _separated_rows(source: str, text: str, separator: str, skipped: int) -> Ite
 
 
 def _swallows_a_row(record: list[str], separator: str) -> bool:
-    """Two stray quotes in a column, such as ditto marks, make one cell of the rows between them."""
+    """Whether two stray quotes, such as ditto marks, have merged the rows between them into one cell."""
     for position, cell in enumerate(record):
         for inner in cell.split("\n")[1:]:
             parts = inner.split(separator)

@@ -1,4 +1,4 @@
-"""Which stop is the depot, and whether the table bears that out."""
+"""Finding the depot, and checking that the table's data agree with that choice."""
 
 import math
 import re
@@ -8,7 +8,7 @@ from mctsplan_envs.sheets.choices import flag
 from mctsplan_envs.sheets.columns import candidates
 from mctsplan_envs.sheets.content import content_of
 from mctsplan_envs.sheets.grid import as_name, listed, quoted
-from mctsplan_envs.sheets.headers import plain, squeezed
+from mctsplan_envs.sheets.headers import alphanumeric, plain
 from mctsplan_envs.sheets.stops import name_columns
 from mctsplan_envs.sheets.table import Table
 
@@ -26,7 +26,7 @@ def find_depot(table: Table, names: list[str] | None, wanted: str | int | None) 
     if wanted is not None:
         return _named_depot(table, labels, as_name(str(wanted)))
     marked = marked or sorted(
-        {stop for column in labels for stop, name in enumerate(column) if squeezed(name) == "depot"}
+        {stop for column in labels for stop, name in enumerate(column) if alphanumeric(name) == "depot"}
     )
     if len(marked) > 1:
         raise _second_depot(table, *marked[:2])
@@ -40,7 +40,7 @@ def check_depot(table: Table, names: list[str] | None, marked: int | None, probl
     named = {stop for cells in labels for stop, name in enumerate(cells) if _LIKE_A_DEPOT.search(plain(name))}
     idle = [stop for stop in sorted(named - {depot}) if not (demands and demands[stop])]
     if marked is None and 0 not in named:
-        if (demands or "windows" in problem) and (idle or not _stands_out(problem, _name(names, 0))):
+        if (demands or "windows" in problem) and (idle or not _looks_like_depot(problem, _name(names, 0))):
             raise table.grid.error(
                 table.rows[0].line,
                 "no stop is called depot, and this first one cannot be told from a delivery. Add a row "
@@ -54,7 +54,7 @@ def check_depot(table: Table, names: list[str] | None, marked: int | None, probl
 
 
 def require_start_time(table: Table, names: list[str] | None, depot: int) -> None:
-    """For windows on the clock. If every stop has an opening time, the depot needs none."""
+    """With clock times, require an opening time for the depot, unless every other stop has one."""
     starts = [c.position for c in table.columns if c.role in ("earliest", "window") and table.was_read(c)]
     opens = [any(_OPENS.match(row.cell(position)) for position in starts) for row in table.rows]
     if not opens[depot] and (early := [stop for stop, has in enumerate(opens) if stop != depot and not has]):
@@ -65,7 +65,7 @@ def require_start_time(table: Table, names: list[str] | None, depot: int) -> Non
         )
 
 
-def _stands_out(problem: dict[str, Any], name: str) -> bool:
+def _looks_like_depot(problem: dict[str, Any], name: str) -> bool:
     """Whether the first stop, unlike the others, lacks a demand, a service time or a deadline."""
     if windows := problem.get("windows"):
         (_, closes), *others = windows
@@ -80,7 +80,7 @@ def _stands_out(problem: dict[str, Any], name: str) -> bool:
 
 
 def _are_alike(problem: dict[str, Any], depot: int, stop: int) -> bool:
-    """A customer called Home Depot differs from a depot by a service time or a later start."""
+    """Whether a stop's times look like the depot's. A customer called Home Depot would differ."""
     windows, service = problem.get("windows"), problem.get("service")
     return bool(windows and windows[stop][0] <= windows[depot][0] and not (service and service[stop]))
 

@@ -26,9 +26,9 @@ def position_of(letters: bytes) -> int:
 
 
 def uncalculated_cells(xml: bytes, *, calculated: bool) -> dict[int, list[int]]:
-    """Their positions, for each row.
+    """The positions of the formulas without a result, by row.
 
-    A saved 0 is checked where the formula is plain arithmetic. Elsewhere it is believed if the workbook says
+    A saved 0 is recomputed if the formula is plain arithmetic. Otherwise it is trusted if the workbook says
     that it was `calculated`.
     """
     formulas = [formula for formula in _FORMULA.findall(xml) if b't="str"' not in formula[2]]

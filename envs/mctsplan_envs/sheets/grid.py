@@ -36,6 +36,8 @@ class Uncalculated(str):
 
 
 class Row(NamedTuple):
+    """A row's line number, from 1, and its cells."""
+
     line: int
     cells: list[str]
 
@@ -48,12 +50,14 @@ class Row(NamedTuple):
 
 @dataclass
 class Grid:
+    """The cells of a sheet or a text file, with the user's flags and the assumptions made in reading it."""
+
     source: str
     """The file, and the sheet in a workbook, as messages name them."""
     rows: Callable[[], Iterator[Row]]
     """Reads the rows that are not empty, anew at each call: a large matrix is never held as cells."""
     separator: str | None = None
-    """None in a workbook."""
+    """The character between cells, or None in a workbook."""
     unfinished_line: int | None = None
     """The last line, if no line break ends it."""
     choices: Choices = field(default_factory=Choices)
@@ -73,12 +77,12 @@ class Grid:
         return SettingError(f"{self.source}{'' if line is None else f', {self.place(line)}'}: {message}")
 
     def assume(self, phrase: str, line: int | None = None) -> None:
-        """Keep what is taken for granted, for the answer to show."""
+        """Record an assumption, which the answer will show."""
         self.assumed.append(phrase if line is None else f"{self.place(line)}: {phrase}")
 
     @contextmanager
-    def locating(self, line_of: Callable[..., int], remark: str = "") -> Iterator[None]:
-        """Give a model's complaint the line of the item that it is about."""
+    def locating_errors(self, line_of: Callable[..., int], remark: str = "") -> Iterator[None]:
+        """Add to a model's `InstanceError` the line of the item at fault."""
         try:
             yield
         except InstanceError as fault:

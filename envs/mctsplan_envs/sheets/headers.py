@@ -14,13 +14,13 @@ SECONDS: dict[str, float] = {
     **dict.fromkeys(("week", "weeks"), 604_800),
 }
 KILOMETRES = {"km": 1.0, "m": 0.001, "metres": 0.001, "meters": 0.001, "mi": 1.609344, "miles": 1.609344}
-KILOMETRES_AN_HOUR = {
+KILOMETRES_PER_HOUR = {
     **dict.fromkeys(("km/h", "km/hr", "kmh", "kmph", "kph"), 1.0),
     "mph": 1.609344,
     "m/s": 3.6,
 }
 KILOGRAMS = {"g": 0.001, "kg": 1.0, "t": 1000.0, "tonnes": 1000.0, "lb": 0.45359237, "lbs": 0.45359237}
-UNITS = {*SECONDS, *KILOMETRES, *KILOMETRES_AN_HOUR, *KILOGRAMS}
+UNITS = {*SECONDS, *KILOMETRES, *KILOMETRES_PER_HOUR, *KILOGRAMS}
 UNITS |= {"deg", "degrees", "°", "hh:mm", "units", "pcs", "pallets", "l", "m3"}
 
 _MONEY = re.compile(
@@ -107,9 +107,11 @@ STOPS: Vocabulary = {
 
 
 class Meaning(NamedTuple):
+    """The role that a header stands for, and whether it could also mean something else."""
+
     role: str
     rank: int
-    """0 for the role's own name."""
+    """Lower is a better match, and 0 is the role's own name."""
     certain: bool
 
 
@@ -131,13 +133,13 @@ def plain(text: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c)).casefold()
 
 
-def squeezed(text: str) -> str:
+def alphanumeric(text: str) -> str:
     """Letters and digits only."""
     return re.sub(r"[\W_]", "", plain(text))
 
 
 def words_of(header: str) -> list[str]:
-    """Those outside brackets, with CustomerID as two."""
+    """The header's words outside brackets. CustomerID counts as two words."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _BRACKETS.sub(" ", header))
     return re.findall(r"[^\W\d_]+|#", plain(spaced))
 
@@ -165,15 +167,15 @@ def split_header(header: str) -> tuple[str, str | None]:
     """The name and the unit: ("duration", "min") for Duration (min), duration_min or Duration in min."""
     text = plain(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", header)).strip(" .:*")
     if bracketed := _BRACKETS.search(text):
-        return squeezed(_BRACKETS.sub("", text)), as_unit(bracketed[1])
-    whole = squeezed(text) in MEANINGS["stops"]  # "tw_min" and "opening hours" end in no unit
+        return alphanumeric(_BRACKETS.sub("", text)), as_unit(bracketed[1])
+    whole = alphanumeric(text) in MEANINGS["stops"]  # "tw_min" and "opening hours" end in no unit
     if not whole and (last := _LAST_WORD.fullmatch(text)) and (unit := as_unit(last[2])):
-        return squeezed(last[1]), unit
-    return squeezed(text), as_unit(text)
+        return alphanumeric(last[1]), unit
+    return alphanumeric(text), as_unit(text)
 
 
 def in_brackets(header: str) -> str | None:
-    """What may be a unit, though not one that is known."""
+    """The header's text in brackets, which may be a unit that is not known here."""
     bracketed = _BRACKETS.search(header)
     return plain(bracketed[1]).strip() if bracketed else None
 

@@ -12,10 +12,12 @@ _SAMPLE = 12  # rows and columns
 
 
 class Layout(NamedTuple):
+    """Where a matrix's distances and names stand in a grid."""
+
     first_line: int
-    """Of the first row of distances."""
+    """The line of the first row of distances."""
     positions: list[int]
-    """Of the columns of distances."""
+    """The positions of the columns of distances."""
     header: Row | None
     label: int | None
     """The position of the rows' names."""
@@ -59,8 +61,8 @@ def is_cross_table(grid: Grid) -> bool:
     )
 
 
-def _is_void(cell: str) -> bool:
-    """What people put on a diagonal."""
+def _is_filler(cell: str) -> bool:
+    """Whether the cell is a usual filler for the diagonal: blank, 0, x or infinity."""
     return is_nothing(cell) or cell.lower() in ("x", "inf", "∞", "nan") or 0 in readings(cell).values()
 
 
@@ -69,7 +71,7 @@ def key(cell: str) -> str:
 
 
 def _spans(top: Row, below: list[Row]) -> bool:
-    """A title is narrower than what follows it; a header at most by a corner cell."""
+    """Whether the row is wide enough for a header, which may lack only the corner cell. A title is not."""
     return below[0].filled()[-1] <= top.filled()[-1] + any(map(_is_text, below[0].cells))
 
 
@@ -107,7 +109,7 @@ def _node_columns(grid: Grid, top: Row, below: list[Row], label: int) -> list[in
     def is_node(position: int) -> bool:
         header = top.cells[position]
         if key(header) in rows:
-            return not says_total(header) or _is_void(rows[key(header)].cell(position))
+            return not says_total(header) or _is_filler(rows[key(header)].cell(position))
         cells = [row.cell(position) for row in below[:_SAMPLE]]
         remarks = any(map(_is_text, cells)) and not any(map(is_number, cells))
         known = grid.choices.meaning("stops", header, position)
@@ -122,7 +124,7 @@ def _node_columns(grid: Grid, top: Row, below: list[Row], label: int) -> list[in
 
 
 def _numbers_are_names(top: Row, sample: list[Row], positions: list[int], label: int) -> bool:
-    """A symmetric matrix without names also has a first row that equals its first column."""
+    """Whether the first row and column are numeric names. An unnamed symmetric matrix looks much the same."""
     corner = top.cell(label)
     if _is_text(corner):
         return True
@@ -155,7 +157,7 @@ def _headless(rows: list[Row]) -> Layout | None:
 
 
 def _is_text(cell: str) -> bool:
-    return not _is_void(cell) and not is_number(cell)
+    return not _is_filler(cell) and not is_number(cell)
 
 
 def _holds_numbers(rows: list[Row], positions: list[int]) -> bool:
@@ -164,10 +166,10 @@ def _holds_numbers(rows: list[Row], positions: list[int]) -> bool:
 
 
 def _has_diagonal(rows: list[Row], positions: list[int]) -> bool:
-    """Whether it is empty, zero or one large number: without names, nothing else marks a matrix."""
+    """Whether the diagonal is blank, zero or one large number. Nothing else marks a matrix without names."""
     diagonal = [row.cell(position) for row, position in zip(rows[:_SAMPLE], positions, strict=False)]
     if len(diagonal) < 2:
         return False
     largest = [max(readings(rows[0].cell(at)).values(), default=0) for at in positions[:_SAMPLE]]
     sentinel = len(set(diagonal)) == 1 and largest[0] > max(*largest[1:], 98)
-    return sentinel or all(map(_is_void, diagonal))
+    return sentinel or all(map(_is_filler, diagonal))

@@ -17,12 +17,12 @@ from mctsplan_envs.sheets.headers import KILOMETRES, SECONDS, as_unit, split_hea
 from mctsplan_envs.sheets.layout import Layout, key
 from mctsplan_envs.sheets.numbers import Numbers, readings
 from mctsplan_envs.sheets.rows import with_unit_of_cells
-from mctsplan_envs.sheets.stops import told_apart
+from mctsplan_envs.sheets.stops import made_unique
 from mctsplan_envs.sheets.table import Table
 
 _PLAIN = re.compile(r"[0-9.,;]+")
 _THREE_DIGITS = {mark: re.compile(rf"[{mark}]\d{{3}};") for mark in ".,"}
-_ENDLESS = ("inf", "infinity", "∞", "x")
+_INFINITE = ("inf", "infinity", "∞", "x")
 _EVIDENCE_CELLS = 100_000
 
 
@@ -52,7 +52,7 @@ def read_matrix(
                 own = _own_column(grid, row, labels[-1], headers)
         _check_shape(grid, layout, row, len(rows), own in own_columns)
         distances[len(rows)] = _distances(grid, numbers, row, layout.positions, own)
-        _refuse_endless(grid, row, distances[len(rows)], layout.positions, headers)
+        _refuse_infinite(grid, row, distances[len(rows)], layout.positions, headers)
         own_columns.append(own)
         rows.append(_only(row, beside))
     if len(rows) < size:
@@ -72,7 +72,7 @@ def read_matrix(
     columns = [with_unit_of_cells(grid, header, column, rows) for column in columns_of(grid, header, "stops")]
     table = Table(grid, header.line, columns, rows, decimal)
     table.harmless.update(column for column in columns if says_total(column.header))
-    return distances, told_apart(table, labels or headers) if labels or headers else None, table
+    return distances, made_unique(table, labels or headers) if labels or headers else None, table
 
 
 def unit_of_matrix(grid: Grid, layout: Layout) -> Column | None:
@@ -87,7 +87,7 @@ def unit_of_matrix(grid: Grid, layout: Layout) -> Column | None:
 
 
 def _only(row: Row, positions: list[int]) -> Row:
-    """With those cells alone, in their places."""
+    """The row with all other cells blanked."""
     cells = [""] * (max(positions, default=-1) + 1)
     for position in positions:
         cells[position] = row.cell(position)
@@ -122,7 +122,7 @@ def _matrix_rows(grid: Grid, layout: Layout, headers: list[str]) -> Iterator[Row
 
 
 def _own_column(grid: Grid, row: Row, name: str, headers: list[str]) -> int:
-    """For a row that is not in the order of the columns."""
+    """Find the column with the row's name, where rows and columns are in different orders."""
     if headers.count(name) == 1:
         return headers.index(name)
     alike = [column for column, header in enumerate(headers) if key(header) == key(name)]
@@ -135,7 +135,7 @@ def _own_column(grid: Grid, row: Row, name: str, headers: list[str]) -> int:
     return alike[0]
 
 
-def _refuse_endless(
+def _refuse_infinite(
     grid: Grid, row: Row, distances: NDArray[np.float64], positions: list[int], headers: list[str]
 ) -> None:
     for column in np.flatnonzero(distances > LARGEST)[:1]:
@@ -177,7 +177,7 @@ def _distances(grid: Grid, numbers: Numbers, row: Row, positions: list[int], own
             np.nan
             if is_nothing(cell)
             else np.inf
-            if cell.lower() in _ENDLESS
+            if cell.lower() in _INFINITE
             else numbers.read(cell, row.line, "distance")
             for cell in cells
         ]
@@ -199,7 +199,7 @@ def _plain_numbers(numbers: Numbers, cells: list[str]) -> NDArray[np.float64] | 
 
 
 def _refuse_zero_triangle(grid: Grid, distances: NDArray[np.float64]) -> None:
-    """The zeros may pad a symmetric table, or be meant, as in changeovers from light to dark paint."""
+    """Refuse a triangle of zeros. It may pad a symmetric table, or be meant, as for free changeovers."""
     above = any(row[own + 1 :].any() for own, row in enumerate(distances))
     below = any(row[:own].any() for own, row in enumerate(distances))
     if len(distances) > 2 and above != below:
@@ -212,7 +212,7 @@ def _refuse_zero_triangle(grid: Grid, distances: NDArray[np.float64]) -> None:
 
 
 def _fill_triangle(grid: Grid, distances: NDArray[np.float64], rows: list[Row], columns: list[int]) -> None:
-    """A table of distances that are the same both ways often gives only one triangle."""
+    """Mirror a matrix that gives only one triangle, and refuse any other blanks."""
     blank = np.isnan(distances)
     if not blank.any():
         return

@@ -39,7 +39,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_ambiguous(cell: str) -> bool:
-    """As 1,500 and 1.500 are."""
+    """Whether the value depends on the decimal mark, as those of 1,500 and 1.500 do."""
     return len(set(readings(cell).values())) > 1
 
 
@@ -66,7 +66,9 @@ class Numbers:
         if isinstance(cell, Number) and cell.unit:
             self._require_one_unit(cell.unit, line, what)
         value = (
-            next(iter(found.values())) if len(set(found.values())) == 1 else self._settle(cell, line, what)
+            next(iter(found.values()))
+            if len(set(found.values())) == 1
+            else self._disambiguate(cell, line, what)
         )
         if not math.isfinite(value):
             raise self._grid.error(line, f"{what} {quoted(cell)} is too large. Give it in a larger unit.")
@@ -89,7 +91,7 @@ class Numbers:
         point_is_decimal = written == "." and self._grid.separator in (",", "|", " ")
         return self.mark or ("." if point_is_decimal else None)
 
-    def _settle(self, cell: str, line: int, what: str) -> float:
+    def _disambiguate(self, cell: str, line: int, what: str) -> float:
         found = readings(cell)
         written = min(found, key=lambda mark: abs(found[mark]))
         mark = self.mark_for(written)

@@ -63,11 +63,11 @@ def labels_of(table: Table, chains: Chains) -> tuple[str, ...]:
 
 
 def _operation_column(table: Table) -> Column | None:
-    """Of a column that numbers the operations and one that describes them, the first."""
+    """The operations' column. One that numbers them is preferred to one that describes them."""
     for column in candidates(table.columns, "operation"):
         labels = set(table.peek(column)) - {""}
         if labels and not column.certain and not any(_rankings([label]) for label in labels):
-            table.set_aside(column)
+            table.drop_role(column)
     numeric = [column for column in candidates(table.columns, "operation") if _rankings(table.peek(column))]
     return numeric[0] if numeric else table.column("operation")
 
@@ -112,7 +112,7 @@ def _order(table: Table, job: str, rows: list[int], labels: list[str]) -> list[s
 
 
 def _account_for_positions(table: Table, chains: Chains) -> None:
-    """A column such as "position" changes nothing if it only names steps, or agrees with their order."""
+    """Accept a column such as "position" if it only names the steps, or agrees with their order."""
     for column in table.columns:
         if column.role == "operation" or split_header(column.header)[0] in _MAY_ORDER:
             labels = table.peek(column)
@@ -129,7 +129,7 @@ def _account_for_positions(table: Table, chains: Chains) -> None:
 def _refuse_repeated_names(
     table: Table, column: Column, job: str, rows: list[int], labels: list[str], machines: list[str]
 ) -> None:
-    """A name that comes back on the same machine is a second visit. On another, it could be a choice too."""
+    """Refuse an operation's name on two machines, which could mean either two steps or a choice."""
     seen: dict[str, str] = {}
     for row in rows:
         if seen.setdefault(labels[row], machines[row]) != machines[row]:
@@ -143,7 +143,7 @@ def _refuse_repeated_names(
 
 
 def _check_alternatives(table: Table, chains: Chains, labels: list[str], machines: list[str]) -> None:
-    """Rows of one number are a choice of machines, unless something shows that they are different work."""
+    """Rows with the same operation number are a choice of machines. Refuse any that look otherwise."""
     choices = [(job, rows) for job, chain in chains.items() for rows in chain if len(rows) > 1]
     if not choices:
         return
@@ -183,7 +183,7 @@ def _check_alternatives(table: Table, chains: Chains, labels: list[str], machine
 
 
 def _refuse_second_routing(table: Table, job: str, chain: list[list[int]], machines: list[str]) -> None:
-    """Numbers that start again, as in 10, 20, 10, 20, unless the rows are sorted by machine."""
+    """Refuse a job whose numbers restart, as in 10, 20, 10, 20, unless its rows are sorted by machine."""
     step = {row: place for place, rows in enumerate(chain) for row in rows}
     rows = sorted(step)
     starts = [later for earlier, later in pairwise(rows) if step[later] <= step[earlier]]

@@ -1,4 +1,4 @@
-"""Columns of people, tools or vehicles. Their cells are plain text, so the header raises the doubt."""
+"""Columns of people, tools or vehicles. Their cells are plain text, so only the header shows them."""
 
 import re
 from collections import defaultdict
@@ -43,7 +43,7 @@ def resource_in(table: Table, column: Column, kind: str) -> str | None:
     if kind == "stops":
         one_for_all = len(rows) == 1 and sum(map(len, rows.values())) >= len(cells) - 1  # the depot apart
         return "assigns stops to vehicles or drivers" if rows and not one_for_all else None
-    # One who stays with a machine, or with a job, is never needed twice at once.
+    # A resource that stays with one machine, or with one job, is never needed twice at once.
     holders = [table.peek(table.needed(role)) for role in ("job", "machine")]
     for own in rows.values():
         if all(len({names[row] for row in own}) > 1 for names in holders):

@@ -46,7 +46,7 @@ def read_routes(
             require_start_time(table, places["names"], start or 0)
         if "vehicles" not in fleet:
             table.grid.assume("as many vehicles as are needed")
-    with table.grid.locating(lambda stop: table.rows[stop].line, remark):
+    with table.grid.locating_errors(lambda stop: table.rows[stop].line, remark):
         if times or fleet:
             return Routing(**places, depot=start or 0, **fleet, **times)
         tour = TSP(**places)
@@ -55,7 +55,7 @@ def read_routes(
 
 
 def _loads(table: Table, capacity: float | None, depot: int | None) -> dict[str, Any]:
-    table.pass_over("capacity")  # the flag overrides it
+    table.mark_harmless("capacity")  # the flag overrides it
     limit = table.column("capacity") if capacity is None else None
     found = candidates(table.columns, "demand")
     if capacity is None and limit is None and not any(c.certain for c in found):
@@ -112,7 +112,7 @@ def _conversion(table: Table, capacity: Column, demand: Column) -> float:
 
 
 def _vehicles(table: Table, vehicles: float | None) -> dict[str, Any]:
-    table.pass_over("vehicles")
+    table.mark_harmless("vehicles")
     if vehicles is None and (column := table.column("vehicles")):
         vehicles = table.one_value(column, "vehicles")
         vehicles = int(vehicles) if vehicles.is_integer() else vehicles

@@ -85,7 +85,7 @@ def _without_notes(grid: Grid, rows: list[Row]) -> list[Row]:
 
 
 def _without_totals(grid: Grid, rows: list[Row], needed: list[Column]) -> list[Row]:
-    """A job or a stop may be called Total, so a totals row must also lack a cell or hold a sum."""
+    """Remove totals. A job or a stop may be called Total, so the row must also lack a cell or hold a sum."""
     labels = [column for column in needed if column.role in LABELS]
     numeric = [column for column in needed if column not in labels]
     kept: list[Row] = []
@@ -111,14 +111,17 @@ def _without_totals(grid: Grid, rows: list[Row], needed: list[Column]) -> list[R
 
 
 def _is_bare(row: Row, above: list[Row]) -> bool:
-    """Nothing but numbers, and without a cell that all the rows above have."""
+    """Whether the row has only numbers, and lacks a cell that all the rows above have."""
     if len(above) < 2 or not all(is_number(cell) for cell in row.cells if cell):
         return False
     return any(all(other.cell(at) for other in above) for at in above[0].filled() if not row.cell(at))
 
 
 def _lacks_data(row: Row, labels: list[Column], numeric: list[Column]) -> bool:
-    """A row that continues a job lacks its name too, and may have a remark such as "average"."""
+    """Whether the row lacks what data need.
+
+    A blank job alone is not enough, as the row may continue a job.
+    """
     if not labels:
         return not any(re.search(r"\d", row.cell(column.position)) for column in numeric)
     job, machine = (row.cell(column.position) for column in labels)
@@ -157,7 +160,7 @@ def _check_ending(grid: Grid, header: Row, rows: list[Row]) -> None:
 
 
 def _check_widths(grid: Grid, header: Row, columns: list[Column], rows: list[Row]) -> None:
-    """A stray separator shifts the cells after it into the wrong columns."""
+    """Refuse rows with too many cells: a stray separator shifts the later cells into the wrong columns."""
     width, named = len(header.cells), columns[-1]
     narrowest = max(width, min(len(row.cells) for row in rows))
     for row in rows:
@@ -167,7 +170,7 @@ def _check_widths(grid: Grid, header: Row, columns: list[Column], rows: list[Row
                 f"the row has {len(row.cells)} cells and the header {width}. Where spaces separate cells, "
                 'put a name with a space in quotes, and write "" for an empty cell.',
             )
-        # In 1,5 the 5 may land in an empty last column, and push only that cell's emptiness over the edge.
+        # An unquoted 1,5 may put the 5 in an empty last column, so that the extra cell is blank.
         split_number = grid.separator == "," and len(row.cells) > narrowest and row.cell(width - 1).isdigit()
         if any(row.cells[width:]) or (split_number and (named.position < width - 1 or not named.meaning)):
             example = ' (such as "1,5")' if grid.separator == "," else ""

@@ -11,7 +11,7 @@ from mctsplan_envs.sheets.grid import listed, quoted
 from mctsplan_envs.sheets.headers import KILOGRAMS, SECONDS, split_header
 from mctsplan_envs.sheets.operations import Jobs, labels_of, read_operations
 from mctsplan_envs.sheets.table import Table
-from mctsplan_envs.sheets.times import check_units, on_the_clock, read_times, set_aside_timeless, unit_of
+from mctsplan_envs.sheets.times import check_units, drop_role_unless_times, on_the_clock, read_times, unit_of
 from mctsplan_envs.shop.rules import JobShop
 
 _PLACEHOLDER = re.compile(r"""[-–—"'〃″“”„?]+|n/a|tb[acd]""", re.IGNORECASE)
@@ -22,7 +22,7 @@ _LIST = re.compile(r"\s*[,;/|+&\n]\s*| (?:or|and|oder|ou) ")
 
 def read_shop(table: Table, objective: str | None, kind: str) -> JobShop:
     for role in ("release", "due"):
-        set_aside_timeless(table, role)
+        drop_role_unless_times(table, role)
     jobs, machines = _jobs(table), _machines(table)
     durations, unit = _durations(table)
     chains = read_operations(table, jobs, machines, ordered=kind != "open")
@@ -38,7 +38,7 @@ def read_shop(table: Table, objective: str | None, kind: str) -> JobShop:
     def line_of(job: int, operation: int = 0) -> int:
         return table.rows[list(chains.values())[job][operation][0]].line
 
-    with table.grid.locating(line_of):
+    with table.grid.locating_errors(line_of):
         shop = JobShop(operations, objective=objective or "makespan", **dates)
     shop.labels = labels_of(table, chains)
     return shop
@@ -55,12 +55,12 @@ def _jobs(table: Table) -> Jobs:
     jobs: Jobs = {}
     for row, name in enumerate(names):
         jobs.setdefault(name, []).append(row)
-    _account_for_rivals(table, column, names)
+    _check_other_columns(table, column, names)
     return jobs
 
 
-def _account_for_rivals(table: Table, chosen: Column, names: list[str]) -> None:
-    """Another column of jobs or machines only describes those that were read, unless it splits one."""
+def _check_other_columns(table: Table, chosen: Column, names: list[str]) -> None:
+    """Accept further columns of jobs or machines, unless one gives two values for the same job or machine."""
     assert chosen.role
     for other in candidates(table.columns, chosen.role):
         if other == chosen or split_header(other.header)[0] == "task":  # tasks are steps
@@ -90,7 +90,7 @@ def _machines(table: Table) -> list[str]:
     column = table.needed("machine")
     names = table.names(column, "machine")
     _check_names(table, column, names)
-    _account_for_rivals(table, column, names)
+    _check_other_columns(table, column, names)
     known = dict.fromkeys(names)
     for name in known:
         parts = [part for part in _LIST.split(name) if part]
@@ -105,7 +105,7 @@ def _machines(table: Table) -> list[str]:
                 table.rows[names.index(name)].line,
                 f"machine {quoted(name)} seems to be a list of machines. For a choice, give each machine a "
                 "row, with the same number in a column called operation."
-                + ("" if certain else f" If it is one, {table.confirming(column)}"),
+                + ("" if certain else f" If it is one, {table.how_to_confirm(column)}"),
             )
         if len(parts) > 1:
             table.grid.assume(f"{quoted(name)} is one machine")
@@ -127,7 +127,7 @@ def _check_names(table: Table, column: Column, names: list[str]) -> None:
             raise table.grid.error(
                 table.rows[names.index(name)].line,
                 f"{quoted(other)} and {quoted(name)} may be one {what}. Spell them alike; "
-                f"if they are two, {table.confirming(column)}",
+                f"if they are two, {table.how_to_confirm(column)}",
             )
 
 

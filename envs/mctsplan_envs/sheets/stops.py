@@ -19,10 +19,10 @@ _ANGLE = re.compile(
     r"([NSEW]?)\s*([-−]?)(\d+(?:[.,]\d+)?)\s*[°º]?"
     r"""(?:\s*(\d+(?:[.,]\d+)?)\s*['′’])?(?:\s*(\d+(?:[.,]\d+)?)\s*["″”])?\s*([NSEW]?)"""
 )
-_STRAY_KM, _STRAY_FACTOR = 1000, 30
+_OUTLIER_KM, _OUTLIER_FACTOR = 1000, 30
 _CENTRES = 50
 _OPEN_SEA, _LAST_TOWN = 3, 72
-"""In degrees: no land lies so near to 0, 0, and hardly a town nearer to a pole."""
+"""In degrees: there is no land this near to 0, 0, and hardly a town at a higher latitude."""
 _ANGLES = ("latitude", "longitude")
 
 Points = list[tuple[float, float]]
@@ -40,12 +40,12 @@ def read_points(table: Table) -> tuple[Points, str]:
         return points, "euclidean"
     latitudes, longitudes = _angles(table, "latitude", 90, "NS"), _angles(table, "longitude", 360, "EW")
     points = list(zip(latitudes, longitudes, strict=True))
-    _refuse_strays(table, points)
+    _refuse_outliers(table, points)
     return points, "haversine"
 
 
 def _refuse_degrees(table: Table, points: Points) -> None:
-    """Maps export longitude and latitude as X and Y."""
+    """Refuse x and y that look like degrees. Map programs export longitude and latitude under those names."""
     axes = [table.needed(role) for role in "xy"]
     if any(axis.unit in KILOMETRES or axis.confirmed for axis in axes):
         return
@@ -54,18 +54,18 @@ def _refuse_degrees(table: Table, points: Points) -> None:
     possible = reach.max() <= 180 and reach.min() <= 90 and np.mean(values % 0.5 != 0) > 0.5
     if possible:
         table.grid.assume("x and y are on a plane, and are not degrees")
-    if any(axis.unit in ("deg", "degrees", "°") for axis in axes) or (possible and _lie_as_on_a_map(values)):
+    if any(axis.unit in ("deg", "degrees", "°") for axis in axes) or (possible and _look_geographic(values)):
         x, y = map(table.name_of, axes)
         raise table.grid.error(
             table.line,
             f"{listed([x, y])} look like degrees, such as {points[0][0]:g}, {points[0][1]:g}. If they are, "
             f"pass {flag('column', x, 'longitude')} {flag('column', y, 'latitude')} (or the other way "
-            f"round). For a plane, {table.confirming(*axes)}",
+            f"round). For a plane, {table.how_to_confirm(*axes)}",
         )
 
 
-def _lie_as_on_a_map(values: NDArray[np.float64]) -> bool:
-    """Points made up for a plane surround the origin, or fill a square such as 0 to 100."""
+def _look_geographic(values: NDArray[np.float64]) -> bool:
+    """Whether the points look geographic. Plane points tend to surround the origin, or to fill 0 to 100."""
     low, high = values.min(axis=0), values.max(axis=0)
     reach, spread, away = np.maximum(high, -low), high - low, np.maximum(low, -high)
     if away.max() > max(spread.max(), _OPEN_SEA):
@@ -76,8 +76,8 @@ def _lie_as_on_a_map(values: NDArray[np.float64]) -> bool:
     return bool(reach.min() <= _LAST_TOWN and (continent or reach.max() > _LAST_TOWN))
 
 
-def _refuse_strays(table: Table, points: Points) -> None:
-    """A failed look-up of an address gives 0, 0 or another continent; a slip swaps the two angles."""
+def _refuse_outliers(table: Table, points: Points) -> None:
+    """Refuse far outliers. Failed geocoding gives 0, 0 or another continent, and angles get swapped."""
     axes = [table.needed(role) for role in _ANGLES]
     if len(points) < 3 or all(axis.confirmed for axis in axes):
         return
@@ -90,10 +90,10 @@ def _refuse_strays(table: Table, points: Points) -> None:
     centre, radius = centres[best, 0], radii[best]
     swapped = measure(sphere, north[centre], east[centre], east, north)
     slipped = ((north == 0) & (east == 0)) | (swapped < 2 * radius)
-    far = (apart[best] > _STRAY_KM) & (apart[best] > radius * np.where(slipped, 4, _STRAY_FACTOR))
+    far = (apart[best] > _OUTLIER_KM) & (apart[best] > radius * np.where(slipped, 4, _OUTLIER_FACTOR))
     if far.any():
         name = table.column("name")
-        strays = [
+        outliers = [
             f"{quoted(row.cell(name.position)) if name else 'the stop'} in {table.grid.place(row.line)} "
             f"({points[stop][0]:g}, {points[stop][1]:g})"
             for stop in np.flatnonzero(far)[:8]
@@ -102,8 +102,8 @@ def _refuse_strays(table: Table, points: Points) -> None:
         raise table.grid.error(
             None,
             f"half of the stops lie within {radius:,.0f} km of one place, but {far.sum():,} are over "
-            f"{_STRAY_KM:,} km from it: {', '.join(strays)}. Mend coordinates that are missing or "
-            f"swapped. If they are right, {table.confirming(*axes)}",
+            f"{_OUTLIER_KM:,} km from it: {', '.join(outliers)}. Mend coordinates that are missing or "
+            f"swapped. If they are right, {table.how_to_confirm(*axes)}",
         )
 
 
@@ -176,14 +176,17 @@ def name_columns(table: Table) -> list[Column]:
 
 
 def read_names(table: Table) -> list[str] | None:
-    """From the best column that tells all the stops apart. Failing that, a shared name gets its line."""
+    """The stops' names, from the best column in which all differ.
+
+    Otherwise, a repeated name gets its line.
+    """
     columns = name_columns(table)
     distinct = [c for c in columns if c.assigned or len(set(table.peek(c)) - {""}) == len(table.rows)]
     column = next(iter(distinct or [c for c in columns if c.meaning]), None)
-    return told_apart(table, table.names(column, "name")) if column else None
+    return made_unique(table, table.names(column, "name")) if column else None
 
 
-def told_apart(table: Table, names: list[str]) -> list[str]:
+def made_unique(table: Table, names: list[str]) -> list[str]:
     counts = Counter(names)
     return [
         name if name and counts[name] == 1 else f"{name} ({table.grid.place(row.line)})".lstrip()

@@ -19,6 +19,8 @@ _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPI
 
 
 class Table:
+    """A table's columns and rows. It tracks which columns were read, for `accounting` to check the rest."""
+
     def __init__(
         self, grid: Grid, line: int, columns: list[Column], rows: list[Row], decimal: str | None
     ) -> None:
@@ -33,7 +35,7 @@ class Table:
         self._headers = Counter(name_key(column.header) for column in columns)
 
     def column(self, role: str) -> Column | None:
-        """The best of the role's columns that are not empty. Its rivals stay unread, and so are judged."""
+        """The best non-empty column for the role. Any others stay unread, so `accounting` checks them."""
         found = candidates(self.columns, role)
         return next(
             (c for c in found if not all(is_nothing(row.cell(c.position)) for row in self.rows)), None
@@ -42,11 +44,11 @@ class Table:
     def needed(self, role: str) -> Column:
         return self.column(role) or candidates(self.columns, role)[0]
 
-    def pass_over(self, role: str) -> None:
+    def mark_harmless(self, role: str) -> None:
         self.harmless.update(filter(None, [self.column(role)]))
 
     def all_columns(self) -> list[Column]:
-        """With those that hold data under no header."""
+        """The columns, including those that hold data under no header."""
         unnamed = {at for row in self.rows for at in row.filled()} - {c.position for c in self.columns}
         return [*self.columns, *(Column(position, "", None, None) for position in sorted(unnamed))]
 
@@ -63,8 +65,8 @@ class Table:
         """What flags call it: its header, unless that is missing or shared."""
         return column.header if self._headers[name_key(column.header)] == 1 else by_place(column.position)
 
-    def confirming(self, *columns: Column) -> str:
-        """How the user makes them `confirmed`."""
+    def how_to_confirm(self, *columns: Column) -> str:
+        """Advice on the flags that would make these columns `confirmed`."""
         if all(names_role(column.header, column.role) for column in columns):
             return "pass " + " ".join(flag("column", self.name_of(c), str(c.role)) for c in columns)
         roles = [str(column.role) for column in columns]
@@ -105,14 +107,14 @@ class Table:
                 )
         return setting
 
-    def set_aside(self, column: Column) -> Column:
-        """Take a column out of the running for its role. It is then judged as any unknown one."""
+    def drop_role(self, column: Column) -> Column:
+        """Remove a column's role. It is then checked like any unknown column."""
         aside = self.columns[self.columns.index(column)] = replace(column, meaning=None)
         return aside
 
     @contextmanager
     def reading(self, column: Column, what: str) -> Iterator[None]:
-        """A fault in an optional column may only show that its header means something else."""
+        """Add advice to ignore the column to any error, since its header may mean something else."""
         try:
             yield
         except SettingError as fault:

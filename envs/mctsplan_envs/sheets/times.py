@@ -6,7 +6,7 @@ from datetime import date, datetime
 
 from mctsplan_envs.sheets.columns import Column, candidates
 from mctsplan_envs.sheets.grid import as_name, is_nothing, listed, quoted
-from mctsplan_envs.sheets.headers import SECONDS, squeezed
+from mctsplan_envs.sheets.headers import SECONDS, alphanumeric
 from mctsplan_envs.sheets.numbers import readings
 from mctsplan_envs.sheets.table import Table
 
@@ -44,7 +44,7 @@ def on_the_clock(cells: Cells) -> bool:
 
 
 def dates_in_digits(cells: list[str], *, loosely: bool = False) -> bool:
-    """As in 20300131. `loosely` admits 300131, a spreadsheet's count of days and Unix time."""
+    """Whether all are dates such as 20300131. `loosely` admits 300131, spreadsheet days and Unix time."""
     given = {cell for cell in cells if not is_nothing(cell) and cell != "0"}
     return bool(given) and all(_is_date_in_digits(cell, loosely) for cell in given)
 
@@ -60,9 +60,9 @@ def _is_date_in_digits(cell: str, loosely: bool) -> bool:
     return any(low < value < high for low, high in (_SPREADSHEET_DAYS, _UNIX_SECONDS))
 
 
-def set_aside_timeless(table: Table, role: str) -> None:
-    """Headers such as "open" and "available" also stand over yes and no, and "due" over calendar dates."""
-    # The only start of windows that have an end is no flag, whatever its values.
+def drop_role_unless_times(table: Table, role: str) -> None:
+    """Drop the role of a column without times: yes and no under "open", or calendar dates under "due"."""
+    # If the windows have an end, their only start column holds times, even if all are 0 or 1.
     paired = role == "earliest" and len(candidates(table.columns, role)) == 1
     paired &= bool(candidates(table.columns, "latest"))
     for column in candidates(table.columns, role):
@@ -71,16 +71,16 @@ def set_aside_timeless(table: Table, role: str) -> None:
         dates = {cell for cell in cells if _DATE.fullmatch(cell if paired else _MIDNIGHT.sub("", cell))}
         if role in ("release", "due"):
             dates = set(filter(_DATE.match, cells))
-        flags = cells == {"0", "1"} and squeezed(column.header) in _MAY_BE_FLAGS and not paired
-        loosely = not column.unit and (role in ("release", "due") or "date" in squeezed(column.header))
+        flags = cells == {"0", "1"} and alphanumeric(column.header) in _MAY_BE_FLAGS and not paired
+        loosely = not column.unit and (role in ("release", "due") or "date" in alphanumeric(column.header))
         some = role in ("release", "due") and not column.unit and any(map(_HAS_A_DAY.fullmatch, cells))
         if some or dates_in_digits(list(cells), loosely=loosely):
-            table.doubts[table.set_aside(column)] = (
+            table.doubts[table.drop_role(column)] = (
                 f"holds what seem to be calendar dates, such as {quoted(max(cells))}. Give times that count "
                 "from the start of the plan, with their unit in the header"
             )
         elif cells and not column.assigned and (flags or not any(map(_may_be_a_time, cells - dates))):
-            table.set_aside(column)
+            table.drop_role(column)
 
 
 def _may_be_a_time(cell: str) -> bool:
@@ -89,7 +89,7 @@ def _may_be_a_time(cell: str) -> bool:
 
 
 def check_units(table: Table, columns: list[tuple[Column, Cells]], unit: float | None) -> None:
-    """Times can be converted only to a known `unit`, and a column that states none is taken to share it."""
+    """Refuse units that cannot be converted to `unit`. A column that states none is assumed to share it."""
     stated: dict[float | str, Column] = {}
     bare = []
     for column, cells in columns:

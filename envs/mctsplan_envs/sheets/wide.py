@@ -7,7 +7,7 @@ from dataclasses import replace
 from mctsplan_envs.sheets.grid import Grid, Row, is_nothing, listed
 from mctsplan_envs.sheets.headers import split_header
 
-# Those of "Machine 2", "op2_time" and "dur.1".
+# Matches the step's number in "Machine 2", "op2_time" and "dur.1".
 _STEP_NUMBER = re.compile(r"^(op|operation|step)[ _]?\d+|[ _.#]*\d+(?=\s*([(\[].*)?$)", re.IGNORECASE)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from mctsplan_envs.sheets.columns import Column
 from mctsplan_envs.sheets.grid import is_nothing, listed, quoted
-from mctsplan_envs.sheets.headers import KILOMETRES, KILOMETRES_AN_HOUR, SECONDS
+from mctsplan_envs.sheets.headers import KILOMETRES, KILOMETRES_PER_HOUR, SECONDS
 from mctsplan_envs.sheets.numbers import readings
 from mctsplan_envs.sheets.table import Table
 from mctsplan_envs.sheets.times import (
@@ -15,9 +15,9 @@ from mctsplan_envs.sheets.times import (
     Cells,
     check_units,
     clock_seconds,
+    drop_role_unless_times,
     on_the_clock,
     read_times,
-    set_aside_timeless,
     unit_of,
     without_dates,
 )
@@ -37,11 +37,11 @@ def read_windows(
 ) -> tuple[dict[str, Any], str]:
     """The arguments of Routing that concern time, and a remark on their unit for its errors."""
     for role in ("earliest", "latest", "service"):
-        set_aside_timeless(table, role)
+        drop_role_unless_times(table, role)
     ends = _ends(table)
     if not ends:
-        table.pass_over("service")  # without windows, time has no bearing on the distance
-        table.pass_over("speed")
+        table.mark_harmless("service")  # without windows, time has no bearing on the distance
+        table.mark_harmless("speed")
         return {}, ""
     cells = without_dates(table, [cells for _, cells in ends])
     both = cells[0] + cells[1]
@@ -65,7 +65,7 @@ def read_windows(
             arguments["service"] = [time or 0.0 for time in read_times(table, *timed[-1], "service", unit)]
     check_units(table, timed, unit)
     arguments["speed"] = _speed(table, speed, unit, measure, clock=clock, geographic=geographic)
-    table.pass_over("speed")
+    table.mark_harmless("speed")
     if clock:
         if service and not service.unit and not on_the_clock(timed[-1][1]):
             table.grid.assume(f"{quoted(service.header)}: in minutes")
@@ -170,7 +170,7 @@ def _speed(
                 "apply. Leave it out.",
             )
         return unit / SECONDS[measure.unit]
-    per_hour = column if column and column.unit in KILOMETRES_AN_HOUR else None
+    per_hour = column if column and column.unit in KILOMETRES_PER_HOUR else None
     if per_hour and unit is None:
         raise table.grid.error(
             table.line,
@@ -195,11 +195,11 @@ def _speed(
     if column and not column.stated_unit:
         table.grid.assume(f"{quoted(column.header)}: in km/h")
     length = 1.0 if geographic else _kilometres_in_a_distance(table, measure, column)
-    return speed * _factor(table, column, KILOMETRES_AN_HOUR) / length * unit / 3600
+    return speed * _factor(table, column, KILOMETRES_PER_HOUR) / length * unit / 3600
 
 
 def _kilometres_in_a_distance(table: Table, measure: Column | None, speed: Column | None) -> float:
-    """Distances that state no unit share the speed's."""
+    """The kilometres in one unit of distance. Distances that state no unit are in the speed's."""
     if measure is None:
         shared = _LENGTH_IN_SPEED.get((speed and speed.unit) or "", "km")
         axes = [cell for axis in map(table.column, "xy") if axis for cell in table.peek(axis)]

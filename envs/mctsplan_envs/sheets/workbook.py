@@ -31,6 +31,8 @@ _PADDED = re.compile(r'((?:"[^"]*"|\\.)*)(0+)(?:\.(0+))?')
 
 
 class Workbook:
+    """An xlsx file. `grid` gives one of its sheets."""
+
     def __init__(self, source: str, data: bytes) -> None:
         import openpyxl  # here, so that `import mctsplan_envs` stays quick
 
@@ -69,7 +71,7 @@ class Workbook:
 
 @contextmanager
 def _reading(source: str) -> Iterator[None]:
-    """openpyxl warns of styles that it drops, and meets a damaged file with errors of every type."""
+    """Silence openpyxl's warnings about styles, and explain any error as a damaged file."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield

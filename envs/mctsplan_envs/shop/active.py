@@ -21,7 +21,7 @@ def start_of(shop: ShopTables, state: State, option: int) -> int:
 
 
 def can_go_next(shop: ShopTables, state: State, option: int) -> bool:
-    """For an option in the deciding machine's queue."""
+    """Whether an option in the deciding machine's queue is in the conflict set, and so may start next."""
     start, soonest = start_of(shop, state, option), state.soonest_end[state.machine]
     return start < soonest or start + shop.duration[option] == soonest
 

@@ -1,7 +1,7 @@
 """Simulated annealing for the weighted tardiness.
 
-Tails say little about a sum over jobs, so a move cannot be estimated, only tried. Trying one move a step then
-goes further than trying all, as tabu search would.
+The effect of a move on a sum over jobs cannot be estimated from heads and tails, so it must be tried. That
+makes one random move a step more efficient than tabu search, which would try all moves.
 """
 
 import math
@@ -15,18 +15,18 @@ from mctsplan_envs.shop.graph import (
     Indices,
     Nodes,
     as_int64,
-    job_anchor,
+    job_sentinel,
     may_lead_to,
     move,
     update_ends,
     update_tails,
     write_options,
 )
-from mctsplan_envs.shop.moves import MOVE, REACH, Moves, add_transfers, trace_critical_path
+from mctsplan_envs.shop.moves import LONGEST_SHIFT, MOVE, Moves, add_transfers, trace_critical_path
 from mctsplan_envs.shop.tables import ShopTables
 
 _COOLING = 0.1
-"""The last temperature of a run over the first."""
+"""The ratio of a run's last temperature to its first."""
 
 
 def anneal(
@@ -40,9 +40,9 @@ def anneal(
 ) -> None:
     """Try moves on the critical paths of late jobs, and write the cheapest schedule seen to `best`."""
     path = np.empty(shop.operations, np.uint32)
-    moves = np.empty(REACH, MOVE)
-    cost = record = _weighted_tardiness(shop, nodes)
-    while record > lower_bound and effort.spend(shop.step_size):
+    moves = np.empty(LONGEST_SHIFT, MOVE)
+    cost = best_cost = _weighted_tardiness(shop, nodes)
+    while best_cost > lower_bound and effort.spend(shop.step_size):
         length = trace_critical_path(nodes, _draw_late_job(shop, nodes, rng), path, rng)
         count = _propose_moves(shop, nodes, path, length, moves, rng)
         if count == 0:
@@ -59,17 +59,17 @@ def anneal(
         else:
             stale_ends = min(stale_ends, move(shop, nodes, order, old_option, old_place)[0])
             update_ends(nodes, order, stale_ends)
-        if cost < record:
-            record = cost
+        if cost < best_cost:
+            best_cost = cost
             write_options(nodes, order, best)
 
 
 def _draw_late_job(shop: ShopTables, nodes: Nodes, rng: Random) -> Any:
-    """Returns its last operation. There must be one."""
+    """Return the last operation of a random late job. Some job must be late."""
     while True:
         job = int(rng.random() * shop.jobs)
         if _tardiness(shop, nodes, job) > 0:
-            return nodes[job_anchor(shop, job)].job_before
+            return nodes[job_sentinel(shop, job)].job_before
 
 
 def _propose_moves(
@@ -99,5 +99,5 @@ def _weighted_tardiness(shop: ShopTables, nodes: Nodes) -> float:
 
 
 def _tardiness(shop: ShopTables, nodes: Nodes, job: int) -> float:
-    end = nodes[nodes[job_anchor(shop, job)].job_before].end
+    end = nodes[nodes[job_sentinel(shop, job)].job_before].end
     return shop.weights[job] * max(end - shop.due[job], 0)

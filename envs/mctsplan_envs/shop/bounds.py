@@ -26,7 +26,7 @@ def makespan_bound(shop: ShopTables, prices: NDArray[np.float64]) -> int:
 
 
 def tardiness_bound(shop: ShopTables) -> float:
-    """Some job is as late as the busiest machine makes it, and it has at least the lowest weight."""
+    """The one-machine bound on the largest lateness, times the lowest weight."""
     lateness = _one_machine_bound(shop, shop.work_after - shop.due[shop.job])
     return float(shop.weights.min()) * max(lateness, 0)
 
@@ -60,7 +60,7 @@ def _heads(shop: ShopTables) -> Ticks:
 
 
 def _one_machine_bound(shop: ShopTables, tails: Ticks) -> int:
-    """The worst of the machines, each on its own with the operations that no other can do."""
+    """The largest one-machine bound, counting only the operations that have no choice of machine."""
     forced = np.diff(shop.first_option)[shop.operation] == 1
     columns = (column[forced].tolist() for column in (shop.machine, _heads(shop), shop.duration, tails))
     tasks = defaultdict(list)
@@ -91,7 +91,7 @@ def _preemptive_makespan(tasks: list[tuple[int, int, int]]) -> int:
 
 
 def _load_bound(shop: ShopTables, prices: NDArray[np.float64], longest_job: int) -> int:
-    """No machine's load and idle time exceed the makespan, so neither does any weighted mean of them."""
+    """A price-weighted mean of the machines' load plus idle time, none of which exceeds the makespan."""
     heads, tails = np.full((2, shop.machines), longest_job)
     np.minimum.at(heads, shop.machine, _heads(shop))
     np.minimum.at(tails, shop.machine, shop.work_after)

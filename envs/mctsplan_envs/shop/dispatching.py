@@ -18,7 +18,7 @@ _TINY = 1e-100
 
 
 class _Queue(NamedTuple):
-    """What a rule knows of the waiting jobs: an item for each."""
+    """What a rule knows of the waiting jobs. Each array has an entry for each of them."""
 
     now: float
     mean_duration: float  # over the whole shop
@@ -55,7 +55,7 @@ DISPATCHING_RULES = tuple(_RANKS)
 
 
 class Rule:
-    """A rule, with what it needs of one shop. `work` is each operation's duration before it has a machine."""
+    """A dispatching rule for one shop. `work` is each operation's duration before its machine is chosen."""
 
     def __init__(self, name: str, instance: Instance, work: Numbers, release: Numbers, due: Numbers) -> None:
         if name not in DISPATCHING_RULES:
@@ -94,7 +94,7 @@ def dispatched(instance: Instance, timescale: Timescale, rule: str) -> list[int]
     chooser = Rule(rule, instance, work, ready, np.where(np.isinf(instance.due), np.inf, ticks(instance.due)))
 
     def options_of(operation: Numbers) -> Numbers:
-        """The last is repeated, to make the rows equally long."""
+        """The operation's options. The last is repeated, to make all rows equally long."""
         places = np.minimum(np.arange(counts.max()), counts[operation, None] - 1)
         return instance.first_option[operation, None] + places
 

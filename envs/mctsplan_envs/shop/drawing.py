@@ -16,7 +16,7 @@ _PAPER, _LANE, _INK = 255, 238, 60
 
 def observe(shop: ShopTables, state: State) -> NDArray[np.float32]:
     """[options, FEATURES], each from 0 to 1."""
-    horizon = shop.instance.horizon * shop.ticks_a_unit or 1.0
+    horizon = shop.instance.horizon * shop.ticks_per_unit or 1.0
     next_operation = state.next_operation[shop.job]
     done = shop.operation < next_operation
     start = np.maximum(state.job_ready[shop.job], state.machine_ready[shop.machine])
@@ -40,19 +40,19 @@ def describe(shop: ShopTables, state: State) -> str:
         for job, number, machine, start, end in _started(shop, state)
     ]
     progress = f"{state.scheduled} of {shop.operations} operations"
-    cost = f"{instance.objective} {state.cost / shop.ticks_a_unit:.13g}"
+    cost = f"{instance.objective} {state.cost / shop.ticks_per_unit:.13g}"
     return f"{progress}, {cost}\n{list_by_machine(instance, entries)}"
 
 
 def draw(shop: ShopTables, state: State) -> NDArray[np.uint8]:
-    """A Gantt chart, whose scale holds still until the schedule outgrows it."""
+    """A Gantt chart. Its time scale is fixed, unless the schedule grows beyond it."""
     row = min(max(_MOST_HEIGHT // shop.machines, 2), _TALLEST_ROW)
     margin = row // 8
     pixels = np.full((row * shop.machines, _WIDTH, 3), _PAPER, np.uint8)
     lanes = pixels.reshape(shop.machines, row, _WIDTH, 3)[:, margin : row - margin]
     lanes[:] = _LANE
     usual = 1.5 * max((shop.release + shop.job_work).max(), shop.shortest.sum() / shop.machines)
-    scale = (_WIDTH - 1) * shop.ticks_a_unit / (max(usual, state.machine_ready.max()) or 1)
+    scale = (_WIDTH - 1) * shop.ticks_per_unit / (max(usual, state.machine_ready.max()) or 1)
     for job, _, machine, start, end in _started(shop, state):
         left, right = round(start * scale), round(end * scale)
         lanes[machine, :, left:right] = np.multiply(job_colour(job), 255)

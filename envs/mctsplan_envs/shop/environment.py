@@ -6,14 +6,14 @@ import numpy as np
 
 from mctsplan import ModelEnv
 from mctsplan_envs.common.entry_point import entry_point
-from mctsplan_envs.common.settings import refuse_beside_data, whole_number
+from mctsplan_envs.common.settings import refuse_random_settings, whole_number
 from mctsplan_envs.shop.instance import MOST_OPERATIONS, MOST_OPTIONS, Operation
 from mctsplan_envs.shop.rules import JobShop
 
 _SIZE = 6
 _ALTERNATIVES = 3
 _ILLEGAL_REWARD = -1.0
-"""For tools that ignore masks, as `check_env` does."""
+"""The reward for an illegal action. Tools that ignore masks, such as `check_env`, play many."""
 
 
 @entry_point
@@ -46,14 +46,14 @@ def flexible_job_shop(
         alternatives = min(_ALTERNATIVES, machines) if alternatives is None else alternatives
         jobs = random_jobs(jobs, machines, alternatives, instance_seed or 0)
     else:
-        refuse_beside_data(machines=machines, alternatives=alternatives, instance_seed=instance_seed)
+        refuse_random_settings(machines=machines, alternatives=alternatives, instance_seed=instance_seed)
     return job_shop(jobs, render_mode=render_mode, **arguments)
 
 
 def given_or_random(jobs: Any, machines: int | None, seed: int | None, usual_machines: int) -> Any:
     if np.isscalar(jobs):
         return random_jobs(jobs, usual_machines if machines is None else machines, 1, seed or 0)
-    refuse_beside_data(machines=machines, instance_seed=seed)
+    refuse_random_settings(machines=machines, instance_seed=seed)
     return jobs
 
 

@@ -18,7 +18,7 @@ Order = NDArray[np.int64]
 
 _REMOVED, _TEMPERATURE = 4, 0.04
 """Ruiz and Stützle's settings. The temperature is in mean durations."""
-_OPERATIONS_A_STEP = 400
+_OPERATIONS_PER_STEP = 400
 _MOST_JOBS = 5_000
 
 
@@ -31,7 +31,7 @@ class FlowShop(Variant):
         _require_one_route(shop)
         self.times = times = self.duration.reshape(self.jobs, self.machines)
         self.mean_duration = float(times.mean()) or 1.0
-        self.step_size = 1 + self.operations // _OPERATIONS_A_STEP
+        self.step_size = 1 + self.operations // _OPERATIONS_PER_STEP
         # Taillard's bound: a machine waits for some job, does all its work, and some job is still to finish.
         done = times.cumsum(axis=1)
         before, after = self.release[:, None] + done - times, done[:, -1:] - done
@@ -55,10 +55,10 @@ class FlowShop(Variant):
         rise = _append(self, action, state.ready, state.ready) - makespan
         state.done[action] = True
         state.count += 1
-        return -rise / self.ticks_a_unit, state.count == self.jobs
+        return -rise / self.ticks_per_unit, state.count == self.jobs
 
     def bound(self, state: State) -> float:
-        return min(state.ready[self.machines - 1] - self.lower_bound, 0) / self.ticks_a_unit
+        return min(state.ready[self.machines - 1] - self.lower_bound, 0) / self.ticks_per_unit
 
     def action_code(self, state: State, action: int) -> int:
         return state.count * self.jobs + action

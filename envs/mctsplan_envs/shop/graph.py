@@ -1,9 +1,9 @@
 """A schedule as a disjunctive graph, whose longest paths are kept up to date as operations move.
 
-The nodes are the operations, then an anchor for each machine, then one for each job. A machine's operations
-form a ring with its anchor, and so do a job's. No operation thus lacks a neighbour:
+The nodes are the operations, then a sentinel for each machine, then one for each job. A machine's operations
+form a ring with its sentinel, and so do a job's. No operation thus lacks a neighbour:
 
-    anchor -> first -> ... -> last -> anchor
+    sentinel -> first -> ... -> last -> sentinel
 
 `order` lists the operations so that every arc points forwards. An operation's `rank` is its place there.
 """
@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 from mctsplan_envs.shop.tables import ShopTables
 
 Nodes = NDArray[Any]
-Indices = NDArray[np.uint32]  # unsigned, which spares compiled code the test for a negative index
+Indices = NDArray[np.uint32]  # unsigned, so that the compiler omits its test for a negative index
 
 as_int64: Any = np.int64
-"""For constants and narrow fields: numba compiles a function anew for each literal and each type."""
+"""Casts constants and narrow fields, as numba compiles a function again for each type or literal."""
 
 _NO_RANK = -1
 _NODE = np.dtype(
@@ -27,18 +27,18 @@ _NODE = np.dtype(
         np.record,
         [
             ("duration", np.int64),
-            ("end", np.int64),  # at the earliest; a job's anchor ends at its release date
+            ("end", np.int64),  # at the earliest; a job's sentinel ends at its release date
             ("tail", np.int64),  # the longest path from the operation's start to the schedule's end
             ("job_before", np.uint32),
             ("job_after", np.uint32),
             ("before", np.uint32),  # on its machine
             ("after", np.uint32),
-            ("machine", np.uint32),  # its anchor
+            ("machine", np.uint32),  # its sentinel
             ("option", np.uint32),
             ("rank", np.int32),
-            ("bookmark", np.uint32),  # of a machine's anchor: where the last walk along it stopped
-            ("dragged", np.int32),  # while `order` is mended: whether it goes along with the moved operation
-            ("carried", np.uint32),  # of node k, meanwhile: the kth operation to go along
+            ("bookmark", np.uint32),  # of a machine's sentinel: where the last walk along it stopped
+            ("dragged", np.int32),  # while `order` is repaired: whether it moves along
+            ("carried", np.uint32),  # while `order` is repaired: node k lists the kth that moves
         ],
     ),
     align=True,
@@ -50,17 +50,17 @@ def build_graph(shop: ShopTables, options: NDArray[np.int64]) -> tuple[Nodes, In
     nodes = np.zeros(shop.operations + shop.machines + shop.jobs, _NODE)
     order = np.empty(shop.operations, np.uint32)
     for index in range(shop.operations, len(nodes)):
-        anchor = nodes[index]
-        anchor.before = anchor.after = anchor.job_before = anchor.machine = anchor.bookmark = index
-        anchor.rank = _NO_RANK
+        sentinel = nodes[index]
+        sentinel.before = sentinel.after = sentinel.job_before = sentinel.machine = sentinel.bookmark = index
+        sentinel.rank = _NO_RANK
     for job in range(shop.jobs):
-        nodes[job_anchor(shop, job)].end = shop.release[job]
+        nodes[job_sentinel(shop, job)].end = shop.release[job]
     for rank in range(shop.operations):
         option = options[rank]
         operation = shop.operation[option]
         order[rank] = operation
         nodes[operation].rank = rank
-        _append_to_job(nodes, operation, job_anchor(shop, as_int64(shop.job[option])))
+        _append_to_job(nodes, operation, job_sentinel(shop, as_int64(shop.job[option])))
         _link(shop, nodes, operation, np.uint32(option), nodes[shop.operations + shop.machine[option]].before)
     update_ends(nodes, order, as_int64(0))
     update_tails(nodes, order, shop.operations - 1)
@@ -73,19 +73,19 @@ def write_options(nodes: Nodes, order: Indices, options: NDArray[np.int64]) -> N
         options[rank] = nodes[order[rank]].option
 
 
-def job_anchor(shop: ShopTables, job: Any) -> int:
+def job_sentinel(shop: ShopTables, job: Any) -> int:
     return shop.operations + shop.machines + job
 
 
 def update_ends(nodes: Nodes, order: Indices, first: int) -> None:
-    """Of the operations from rank `first` on."""
+    """Recompute the ends of the operations from rank `first` on."""
     for rank in range(max(first, 0), len(order)):  # max shows the compiler that no rank is negative
         node = nodes[order[rank]]
         node.end = max(nodes[node.job_before].end, nodes[node.before].end) + node.duration
 
 
 def update_tails(nodes: Nodes, order: Indices, last: int) -> None:
-    """Of the operations up to rank `last`."""
+    """Recompute the tails of the operations up to rank `last`."""
     while last >= 0:
         node = nodes[order[last]]
         node.tail = max(nodes[node.job_after].tail, nodes[node.after].tail) + node.duration
@@ -93,7 +93,10 @@ def update_tails(nodes: Nodes, order: Indices, last: int) -> None:
 
 
 def may_lead_to(nodes: Nodes, source: Any, target: Any) -> bool:
-    """False only if there is no path. It sharpens the test of Balas and Vazacopoulos (1998)."""
+    """Whether there may be a path from `source` to `target`. False is certain, and True is not.
+
+    It is a sharper form of the test of Balas and Vazacopoulos (1998).
+    """
     first, second = nodes[source], nodes[target]
     return (source == target) | (
         (first.rank != _NO_RANK)
@@ -116,18 +119,18 @@ def move(shop: ShopTables, nodes: Nodes, order: Indices, option: Any, behind: An
 
     rank, earlier, later = as_int64(node.rank), as_int64(nodes[behind].rank), as_int64(nodes[node.after].rank)
     if earlier > rank:
-        _drag(nodes, order, rank, earlier)
+        _repair_order(nodes, order, rank, earlier)
         return rank, earlier
     if _NO_RANK < later < rank:
-        _drag(nodes, order, rank, later)
+        _repair_order(nodes, order, rank, later)
         return later, rank
     return rank, rank
 
 
-def _drag(nodes: Nodes, order: Indices, source: Any, target: Any) -> None:
-    """Mend the order: carry the operation at rank `source` just past rank `target`.
+def _repair_order(nodes: Nodes, order: Indices, source: Any, target: Any) -> None:
+    """Repair the topological order, by moving the operation at rank `source` just past rank `target`.
 
-    What depends on it on the way goes along (Marchetti-Spaccamela, Nanni and Rohnert 1996).
+    Operations in between that depend on it move with it (Marchetti-Spaccamela, Nanni and Rohnert 1996).
     """
     direction = 1 if target > source else -1
     free, carried = source, 0
@@ -164,8 +167,8 @@ def _link(shop: ShopTables, nodes: Nodes, operation: Any, option: Any, behind: A
     nodes[behind].after = operation
 
 
-def _append_to_job(nodes: Nodes, operation: Any, anchor: int) -> None:
-    last = nodes[anchor].job_before
-    nodes[operation].job_before, nodes[operation].job_after = last, anchor
+def _append_to_job(nodes: Nodes, operation: Any, sentinel: int) -> None:
+    last = nodes[sentinel].job_before
+    nodes[operation].job_before, nodes[operation].job_after = last, sentinel
     nodes[last].job_after = operation
-    nodes[anchor].job_before = operation
+    nodes[sentinel].job_before = operation

@@ -13,7 +13,7 @@ Moves = NDArray[Any]
 MOVE = np.dtype((np.record, [("option", np.uint32), ("behind", np.uint32)]), align=True)
 """Run `option` straight after the node `behind`."""
 
-REACH = 40
+LONGEST_SHIFT = 40
 """The most places that an operation moves, or tries on another machine. It keeps large shops quick."""
 
 
@@ -39,9 +39,9 @@ def add_shifts(
     An operation goes to an end of the block, or an end goes inside: N7 of Zhang, Li, Guan and Rao (2007).
     The path runs backwards, so the block is `path[first]` down to `path[last]`.
     """
-    head, foot = nodes[path[first]], nodes[path[last]]
+    head, block_end = nodes[path[first]], nodes[path[last]]
     size = first - last + 1
-    for distance in range(1, min(size, REACH + 1)):
+    for distance in range(1, min(size, LONGEST_SHIFT + 1)):
         across = distance == size - 1
         if front or (across and back):
             inner = nodes[path[first - distance]]
@@ -53,8 +53,8 @@ def add_shifts(
             inner = nodes[path[last + distance]]
             if not may_lead_to(nodes, inner.job_after, path[last]):
                 count = _add(moves, count, inner.option, path[last])
-            if distance > 1 and not may_lead_to(nodes, path[last + distance], foot.job_before):
-                count = _add(moves, count, foot.option, inner.before)
+            if distance > 1 and not may_lead_to(nodes, path[last + distance], block_end.job_before):
+                count = _add(moves, count, block_end.option, inner.before)
     return count
 
 
@@ -68,7 +68,7 @@ def add_transfers(
     """
     node = nodes[operation]
     behind = _last_to_end_by(nodes, shop.operations + shop.machine[option], nodes[node.job_before].end)
-    for _ in range(REACH):
+    for _ in range(LONGEST_SHIFT):
         if may_lead_to(nodes, node.job_after, behind):
             break
         ahead = nodes[behind].after
@@ -81,7 +81,7 @@ def add_transfers(
 
 
 def _last_to_end_by(nodes: Nodes, machine: int, time: int) -> Any:
-    """The machine's anchor, if no operation does."""
+    """The machine's last operation that ends by `time`, or its sentinel if there is none."""
     at = nodes[machine].bookmark
     if nodes[at].machine != machine:
         at = nodes[machine].before

@@ -13,7 +13,7 @@ from mctsplan_envs.shop.schedule import Schedule
 from mctsplan_envs.shop.variant import Variant
 
 _MOST_OPERATIONS = 10_000
-"""Each step looks at all of them."""
+"""The limit is low because each step loops over all operations."""
 
 
 @compiled(checked=False)
@@ -30,17 +30,17 @@ class OpenShop(Variant):
         self.job, self.machine = self.instance.job, self.instance.machine + self.jobs
         self.mean_duration = shop.mean_duration
         # Leaving a machine idle often pays in a small shop, and hardly ever in a large one.
-        self.haste = self.operations / 8
+        self.start_weight = self.operations / 8
         self.action_space = spaces.Discrete(self.operations)
 
     def initial_state(self, rng: Random) -> State:
-        """`ready` and `work_left` have an item a resource. `floor` is the least makespan within reach."""
+        """`ready` and `work_left` are by resource. `cost_bound` is a lower bound on the final makespan."""
         ready = np.concatenate([self.release, np.full(self.machines, self.release.min())])
         work_left = np.zeros(len(ready), np.int64)
         for resource in self.job, self.machine:
             np.add.at(work_left, resource, self.duration)
-        floor, done = int((ready + work_left).max()), np.zeros(self.operations, np.bool_)
-        return State(ready=ready, work_left=work_left, done=done, count=0, makespan=0, floor=floor)
+        cost_bound, done = int((ready + work_left).max()), np.zeros(self.operations, np.bool_)
+        return State(ready=ready, work_left=work_left, done=done, count=0, makespan=0, cost_bound=cost_bound)
 
     def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
         """As Giffler and Thompson: the operation that could end first, and those that could delay it."""
@@ -64,20 +64,20 @@ class OpenShop(Variant):
         for resource in self.job[action], self.machine[action]:
             state.ready[resource] = end
             state.work_left[resource] -= self.duration[action]
-            state.floor = max(state.floor, end + state.work_left[resource])
+            state.cost_bound = max(state.cost_bound, end + state.work_left[resource])
         rise = max(end - state.makespan, 0)
         state.done[action] = True
         state.makespan += rise
         state.count += 1
-        return -rise / self.ticks_a_unit, state.count == self.operations
+        return -rise / self.ticks_per_unit, state.count == self.operations
 
     def bound(self, state: State) -> float:
-        return (state.makespan - state.floor) / self.ticks_a_unit
+        return (state.makespan - state.cost_bound) / self.ticks_per_unit
 
     def prior(self, state: State, action: int) -> float:
         """The earliest start first, and then the most work left."""
         work_left = state.work_left[self.job[action]] + state.work_left[self.machine[action]]
-        return (work_left - self.haste * self._start(state, action)) / self.mean_duration
+        return (work_left - self.start_weight * self._start(state, action)) / self.mean_duration
 
     def action_code(self, state: State, action: int) -> int:
         return action

@@ -29,8 +29,8 @@ from mctsplan_envs.shop.schedule import Schedule
 from mctsplan_envs.shop.tables import ShopTables
 from mctsplan_envs.shop.tabu import tabu_search
 
-# What the prior adds to a log-weight for each mean duration's worth of these.
-_WORK_LEFT, _OWN_DURATION, _WASTE = 1.0, -2.0, -40.0
+# The prior's weights. Each is added to the log-weight once for every mean duration of its feature.
+_WORK_LEFT, _OWN_DURATION, _EXTRA_COST = 1.0, -2.0, -40.0
 _IDLING, _IDLING_UNDER_DUE_DATES = -16.0, -40.0
 _URGENCY = 8.0
 
@@ -73,7 +73,7 @@ class JobShop(ShopTables, Readable):
     def _prepare_bounds(self) -> None:
         prices = bounds.machine_prices(self)
         costs = prices[self.machine] * self.duration
-        self.waste = costs - np.minimum.reduceat(costs, self.first_option[:-1])[self.operation]
+        self.extra_cost = costs - np.minimum.reduceat(costs, self.first_option[:-1])[self.operation]
 
         self.unavoidable = float(self.weights @ np.maximum(self.release + self.job_work - self.due, 0))
         if self.tardiness:
@@ -88,7 +88,7 @@ class JobShop(ShopTables, Readable):
             scheduled=0,
             actions=np.zeros(self.operations, np.uint32),  # the first `scheduled` count
             cost=0.0,  # the objective so far
-            floor=self.unavoidable if self.tardiness else 0.0,  # the least that it can come to
+            cost_bound=self.unavoidable if self.tardiness else 0.0,  # a lower bound on its final value
             machine=0,  # the one that decides next
             job_ready=self.release.copy(),
             next_operation=self.first_operation[:-1].copy(),
@@ -120,34 +120,34 @@ class JobShop(ShopTables, Readable):
         completion = end + self.work_after[action]
         if self.tardiness:
             tardiness = max(completion - self.due[job], 0)
-            state.floor += self.weights[job] * (tardiness - max(foreseen - self.due[job], 0))
+            state.cost_bound += self.weights[job] * (tardiness - max(foreseen - self.due[job], 0))
             rise = self.weights[job] * tardiness if operation + 1 == self.first_operation[job + 1] else 0.0
         else:
             state.work_left[machine] -= self.forced_work[action]
-            state.floor = max(state.floor, float(max(completion, end + state.work_left[machine])))
+            state.cost_bound = max(state.cost_bound, float(max(completion, end + state.work_left[machine])))
             rise = max(end - state.cost, 0.0)
         state.cost += rise
-        return -rise / self.ticks_a_unit, state.scheduled == self.operations
+        return -rise / self.ticks_per_unit, state.scheduled == self.operations
 
     def bound(self, state: State) -> float:
-        return min(state.cost - max(state.floor, self.lower_bound), 0.0) / self.ticks_a_unit
+        return min(state.cost - max(state.cost_bound, self.lower_bound), 0.0) / self.ticks_per_unit
 
     def prior(self, state: State, action: int) -> float:
-        """Keep the machine busy with what it does well: the most work left first, or the most urgent."""
+        """Avoid idling and slow machines. Prefer the job with most work left, or the most urgent."""
         start, duration, rest = start_of(self, state, action), self.duration[action], self.work_after[action]
-        idle, waste = start - state.soonest_end[state.machine], _WASTE * self.waste[action]
+        idle, extra_cost = start - state.soonest_end[state.machine], _EXTRA_COST * self.extra_cost[action]
         if not self.tardiness:
             return (
-                _WORK_LEFT * rest + _OWN_DURATION * duration + _IDLING * idle + waste
+                _WORK_LEFT * rest + _OWN_DURATION * duration + _IDLING * idle + extra_cost
             ) / self.mean_duration
         # The weighted modified due date of Kanet and Li (2004), with an allowance for waits to come.
         job = self.job[action]
         leeway = max(duration + 0.2 * rest, self.due[job] - start - 2.0 * rest) / self.mean_duration
         urgency = self.log_weights[job] - math.log(leeway + 0.01)
-        return _URGENCY * urgency + (_IDLING_UNDER_DUE_DATES * idle + waste) / self.mean_duration
+        return _URGENCY * urgency + (_IDLING_UNDER_DUE_DATES * idle + extra_cost) / self.mean_duration
 
     def action_code(self, state: State, action: int) -> int:
-        """The option and its place on the machine: after a swap, later places are as they were learned."""
+        """Code an action by its option and its position on the machine. A swap keeps later codes."""
         return state.done[state.machine] * len(self.duration) + action
 
     def improve(
@@ -171,7 +171,7 @@ class JobShop(ShopTables, Readable):
                 f"These {len(options):,} actions do not schedule the {self.operations:,} operations. "
                 "Give all the actions of one episode, in order."
             )
-        return replace(self.timescale.schedule(options.tolist()), _labels=self.labels)._to(self)
+        return replace(self.timescale.schedule(options.tolist()), _labels=self.labels)._with_remarks_of(self)
 
     def dispatch(self, rule: str) -> Schedule:
         """The checked schedule that one of the `DISPATCHING_RULES` builds."""

@@ -5,7 +5,7 @@ import numpy as np
 from mctsplan_envs.shop.instance import Instance
 from mctsplan_envs.shop.timescale import Timescale
 
-_OPERATIONS_A_STEP = 2000
+_OPERATIONS_PER_STEP = 2000
 """A move in a larger shop counts as several steps of effort."""
 
 
@@ -17,7 +17,7 @@ class ShopTables:
         self.jobs, self.machines = len(instance.job_names), len(instance.machine_names)
         self.operations = len(instance.job)
         self.flexible, self.tardiness = instance.flexible, instance.objective == "tardiness"
-        self.ticks_a_unit = self.timescale.ticks_a_unit
+        self.ticks_per_unit = self.timescale.ticks_per_unit
         self._lay_out_options()
         self._lay_out_jobs()
         self._prepare_search()
@@ -49,6 +49,6 @@ class ShopTables:
         self.log_weights = np.log(self.weights / mean_weight + 1e-6)
         forced = np.diff(self.first_option) == 1
         self.forced_work = np.where(forced[self.operation], self.duration, 0)  # [options]
-        # Heat that suits a fixed routing would scatter flexible operations over slow machines.
+        # Flexible shops need a lower temperature, or their operations would drift to slow machines.
         self.temperature = 5 ** float(forced.mean()) * self.mean_duration * mean_weight
-        self.step_size = 1 + self.operations // _OPERATIONS_A_STEP
+        self.step_size = 1 + self.operations // _OPERATIONS_PER_STEP

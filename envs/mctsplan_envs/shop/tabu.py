@@ -12,15 +12,15 @@ from mctsplan_envs.shop.graph import (
     Indices,
     Nodes,
     as_int64,
-    job_anchor,
+    job_sentinel,
     move,
     update_ends,
     update_tails,
     write_options,
 )
 from mctsplan_envs.shop.moves import (
+    LONGEST_SHIFT,
     MOVE,
-    REACH,
     Moves,
     add_shifts,
     add_transfers,
@@ -28,13 +28,13 @@ from mctsplan_envs.shop.moves import (
 )
 from mctsplan_envs.shop.tables import ShopTables
 
-Bans = NDArray[np.int64]
-"""The step until which one node may not come before another, by a hash of the pair."""
+TabuList = NDArray[np.int64]
+"""The tabu list: by a hash of two nodes, the step until which the first may not precede the second."""
 
-_BAN_SLOTS = 2**12
+_TABU_SLOTS = 2**12
 _MOST_TRANSFERS = 1000
-_SHORTEST_BAN, _LONGEST_BAN = 0.3, 1.7
-"""In steps, over the square root of the critical path's length."""
+_SHORTEST_TENURE, _LONGEST_TENURE = 0.3, 1.7
+"""The range of the tabu tenure, in steps, as multiples of the square root of the critical path's length."""
 
 
 def tabu_search(
@@ -48,34 +48,34 @@ def tabu_search(
 ) -> None:
     """Take the most promising move again and again, and write the shortest schedule seen to `best`."""
     path = np.empty(shop.operations, np.uint32)
-    moves = np.empty(4 * shop.operations + _MOST_TRANSFERS + REACH, MOVE)
-    bans = np.zeros(_BAN_SLOTS, np.int64)
-    record, step = as_int64(NEVER), as_int64(0)
+    moves = np.empty(4 * shop.operations + _MOST_TRANSFERS + LONGEST_SHIFT, MOVE)
+    tabu_list = np.zeros(_TABU_SLOTS, np.int64)
+    best_cost, step = as_int64(NEVER), as_int64(0)
     while effort.spend(shop.step_size):
         last = _last_to_end(shop, nodes, rng)
-        if nodes[last].end < record:
-            record = nodes[last].end
+        if nodes[last].end < best_cost:
+            best_cost = nodes[last].end
             write_options(nodes, order, best)
         length = trace_critical_path(nodes, last, path, rng)
         count = _list_moves(shop, nodes, path, length, moves, rng)
-        if record <= lower_bound or count == 0:
+        if best_cost <= lower_bound or count == 0:
             break
         step += 1
-        chosen = moves[_choose_move(shop, nodes, moves, count, bans, step, record, rng)]
-        tenure = math.sqrt(length) * rng.uniform(_SHORTEST_BAN, _LONGEST_BAN)
+        chosen = moves[_choose_move(shop, nodes, moves, count, tabu_list, step, best_cost, rng)]
+        tenure = math.sqrt(length) * rng.uniform(_SHORTEST_TENURE, _LONGEST_TENURE)
         if chosen.option != nodes[shop.operation[chosen.option]].option:
-            tenure *= 2  # an operation has few machines to go round
-        _ban_return(nodes, shop.operation[chosen.option], chosen.behind, bans, step + 1 + int(tenure))
+            tenure *= 2  # with few machines to choose from, a short tenure would cycle
+        _make_tabu(nodes, shop.operation[chosen.option], chosen.behind, tabu_list, step + 1 + int(tenure))
         stale_ends, stale_tails = move(shop, nodes, order, chosen.option, chosen.behind)
         update_ends(nodes, order, stale_ends)
         update_tails(nodes, order, stale_tails)
 
 
 def _last_to_end(shop: ShopTables, nodes: Nodes, rng: Random) -> Any:
-    """Ties are broken at random."""
-    last, ties = nodes[job_anchor(shop, 0)].job_before, 1
+    """The operation that ends last. Ties are broken at random."""
+    last, ties = nodes[job_sentinel(shop, 0)].job_before, 1
     for job in range(1, shop.jobs):
-        operation = nodes[job_anchor(shop, job)].job_before
+        operation = nodes[job_sentinel(shop, job)].job_before
         if nodes[operation].end >= nodes[last].end:
             ties = ties + 1 if nodes[operation].end == nodes[last].end else 1
             if ties == 1 or rng.random() * ties < 1:
@@ -107,9 +107,16 @@ def _list_moves(shop: ShopTables, nodes: Nodes, path: Indices, length: int, move
 
 
 def _choose_move(
-    shop: ShopTables, nodes: Nodes, moves: Moves, count: int, bans: Bans, step: int, record: int, rng: Random
+    shop: ShopTables,
+    nodes: Nodes,
+    moves: Moves,
+    count: int,
+    tabu_list: TabuList,
+    step: int,
+    best_cost: int,
+    rng: Random,
 ) -> int:
-    """The most promising move that is not banned or may beat the `record`; failing that, any."""
+    """The best move that is not tabu, or that may beat `best_cost` (aspiration). Otherwise any move."""
     chosen, least, ties = -1, as_int64(NEVER), 0
     for index in range(count):
         option, behind = moves[index].option, moves[index].behind
@@ -118,7 +125,9 @@ def _choose_move(
             estimate = _estimate_shift(nodes, operation, behind, least)
         else:
             estimate = _estimate_transfer(nodes, operation, shop.duration[option], behind)
-        if estimate <= least and (estimate < record or _banned_until(nodes, operation, behind, bans) <= step):
+        if estimate <= least and (
+            estimate < best_cost or _tabu_until(nodes, operation, behind, tabu_list) <= step
+        ):
             ties = ties + 1 if estimate == least else 1
             if ties == 1 or rng.random() * ties < 1:
                 chosen, least = index, estimate
@@ -157,36 +166,36 @@ def _estimate_transfer(nodes: Nodes, operation: Any, duration: int, behind: Any)
     return start + duration + max(nodes[node.job_after].tail, nodes[nodes[behind].after].tail)
 
 
-def _banned_until(nodes: Nodes, operation: Any, behind: Any, bans: Bans) -> int:
+def _tabu_until(nodes: Nodes, operation: Any, behind: Any, tabu_list: TabuList) -> int:
     node = nodes[operation]
     if nodes[behind].machine != node.machine:
-        return bans[_slot(nodes[behind].machine, operation)]
+        return tabu_list[_slot(nodes[behind].machine, operation)]
     until, at = 0, operation
     if nodes[behind].rank > node.rank:
         while at != behind:
             at = nodes[at].after
-            until = max(until, bans[_slot(at, operation)])
+            until = max(until, tabu_list[_slot(at, operation)])
     else:
         while nodes[at].before != behind:
             at = nodes[at].before
-            until = max(until, bans[_slot(operation, at)])
+            until = max(until, tabu_list[_slot(operation, at)])
     return until
 
 
-def _ban_return(nodes: Nodes, operation: Any, behind: Any, bans: Bans, until: int) -> None:
-    """Ban the machine that the operation is about to leave, or each order of two that it will reverse."""
+def _make_tabu(nodes: Nodes, operation: Any, behind: Any, tabu_list: TabuList, until: int) -> None:
+    """Make it tabu to undo this move: to return to the old machine, or to restore any reversed pair."""
     node, at = nodes[operation], operation
     if nodes[behind].machine != node.machine:
-        bans[_slot(node.machine, operation)] = until
+        tabu_list[_slot(node.machine, operation)] = until
     elif nodes[behind].rank > node.rank:
         while at != behind:
             at = nodes[at].after
-            bans[_slot(operation, at)] = until
+            tabu_list[_slot(operation, at)] = until
     else:
         while nodes[at].before != behind:
             at = nodes[at].before
-            bans[_slot(at, operation)] = until
+            tabu_list[_slot(at, operation)] = until
 
 
 def _slot(earlier: Any, later: Any) -> int:
-    return ((int(earlier) * 0x9E3779B1 + int(later) * 0x85EBCA6B) >> 18) & (_BAN_SLOTS - 1)
+    return ((int(earlier) * 0x9E3779B1 + int(later) * 0x85EBCA6B) >> 18) & (_TABU_SLOTS - 1)

@@ -10,14 +10,14 @@ from mctsplan_envs.shop.instance import Instance
 from mctsplan_envs.shop.schedule import Schedule, checked_schedule
 
 _DIGITS = 18
-"""Of the latest time. A few such times must add up within 64 bits."""
+"""The most digits of the latest time in ticks, so that the sum of a few times fits in 64 bits."""
 _FINEST = 30
 _FAR = 2**60
 """Stands for no due date."""
 
 
 class Timescale:
-    """A tick is the last decimal place in the data. Where there is none, it is as fine as fits."""
+    """Converts times to ticks. A tick is the data's last decimal place, or else the smallest that fits."""
 
     def __init__(self, instance: Instance) -> None:
         self._instance = instance
@@ -26,10 +26,10 @@ class Timescale:
         span = instance.horizon - due.min(initial=0)
         finest = min(_DIGITS - math.ceil(math.log10(span or 1)), _FINEST)
         self._decimals = _decimals(times, finest)
-        self.ticks_a_unit = 10.0 ** (finest if self._decimals is None else self._decimals)
+        self.ticks_per_unit = 10.0 ** (finest if self._decimals is None else self._decimals)
 
     def ticks(self, times: NDArray[np.float64]) -> NDArray[np.int64]:
-        return np.rint(np.clip(times * self.ticks_a_unit, -_FAR, _FAR)).astype(np.int64)
+        return np.rint(np.clip(times * self.ticks_per_unit, -_FAR, _FAR)).astype(np.int64)
 
     def timetable(self, options: Iterable[int]) -> tuple[list[int], list[float], list[float]]:
         """Each operation's machine, start and end, if `options` start in this order, as early as they can.
@@ -46,7 +46,7 @@ class Timescale:
         )
         machine_ready = [0] * len(instance.machine_names)
         machines, starts, ends = [0] * count, [0.0] * count, [0.0] * count
-        scale = self.ticks_a_unit if exact else 1.0
+        scale = self.ticks_per_unit if exact else 1.0
         for option in options:
             operation, machine = operation_of[option], machine_of[option]
             start = max(job_ready[job_of[operation]], machine_ready[machine])
@@ -68,7 +68,7 @@ class Timescale:
 
 
 def _decimals(numbers: NDArray[np.float64], most: int) -> int | None:
-    """The fewest decimal places that write all of them, noise like that of 0.1 + 0.2 apart."""
+    """The fewest decimal places that represent all the numbers, apart from floating-point error."""
     for places in range(most + 1):
         if (np.abs(np.round(numbers, places) - numbers) <= 1e-15 * np.abs(numbers)).all():
             return places

@@ -12,7 +12,7 @@ from mctsplan_envs.shop.timescale import Timescale
 
 
 class Variant(Readable):
-    """The objective is the makespan. `release` and `duration` are in ticks."""
+    """The base of both variants. The objective is the makespan, and `release` and `duration` are in ticks."""
 
     minimises = True
 
@@ -25,7 +25,7 @@ class Variant(Readable):
         self.timescale, self.summary = Timescale(self.instance), self.instance.summary
         self.labels, self.ignored, self.assumed = shop.labels, shop.ignored, shop.assumed
         self.jobs, self.machines, self.operations = shop.jobs, shop.machines, shop.operations
-        self.release, self.duration, self.ticks_a_unit = shop.release, shop.duration, shop.ticks_a_unit
+        self.release, self.duration, self.ticks_per_unit = shop.release, shop.duration, shop.ticks_per_unit
 
     def _schedule(self, operations: Iterable[int]) -> Schedule:
         """The checked schedule in which each operation, in this order, starts as early as it can."""
@@ -34,4 +34,4 @@ class Variant(Readable):
             raise ProblemError(
                 "These actions do not schedule each operation once. Give all those of one episode, in order."
             )
-        return replace(self.timescale.schedule(order), _labels=self.labels)._to(self)
+        return replace(self.timescale.schedule(order), _labels=self.labels)._with_remarks_of(self)

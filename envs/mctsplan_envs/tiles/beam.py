@@ -1,4 +1,4 @@
-"""Beam search for the rest of a game: a layer keeps the distinct boards of best score plus outlook."""
+"""Beam search to the end of a game. Each layer keeps the distinct boards of best score plus estimate."""
 
 import heapq
 from typing import NamedTuple
@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan import Effort
+from mctsplan import Effort, bits
 from mctsplan_envs.tiles import bitboard
 from mctsplan_envs.tiles.bitboard import GROUP, WORDS, Board
-from mctsplan_envs.tiles.outlook import Outlook, colours_worth, column_worth
-from mctsplan_envs.tiles.pace import Pace, progress
-from mctsplan_envs.tiles.scoring import Tariff, end_points
+from mctsplan_envs.tiles.evaluation import Weights, colours_value, column_value
+from mctsplan_envs.tiles.scoring import ScoreTable, end_points
+from mctsplan_envs.tiles.work_limit import WorkLimit, progress
 
 Numbers = NDArray[np.int64]
 
@@ -24,16 +24,20 @@ _NOTHING = -(2**62)
 _LAYER_WORDS = 2**21
 _SEEN_SLOTS = 2**15
 _FIRST_WIDTH = 32
-_SHARE_A_SEARCH = 0.5
+_SHARE_PER_SEARCH = 0.5
 
 
 class Position(NamedTuple):
+    """A board, its number of tiles of each colour, and its number of columns in use."""
+
     board: Board
     counts: Numbers
     width: int
 
 
 class Layer(NamedTuple):
+    """The positions at one depth of the beam, with the score that each has earned."""
+
     boards: NDArray[np.int64]  # [place, column, word]
     counts: NDArray[np.int64]  # [place, colour]
     widths: Numbers
@@ -41,60 +45,63 @@ class Layer(NamedTuple):
 
 
 class Scratch(NamedTuple):
+    """The arrays in which moves are tried."""
+
     board: Board
     counts: Numbers
     tried: Numbers  # [column]: the cells whose groups have been tried
-    worth_before: Numbers  # [column]: the worth of all columns to its left
+    value_before: Numbers  # [column]: the value of all columns to its left
 
 
 def search(
     root: Position,
     scratch: Scratch,
-    tariff: Tariff,
-    outlook: Outlook,
+    table: ScoreTable,
+    weights: Weights,
     length: int,
-    pace: Pace,
+    limit: WorkLimit,
     effort: Effort,
 ) -> tuple[int, Numbers]:
-    """The best ending found, as its score and cells.
+    """Return the score and the cells of the best ending found.
 
-    The beam is as wide as lets an ending of about `length` moves finish in half of what is left of the call.
+    The beam's width adapts so that an ending of about `length` moves takes half of the call's remaining
+    effort.
     """
     deepest = root.counts.sum() // 2
     most = _LAYER_WORDS // max(root.board.size, deepest, 128)
     layer, following = _new_layer(root, most), _new_layer(root, most)
     seen = np.zeros((_SEEN_SLOTS, 2), np.int64)
-    trail = np.empty((deepest, most), np.int32)  # [depth, place]: the move that led there
+    back_pointers = np.empty((deepest, most), np.int32)  # [depth, place]: the move that led there
     best, best_depth = _NOTHING, 0
-    began = progress(pace, effort)
-    until = began + _SHARE_A_SEARCH * (1 - began)
+    began = progress(limit, effort)
+    until = began + _SHARE_PER_SEARCH * (1 - began)
     size, beam_width, depth, trials, paid = 1, min(_FIRST_WIDTH, most), 0, 0, 0
     while size:
         candidates, trials_before = [_NOTHING], trials
         # Early moves in the saved colour would seldom be kept, so they are not tried.
-        spared = outlook.saved if size > 1 and 2 * depth < length else 0
+        spared = weights.saved if size > 1 and 2 * depth < length else 0
         for place in range(size):
             count, ending = _expand(
-                layer, place, scratch, seen, tariff, outlook, spared, candidates, beam_width
+                layer, place, scratch, seen, table, weights, spared, candidates, beam_width
             )
             if ending >> _MOVE_BITS > best >> _MOVE_BITS:
                 best, best_depth = ending, depth
             trials += count
-            due, paid = trials // pace.trials_a_step - paid, trials // pace.trials_a_step
+            due, paid = trials // limit.trials_per_step - paid, trials // limit.trials_per_step
             if due and not effort.spend(due):
-                return _trace(trail, best, best_depth)
-        now = progress(pace, effort)
+                return _trace(back_pointers, best, best_depth)
+        now = progress(limit, effort)
         if now > began:
             trials_left, moves = trials * (until - now) / (now - began), (trials - trials_before + 1) / size
             beam_width = min(_affordable_width(trials_left, moves, length - depth), most)
-        size = _play_candidates(candidates, layer, following, scratch, tariff, trail[depth])
+        size = _play_candidates(candidates, layer, following, scratch, table, back_pointers[depth])
         layer, following, depth = following, layer, depth + 1
-    return _trace(trail, best, best_depth)
+    return _trace(back_pointers, best, best_depth)
 
 
-def _affordable_width(trials_left: float, moves_a_board: float, layers_left: int) -> int:
-    """Moves grow fewer as the board empties: there will be about half as many as now, on average."""
-    return max(int(trials_left / (moves_a_board * max(layers_left / 2, 4))), 1)
+def _affordable_width(trials_left: float, moves_per_board: float, layers_left: int) -> int:
+    """The width that the trials allow. As the board empties, boards average half as many moves as now."""
+    return max(int(trials_left / (moves_per_board * max(layers_left / 2, 4))), 1)
 
 
 def _new_layer(root: Position, most: int) -> Layer:
@@ -107,9 +114,9 @@ def _new_layer(root: Position, most: int) -> Layer:
 
 
 def scratch_on(board: Board, counts: Numbers) -> Scratch:
-    """Moves will be tried on these arrays. A state's own are fastest: numba counts no references to them."""
-    tried, worth_before = np.zeros(len(board), np.int64), np.zeros(len(board), np.int64)
-    return Scratch(board, counts, tried, worth_before)
+    """Make scratch space from these arrays. A state's own are fastest, as they have no reference count."""
+    tried, value_before = np.zeros(len(board), np.int64), np.zeros(len(board), np.int64)
+    return Scratch(board, counts, tried, value_before)
 
 
 def _store(layer: Layer, place: int, position: Position, score: int) -> None:
@@ -135,25 +142,25 @@ def _expand(
     place: int,
     scratch: Scratch,
     seen: NDArray[np.int64],
-    tariff: Tariff,
-    outlook: Outlook,
+    table: ScoreTable,
+    weights: Weights,
     spared: int,
     candidates: list[int],
     beam_width: int,
 ) -> tuple[int, int]:
     """Try and undo each move, except in the `spared` colour. Return their number, and the best that ends."""
     boards, width, score = layer.boards, layer.widths[place], layer.scores[place]
-    board, counts, tried, worth_before = scratch
+    board, counts, tried, value_before = scratch
     _load(layer, place, board, counts)
     for x in range(1, width + 1):
         tried[x] = bitboard.tiles_of(board, x, spared)
-        worth_before[x + 1] = worth_before[x] + column_worth(outlook, board, x)
+        value_before[x + 1] = value_before[x] + column_value(weights, board, x)
 
     trials, ending = 0, _NOTHING
     for x in range(1, width + 1):
         corners = bitboard.corners(board, x)
         while corners & ~tried[x]:
-            y = bitboard.lowest_bit(corners & ~tried[x])
+            y = bits.lowest(corners & ~tried[x])
             colour, move = bitboard.colour_at(board, x, y), place << _CELL_BITS | bitboard.cell_at(x, y)
             first, last = bitboard.mark_group(board, x, y)
             for column in range(first, last + 1):
@@ -162,17 +169,17 @@ def _expand(
             counts[colour] -= size
             first, last = max(first - 1, 1), min(last + 1, width) if narrowed == width else width
 
-            value = score + tariff.points[size]
+            value = score + table.points[size]
             if bitboard.has_move(board, narrowed):
-                value += colours_worth(outlook, tariff, counts)
-                value += worth_before[first] + worth_before[width + 1] - worth_before[last + 1]
+                value += colours_value(weights, table, counts)
+                value += value_before[first] + value_before[width + 1] - value_before[last + 1]
                 for column in range(first, last + 1):
-                    value += column_worth(outlook, board, column)
+                    value += column_value(weights, board, column)
                 candidate, has_room = value << _MOVE_BITS | move, len(candidates) < beam_width
                 if (has_room or candidate > candidates[0]) and _is_new(seen, board, narrowed, value):
-                    _admit(candidates, candidate, has_room)
+                    _push_candidate(candidates, candidate, has_room)
             else:
-                ending = max(ending, value + end_points(tariff, counts) << _MOVE_BITS | move)
+                ending = max(ending, value + end_points(table, counts) << _MOVE_BITS | move)
 
             counts[colour] += size
             for column in range(first, last + 1):
@@ -183,7 +190,7 @@ def _expand(
 
 
 def _is_new(seen: NDArray[np.int64], board: Board, width: int, value: int) -> bool:
-    """Whether this board has not been met at so high a value. It takes over a slot of (key, value)."""
+    """Whether this board is new, or was seen only with a lower value. If so, store it in the hash table."""
     key = bitboard.key(board, width)
     slot = key & _SEEN_SLOTS - 1
     if seen[slot, 0] == key and seen[slot, 1] >= value:
@@ -192,7 +199,7 @@ def _is_new(seen: NDArray[np.int64], board: Board, width: int, value: int) -> bo
     return True
 
 
-def _admit(candidates: list[int], candidate: int, has_room: bool) -> None:
+def _push_candidate(candidates: list[int], candidate: int, has_room: bool) -> None:
     if has_room:
         heapq.heappush(candidates, candidate)
     else:
@@ -204,10 +211,10 @@ def _play_candidates(
     parents: Layer,
     layer: Layer,
     scratch: Scratch,
-    tariff: Tariff,
+    table: ScoreTable,
     moves: NDArray[np.int32],
 ) -> int:
-    """Fill the layer and return its size. The best go first, so that poor children are soon turned away."""
+    """Fill the layer and return its size. The best boards go first, so that more poor children are pruned."""
     if candidates[0] == _NOTHING:
         heapq.heappop(candidates)
     size, board, counts = len(candidates), scratch.board, scratch.counts
@@ -216,15 +223,15 @@ def _play_candidates(
         parent, cell = divmod(move, 1 << _CELL_BITS)
         _load(parents, parent, board, counts)
         removed, width = bitboard.remove(board, counts, parents.widths[parent], cell)
-        _store(layer, place, Position(board, counts, width), parents.scores[parent] + tariff.points[removed])
+        _store(layer, place, Position(board, counts, width), parents.scores[parent] + table.points[removed])
     return size
 
 
-def _trace(trail: NDArray[np.int32], ending: int, depth: int) -> tuple[int, Numbers]:
+def _trace(back_pointers: NDArray[np.int32], ending: int, depth: int) -> tuple[int, Numbers]:
     """An ending's score and cells. With no ending, the score is below that of any game."""
     cells, move = np.zeros(depth + 1, np.int64), ending & _MOVE_MASK
     for back in range(depth, -1, -1):
         place, cells[back] = divmod(move, 1 << _CELL_BITS)
         if back:
-            move = int(trail[back - 1, place])
+            move = int(back_pointers[back - 1, place])
     return ending >> _MOVE_BITS, cells

@@ -16,6 +16,8 @@ Columns count from 1, between two that stay empty, so that no loop needs a case 
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan import bits
+
 Board = NDArray[np.int64]
 
 PLANES = 5
@@ -49,19 +51,6 @@ def cell_at(x: int, y: int) -> int:
 
 def coordinates(cell: int) -> tuple[int, int]:
     return cell >> 6, cell & 63
-
-
-def count_bits(bits: int) -> int:
-    """LLVM knows this loop, and makes one instruction of it."""
-    count = 0
-    while bits:
-        bits &= bits - 1
-        count += 1
-    return count
-
-
-def lowest_bit(bits: int) -> int:
-    return count_bits(~bits & (bits - 1))
 
 
 def tiles_in(board: Board, x: int) -> int:
@@ -109,18 +98,18 @@ def link(board: Board, first: int, last: int) -> None:
     for x in range(first - 1, last + 1):
         tiles = unlike_above = unlike_right = 0
         for plane in range(PLANES):
-            bits = board[x, plane]
-            tiles |= bits
-            unlike_above |= bits ^ bits >> 1
-            unlike_right |= bits ^ board[x + 1, plane]
+            word = board[x, plane]
+            tiles |= word
+            unlike_above |= word ^ word >> 1
+            unlike_right |= word ^ board[x + 1, plane]
         board[x, UP], board[x, RIGHT] = tiles & ~unlike_above, tiles & ~unlike_right
 
 
 def _whole_runs(cells: int, up: int) -> int:
-    """`cells`, with all that is linked to them within their column."""
+    """Extend `cells` to everything that is linked to them within their column."""
     while cells >> 1 & up & ~cells:
         cells |= cells >> 1 & up
-    return cells | ((cells & up) + up) ^ up  # the carry climbs each run
+    return cells | ((cells & up) + up) ^ up  # the addition's carry fills each run upwards
 
 
 def mark_group(board: Board, x: int, y: int) -> tuple[int, int]:
@@ -144,7 +133,7 @@ def mark_group(board: Board, x: int, y: int) -> tuple[int, int]:
 def first_cell(board: Board, x: int, y: int) -> int:
     """The lowest cell in the leftmost column of a cell's group."""
     first, last = mark_group(board, x, y)
-    cell = cell_at(first, lowest_bit(board[first, GROUP]))
+    cell = cell_at(first, bits.lowest(board[first, GROUP]))
     unmark(board, first, last)
     return cell
 
@@ -168,7 +157,7 @@ def remove_marked(board: Board, first: int, last: int, width: int) -> tuple[int,
     """Remove the marked group, and return its size and the number of columns left."""
     size = emptied = 0
     for x in range(first, last + 1):
-        size += count_bits(board[x, GROUP])
+        size += bits.count(board[x, GROUP])
         _let_fall(board, x)
         emptied += tiles_in(board, x) == 0
     if emptied:
@@ -183,7 +172,7 @@ def _let_fall(board: Board, x: int) -> None:
     while gaps:
         below = ~gaps & (gaps - 1)
         above = gaps & (gaps + below + 1)
-        drop = count_bits(gaps ^ above)
+        drop = bits.count(gaps ^ above)
         for plane in range(PLANES):
             board[x, plane] = board[x, plane] & below | board[x, plane] >> drop & ~below
         gaps = above >> drop
@@ -194,8 +183,8 @@ def _close_up(board: Board, first: int, width: int) -> None:
     for x in range(first, width + 1):
         filled = tiles_in(board, x) != 0
         for plane in range(PLANES):
-            bits, board[x, plane] = board[x, plane], 0
-            board[target, plane] = bits
+            word, board[x, plane] = board[x, plane], 0
+            board[target, plane] = word
         target += filled
 
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from mctsplan import ModelEnv
 from mctsplan_envs.common.entry_point import entry_point
-from mctsplan_envs.common.settings import refuse_beside_data, whole_number
+from mctsplan_envs.common.settings import refuse_random_settings, whole_number
 from mctsplan_envs.tiles.instance import MOST_COLOURS, MOST_SIDE
 from mctsplan_envs.tiles.rules import BubbleBreaker, Clickomania, SameGame, Tiles
 
-_WASTED_MOVE = -1.0
-"""For tools that ignore masks, as `check_env` does: most cells are illegal."""
+_ILLEGAL_REWARD = -1.0
+"""The reward for an illegal cell. Tools that ignore masks, such as `check_env`, play many."""
 
 
 def random_board(*, rows: int = 8, columns: int = 8, colours: int = 4, instance_seed: int = 0) -> Any:
@@ -36,8 +36,8 @@ def _entry_point_of(game: type[Tiles]) -> Callable[..., ModelEnv]:
         if board is None:
             board = random_board(**{name: value for name, value in settings.items() if value is not None})
         else:
-            refuse_beside_data(**settings)
-        return ModelEnv(game(board), illegal_reward=_WASTED_MOVE, render_mode=render_mode)
+            refuse_random_settings(**settings)
+        return ModelEnv(game(board), illegal_reward=_ILLEGAL_REWARD, render_mode=render_mode)
 
     return make
 

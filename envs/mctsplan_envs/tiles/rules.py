@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from mctsplan import Effort, ProblemError, Random, State, compiled
+from mctsplan import Effort, ProblemError, Random, State, bits, compiled
 from mctsplan_envs.common.remarks import Readable
 from mctsplan_envs.common.wording import counted
 from mctsplan_envs.tiles import bitboard, checker, drawing, improvement, scoring
@@ -16,7 +16,7 @@ from mctsplan_envs.tiles.bitboard import GROUP, Board
 from mctsplan_envs.tiles.instance import checked_rows, colours_of
 from mctsplan_envs.tiles.moves import Moves
 
-_CONCEDE = 0
+_PASS = 0
 """The one action on a board that starts without a group: a model must offer some action."""
 _TABU_PRIOR = -6.0
 
@@ -53,13 +53,13 @@ class Tiles(Readable):
 
     def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
         if self._stuck:
-            out[0] = _CONCEDE
+            out[0] = _PASS
             return 1
         board, count = state.board, 0
         for x in range(1, state.width + 1):
             corners = bitboard.corners(board, x)
             while corners & ~board[x, GROUP]:
-                y = bitboard.lowest_bit(corners & ~board[x, GROUP])
+                y = bits.lowest(corners & ~board[x, GROUP])
                 bitboard.mark_group(board, x, y)
                 out[count] = self._action(bitboard.cell_at(x, y))
                 count += 1
@@ -85,14 +85,14 @@ class Tiles(Readable):
         row, column = divmod(int(action), self.columns)
         return bitboard.cell_at(column + 1, self.rows - 1 - row)
 
-    def _tariff(self) -> scoring.Tariff:
-        return scoring.Tariff(self._points, self._penalties, self._bonus)
+    def _score_table(self) -> scoring.ScoreTable:
+        return scoring.ScoreTable(self._points, self._penalties, self._bonus)
 
     def _end_points(self, counts: NDArray[np.int64]) -> int:
-        return scoring.end_points(self._tariff(), counts)
+        return scoring.end_points(self._score_table(), counts)
 
     def _tabu(self, counts: NDArray[np.int64]) -> int:
-        """The commonest colour, where large groups pay."""
+        """The commonest colour if the scoring rewards large groups, and otherwise 0."""
         commonest = 0
         for colour in range(len(counts)):
             if counts[colour] > counts[commonest]:
@@ -108,7 +108,7 @@ class Tiles(Readable):
         No groups are listed. It takes the first corner after a random cell, column by column.
         """
         if self._stuck:
-            return _CONCEDE
+            return _PASS
         board, width = state.board, state.width
         x, y = bitboard.coordinates(rng.integers(width << 6))
         for visit in range(2 * width):
@@ -119,14 +119,14 @@ class Tiles(Readable):
             if choices:
                 break
         higher = choices & -1 << (y * self.rows >> 6)
-        return self._action(bitboard.first_cell(board, x, bitboard.lowest_bit(higher or choices)))
+        return self._action(bitboard.first_cell(board, x, bits.lowest(higher or choices)))
 
     def prior(self, state: State, action: int) -> float:
         x, y = bitboard.coordinates(self._cell(action))
         return _TABU_PRIOR if bitboard.colour_at(state.board, x, y) == state.tabu else 0.0
 
     def action_code(self, state: State, action: int) -> int:
-        """The cell and the tiles in its column: moves elsewhere on the board leave the code as it is."""
+        """Code an action by its cell and its column's tiles, so that moves elsewhere keep the code."""
         x, y = bitboard.coordinates(self._cell(action))
         return bitboard.column_key(state.board, x) ^ y
 
@@ -138,13 +138,13 @@ class Tiles(Readable):
         for depth in range(len(actions)):
             actions[depth] = self._cell(actions[depth])
         start = Position(state.board, state.counts, state.width)
-        better = improvement.improved(start, actions, self._tariff(), self._saves, rng, effort)
+        better = improvement.improved(start, actions, self._score_table(), self._saves, rng, effort)
         for depth in range(len(better)):
             better[depth] = self._action(better[depth])
         return better
 
     def bound(self, state: State) -> float:
-        """At best each colour goes in one group. A colour's last tile can never go."""
+        """An upper bound: each colour goes as one group. A colour's single tile rules out the bonus."""
         if self._stuck:
             return float(self._end_points(state.counts))
         points, bonus = 0, self._bonus
@@ -166,11 +166,13 @@ class Tiles(Readable):
         if self._stuck:
             score, moves = int(self._end_points(state.counts)), []
         removals = checker.verify(self._scoring.game, self._given, moves, score)
-        return Moves(score, tuple(moves), self._scoring.game, self._given, tuple(removals))._to(self)
+        return Moves(score, tuple(moves), self._scoring.game, self._given, tuple(removals))._with_remarks_of(
+            self
+        )
 
     def _removes_group(self, board: Board, action: int) -> bool:
         if self._stuck or not 0 <= action < self.rows * self.columns:
-            return action == _CONCEDE
+            return action == _PASS
         x, y = bitboard.coordinates(self._cell(action))
         return bool(bitboard.linked(board, x) >> y & 1)
 

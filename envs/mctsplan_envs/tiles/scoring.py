@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 
 
 class Scoring(NamedTuple):
+    """The scoring rules of one game."""
+
     game: str
     points: Callable[[int], int]
-    """For a group of this size. Splitting a group never earns more, on which the bound relies."""
+    """The points for a group of this size. `bound` assumes that splitting a group never earns more."""
     penalty: Callable[[int], int] = lambda count: 0
     """For a colour of which this many tiles are left at the end."""
     bonus: int = 0
@@ -23,7 +25,7 @@ CLICKOMANIA = Scoring("Clickomania", lambda size: size)
 BUBBLE_BREAKER = Scoring("Bubble Breaker", lambda size: size * (size - 1))
 
 
-class Tariff(NamedTuple):
+class ScoreTable(NamedTuple):
     """A scoring as tables by the number of tiles, for compiled code."""
 
     points: NDArray[np.int64]
@@ -31,9 +33,9 @@ class Tariff(NamedTuple):
     bonus: int
 
 
-def end_points(tariff: Tariff, counts: NDArray[np.int64]) -> int:
+def end_points(table: ScoreTable, counts: NDArray[np.int64]) -> int:
     left = penalty = 0
     for count in counts:
         left += count
-        penalty += tariff.penalties[count]
-    return -penalty if left else tariff.bonus
+        penalty += table.penalties[count]
+    return -penalty if left else table.bonus

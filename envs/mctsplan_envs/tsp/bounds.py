@@ -8,15 +8,15 @@ from mctsplan_envs.places.instance import Places
 from mctsplan_envs.places.neighbours import nearest_neighbours
 
 MOST_EXACT = 14
-"""Cities for which `shortest_length` takes a few milliseconds."""
+"""The most cities for which `shortest_length` is used. It then takes a few milliseconds."""
 _MOST_BALANCED = 1_200
 _STAGES, _SWEEPS = 7, 25
 
-Tolls = tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]
+Potentials = tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]
 
 
-def tolls(places: Places) -> Tolls:
-    """The least that a path pays for `leaving` its first city, `entering` its last, `passing` any other."""
+def potentials(places: Places) -> Potentials:
+    """Node potentials: lower bounds on the cost of leaving each city, entering it, and passing through it."""
     if places.symmetric:
         cities = np.arange(places.size)[:, None]
         nearest = nearest_neighbours(places, 2) if places.size > 1 else cities
@@ -78,6 +78,6 @@ def _balanced(costs: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _summable(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Rounded down to so few bits that their sums are exact, and so the same in any order."""
+    """Round the values down in their last bits, so that their sums are exact in any order."""
     unit = 2.0 ** max(int(np.frexp(np.abs(values).sum())[1]) - 52, -1000)
     return np.floor(values / unit) * unit

@@ -10,7 +10,7 @@ from mctsplan_envs.places.instance import Places
 from mctsplan_envs.places.neighbours import cells_of, embedded, nearest_neighbours
 
 _CANDIDATES, _AROUND = 10, 7
-"""How many a city has, and the most of them that are chosen for their direction."""
+"""The candidates of each city, and how many of them at most are Gabriel neighbours, not just nearest."""
 _CELL = 24
 _ROWS_AT_ONCE = 64
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from mctsplan import ModelEnv
 from mctsplan_envs.common.entry_point import entry_point
-from mctsplan_envs.common.settings import refuse_beside_data, whole_number
+from mctsplan_envs.common.settings import refuse_random_settings, whole_number
 from mctsplan_envs.places.distances import farthest
 from mctsplan_envs.places.instance import MOST_POINTS
 from mctsplan_envs.tsp.rules import HOME, TSP
@@ -35,7 +35,7 @@ def tsp(
         if metric == "haversine":
             points -= _SIDE / 2
     else:
-        refuse_beside_data(cities=cities, instance_seed=instance_seed)
+        refuse_random_settings(cities=cities, instance_seed=instance_seed)
     model = TSP(points, distances=distances, metric=metric, names=names)
     # For tools that ignore masks: an illegal action costs as much as the longest way from home.
     return ModelEnv(model, illegal_reward=-farthest(model.places, HOME), render_mode=render_mode)

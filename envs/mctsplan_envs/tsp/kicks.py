@@ -1,4 +1,4 @@
-"""Chained Lin–Kernighan (Martin, Otto and Felten, 1991): kick the tour, repair it, keep it or go back."""
+"""Chained Lin–Kernighan (Martin, Otto and Felten, 1991): kick the tour, optimise it, and accept or revert."""
 
 import math
 from typing import NamedTuple
@@ -25,18 +25,18 @@ from mctsplan_envs.tsp.ring import (
 from mctsplan_envs.tsp.tables import MOST_MOVES, TourTables
 
 _WALK = 25
-"""Steps between one cut of a kick and the next."""
+"""The length of the random walk from one cut of a kick to the next."""
 _FAR_KICKS, _LEGS_COMPARED = 0.1, 40
 """The share of kicks that cut long legs anywhere in the tour. Only these change the order of clusters."""
-_HEAT, _MOST_ANNEALED = 2.0, 1_000
-"""The first temperature, in usual legs. With more cities there is no time to cool, so it is lower."""
-_JOURNAL = 1 + 6 * MOST_MOVES
-"""A move is at most three reversals."""
+_START_TEMPERATURE, _MOST_ANNEALED = 2.0, 1_000
+"""The first temperature, in typical legs. It is scaled down beyond so many cities, which cool too slowly."""
+_UNDO_LOG_SIZE = 1 + 6 * MOST_MOVES
+"""The size of the undo log: a count, and two numbers for each of up to three reversals of each move."""
 _FIRST, _COUNT = 0, 1
 
 
 class Queue(NamedTuple):
-    """The cities near which the tour has changed since a chain last began there."""
+    """A queue of the cities whose edges have changed since a chain last started there (don't-look bits)."""
 
     cities: NDArray[np.int64]
     holds: NDArray[np.bool_]
@@ -56,18 +56,21 @@ def shorten(model: TourTables, order: NDArray[np.int32], rng: Random, effort: Ef
     _descend(model, ring, queue, chain, effort)
     copy_ring(ring, kept)
     copy_ring(ring, best)
-    heat, above_best = _HEAT * model.usual_leg * min(_MOST_ANNEALED / len(order), 1.0), 0.0
+    start_temperature, above_best = (
+        _START_TEMPERATURE * model.typical_leg * min(_MOST_ANNEALED / len(order), 1.0),
+        0.0,
+    )
     while len(order) > 3 and effort.spend():
         _choose_cuts(model, ring, cuts, rng)
         change = _double_bridge(model, ring, queue, cuts)
         change -= _descend(model, ring, queue, chain, effort)
-        temperature = heat * (1 - effort.used)
-        if change > model.noise - temperature * math.log(1 - rng.random()):
+        temperature = start_temperature * (1 - effort.used)
+        if change > model.tolerance - temperature * math.log(1 - rng.random()):
             copy_ring(kept, ring)
             continue
         copy_ring(ring, kept)
         above_best += change
-        if above_best <= model.noise:
+        if above_best <= model.tolerance:
             copy_ring(ring, best)
             above_best = 0.0
     return best.order
@@ -146,7 +149,9 @@ def _double_bridge(model: TourTables, ring: Ring, queue: Queue, cuts: NDArray[np
 
 
 def new_ring(model: TourTables, order: NDArray[np.int32]) -> Ring:
-    ring = Ring(np.empty(len(order), np.int32), np.zeros(model.size, np.int32), np.zeros(_JOURNAL, np.int64))
+    ring = Ring(
+        np.empty(len(order), np.int32), np.zeros(model.size, np.int32), np.zeros(_UNDO_LOG_SIZE, np.int64)
+    )
     for place in range(len(order)):
         ring.order[place], ring.place[order[place]] = order[place], place
     return ring

@@ -32,12 +32,15 @@ Move = tuple[int, int, int, int]
 
 
 def candidate(model: TourTables, city: int, rank: int) -> Any:
-    """As an int64, like every other city: each further type would be compiled for again."""
+    """A candidate as an int64, like every other city.
+
+    Another type would make numba compile functions again.
+    """
     return np.int64(model.candidates[city, rank])
 
 
 def cost(model: TourTables, a: int, b: int) -> float:
-    """The distance less a toll at each end. Every tour pays the same tolls, so gains are unchanged."""
+    """The reduced cost: the distance minus both ends' potentials. These cancel in any change to a tour."""
     if model.symmetric:
         return distance(model, a, b)
     return distance(model, a, b) - model.leaving[a] - model.entering[b]
@@ -60,7 +63,7 @@ def chain_moves(
         closed = gain - cost(model, t6, t1)
         _make_move(ring, t1, t2, move)
         chain[made, 0], chain[made, 1], chain[made, 2], chain[made, 3], chain[made, 4] = t2, t3, t4, t5, t6
-        if closed > model.noise:
+        if closed > model.tolerance:
             return closed, made + 1
         t2 = t6
     undo(ring)
@@ -75,7 +78,7 @@ def _best_move(
     most, best = -np.inf, (NO_CITY, NO_CITY, NO_CITY, NO_CITY)
     for rank in range(model.candidates.shape[1]):
         t3, g1 = candidate(model, t2, rank), gain - model.candidate_costs[t2, rank]
-        if g1 <= model.noise:
+        if g1 <= model.tolerance:
             break
         to_t3 = steps(ring, t2, t3, way)
         if t3 == t1 or to_t3 == 1:
@@ -83,18 +86,18 @@ def _best_move(
         for side4 in range(-1 if model.symmetric else 1, 2, 2):
             t4 = beside(ring, t3, side4 * way)
             g2 = g1 + cost(model, t4, t3)
-            if side4 < 0 and g2 - cost(model, t4, t1) > model.noise:
+            if side4 < 0 and g2 - cost(model, t4, t1) > model.tolerance:
                 return g2, (t3, t4, NO_CITY, t4)
             for next_rank in range(model.candidates.shape[1]):
                 t5 = candidate(model, t4, next_rank)
                 g3 = g2 - model.candidate_costs[t4, next_rank]
-                if g3 <= model.noise:
+                if g3 <= model.tolerance:
                     break
                 first, last = _sides_of_t6(model, steps(ring, t2, t5, way), to_t3, side4, t5 == t1)
                 for side6 in range(first, last + 1, 2):
                     t6 = beside(ring, t5, side6 * way)
                     g4 = g3 + cost(model, t6, t5)
-                    if g4 - cost(model, t6, t1) > model.noise:
+                    if g4 - cost(model, t6, t1) > model.tolerance:
                         return g4, (t3, t4, t5, t6)
                     if g4 > most and not (_put_in(chain, made, t5, t6) or _put_in(chain, made, t3, t4)):
                         most, best = g4, (t3, t4, t5, t6)
@@ -113,7 +116,7 @@ def _sides_of_t6(model: TourTables, to_t5: int, to_t3: int, side4: int, t5_is_t1
 
 
 def _put_in(chain: NDArray[np.int64], made: int, a: int, b: int) -> bool:
-    """Whether an earlier move of the chain put this edge in. Taking it out would go round in circles."""
+    """Whether an earlier move of the chain added this edge. Removing it again could cycle."""
     for move in range(made):
         for end in range(0, 4, 2):
             c, d = chain[move, end], chain[move, end + 1]

@@ -10,15 +10,17 @@ NO_CITY = -1
 
 
 class Ring(NamedTuple):
+    """A tour in the array representation, with a log for undoing changes."""
+
     order: NDArray[np.int32]
     """[place]: the city there."""
     place: NDArray[np.int32]
     """[city]: its place."""
-    journal: NDArray[np.int64]
-    """How many numbers follow; then a first place and a length for each reversal that `undo` takes back."""
+    undo_log: NDArray[np.int64]
+    """The count of numbers that follow, and then the first place and the length of each reversal."""
 
 
-# Unsigned indices spare compiled code the test for negative ones.
+# With unsigned indices, the compiler omits its test for negative ones.
 def city_at(ring: Ring, place: int) -> Any:
     return np.int64(ring.order[np.uint64(place)])
 
@@ -71,13 +73,13 @@ def reorder(ring: Ring, cuts: Any) -> None:
 
 
 def commit(ring: Ring) -> None:
-    ring.journal[0] = 0
+    ring.undo_log[0] = 0
 
 
 def undo(ring: Ring) -> None:
     """Go back to the last `commit`."""
-    for entry in range(ring.journal[0], 0, -2):
-        _turn_round(ring, ring.journal[entry - 1], ring.journal[entry])
+    for entry in range(ring.undo_log[0], 0, -2):
+        _turn_round(ring, ring.undo_log[entry - 1], ring.undo_log[entry])
     commit(ring)
 
 
@@ -89,8 +91,8 @@ def copy_ring(source: Ring, target: Ring) -> None:
 
 
 def _reverse(ring: Ring, first: int, length: int) -> None:
-    entry = ring.journal[0] = ring.journal[0] + 2
-    ring.journal[entry - 1], ring.journal[entry] = first, length
+    entry = ring.undo_log[0] = ring.undo_log[0] + 2
+    ring.undo_log[entry - 1], ring.undo_log[entry] = first, length
     _turn_round(ring, first, length)
 
 

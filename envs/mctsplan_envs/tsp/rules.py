@@ -16,7 +16,7 @@ from mctsplan_envs.places.chart import draw_frame, in_unit_square, positions
 from mctsplan_envs.places.distances import between, distance
 from mctsplan_envs.places.instance import checked_places
 from mctsplan_envs.tsp.bounds import MOST_EXACT, shortest_length
-from mctsplan_envs.tsp.checker import check_tour, rejected
+from mctsplan_envs.tsp.checker import check_tour, failed_check
 from mctsplan_envs.tsp.kicks import shorten
 from mctsplan_envs.tsp.lin_kernighan import cost
 from mctsplan_envs.tsp.ring import NO_CITY
@@ -26,8 +26,8 @@ from mctsplan_envs.tsp.tour import Tour, make_tour
 HOME = 0
 MOST_LISTED = 500
 """With more cities, listing them all at each step would cost more than shortening the tour does."""
-_GREED, _LEAST_LEG = 8.0, 0.1
-"""An edge's prior weight falls with this power of its cost, to which this share of a usual leg is added."""
+_PRIOR_EXPONENT, _LEAST_LEG = 8.0, 0.1
+"""An edge's prior weight falls with this power of its cost, after adding this fraction of a typical leg."""
 
 
 @compiled(checked=False)
@@ -67,7 +67,7 @@ class TSP(TourTables, Readable):
         return float(math.ceil(length)) if self.places.whole else length
 
     def initial_state(self, rng: Random) -> State:
-        """`came_from` is NO_CITY for a city yet to be entered. `ahead` sums `passing` over those but HOME."""
+        """`came_from` is NO_CITY for an unvisited city. `ahead` sums `passing` over those, except HOME."""
         return State(
             here=HOME,
             left=self.size,
@@ -92,7 +92,7 @@ class TSP(TourTables, Readable):
     def _nearby(self, state: State, out: NDArray[np.int64]) -> int:
         count = 0
         for rank in range(-1, self.candidates.shape[1]):
-            city = self.younger[state.here] if rank < 0 else self.candidates[state.here, rank]
+            city = self.next_duplicate[state.here] if rank < 0 else self.candidates[state.here, rank]
             if city > HOME and state.came_from[city] == NO_CITY:
                 out[count] = city
                 count += 1
@@ -121,10 +121,10 @@ class TSP(TourTables, Readable):
             length = 2 * self.candidate_costs[state.here, -1] if self.candidates.shape[1] else 1.0
         else:
             length = max(cost(self, state.here, action), 0.0)
-        return -_GREED * math.log(length / self.usual_leg + _LEAST_LEG)
+        return -_PRIOR_EXPONENT * math.log(length / self.typical_leg + _LEAST_LEG)
 
     def action_code(self, state: State, action: int) -> int:
-        """The edge: without its direction if that is free, so that a rollout can follow a tour backwards."""
+        """Code an action by its edge, undirected if symmetric, so rollouts can follow a tour backwards."""
         a, b = state.here, action
         return min(a, b) << 32 | max(a, b) if self.symmetric else a << 32 | b
 
@@ -142,14 +142,14 @@ class TSP(TourTables, Readable):
             return actions
         order, count = np.empty(self.size, np.int32), 0
         for action in actions:
-            if action < self.size and self.eldest[action] == action:
+            if action < self.size and self.first_duplicate[action] == action:
                 order[count] = action
                 count += 1
         better = self._actions_along(shorten(self, order[:count], rng, effort))
         return better if self._length(better) <= self._length(actions) else actions
 
     def _actions_along(self, order: NDArray[np.int32]) -> NDArray[np.int64]:
-        """The actions that go round `order` from HOME, and visit each city's twins straight after it."""
+        """The actions that follow `order` from HOME, visiting each city's duplicates straight after it."""
         actions, count = np.empty(2 * self.size, np.int64), 0
         start = 0
         while order[start] != HOME:
@@ -163,7 +163,7 @@ class TSP(TourTables, Readable):
             while city != NO_CITY:
                 actions[count] = here = city
                 count += int(city != HOME)
-                city = self.younger[city]
+                city = self.next_duplicate[city]
         actions[count] = HOME
         return actions[: count + 1]
 
@@ -184,13 +184,13 @@ class TSP(TourTables, Readable):
         """The tour that the actions make, once the checker has passed it."""
         stops = np.array([HOME, *(action for action in actions if action != self.size)])
         if len(stops) < 2 or stops[-1] != HOME or not 0 <= stops.min() <= stops.max() < self.size:
-            raise rejected(f"it does not go by cities from 0 to {self.size - 1} and back to {HOME}")
+            raise failed_check(f"it does not go by cities from 0 to {self.size - 1} and back to {HOME}")
         order = np.roll(stops[:-1], -(stops[:-1] == self.first_shown).argmax())
         tour = make_tour(
             self.places, order.tolist(), between(self.places, order, np.roll(order, -1)).tolist()
         )
         check_tour(self.places, tour.order, tour.objective)
-        return tour._to(self)
+        return tour._with_remarks_of(self)
 
     @cached_property
     def _positions(self) -> NDArray[np.float64]:

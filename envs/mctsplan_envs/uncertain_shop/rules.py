@@ -16,18 +16,18 @@ from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.shop.dispatching import Rule
 from mctsplan_envs.shop.instance import Instance, make_instance
 from mctsplan_envs.shop.schedule import Schedule
-from mctsplan_envs.uncertain_shop import drawing, rehearsal
+from mctsplan_envs.uncertain_shop import drawing, tuning
 from mctsplan_envs.uncertain_shop.episode import checked_record, require_legal
-from mctsplan_envs.uncertain_shop.factors import DEFAULT_FACTORS, make_factors
-from mctsplan_envs.uncertain_shop.floor import (
+from mctsplan_envs.uncertain_shop.events import (
+    hash_event,
     may_wait,
     release_job,
-    remember,
     run_to_next_choice,
     start,
 )
-from mctsplan_envs.uncertain_shop.rehearsal import COST_OF_IDLE_TIME, COST_OF_WAITING
+from mctsplan_envs.uncertain_shop.factors import DEFAULT_FACTORS, make_factors
 from mctsplan_envs.uncertain_shop.tables import NONE, UncertainShopTables
+from mctsplan_envs.uncertain_shop.tuning import COST_OF_IDLE_TIME, COST_OF_WAITING
 
 _FEATURES = 6
 
@@ -66,10 +66,10 @@ class UncertainShop(UncertainShopTables):
         self.observation_space = spaces.Box(0, 1, (self.jobs, _FEATURES), np.float32)
 
     @cached_property
-    def urgency(self) -> NDArray[np.float64]:
+    def priority(self) -> NDArray[np.float64]:
         """[operations]: the rollout policy's priorities."""
-        urgency = rehearsal.first_urgency(self)
-        return rehearsal.rehearse(self, urgency) if self._rehearse else urgency
+        priority = tuning.initial_priorities(self)
+        return tuning.tune(self, priority) if self._rehearse else priority
 
     def initial_state(self, rng: Random | None = None) -> State:
         needs = self.machine[self.first_operation[:-1]]
@@ -77,7 +77,7 @@ class UncertainShop(UncertainShopTables):
             time=float(self.release_times[0]),
             charged=0.0,  # the time that the rewards have covered
             machine=int(needs[self.release == self.release_times[0]].min()),  # the one that chooses
-            soonest=0,  # the machine to be looked at next
+            soonest=0,  # the machine to be checked next
             released=0,
             unfinished=self.operations,
             history=0,
@@ -88,7 +88,7 @@ class UncertainShop(UncertainShopTables):
             arrival=self.release.copy(),  # since when; or else when it is expected
             # [machines]
             running=np.full(self.machines, NONE),  # an operation
-            look=np.full(self.machines, math.inf),  # when that could next end
+            next_check=np.full(self.machines, math.inf),  # when that could next end
             free=np.ones(self.machines, np.bool_),  # neither running nor waiting
             queued=np.zeros(self.machines, np.int64),
             wanted=np.bincount(needs, minlength=self.machines),  # by jobs in its queue or on their way
@@ -112,7 +112,7 @@ class UncertainShop(UncertainShopTables):
         return count
 
     def step(self, state: State, action: int, rng: Random) -> tuple[float, bool]:
-        remember(state, int(action))
+        hash_event(state, int(action))
         if action == self.jobs:
             state.free[state.machine] = False
         else:
@@ -129,16 +129,19 @@ class UncertainShop(UncertainShopTables):
         best, here, coming = 0, -math.inf, -math.inf
         for job in range(self.jobs):
             if state.needs[job] == state.machine:
-                urgency = self.urgency[state.operation[job]]
+                priority = self.priority[state.operation[job]]
                 if not state.arrived[job]:
                     idle_time = (state.arrival[job] - state.time) / self.unit
-                    coming = max(coming, urgency - COST_OF_WAITING - COST_OF_IDLE_TIME * idle_time)
-                elif urgency > here:
-                    best, here = job, urgency
+                    coming = max(coming, priority - COST_OF_WAITING - COST_OF_IDLE_TIME * idle_time)
+                elif priority > here:
+                    best, here = job, priority
         return self.jobs if coming > here and may_wait(self, state, state.machine) else best
 
     def leaf_value(self, state: State) -> float:
-        """Minus a soft maximum of the work left to each machine and job: many near the top take longer."""
+        """Minus a soft maximum of the work left on each machine and job.
+
+        Near ties raise the expected maximum.
+        """
         work = self._work_left(state)
         most = work.max()
         softness = 0.5 * math.sqrt(most * self.unit)

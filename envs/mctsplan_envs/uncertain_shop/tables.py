@@ -34,5 +34,5 @@ class UncertainShopTables:
         self.release_times = np.append(self.release[self.release_order], math.inf)
 
     def ends_now(self, operation: int, stage: int, rng: Random) -> bool:
-        """The model's only chance: whether an operation that has reached a stage ends with it."""
+        """Draw whether an operation ends with the stage that it has reached. This is the only randomness."""
         return bool(stage == len(self.factors) - 1 or rng.outcome(self.hazards[stage]) == 0)

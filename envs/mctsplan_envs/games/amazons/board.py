@@ -43,7 +43,7 @@ def count(squares: Squares) -> int:
 
 
 def nth(squares: Squares, n: int) -> int:
-    """The place of the square that has `n` of these before it."""
+    """The place of the nth of these squares, counted from 0."""
     low, high = squares
     return bits.nth(low, n) if n < bits.count(low) else HALF + bits.nth(high, n - bits.count(low))
 
@@ -74,7 +74,7 @@ def queen_moves(queens: Squares, empty: Squares) -> Squares:
 
 
 def _along_ranks(queens: int, empty: int) -> int:
-    """Eastwards a sum carries through the empty squares. Westwards the steps double (Kogge and Stone)."""
+    """Moves along a rank: eastwards by the carry of an addition, westwards by a Kogge-Stone fill."""
     east = (empty + (queens << 1 & empty) ^ empty) & empty
     west = queens >> 1 & empty
     for places in (1, 2, 4, 8):

@@ -1,4 +1,4 @@
-"""What the search is told about Amazons. The weights were fitted to games of self-play."""
+"""The evaluation function and the priors of Amazons. The weights were fitted to games of self-play."""
 
 from mctsplan_envs.games.amazons.board import (
     Squares,
@@ -22,18 +22,18 @@ def value(own: Squares, theirs: Squares, empty: Squares, must_shoot: bool) -> fl
     """
     queen_lead = _queen_territory(own, theirs, empty)
     king_lead, shared = _king_territory(own, theirs, empty)
-    cramp = _cramp(own, empty) - _cramp(theirs, empty)
-    prospects = 0.012 * king_lead - 0.3 * cramp + (0.0 if must_shoot else 0.13)
+    immobility = _immobility(own, empty) - _immobility(theirs, empty)
+    prospects = 0.012 * king_lead - 0.3 * immobility + (0.0 if must_shoot else 0.13)
     certainty = (1 - shared / 128) / (1 + shared / 4)
     lead = 1.25 * (queen_lead - 0.5) * certainty + prospects * shared / (shared + 10)
     return squashed(lead)
 
 
 def _queen_territory(own: Squares, theirs: Squares, empty: Squares) -> int:
-    """The lead in squares that are reached in fewer moves."""
+    """How many more squares the mover reaches first by queen moves than the opponent does."""
     lead, unclaimed = 0, empty
     while count(either(own, theirs)):
-        # A square that the other side reached sooner leads nowhere that it does not reach sooner too.
+        # Squares that the other side reached first need no expanding: it is first beyond them too.
         own, theirs = both(queen_moves(own, empty), unclaimed), both(queen_moves(theirs, empty), unclaimed)
         unclaimed = without(unclaimed, either(own, theirs))
         lead += count(own) - count(theirs)
@@ -41,7 +41,7 @@ def _queen_territory(own: Squares, theirs: Squares, empty: Squares) -> int:
 
 
 def _king_territory(own: Squares, theirs: Squares, empty: Squares) -> tuple[int, int]:
-    """The lead in squares reached in fewer steps, and how many squares both sides reach at all."""
+    """The same lead by king steps, and the number of squares that both sides can reach."""
     lead, reached = 0, -1
     own_rest = their_rest = empty
     while reached:
@@ -52,29 +52,29 @@ def _king_territory(own: Squares, theirs: Squares, empty: Squares) -> tuple[int,
     return lead, count(without(empty, either(own_rest, their_rest)))
 
 
-def _cramp(amazons: Squares, empty: Squares) -> float:
-    """Grows quickly as any one amazon runs out of steps."""
+def _immobility(amazons: Squares, empty: Squares) -> float:
+    """A penalty that grows quickly as any one amazon runs out of free neighbours."""
     total = 0.0
     for n in range(4):
         total += 2 / (2 + count(king_steps(only(nth(amazons, n)), empty)))
     return total
 
 
-def amazon_appeal(amazon: Squares, empty: Squares) -> float:
-    """Move one that is short of room."""
+def amazon_prior(amazon: Squares, empty: Squares) -> float:
+    """Prefer to move an amazon that has few free neighbours."""
     return 0.3 * (4 - count(king_steps(amazon, empty)))
 
 
-def move_appeal(target: Squares, others: Squares, theirs: Squares, empty: Squares) -> float:
-    """Go where there is room, near the other side and away from one's own."""
+def move_prior(target: Squares, others: Squares, theirs: Squares, empty: Squares) -> float:
+    """Prefer a square with many moves, near opposing amazons and away from one's own."""
     near = king_steps(target, empty)
     score = 0.18 * (count(queen_moves(target, empty)) - 14) + 0.4 * (count(near) - 5)
     score += 1.1 * count(king_steps(target, theirs)) - 0.7 * count(king_steps(target, others))
     return score + 0.45 * count(king_steps(near, theirs)) - count(king_steps(near, others))
 
 
-def shot_appeal(target: Squares, own: Squares, theirs: Squares, empty: Squares) -> float:
-    """Block the other side's lines, close to their amazons."""
+def shot_prior(target: Squares, own: Squares, theirs: Squares, empty: Squares) -> float:
+    """Prefer a shot that blocks the lines of opposing amazons, and lands next to them."""
     sighted = count(both(queen_moves(target, either(empty, theirs)), theirs))
     score = 0.8 * count(king_steps(target, theirs)) - 0.7 * count(king_steps(target, own))
     return score + 0.7 * sighted

@@ -134,11 +134,11 @@ class Amazons(Game):
         square = only(int(self._places[action]))
         own, theirs, empty = _own(state), _theirs(state), _empty(state)
         if state.phase == _CHOOSE:
-            return heuristics.amazon_appeal(square, empty)
+            return heuristics.amazon_prior(square, empty)
         if state.phase == _MOVE:
             start = only(state.active)
-            return heuristics.move_appeal(square, without(own, start), theirs, either(empty, start))
-        return heuristics.shot_appeal(square, own, theirs, empty)
+            return heuristics.move_prior(square, without(own, start), theirs, either(empty, start))
+        return heuristics.shot_prior(square, own, theirs, empty)
 
     def leaf_value(self, state: State) -> tuple[float, float]:
         value = heuristics.value(_own(state), _theirs(state), _empty(state), state.phase == _SHOOT)

@@ -20,7 +20,7 @@ Checkers = NDArray[np.int8]
 OFF, BAR, CHECKERS = 0, 25, 15
 PASS = 6 * BAR
 LOW = 32
-"""Options are two sets in one word: where the high die can be played from, and from this bit, the low."""
+"""The legal moves, or options, are one word: the high die's source points, and from this bit the low's."""
 
 OPENING_ROLLS = 15
 ROLLS = [(high, low) for high in range(2, 7) for low in range(1, high)] + [(die, die) for die in range(1, 7)]

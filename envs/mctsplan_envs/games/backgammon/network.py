@@ -35,7 +35,7 @@ MOVER, OPPONENT = range(2)
 _STACK = 4
 BIAS = 2 * (BAR + 1) * _STACK
 OUTPUT = BIAS + 1
-"""The weights have a column for each hidden unit, and a row for each input and then for these two."""
+"""The weights have a column for each hidden unit. Their rows are the inputs, then BIAS, then OUTPUT."""
 WIN = 1e12
 PLACE_BITS = 6
 
@@ -78,7 +78,7 @@ def score_of(weights: Weights, checkers: Checkers, mover: int) -> float:
     return output(weights, sums, 0)
 
 
-def _carry(weights: Weights, sums: Weights, source: int, target: int, removed: int, added: int) -> None:
+def _update_sums(weights: Weights, sums: Weights, source: int, target: int, removed: int, added: int) -> None:
     for unit in range(UNITS):
         sums[target, unit] = sums[source, unit] + (weights[added, unit] - weights[removed, unit])
 
@@ -109,7 +109,7 @@ def best_play(
         point, die = place & LOW - 1, high if place < LOW else low
         play = play & (1 << PLACE_BITS * depth) - 1 | place << PLACE_BITS * depth
         held = held_after(int(path[depth, _HELD]), point, die, checkers[mover, point] == 1)
-        hit = _move_and_carry(weights, sums, depth, checkers, mover, point, die)
+        hit = _move_and_update(weights, sums, depth, checkers, mover, point, die)
         path[depth, _POINT], path[depth, _DIE], path[depth, _HIT] = point, die, hit
         depth += 1
         following = sources(held, free, high + low - die) if depth < left else 0
@@ -122,14 +122,14 @@ def best_play(
     return top, best
 
 
-def _move_and_carry(
+def _move_and_update(
     weights: Weights, sums: Weights, depth: int, checkers: Checkers, mover: int, point: int, die: int
 ) -> bool:
     """Move a checker, and write the new sums in the row after `depth`. Return whether it hit a blot."""
     target, lifted = max(point - die, OFF), input_of(MOVER, point, checkers[mover, point])
     hit = move_checker(checkers, mover, point, die)
-    _carry(weights, sums, depth, depth + 1, lifted, input_of(MOVER, target, checkers[mover, target]))
+    _update_sums(weights, sums, depth, depth + 1, lifted, input_of(MOVER, target, checkers[mover, target]))
     if hit:
         blot, barred = input_of(OPPONENT, BAR - target, 1), input_of(OPPONENT, BAR, checkers[1 - mover, BAR])
-        _carry(weights, sums, depth + 1, depth + 1, blot, barred)
+        _update_sums(weights, sums, depth + 1, depth + 1, blot, barred)
     return hit

@@ -19,7 +19,7 @@ _ROLL = re.compile(r"(?<![\w/-])(\d-?\d)\s*:")
 
 
 def name_play(state: State, actions: Sequence[int]) -> str:
-    """A checker that moves on is written once, and names the points between only where it hits."""
+    """Name a play. A checker's consecutive moves are joined, with only the points between where it hits."""
     if actions[0] == PASS:
         return "pass"
     after, legs, hits = state.copy(), [], set()
@@ -59,7 +59,7 @@ def list_plays(state: State) -> list[Play]:
 
 
 def read_play(state: State, text: str) -> Play | None:
-    """The actions of a legal play, or None. A hit needs its star only where a blot could be passed by."""
+    """The actions of a legal play, or None. A hit needs its star only if the checker could avoid it."""
     text = text.strip().casefold()
     if not state.options:
         return (PASS,) if text in ("", "pass") else None
@@ -99,7 +99,7 @@ def _actions(state: State) -> list[int]:
 
 
 def _legs_and_stars(text: str) -> tuple[list[Leg], set[int]]:
-    """No legs if the text is malformed."""
+    """The legs of a play's text and its starred points. Both are empty if the text is malformed."""
     legs: list[Leg] = []
     stars: set[int] = set()
     for word in re.findall(r"[^\s,]+", text):

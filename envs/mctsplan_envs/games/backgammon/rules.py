@@ -15,8 +15,8 @@ from mctsplan_envs.games.common.notation import at_move, ends_the_game
 from mctsplan_envs.games.common.values import by_player
 
 _MOST_TURNS = 1_000
-_SHARPNESS, _SUREST = 20.0, 10.0
-"""A prior is this many times a gain in the log-odds of winning, but stays within the second number."""
+_PRIOR_SCALE, _LARGEST_PRIOR = 20.0, 10.0
+"""A prior is the gain in the log-odds of winning times the scale, softly limited to the largest."""
 
 
 @compiled(checked=False)
@@ -77,21 +77,24 @@ class Backgammon(Game):
         return state.options & moves.option_of(state, action) != 0
 
     def heuristic_action(self, state: State, rng: Random) -> int:
-        """The first move of the network's best play. The dice make it random enough."""
+        """The first move of the network's best play. It needs no random choice, as the dice vary rollouts."""
         play = self._best_play(state, state.options)[1]
         return moves.action_at(state, play & (1 << network.PLACE_BITS) - 1) if play else PASS
 
     def prior(self, state: State, action: int) -> float:
-        """By what the best play that starts with this action gains. Plays start with the farthest checker."""
-        odds = self._best_play(state, state.options & moves.option_of(state, action))[0]
-        gain = _SHARPNESS * (odds - self._odds_before_rolling(state))
-        return gain / (1 + abs(gain) / _SUREST)
+        """The gain of the best play that starts with this action. Plays move the farthest checker first."""
+        log_odds = self._best_play(state, state.options & moves.option_of(state, action))[0]
+        gain = _PRIOR_SCALE * (log_odds - self._log_odds_before_rolling(state))
+        return gain / (1 + abs(gain) / _LARGEST_PRIOR)
 
     def leaf_value(self, state: State) -> tuple[float, float]:
-        """By the network. A new roll is ignored: its luck would drown what tells the last plays apart."""
+        """The network's value.
+
+        A new roll is ignored, as its variance would hide differences between plays.
+        """
         begun = self.is_mid_move(state)
-        odds = self._best_play(state, state.options)[0] if begun else self._odds_before_rolling(state)
-        value = math.tanh(odds / 2)
+        log_odds = self._best_play(state, state.options)[0] if begun else self._log_odds_before_rolling(state)
+        value = math.tanh(log_odds / 2)
         return by_player(value, state.turns & 1)
 
     def _best_play(self, state: State, options: int) -> tuple[float, int]:
@@ -101,7 +104,7 @@ class Backgammon(Game):
         )
         return score / network.SCALE**2, play
 
-    def _odds_before_rolling(self, state: State) -> float:
+    def _log_odds_before_rolling(self, state: State) -> float:
         return -network.score_of(self._weights, state.checkers, 1 - (state.turns & 1)) / network.SCALE**2
 
     def observe(self, state: State) -> NDArray[np.int8]:

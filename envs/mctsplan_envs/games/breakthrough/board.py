@@ -21,7 +21,7 @@ _MOST_CELLS = 64
 _ACTIONS = 256
 _CELLS, _WAYS = np.divmod(np.arange(_ACTIONS, dtype=np.int64), 3)
 _ORIGINS = 1 << _CELLS % _MOST_CELLS
-"""By action. Each step of a rollout waits for the last, and a table is quicker than dividing by 3."""
+"""The origin cell of each action. A look-up is faster than dividing by 3 at every step of a rollout."""
 
 
 class Board:
@@ -53,7 +53,7 @@ class Board:
 
     def _ends(self, state: State, action: int) -> tuple[int, int]:
         """The cell that a move leaves and the one that it enters, each as a set."""
-        action &= _ACTIONS - 1  # spares the compiled code its test for a negative index
+        action &= _ACTIONS - 1  # lets the compiler omit its test for a negative index
         return int(_ORIGINS[action]), int(self._targets[state.mover & 1, action])
 
     def _ahead(self, cells: int, player: int) -> int:

@@ -1,4 +1,4 @@
-"""What makes a Breakthrough position or move good."""
+"""The evaluation function, the priors and the rollout heuristic of Breakthrough."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ _TEMPO = 0.027
 _WEIGHTS = np.array(
     [
         [0.533, 0.533],  # pieces
-        [-0.221, -0.220],  # on the home row, where their worth is counted as the lack of holes
+        [-0.221, -0.220],  # on the home row; their benefit is counted below, as fewer holes
         [-0.031, -0.031],  # guarded
         [-0.024, 0.075],  # attacked
         [0.073, -0.482],  # whether any has more attackers than guards, and so is not safe
@@ -18,30 +18,32 @@ _WEIGHTS = np.array(
         [0.087, -0.140],  # two steps from it
         [0.317, 0.279],  # there and safe
         [-0.068, 0.366],  # there and not attacked
-        [0.980, 0.940],  # cells on the brink that can be entered safely
+        [0.980, 0.940],  # cells one step from the goal that can be entered safely
         [0.081, 0.081],  # that the opponent guards at most once
         [0.200, 0.197],  # that the opponent does not guard: holes
         [0.164, 0.182],  # holes two steps from a piece
         [0.297, 0.105],  # holes one step from a cell that can be entered safely
     ]
 )
-"""For each of `_terms`: its worth to the player who is to move, and to the one who waits. A least-squares fit
-to the λ-returns of self-play by two-ply search, on 8×8 and 6×6."""
-_MOST_BY_TERMS, _WON_IN_THREE = 0.98, 0.99
+"""The weight of each of `_features`, for the player to move and for the opponent.
+
+They are a least-squares fit to the λ-returns of self-play by two-ply search, on 8×8 and 6×6.
+"""
+_LARGEST_ESTIMATE, _WON_IN_THREE = 0.98, 0.99
 
 
-def sound_movers(game: Board, state: State) -> Movers:
-    """Win; stop a win; break through; capture without loss; or advance safely, keeping the home row."""
+def heuristic_movers(game: Board, state: State) -> Movers:
+    """The moves of the first kind that exists: wins, defences, breakthroughs, safe captures, safe steps."""
     own, other, mover = state.own, state.other, state.mover
     goal, home = game._goal(mover), game._goal(1 - mover)
-    brink = _approach(game, mover)[0]
+    one_away = _approach(game, mover)[0]
     attacked, attacked_twice = _attacks(game, other, 1 - mover)
     _, backed = _attacks(game, own, mover)
     intruders = other & _approach(game, 1 - mover)[0]
     for pieces, targets in (
         (own, goal),
         (own, intruders),
-        (own, brink & ~attacked),
+        (own, one_away & ~attacked),
         (own, other & ~attacked),
         (own & ~home, other & (backed | ~attacked_twice)),
         (own & ~home, ~attacked),
@@ -52,7 +54,7 @@ def sound_movers(game: Board, state: State) -> Movers:
     return 0, 0, 0
 
 
-def appeal(game: Board, state: State, action: int) -> float:
+def move_prior(game: Board, state: State, action: int) -> float:
     """Captures and safe advances are good; giving up a piece or the home row is bad."""
     mover = state.mover
     origin, target = game._ends(state, action)
@@ -65,9 +67,9 @@ def appeal(game: Board, state: State, action: int) -> float:
     score = (2.0 if target & state.other else 0.0) - (1.0 if origin & home else 0.0)
     if target & _outnumbered(game, state.own ^ origin, state.other, mover):
         return score - 1.5
-    brink, two_away, three_away = _approach(game, mover)
+    one_away, two_away, three_away = _approach(game, mover)
     return score + (
-        3.0 if target & brink else 1.0 if target & two_away else 0.4 if target & three_away else 0.0
+        3.0 if target & one_away else 1.0 if target & two_away else 0.4 if target & three_away else 0.0
     )
 
 
@@ -77,36 +79,36 @@ def value(game: Board, state: State) -> float:
     if decided:
         return decided
     lead = _TEMPO
-    mover = _terms(game, state.own, state.other, state.mover)
-    waiter = _terms(game, state.other, state.own, 1 - state.mover)
+    mover = _features(game, state.own, state.other, state.mover)
+    opponent = _features(game, state.other, state.own, 1 - state.mover)
     for place in range(len(mover)):
-        lead += _WEIGHTS[place, 0] * mover[place] - _WEIGHTS[place, 1] * waiter[place]
-    return _MOST_BY_TERMS * squashed(lead)
+        lead += _WEIGHTS[place, 0] * mover[place] - _WEIGHTS[place, 1] * opponent[place]
+    return _LARGEST_ESTIMATE * squashed(lead)
 
 
 def _race(game: Board, state: State) -> float:
-    """The mover's value if a piece on the brink, or one step short of it, decides the game; else 0."""
+    """The mover's value if a piece within two steps of the goal decides the game; otherwise 0."""
     own, other, mover = state.own, state.other, state.mover
-    brink = _approach(game, mover)[0]
-    if own & brink:
+    one_away = _approach(game, mover)[0]
+    if own & one_away:
         return 1.0
     intruders = other & _approach(game, 1 - mover)[0]
     if intruders:
         stoppable = not bits.without_lowest(intruders) and intruders & _attacks(game, own, mover)[0]
         return 0.0 if stoppable else -1.0
-    left, straight, right = game._movers(state, own, brink & ~_attacks(game, other, 1 - mover)[0])
+    left, straight, right = game._movers(state, own, one_away & ~_attacks(game, other, 1 - mover)[0])
     return _WON_IN_THREE if left | straight | right else 0.0
 
 
-def _terms(game: Board, own: int, other: int, player: int) -> tuple[int, ...]:
+def _features(game: Board, own: int, other: int, player: int) -> tuple[int, ...]:
     guarded, guarded_twice = _attacks(game, own, player)
     attacked, attacked_twice = _attacks(game, other, 1 - player)
-    brink, two_away, three_away = _approach(game, player)
+    one_away, two_away, three_away = _approach(game, player)
     safe = ~_outnumbered(game, own, other, player)
     steps = game._ahead(own, player)
     # A piece that enters a cell diagonally no longer guards it.
     entries = guarded & ~own & (~attacked | guarded_twice & ~attacked_twice) | steps & ~(own | other) & safe
-    holes = brink & ~attacked
+    holes = one_away & ~attacked
     return (
         bits.count(own),
         bits.count(own & game._goal(1 - player)),
@@ -117,8 +119,8 @@ def _terms(game: Board, own: int, other: int, player: int) -> tuple[int, ...]:
         bits.count(own & two_away),
         bits.count(own & two_away & safe),
         bits.count(own & two_away & ~attacked),
-        bits.count(brink & entries),
-        bits.count(brink & ~attacked_twice),
+        bits.count(one_away & entries),
+        bits.count(one_away & ~attacked_twice),
         bits.count(holes),
         bits.count(holes & _reach(game, guarded | steps, player)),
         bits.count(holes & _reach(game, entries, player)),
@@ -126,10 +128,10 @@ def _terms(game: Board, own: int, other: int, player: int) -> tuple[int, ...]:
 
 
 def _approach(game: Board, player: int) -> tuple[int, int, int]:
-    """The rows one, two and three steps from this player's goal. The first is the brink."""
-    brink = game._ahead(game._goal(player), 1 - player)
-    two_away = game._ahead(brink, 1 - player)
-    return brink, two_away, game._ahead(two_away, 1 - player)
+    """The rows that are one, two and three steps from this player's goal."""
+    one_away = game._ahead(game._goal(player), 1 - player)
+    two_away = game._ahead(one_away, 1 - player)
+    return one_away, two_away, game._ahead(two_away, 1 - player)
 
 
 def _reach(game: Board, cells: int, player: int) -> int:

@@ -75,11 +75,11 @@ class Breakthrough(Board, Game):
         return -1
 
     def heuristic_action(self, state: State, rng: Random) -> int:
-        movers = heuristics.sound_movers(self, state)
+        movers = heuristics.heuristic_movers(self, state)
         return _draw_move(movers, rng) if movers[0] | movers[1] | movers[2] else -1
 
     def prior(self, state: State, action: int) -> float:
-        return heuristics.appeal(self, state, action)
+        return heuristics.move_prior(self, state, action)
 
     def leaf_value(self, state: State) -> tuple[float, float]:
         return by_player(heuristics.value(self, state), state.mover)
@@ -111,7 +111,7 @@ def _draw_move(movers: Movers, rng: Random) -> int:
     left, straight, right = movers
     lefts = bits.count(left)
     not_rights = lefts + bits.count(straight)
-    # As `rng.integers(count)`, but the slow part need not wait for the count.
+    # Like `rng.integers(count)`, but the processor can draw the number while it is still counting.
     place = rng.integers(1 << 53) * (not_rights + bits.count(right)) >> 53
     # Masks in place of branches, which the processor could not predict.
     past_left, past_straight = lefts - 1 - place >> 63, not_rights - 1 - place >> 63

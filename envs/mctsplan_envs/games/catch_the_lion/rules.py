@@ -13,8 +13,8 @@ from mctsplan_envs.games.catch_the_lion.board import CHICK, ELEPHANT, FIRST_DIAG
 from mctsplan_envs.games.common.boards import square_name
 from mctsplan_envs.games.common.values import by_player
 
-_REMEMBERED = 32
-"""How many plies back a repetition is seen. All of them are copied with the state."""
+_HISTORY_LENGTH = 32
+"""How many plies are kept for detecting repetitions. More would make the state slower to copy."""
 
 
 @compiled(checked=False)
@@ -29,16 +29,20 @@ class CatchTheLion(Game):
         self.observation_space = spaces.Box(0, 10, (6, 3), np.int8)
 
     def initial_state(self, rng: Random) -> State:
-        """`recent` is a ring of the positions before this one, and `trail` a digest of all of them."""
+        """`recent` is a ring buffer of the latest positions, and `history_hash` covers all earlier ones."""
         return State(
-            position=board.START, moves=0, over=False, trail=0, recent=np.zeros(_REMEMBERED, np.int64)
+            position=board.START,
+            moves=0,
+            over=False,
+            history_hash=0,
+            recent=np.zeros(_HISTORY_LENGTH, np.int64),
         )
 
     def player(self, state: State) -> int:
         return state.moves & 1
 
     def key(self, state: State) -> int:
-        return state.trail ^ state.position
+        return state.history_hash ^ state.position
 
     def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
         if state.over:
@@ -53,8 +57,8 @@ class CatchTheLion(Game):
 
     def step(self, state: State, action: int) -> tuple[tuple[float, float], bool]:
         mover = state.moves & 1
-        state.recent[state.moves % _REMEMBERED] = state.position
-        state.trail = bits.mix(state.trail ^ state.position)
+        state.recent[state.moves % _HISTORY_LENGTH] = state.position
+        state.history_hash = bits.mix(state.history_hash ^ state.position)
         state.position = board.after(state.position, mover, int(action))
         state.moves += 1
         winner = board.winner(state.position, mover)
@@ -67,7 +71,7 @@ class CatchTheLion(Game):
     def _times_seen(self, state: State) -> int:
         """How often the position stood before, with the same player to move."""
         recent, times = state.recent, 0
-        for turn in range(_REMEMBERED // 2):
+        for turn in range(_HISTORY_LENGTH // 2):
             times += int(recent[2 * turn + (state.moves & 1)] == state.position)
         return times
 
@@ -85,10 +89,10 @@ class CatchTheLion(Game):
         return heuristics.winning_action(state.position, state.moves & 1)
 
     def heuristic_action(self, state: State, rng: Random) -> int:
-        return heuristics.sound_action(state.position, state.moves & 1, rng.random())
+        return heuristics.heuristic_action(state.position, state.moves & 1, rng.random())
 
     def prior(self, state: State, action: int) -> float:
-        return heuristics.appeal(state.position, state.moves & 1, int(action))
+        return heuristics.move_prior(state.position, state.moves & 1, int(action))
 
     def leaf_value(self, state: State) -> tuple[float, float]:
         value = heuristics.value(state.position, state.moves & 1)

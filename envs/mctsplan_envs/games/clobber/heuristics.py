@@ -1,7 +1,7 @@
-"""What makes a Clobber position or move good.
+"""The evaluation function and the priors of Clobber.
 
-A stone is active if it has an opposing neighbour. A friend behind it is a move in reserve: in the row X X O,
-X moves last whoever starts.
+A stone is active if it has an opposing neighbour. A friendly stone behind it gives a move in reserve: in the
+row X X O, X moves last whoever starts.
 """
 
 import numpy as np
@@ -25,11 +25,13 @@ _WEIGHTS = np.array(
         [-0.021, -0.019],  # with only idle friends
     ]
 )
-"""For each of `_terms`: its worth to the player who is to move, and to the one who waits. A least-squares fit
-to the λ-returns of self-play by two-ply search, on 5×6 and 8×8."""
+"""The weight of each of `_features`, for the player to move and for the opponent.
+
+They are a least-squares fit to the λ-returns of self-play by two-ply search, on 5×6 and 8×8.
+"""
 
 
-def appeal(game: Board, state: State, action: int) -> float:
+def move_prior(game: Board, state: State, action: int) -> float:
     """The last move wins; any other is judged by how much it raises the mover's lead."""
     pair = game._pair(action)
     own, other = state.own ^ pair, state.other & ~pair
@@ -44,13 +46,13 @@ def value(game: Board, state: State) -> float:
 
 
 def _lead(game: Board, own: int, other: int) -> float:
-    lead, mover, waiter = _TEMPO, _terms(game, own, other), _terms(game, other, own)
+    lead, mover, opponent = _TEMPO, _features(game, own, other), _features(game, other, own)
     for place in range(len(mover)):
-        lead += _WEIGHTS[place, 0] * mover[place] - _WEIGHTS[place, 1] * waiter[place]
+        lead += _WEIGHTS[place, 0] * mover[place] - _WEIGHTS[place, 1] * opponent[place]
     return lead
 
 
-def _terms(game: Board, own: int, other: int) -> tuple[int, ...]:
+def _features(game: Board, own: int, other: int) -> tuple[int, ...]:
     by_friend, by_friends = _beside(game, own)
     by_foe, by_foes = _beside(game, other)
     active, idle = own & by_foe, own & ~by_foe

@@ -64,7 +64,7 @@ class Clobber(Board, Game):
     def rollout_policy(self, state: State, rng: Random) -> int:
         across, down = self._contacts(state.own, state.other)
         acrosses = bits.count(across)
-        # As `rng.integers(count)`, but the slow part need not wait for the count.
+        # Like `rng.integers(count)`, but the processor can draw the number while it is still counting.
         place = rng.integers(1 << 53) * (acrosses + bits.count(down)) >> 53
         # A mask in place of a branch, which the processor could not predict.
         is_down = acrosses - 1 - place >> 63
@@ -89,7 +89,7 @@ class Clobber(Board, Game):
         return -1
 
     def prior(self, state: State, action: int) -> float:
-        return heuristics.appeal(self, state, action)
+        return heuristics.move_prior(self, state, action)
 
     def leaf_value(self, state: State) -> tuple[float, float]:
         return by_player(heuristics.value(self, state), state.mover)

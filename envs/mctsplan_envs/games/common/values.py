@@ -4,7 +4,7 @@ import math
 
 
 def squashed(lead: float) -> float:
-    """Any lead as a value between −1 and 1. It is like tanh, and cheaper."""
+    """Map any number into the range from −1 to 1. It is like tanh, but faster."""
     return lead / math.sqrt(1 + lead * lead)
 
 

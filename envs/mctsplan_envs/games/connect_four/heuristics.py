@@ -1,7 +1,7 @@
-"""What a Connect Four player knows. A *threat* is an empty cell that would complete a line.
+"""The evaluation function, the priors and the rollout heuristic of Connect Four.
 
-When the board fills up, the first player gets the odd rows and the second the even ones (Allis 1988). So a
-threat in one's own rows tends to win in the end.
+A threat is an empty cell that would complete a line. When the board fills up, the first player gets the odd
+rows and the second the even ones (Allis 1988). So a threat in one's own rows tends to win in the end.
 """
 
 from mctsplan import Random, State, bits
@@ -16,8 +16,8 @@ def winning_column(game: Board, state: State) -> int:
     return bits.lowest(cells) // game._height if cells else -1
 
 
-def sensible_column(game: Board, state: State, rng: Random) -> int:
-    """Win, or else block; else keep from under threats, and of two random cells take the more threatening."""
+def heuristic_column(game: Board, state: State, rng: Random) -> int:
+    """Win, or else block. Otherwise avoid cells below threats, and take the better of two random cells."""
     playable, own = _playable(game, state.taken), _threats(game, state.last ^ state.taken, state.taken)
     if own & playable:
         return bits.lowest(own & playable) // game._height
@@ -34,7 +34,7 @@ def sensible_column(game: Board, state: State, rng: Random) -> int:
     return chosen // game._height
 
 
-def appeal(game: Board, state: State, column: int) -> float:
+def move_prior(game: Board, state: State, column: int) -> float:
     """Central columns are better, as are moves that make threats; giving a win away is worst."""
     cell = _playable(game, state.taken) & bits.left((1 << game.rows) - 1, column * game._height)
     own, theirs = (
@@ -49,7 +49,7 @@ def appeal(game: Board, state: State, column: int) -> float:
 
 
 def first_players_lead(game: Board, state: State) -> float:
-    """From −1 to 1, by threats and by discs in the middle column."""
+    """The first player's value, from −1 to 1, by threats and by discs in the middle column."""
     seconds = state.last ^ state.taken if state.moves & 1 else state.last
     firsts = seconds ^ state.taken
     first, second = _threats(game, firsts, state.taken), _threats(game, seconds, state.taken)
@@ -60,7 +60,7 @@ def first_players_lead(game: Board, state: State) -> float:
 
 
 def _gain(game: Board, state: State, cell: int, old_threats: int) -> int:
-    """The threats that a disc here makes and that cannot be blocked at once; in the mover's rows, twice."""
+    """Count a disc's new threats that cannot be blocked at once. Those in the mover's rows count twice."""
     taken = state.taken | cell
     new, playable = _threats(game, state.last ^ taken, taken) & ~old_threats, _playable(game, taken)
     if bits.without_lowest(new & playable):

@@ -63,10 +63,10 @@ class ConnectFour(Board, Game):
         return heuristics.winning_column(self, state)
 
     def heuristic_action(self, state: State, rng: Random) -> int:
-        return heuristics.sensible_column(self, state, rng)
+        return heuristics.heuristic_column(self, state, rng)
 
     def prior(self, state: State, action: int) -> float:
-        return heuristics.appeal(self, state, action)
+        return heuristics.move_prior(self, state, action)
 
     def leaf_value(self, state: State) -> tuple[float, float]:
         value = heuristics.first_players_lead(self, state)

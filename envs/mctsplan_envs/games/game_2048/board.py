@@ -19,7 +19,7 @@ UP, RIGHT, DOWN, LEFT = range(4)
 SIDE, HIGHEST_POWER = 4, 15
 ROW = 0xFFFF
 ONES = 0x1111_1111_1111_1111
-"""The lowest bit of each cell."""
+"""A mask with the lowest bit of each cell."""
 _LOWEST_MERGE = 4
 
 Slides = NDArray[np.int32]
@@ -27,7 +27,7 @@ Slides = NDArray[np.int32]
 
 @cache
 def build_slides() -> Slides:
-    """For each row: what it becomes by sliding left, and above those 16 bits a quarter of the points."""
+    """A table by row: the row after sliding left in the low 16 bits, and the points ÷ 4 above them."""
     rows = np.arange(ROW + 1, dtype=np.int32)
     slid, points, filled, waiting = (np.zeros_like(rows) for _ in range(4))
     for shift in range(0, 16, 4):
@@ -57,7 +57,7 @@ def mirrored(board: int) -> int:
 
 
 def empty_cells(board: int) -> int:
-    """The lowest bit of each."""
+    """A mask with the lowest bit of each empty cell."""
     board |= board >> 2
     return ~(board | board >> 1) & ONES
 

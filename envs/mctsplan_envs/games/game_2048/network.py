@@ -32,7 +32,7 @@ def load_weights() -> Weights:
 
 
 def contents(board: int) -> tuple[int, int, int, int]:
-    """The place of each group's weight."""
+    """The index of the weight for each of the four tuples."""
     corner, edge = board & 0xFF | board >> 8 & 0xFF00, board >> 4 & 0xFF | board >> 12 & 0xFF00
     return board & ROW, 1 << 16 | board >> 16 & ROW, 2 << 16 | corner, 3 << 16 | edge
 

@@ -64,7 +64,7 @@ class Game2048(Game):
         return open_directions(state.board) >> int(action) & 1 == 1
 
     def heuristic_action(self, state: State, rng: Random) -> int:
-        """The network's choice. The new tiles make it random enough."""
+        """The network's best slide. It needs no random choice, as the new tiles vary rollouts."""
         return network.best_slide(self._weights, self._slides, state.board)[0]
 
     def leaf_value(self, state: State) -> float:

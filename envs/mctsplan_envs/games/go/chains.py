@@ -17,8 +17,8 @@ from mctsplan_envs.games.go.grid import (
     NOWHERE,
     OPPOSITE,
     SIDES,
+    as_index,
     empties,
-    inside,
     stones,
 )
 from mctsplan_envs.games.go.liberties import are_only, liberty
@@ -26,28 +26,28 @@ from mctsplan_envs.games.go.liberties import are_only, liberty
 
 def is_legal(state: State, point: int, player: int) -> bool:
     """Whether a stone on this empty point would have a liberty, and would not retake a ko."""
-    return empties(int(state.shapes[point])) & SIDES != 0 or _survives_enclosed(state, point, player)
+    return empties(int(state.patterns[point])) & SIDES != 0 or _survives_enclosed(state, point, player)
 
 
 def is_sensible(state: State, point: int, player: int) -> bool:
     """Whether a stone on this empty point is legal, and fills no eye of the player's."""
-    shape = int(state.shapes[point])
-    if empties(shape) & SIDES:
+    pattern = int(state.patterns[point])
+    if empties(pattern) & SIDES:
         return True
-    return not is_eye(shape, player) and _survives_enclosed(state, point, player)
+    return not is_eye(pattern, player) and _survives_enclosed(state, point, player)
 
 
-def is_eye(shape: int, player: int) -> bool:
+def is_eye(pattern: int, player: int) -> bool:
     """All sides are the player's, and the opponent has at most one corner, or none at an edge."""
-    if shape >> player & SIDES != SIDES:
+    if pattern >> player & SIDES != SIDES:
         return False
-    at_edge = shape & shape >> 1 & SIDES != 0
-    return bits.count(stones(shape, 1 - player) & CORNERS) + at_edge < 2
+    at_edge = pattern & pattern >> 1 & SIDES != 0
+    return bits.count(stones(pattern, 1 - player) & CORNERS) + at_edge < 2
 
 
 def _survives_enclosed(state: State, point: int, player: int) -> bool:
-    """It takes a friend with another liberty, or an enemy without one."""
-    point = inside(point)
+    """Whether a stone with no empty neighbour lives: it must join a chain with a liberty, or capture."""
+    point = as_index(point)
     single, helpers = liberty(point), 0
     for side in range(4):
         neighbour = point + AROUND[side]
@@ -57,25 +57,25 @@ def _survives_enclosed(state: State, point: int, player: int) -> bool:
 
 
 def place_stone(game: Board, state: State, point: int, player: int) -> None:
-    point = inside(point)
+    point = as_index(point)
     state.vacancies -= 1
     place, moved = state.places[point], state.vacant[state.vacancies]
     state.vacant[place], state.places[moved] = moved, place
-    shape, single, dead = int(state.shapes[point]), liberty(point), 0
+    pattern, single, dead = int(state.patterns[point]), liberty(point), 0
     for side in range(4):
         head = state.heads[point + AROUND[side]]
         state.liberties[head] -= single
         dead |= (int(state.liberties[head]) == 0) << 2 * side
     _toggle(game, state, point, player)
-    _join(game, state, point, stones(shape, player) & SIDES)
+    _join(game, state, point, stones(pattern, player) & SIDES)
     state.surplus, state.ko = state.surplus + 1 - 2 * player, NOWHERE
-    dead &= stones(shape, 1 - player)
+    dead &= stones(pattern, 1 - player)
     if dead:
         _capture_around(game, state, point, dead, player)
 
 
 def _join(game: Board, state: State, point: int, friends: int) -> None:
-    """The new stone joins its first friend, or else itself. Only a further chain needs a merge."""
+    """Add the new stone to its first friendly neighbour's chain, or start one. Then merge any others."""
     head = state.heads[point + game._offsets[bits.lowest(friends | ITSELF)]]
     own, state.liberties[point], state.sizes[point] = state.liberties[point], 0, 0
     state.liberties[head] += own
@@ -91,11 +91,11 @@ def _join(game: Board, state: State, point: int, friends: int) -> None:
 
 def _toggle(game: Board, state: State, point: int, player: int) -> None:
     """Put a stone on the board, or take it off."""
-    point, colour = inside(point), BLACK + player
+    point, colour = as_index(point), BLACK + player
     state.board[point] ^= colour
     state.hash ^= int(game._hashes[2 * point + (player & 1)])
     for side in range(8):
-        state.shapes[point + AROUND[side]] ^= colour << 2 * OPPOSITE[side]
+        state.patterns[point + AROUND[side]] ^= colour << 2 * OPPOSITE[side]
 
 
 def _merge(state: State, head: int, other: int) -> None:
@@ -114,12 +114,12 @@ def _merge(state: State, head: int, other: int) -> None:
 
 
 def _capture_around(game: Board, state: State, point: int, dead: int, player: int) -> None:
-    """`dead` has the sides, as in a shape, whose chains have no liberty left."""
-    point, before = inside(point), state.vacancies
-    surrounded = int(state.shapes[point]) >> 1 - player & SIDES == SIDES
+    """`dead` has the sides, as in a pattern, whose chains have no liberty left."""
+    point, before = as_index(point), state.vacancies
+    surrounded = int(state.patterns[point]) >> 1 - player & SIDES == SIDES
     stone = NOWHERE
     while dead:
-        stone = inside(point + game._offsets[bits.lowest(dead)])
+        stone = as_index(point + game._offsets[bits.lowest(dead)])
         _remove_chain(game, state, stone, 1 - player)
         dead = bits.without_lowest(dead)
     state.surplus += (state.vacancies - before) * (1 - 2 * player)
@@ -138,4 +138,4 @@ def _remove_chain(game: Board, state: State, stone: int, player: int) -> None:
             neighbour = stone + AROUND[side]
             head = state.heads[neighbour]
             state.liberties[neighbour if head == captured else head] += liberty(stone)
-        stone = inside(state.links[stone])
+        stone = as_index(state.links[stone])

@@ -1,6 +1,6 @@
 """The points of a Go board, in rows of a fixed length so that a neighbour is a constant away.
 
-Each point keeps its shape: the contents of the eight points around it, two bits each, in this order:
+Each point keeps its pattern: the contents of the eight points around it, two bits each, in this order:
 
     7 3 6
     1 . 2
@@ -19,29 +19,29 @@ ROW = LARGEST + 1
 AROUND = (-ROW, -1, 1, ROW, 1 - ROW, -1 - ROW, ROW + 1, ROW - 1)
 OPPOSITE = (3, 2, 1, 0, 7, 6, 5, 4)
 SIDES, CORNERS = 0x0055, 0x5500
-"""The lower bit of each of these neighbours in a shape."""
+"""Masks of a pattern, with the lower bit of each side and of each corner."""
 ITSELF = 1 << 16
-"""A bit beyond the shape, which stands for the point itself."""
+"""A bit beyond the pattern, which stands for the point itself."""
 NOWHERE = 0
 """A point off the board."""
 INDEX = 511
-"""A mask that changes no index, but spares the compiled code its test for a negative one."""
+"""Masking with this changes no index, but lets the compiler omit its test for a negative one."""
 _FIRST = ROW + 1
 
 
-def inside(point: int) -> int:
+def as_index(point: int) -> int:
     """The same point, in a form from which the compiler can tell that no neighbour's index is negative."""
     return (int(point) - _FIRST & INDEX) + _FIRST
 
 
-def empties(shape: int) -> int:
+def empties(pattern: int) -> int:
     """The lower bit of each empty neighbour."""
-    return ~(shape | shape >> 1) & (SIDES | CORNERS)
+    return ~(pattern | pattern >> 1) & (SIDES | CORNERS)
 
 
-def stones(shape: int, player: int) -> int:
+def stones(pattern: int, player: int) -> int:
     """The lower bit of each of the player's stones."""
-    return (shape >> player & ~shape >> 1 - player) & (SIDES | CORNERS)
+    return (pattern >> player & ~pattern >> 1 - player) & (SIDES | CORNERS)
 
 
 def points_of_actions(size: int) -> NDArray[np.uint16]:
@@ -51,10 +51,10 @@ def points_of_actions(size: int) -> NDArray[np.uint16]:
 
 @cache
 def empty_board(size: int) -> tuple[NDArray[np.int8], NDArray[np.uint16]]:
-    """The contents and the shape of each point."""
+    """The contents and the pattern of each point."""
     board = np.full((size + 2) * ROW + 1, EDGE, np.int8)
     board[points_of_actions(size)] = EMPTY
-    shapes = np.zeros(len(board), np.uint16)
+    patterns = np.zeros(len(board), np.uint16)
     for side, offset in enumerate(AROUND):
-        shapes |= np.roll(board, -offset).astype(np.uint16) << 2 * side
-    return board, shapes
+        patterns |= np.roll(board, -offset).astype(np.uint16) << 2 * side
+    return board, patterns

@@ -1,4 +1,4 @@
-"""Local tactics in Go, for rollouts and priors. They read liberties, and never play a move."""
+"""Local tactics in Go, for rollouts and priors. They only read liberties, and never change the state."""
 
 from mctsplan import Random, State, bits
 from mctsplan_envs.common.bitboards import any_of
@@ -12,39 +12,42 @@ from mctsplan_envs.games.go.grid import (
     NOWHERE,
     SIDES,
     WHITE,
+    as_index,
     empties,
-    inside,
     stones,
 )
 from mctsplan_envs.games.go.liberties import are_only, count, is_atari, last_liberty, liberty
 
-_LARGE = 4
-"""Rollouts may give up fewer stones than this, as it takes to kill a group from inside."""
-_DRAWS = 4
-_NEARNESS = (0.0, 0.7, 0.6, 0.3)
-"""By the steps from the last move."""
+_LARGE_SELF_ATARI = 4
+"""Rollouts allow a self-atari of fewer stones than this, which is needed to kill a group from inside."""
+_RANDOM_TRIES = 4
+_PROXIMITY_BONUS = (0.0, 0.7, 0.6, 0.3)
+"""The prior's bonus, by the Manhattan distance from the last move."""
 
 
-def suggest(game: Board, state: State, player: int, rng: Random) -> int:
-    """A point in the order of MoGo's rollouts: answer an atari, play a shape, play anywhere; or NOWHERE."""
+def heuristic_point(game: Board, state: State, player: int, rng: Random) -> int:
+    """MoGo's rollout policy: answer an atari, else match a 3×3 pattern, else play anywhere; or NOWHERE."""
     if state.last != NOWHERE:
-        point = _answer_atari(game, state, state.last, player) or _shape_near(game, state, player, rng)
+        point = _answer_atari(game, state, state.last, player) or _pattern_near(game, state, player, rng)
         if point != NOWHERE:
             return point
-    for _ in range(_DRAWS):
-        point = inside(state.vacant[rng.integers(state.vacancies)])
-        if is_sensible(state, point, player) and _stones_in_self_atari(state, point, player) < _LARGE:
+    for _ in range(_RANDOM_TRIES):
+        point = as_index(state.vacant[rng.integers(state.vacancies)])
+        if (
+            is_sensible(state, point, player)
+            and _stones_in_self_atari(state, point, player) < _LARGE_SELF_ATARI
+        ):
             return point
     return NOWHERE
 
 
 def _answer_atari(game: Board, state: State, last: int, player: int) -> int:
     """Capture the last move's chain, or save one that it has put in atari."""
-    last = inside(last)
+    last = as_index(last)
     point = _capture_of(state, last, player)
-    friends = stones(int(state.shapes[last]), player) & SIDES
+    friends = stones(int(state.patterns[last]), player) & SIDES
     while friends and point == NOWHERE:
-        friend = inside(last + game._offsets[bits.lowest(friends)])
+        friend = as_index(last + game._offsets[bits.lowest(friends)])
         if is_atari(int(state.liberties[state.heads[friend]])):
             point = _rescue(state, friend, player)
         friends = bits.without_lowest(friends)
@@ -63,7 +66,7 @@ def _rescue(state: State, stone: int, player: int) -> int:
     """Capture a neighbour of this chain in atari, or else extend it if that gains a liberty."""
     head = state.heads[stone]
     for _ in range(state.sizes[head]):
-        stone = inside(state.links[stone])
+        stone = as_index(state.links[stone])
         for side in range(4):
             if state.board[stone + AROUND[side]] == WHITE - player:
                 point = _capture_of(state, stone + AROUND[side], player)
@@ -74,14 +77,14 @@ def _rescue(state: State, stone: int, player: int) -> int:
     return point if escapes else NOWHERE
 
 
-def _shape_near(game: Board, state: State, player: int, rng: Random) -> int:
-    last, matches = inside(state.last), 0
+def _pattern_near(game: Board, state: State, player: int, rng: Random) -> int:
+    last, matches = as_index(state.last), 0
     for side in range(8):
-        matches |= bool(game._urgent[state.shapes[last + AROUND[side]]]) << 2 * side
-    matches &= empties(int(state.shapes[last]))
+        matches |= bool(game._urgent[state.patterns[last + AROUND[side]]]) << 2 * side
+    matches &= empties(int(state.patterns[last]))
     while matches:
         match = any_of(matches, rng)
-        point = inside(last + game._offsets[match])
+        point = as_index(last + game._offsets[match])
         if is_sensible(state, point, player) and not _stones_in_self_atari(state, point, player):
             return point
         matches ^= 1 << match
@@ -90,7 +93,7 @@ def _shape_near(game: Board, state: State, player: int, rng: Random) -> int:
 
 def _stones_in_self_atari(state: State, point: int, player: int) -> int:
     """The size of the chain that a move would leave in atari without capturing, or 0."""
-    point = inside(point)
+    point = as_index(point)
     liberties, single, size = int(state.liberties[point]), liberty(point), 1
     if count(liberties) > 1:
         return 0
@@ -109,26 +112,26 @@ def _stones_in_self_atari(state: State, point: int, player: int) -> int:
 
 
 def point_prior(game: Board, state: State, point: int, player: int) -> float:
-    point = inside(point)
-    shape = int(state.shapes[point])
-    if is_eye(shape, player):
+    point = as_index(point)
+    pattern = int(state.patterns[point])
+    if is_eye(pattern, player):
         return -12.0
     lost = _stones_in_self_atari(state, point, player)
     if lost:
-        return -1.5 if lost < _LARGE else -3.0
-    prior = _tactics(state, point, player) + 0.7 * bool(game._urgent[shape])
+        return -1.5 if lost < _LARGE_SELF_ATARI else -3.0
+    prior = _tactics(state, point, player) + 0.7 * bool(game._urgent[pattern])
     if state.last != NOWHERE:
         steps = abs(game._ranks[point] - game._ranks[state.last])
         steps += abs(game._files[point] - game._files[state.last])
-        prior += _NEARNESS[steps] if steps < len(_NEARNESS) else 0.0
-    if not stones(shape, 0) | stones(shape, 1):
+        prior += _PROXIMITY_BONUS[steps] if steps < len(_PROXIMITY_BONUS) else 0.0
+    if not stones(pattern, 0) | stones(pattern, 1):
         prior += float(game._openings[point])
     return prior
 
 
 def _tactics(state: State, point: int, player: int) -> float:
     """The prior for the best that a move does to a chain beside it: capture it, save it or give atari."""
-    point, single, best = inside(point), liberty(point), 0.0
+    point, single, best = as_index(point), liberty(point), 0.0
     for side in range(4):
         content, head = state.board[point + AROUND[side]], state.heads[point + AROUND[side]]
         liberties = int(state.liberties[head])

@@ -5,7 +5,7 @@ all three. A chain is in atari if the points are all the same, which is when cou
 """
 
 _SUM, _SQUARES = 10, 30
-"""Where each starts in the word. A board has 684 lines between points, and its points are below 512."""
+"""The first bits of the two sums. A board has 684 adjacent pairs, and its points are below 512."""
 
 
 def liberty(point: int) -> int:

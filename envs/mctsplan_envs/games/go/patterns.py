@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mctsplan_envs.games.go.grid import AROUND, BLACK, EDGE, EMPTY, ROW, WHITE
 
-_SHAPES = """
+_PATTERNS = """
     XOX  XO.  XO?  XOO    XO?  XO?  ?X?    X.?  OX?  ?X?  ?XO  ?OX
     .*.  .*.  X*.  .*.    O*o  O*X  O*O    O*?  X*O  x*O  x*x  X*O
     ???  ?.?  x.?  ?.?    ?o?  ???  ooo    ###  ###  ###  ###  ###
@@ -16,10 +16,10 @@ _SHAPES = """
 
 
 @cache
-def urgent_shapes() -> NDArray[np.bool_]:
-    """Whether each shape matches, in any rotation or reflection."""
+def urgent_patterns() -> NDArray[np.bool_]:
+    """Whether each pattern matches, in any rotation or reflection."""
     urgent = np.zeros(4**8, np.bool_)
-    for rows in zip(*(line.split() for line in _SHAPES.strip().splitlines()), strict=True):
+    for rows in zip(*(line.split() for line in _PATTERNS.strip().splitlines()), strict=True):
         marks = np.array([list(row) for row in rows])
         for turned in (np.rot90(side, turns) for side in (marks, marks.T) for turns in range(4)):
             urgent[_matches(turned, BLACK, WHITE)] = urgent[_matches(turned, WHITE, BLACK)] = True

@@ -19,16 +19,16 @@ from mctsplan_envs.games.go.grid import (
     INDEX,
     NOWHERE,
     WHITE,
+    as_index,
     empty_board,
-    inside,
 )
-from mctsplan_envs.games.go.heuristics import point_prior, suggest
+from mctsplan_envs.games.go.heuristics import heuristic_point, point_prior
 from mctsplan_envs.games.go.liberties import liberty
 from mctsplan_envs.games.go.scoring import count_territory
 
 _MOST_KOMI = 1_000
 _TRACKED = 62
-"""How many places of the list of empty points fit in a positive word."""
+"""How many entries of the list of empty points the bit mask of `rollout_policy` can track."""
 
 
 @compiled(checked=False)
@@ -60,12 +60,12 @@ class Go(Board, Game):
 
         `surplus` is Black's stones less White's. `lead` adds territory and komi, after a pass and at the end.
         """
-        board, shapes = empty_board(self.size)
+        board, patterns = empty_board(self.size)
         points = np.arange(len(board))
         singles = np.where(board == EMPTY, list(map(liberty, range(len(board)))), 0)
         return State(
             board=board.copy(),
-            shapes=shapes.copy(),
+            patterns=patterns.copy(),
             heads=points.astype(np.uint16),
             links=points.astype(np.uint16),
             sizes=np.zeros(len(board), np.uint16),
@@ -117,16 +117,17 @@ class Go(Board, Game):
         return state.passes == 2 or state.moves == self.max_moves
 
     def rollout_policy(self, state: State, rng: Random) -> int:
-        """Uniform over the legal moves that fill no eye of the player's. It draws until it finds one.
+        """A uniformly random legal move that fills no eye of the player's, by rejection sampling.
 
-        A word keeps track of the first places that have been refused; any further ones may be drawn again.
+        A bit mask keeps the first `_TRACKED` empty points from being drawn twice. Later ones may be drawn
+        again.
         """
         player, left = state.moves & 1, min(state.vacancies, _TRACKED)
         untried, further = (1 << left) - 1, state.vacancies - left
-        luck = rng.integers(1 << 53)
+        random_bits = rng.integers(1 << 53)
         while left:
-            # Drawn a turn ahead, so that it is ready when a refusal takes the processor by surprise.
-            place, luck = luck * (left + further) >> 53, rng.integers(1 << 53)
+            # The number is drawn one iteration early, so that it is ready after a mispredicted branch.
+            place, random_bits = random_bits * (left + further) >> 53, rng.integers(1 << 53)
             if place < left:
                 place = bits.nth(untried, place)
                 untried, left = untried ^ 1 << place, left - 1
@@ -147,14 +148,14 @@ class Go(Board, Game):
         return chosen
 
     def rollout_allows(self, state: State, action: int) -> bool:
-        """Only `rollout_policy` may pass, since it takes a look at every point to know when."""
+        """A pass is left to `rollout_policy`, since it is right only once every point is ruled out."""
         if action == self._pass:
             return False
-        point = inside(self._points[action])
+        point = as_index(self._points[action])
         return int(state.board[point]) == EMPTY and is_sensible(state, point, state.moves & 1)
 
     def heuristic_action(self, state: State, rng: Random) -> int:
-        point = suggest(self, state, state.moves & 1, rng)
+        point = heuristic_point(self, state, state.moves & 1, rng)
         return -1 if point == NOWHERE else int(self._actions[point])
 
     def prior(self, state: State, action: int) -> float:
@@ -162,7 +163,7 @@ class Go(Board, Game):
         player = state.moves & 1
         if action == self._pass:
             return 8.0 if state.passes and state.lead * (1 - 2 * player) > 0 else -5.0
-        return point_prior(self, state, inside(self._points[action]), player)
+        return point_prior(self, state, as_index(self._points[action]), player)
 
     def owner(self, state: State, action: int) -> int:
         if action == self._pass:

@@ -1,7 +1,7 @@
 """Area scoring, by the Tromp-Taylor rules: every stone on the board is alive."""
 
 from mctsplan import State
-from mctsplan_envs.games.go.grid import AROUND, BLACK, EMPTY, SIDES, WHITE, empties, inside, stones
+from mctsplan_envs.games.go.grid import AROUND, BLACK, EMPTY, SIDES, WHITE, as_index, empties, stones
 
 
 def count_territory(state: State) -> int:
@@ -9,9 +9,11 @@ def count_territory(state: State) -> int:
     spreading = False
     for place in range(state.vacancies):
         point = state.vacant[place]
-        shape = int(state.shapes[point])
-        state.reach[point] = BLACK * (stones(shape, 0) & SIDES > 0) + WHITE * (stones(shape, 1) & SIDES > 0)
-        spreading |= empties(shape) & SIDES > 0
+        pattern = int(state.patterns[point])
+        state.reach[point] = BLACK * (stones(pattern, 0) & SIDES > 0) + WHITE * (
+            stones(pattern, 1) & SIDES > 0
+        )
+        spreading |= empties(pattern) & SIDES > 0
     while spreading:
         spreading = _spread(state)
     lead = 0
@@ -25,7 +27,7 @@ def _spread(state: State) -> bool:
     """Let each empty point reach what its empty neighbours do, and return whether that changed any."""
     changed = False
     for place in range(state.vacancies):
-        point = inside(state.vacant[place])
+        point = as_index(state.vacant[place])
         reach = int(state.reach[point]) & (BLACK | WHITE)
         for side in range(4):
             neighbour = point + AROUND[side]

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 EMPTY, BLACK, WHITE = 0, 1, 2
 ROW = 32
 INDEX = ROW * ROW - 1
-"""A mask that changes no index, but spares the compiled code its test for a negative one."""
+"""Masking with this changes no index, but lets the compiler omit its test for a negative one."""
 RING = (-ROW, 1 - ROW, 1, ROW, ROW - 1, -1)
 """A cell's neighbours, clockwise."""
 
@@ -33,6 +33,6 @@ def cells_of_actions(size: int) -> NDArray[np.uint16]:
     return np.add.outer(lines * ROW, lines).ravel()
 
 
-def inside(cell: int) -> int:
+def as_index(cell: int) -> int:
     """The same cell, in a form from which the compiler can tell that no neighbour's index is negative."""
     return (int(cell) - ROW & INDEX) + ROW

@@ -1,4 +1,4 @@
-"""What the six cells around a Hex cell say of it. A ring is their colours, two bits each."""
+"""Patterns for priors and rollouts. A ring is the colours of a cell's six neighbours, two bits each."""
 
 from functools import cache
 from itertools import product
@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan import State
-from mctsplan_envs.games.hex.grid import BLACK, EMPTY, RING, WHITE, inside
+from mctsplan_envs.games.hex.grid import BLACK, EMPTY, RING, WHITE, as_index
 
 _DEAD = ("XXXX??", "XXX?O?", "XX?OO?")
 """Rings whose centre is of no use to either player, whichever is X (Hayward and van Rijswijck 2006)."""
 
 
 def ring_at(state: State, cell: int) -> int:
-    cell, ring = inside(cell), 0
+    cell, ring = as_index(cell), 0
     for side in range(6):
         ring |= int(state.board[cell + RING[side]]) << 2 * side
     return ring

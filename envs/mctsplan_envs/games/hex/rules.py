@@ -1,4 +1,4 @@
-"""Hex, with connections in a union-find that seldom branches, since no processor can predict a random game.
+"""Hex. Connections are kept in a union-find with few branches, as random play makes them unpredictable.
 
 Each stone is a node, and older stones have higher numbers. Above them all are the four edges. A group's root
 is its highest node, so a player has won once the lower of their edges has a parent. Node 0 is no stone.
@@ -15,7 +15,16 @@ from mctsplan_envs.common.bitboards import any_of
 from mctsplan_envs.common.settings import whole_number
 from mctsplan_envs.games.common.boards import square_name
 from mctsplan_envs.games.hex import drawing
-from mctsplan_envs.games.hex.grid import BLACK, EMPTY, INDEX, RING, WHITE, bordered, cells_of_actions, inside
+from mctsplan_envs.games.hex.grid import (
+    BLACK,
+    EMPTY,
+    INDEX,
+    RING,
+    WHITE,
+    as_index,
+    bordered,
+    cells_of_actions,
+)
 from mctsplan_envs.games.hex.heuristics import centrality, ring_at, ring_tables
 
 
@@ -99,7 +108,7 @@ class Hex(Game):
         state.vacant[place], state.places[moved] = moved, place
         state.vacancies, state.moves, state.last = node - 1, state.moves + 1, action
         state.hash ^= int(self._hashes[2 * action + player])
-        cell = inside(self._cells[action])
+        cell = as_index(self._cells[action])
         state.board[cell] = BLACK + player
         _join(state, 2 * cell + player, node)
         if self._has_won(state, player):
@@ -132,7 +141,7 @@ class Hex(Game):
 
     def heuristic_action(self, state: State, rng: Random) -> int:
         """Save a bridge that the last move intruded into, be it between two stones or to an edge."""
-        cell = inside(self._cells[state.last])
+        cell = as_index(self._cells[state.last])
         sides = int(self._saves[state.moves & 1, ring_at(state, cell)])
         if not sides or not state.moves:
             return -1
@@ -142,7 +151,7 @@ class Hex(Game):
         """Saving a bridge is best, then cutting and contact; a dead cell is worst."""
         if action == self._area:
             return 0.0
-        player, cell, last = state.moves & 1, inside(self._cells[action]), inside(self._cells[state.last])
+        player, cell, last = state.moves & 1, as_index(self._cells[action]), as_index(self._cells[state.last])
         prior = float(self._ring_priors[player, ring_at(state, cell)] + self._centrality[action])
         for side in range(6):
             if state.moves and cell == last + RING[side]:

@@ -1,4 +1,4 @@
-"""What the search is told about Lines of Action. The weights were fitted to games of self-play."""
+"""The evaluation function and the priors of Lines of Action. The weights were fitted to self-play."""
 
 import math
 
@@ -16,11 +16,11 @@ _RANK_BITS = (~0x00FF00FF00FF00FF, ~0x0000FFFF0000FFFF, ~0x00000000FFFFFFFF)
 
 def value(own: int, other: int) -> float:
     """The expected return of the player to move."""
-    return squashed(0.13 + _standing(own, other) - _standing(other, own))
+    return squashed(0.13 + _score(own, other) - _score(other, own))
 
 
-def _standing(pieces: int, enemies: int) -> float:
-    """By concentration, centralisation, connectedness and material. A piece walled in at the edge is bad."""
+def _score(pieces: int, enemies: int) -> float:
+    """One side's score, by concentration, centralisation, connectedness, material and walled-in pieces."""
     count, spread = bits.count(pieces), _spread(pieces)
     groups, largest = _groups(pieces)
     concentration = 2.5 / (1 + spread) - 0.44 * spread
@@ -45,7 +45,7 @@ def _scaled_distance(square: int, files: int, ranks: int, count: int) -> int:
 
 
 def _spread(pieces: int) -> float:
-    """The mean distance from the centre of mass, less about what the tightest heap would have."""
+    """The mean distance from the centre of mass, minus roughly the least that is possible."""
     (files, ranks), count, total = _sums(pieces), bits.count(pieces), 0
     while pieces:
         total += _scaled_distance(bits.lowest(pieces), files, ranks, count)
@@ -75,7 +75,7 @@ def _groups(pieces: int) -> tuple[int, int]:
     return groups, largest
 
 
-def appeal(own: int, other: int, origin: int, target: int) -> float:
+def move_prior(own: int, other: int, origin: int, target: int) -> float:
     """Good moves go towards the other pieces and the centre, and capture there."""
     start, end = bits.left(1, origin), bits.left(1, target)
     others = own ^ start

@@ -15,11 +15,11 @@ from mctsplan_envs.games.lines_of_action import heuristics
 from mctsplan_envs.games.lines_of_action.board import STRIDES, is_connected, meeting_points, rays
 
 _BLACK, _WHITE = 0x7E0000000000007E, 0x0081818181818100
-_REMEMBERED = 32
-"""How many plies back a repetition is seen. All of them are copied with the state."""
+_HISTORY_LENGTH = 32
+"""How many plies are kept for detecting repetitions. More would make the state slower to copy."""
 
 
-def _digest(black: int, white: int) -> int:
+def _hash(black: int, white: int) -> int:
     return bits.mix(bits.mix(black) ^ white)
 
 
@@ -38,18 +38,20 @@ class LinesOfAction(Game):
     def initial_state(self, rng: Random) -> State:
         """`own` is the mover's pieces.
 
-        No board from before a capture can return. `quiet` counts the moves since the last, `recent` is a ring
-        of digests of the boards since then, and `trail` is a digest of all of those.
+        A board from before a capture cannot repeat. So `quiet` counts the moves since the last capture,
+        `recent` is a ring buffer of the boards' hashes since then, and `history_hash` is a hash of all those.
         """
-        recent = np.zeros(_REMEMBERED, np.int64)
-        recent[0] = trail = _digest(_BLACK, _WHITE)
-        return State(own=_BLACK, other=_WHITE, moves=0, over=False, quiet=0, trail=trail, recent=recent)
+        recent = np.zeros(_HISTORY_LENGTH, np.int64)
+        recent[0] = history_hash = _hash(_BLACK, _WHITE)
+        return State(
+            own=_BLACK, other=_WHITE, moves=0, over=False, quiet=0, history_hash=history_hash, recent=recent
+        )
 
     def player(self, state: State) -> int:
         return state.moves & 1
 
     def key(self, state: State) -> int:
-        return state.trail ^ state.moves
+        return state.history_hash ^ state.moves
 
     def legal_actions(self, state: State, out: NDArray[np.int64]) -> int:
         own, other = state.own, state.other
@@ -64,7 +66,7 @@ class LinesOfAction(Game):
 
     def _landing(self, own: int, other: int, action: int) -> int:
         """Where the action's piece would land, as a set of squares: empty if it cannot go that way."""
-        action &= 511  # spares the compiled code its tests for negative indices
+        action &= 511  # lets the compiler omit its tests for negative indices
         ray, direction = int(self._rays[action]), action & 7
         distance = 1 + bits.count((ray | int(self._rays[action ^ 4])) & (own | other))
         target = (action >> 3) + distance * STRIDES[direction] & 63
@@ -87,7 +89,7 @@ class LinesOfAction(Game):
         moved, waiting = state.own ^ bits.left(1, action >> 3) | landing, state.other & ~landing
         state.own, state.other = waiting, moved
         state.moves += 1
-        repeats = self._remember(state, captures)
+        repeats = self._record_board(state, captures)
         if is_connected(moved):
             result = 1.0
         elif captures and is_connected(waiting):
@@ -101,19 +103,22 @@ class LinesOfAction(Game):
         state.over = True
         return ((result, 0.0 - result) if state.moves & 1 else (0.0 - result, result)), True
 
-    def _remember(self, state: State, captured: bool) -> bool:
-        """Note the board, and tell whether it has stood before, with either player to move."""
-        board = _digest(state.other, state.own) if state.moves & 1 else _digest(state.own, state.other)
+    def _record_board(self, state: State, captured: bool) -> bool:
+        """Record the board, and return whether it has occurred before, with either player to move."""
+        board = _hash(state.other, state.own) if state.moves & 1 else _hash(state.own, state.other)
         state.quiet = 0 if captured else state.quiet + 1
-        state.trail = board if captured else bits.mix(state.trail) ^ board
+        state.history_hash = board if captured else bits.mix(state.history_hash) ^ board
         recent, seen = state.recent, False
-        for place in range(min(state.quiet, _REMEMBERED)):
+        for place in range(min(state.quiet, _HISTORY_LENGTH)):
             seen |= bool(recent[place] == board)
-        recent[state.quiet % _REMEMBERED] = board
+        recent[state.quiet % _HISTORY_LENGTH] = board
         return seen
 
     def rollout_policy(self, state: State, rng: Random) -> int:
-        """Uniform. Many pairs of piece and direction are legal, so drawing again beats listing them."""
+        """A uniformly random move.
+
+        Most pairs of piece and direction are legal, so rejection sampling is fast.
+        """
         pairs = 8 * bits.count(state.own)
         while True:
             pair = rng.integers(pairs)
@@ -142,7 +147,7 @@ class LinesOfAction(Game):
 
     def prior(self, state: State, action: int) -> float:
         target = bits.lowest(self._landing(state.own, state.other, int(action)))
-        return heuristics.appeal(state.own, state.other, int(action) >> 3, target)
+        return heuristics.move_prior(state.own, state.other, int(action) >> 3, target)
 
     def leaf_value(self, state: State) -> tuple[float, float]:
         value = 1.0 if self.winning_action(state) >= 0 else heuristics.value(state.own, state.other)

@@ -19,11 +19,15 @@ PASS = 64
 _INNER_FILES = 0x7E7E7E7E7E7E7E7E
 _STRIDES = (1, 7, 8, 9)
 _FILE_TO_TOP = 0x0102040810204080
-"""File a times this has its squares in the top byte, in their order."""
+"""Multiplying file a by this gathers its squares, in order, into the top byte."""
 
 
 def _line_tables() -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-    """By a place and a byte: the first clear bit on each side, and the clear bits that set ones enclose."""
+    """Two tables by a disc's place and a line's byte.
+
+    The first takes the opponent's discs, and gives the square beyond their run on each side. The second takes
+    those of the two squares that the mover holds, and gives the discs that are flipped.
+    """
     places, byte = np.ogrid[:8, :256]
     ends = enclosed = np.zeros((8, 256), np.int64)
     for shift in (np.left_shift, np.right_shift):
@@ -68,7 +72,7 @@ def after_move(own: int, other: int, square: int) -> tuple[int, int]:
 
 
 def _turned(place: int, own: int, other: int) -> int:
-    """What a disc at this place turns, in a line that has been gathered into the top bytes."""
+    """The discs that a disc at this place flips, in a line that has been gathered into the top bytes."""
     return int(_ENCLOSED[place, int(_ENDS[place, bits.right(other, 56)]) & bits.right(own, 56)])
 
 

@@ -1,4 +1,4 @@
-"""What makes an Othello position or move good. The squares beside a corner have names:
+"""The evaluation, priors and rollout heuristic of Othello. The squares beside a corner have names:
 
 corner C .
      C X .
@@ -41,22 +41,24 @@ _WEIGHTS = np.array(
         [-0.128, -0.115, -0.095, 0.004],  # separate lines of unstable edge discs
     ]
 )
-"""For each of `_terms`, with 4, 24, 44 and 64 discs on the board. A least-squares fit to the λ-returns of
-self-play by two-ply search."""
+"""The weights of each of `_features`, with 4, 24, 44 and 64 discs on the board.
+
+They are a least-squares fit to the λ-returns of self-play by two-ply search.
+"""
 
 
 def value(own: int, other: int, moves: int) -> float:
     """The expected return of `own`, who has these moves and is to play."""
     stage, rest = divmod(min(bits.count(own | other) - 4, 59), _STAGE_DISCS)
     early = late = 0.0
-    for place, term in enumerate(_terms(own, other, moves)):
+    for place, term in enumerate(_features(own, other, moves)):
         early += term * _WEIGHTS[place, stage]
         late += term * _WEIGHTS[place, stage + 1]
     lead = early + (late - early) * rest / _STAGE_DISCS
     return squashed(lead)
 
 
-def appeal(own: int, other: int, moves: int, square: int) -> float:
+def move_prior(own: int, other: int, moves: int, square: int) -> float:
     """A move's log-odds: take corners, keep away from empty ones, and leave few replies."""
     placed, risky = bits.left(1, square), _beside_empty_corners(own | other)
     own, other = after_move(own, other, square)
@@ -67,7 +69,7 @@ def appeal(own: int, other: int, moves: int, square: int) -> float:
     return score + (3.0 if placed & _CORNERS else 0.0)
 
 
-def sound_moves(taken: int, moves: int) -> int:
+def heuristic_moves(taken: int, moves: int) -> int:
     """The corners, or else the squares that are not beside an empty one, or else all."""
     return moves & _CORNERS or moves & ~_beside_empty_corners(taken) or moves
 
@@ -77,8 +79,8 @@ def _beside_empty_corners(taken: int) -> int:
     return around(_CORNERS & ~taken) & ~_CORNERS
 
 
-def _terms(own: int, other: int, moves: int) -> tuple[float, ...]:
-    """What is counted for both players is the mover's count less the opponent's."""
+def _features(own: int, other: int, moves: int) -> tuple[float, ...]:
+    """The evaluation's features. Most are the mover's count minus the opponent's."""
     taken, replies = own | other, moves_of(other, own)
     risky, frontier, stable = _beside_empty_corners(taken), around(~taken), _stable_on_edges(own, other)
     return (

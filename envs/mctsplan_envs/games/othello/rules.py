@@ -72,11 +72,13 @@ class Othello(Game):
 
     def heuristic_action(self, state: State, rng: Random) -> int:
         return (
-            any_of(heuristics.sound_moves(state.own | state.other, state.moves), rng) if state.moves else PASS
+            any_of(heuristics.heuristic_moves(state.own | state.other, state.moves), rng)
+            if state.moves
+            else PASS
         )
 
     def prior(self, state: State, action: int) -> float:
-        return 0.0 if action == PASS else heuristics.appeal(state.own, state.other, state.moves, action)
+        return 0.0 if action == PASS else heuristics.move_prior(state.own, state.other, state.moves, action)
 
     def leaf_value(self, state: State) -> tuple[float, float]:
         return by_player(heuristics.value(state.own, state.other, state.moves), state.mover)

@@ -1,6 +1,7 @@
-"""Chances in Pig. Between turns, each player's is in proportion to a strength that grows near the goal.
+"""Estimates of the chance of winning Pig.
 
-The constants are a least-squares fit to the exact chances of two players who play to 100.
+Between turns, each player's chance is proportional to a strength, which grows as they near the goal. The
+constants are a least-squares fit to the exact chances of two players who play to 100.
 """
 
 import numpy as np
@@ -14,7 +15,7 @@ _MOST_ROLLS, _MEAN_GAIN, _SURVIVAL = 6, 4, 5 / 6
 
 
 def build_strengths(goal: int) -> Table:
-    """By the points that a player lacks."""
+    """A player's strength, indexed by the points that they lack."""
     return np.exp(-_DECAY * np.arange(goal + 1) ** _POWER)
 
 
@@ -27,7 +28,7 @@ def build_runs(goal: int) -> Table:
 
 
 def tempo(runs: Table, lacking: int) -> float:
-    """The share that being next to roll adds to a strength: most where one turn may be enough."""
+    """The fraction by which being next to roll raises a strength. It is largest if one turn may win."""
     return _TEMPO + _FINISHING_TEMPO * runs[lacking] * runs[lacking]
 
 
@@ -36,7 +37,7 @@ def chance_by_holding(strengths: Table, rivals: float, lacking: int) -> float:
 
 
 def chance_by_rolling(strengths: Table, runs: Table, rivals: float, lacking: int, pot: int) -> float:
-    """By the best of a few plans: to roll all the way to the goal, or to hold after so many rolls."""
+    """The chance of winning by the best of a few plans: rolling to the goal, or holding after n rolls."""
     busted, survival = chance_by_holding(strengths, rivals, lacking), 1.0
     gain = runs[max(lacking - pot, 0)] * (1 - busted)
     for rolls in range(1, _MOST_ROLLS + 1):

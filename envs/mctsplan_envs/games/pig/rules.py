@@ -27,7 +27,7 @@ class Pig(Game):
         self.players = whole_number("players", players, 2, _MOST_PLAYERS)
         self.goal = whole_number("goal", goal, 1, _HIGHEST_GOAL)
         self.stake = 1.0 if self.players == 2 else None
-        # A row for each winner, and a last one for none: a tuple's length would be fixed by compiling.
+        # A row for each winner, and a last row of zeros. Compiled code cannot build a tuple of any length.
         self._rewards = np.zeros((self.players + 1, self.players))
         self._rewards[:-1] = np.where(np.eye(self.players), 1, -1 / (self.players - 1))
         self._strengths, self._runs = heuristics.build_strengths(self.goal), heuristics.build_runs(self.goal)
@@ -68,7 +68,7 @@ class Pig(Game):
         return -1 if self._may_roll(state) else HOLD
 
     def heuristic_action(self, state: State, rng: Random) -> int:
-        """Whichever action seems better. The die makes it random enough."""
+        """The action with the better estimate. It needs no random choice, as the die varies rollouts."""
         rolling, holding = self._chances(state, self._rivals(state))
         return ROLL if rolling > holding else HOLD
 
@@ -100,7 +100,7 @@ class Pig(Game):
             state.mover, state.rounds = 0, state.rounds - 1
 
     def _strength(self, state: State, player: int) -> float:
-        """A rival's. Of the tempo, each has a share that is larger the sooner their turn comes."""
+        """An opponent's strength. The sooner their turn comes, the more of the tempo bonus they get."""
         waits = player - state.mover - 1 + (self.players if player < state.mover else 0)
         lacking, share = self._lacking(state, player), 1 - waits / (self.players - 1)
         return self._strengths[lacking] * (1 + share * heuristics.tempo(self._runs, lacking))
@@ -112,7 +112,7 @@ class Pig(Game):
         return total
 
     def _chances(self, state: State, rivals: float) -> tuple[float, float]:
-        """Of a win, if the mover rolls and if they hold."""
+        """The mover's chances of winning if they roll and if they hold."""
         lacking = self._lacking(state, state.mover)
         rolling = heuristics.chance_by_rolling(self._strengths, self._runs, rivals, lacking, state.pot)
         holding = heuristics.chance_by_holding(self._strengths, rivals, lacking - state.pot)

@@ -43,7 +43,7 @@ def draw(state: State) -> NDArray[np.uint8]:
 
 
 def _face(state: State, player: int) -> str:
-    """After a fold nobody is to move, so either player may be the one who looks."""
+    """Show a card at a showdown or to the mover. After a fold, the viewer is unknown, so none is shown."""
     is_up = state.ending == SHOWN or (state.ending == GOING and player == state.mover)
     return RANKS[state.cards[player]] if is_up else _FACE_DOWN
 

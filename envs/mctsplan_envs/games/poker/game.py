@@ -12,6 +12,8 @@ from mctsplan_envs.games.poker.table import GOING, NO_CARD, RANKS
 
 
 class Poker(Game):
+    """The base of both poker games. A subclass gives `_hand_of`, `resample` and the betting rules."""
+
     def initial_state(self: Any, rng: Random) -> State:
         state = self._hand_of(rng.integers(3))
         self.resample(state, rng)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mctsplan import Random, State, compiled
 from mctsplan_envs.games.poker.game import Poker
-from mctsplan_envs.games.poker.table import FOLDED, GOING, SHOWN, move_at, new_hand, note, pay
+from mctsplan_envs.games.poker.table import FOLDED, GOING, SHOWN, move_at, new_hand, pay, record_action
 
 PASS, BET = range(2)
 _NAMES = ("check", "bet"), ("fold", "call")
@@ -30,7 +30,7 @@ class KuhnPoker(Poker):
         return 2 if state.ending == GOING else 0
 
     def step(self, state: State, action: int) -> tuple[tuple[float, float], bool]:
-        note(state, action)
+        record_action(state, action)
         other = 1 - state.mover
         state.bets[state.mover] += action
         if state.bets[state.mover] < state.bets[other]:

@@ -8,7 +8,17 @@ from numpy.typing import NDArray
 
 from mctsplan import Random, State, compiled
 from mctsplan_envs.games.poker.game import Poker
-from mctsplan_envs.games.poker.table import FOLDED, GOING, NO_CARD, RANKS, SHOWN, move_at, new_hand, note, pay
+from mctsplan_envs.games.poker.table import (
+    FOLDED,
+    GOING,
+    NO_CARD,
+    RANKS,
+    SHOWN,
+    move_at,
+    new_hand,
+    pay,
+    record_action,
+)
 
 FOLD, CALL, RAISE = range(3)
 _NAMES = ("fold", "check", "bet"), ("fold", "call", "raise")
@@ -37,7 +47,7 @@ class LeducPoker(Poker):
         return last + 1 - first if state.ending == GOING else 0
 
     def step(self, state: State, action: int, rng: Random) -> tuple[tuple[float, float], bool]:
-        note(state, action)
+        record_action(state, action)
         other = 1 - state.mover
         if action == FOLD:
             return pay(state, other, FOLDED)

@@ -10,12 +10,12 @@ GOING, FOLDED, SHOWN = range(3)
 
 
 def new_hand(first: int, second: int, **more: int) -> State:
-    """`moves` has two bits for each of the `count` so far: its action plus 1, the first in the lowest."""
+    """`count` moves have been made. `moves` holds each one's action plus 1 in two bits, the first lowest."""
     cards, bets = np.array([first, second], np.int64), np.ones(2, np.int64)
     return State(cards=cards, bets=bets, mover=0, moves=0, count=0, ending=GOING, **more)
 
 
-def note(state: State, action: int) -> None:
+def record_action(state: State, action: int) -> None:
     state.moves |= (action + 1) << 2 * state.count
     state.count += 1
 

@@ -8,7 +8,7 @@ from mctsplan_envs.places.instance import Places
 Point = Sequence[float]
 
 
-def ruler(places: Places) -> Callable[[int, int], float]:
+def reference_distance(places: Places) -> Callable[[int, int], float]:
     """A function that gives the distance from one node to another."""
     matrix, formula, rounded = places.distances, _FORMULAS[places.metric], _ROUNDINGS[places.rounding]
     if matrix is not None:

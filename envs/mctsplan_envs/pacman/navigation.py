@@ -1,4 +1,4 @@
-"""Finding the way in the present maze, for ghosts and Pac-Man alike."""
+"""Distances and directions in the current maze, for the ghosts and Pac-Man alike."""
 
 from mctsplan import State, bits
 from mctsplan_envs.pacman.tables import NONE, WORDS, Mazes, opposite
@@ -38,7 +38,7 @@ def corridor_has_pills(game: Mazes, state: State, cell: int) -> bool:
 
 
 def near_pill(game: Mazes, state: State) -> int:
-    """The cell of the nearest pill that ends a run of bits. The nearest of all is seldom much nearer."""
+    """The cell of a near pill. For speed, only the ends of each row of pills are compared."""
     best, least = state.cell, FAR
     for word in range(WORDS):
         pills = int(state.pills[word])

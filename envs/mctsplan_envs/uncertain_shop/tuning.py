@@ -1,7 +1,8 @@
-"""Tuning the rollouts' priorities to one shop, on simulated durations.
+"""Tuning the rollout policy's priorities to one shop, on simulated durations.
 
-A search compares actions on independent futures, so luck hides the small differences between them. Here rival
-priorities meet the same future, and what is learned serves every later decision.
+A search compares actions on independent samples, whose noise hides small differences. Here, competing
+priorities are compared on the same durations (common random numbers), and the result serves every later
+decision.
 """
 
 import math
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from mctsplan_envs.uncertain_shop.tables import NONE, UncertainShopTables
 
-# Urgency is counted in mean durations. The constants were tuned on random shops.
+# Priorities are in mean durations. The constants were tuned on random shops.
 COST_OF_WAITING = 1.0
 COST_OF_IDLE_TIME = 6.0
 _SPREAD = 1.3
@@ -21,7 +22,7 @@ _FIRST_STEP = 8.0
 _PAIRS = 500
 _MOST_ROUNDS = 100
 _MOST_WORK = 1e9
-"""In looks at a job: a few seconds. Starting an operation costs about 25, besides one for each job."""
+"""The limit on the tuning, in iterations over a job: a few seconds. Each operation costs 25 + jobs."""
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -42,18 +43,18 @@ class _Shop(NamedTuple):
     mean_factors: Floats
 
 
-def first_urgency(shop: UncertainShopTables) -> Floats:
+def initial_priorities(shop: UncertainShopTables) -> Floats:
     """[operations]: high for a short operation that much work and many operations follow."""
     following = shop.first_operation[shop.job + 1] - np.arange(shop.operations)
     return (shop.work_after - 2 * shop.mean_duration) / shop.unit + 0.7 * following
 
 
-def rehearse(shop: UncertainShopTables, urgency: Floats) -> Floats:
+def tune(shop: UncertainShopTables, priority: Floats) -> Floats:
     """Lower the expected makespan by an evolution strategy with mirrored samples (Salimans et al. 2017)."""
     rounds = min(_MOST_ROUNDS, int(_MOST_WORK / (2 * _PAIRS * shop.operations * (shop.jobs + 25))))
     if not rounds:
-        return urgency
-    generator, tuned, shape = np.random.default_rng(0), urgency.copy(), (_PAIRS, shop.operations)
+        return priority
+    generator, tuned, shape = np.random.default_rng(0), priority.copy(), (_PAIRS, shop.operations)
 
     def gains_of(ours: Floats, theirs: Floats) -> Floats:
         stages = shop.distribution.draw(generator, *shape)
@@ -66,13 +67,13 @@ def rehearse(shop: UncertainShopTables, urgency: Floats) -> Floats:
             break
         tuned += step * (gains[:, None] * change).mean(axis=0) / np.sqrt(np.mean(gains**2))
     # A large shop gets few rounds, which may do harm.
-    better = gains_of(np.tile(tuned, (_PAIRS, 1)), np.tile(urgency, (_PAIRS, 1))).sum() > 0
-    return tuned if better else urgency
+    better = gains_of(np.tile(tuned, (_PAIRS, 1)), np.tile(priority, (_PAIRS, 1))).sum() > 0
+    return tuned if better else priority
 
 
-def makespans(shop: UncertainShopTables, urgency: Floats, stages: Ints) -> Floats:
-    """What the rollout policy achieves with each row of `urgency`, if operations end at that row's stages."""
-    return _compiled()(_Shop(*(getattr(shop, name) for name in _Shop._fields)), urgency, stages)
+def makespans(shop: UncertainShopTables, priority: Floats, stages: Ints) -> Floats:
+    """The rollout policy's makespan with each row of `priority`, if operations end at that row's stages."""
+    return _compiled()(_Shop(*(getattr(shop, name) for name in _Shop._fields)), priority, stages)
 
 
 @cache
@@ -84,7 +85,7 @@ def _compiled() -> Any:
     return numba.njit(_makespans)
 
 
-class _Floor(NamedTuple):
+class _Run(NamedTuple):
     operation: Ints  # [jobs], the first that has not started
     needs: Ints  # [jobs], its machine
     arrival: Floats  # [jobs], the true time, which a choice may only compare with the present
@@ -93,14 +94,14 @@ class _Floor(NamedTuple):
     waiting_since: Floats  # [machines]
 
 
-def _makespans(shop: _Shop, urgency: Floats, stages: Ints) -> Floats:
-    """The model's rules again, on durations that are drawn already, which is several times as fast."""
-    ends, jobs = np.zeros(len(urgency)), len(shop.release)
+def _makespans(shop: _Shop, priority: Floats, stages: Ints) -> Floats:
+    """A second implementation of the model's rules, for durations drawn in advance. It is much faster."""
+    ends, jobs = np.zeros(len(priority)), len(shop.release)
     operation, needs = np.empty(jobs, np.int64), np.empty(jobs, np.int64)
     arrival, began = np.zeros(jobs), np.zeros(jobs)
     free, waiting_since = np.zeros(shop.machines), np.zeros(shop.machines)
-    floor = _Floor(operation, needs, arrival, began, free, waiting_since)
-    for run in range(len(urgency)):
+    progress = _Run(operation, needs, arrival, began, free, waiting_since)
+    for run in range(len(priority)):
         for job in range(jobs):
             operation[job], arrival[job] = shop.first_operation[job], shop.release[job]
             needs[job] = shop.machine[operation[job]]
@@ -108,8 +109,8 @@ def _makespans(shop: _Shop, urgency: Floats, stages: Ints) -> Floats:
             free[machine], waiting_since[machine] = 0.0, -1.0
         unstarted = len(shop.duration)
         while unstarted:
-            now, machine = _next_to_choose(floor)
-            job = _choose(shop, floor, urgency, run, now, machine)
+            now, machine = _next_to_choose(progress)
+            job = _choose(shop, progress, priority, run, now, machine)
             waiting_since[machine] = now if job == NONE else -1.0
             if job != NONE:
                 started = operation[job]
@@ -120,42 +121,42 @@ def _makespans(shop: _Shop, urgency: Floats, stages: Ints) -> Floats:
     return ends
 
 
-def _next_to_choose(floor: _Floor) -> tuple[float, int]:
+def _next_to_choose(progress: _Run) -> tuple[float, int]:
     """The earliest time at which a machine can start a job, and the lowest such machine."""
     now, chooser = math.inf, NONE
-    for job in range(len(floor.needs)):
-        machine, arrival = floor.needs[job], floor.arrival[job]
-        time = max(arrival, floor.free[machine])
+    for job in range(len(progress.needs)):
+        machine, arrival = progress.needs[job], progress.arrival[job]
+        time = max(arrival, progress.free[machine])
         sooner = (time < now) | ((time == now) & (machine < chooser))
-        if sooner & (machine != NONE) & (arrival > floor.waiting_since[machine]):
+        if sooner & (machine != NONE) & (arrival > progress.waiting_since[machine]):
             now, chooser = time, machine
     return now, chooser
 
 
-def _choose(shop: _Shop, floor: _Floor, urgency: Floats, run: int, now: float, machine: int) -> int:
+def _choose(shop: _Shop, progress: _Run, priority: Floats, run: int, now: float, machine: int) -> int:
     """The job that the rollout policy starts, or NONE if it waits."""
     best, here, coming, first_end, first_arrival = NONE, -math.inf, -math.inf, math.inf, math.inf
-    for job in range(len(floor.needs)):
-        if floor.needs[job] == machine:
-            operation = floor.operation[job]
-            if floor.arrival[job] > now:
-                arrival = _expected_arrival(shop, floor, job, now)
+    for job in range(len(progress.needs)):
+        if progress.needs[job] == machine:
+            operation = progress.operation[job]
+            if progress.arrival[job] > now:
+                arrival = _expected_arrival(shop, progress, job, now)
                 cost = COST_OF_WAITING + COST_OF_IDLE_TIME * (arrival - now) / shop.unit
                 coming, first_arrival = (
-                    max(coming, urgency[run, operation] - cost),
+                    max(coming, priority[run, operation] - cost),
                     min(first_arrival, arrival),
                 )
             else:
                 first_end = min(first_end, now + shop.mean_duration[operation])
-                if urgency[run, operation] > here:
-                    best, here = job, urgency[run, operation]
+                if priority[run, operation] > here:
+                    best, here = job, priority[run, operation]
     return NONE if coming > here and first_arrival < first_end else best
 
 
-def _expected_arrival(shop: _Shop, floor: _Floor, job: int, now: float) -> float:
-    if floor.operation[job] == shop.first_operation[job]:
+def _expected_arrival(shop: _Shop, progress: _Run, job: int, now: float) -> float:
+    if progress.operation[job] == shop.first_operation[job]:
         return shop.release[job]
-    duration, stage = shop.duration[floor.operation[job] - 1], 0
-    while floor.began[job] + duration * shop.factors[stage] <= now:
+    duration, stage = shop.duration[progress.operation[job] - 1], 0
+    while progress.began[job] + duration * shop.factors[stage] <= now:
         stage += 1
-    return floor.began[job] + duration * shop.mean_factors[stage]
+    return progress.began[job] + duration * shop.mean_factors[stage]

@@ -1,6 +1,6 @@
 """How time passes on the shop floor.
 
-No duration is drawn in advance. A running operation is looked at whenever it could end, and only then is it
+No duration is drawn in advance. A running operation is checked whenever it could end, and only then is it
 drawn whether it does. With factors 0.6, 1 and 1.4, equally likely, and a stated duration of 10:
 
     start ──────► 6 ──────► 10 ──────► 14
@@ -17,7 +17,7 @@ _MULTIPLIER, _LOW_63_BITS = 0x5851F42D4C957F2D, 2**63 - 1
 
 
 def run_to_next_choice(shop: UncertainShopTables, state: State, rng: Random) -> bool:
-    """Let the shop work until a machine has a choice. Returns whether all the work is done instead."""
+    """Advance the shop until a machine has a choice, or all work is done. Return True in the latter case."""
     while state.unfinished:
         for machine in range(shop.machines):
             if state.queued[machine] * state.free[machine]:
@@ -59,25 +59,25 @@ def start(shop: UncertainShopTables, state: State, job: int) -> None:
     state.needs[job] = shop.next_machine[operation]
     if state.needs[job] != NONE:
         state.wanted[state.needs[job]] += 1
-    plan_look(shop, state, machine)
-    if state.look[machine] < state.look[state.soonest]:
+    schedule_check(shop, state, machine)
+    if state.next_check[machine] < state.next_check[state.soonest]:
         state.soonest = int(machine)
 
 
-def plan_look(shop: UncertainShopTables, state: State, machine: int) -> None:
+def schedule_check(shop: UncertainShopTables, state: State, machine: int) -> None:
     """Note when the machine's operation could next end, and when it is expected to."""
     operation = state.running[machine]
     began, duration, stage = state.start[operation], shop.duration[operation], state.stage[operation]
-    state.look[machine] = began + duration * shop.factors[stage]
+    state.next_check[machine] = began + duration * shop.factors[stage]
     state.arrival[shop.job[operation]] = began + duration * shop.mean_factors[stage]
 
 
 def pass_time(shop: UncertainShopTables, state: State, rng: Random) -> None:
-    """Move on to the next moment at which a job is released or an operation ends, and see all that do."""
+    """Advance to the next time at which a job is released or an operation ends, and handle those events."""
     moved = False
     while True:
         release = shop.release_times[state.released]
-        time = min(release, state.look[state.soonest])
+        time = min(release, state.next_check[state.soonest])
         if moved and time > state.time:
             return
         state.time = float(time)
@@ -85,7 +85,7 @@ def pass_time(shop: UncertainShopTables, state: State, rng: Random) -> None:
             release_job(shop, state)
             moved = True
         else:
-            moved |= look_at(shop, state, state.soonest, rng)
+            moved |= check_machine(shop, state, state.soonest, rng)
 
 
 def release_job(shop: UncertainShopTables, state: State) -> None:
@@ -93,22 +93,22 @@ def release_job(shop: UncertainShopTables, state: State) -> None:
     state.released += 1
 
 
-def look_at(shop: UncertainShopTables, state: State, machine: int, rng: Random) -> bool:
+def check_machine(shop: UncertainShopTables, state: State, machine: int, rng: Random) -> bool:
     """Returns whether the machine's operation ends now."""
     operation = state.running[machine]
     ends = shop.ends_now(operation, state.stage[operation], rng)
-    remember(state, int(ends))
+    hash_event(state, int(ends))
     if ends:
-        state.running[machine], state.look[machine], state.free[machine] = NONE, math.inf, True
+        state.running[machine], state.next_check[machine], state.free[machine] = NONE, math.inf, True
         state.unfinished -= 1
         arrive(state, shop.job[operation])
     else:
         state.stage[operation] += 1
-        plan_look(shop, state, machine)
+        schedule_check(shop, state, machine)
     soonest, time = 0, math.inf
     for other in range(shop.machines):
-        if state.look[other] < time:
-            soonest, time = other, state.look[other]
+        if state.next_check[other] < time:
+            soonest, time = other, state.next_check[other]
     state.soonest = soonest
     return ends
 
@@ -121,6 +121,6 @@ def arrive(state: State, job: int) -> None:
         state.free[machine] = state.running[machine] == NONE  # it may have been waiting
 
 
-def remember(state: State, event: int) -> None:
-    """Fold an action or an outcome into the digest of the history, which settles the whole state."""
+def hash_event(state: State, event: int) -> None:
+    """Add an action or an outcome to the hash of the history. The history determines the whole state."""
     state.history = ((state.history ^ state.history >> 29) * _MULTIPLIER + event + 1) & _LOW_63_BITS

@@ -9,18 +9,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan import Random
-from mctsplan_envs.tiles.bitboard import PLANES, RIGHT, UP, Board, count_bits, linked, tiles_in, tiles_of
-from mctsplan_envs.tiles.scoring import Tariff
+from mctsplan import Random, bits
+from mctsplan_envs.tiles.bitboard import PLANES, RIGHT, UP, Board, linked, tiles_in, tiles_of
+from mctsplan_envs.tiles.scoring import ScoreTable
 
 _JITTER = 0.4
 
 
-class Outlook(NamedTuple):
+class Weights(NamedTuple):
+    """The weights of the evaluation function."""
+
     saved: int
     """The colour that is saved up, or 0 for none."""
     saved_share: float
-    """Of the points that it would earn as one group."""
+    """The fraction that is expected of the points that the colour would earn as one group."""
     other_share: float
     saved_piece: int
     saved_column: int
@@ -36,9 +38,9 @@ class Outlook(NamedTuple):
     buried_single: int
 
 
-def draw_outlook(saved: int, rng: Random) -> Outlook:
-    """The weights vary, so that two searches from one board take different ways."""
-    return Outlook(
+def random_weights(saved: int, rng: Random) -> Weights:
+    """Draw the weights at random around the tuned ones, so that two searches from one board differ."""
+    return Weights(
         saved=saved,
         saved_share=rng.uniform(0.5, 0.95),
         other_share=rng.uniform(0.0, 0.3),
@@ -58,34 +60,38 @@ def _near(weight: float, rng: Random) -> int:
     return round(weight * rng.uniform(1 - _JITTER, 1 + _JITTER))
 
 
-def colours_worth(outlook: Outlook, tariff: Tariff, counts: NDArray[np.int64]) -> int:
-    """A third of the bonus is at stake while no colour is down to one tile, which could never go."""
-    points, hope = 0, tariff.bonus // 3
+def colours_value(weights: Weights, table: ScoreTable, counts: NDArray[np.int64]) -> int:
+    """The value of the colours' counts.
+
+    It includes a third of the clearing bonus, unless some colour has a single tile, which can never be
+    removed.
+    """
+    points, bonus = 0, table.bonus // 3
     for count in counts:
         if count == 1:
-            hope = 0
-        points += tariff.points[count]
-    saved = tariff.points[counts[outlook.saved]]
-    return hope + int(outlook.saved_share * saved + outlook.other_share * (points - saved))
+            bonus = 0
+        points += table.points[count]
+    saved = table.points[counts[weights.saved]]
+    return bonus + int(weights.saved_share * saved + weights.other_share * (points - saved))
 
 
-def column_worth(outlook: Outlook, board: Board, x: int) -> int:
+def column_value(weights: Weights, board: Board, x: int) -> int:
     tiles, up, right = tiles_in(board, x), board[x, UP], board[x, RIGHT]
-    saved = tiles & tiles_of(board, x, outlook.saved)
+    saved = tiles & tiles_of(board, x, weights.saved)
     others = tiles ^ saved
     singles, buried = others & ~linked(board, x), others & _at_or_below(saved)
-    # Euler's formula: vertical runs less the contacts between them equal groups less their holes.
-    pieces = count_bits(saved & ~up) - count_bits(saved & right & ~(up & right >> 1))
+    # Estimate the number of groups as vertical runs minus contacts between them (Euler's formula).
+    pieces = bits.count(saved & ~up) - bits.count(saved & right & ~(up & right >> 1))
     return (
-        outlook.saved_piece * pieces
-        + outlook.saved_column * (saved != 0)
-        + outlook.tile * count_bits(others)
-        + outlook.upward_link * count_bits(others & up)
-        + outlook.sideways_link * count_bits(others & right)
-        + outlook.sandwich * count_bits(others & ~up & _like_second_above(board, x))
-        + outlook.single * count_bits(singles)
-        + outlook.buried * count_bits(buried)
-        + outlook.buried_single * count_bits(buried & singles)
+        weights.saved_piece * pieces
+        + weights.saved_column * (saved != 0)
+        + weights.tile * bits.count(others)
+        + weights.upward_link * bits.count(others & up)
+        + weights.sideways_link * bits.count(others & right)
+        + weights.sandwich * bits.count(others & ~up & _like_second_above(board, x))
+        + weights.single * bits.count(singles)
+        + weights.buried * bits.count(buried)
+        + weights.buried_single * bits.count(buried & singles)
     )
 
 
