@@ -90,6 +90,10 @@ class Problem(ABC):
         """Take in the first state. Return False if there is none yet, as before an environment's reset."""
         return True
 
+    def hidden_model(self) -> Any:
+        """The partially observed model that a belief would be about, or None."""
+        return None
+
     def move_to(self, state: Any) -> None:
         """Make `state` the present one."""
         raise SettingError(

@@ -73,9 +73,11 @@ def with_belief(problem: Problem, belief: Any, seeds: np.random.SeedSequence) ->
     inner, before = (
         (problem.inner, problem.tracker) if isinstance(problem, BeliefProblem) else (problem, None)
     )
+    if belief is None and inner.hidden_model() is None:
+        return inner, False
     # A branch of its own, so that keeping a belief does not shift the search's seeds.
     seed = np.random.SeedSequence(seeds.entropy, spawn_key=(*seeds.spawn_key, 2**32))
-    tracker = tracker_for(inner.given, belief, inner.options, seed, before)
+    tracker = tracker_for(inner, belief, seed, before)
     if tracker is None:
         return inner, False
     return BeliefProblem(inner, tracker), before is not None and before.dynamics is tracker.dynamics

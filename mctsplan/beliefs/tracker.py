@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan.adapters.gymnasium.inspection import env_name, refuse_unsupported
-from mctsplan.adapters.gymnasium.problem import hidden_core
+from mctsplan.adapters.gymnasium.inspection import env_name
 from mctsplan.adapters.gymnasium.wrappers import layers_of, planning_space
-from mctsplan.adapters.problem import SimulationOptions
+from mctsplan.adapters.problem import Problem, SimulationOptions
 from mctsplan.beliefs.belief import Belief, filter_of
 from mctsplan.beliefs.dynamics import Dynamics, ModelDynamics, Since
 from mctsplan.beliefs.env_dynamics import EnvDynamics
@@ -20,7 +19,7 @@ from mctsplan.beliefs.updater import BeliefUpdater, CustomBelief
 from mctsplan.beliefs.weighted_states import Determinisations
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.adapter import Adapter
-from mctsplan.model.definition import is_hidden, is_model, players_of
+from mctsplan.model.definition import players_of
 from mctsplan.model.hidden_adapters import HiddenAdapter
 from mctsplan.model.interface import ModelInterface
 from mctsplan.model.simulator import UNKNOWN, Unobserved
@@ -32,28 +31,21 @@ _history_key = history_key.py_func  # type: ignore[attr-defined]
 
 
 def tracker_for(
-    problem: Any,
-    belief: Any,
-    options: SimulationOptions,
-    seed: np.random.SeedSequence,
-    before: "Tracker | None" = None,
+    problem: Problem, belief: Any, seed: np.random.SeedSequence, before: "Tracker | None"
 ) -> "Tracker | None":
-    """None if nothing is hidden, or the model has `resample`. `before` tracked an earlier belief."""
+    """None if the model has `resample` and no belief is given. `before` tracked an earlier belief."""
     dynamics = filter_of(belief).dynamics if isinstance(belief, Belief) else None
-    if isinstance(dynamics, EnvDynamics) and not is_model(problem):
-        refuse_unsupported(problem)
+    env, options = problem.env, problem.options
+    if isinstance(dynamics, EnvDynamics) and env is not None:
         _refuse_access(options)
-        _require_same_actions(dynamics, env_name(problem), planning_space(layers_of(problem)))
-        return Tracker(dynamics, EnvMonitor(problem, dynamics.simulator), belief, seed, before)
+        _require_same_actions(dynamics, env_name(env), planning_space(layers_of(env)))
+        return Tracker(dynamics, EnvMonitor(env, dynamics.simulator), belief, seed, before)
 
-    core = None if is_model(problem) else hidden_core(problem)
-    model = core.model if core else problem
-    if core:
+    if (model := problem.hidden_model()) is not None:
         _refuse_access(options)
-    is_own = (core or is_model(problem)) and is_hidden(model)
-    if belief is None and (not is_own or hasattr(model, "resample")):
+    if belief is None and hasattr(model, "resample"):
         return None
-    if not is_own or players_of(model) > 1 or isinstance(dynamics, EnvDynamics):
+    if model is None or players_of(model) > 1 or isinstance(dynamics, EnvDynamics):
         raise SettingError(
             f"belief={belief!r} does not fit this problem. Give a mctsplan.Belief made from the same "
             "environment, or from the same partially_observed model of one player; or leave it out."
@@ -63,7 +55,7 @@ def tracker_for(
     if dynamics:
         _require_same_actions(dynamics, own.name, model.action_space)
         own.particles_of([belief.sample(np.random.default_rng(0))])
-    monitor = ModelEnvMonitor(problem, core) if core else Monitor()
+    monitor = Monitor() if env is None else ModelEnvMonitor(env, env.unwrapped)
     return Tracker(own, monitor, belief, seed, before)
 
 

@@ -42,6 +42,9 @@ class EnvProblem(LiveProblem):
     def require_decision(self) -> None:
         require_running(self.env)
 
+    def hidden_model(self) -> Any:
+        return core.model if (core := hidden_core(self.env)) else None
+
     def make_adapter(
         self, interface: ModelInterface, seed: np.random.SeedSequence, observation: Any, info: Any
     ) -> Adapter:

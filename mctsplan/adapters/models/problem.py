@@ -41,6 +41,9 @@ class ModelProblem(Problem, Source):
     ) -> Adapter:
         return fair_model_adapter(interface, self, self.options)
 
+    def hidden_model(self) -> Any:
+        return self.model if is_hidden(self.model) else None
+
     def reset(self) -> None:
         self._state, self._over = self.model.initial_state(self._rng), False
 
