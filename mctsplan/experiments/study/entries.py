@@ -188,8 +188,14 @@ def _names_a_policy(text: str, sources: Sources) -> bool:
     if text.endswith(".zip") or "{env}" in text:
         return True
     location = text if text.endswith(".py") else text.rpartition(":")[0]
-    is_path = location.endswith(".py") and (":" not in location or sources.path(location).is_file())
-    return is_path and _algorithm_from(sources.load(text)[0]) is None
+    if not location.endswith(".py") or (":" in location and not sources.path(location).is_file()):
+        return False
+    sources.load(text)  # a fault in the file is reported as it is
+    try:
+        sources.algorithm(text)
+    except Exception:  # a policy fails without its observation, or returns no algorithm
+        return True
+    return False
 
 
 def _algorithm_from(value: Any) -> Algorithm | None:
