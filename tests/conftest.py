@@ -1,3 +1,4 @@
+import gc
 import random
 import signal
 from contextlib import closing
@@ -6,6 +7,25 @@ import numpy as np
 import pytest
 
 from loopback import LoopbackCluster
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Importing the tests makes millions of objects, and no garbage worth a collection."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _survivors_frozen():
+    """numba keeps all that it has compiled, which would make each full collection take a second."""
+    yield
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
