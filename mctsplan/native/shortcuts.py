@@ -1,19 +1,24 @@
-"""Skips bookkeeping that numba repeats while it compiles. The machine code stays the same.
+"""Spares numba work that makes compiling slow and the compiled code no faster.
 
 Each shortcut replaces a private part of numba, and only while one of our functions is being compiled.
 """
 
+import ctypes
 import gc
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
 
-from llvmlite.binding import ffi
+from llvmlite.binding import ExecutionEngine, ffi
 from numba.core import ir, targetconfig, types
+from numba.extending import register_jitable
+from numba.np import arrayobj
 
+_add_module, _find_module = ExecutionEngine.add_module, ExecutionEngine._find_module_ptr
 _resolve_call = types.BaseFunction.get_call_type
 _operator_calls: dict[Any, Any] = {}
+_modules: dict[int | None, Any] = {}
 
 
 @contextmanager
@@ -34,14 +39,32 @@ def taking_shortcuts() -> Iterator[None]:
             gc.disable()
             stack.callback(gc.enable)
         stack.callback(_operator_calls.clear)
+        stack.callback(_modules.clear)
         for owner, name, value in (
             (ffi.lib._lock, "_cblist", []),  # two timing events for each call into LLVM
+            (ExecutionEngine, "add_module", _add_and_index_module),
+            (ExecutionEngine, "_find_module_ptr", _find_indexed_module),
             (types.BaseFunction, "get_call_type", _resolve_operators_once),
             (targetconfig.TargetConfig, "values", _flag_values),
             (ir.Inst, "_rec_list_vars", _variables_in),
+            (arrayobj, "raise_with_shape_context", _refuse_shapes),
         ):
             stack.enter_context(replaced(owner, name, value))
         yield
+
+
+def _add_and_index_module(engine: Any, module: Any) -> None:
+    _modules[_address(module._ptr)] = module
+    _add_module(engine, module)
+
+
+def _find_indexed_module(engine: Any, pointer: Any) -> Any:
+    """llvmlite searches all the modules compiled so far, twice for each new one."""
+    return _modules.get(_address(pointer)) or _find_module(engine, pointer)
+
+
+def _address(pointer: Any) -> int | None:
+    return ctypes.cast(pointer, ctypes.c_void_p).value
 
 
 def _resolve_operators_once(function: Any, context: Any, args: Any, keywords: Any) -> Any:
@@ -80,3 +103,9 @@ def _variables_in(instruction: Any, parts: Any) -> list[Any]:
         elif isinstance(part, (list, tuple, dict)):
             found += _variables_in(instruction, part)
     return found
+
+
+@register_jitable
+def _refuse_shapes(given: tuple[int, ...], expected: tuple[int, ...]) -> None:
+    """For `a[:] = b`. numba formats the shapes in compiled code, which takes seconds to compile."""
+    raise ValueError("cannot assign a slice of shape", expected, "from an input of shape", given)

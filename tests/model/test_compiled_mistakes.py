@@ -116,6 +116,8 @@ class Slips:
                 peek(state.cells, time)
             except Exception:
                 return float(state.cash + state.cells[3] + scrambled), True
+        elif fault == 18:
+            state.cells[:] = np.zeros(time, np.int64)
         return 0.0, time == LATE + 3
 
 
@@ -152,6 +154,11 @@ def test_the_error_names_the_method_and_the_line(fault, code, kind, words):
         plan(Slips(fault))
     assert f"Slips.step ({__file__}, line {line_of(code)})" in str(caught.value)
     assert isinstance(caught.value, ProblemError)
+
+
+def test_a_slice_of_the_wrong_shape_is_named_with_both_shapes():
+    with pytest.raises(ValueError, match=rf"Slips.step .* slice of shape \(4,\) .* of shape \({LATE},\)"):
+        plan(Slips(18))
 
 
 def test_a_path_without_a_return_is_named():
