@@ -6,6 +6,7 @@ from itertools import count
 import gymnasium as gym
 from errands import stay
 
+from mctsplan import compiled
 from mctsplan_envs import JobShop, TicTacToe
 
 _calls = count(1)
@@ -16,12 +17,14 @@ def _spring(at_call):
         stay(os.environ["TRAP"])
 
 
+@compiled(checked=False)  # like their parents, whose compiled code they then share
 class Game(TicTacToe):
     def move_name(self, state, actions):
         _spring(at_call=12)  # in a task's second game, so its first has been reported
         return super().move_name(state, actions)
 
 
+@compiled(checked=False)
 class Shop(JobShop):
     def initial_state(self, rng):
         _spring(at_call=1)
