@@ -74,6 +74,8 @@ class Problem(ABC):
     """The object that the user steps. None if the planner holds the state, as it does for a model."""
     env: Any = None
     """That object, if it has Gymnasium's interface."""
+    model: Any = None
+    """The model that it is, or that its environment is built on."""
     belief: Any = None
     """What the hidden state may be, if the planner keeps track of that."""
 
@@ -89,6 +91,13 @@ class Problem(ABC):
     def begin(self) -> bool:
         """Take in the first state. Return False if there is none yet, as before an environment's reset."""
         return True
+
+    def require_decision(self) -> None:  # noqa: B027
+        """Raise unless somebody is to move in the object that the user steps."""
+
+    def plays_its_model(self) -> bool:
+        """Whether it has a `model`, and keeps that model's rewards, steps and observations."""
+        return self.model is not None
 
     def hidden_model(self) -> Any:
         """The partially observed model that a belief would be about, or None."""
@@ -139,10 +148,6 @@ class LiveProblem(Problem):
         self.live = given
         self._advanced: tuple[Any, int | None] | None = None
         """The observation given to `advance`, and a digest of the live state at that time."""
-
-    @abstractmethod
-    def require_decision(self) -> None:
-        """Raise unless somebody is to move."""
 
     def observe(self, adapter: Adapter | None, observation: Any, info: Any) -> Any:
         advanced, self._advanced = self._advanced, None

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan.adapters.gymnasium.problem import plays_its_model
+from mctsplan.adapters.kinds import problem_of
 from mctsplan.beliefs.dynamics import Dynamics, ModelDynamics
 from mctsplan.beliefs.env_dynamics import EnvDynamics
 from mctsplan.beliefs.first_observation import warn_if_nothing_varies
@@ -15,7 +15,7 @@ from mctsplan.beliefs.particle_filter import ParticleFilter
 from mctsplan.beliefs.particles import ParticleSet
 from mctsplan.beliefs.weighted_states import WeightedStates
 from mctsplan.errors import ProblemError, SettingError
-from mctsplan.model.definition import is_hidden, is_model, players_of, require_model
+from mctsplan.model.definition import is_hidden, players_of
 from mctsplan.model.simulator import UNKNOWN
 from mctsplan.validation import given_functions, require_count
 
@@ -103,21 +103,20 @@ def lock_of(belief: Any) -> AbstractContextManager[Any]:
     return belief._filter.dynamics.lock if isinstance(belief, Belief) else nullcontext()
 
 
-def _dynamics_of(problem: Any, functions: dict[str, Any]) -> Dynamics:
-    if not is_model(problem):
-        if functions or not (plays_its_model(problem) and is_hidden(problem.unwrapped.model)):
-            return EnvDynamics(problem, functions)
-        problem = problem.unwrapped.model
-    require_model(problem)
-    name = type(problem).__name__
-    if not is_hidden(problem) or players_of(problem) > 1:
+def _dynamics_of(given: Any, functions: dict[str, Any]) -> Dynamics:
+    problem = problem_of(given)
+    model = problem.model if problem.plays_its_model() else None
+    if problem.env is not None and (functions or not is_hidden(model)):
+        return EnvDynamics(problem.env, functions)
+    name = type(given if model is None else model).__name__
+    if not is_hidden(model) or players_of(model) > 1:
         raise ProblemError(
             f"A Belief needs a model of one player that is partially_observed, and {name} is not one. Plan "
             "without it: a game redraws what is hidden through its resample method."
         )
     for function in functions:
         raise SettingError(f"{function}= is for environments. Make it a method of {name}, or give states.")
-    return ModelDynamics(problem, compiled=True)
+    return ModelDynamics(model, compiled=True)
 
 
 def _checked_particles(dynamics: Dynamics, states: Sequence[Any] | None, weights: Any) -> ParticleSet | None:

@@ -8,13 +8,10 @@ from typing import Any
 import numpy as np
 from gymnasium import Space
 
-from mctsplan.adapters.gymnasium.inspection import env_name, require_running
-from mctsplan.adapters.gymnasium.problem import hidden_core
+from mctsplan.adapters.gymnasium.inspection import env_name
 from mctsplan.adapters.kinds import problem_of
-from mctsplan.adapters.libraries import is_from
 from mctsplan.adapters.models.problem import ModelProblem, model_adapter
-from mctsplan.adapters.open_spiel.problem import SpielGameProblem
-from mctsplan.adapters.problem import LiveProblem, Problem, SimulationOptions
+from mctsplan.adapters.problem import Problem, SimulationOptions
 from mctsplan.algorithms.presets import auto
 from mctsplan.algorithms.settings import refuse_mismatch
 from mctsplan.check.environment import EnvironmentTrial
@@ -24,8 +21,7 @@ from mctsplan.check.report import Report, report_on
 from mctsplan.check.trial import run_trial
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.adapter import Traits
-from mctsplan.model.definition import is_compiled, is_model, require_model
-from mctsplan.model.environment import ModelEnv
+from mctsplan.model.definition import is_compiled, require_model
 from mctsplan.model.interface import ModelInterface
 from mctsplan.model.python_adapter import PythonAdapter
 from mctsplan.model.simulator import UNKNOWN
@@ -59,26 +55,18 @@ def check_model(
         require_count("steps", steps)
     functions = given_functions(clone=clone, restore=restore, mask=mask, propose_action=propose_action)
 
-    if is_from("pyspiel", "Game", problem):
-        problem = SpielGameProblem(problem, np.random.SeedSequence(seed)).read()
-    if is_model(problem):
-        for name in functions:
-            raise SettingError(f"{name}= is for environments. Leave it out for a model.")
-        warnings = _try_model(problem, seed, steps)
-        traits = _traits_of(problem)
-    elif hidden := hidden_core(problem):
-        # Check the model alone: the live state is hidden, and a planner cannot join in mid-episode.
-        require_running(problem)
-        _options_of(functions).refuse_access("an environment whose state is hidden")
-        warnings = _try_model(hidden.model, seed, steps)
-        traits, problem = replace(_traits_of(hidden.model), name=env_name(problem)), hidden.model
+    wrapped = problem_of(problem, _options_of(functions), np.random.SeedSequence(seed))
+    wrapped.require_decision()
+    model, is_model_alone = wrapped.model, wrapped.model is problem or wrapped.hidden_model() is not None
+    if model is problem and propose_action is not None:
+        raise SettingError("propose_action= is for environments. Leave it out for a model.")
+    if is_model_alone:
+        wrapped.options.refuse_access("an environment whose state is hidden")
+    warnings = [] if model is None else _try_model(model, seed, steps)
+    if is_model_alone:  # a planner cannot join in mid-episode where the live state is hidden
+        traits, problem = replace(_traits_of(model), name=env_name(problem)), model
     else:
-        live = problem_of(problem, _options_of(functions))
-        assert isinstance(live, LiveProblem)
-        live.require_decision()
-        core = getattr(problem, "unwrapped", None)
-        warnings = _try_model(core.model, seed, steps) if isinstance(core, ModelEnv) else []
-        adapter = _adapter_for_own_code(live, seed)
+        adapter = _adapter_for_own_code(wrapped, seed)
         space = getattr(problem, "observation_space", None)
         trial = EnvironmentTrial(adapter, space if isinstance(space, Space) else None)
         warnings += run_trial(trial, seed, steps or adapter.probe_steps)

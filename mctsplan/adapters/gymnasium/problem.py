@@ -34,7 +34,8 @@ class EnvProblem(LiveProblem):
     def __init__(self, env: Any, options: SimulationOptions) -> None:
         refuse_unsupported(env)
         super().__init__(env, options)
-        self.env = env
+        self.env, core = env, getattr(env, "unwrapped", None)
+        self.model = core.model if isinstance(core, ModelEnv) else None
 
     def begin(self) -> bool:
         return was_reset(self.env)
@@ -42,8 +43,20 @@ class EnvProblem(LiveProblem):
     def require_decision(self) -> None:
         require_running(self.env)
 
+    def plays_its_model(self) -> bool:
+        return _follows_model(bare_env(self.env)) and LOSSY.isdisjoint(map(type, layers_of(self.env)))
+
     def hidden_model(self) -> Any:
-        return core.model if (core := hidden_core(self.env)) else None
+        if not is_hidden(self.model):
+            return None
+        if not self.plays_its_model():
+            raise ProblemError(
+                f"{env_name(self.env)} hides its state, so it is planned by its model, and a wrapper or a "
+                "subclass changes that model's rewards, steps or observations. Put the change into the "
+                "model, or plan in copies of the environment, which is slower: "
+                "Planner(env, belief=mctsplan.Belief(env))."
+            )
+        return self.model
 
     def make_adapter(
         self, interface: ModelInterface, seed: np.random.SeedSequence, observation: Any, info: Any
@@ -52,8 +65,8 @@ class EnvProblem(LiveProblem):
         env, options = self.env, self.options
         if source := self._model():
             return model_adapter(interface, source, options)
-        if isinstance(core := layers_of(env)[-1], ModelEnv):
-            notify_of_misnamed(core.model)
+        if self.model is not None:
+            notify_of_misnamed(self.model)
         simulator = open_simulator(
             env, seed=seed, foresight=options.foresight, observation=observation, info=info, **options.access
         )
@@ -70,11 +83,12 @@ class EnvProblem(LiveProblem):
 
     def _model(self) -> Source | None:
         """A model that can be searched in place of the environment's own code."""
-        env, options = self.env, self.options
+        env, options, hides_state = self.env, self.options, self.hidden_model() is not None
         needs_own_code = options.needs_own_code or (
             options.evaluator is not None and not _has_models_observations(env)
         )
-        core = hidden_core(env) or (None if needs_own_code else bare_env(env))
+        # A copy of the environment would show what its model hides.
+        core = None if needs_own_code and not hides_state else bare_env(env)
         if core is None:
             return None
         if not _follows_model(core):
@@ -95,25 +109,6 @@ class _EnvModel(Source):
         left = steps_left(self._env)
         self.steps_left = left and left * players_of(self.model)  # the limit counts the agent's moves alone
         return self._core.state
-
-
-def plays_its_model(env: Any) -> bool:
-    """Whether the environment has a model, and keeps its rewards, its steps and all that it shows."""
-    return _follows_model(bare_env(env)) and LOSSY.isdisjoint(map(type, layers_of(env)))
-
-
-def hidden_core(env: Any) -> ModelEnv | None:
-    """The unwrapped environment, if it plays a model whose state is hidden. No copy of it may be searched."""
-    core = getattr(env, "unwrapped", None)
-    if not (isinstance(core, ModelEnv) and is_hidden(core.model)):
-        return None
-    if not plays_its_model(env):
-        raise ProblemError(
-            f"{env_name(env)} hides its state, so it is planned by its model, and a wrapper or a subclass "
-            "changes that model's rewards, steps or observations. Put the change into the model, or plan in "
-            "copies of the environment, which is slower: Planner(env, belief=mctsplan.Belief(env))."
-        )
-    return core
 
 
 def _follows_model(core: Any) -> bool:

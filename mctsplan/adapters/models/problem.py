@@ -1,6 +1,7 @@
 """A model as a problem, and the choice between running it compiled and running it as Python."""
 
 from dataclasses import fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -33,8 +34,12 @@ class ModelProblem(Problem, Source):
             raise SettingError(f"{name}= is for environments. Leave it out for a model.")
         super().__init__(model, options)
         self.model, self.name, self._rules = model, type(model).__name__, Rules(model)
-        self._rng = seeded(seed)
-        self.reset()
+        self._rng, self._over = seeded(seed), False
+
+    @cached_property
+    def _state(self) -> Any:
+        """It is first drawn when needed, so that `check_model` can try a faulty model on a copy before."""
+        return self.model.initial_state(self._rng)
 
     def make_adapter(
         self, interface: ModelInterface, seed: np.random.SeedSequence, observation: Any, info: Any

@@ -10,8 +10,8 @@ from typing import Any
 from gymnasium import wrappers
 from gymnasium.utils.env_checker import data_equivalence
 
-from mctsplan.adapters.gymnasium.problem import plays_its_model
 from mctsplan.adapters.gymnasium.wrappers import layers_of
+from mctsplan.adapters.kinds import problem_of
 from mctsplan.budget import Budget
 from mctsplan.errors import MctsplanError, ProblemError
 from mctsplan.experiments.episodes import Episode, play_episode, seed_global_generators
@@ -196,7 +196,7 @@ def _is_reusable(env: Any) -> bool:
     # This test comes first: the other reads each layer's `__dict__`, which makes CPython's steps 10% slower.
     if type(core).__module__.startswith(_REUSABLE_FAMILIES):
         return True
-    return plays_its_model(env) and is_compiled(core.model) and core._opponent is None
+    return problem_of(env).plays_its_model() and is_compiled(core.model) and core._opponent is None
 
 
 def make_seeded(environment: Environment) -> Any:
