@@ -19,11 +19,11 @@ GAMES = [
     *(f"ALE/{name}-v5" for name in ("Asterix", "Boxing", "MsPacman", "SpaceInvaders")),
     *(f"MiniGrid-{name}-v0" for name in ("Empty-8x8", "DoorKey-5x5", "LavaGapS7", "Dynamic-Obstacles-6x6")),
 ]
-_SIGHTS = {
+_WHAT_IS_SEEN = {
     "ALE/": "the emulator's whole state and the rewards; not the screen, nor which actions will stick",
     "MiniGrid-": "the whole grid and the rewards, where the agent's own view is 7 × 7 cells",
 }
-_ANY_SIGHT = "a copy of the environment's whole state, and the rewards"
+_SEEN_OTHERWISE = "a copy of the environment's whole state, and the rewards"
 
 
 def play(
@@ -65,7 +65,7 @@ def row_for(game: str, options: argparse.Namespace) -> list[str]:
         mean_with_interval(random_scores, digits),
         f"{sum(lengths) / len(lengths):.0f}",
         f"{seconds / sum(lengths):.3f}",
-        next((sight for family, sight in _SIGHTS.items() if game.startswith(family)), _ANY_SIGHT),
+        next((seen for family, seen in _WHAT_IS_SEEN.items() if game.startswith(family)), _SEEN_OTHERWISE),
     ]
 
 

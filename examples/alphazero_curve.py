@@ -31,10 +31,10 @@ def score_of(rewards: list[float]) -> Score:
 
 def random_opening(game: ConnectFour, moves: int, rng: np.random.Generator) -> mctsplan.State:
     """Six moves at most, which cannot end the game."""
-    luck = mctsplan.Random(int(rng.integers(2**32)))
-    state = game.initial_state(luck)
+    chance_rng = mctsplan.Random(int(rng.integers(2**32)))
+    state = game.initial_state(chance_rng)
     for _ in range(moves):
-        game.step(state, game.rollout_policy(state, luck))
+        game.step(state, game.rollout_policy(state, chance_rng))
     return state
 
 

@@ -10,7 +10,8 @@ from gymnasium.envs.registration import load_env_creator
 from mctsplan.adapters.gymnasium.simulator.probing import random_action
 from mctsplan.adapters.gymnasium.simulator.reset_copy import ResetCopy
 from mctsplan.adapters.python_state.digests import digest
-from mctsplan.adapters.python_state.edits import Inventory, changed_paths, inventory_of, is_data, name_of
+from mctsplan.adapters.python_state.edits import Inventory, changed_paths, inventory_of, is_data
+from mctsplan.adapters.python_state.generator_paths import name_of
 from mctsplan.beliefs.parameters import Edit, Parameters
 from mctsplan.errors import ProblemError
 from mctsplan.side_effects import simulated

@@ -9,15 +9,8 @@ from typing import Any, NamedTuple
 from mctsplan.adapters.gymnasium.simulator.probing import random_action
 from mctsplan.adapters.gymnasium.simulator.reset_copy import ResetCopy
 from mctsplan.adapters.python_state.copying import Copier, UncopyableError
-from mctsplan.adapters.python_state.edits import (
-    Inventory,
-    changed_paths,
-    inventory_of,
-    lies_within,
-    name_of,
-    put,
-)
-from mctsplan.adapters.python_state.generator_paths import Path
+from mctsplan.adapters.python_state.edits import Inventory, changed_paths, inventory_of, lies_within, put
+from mctsplan.adapters.python_state.generator_paths import Path, name_of
 from mctsplan.errors import SnapshotError
 
 _TRIAL_EPISODES, _TRIAL_STEPS = 16, 32

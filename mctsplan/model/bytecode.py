@@ -1,4 +1,4 @@
-"""What a function's bytecode names: global and enclosed values, and attributes."""
+"""What a function's bytecode names: global and enclosed values, attributes and modules."""
 
 import dis
 import types
@@ -14,10 +14,15 @@ def codes_in(code: types.CodeType) -> Iterator[types.CodeType]:
             yield from codes_in(constant)
 
 
+def instructions_of(code: types.CodeType) -> list[dis.Instruction]:
+    """Those of the code and of the functions defined inside it."""
+    steps = (step for inner in codes_in(code) for step in dis.get_instructions(inner))
+    return [step for step in steps if step.opname != "EXTENDED_ARG"]
+
+
 @lru_cache(maxsize=4096)
 def _named_by(code: types.CodeType, *operations: str) -> list[str]:
-    steps = (step for inner in codes_in(code) for step in dis.get_instructions(inner))
-    return sorted({step.argval for step in steps if step.opname in operations})
+    return sorted({step.argval for step in instructions_of(code) if step.opname in operations})
 
 
 def attribute_names(code: types.CodeType) -> list[str]:
@@ -25,11 +30,25 @@ def attribute_names(code: types.CodeType) -> list[str]:
 
 
 def global_names(code: types.CodeType) -> list[str]:
-    return _named_by(code, "LOAD_GLOBAL")
+    """The global variables that the code reads or writes."""
+    return _named_by(code, "LOAD_GLOBAL", "STORE_GLOBAL", "DELETE_GLOBAL")
 
 
-def imported_names(code: types.CodeType) -> list[str]:
-    return _named_by(code, "IMPORT_NAME")
+def imported_modules(function: Any) -> list[str]:
+    """The full names of the modules that a function imports as it runs."""
+    package = function.__globals__.get("__package__") or ""
+    return [
+        f"{package.rsplit('.', level - 1)[0] if level else ''}.{name}".strip(".")
+        for name, level in _imports(function.__code__)
+    ]
+
+
+@lru_cache(maxsize=4096)
+def _imports(code: types.CodeType) -> list[tuple[str, int]]:
+    """Each module as it is written, and the number of dots before it, which is loaded two steps earlier."""
+    steps = instructions_of(code)
+    pairs = zip(steps, steps[2:], strict=False)
+    return [(step.argval, level.argval) for level, step in pairs if step.opname == "IMPORT_NAME"]
 
 
 def member_names(code: types.CodeType) -> list[str]:
@@ -38,9 +57,9 @@ def member_names(code: types.CodeType) -> list[str]:
 
 
 def references(function: Any) -> dict[str, Any]:
-    """The global and enclosed values that a function names."""
+    """The global and enclosed values that a function reads."""
     scope = function.__globals__
-    values = {name: scope[name] for name in global_names(function.__code__) if name in scope}
+    values = {name: scope[name] for name in _named_by(function.__code__, "LOAD_GLOBAL") if name in scope}
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         if cell != types.CellType():  # it is not empty
             values[name] = cell.cell_contents
@@ -52,12 +71,12 @@ def dotted_names(code: types.CodeType) -> list[tuple[str, ...]]:
     """Each global or enclosed name with the attributes that follow it, such as (np, random, normal)."""
     names: list[list[str]] = []
     is_open = False
-    for step in (step for inner in codes_in(code) for step in dis.get_instructions(inner)):
+    for step in instructions_of(code):
         if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
             names.append([step.argval])
             is_open = True
         elif is_open and step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
             names[-1].append(step.argval)
-        elif step.opname != "EXTENDED_ARG":
+        else:
             is_open = False
     return sorted(set(map(tuple, names)))

@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from contextvars import ContextVar
 from functools import cache, partial
+from types import SimpleNamespace
 
 import cloudpickle
 import numpy as np
@@ -13,6 +14,7 @@ import pytest
 import sample_envs
 from adapter_checks import really, rewards_of, simulator_of, started
 from gymnasium import spaces
+from gymnasium.utils import seeding
 from sample_envs import Nim, Walk
 
 import mctsplan
@@ -269,6 +271,95 @@ def test_a_seed_that_no_generator_gives_is_refused(build):
 
 def test_a_seed_that_each_step_draws_is_fair():
     assert_fair(FairlySeeded)
+
+
+def paying(pay):
+    """An environment whose step number `t` pays `pay(self, t)`."""
+
+    class Paying(Walk):
+        def step(self, action):
+            self.t += 1
+            return 0, float(self.pay(self.t)), False, False, {}
+
+    Paying.pay = pay
+    return started(Paying())
+
+
+class Dice:
+    def __init__(self, seed):
+        self.bits = np.random.PCG64(seed)
+
+
+new_generator = np.random.default_rng
+FIXED_SEEDS = {
+    "under another name": lambda self, t: new_generator(t).random(),
+    "from a bit generator": lambda self, t: np.random.Generator(np.random.Philox(t)).random(),
+    "in a constructor": lambda self, t: Dice(t).bits.random_raw(),
+    "legacy": lambda self, t: np.random.RandomState(t).rand(),
+    "python": lambda self, t: random.Random(t).random(),
+    "mctsplan": lambda self, t: mctsplan.Random(t).random(),
+    "gymnasium": lambda self, t: seeding.np_random(t)[0].random(),
+}
+
+
+@pytest.mark.parametrize("way", FIXED_SEEDS)
+def test_a_fixed_seed_is_refused_however_its_generator_is_made(way):
+    with pytest.raises(mctsplan.SnapshotError, match="a seed that cannot be drawn anew"):
+        simulator_of(paying(FIXED_SEEDS[way]))
+    env = paying(FIXED_SEEDS[way])
+    assert rewards_of(simulator_of(env, foresight=True), [0]) == [(env.step(0)[1],)]
+
+
+def test_a_fixed_seed_that_only_a_late_step_uses_is_refused_by_the_search_that_meets_it():
+    env = paying(lambda self, t: new_generator(t).random() if t == 300 else 0)
+    planner, budget = mctsplan.Planner(env, "uct:depth=5", seed=0), mctsplan.Budget(steps=50)
+    assert planner.plan(budget).value == 0
+    really(env, [0] * 298)
+    for _ in range(2):
+        with pytest.raises(mctsplan.SnapshotError, match="a seed that cannot be drawn anew"):
+            planner.plan(budget)
+
+
+def test_a_seed_that_only_a_late_step_draws_is_fair():
+    def pay(self, t):
+        return np.random.default_rng(self.np_random.integers(2**31)).random() if t == 300 else 0
+
+    env = paying(pay)
+    simulated = {rewards[-1] for rewards in rewards_of(simulator_of(env), [0] * 300, times=3)}
+    assert len(simulated - {[env.step(0)[1] for _ in range(300)][-1]}) == 3
+
+
+LEVEL = SimpleNamespace(spawn=3, rng=2, opponent="Fixed")
+NO_CHANCE = {
+    "a string": lambda self, t: t * (LEVEL.opponent != "Random"),
+    "a spawn point and a range": lambda self, t: t * (LEVEL.spawn - LEVEL.rng),
+    "a branch that is off": lambda self, t: np.random.default_rng(t).random() if LEVEL.rng < 0 else t,
+    "a test of a type": lambda self, t: t + isinstance(LEVEL.rng, np.random.RandomState),
+    "a copy of itself": lambda self, t: copy.deepcopy(self).t,
+}
+
+
+@pytest.mark.parametrize("mention", NO_CHANCE)
+def test_an_environment_without_chance_is_not_refused_for_what_its_code_mentions(mention):
+    simulator = simulator_of(paying(NO_CHANCE[mention]))
+    assert rewards_of(simulator, [0] * 3) == [(1, 2, 3)]
+    assert simulator.deterministic
+
+
+def test_a_fixed_key_of_jax_is_refused_and_its_arrays_are_not():
+    jax = pytest.importorskip("jax")
+    draw = jax.jit(lambda t: jax.random.uniform(jax.random.key(t)))
+
+    def importing(self, t):
+        from jax import random as keys
+
+        return keys.uniform(keys.key(t))
+
+    for pay in (lambda self, t: jax.random.uniform(jax.random.key(t)), lambda self, t: draw(t), importing):
+        with pytest.raises(mctsplan.SnapshotError, match="a seed that cannot be drawn anew"):
+            simulator_of(paying(pay))
+    halving = paying(lambda self, t: jax.numpy.split(jax.numpy.full(2, t), 2)[0][0])
+    assert rewards_of(simulator_of(halving), [0] * 3) == [(1, 2, 3)]
 
 
 class Levels(Nim):

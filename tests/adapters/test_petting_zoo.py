@@ -287,6 +287,11 @@ def test_a_models_environment(fast_lane, simulator):
     assert env.rewards == {"player_0": 1, "player_1": -1}
 
 
+def test_a_step_that_makes_a_generator_from_a_fixed_seed_is_refused():
+    with pytest.raises(SnapshotError, match="a seed that cannot be drawn anew"):
+        Planner(started(Bet(lambda env: random.Random(env.time).random())))
+
+
 def test_a_step_that_seeds_its_generator_is_refused():
     def toss(env):
         env.dice.seed(7)

@@ -383,8 +383,7 @@ def test_solve_replays_even_an_unchecked_models_answer():
 
 
 def test_solve_refuses_a_value_that_does_not_repeat(monkeypatch):
-    monkeypatch.setattr("mctsplan.model.model_simulator.is_checked", lambda model: False)
-    monkeypatch.setattr("mctsplan.adapters.models.guards.is_checked", lambda model: False)
+    monkeypatch.setattr("mctsplan.adapters.models.simulator.is_checked", lambda model: False)
     calls = itertools.count()
     with pytest.raises(ProblemError, match="played again it earns"):
         mctsplan.solve(paying(lambda self, action: next(calls)), budget=Budget(simulations=5), seed=0)

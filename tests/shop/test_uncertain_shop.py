@@ -112,17 +112,17 @@ def test_the_search_finds_the_exact_values(tiny):
 
 def test_a_state_tells_nothing_of_durations_that_have_not_shown_themselves():
     shop = UncertainShop(TINY, rehearse=False)
-    states_by_sight, futures_by_sight = defaultdict(list), defaultdict(set)
+    states_by_observation, futures_by_observation = defaultdict(list), defaultdict(set)
     for seed in range(200):
         states = []
         schedule = shop.play(lambda state: states.append(state) or legal(shop, state)[0], seed=seed)  # noqa: B023
         for step, state in enumerate(states):
             ended = tuple(entry for entry in schedule.operations if entry.end <= state.time + 1e-9)
             running = tuple(e for e in schedule.operations if e.start < state.time < e.end - 1e-9)
-            states_by_sight[step, ended].append(state)
-            futures_by_sight[step, ended].add(running)
-    assert max(map(len, futures_by_sight.values())) > 1
-    assert all(state == alike[0] for alike in states_by_sight.values() for state in alike)
+            states_by_observation[step, ended].append(state)
+            futures_by_observation[step, ended].add(running)
+    assert max(map(len, futures_by_observation.values())) > 1
+    assert all(state == alike[0] for alike in states_by_observation.values() for state in alike)
 
 
 def test_durations_have_the_stated_distribution():

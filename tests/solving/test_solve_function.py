@@ -10,7 +10,7 @@ import pytest
 from sequence_problems import Assignment, FastAssignment, FastInformed, Informed
 
 from mctsplan import Budget, Effort, ProblemError, SettingError, check_model, plot_convergence, solve
-from mctsplan.model.model_simulator import ModelSimulator
+from mctsplan.adapters.models.simulator import ModelSimulator
 from mctsplan_envs import ConnectFour, Sailing
 
 SMALL = Budget(steps=5_000)

@@ -15,8 +15,6 @@ from mctsplan.adapters.python_state.global_generators import is_only_thread
 from mctsplan.adapters.python_state.introspection import (
     SCALARS,
     Kind,
-    global_names,
-    instructions_of,
     is_library,
     kind_of,
     module_of,
@@ -25,7 +23,7 @@ from mctsplan.adapters.python_state.introspection import (
 )
 from mctsplan.adapters.python_state.random_streams import distinct
 from mctsplan.adapters.python_state.tables import is_large_table
-from mctsplan.model.bytecode import codes_in
+from mctsplan.model.bytecode import codes_in, global_names, imported_modules, instructions_of
 from mctsplan.model.generators import GLOBAL_GENERATORS, NUMBA
 
 MASK_NAMES = ("action_masks", "action_mask")
@@ -46,18 +44,6 @@ def mentions(code: CodeType) -> frozenset[str]:
             texts = constant if isinstance(constant, tuple) else (constant,)
             names.update(text for text in texts if isinstance(text, str) and text.isidentifier())
     return frozenset(names)
-
-
-@lru_cache(maxsize=4096)
-def _imports(code: CodeType, package: str) -> tuple[str, ...]:
-    """The modules that a piece of code in `package` imports as it runs."""
-    steps = instructions_of(code)
-    names = []
-    for level, step in zip(steps, steps[2:], strict=False):
-        if step.opname == "IMPORT_NAME":
-            parent = package.rsplit(".", level.argval - 1)[0] if level.argval else ""
-            names.append(f"{parent}.{step.argval}".strip("."))
-    return tuple(names)
 
 
 @lru_cache(maxsize=4096)
@@ -207,7 +193,7 @@ class Reach:
         for name in global_names(function.__code__):
             if name in function.__globals__:
                 self._use(Variable(function.__globals__, name))
-        for name in _imports(function.__code__, function.__globals__.get("__package__") or ""):
+        for name in imported_modules(function):
             if name in sys.modules:
                 self._meet(sys.modules[name])
         if function not in self._held:  # a function that the roots hold is copied with its closure

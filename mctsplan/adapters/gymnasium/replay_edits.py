@@ -12,10 +12,9 @@ from mctsplan.adapters.python_state.edits import (
     inventory_of,
     is_data,
     lies_within,
-    name_of,
     put,
 )
-from mctsplan.adapters.python_state.generator_paths import Path, follow_path
+from mctsplan.adapters.python_state.generator_paths import Path, follow_path, name_of
 from mctsplan.adapters.python_state.introspection import SCALARS
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan.adapters.models.guards import ModelSurveyor, simulator_for
 from mctsplan.adapters.models.misnamed import notify_of_misnamed
+from mctsplan.adapters.models.simulator import ModelSimulator
+from mctsplan.adapters.models.surveyor import ModelSurveyor
 from mctsplan.adapters.problem import DEFAULT_OPTIONS, Problem, SimulationOptions, hooks_on
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.adapter import Adapter
@@ -94,7 +95,7 @@ def model_adapter(interface: ModelInterface, source: Source, options: Simulation
     if is_compiled(model) and options.fast_lane and not options.hooks:
         adapter = (HiddenCompiledAdapter if hidden else CompiledAdapter)(interface, source, options.discount)
     else:
-        simulator = simulator_for(
+        simulator = ModelSimulator(
             source, interface.env_rng, is_alone=not (options.hooks or options.evaluator)
         )
         own = {

@@ -13,7 +13,6 @@ from mctsplan.adapters.gymnasium.masks.sources import mask_in
 from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
 from mctsplan.adapters.gymnasium.simulator.probing import random_steps
 from mctsplan.adapters.gymnasium.simulator.surveyor import EnvSurveyor
-from mctsplan.adapters.gymnasium.simulator.verification import reseeds
 from mctsplan.adapters.petting_zoo.inspection import aec_name, is_out, stake_of
 from mctsplan.adapters.petting_zoo.private_copy import AecCopy, AecStack
 from mctsplan.adapters.python_state.digests import hash_outline
@@ -30,14 +29,11 @@ _REWINDS_PER_CHECK = 16
 
 
 class AecSurveyor(EnvSurveyor):
-    """There is no `foresight=` to overrule a refusal here, so none rests on the names in the code."""
+    """Its refusals offer neither `belief=` nor `foresight=`, which are for Gymnasium's environments."""
 
     remedies = (
         "write the game as a model that is partially_observed, which needs neither belief= nor foresight=True"
     )
-
-    def _has_fixed_seed(self) -> bool:
-        return reseeds(self._simulator)
 
 
 class AecSimulator(EnvSimulator):

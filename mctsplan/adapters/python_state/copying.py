@@ -32,7 +32,6 @@ from mctsplan.adapters.python_state.introspection import (
     attributes,
     class_info,
     filled_cells,
-    global_names,
     held_globals,
     kind_of,
     module_of,
@@ -42,6 +41,7 @@ from mctsplan.adapters.python_state.introspection import (
     walk,
 )
 from mctsplan.adapters.python_state.pointers import addresses_in, is_handle
+from mctsplan.model.bytecode import global_names
 
 
 class UncopyableError(Exception):
@@ -203,7 +203,7 @@ class Copier:
         vars(copied).update(self.copy(vars(function)))
         return copied
 
-    def _binding(self, value: Any) -> Any:
+    def _bound(self, value: Any) -> Any:
         if type(value) in WEAK:
             target = self.copy(referent(value))
             weaken = weakref.ref if type(value) is weakref.ref else weakref.proxy
@@ -378,7 +378,7 @@ _COPIERS: dict[Kind, Callable[[Copier, Any], Any]] = {
     Kind.ARRAY: Copier._array,
     Kind.FROZEN: Copier._frozen,
     Kind.FUNCTION: Copier._function,
-    Kind.BINDING: Copier._binding,
+    Kind.BOUND: Copier._bound,
     Kind.OBJECT: Copier._object,
     Kind.OPAQUE: Copier._opaque,
 }

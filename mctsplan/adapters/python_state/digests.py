@@ -86,7 +86,7 @@ class Outline:
             return self.of_all(value)
         if kind is Kind.OPAQUE:
             return self._opaque(value)
-        if kind is Kind.BINDING:
+        if kind is Kind.BOUND:
             return getattr(value, "__name__", None), self.of_all(parts(value))
         if kind is not Kind.SPACE:
             self._seen[id(value)] = len(self._seen)

@@ -109,7 +109,3 @@ def put(layers: list[Any], path: Path, value: Any, *, in_place: bool) -> None:
         old.update(value)
     else:
         put_at(layers, path, value)
-
-
-def name_of(path: Path) -> str:
-    return "".join(f".{key}" if hop is getattr else f"[{key!r}]" for hop, key in path[1:]).removeprefix(".")

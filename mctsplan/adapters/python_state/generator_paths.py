@@ -26,7 +26,7 @@ from mctsplan.adapters.python_state.introspection import (
 Path = tuple[tuple[Callable[[Any, Any], Any], Any], ...]
 """A way into an object. Each hop is a function and its key, such as `(getattr, "rng")`."""
 
-_HOLDERS = (Kind.OBJECT, Kind.FROZEN, Kind.OPAQUE, Kind.BINDING, Kind.ARRAY, Kind.FUNCTION)
+_HOLDERS = (Kind.OBJECT, Kind.FROZEN, Kind.OPAQUE, Kind.BOUND, Kind.ARRAY, Kind.FUNCTION)
 _CACHE = type(cache(len))
 _MOST_CACHED = 50
 """A larger cache holds data, and would be slow to look through."""
@@ -83,7 +83,7 @@ def hops_from(holder: Any) -> list[tuple[Any, Any]]:
         return [((getattr, "cell_contents"), follow_path(holder, ((getattr, "cell_contents"),)))]
     if isinstance(holder, set | frozenset):
         return [((_member, index), part) for index, part in enumerate(holder) if type(part) not in SCALARS]
-    if kind_of(holder) is Kind.BINDING:
+    if kind_of(holder) is Kind.BOUND:
         held = () if type(holder) in WEAK else ("__self__", "func", "args", "keywords")
         return [((getattr, name), getattr(holder, name, None)) for name in held]
     if kind_of(holder) is Kind.ARRAY:
@@ -105,6 +105,16 @@ def _shows_only_referents(holder: Any) -> bool:
         return bool(holder.cache_info().currsize <= _MOST_CACHED)
     is_iterator = hasattr(holder, "__next__") and module_of(type(holder)) in ("builtins", "itertools")
     return is_iterator or type(holder) is MappingProxyType
+
+
+def name_of(path: Path) -> str:
+    """The expression for a path as a user would write it, without the root."""
+    parts = [
+        f"[{name!r}]" if hop is getitem else f".{name}"
+        for hop, name in path[1:]
+        if hop is getitem or isinstance(name, str)
+    ]
+    return "".join(parts).lstrip(".")
 
 
 def follow_path(layers: Any, path: Path) -> Any:

@@ -1,7 +1,6 @@
 """What objects are made of. Copies, snapshots and digests all take them apart the same way."""
 
 import datetime
-import dis
 import enum
 import logging
 import numbers
@@ -21,7 +20,7 @@ import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from mctsplan.model.bytecode import codes_in
+from mctsplan.model.bytecode import global_names
 from mctsplan.model.generators import GENERATORS
 from mctsplan.side_effects import MutedStream
 
@@ -66,7 +65,7 @@ class Kind(enum.Enum):
     ARRAY = "a NumPy array"
     FROZEN = "a tuple or a frozenset"
     FUNCTION = "a function, with what it closes over"
-    BINDING = "a bound method, a partial or a weak reference"
+    BOUND = "a bound method, a partial or a weak reference"
     OBJECT = "a container, or an instance of a Python class"
     OPAQUE = "keeps its state where Python cannot reach it"
 
@@ -125,7 +124,7 @@ def _kind(cls: type, base: type) -> Kind:
     if cls is types.FunctionType:
         return Kind.FUNCTION
     if cls in (types.MethodType, types.BuiltinMethodType, types.MethodWrapperType, partial, *WEAK):
-        return Kind.BINDING
+        return Kind.BOUND
     if cls.__name__ == "cython_function_or_method":
         return Kind.ATOM
     # A copy's finaliser would free the original's resources. Data frames and tensors copy themselves.
@@ -161,18 +160,6 @@ def attributes(value: Any) -> dict[str, Any]:
         with suppress(AttributeError):
             own[slot.__name__] = slot.__get__(value)
     return own
-
-
-def instructions_of(code: types.CodeType) -> list[dis.Instruction]:
-    """Those of the code and of the functions defined inside it."""
-    steps = (step for inner in codes_in(code) for step in dis.get_instructions(inner))
-    return [step for step in steps if step.opname != "EXTENDED_ARG"]
-
-
-@lru_cache(maxsize=4096)
-def global_names(code: types.CodeType) -> tuple[str, ...]:
-    """The global variables that a piece of code reads or writes."""
-    return tuple({step.argval: None for step in instructions_of(code) if step.opname.endswith("_GLOBAL")})
 
 
 def held_globals(function: Any) -> dict[str, Any]:
@@ -218,7 +205,7 @@ def parts(value: Any) -> Iterable[Any]:
         return [value.func, *value.args, *value.keywords.values()]
     if isinstance(value, types.MethodType) and not hasattr(type(value.__self__), value.__name__):
         return [value.__self__, value.__func__]
-    return [value.__self__] if kind is Kind.BINDING else ()
+    return [value.__self__] if kind is Kind.BOUND else ()
 
 
 def referent(weak: Any) -> Any:

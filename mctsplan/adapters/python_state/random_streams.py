@@ -39,6 +39,11 @@ class RandomStreams:
         """Whether searches borrow the global generators even while other threads exist."""
         self.drawn = False
         """Whether any simulation has drawn a number."""
+        self.has_new_generator = False
+        """Whether any simulated step has made a generator, which these streams do not control."""
+
+    def note_new_generator(self) -> None:
+        self.has_new_generator = True
 
     def substitute(self, real: Any) -> Any:
         """The generator that a private copy holds in place of `real`, which is `None` if not yet made."""
@@ -131,12 +136,12 @@ class RandomStreams:
 
     @contextmanager
     def draws_undone(self) -> Iterator[None]:
-        """Draws in this context do not set `drawn`, and the streams are put back afterwards."""
+        """Draws in this context do not count as chance, and the streams are put back afterwards."""
         self.look_for_draws()
-        mark, drawn = self.mark(), self.drawn
+        mark, noticed = self.mark(), (self.drawn, self.has_new_generator)
         try:
             yield
         finally:
             self.return_to(mark)
-            self.drawn = drawn
+            self.drawn, self.has_new_generator = noticed
             self._watch()

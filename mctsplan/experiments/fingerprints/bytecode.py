@@ -1,11 +1,12 @@
 """Reading from a function's bytecode which variables it uses and which modules it imports."""
 
 import dis
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import takewhile
 from types import CodeType
 from typing import Any, NamedTuple
+
+from mctsplan.model.bytecode import codes_in
 
 _GLOBAL_LOADS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
 _CELL_LOADS = ("LOAD_DEREF", "LOAD_CLASSDEREF", "LOAD_FROM_DICT_OR_DEREF")
@@ -38,7 +39,7 @@ def code_contents(code: CodeType) -> tuple[Any, ...]:
 def references(code: CodeType) -> tuple[list[Use], list[Import]]:
     uses: list[Use] = []
     imports: list[Import] = []
-    for inner in _nested(code):
+    for inner in codes_in(code):
         steps = [step for step in dis.get_instructions(inner) if step.opname != "EXTENDED_ARG"]
         for place, step in enumerate(steps):
             is_global = step.opname in _GLOBAL_LOADS
@@ -49,10 +50,3 @@ def references(code: CodeType) -> tuple[list[Use], list[Import]]:
             elif step.opname == "IMPORT_NAME":
                 imports.append(Import(step.argval, steps[place - 2].argval, steps[place - 1].argval or ()))
     return list(dict.fromkeys(uses)), imports
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _nested(constant)

@@ -10,7 +10,7 @@ from typing import Any
 
 from numba.extending import is_jitted
 
-from mctsplan.model.bytecode import attribute_names, dotted_names, imported_names, member_names, references
+from mctsplan.model.bytecode import attribute_names, dotted_names, imported_modules, member_names, references
 from mctsplan.model.definition import methods_of
 from mctsplan.model.generators import GENERATORS, GLOBAL_GENERATORS, NUMBA
 from mctsplan.model.guards.contents import CODE, is_installed, objects_in, own_attributes
@@ -53,9 +53,10 @@ def values_named_by(function: Any) -> list[Any]:
     return values
 
 
-def _imported_by(code: types.CodeType) -> list[Any]:
+def imported_by(function: Any) -> list[Any]:
     """What a function may take from the loaded modules that it imports itself, and from their classes."""
-    owners = [sys.modules[name] for name in imported_names(code) if name in sys.modules]
+    code = function.__code__
+    owners = [sys.modules[name] for name in imported_modules(function) if name in sys.modules]
     members = [vars(owner).get(name) for owner in owners for name in member_names(code)]
     classes = [member for member in members if isinstance(member, type)]
     return members + [vars(cls).get(name) for cls in classes for name in member_names(code)]
@@ -122,8 +123,8 @@ class _Tracer:
     def _function(self, function: Any, is_in_jit: bool) -> None:
         if _is_users(function.__module__, self._model):
             self.named.functions.append(function)
-            self.named.is_known &= not imported_names(function.__code__)
-            for value in (*values_named_by(function), *_imported_by(function.__code__)):
+            self.named.is_known &= not imported_modules(function)
+            for value in (*values_named_by(function), *imported_by(function)):
                 self._value(value, is_in_jit)
             for name in attribute_names(function.__code__):
                 self._attribute(name)

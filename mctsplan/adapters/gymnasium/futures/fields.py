@@ -9,7 +9,7 @@ import numpy as np
 from mctsplan.adapters.code_analysis.reach import Variable
 from mctsplan.adapters.gymnasium.futures.cells import cells_of, codes_of, is_scalar, is_text, with_cells
 from mctsplan.adapters.python_state.digests import digest
-from mctsplan.adapters.python_state.generator_paths import Path, follow_path, hops_from
+from mctsplan.adapters.python_state.generator_paths import Path, follow_path, hops_from, name_of
 from mctsplan.adapters.python_state.introspection import Kind, kind_of
 
 
@@ -108,16 +108,6 @@ def put(roots: list[Any], path: Path, value: Any) -> None:
         object.__setattr__(holder, name, value)
     else:
         raise TypeError(f"{name_of(path)} cannot be replaced")
-
-
-def name_of(path: Path) -> str:
-    """The expression for a field as a user would write it, without the root."""
-    parts = [
-        f"[{name!r}]" if hop is getitem else f".{name}"
-        for hop, name in path[1:]
-        if hop is getitem or isinstance(name, str)
-    ]
-    return "".join(parts).lstrip(".")
 
 
 def equal(one: Any, other: Any) -> bool:

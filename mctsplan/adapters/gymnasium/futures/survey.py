@@ -21,14 +21,14 @@ from mctsplan.adapters.gymnasium.futures.detect.seeds import is_seed, next_draws
 from mctsplan.adapters.gymnasium.futures.detect.series import SeriesFinder, series_of
 from mctsplan.adapters.gymnasium.futures.detect.times import timers_of, timing_of
 from mctsplan.adapters.gymnasium.futures.episodes import EpisodeRunner, Experiments
-from mctsplan.adapters.gymnasium.futures.fields import Fields, equal, name_of, read
+from mctsplan.adapters.gymnasium.futures.fields import Fields, equal, read
 from mctsplan.adapters.gymnasium.futures.redraw.base import CannotRedrawError, Future, UnseenDraw
 from mctsplan.adapters.gymnasium.futures.redraw.futures import Futures
 from mctsplan.adapters.gymnasium.futures.redraw.series import RevealOrder
 from mctsplan.adapters.gymnasium.futures.redraw.times import Events
 from mctsplan.adapters.gymnasium.futures.statistics import matrix_of
 from mctsplan.adapters.python_state.digests import digest
-from mctsplan.adapters.python_state.generator_paths import Path, follow_path
+from mctsplan.adapters.python_state.generator_paths import Path, follow_path, name_of
 from mctsplan.side_effects import simulated
 
 _DONORS, _MOST_DONORS, _FEWEST_DONORS = 256, 1_024, 48

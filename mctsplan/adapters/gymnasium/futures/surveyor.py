@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 
 from mctsplan.adapters.gymnasium.futures.detect.constant_series import read_in_order
 from mctsplan.adapters.gymnasium.futures.episodes import EpisodeRunner, ResetError
-from mctsplan.adapters.gymnasium.futures.fields import name_of, read
+from mctsplan.adapters.gymnasium.futures.fields import read
 from mctsplan.adapters.gymnasium.futures.redraw.base import CannotRedrawError
 from mctsplan.adapters.gymnasium.futures.survey import Survey, fingerprint, survey
 from mctsplan.adapters.python_state.digests import digest
+from mctsplan.adapters.python_state.generator_paths import name_of
 from mctsplan.errors import SnapshotError
 from mctsplan.model.adapter import RestartSearch
 from mctsplan.notices import notify
@@ -75,6 +76,9 @@ class Surveyor(ABC):
 
     def _survey(self) -> Survey:
         return self._run(survey)
+
+    def audit(self) -> None:  # noqa: B027
+        """Raise if the simulations since the survey have met a future that it missed."""
 
     def refusal(self, finding: str) -> SnapshotError:
         return SnapshotError(

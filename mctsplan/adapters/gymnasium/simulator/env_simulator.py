@@ -30,6 +30,7 @@ from mctsplan.adapters.gymnasium.wrapper_stack import WrapperStack
 from mctsplan.adapters.problem import retrying
 from mctsplan.adapters.python_state.digests import hash_outline
 from mctsplan.adapters.python_state.introspection import walk
+from mctsplan.adapters.python_state.new_generators import noticing_new_generators
 from mctsplan.adapters.python_state.random_streams import RandomStreams
 from mctsplan.errors import ProblemError
 from mctsplan.model.adapter import RestartSearch
@@ -153,7 +154,7 @@ class EnvSimulator(Simulator):
             if self._depth > 1:
                 yield
             else:
-                with self._guard(), self.shared.kept(), self.snapshots.isolated():
+                with self._guard(), self.shared.kept(), self.snapshots.isolated(), self._watch_steps():
                     self._step = self.snapshots.step
                     if self.futures:  # not even a step without a rewind may meet the real future
                         self.futures.redraw(
@@ -166,10 +167,18 @@ class EnvSimulator(Simulator):
             self._step = self.snapshots.step
             self._note_randomness()
 
+    def _watch_steps(self) -> AbstractContextManager[None]:
+        if self.stack.library_only:
+            return nullcontext()
+        codes = self.step.__code__, self.current_mask.__code__
+        return noticing_new_generators(codes, self.streams.note_new_generator)
+
     def _audit(self) -> None:
         """Restart the search if it has changed something that keys and snapshots took for a constant."""
         if not self._is_duplicate:  # its resets may make generators
             self.shared.require_no_new_generator()
+        if self.surveyor:
+            self.surveyor.audit()
         if self.snapshots.audit_tables() | self.shared.has_grown:
             self._root = None
             raise RestartSearch

@@ -17,7 +17,7 @@ from mctsplan.adapters.gymnasium.futures.surveyor import Surveyor, T
 from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
 from mctsplan.adapters.gymnasium.simulator.episode_runner import EnvEpisodeRunner
 from mctsplan.adapters.gymnasium.simulator.forking import ask_a_fork
-from mctsplan.adapters.gymnasium.simulator.verification import makes_generators, reseeds
+from mctsplan.adapters.gymnasium.simulator.verification import reseeds, uses_jax_random
 from mctsplan.adapters.gymnasium.snapshots.clone_restore import CloneRestore
 from mctsplan.adapters.problem import retrying
 from mctsplan.adapters.python_state.digests import INCIDENTAL, table_digest
@@ -28,6 +28,7 @@ _DRAWS = {"rvs", "integers", "permuted", "multivariate_hypergeometric", *random.
 _DRAWS -= {"seed"}
 """The functions and methods that draw random numbers."""
 _SURVEY_SECONDS = 3.0
+_FIXED_SEED = "makes its random numbers from a seed that cannot be drawn anew"
 
 
 class EnvSurveyor(Surveyor):
@@ -35,7 +36,7 @@ class EnvSurveyor(Surveyor):
 
     def __init__(self, simulator: EnvSimulator) -> None:
         super().__init__(simulator.name, is_fair=not simulator.streams.foresight)
-        self._simulator = simulator
+        self._simulator, self._audits_seeds = simulator, False
         self._variables = Reach(map(type, simulator.stack.layers), start=("reset",)).outside
 
     def _roots(self) -> list[Any]:
@@ -70,17 +71,28 @@ class EnvSurveyor(Surveyor):
             yield runner
 
     def _survey(self) -> Survey:
+        self._audits_seeds = False  # until it is known whether a reset draws the seed
         found = super()._survey() if self._may_draw() else Survey()
-        if self.is_fair and not found.has_seed and self._has_fixed_seed():
-            raise self.refusal("makes its random numbers from a seed that cannot be drawn anew")
+        self._audits_seeds = self.is_fair and not found.has_seed
+        self.audit()
+        simulator = self._simulator
+        if self._audits_seeds and not simulator.is_unseedable:
+            is_keyed = simulator.deterministic and uses_jax_random(simulator.stack.reach)
+            if is_keyed or reseeds(simulator):
+                raise self.refusal(_FIXED_SEED)
         if self.is_fair and found.futures:
             self._take_for_state(found)
         return found
 
-    def _has_fixed_seed(self) -> bool:
-        """Whether steps make random numbers from a seed that a search could not vary."""
+    def audit(self) -> None:
+        """Refuse steps that make a generator, and yet draw from none that a search varies.
+
+        Its seed is then the same as in the real step. A rare step may first do this during a search.
+        """
         simulator = self._simulator
-        return not simulator.is_unseedable and (makes_generators(simulator) or reseeds(simulator))
+        is_suspect = self._audits_seeds and simulator.streams.has_new_generator
+        if is_suspect and not (simulator.is_unseedable or simulator.snapshots.is_random()):
+            raise self.refusal(_FIXED_SEED)
 
     def _may_draw(self) -> bool:
         """A profile covers a library's own draws, so then only the user's code is in question."""

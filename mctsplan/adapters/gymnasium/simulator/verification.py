@@ -2,8 +2,10 @@
 
 import random
 import time
+from inspect import ismodule
 from typing import Any
 
+from mctsplan.adapters.code_analysis.reach import Reach
 from mctsplan.adapters.gymnasium.inspection import old_gym
 from mctsplan.adapters.gymnasium.masks.sources import mask_in
 from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
@@ -17,10 +19,11 @@ from mctsplan.adapters.gymnasium.snapshots.clone_restore import CloneRestore
 from mctsplan.adapters.python_state.digests import Outline, digest, hash_outline
 from mctsplan.errors import ProblemError, SnapshotError
 from mctsplan.model.generators import position
+from mctsplan.model.guards.reach import imported_by, values_named_by
 from mctsplan.notices import notify
 
-_SEEDED = frozenset({"default_rng", "RandomState", "Random"})
-_ENTROPY = _SEEDED | {"SystemRandom", "urandom", "secrets", "uuid4"}
+_ENTROPY = frozenset({"default_rng", "RandomState", "Random", "SystemRandom", "urandom", "secrets", "uuid4"})
+_JAX_RANDOM = ("jax.random.", "jax._src.random.")
 _PARTS = ("observation", "reward", "terminated flag", "truncated flag")
 _LONGEST_PLAY = 24
 _ROUNDS = 6
@@ -138,13 +141,16 @@ def _replay(simulator: EnvSimulator, play: Play) -> str | None:
     return None
 
 
-def makes_generators(simulator: EnvSimulator) -> bool:
-    """Whether steps seem to make random numbers, and yet draw from no generator that we know."""
-    reach = simulator.stack.reach
-    splits_keys = reach.uses("jax") and not reach.names.isdisjoint({"random", "split", "fold_in"})
-    borrowed = reach.names - {function.__name__ for function in reach.functions}  # a game may spawn monsters
-    spawns = "spawn" in borrowed and not borrowed.isdisjoint({"np_random", "rng"})
-    return simulator.deterministic and (splits_keys or not reach.names.isdisjoint(_SEEDED) or spawns)
+def uses_jax_random(reach: Reach) -> bool:
+    """Whether the code refers to `jax.random` or to its functions, under whatever name.
+
+    Running would not tell: JAX has no generators to watch, and a jitted function calls no Python.
+    """
+    if not reach.uses("jax"):
+        return False
+    values = [value for one in reach.functions for value in (*values_named_by(one), *imported_by(one))]
+    modules = (value.__name__ if ismodule(value) else getattr(value, "__module__", "") for value in values)
+    return any(f"{module}.".startswith(_JAX_RANDOM) for module in (*reach.modules, *modules))
 
 
 def reseeds(simulator: EnvSimulator) -> bool:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mctsplan.adapters.gymnasium.futures.fields import name_of, write
+from mctsplan.adapters.gymnasium.futures.fields import write
 from mctsplan.adapters.gymnasium.futures.redraw.conditioning import Line
 from mctsplan.adapters.gymnasium.futures.statistics import Matrix
-from mctsplan.adapters.python_state.generator_paths import Path
+from mctsplan.adapters.python_state.generator_paths import Path, name_of
 
 
 class CannotRedrawError(Exception):

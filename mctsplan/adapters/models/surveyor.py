@@ -1,79 +1,30 @@
-"""Guards that keep a model's simulations from leaving a trace, and from knowing future draws."""
+"""Running the survey of a model: what its state holds of future draws, and what it hides."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from mctsplan.adapters.code_analysis.reach import Reach
-from mctsplan.adapters.global_state import GlobalState, resets_undone
+from mctsplan.adapters.global_state import resets_undone
 from mctsplan.adapters.gymnasium.futures.episodes import EpisodeRunner
 from mctsplan.adapters.gymnasium.futures.fields import Fields, fields_of
 from mctsplan.adapters.gymnasium.futures.redraw.base import CannotRedrawError
 from mctsplan.adapters.gymnasium.futures.survey import Survey
 from mctsplan.adapters.gymnasium.futures.surveyor import Surveyor
-from mctsplan.adapters.python_state.digests import digest, hash_outline
+from mctsplan.adapters.models.simulator import STEP_METHODS
+from mctsplan.adapters.python_state.digests import digest
 from mctsplan.adapters.python_state.random_streams import RandomStreams
 from mctsplan.errors import SnapshotError
-from mctsplan.model.adapter import RestartSearch
-from mctsplan.model.definition import copy_state, is_checked
+from mctsplan.model.definition import copy_state
 from mctsplan.model.generators import reseed
 from mctsplan.model.guards.contents import generators_in
-from mctsplan.model.model_simulator import ModelSimulator
 from mctsplan.model.rules import Rules
-from mctsplan.model.simulator import UNKNOWN, Source
 from mctsplan.native.random import Random
 from mctsplan.side_effects import no_side_effects, simulated
 
-_RULES = ("step", "legal_actions", "player", "key")
 _STARTS, _LONGEST_EPISODE = 12, 64
-
-
-class GuardedModelSimulator(ModelSimulator):
-    """Also rewinds the global variables that the model's steps change."""
-
-    def __init__(self, source: Source, rng: Random, is_alone: bool) -> None:
-        model, reach = source.model, Reach([source.model], start=_RULES)
-        # The model's own attributes, and those of its class, have a guard of their own.
-        on_class = [variable for variable in reach.outside if variable.owner in type(model).__mro__]
-        self._shared = GlobalState(reach, [model], source.name, leaving=on_class)
-        super().__init__(source, rng, is_alone)
-
-    def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
-        self._shared_root = self._shared.save()
-        super().sync(observation, info)
-
-    @contextmanager
-    def isolated(self) -> Iterator[None]:
-        with no_side_effects(self.name), self._shared.kept(), super().isolated():
-            yield
-        self._shared.require_no_new_generator()
-        if self._shared.changed and self.hidden:
-            raise self._shared.refusal("the states of a belief cannot each have their own")
-        if self._shared.has_grown:
-            raise RestartSearch
-
-    def rewind(self) -> None:
-        super().load(self._root)
-        self._shared.load(self._shared_root)
-
-    def key(self) -> int:
-        outline = self._shared.outline()
-        return hash_outline([super().key(), outline]) if outline else super().key()
-
-    def save(self) -> Any:
-        return super().save() if self.hidden else (super().save(), self._shared.save())
-
-    def load(self, snapshot: Any) -> None:
-        state, shared = (snapshot, None) if self.hidden else snapshot
-        super().load(state)
-        self._shared.load(shared)
-
-
-def simulator_for(source: Source, rng: Random, is_alone: bool) -> ModelSimulator:
-    return (GuardedModelSimulator if is_checked(source.model) else ModelSimulator)(source, rng, is_alone)
 
 
 class ModelEpisodeRunner(EpisodeRunner):
@@ -143,7 +94,7 @@ class ModelSurveyor(Surveyor):
     @simulated
     def _survey(self) -> Survey:
         model = self._model
-        name, reach = type(model).__name__, Reach([model], start=(*_RULES, "initial_state", "observe"))
+        name, reach = type(model).__name__, Reach([model], start=(*STEP_METHODS, "initial_state", "observe"))
         with (
             no_side_effects(name),
             resets_undone(reach, [model], name, RandomStreams(np.random.SeedSequence(0), False)),

@@ -2,7 +2,8 @@
 
 import copy
 import pickle
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from time import perf_counter
 from typing import Any
 
@@ -11,6 +12,10 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from mctsplan.adapters.code_analysis.reach import Reach
+from mctsplan.adapters.global_state import GlobalState
+from mctsplan.adapters.python_state.digests import hash_outline
+from mctsplan.model.adapter import RestartSearch
 from mctsplan.model.definition import (
     State,
     copy_state,
@@ -29,16 +34,22 @@ from mctsplan.model.rules import Rules
 from mctsplan.model.simulator import UNKNOWN, Simulator, Source
 from mctsplan.native.random import Random
 from mctsplan.notices import notify
-from mctsplan.side_effects import simulated
+from mctsplan.side_effects import no_side_effects, simulated
+
+STEP_METHODS = ("step", "legal_actions", "player", "key")
 
 
 class ModelSimulator(Simulator):
-    """Simulates a model in Python, under the guards. Hooks are given its state as their observation."""
+    """Simulates a model in Python. Hooks are given its state as their observation.
+
+    Unless the model is unchecked, it runs under the guards, and the globals that it changes are rewound.
+    """
 
     method = "Python model"
 
     def __init__(self, source: Source, env_rng: Random, is_alone: bool = False) -> None:
         """`is_alone` says that there is no hook or evaluator, so only the model's code runs in a search."""
+        source.read()  # drawing the first state may set up variables that the guards must see
         self._source, self._rules = source, Rules(source.model)
         self.name, self.actions, self.players = source.name, self._rules.actions, self._rules.players
         self.hidden = is_hidden(source.model)
@@ -49,6 +60,7 @@ class ModelSimulator(Simulator):
         self._env_rng = env_rng
         self._guard, self._repeater = Guard(source.model, is_alone), Repeater(self._rules)
         self._checked, self._epoch = is_checked(source.model), source.epoch
+        self._shared = _globals_of(source) if self._checked else None
         self._holds_generators, self._is_unrepeatable, self._steps = False, False, 0
         self._next_query_check = 0
         """The step at which queries are next checked. It doubles, so the checks soon cost little."""
@@ -57,7 +69,7 @@ class ModelSimulator(Simulator):
         self.snapshot_bytes = 4 * len(_pickled(self._root))
 
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
-        live = self._source.read()
+        live, self._shared_root = self._source.read(), self._shared and self._shared.save()
         self._root, self.steps_left = copy_state(live), self._source.steps_left
         held = list(objects_in(live))
         self._real_generators = [one for one in held if isinstance(one, GENERATORS)]
@@ -72,11 +84,21 @@ class ModelSimulator(Simulator):
         self._repeats_steps = self._checked and not self._guard.sees_all_chance(held)
         self.rewind()
 
-    def isolated(self) -> AbstractContextManager[None]:
-        return self._guard.watching(self._real_generators) if self._checked else nullcontext()
+    @contextmanager
+    def isolated(self) -> Iterator[None]:
+        if (shared := self._shared) is None:
+            yield
+            return
+        with no_side_effects(self.name), shared.kept(), self._guard.watching(self._real_generators):
+            yield
+        shared.require_no_new_generator()
+        if shared.changed and self.hidden:
+            raise shared.refusal("the states of a belief cannot each have their own")
+        if shared.has_grown:
+            raise RestartSearch
 
     def rewind(self) -> None:
-        self.load(self._root)
+        self._restore(self._root, self._shared_root)
 
     @simulated
     def step(self, action: Any) -> tuple[Any, bool, bool]:
@@ -114,6 +136,10 @@ class ModelSimulator(Simulator):
         return observation_of(self._source.model, self.observation, player)
 
     def key(self) -> int:
+        outline = self._shared and self._shared.outline()
+        return hash_outline([self._state_key(), outline]) if outline else self._state_key()
+
+    def _state_key(self) -> int:
         if hasattr(self._source.model, "key"):
             return _digest(self._rules.key(self.observation))
         if self._holds_generators:  # they are left out of the key, since each step reseeds them
@@ -127,15 +153,29 @@ class ModelSimulator(Simulator):
         self._env_rng._state = position
 
     def save(self) -> Any:
-        return copy_state(self.observation)
+        """A hidden state is saved alone, since it becomes a belief's particle."""
+        state = copy_state(self.observation)
+        return state if self.hidden else (state, self._shared and self._shared.save())
 
     def load(self, snapshot: Any) -> None:
-        self.observation = copy_state(snapshot)
+        self._restore(*((snapshot, None) if self.hidden else snapshot))
+
+    def _restore(self, state: Any, shared: Any) -> None:
+        self.observation = copy_state(state)
+        if self._shared:
+            self._shared.load(shared)
         if self._holds_generators:
             # A copy may share a real generator. Leave that alone: the guard reports a draw from it.
             real = set(map(id, self._real_generators))
             self._generators = [one for one in generators_in(self.observation) if id(one) not in real]
             self._reseed_generators()
+
+
+def _globals_of(source: Source) -> GlobalState:
+    model, reach = source.model, Reach([source.model], start=STEP_METHODS)
+    # The model's own attributes, and those of its class, have a guard of their own.
+    on_class = [variable for variable in reach.outside if variable.owner in type(model).__mro__]
+    return GlobalState(reach, [model], source.name, leaving=on_class)
 
 
 def _pickled(value: Any) -> bytes:
