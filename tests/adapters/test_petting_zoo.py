@@ -289,7 +289,9 @@ def test_a_models_environment(fast_lane, simulator):
 
 def test_a_step_that_makes_a_generator_from_a_fixed_seed_is_refused():
     with pytest.raises(SnapshotError, match="a seed that cannot be drawn anew"):
-        Planner(started(Bet(lambda env: random.Random(env.time).random())))
+        Planner(started(Bet(lambda env: random.Random(env.time).random())), seed=0).plan(
+            Budget(simulations=50)
+        )
 
 
 def test_a_step_that_seeds_its_generator_is_refused():
