@@ -23,7 +23,7 @@ def _simulated_time(monkeypatch):
 @pytest.fixture(autouse=True)
 def _watched_models(monkeypatch):
     """These models report to the tests through global variables, which the planner would put back."""
-    monkeypatch.setattr("mctsplan.adapters.models.simulator.is_checked", lambda model: False)
+    monkeypatch.setattr("mctsplan.adapters.models.simulator.STEP_METHODS", ())
 
 
 class Coin:
