@@ -49,6 +49,7 @@ nav:
       - comparing.md
       - baselines.md
       - agents.md
+      - rules.md
       - guidance.md
       - alphazero.md
       - parallel.md

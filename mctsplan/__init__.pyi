@@ -3,11 +3,11 @@
 from .adapters.petting_zoo.factory import pettingzoo_env as pettingzoo_env
 from .adapters.replay import Replayable as Replayable
 from .adapters.sb3 import from_sb3 as from_sb3
-from .algorithms.enhancements import Minimax as Minimax
-from .algorithms.enhancements import Priors as Priors
-from .algorithms.enhancements import Rave as Rave
-from .algorithms.options import Algorithm as Algorithm
+from .algorithms.algorithm import Algorithm as Algorithm
 from .algorithms.options import Macros as Macros
+from .algorithms.options import Minimax as Minimax
+from .algorithms.options import Priors as Priors
+from .algorithms.options import Rave as Rave
 from .algorithms.options import Rollout as Rollout
 from .algorithms.options import Widening as Widening
 from .algorithms.presets import alpha_beta as alpha_beta
@@ -53,6 +53,10 @@ from .plots import plot_root_values as plot_root_values
 from .plots import plot_tree as plot_tree
 from .result import SearchResult as SearchResult
 from .result import SolveResult as SolveResult
+from .search.rules.interface import Backup as Backup
+from .search.rules.interface import Edge as Edge
+from .search.rules.interface import Node as Node
+from .search.rules.interface import Selection as Selection
 from .solver import solve as solve
 from .together import plan_together as plan_together
 

@@ -8,12 +8,10 @@ from typing import Any, cast
 from mctsplan.adapters.kinds import problem_of
 from mctsplan.adapters.problem import SimulationOptions, encoder_for, retrying
 from mctsplan.adapters.sb3.predictor import Predictor
-from mctsplan.algorithms.decider import Decider, Outcome
-from mctsplan.algorithms.for_guided import refuse_unguided, rival_of_values
-from mctsplan.algorithms.for_hidden import refuse_unfit_for_hidden
-from mctsplan.algorithms.for_parallel import MODES, crew_for, refuse_serial
-from mctsplan.algorithms.options import Algorithm
-from mctsplan.algorithms.presets import puct
+from mctsplan.algorithms.algorithm import Algorithm
+from mctsplan.algorithms.configure import require_full_state
+from mctsplan.algorithms.decider import Decider, Outcome, refuse_unguided, rival_of_values
+from mctsplan.algorithms.parallel import MODES, pool_for, refuse_serial
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.algorithms.timekeeper import Timekeeper
 from mctsplan.beliefs.belief import lock_of
@@ -28,10 +26,9 @@ from mctsplan.model.probe import MeasuredTraits
 from mctsplan.model.simulator import UNKNOWN, Unobserved
 from mctsplan.native.random import seed_sequence, seeded
 from mctsplan.result import SearchResult
-from mctsplan.search.data import Search
-from mctsplan.search.engine import Engine
-from mctsplan.search.guided.equipment import Advisor
-from mctsplan.search.units import load_core
+from mctsplan.search.data.search import Search
+from mctsplan.search.engine import Engine, load_core
+from mctsplan.search.leaves.guided import EvaluatorSource
 from mctsplan.threads import PlannerLocks, exclusive
 from mctsplan.validation import given_functions, require_choice, require_count
 
@@ -210,7 +207,7 @@ class Planner:
         if decider := self._decider:
             with suppress(RestartSearch):  # the problem has changed, and needs another adapter
                 if not self._problem.sync(decider.adapter, observation, info):
-                    decider.crew.forget()
+                    decider.pool.forget()
                 return decider, started
         return self._set_up(observation, info), perf_counter()
 
@@ -220,7 +217,7 @@ class Planner:
         self._problem.require_root_actions(decider.adapter)
         keeper = self._timekeeper if isinstance(budget, GameClock) else None
         limits = keeper or (budget if isinstance(budget, Budget) else decider.default_budget)
-        with self._predictor.masking(decider.adapter, decider.crew.forget):
+        with self._predictor.masking(decider.adapter, decider.pool.forget):
             outcome = retrying(
                 lambda: decider.decide(limits, self._take_played(), started),
                 lambda: decider.adapter.sync(observation, info),
@@ -261,13 +258,16 @@ class Planner:
         adapter = problem.make_adapter(search.model, self._seeds.spawn(1)[0], observation, info)
         search.model.rng, search.model.env_rng = map(seeded, self._seeds.spawn(2))
         problem.sync(adapter, observation, info)
-        crew = crew_for(search, adapter, self._workers, self._parallel, self._memory)
+        pool = pool_for(search, adapter, self._algorithm, self._workers, self._parallel, self._memory)
+        evaluator = None
         if options.evaluator:
-            refuse_unfit_for_hidden(puct(), adapter.traits, "An evaluator")
+            require_full_state(adapter.traits, "An evaluator")
             rival = rival_of_values(self._algorithm, list(options.hooks))
-            crew.engine.advisor = Advisor(options.evaluator, encoder_for(problem, adapter), rival)
+            evaluator = EvaluatorSource(options.evaluator, encoder_for(problem, adapter), rival)
         decider = retrying(
-            lambda: Decider(crew, self._algorithm, problem.belief is not None, self._known_traits()),
+            lambda: Decider(
+                pool, self._algorithm, problem.belief is not None, evaluator, self._known_traits()
+            ),
             lambda: problem.sync(adapter, observation, info),
         )
         decider.load(self._timekeeper)

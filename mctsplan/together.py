@@ -7,13 +7,14 @@ from typing import Any
 
 from mctsplan.adapters.problem import retrying
 from mctsplan.algorithms.decider import Decider, Outcome
+from mctsplan.algorithms.parts.children import NoSearch
 from mctsplan.budget import Budget, checked_budget
 from mctsplan.errors import SettingError
 from mctsplan.interrupts import TimelyCtrlC
 from mctsplan.model.simulator import UNKNOWN
 from mctsplan.planner import Planner
 from mctsplan.result import SearchResult
-from mctsplan.search.guided.grove import grow, search_together
+from mctsplan.search.parallel.together import grow, search_together
 from mctsplan.search.report import report
 
 
@@ -94,7 +95,7 @@ def _checked(planners: Any) -> list[Planner]:
         if (
             evaluator is None
             or evaluator != listed[0]._problem.options.evaluator
-            or planner._algorithm.name == "random"
+            or planner._algorithm.part(NoSearch)
         ):
             raise SettingError(
                 f"Planner {place} does not search with the same evaluator as the others, so they cannot "

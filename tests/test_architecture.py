@@ -25,8 +25,6 @@ FLOORS = [
     {"cli", "__main__"},
 ]
 TOOLKIT, DOMAINS = (Path(package.__file__).parent for package in (mctsplan, mctsplan_envs))
-FOLDERS_WITH_CIRCLES = ("mctsplan.algorithms.",)
-"""Each is to be cleared of them, and none to be added."""
 
 
 def module_name(path, package):
@@ -82,8 +80,7 @@ def test_the_toolkit_imports_only_downwards():
 
 
 def test_no_modules_import_each_other_in_a_circle():
-    circles = circles_in(import_graph(TOOLKIT) | import_graph(DOMAINS))
-    assert [one for one in circles if not all(name.startswith(FOLDERS_WITH_CIRCLES) for name in one)] == []
+    assert circles_in(import_graph(TOOLKIT) | import_graph(DOMAINS)) == []
 
 
 @pytest.mark.parametrize(

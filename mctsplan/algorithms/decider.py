@@ -3,29 +3,37 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from mctsplan.algorithms.auto import Chooser, choose_for_solving, is_made_for_solving
-from mctsplan.algorithms.auto_games import is_game
-from mctsplan.algorithms.auto_guided import DEFAULT_BUDGET, choose_for_evaluator
-from mctsplan.algorithms.for_parallel import shareable
-from mctsplan.algorithms.options import Algorithm
-from mctsplan.algorithms.settings import natural_horizon, refuse_mismatch, settings_for
+from mctsplan.algorithms.algorithm import Algorithm
+from mctsplan.algorithms.auto.chooser import Chooser, choose_for_solving, is_made_for_solving
+from mctsplan.algorithms.auto.games import is_game
+from mctsplan.algorithms.auto.guided import DEFAULT_BUDGET, choose_for_evaluator
+from mctsplan.algorithms.configure import refuse_mismatch, setup_for
+from mctsplan.algorithms.horizons import natural_horizon
+from mctsplan.algorithms.options import Rollout
+from mctsplan.algorithms.parallel import Locks, nearest_shareable, require_shareable
+from mctsplan.algorithms.parts.automatic import Automatic, with_given_options
+from mctsplan.algorithms.parts.children import NoSearch
+from mctsplan.algorithms.parts.games import OwnerCounts
+from mctsplan.algorithms.parts.guided import Guidance
 from mctsplan.algorithms.timekeeper import Timekeeper
 from mctsplan.budget import Budget, default_budget
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.probe import MeasuredTraits, find_habit, probe
-from mctsplan.search.data import Settings
-from mctsplan.search.parallel.crew import Crew, Order
+from mctsplan.search.leaves.guided import EvaluatorSource, GuidedSearch
+from mctsplan.search.parallel.pool import Job, WorkerPool
 from mctsplan.search.parallel.shared import SharedTree
 from mctsplan.search.report import report_random
-from mctsplan.search.units import load_for
+from mctsplan.search.sequences.best import BestSequence
+from mctsplan.search.setup import Setup
 
-_STEPS_A_SIMULATION = 100
+_STEPS_PER_SIMULATION = 100
 """What `auto` reckons with under a budget of simulations."""
 _REPORT_SECONDS = 5e-4
 """What a search leaves of its time for making the result."""
-_GATHERING_SECONDS = 5e-4
+_MERGE_SECONDS = 5e-4
 """And besides, for waiting for its other workers and merging what they found."""
 
 
@@ -35,36 +43,66 @@ class Outcome(NamedTuple):
     reason: str
 
 
+def refuse_unguided(algorithm: Algorithm) -> None:
+    """For a planner with an evaluator."""
+    if not any(isinstance(part, Automatic | NoSearch | Guidance) for part in algorithm.all_parts):
+        raise SettingError(
+            f"{algorithm} cannot use an evaluator. Choose auto, puct or gumbel, or give leaf_value= instead."
+        )
+
+
+def rival_of_values(algorithm: Algorithm, hooks: list[str]) -> str | None:
+    """An argument that would have no effect if the evaluator gave values."""
+    if (guidance := algorithm.part(Guidance)) and guidance.mix:
+        return None
+    rivals = [f"{name}=" for name in hooks if name != "propose_action"]
+    return next(iter(rivals + ["the option rollout"] * (algorithm.rollout != Rollout())), None)
+
+
 class Decider:
+    """Chooses each decision's algorithm, and has a pool of workers run it."""
+
     def __init__(
-        self, crew: Crew, algorithm: Algorithm, keeps_belief: bool, known: MeasuredTraits | None
+        self,
+        pool: WorkerPool,
+        algorithm: Algorithm,
+        keeps_belief: bool,
+        evaluator: EvaluatorSource | None,
+        known: MeasuredTraits | None,
     ) -> None:
         """`known` is what probing the same problem has shown before."""
-        self.crew, self.engine, self.adapter = crew, crew.engine, crew.engine.adapter
-        adapter, self._keeps_belief = self.adapter, keeps_belief
-        traits, self._is_guided = adapter.traits, self.engine.advisor is not None
-        self._given: Any = None
-        self._shares_tree = isinstance(crew, SharedTree)
+        self.pool, self.engine, self.adapter = pool, pool.engine, pool.engine.adapter
+        adapter, traits = self.adapter, self.adapter.traits
+        self._keeps_belief, self._is_guided = keeps_belief, evaluator is not None
+        self._shares_tree = isinstance(pool, SharedTree)
+        self._last_inputs: Any = None
+        if evaluator:
+            self.engine.extension(GuidedSearch).source = evaluator
         refuse_mismatch(algorithm, traits)
-        is_open = algorithm.name == "auto" and not self._is_guided
-        if is_open and self._shares_tree and not is_game(traits):
+        self.is_automatic = isinstance(algorithm.children, Automatic)
+        must_probe = self.is_automatic and not self._is_guided
+        if must_probe and self._shares_tree and not is_game(traits):
             raise SettingError(
                 f"What auto chooses for {traits.name} cannot share a tree, and plain UCT can be far weaker. "
                 'Use parallel="root", or name uct or dpw.'
             )
-        if is_open and is_made_for_solving(traits):
-            algorithm, is_open = choose_for_solving(traits), False
-        self.measured = findings = known or (probe(adapter) if is_open or keeps_belief else MeasuredTraits())
-        if keeps_belief and not (findings.few_outcomes or traits.has_likelihood):
+        if must_probe and is_made_for_solving(traits):
+            algorithm = with_given_options(choose_for_solving(traits), algorithm)
+            self.is_automatic = must_probe = False
+        self.measured = known or (probe(adapter) if must_probe or keeps_belief else MeasuredTraits())
+        if keeps_belief and not (self.measured.few_outcomes or traits.has_likelihood):
             raise ProblemError(
                 f"The observations of {traits.name} hardly ever repeat, so no particle would match "
                 "one. Give their likelihood, or round them to fewer values."
             )
-        self._algorithm, self._chooser = algorithm, Chooser(findings)
-        habitual = self._foresee().rollout.habit
-        self._habit = (
-            find_habit(adapter, natural_horizon(adapter.traits, adapter.steps_left)) if habitual else None
-        )
+        self._algorithm, self._chooser = algorithm, Chooser(self.measured, algorithm.depth)
+        self._habit = None
+        if self._foresee().rollout.habit:
+            self._habit = find_habit(adapter, natural_horizon(adapter.traits, adapter.steps_left))
+
+    @property
+    def searches(self) -> bool:
+        return not isinstance(self._algorithm.children, NoSearch)
 
     @property
     def default_budget(self) -> Budget:
@@ -72,41 +110,34 @@ class Decider:
 
     def load(self, keeper: Timekeeper | None) -> None:
         """Compile what the searches will need, before any clock runs."""
-        settings = self._settings_for(self._foresee())
-        if keeper:
-            keeper.adjust(settings, self.adapter.traits)
-        load_for(settings, self.adapter)
-        self.crew.load()
-        self.engine.reserve(settings)
+        if self.searches:
+            self.engine.load(self._setup_for(self._foresee(), keeper))
 
     def reset(self) -> None:
-        self.crew.forget()
+        self.pool.forget()
         self._chooser.reset()
 
     def decide(self, budget: Budget | Timekeeper, played: list[Any], started: float) -> Outcome:
         """`played` holds the actions since the last decision, as far as they are known."""
-        if self._algorithm.name == "random":
+        if not self.searches:
             return Outcome(self._algorithm, report_random(self.adapter), "no search")
         keeper = budget if isinstance(budget, Timekeeper) else None
         limits = budget if isinstance(budget, Budget) else budget.allot(self.adapter, self.engine, started)
         with self.guarded():
             algorithm, spent = self.prepare(limits, played, keeper)
             reserve = 0.0 if keeper else self._reserve(limits.seconds or 0.0)
-            order = Order(limits, started - reserve, spent, keeper.deadline if keeper else None)
-            found, reason = self.crew.search(order)
-        self._chooser.learn(self.engine.saw_no_difference, self.engine.steps_to_end)
+            job = Job(limits, started - reserve, spent, keeper.deadline if keeper else None)
+            found, reason = self.pool.search(job)
+        best = self.engine.active(BestSequence)
+        self._chooser.learn(self.engine.saw_no_difference, len(best.codes) if best and best.ends else 0)
         return Outcome(algorithm, found, reason)
 
     def prepare(self, budget: Budget, played: list[Any], keeper: Timekeeper | None) -> tuple[Algorithm, int]:
         """Make the tree ready. Return the algorithm, and the steps spent on choosing it."""
-        traits = self.adapter.traits
-        algorithm, spent = self._choose(budget) if self._algorithm.name == "auto" else (self._algorithm, 0)
-        if not algorithm.reuse or (traits.hidden and not self._keeps_belief):
-            self.crew.forget()
-        settings = self._settings_for(algorithm)
-        if keeper:
-            keeper.adjust(settings, traits)
-        self.crew.prepare(settings, played, budget.seconds)
+        algorithm, spent = self._choose(budget) if self.is_automatic else (self._algorithm, 0)
+        if not algorithm.reuse or (self.adapter.traits.hidden and not self._keeps_belief):
+            self.pool.forget()
+        self.pool.prepare(self._setup_for(algorithm, keeper), played, budget.seconds)
         return algorithm, spent
 
     @contextmanager
@@ -114,43 +145,61 @@ class Decider:
         try:
             yield
         except BaseException:
-            self.crew.forget()  # a simulation may have been left half entered
+            self.pool.forget()  # a simulation may have been left half entered
             raise
 
     def _reserve(self, seconds: float) -> float:
         alone = min(_REPORT_SECONDS, seconds / 50)
-        return alone if type(self.crew) is Crew else alone + min(_GATHERING_SECONDS, seconds / 6)
+        return alone if type(self.pool) is WorkerPool else alone + min(_MERGE_SECONDS, seconds / 6)
 
-    def _settings_for(self, algorithm: Algorithm) -> Settings:
-        """A copy that the caller may change. They are worked out only when something is new."""
+    def _setup_for(self, algorithm: Algorithm, keeper: Timekeeper | None) -> Setup:
+        """It is worked out only when something is new."""
         traits, steps_left = self.adapter.traits, self.adapter.steps_left
-        if self._given != (algorithm, traits, steps_left):
+        added = (OwnerCounts(),) * bool(keeper and keeper.counts_owners) + (Locks(),) * self._shares_tree
+        if self._last_inputs is None or self._last_inputs[:2] != (algorithm, traits):
             refuse_mismatch(algorithm, traits)
-            self._settings = settings_for(algorithm, traits, steps_left, habit=self._habit)
-            self._given = algorithm, traits, steps_left
-        return Settings.from_buffer_copy(self._settings)
+        if self._last_inputs != (algorithm, traits, steps_left, added):
+            whole = replace(algorithm, parts=algorithm.parts + added) if added else algorithm
+            self._setup = setup_for(whole, traits, steps_left, habit=self._habit)
+            self._last_inputs = algorithm, traits, steps_left, added
+        if keeper:
+            keeper.reads_visits = self._setup.averages_returns
+        return self._setup
 
     def _choose(self, budget: Budget) -> tuple[Algorithm, int]:
         adapter, traits = self.adapter, self.adapter.traits
         if self._is_guided:
-            return choose_for_evaluator(traits, budget), 0
-        steps = self._expected_steps(budget)
-        spent = self._chooser.watch_for_gambles(adapter, self.engine.planned_actions, steps)
-        algorithm = self._chooser.choose(traits, steps, natural_horizon(traits, adapter.steps_left))
-        return shareable(algorithm) if self._shares_tree else algorithm, spent
+            return self._adjusted(choose_for_evaluator(traits, budget)), 0
+        steps, best = self._expected_steps(budget), self.engine.active(BestSequence)
+        spent = self._chooser.check_for_risk(adapter, best.codes[1:], steps) if best else 0
+        return self._adjusted(
+            self._chooser.choose(traits, steps, natural_horizon(traits, adapter.steps_left))
+        ), spent
 
     def _foresee(self) -> Algorithm:
-        if self._algorithm.name != "auto":
+        """What must be compiled before the first decision. The budget changes only its numbers."""
+        if not self.is_automatic:
             return self._algorithm
-        if self._is_guided:
-            return choose_for_evaluator(self.adapter.traits, DEFAULT_BUDGET)
-        algorithm = self._chooser.foresee(self.adapter.traits)
-        return shareable(algorithm) if self._shares_tree else algorithm
+        traits = self.adapter.traits
+        chosen = (
+            choose_for_evaluator(traits, DEFAULT_BUDGET)
+            if self._is_guided
+            else self._chooser.choose(traits, 1, 1)
+        )
+        return self._adjusted(chosen)
+
+    def _adjusted(self, chosen: Algorithm) -> Algorithm:
+        algorithm = with_given_options(
+            nearest_shareable(chosen) if self._shares_tree else chosen, self._algorithm
+        )
+        if self._shares_tree:
+            require_shareable(algorithm)
+        return algorithm
 
     def _expected_steps(self, budget: Budget) -> float:
         """In one tree."""
-        by_count = min(budget.steps or math.inf, (budget.simulations or math.inf) * _STEPS_A_SIMULATION)
+        by_count = min(budget.steps or math.inf, (budget.simulations or math.inf) * _STEPS_PER_SIMULATION)
         # Before anything has been timed, a guess: a low one, unless the count must decide.
         guess = math.inf if by_count < math.inf else 1e6 if self.adapter.traits.compiled else 2e3
-        by_time = (budget.seconds or math.inf) * (self.engine.steps_a_second or guess)
-        return min(by_count / self.crew.trees, by_time)
+        by_time = (budget.seconds or math.inf) * (self.engine.steps_per_second or guess)
+        return min(by_count / self.pool.trees, by_time)

@@ -1,20 +1,12 @@
-"""What an algorithm can set."""
+"""The groups of options that presets take."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 
-from mctsplan.algorithms.enhancements import MOST_VISITS, Minimax, Priors, Rave
-from mctsplan.errors import SettingError
-from mctsplan.validation import require_choice, require_count, require_flag, require_number
+from mctsplan.validation import require_count, require_flag, require_number
 
-SELECTIONS = ("even", "ucb1", "ucb1-tuned", "sp-mcts")
-BACKUPS = ("mean", "bellman", "best", "max")
-INTERIORS = ("puct", "policy")
-VIEWS = ("own", "each")
-FINAL_MOVES = ("max", "robust", "max-robust", "secure", "sequence")
-EFFORT = 200.0
-_WIDEST_BEAM = 10_000
-_LARGEST_BATCH = 4_096
+DEEPEST = 63
+"""The most plies of a minimax search."""
+MOST_VISITS = 10**9
 _LONGEST_ROLLOUT = 10_000_000
 
 
@@ -62,6 +54,10 @@ class Rollout:
         require_number("greedy", self.greedy, 0, 1)
         require_number("mast", self.mast, 0, 1)
 
+    @property
+    def is_informed(self) -> bool:
+        return any((self.decisive, self.replies, self.greedy, self.mast))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Macros:
@@ -78,174 +74,69 @@ class Macros:
             require_count("reach", self.reach, most=_LONGEST_ROLLOUT)
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Algorithm:
-    """A setting of the search loop. Presets such as `uct()` make one; `str()` gives its text form."""
+@dataclass(frozen=True, kw_only=True)
+class Rave:
+    """Rapid action value estimation: an action is also credited where it was played later in a simulation."""
 
-    name: str
-    exploration: float = 0.7
-    selection: str = "ucb1"
-    backup: str | None = "mean"
-    transpositions: bool = False
-    final: str | None = None
-    depth: int | None = None
-    rollout: Rollout = field(default_factory=Rollout)
-    actions: Widening | None = None
-    outcomes: Widening | None = None
-    solver: bool = False
-    rave: Rave | None = None
-    priors: Priors = field(default_factory=Priors)
-    minimax: Minimax = field(default_factory=Minimax)
-    expand_after: int = 0
-    reuse: bool = True
-    effort: float = EFFORT
-    level: int | None = None
-    iterations: int | None = None
-    width: int | None = None
-    rate: float = 1.0
-    deviations: float | None = None
-    macros: Macros | None = None
-    decay: float | None = None
-    observations: Widening | None = None
-    view: str = "own"
-    worlds: int | None = None
-    scale: float = 0.1
-    interior: str = "puct"
-    noise: float = 0.0
-    concentration: float = 0.3
-    temperature: float = 0.0
-    mix: float = 0.0
-    batch: int = 1
-    samples: int = 12
+    bias: float = 0.001
+    """The higher, the sooner an action's own returns take over."""
+    reference: int = 0
+    """GRAVE: a node with no more visits than this borrows the estimates of one above it."""
 
     def __post_init__(self) -> None:
-        require_number("exploration", self.exploration, 0)
-        require_choice("selection", self.selection, SELECTIONS)
-        if self.backup is not None or not self.name.startswith("pomcp"):  # those choose by the traits
-            require_choice("backup", self.backup, BACKUPS)
-        require_flag("transpositions", self.transpositions)
-        require_flag("reuse", self.reuse)
-        require_flag("solver", self.solver)
-        require_count("expand_after", self.expand_after, least=0, most=MOST_VISITS)
-        if self.final is not None:
-            require_choice("final move", self.final, FINAL_MOVES)
-        require_number("effort", self.effort, 0)
-        require_number("rate", self.rate, 0)
-        if self.deviations is not None:
-            require_number("deviations", self.deviations, 0)
-        for name in ("depth", "level", "iterations", "width", "worlds"):
-            if getattr(self, name) is not None:
-                require_count(name, getattr(self, name))
-        require_number("width", self.width or 1, 1, _WIDEST_BEAM)
-        for name, group in GROUPS.items():
-            value = getattr(self, name)
-            if not isinstance(value, group) and (value is not None or group not in OPTIONAL_GROUPS):
-                raise SettingError(f"{name}={value!r} is not valid. Give a mctsplan.{group.__name__}(...).")
-        if self.backup == "bellman" and self.selection != "ucb1":
-            raise SettingError(
-                f"selection={self.selection!r} needs sampled returns. Leave it out, or backup=bellman."
-            )
-        if self.backup == "best" and self.transpositions:
-            raise SettingError("backup=best follows sequences, not states. Leave out transpositions=true.")
-        if self.final == "sequence" and (self.backup != "mean" or self.rollout != Rollout()):
-            raise SettingError(
-                "The best sequence is kept from whole, plain rollouts. Leave out backup= and rollout options."
-            )
-        require_choice("view", self.view, VIEWS)
-        self._check_real_time()
-        self._check_enhancements()
-        self._check_guidance()
-        if self.rollout.count > 1 and (
-            self.backup == "best"
-            or self.rave
-            or self.priors.history
-            or self.rollout.mast
-            or self.rollout.replies
-        ):
-            raise SettingError(
-                "rollout.count averages rollouts, and backup=best, RAVE, history, MAST and replies learn "
-                "from each one's moves. Leave out one or the other."
-            )
+        require_number("bias", self.bias, 0, MOST_VISITS, above=True)
+        require_count("reference", self.reference, least=0, most=MOST_VISITS)
 
-    def _check_guidance(self) -> None:
-        require_choice("interior", self.interior, INTERIORS)
-        require_number("scale", self.scale, 0, 1_000)
-        require_number("noise", self.noise, 0, 1 if self.name == "puct" else 1_000)
-        require_number("concentration", self.concentration, 0, above=True)
-        require_number("temperature", self.temperature, 0)
-        require_number("mix", self.mix, 0, 1)
-        require_count("batch", self.batch, most=_LARGEST_BATCH)
-        require_count("samples", self.samples, most=_LARGEST_BATCH)
-        if self.name in ("puct", "gumbel") and (self.informs_rollouts or self.rollout.habit):
-            raise SettingError(
-                f"{self.name} takes only rollout.steps, .hold and .count. Leave out the others."
-            )
 
-    def _check_real_time(self) -> None:
-        if self.decay is not None:
-            require_number("decay", self.decay, 0, 1, above=True)
-            if not self.reuse:
-                raise SettingError("decay fades the tree that is kept. Leave out reuse=false, or else decay.")
-        if (self.macros or self.decay) and (
-            self.backup == "best" or self.is_enhanced or self.final == "sequence"
-        ):
-            raise SettingError(
-                "macros and decay need backup=mean or max, and plain rollouts. Leave out the other options."
-            )
-        if self.macros and (self.rollout.hold > 1 or self.rollout.habit):
-            raise SettingError("Rollouts play macro-actions too. Leave out rollout.hold and rollout.habit.")
-        if self.rollout.habit and (self.backup == "best" or self.rollout.hold > 1 or self.informs_rollouts):
-            raise SettingError(
-                "rollout.habit plays one action. Leave out backup=best and other rollout options."
-            )
-        if self.backup == "max" and (self.transpositions or self.selection not in ("ucb1", "even")):
-            raise SettingError("backup=max needs a tree and ucb1. Leave out transpositions= and selection=.")
+@dataclass(frozen=True, kw_only=True)
+class Priors:
+    """What selection assumes of an action that has few visits. Values are shares of the range of returns."""
 
-    def _check_enhancements(self) -> None:
-        """Refuse those that would have no effect."""
-        minimax, steps = self.minimax, self.rollout.steps
-        if self.informs_rollouts and (steps == 0 or (steps is None and minimax.cutoff)):
-            raise SettingError("Rollouts are informed, but take no step. Give rollout.steps above 0.")
-        if minimax.priors is None and (
-            minimax.weight != Minimax.weight or (minimax.after != Minimax.after and not minimax.selection)
-        ):
-            raise SettingError(
-                "minimax.after and minimax.weight tune a search that is off. Add minimax.priors."
-            )
-        if self.is_enhanced and (self.backup != "mean" or self.final == "sequence" or self.rollout.hold > 1):
-            raise SettingError(
-                "The enhancements for games need means and plain steps. Leave out backup=, final=sequence "
-                "and rollout.hold, or else the enhancements."
-            )
-        if (self.minimax.selection or self.minimax.backup) and not self.solver:
-            raise SettingError("minimax.selection and minimax.backup look for proofs. Add solver=true.")
-        if self.minimax.greedy and not self.rollout.greedy:
-            raise SettingError(
-                "minimax.greedy says how rollouts are greedy. Add how often: rollout.greedy=0.9."
-            )
+    visits: float = 0.0
+    """It starts with this many, at the value that the model's `prior` gives it."""
+    bias: float = 0.0
+    """The weight of progressive bias, by the model's `prior`."""
+    history: float = 0.0
+    """The weight of progressive history, by the action's mean over the whole search."""
+    urgency: float | None = None
+    """First-play urgency: the score of an untried action. By default each is tried before any is repeated."""
 
-    @property
-    def informs_rollouts(self) -> bool:
-        rollout = self.rollout
-        return any((rollout.decisive, rollout.replies, rollout.greedy, rollout.mast, self.minimax.rollouts))
+    def __post_init__(self) -> None:
+        for name in ("visits", "bias", "history"):
+            require_number(name, getattr(self, name), 0, MOST_VISITS)
+        if self.urgency is not None:
+            require_number("urgency", self.urgency, 0)
 
-    @cached_property
-    def informs_selection(self) -> bool:
-        by_minimax = self.minimax.priors is not None or self.minimax.implicit > 0
-        return self.rave is not None or self.priors != Priors() or by_minimax
 
-    @cached_property  # every decision asks
-    def is_enhanced(self) -> bool:
-        return self.solver or self.informs_selection or self.informs_rollouts or self.minimax != Minimax()
+@dataclass(frozen=True, kw_only=True)
+class Minimax:
+    """Minimax searches within UCT, each given by its depth. Those from `greedy` on use the leaf value."""
 
-    def __repr__(self) -> str:
-        return self._text
+    rollouts: int = 0
+    """MR: before each step of a rollout, to take forced wins and avoid forced losses."""
+    selection: int = 0
+    """MS: from each action that has `after` visits, for a proof."""
+    backup: int = 0
+    """MB: from the siblings of an action that is proven to lose."""
+    greedy: int = 0
+    """IR: for the greedy steps of a rollout."""
+    cutoff: int = 0
+    """IC: in place of the leaf value, where a rollout is cut off."""
+    priors: int | None = None
+    """IP: from each action that has `after` visits, to give it `weight` more at that value. May be 0."""
+    implicit: float = 0.0
+    """Not a depth: the weight in selection, from 0 to 1, of the minimax of the tree's own leaf values."""
+    after: int = 1
+    weight: float = 1_000.0
 
-    @cached_property
-    def _text(self) -> str:
-        from mctsplan.algorithms.text import to_text
-
-        return to_text(self)
+    def __post_init__(self) -> None:
+        for name in ("rollouts", "selection", "backup", "greedy", "cutoff"):
+            require_count(name, getattr(self, name), least=0, most=DEEPEST)
+        if self.priors is not None:
+            require_count("priors", self.priors, least=0, most=DEEPEST)
+        require_number("implicit", self.implicit, 0, 1)
+        require_count("after", self.after, least=0, most=MOST_VISITS)
+        require_number("weight", self.weight, 0, MOST_VISITS, above=True)
 
 
 GROUPS: dict[str, type] = {

@@ -1,50 +1,57 @@
-"""The named algorithms. Each is a few settings of the search loop."""
+"""The named algorithms. Each is a short composition of rules and parts."""
 
-import inspect
-from collections.abc import Callable
-from functools import wraps
-from typing import Any, TypeVar, cast
+from mctsplan.algorithms.algorithm import Algorithm
+from mctsplan.algorithms.compose import PRESETS as PRESETS
+from mctsplan.algorithms.compose import compose, preset
+from mctsplan.algorithms.options import DEEPEST, Macros, Minimax, Priors, Rave, Rollout, Widening
+from mctsplan.algorithms.parts.automatic import Automatic
+from mctsplan.algorithms.parts.children import ActionSequences, NoSearch, SampledStates, States
+from mctsplan.algorithms.parts.games import AlphaBeta, Enhancements
+from mctsplan.algorithms.parts.guided import Guidance, SequentialHalving
+from mctsplan.algorithms.parts.hidden import Histories
+from mctsplan.algorithms.parts.macros import MacroActions
+from mctsplan.algorithms.parts.sequences import EFFORT, Nmcs, Nrpa, SequenceTree
+from mctsplan.algorithms.rules import BACKUPS, named_selection
+from mctsplan.errors import SettingError
+from mctsplan.search.rules.interface import Backup, Selection
+from mctsplan.search.selection.gumbel import ImprovedPolicy
+from mctsplan.validation import require_choice, require_count
 
-from mctsplan.algorithms.enhancements import DEEPEST, Minimax, Priors, Rave
-from mctsplan.algorithms.options import EFFORT, Algorithm, Macros, Rollout, Widening
-from mctsplan.errors import SettingError, unknown_name
-from mctsplan.validation import require_count
-
-F = TypeVar("F", bound=Callable[..., Algorithm])
-
-PRESETS: dict[str, Callable[..., Algorithm]] = {}
-
+INTERIORS = ("puct", "policy")
 _ROLLOUT, _PRIORS, _MINIMAX = Rollout(), Priors(), Minimax()
 _ACTIONS, _OUTCOMES = Widening(), Widening(k=1.0)
 _HABIT, _OBSERVATIONS = Rollout(habit=True), Widening(5.0, 0.1)
 
 
-def preset(function: F) -> F:
-    """List a preset under its name, and let it answer an unknown option with the valid ones."""
-    name, options = function.__name__.replace("_", "-"), inspect.signature(function).parameters
-
-    @wraps(function)
-    def checked(*args: Any, **given: Any) -> Algorithm:
-        for option in given.keys() - options.keys():
-            raise unknown_name(f"option of {name}", option, options)
-        return function(*args, **given)
-
-    PRESETS[name] = checked
-    return cast(F, checked)
-
-
 @preset
-def auto() -> Algorithm:
+def auto(
+    *,
+    depth: int | None = None,
+    exploration: float | None = None,
+    selection: Selection | str | None = None,
+    final: str | None = None,
+    rollout: Rollout = _ROLLOUT,
+    reuse: bool = True,
+) -> Algorithm:
     """Chooses from the problem's traits and the budget; the result says what it chose."""
-    return Algorithm(name="auto")
+    exploration = 0.0 if exploration is None else exploration
+    return Algorithm(
+        children=Automatic(),
+        selection=named_selection(selection),
+        exploration=exploration,
+        final=final,
+        depth=depth,
+        rollout=rollout,
+        reuse=reuse,
+    )
 
 
 @preset
 def uct(
     exploration: float = 0.7,
     *,
-    selection: str = "ucb1",
-    backup: str = "mean",
+    selection: Selection | str = "ucb1",
+    backup: Backup | str = "mean",
     transpositions: bool = False,
     final: str | None = None,
     depth: int | None = None,
@@ -59,15 +66,17 @@ def uct(
     effort: float = EFFORT,
 ) -> Algorithm:
     """Upper confidence bounds on a tree, or a graph, of states."""
-    return Algorithm(name="uct", **locals())
+    return compose(
+        locals(), States(transpositions, actions, expand_after), Enhancements(solver, rave, priors, minimax)
+    )
 
 
 @preset
 def open_loop(
     exploration: float = 0.7,
     *,
-    selection: str = "ucb1",
-    backup: str = "mean",
+    selection: Selection | str = "ucb1",
+    backup: Backup | str = "mean",
     final: str | None = None,
     depth: int | None = None,
     rollout: Rollout = _ROLLOUT,
@@ -77,16 +86,15 @@ def open_loop(
     decay: float | None = None,
 ) -> Algorithm:
     """A tree of action sequences, for states that never recur."""
-    if backup == "bellman":
-        raise SettingError("backup=bellman needs states, and open-loop keeps none. Use uct:backup=bellman.")
-    return Algorithm(name="open-loop", **locals())
+    return compose(locals(), ActionSequences(actions), MacroActions(macros, decay))
 
 
 @preset
 def dpw(
     exploration: float = 0.7,
     *,
-    selection: str = "ucb1",
+    selection: Selection | str = "ucb1",
+    backup: Backup | str = "mean",
     final: str | None = None,
     depth: int | None = None,
     rollout: Rollout = _ROLLOUT,
@@ -95,28 +103,29 @@ def dpw(
     reuse: bool = True,
 ) -> Algorithm:
     """UCT with progressive widening of actions and of outcomes."""
-    return Algorithm(name="dpw", **locals())
+    return compose(locals(), SampledStates(actions, outcomes))
 
 
 @preset
 def flat(
     exploration: float = 0.7,
     *,
-    selection: str = "even",
+    selection: Selection | str = "even",
     final: str | None = "max",
     depth: int | None = None,
     rollout: Rollout = _ROLLOUT,
     actions: Widening | None = None,
 ) -> Algorithm:
     """Rollouts from each of the root's actions, and no tree."""
-    return Algorithm(name="flat", reuse=False, **locals())
+    return compose(locals(), ActionSequences(actions, tree_depth=1), reuse=False)
 
 
 @preset
 def pomcp(
     exploration: float = 0.35,
     *,
-    backup: str | None = None,
+    selection: Selection | str = "ucb1",
+    backup: Backup | str | None = None,
     final: str | None = None,
     depth: int | None = None,
     rollout: Rollout = _HABIT,
@@ -124,14 +133,15 @@ def pomcp(
     reuse: bool = True,
 ) -> Algorithm:
     """A tree of actions and observations, searched from the states of a belief."""
-    return Algorithm(name="pomcp", **locals())
+    return compose(locals(), Histories(single_player=True, actions=actions))
 
 
 @preset
 def pomcpow(
     exploration: float = 0.35,
     *,
-    backup: str | None = None,
+    selection: Selection | str = "ucb1",
+    backup: Backup | str | None = None,
     final: str | None = None,
     depth: int | None = None,
     rollout: Rollout = _HABIT,
@@ -141,26 +151,32 @@ def pomcpow(
     """POMCP for continuous observations: it widens them, and weighs particles by their likelihood."""
     if observations is None:
         raise SettingError("pomcpow always widens observations. Use pomcp for a search that does not.")
-    return Algorithm(name="pomcpow", reuse=False, **locals())
+    return compose(
+        locals(), Histories(single_player=True, actions=actions, observations=observations), reuse=False
+    )
 
 
 @preset
 def ismcts(
     exploration: float = 0.7,
     *,
+    selection: Selection | str = "ucb1",
+    backup: Backup | str = "mean",
     view: str = "own",
     final: str | None = None,
     depth: int | None = None,
     rollout: Rollout = _ROLLOUT,
 ) -> Algorithm:
     """Information-set search, for games with hidden information: one tree, and a new deal each simulation."""
-    return Algorithm(name="ismcts", reuse=False, **locals())
+    return compose(locals(), Histories(single_player=False, view=view), reuse=False)
 
 
 @preset
 def determinised(
     exploration: float = 0.7,
     *,
+    selection: Selection | str = "ucb1",
+    backup: Backup | str = "mean",
     worlds: int = 20,
     final: str | None = None,
     depth: int | None = None,
@@ -168,13 +184,15 @@ def determinised(
 ) -> Algorithm:
     """UCT in a few deals, each searched as if nothing were hidden: the baseline for ISMCTS."""
     require_count("worlds", worlds)
-    return Algorithm(name="determinised", reuse=False, **locals())
+    return compose(locals(), Histories(single_player=False, worlds=worlds), reuse=False)
 
 
 @preset
 def puct(
     exploration: float = 1.25,
     *,
+    selection: Selection | str = "puct",
+    backup: Backup | str = "mean",
     noise: float = 0.0,
     concentration: float = 0.3,
     temperature: float = 0.0,
@@ -187,7 +205,8 @@ def puct(
     reuse: bool = True,
 ) -> Algorithm:
     """AlphaZero's search: it tries actions as their priors suggest, and can take values from an evaluator."""
-    return Algorithm(name="puct", **locals())
+    guidance = Guidance(noise, temperature, mix, batch, samples, concentration)
+    return compose(locals(), SampledStates(outcomes=outcomes), guidance)
 
 
 @preset
@@ -208,8 +227,10 @@ def gumbel(
     reuse: bool = True,
 ) -> Algorithm:
     """Sequential halving among the likeliest actions: it improves on its priors even in few simulations."""
-    require_count("width", width)
-    return Algorithm(name="gumbel", **locals())
+    require_choice("interior", interior, INTERIORS)
+    guidance = Guidance(noise, temperature, mix, batch, samples, halving=SequentialHalving(width, scale))
+    selection = ImprovedPolicy(scale) if interior == "policy" else interior
+    return compose(locals(), SampledStates(outcomes=outcomes), guidance)
 
 
 @preset
@@ -217,12 +238,14 @@ def beam(
     exploration: float = 0.1,
     *,
     width: int = 4,
-    selection: str = "ucb1",
+    selection: Selection | str = "ucb1",
     depth: int | None = None,
     effort: float = EFFORT,
 ) -> Algorithm:
     """Tree search that keeps only the best few nodes at each depth in turn."""
-    return Algorithm(name="beam", final="sequence", **locals())
+    return compose(
+        locals(), States(), SequenceTree(effort=effort, width=width, expands_late=True), final="sequence"
+    )
 
 
 @preset
@@ -232,20 +255,24 @@ def nmcts(
     level: int = 2,
     iterations: int = 16,
     width: int | None = 4,
-    selection: str = "ucb1",
+    selection: Selection | str = "ucb1",
     depth: int | None = None,
     effort: float = EFFORT,
 ) -> Algorithm:
     """Nested tree search: the rollouts of each level are searches of the level below."""
     require_count("level", level)
     require_count("iterations", iterations)
-    return Algorithm(name="nmcts", final="sequence", **locals())
+    nested = SequenceTree(effort=effort, level=level, iterations=iterations, width=width, expands_late=True)
+    return compose(locals(), States(), nested, final="sequence")
 
 
 @preset
 def nmcs(level: int | None = None, *, depth: int | None = None, effort: float = EFFORT) -> Algorithm:
     """Nested Monte-Carlo search: each level tries every action with the level below."""
-    return Algorithm(name="nmcs", final="sequence", **locals())
+    search = Nmcs(effort=effort, level=level)
+    return Algorithm(
+        children=States(), parts=(search,), backup=BACKUPS["best"], final="sequence", depth=depth
+    )
 
 
 @preset
@@ -259,7 +286,10 @@ def nrpa(
     effort: float = EFFORT,
 ) -> Algorithm:
     """Nested rollout policy adaptation: rollouts learn to resemble the best sequence."""
-    return Algorithm(name="nrpa", final="sequence", **locals())
+    search = Nrpa(effort=effort, level=level, iterations=iterations, rate=rate, deviations=deviations)
+    return Algorithm(
+        children=States(), parts=(search,), backup=BACKUPS["best"], final="sequence", depth=depth
+    )
 
 
 @preset
@@ -267,10 +297,10 @@ def alpha_beta(depth: int | None = None) -> Algorithm:
     """Iterative-deepening minimax, on the game's leaf values if it has any: a baseline opponent."""
     if depth is not None:
         require_count("depth", depth, most=DEEPEST)
-    return Algorithm(name="alpha-beta", depth=depth, reuse=False)
+    return Algorithm(children=States(), parts=(AlphaBeta(),), final="sequence", depth=depth, reuse=False)
 
 
 @preset
 def random() -> Algorithm:
     """A random legal action, with no search: the baseline."""
-    return Algorithm(name="random", reuse=False)
+    return Algorithm(children=NoSearch(), reuse=False)

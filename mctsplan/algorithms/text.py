@@ -1,16 +1,24 @@
-"""Algorithms as text: `uct:exploration=1.4,rollout.steps=20`."""
+"""Algorithms from text: `uct:exploration=1.4,rollout.steps=20`, or a user's `file.py:name`."""
 
 import inspect
-from dataclasses import fields, replace
-from functools import cache, lru_cache
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
-from mctsplan.algorithms.options import GROUPS, OPTIONAL_GROUPS, Algorithm, Macros
-from mctsplan.algorithms.presets import PRESETS
+from mctsplan.algorithms.algorithm import Algorithm
+from mctsplan.algorithms.options import GROUPS, OPTIONAL_GROUPS
+from mctsplan.algorithms.origin import text_options
+from mctsplan.algorithms.presets import PRESETS, uct
+from mctsplan.algorithms.rules import KINDS, is_reference
 from mctsplan.budget import Budget
 from mctsplan.errors import SettingError, unknown_name
+from mctsplan.loading import load_object
 
 _WORDS = {"true": True, "false": False, "none": None}
+_REFERENCE = re.compile(r"(.+?\.py(?::\w+|$)|[\w.]+:\w+)(?::(.*))?")
+"""`file.py:name` or `module:name`, and perhaps options."""
 
 
 def as_algorithm(algorithm: Any) -> Algorithm:
@@ -23,74 +31,92 @@ def as_algorithm(algorithm: Any) -> Algorithm:
         return algorithm()
     if isinstance(algorithm, Budget):
         raise SettingError(f"{algorithm} stands where the algorithm belongs. Write budget={algorithm}.")
+    if option := _option_for(algorithm):
+        raise SettingError(
+            f"{algorithm!r} is a rule, and not an algorithm. Write mctsplan.uct({option}=...)."
+        )
     raise SettingError(
         f"algorithm={algorithm!r} is not valid. Give a preset or a name: {', '.join(PRESETS)}."
     )
 
 
-@cache
 def options_of(name: str) -> dict[str, Any]:
     """A preset's options as text names them, with their defaults."""
-    options = {}
-    for option, parameter in inspect.signature(PRESETS[name]).parameters.items():
-        if option in GROUPS:
-            for part in fields(GROUPS[option]):
-                options[f"{option}.{part.name}"] = getattr(parameter.default, part.name, None)
-        else:
-            options[option] = parameter.default
-    return options
+    return text_options(PRESETS[name])
+
+
+def from_text(text: str) -> Algorithm:
+    name, _, options = text.partition(":")
+    name = name.strip().lower().replace("_", "-")
+    if name in PRESETS:  # what a file names may change, so only the rest is cached
+        return (_from_preset.__wrapped__ if is_reference(options) else _from_preset)(name, options, text)
+    if found := _REFERENCE.fullmatch(text.strip()):
+        return replace(_from_users_code(found[1], found[2] or "", text), label=text.strip())
+    raise unknown_name("algorithm", name, PRESETS)
 
 
 @lru_cache
-def from_text(text: str) -> Algorithm:
-    name, _, rest = (part.strip() for part in text.partition(":"))
-    name = name.lower().replace("_", "-")
-    if name not in PRESETS:
-        raise unknown_name("algorithm", name, PRESETS)
+def _from_preset(name: str, options: str, text: str) -> Algorithm:
     defaults = inspect.signature(PRESETS[name]).parameters
     given: dict[str, Any] = {}
-    seen = set()
-    for item in filter(str.strip, rest.split(",")):
-        option, equals, word = (part.strip() for part in item.partition("="))
-        optional = option in GROUPS and option in defaults and GROUPS[option] in OPTIONAL_GROUPS
-        whole_group = optional and word.lower() in _WORDS
-        if option not in options_of(name) and not whole_group:
+    optional = [option for option in defaults if GROUPS.get(option) in OPTIONAL_GROUPS]
+    for option, word in _items(options, text, name, [*options_of(name), *optional]):
+        group, _, part = option.partition(".")
+        value = word if is_reference(word) else _value(word.lower())
+        if part:
+            base: Any = given.get(group, defaults[group].default)
+            given[group] = replace(base or GROUPS[group](), **{part: value})
+        elif option in optional and word.lower() not in _WORDS:
             raise unknown_name(f"option of {name}", option, options_of(name))
+        elif option in optional:
+            given[option] = (
+                (given.get(option) or defaults[option].default or GROUPS[option]()) if value else None
+            )
+        else:
+            given[option] = value
+    return PRESETS[name](**given)
+
+
+def _from_users_code(reference: str, options: str, text: str) -> Algorithm:
+    """It may name an algorithm, a rule for `uct`, or a function or class that makes either."""
+    made = load_object(reference, "name")
+    parameters = inspect.signature(made).parameters if callable(made) else {}
+    given = {option: _value(word) for option, word in _items(options, text, reference, list(parameters))}
+    if callable(made):
+        try:
+            inspect.signature(made).bind(**given)
+        except TypeError as error:
+            raise SettingError(
+                f"{reference} is {error}. Give it in the text: {reference}:name=value."
+            ) from None
+        made = made(**given)
+    if option := _option_for(made):
+        return uct(**{option: made})
+    if not isinstance(made, Algorithm):
+        raise SettingError(
+            f"{reference} gives {made!r}, which is not an algorithm. Name a function that returns one, "
+            "such as mctsplan.uct(selection=...), or a subclass of mctsplan.Selection."
+        )
+    return made
+
+
+def _option_for(rule: Any) -> str | None:
+    kind = rule if isinstance(rule, type) else type(rule)
+    return next((option for option, base in KINDS.items() if issubclass(kind, base)), None)
+
+
+def _items(options: str, text: str, owner: str, known: list[str]) -> Iterator[tuple[str, str]]:
+    seen = set()
+    for item in filter(str.strip, options.split(",")):
+        option, equals, word = (part.strip() for part in item.partition("="))
+        if option not in known:
+            raise unknown_name(f"option of {owner}", option, [name for name in known if name not in GROUPS])
         if not equals or not word or option in seen:
             raise SettingError(
                 f"{item.strip()!r} in {text!r} is not valid. Give each option once, as name=value."
             )
         seen.add(option)
-        group, _, part = option.partition(".")
-        if part:
-            base: Any = given.get(group, defaults[group].default)
-            given[group] = replace(base or GROUPS[group](), **{part: _value(word)})
-        elif whole_group:
-            present = given.get(option) or defaults[option].default or GROUPS[option]()
-            given[option] = present if _value(word) else None
-        else:
-            given[option] = _value(word)
-    return PRESETS[name](**given)
-
-
-def to_text(algorithm: Algorithm) -> str:
-    """The name, and the options that differ from the preset's defaults."""
-    items: dict[str, Any] = {}
-    for option, default in options_of(algorithm.name).items():
-        group, _, part = option.partition(".")
-        value = getattr(algorithm, group)
-        if part and value is None:
-            if default is not None:
-                items[group] = None
-        elif isinstance(value, Macros):
-            if value == Macros():
-                items[group] = True
-            elif getattr(value, part) != getattr(Macros, part):
-                items[option] = getattr(value, part)
-        elif (value := getattr(value, part) if part else value) != default:
-            items[option] = value
-    words = ",".join(f"{option}={str(value).lower()}" for option, value in items.items())
-    return f"{algorithm.name}:{words}" if words else algorithm.name
+        yield option, word
 
 
 def _value(word: str) -> Any:
@@ -99,4 +125,4 @@ def _value(word: str) -> Any:
             return convert(word)
         except ValueError:
             pass
-    return _WORDS.get(word.lower(), word.lower())
+    return _WORDS.get(word.lower(), word)

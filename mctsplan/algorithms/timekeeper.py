@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 
 from mctsplan.budget import Budget
 from mctsplan.clock import GameClock, rules_of
-from mctsplan.errors import ProblemError
-from mctsplan.model.adapter import Adapter, Traits
+from mctsplan.model.adapter import Adapter
 from mctsplan.model.interface import HALTED
-from mctsplan.search.data import CLOSED, MEAN, PLAIN, SEQUENCE, Settings
 from mctsplan.search.engine import Engine
+from mctsplan.search.games.extension import GameEnhancements
 
 _PLAYOUTS = 8
 _LONGEST_GAME = 2_000
@@ -27,13 +26,18 @@ _SAFETY_SECONDS = 0.01
 """Never allotted: the system may pause the process at any moment."""
 _FIRST_OVERHEAD = 3e-4
 _PLAYOUT_SHARE = 0.02
-_SECONDS_A_BYTE = 2e-9
+_SECONDS_PER_BYTE = 2e-9
 """What re-rooting a tree takes, at worst."""
-_GLANCE = 0.2
+_KAPPA_READ_AT = 0.2
 """The share of its time after which a search's own kappa is read."""
 
 
 class Timekeeper:
+    """Keeps one player's clock."""
+
+    reads_visits = False
+    """Whether the root's visits show how the search stands."""
+
     def __init__(self, clock: GameClock) -> None:
         self.set(clock)
         self._played, self._overhead = 0, _FIRST_OVERHEAD
@@ -48,20 +52,6 @@ class Timekeeper:
     def counts_owners(self) -> bool:
         return "kappa" in self._rules
 
-    def adjust(self, settings: Settings, traits: Traits) -> None:
-        """Have the search count what the strategy needs."""
-        # Only a tree of means shows by its visits how the search stands.
-        self._reads_visits = settings.backup == MEAN and settings.final != SEQUENCE
-        if self.counts_owners:
-            if not (
-                traits.has_owner and self._reads_visits and settings.family == PLAIN and not settings.recheck
-            ):
-                raise ProblemError(
-                    f"The time strategy kappa needs uct in a game with an owner method, such as Go, and "
-                    f"this is {traits.name}. Choose another strategy."
-                )
-            settings.games.any = settings.games.counts_owners = True
-
     def allot(self, adapter: Adapter, engine: Engine, started: float) -> Budget:
         """Plan a move's time, and return the most that it may take."""
         self._engine, self._started, self._loops = engine, started, 0
@@ -69,7 +59,7 @@ class Timekeeper:
         self._set_up = perf_counter() - started
         # A game that has lasted long may well outlast what random play suggests.
         spare = self._left - _SAFETY_SECONDS - (2 * moves + self._played) * self._overhead
-        if engine.storage and engine.storage.used_bytes * _SECONDS_A_BYTE > _LARGEST_SHARE * spare / 2:
+        if engine.storage and engine.storage.used_bytes * _SECONDS_PER_BYTE > _LARGEST_SHARE * spare / 2:
             engine.forget()
         if spare <= 0:
             self._end = self._limit = started
@@ -77,8 +67,10 @@ class Timekeeper:
         expected = min(moves, _MOST_MOVES)
         self._limit = started + _LARGEST_SHARE * spare
         self._planned = spare / expected * self._factor(self._played / (self._played + expected))
-        self._glancing = self.counts_owners and bool(self._rules["kappa"]["now"])
-        self._end = min(started + self._planned * (1.0 if self._glancing else self._by_kappa()), self._limit)
+        self._awaits_kappa = self.counts_owners and bool(self._rules["kappa"]["now"])
+        self._end = min(
+            started + self._planned * (1.0 if self._awaits_kappa else self._by_kappa()), self._limit
+        )
         return Budget(seconds=self._limit - started)
 
     def deadline(self) -> float:
@@ -86,15 +78,15 @@ class Timekeeper:
         now, progress = perf_counter(), self._engine.search.progress
         if progress.simulations == 0 or self._limit == self._started:
             return self._end
-        edges = self._engine.root_edges()
-        if self._engine.search.model.action_count:
-            edges = edges[edges["radius"] != CLOSED]
-            if len(self._engine.root_edges()) == 1:
-                self._end = min(self._end, now)
-        if self._glancing and now >= self._started + _GLANCE * self._planned:
-            self._glancing, self._kappa = False, self._present_kappa()
+        edges = self._engine.at_root()
+        if self._engine.search.model.action_count and len(edges) == 1:
+            self._end = min(self._end, now)
+        if self._engine.search.settings.has_closed:
+            edges = edges[~self._engine.at_root("tree.closed")]
+        if self._awaits_kappa and now >= self._started + _KAPPA_READ_AT * self._planned:
+            self._awaits_kappa, self._kappa = False, self._present_kappa()
             self._end = min(self._started + self._planned * self._by_kappa(), self._limit)
-        if self._reads_visits and len(edges):
+        if self.reads_visits and len(edges):
             self._review(now, edges)
         return self._end
 
@@ -129,7 +121,8 @@ class Timekeeper:
         return factor
 
     def _present_kappa(self) -> float | None:
-        return self._engine.games.kappa() if self._engine.games else None
+        games = self._engine.active(GameEnhancements)
+        return games.kappa() if games else None
 
     def _by_kappa(self) -> float:
         """More time where one point decides who wins."""
@@ -150,11 +143,11 @@ class Timekeeper:
 
     def _extension(self, edges: NDArray[Any], first: float, second: float) -> float:
         """By how many times the planned time to search on; 0 if the choice looks safe."""
-        scratch, player = self._engine.scratch, self._engine.search.model.root_player
-        value, low, high = edges["value"][edges["visits"].argmax()], scratch.low[player], scratch.high[player]
+        buffers, player = self._engine.buffers, self._engine.search.model.root_player
+        value, low, high = edges["q"][edges["visits"].argmax()], buffers.low[player], buffers.high[player]
         doubts = {
             "behind": lambda rule: value - low < rule["value"] * (high - low),
-            "unst": lambda rule: value < edges["value"][edges["visits"] > 0].max(initial=value),
+            "unst": lambda rule: value < edges["q"][edges["visits"] > 0].max(initial=value),
             "close": lambda rule: first - second < rule["gap"] * first,
         }
         due = ((rule, doubts[name]) for name, rule in self._rules.items() if name in doubts)

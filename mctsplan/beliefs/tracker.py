@@ -24,7 +24,7 @@ from mctsplan.model.hidden_adapters import HiddenAdapter
 from mctsplan.model.interface import ModelInterface
 from mctsplan.model.simulator import UNKNOWN, Unobserved
 from mctsplan.native.bits import mix
-from mctsplan.search.hidden.follow import history_key
+from mctsplan.search.children.histories import history_key
 
 _SHOWN_SAMPLES, _COMPARED_MASKS, _MOST_MASKS = 1000, 32, 1000
 _history_key = history_key.py_func  # type: ignore[attr-defined]

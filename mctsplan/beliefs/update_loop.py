@@ -12,7 +12,7 @@ from mctsplan.model.interface import (
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import entry, inlined
 from mctsplan.native.structs import Array, Struct, struct
-from mctsplan.search.hidden.follow import history_key
+from mctsplan.search.children.histories import history_key
 
 # Special values of `UpdateLoop.action`: take no step, or take a random legal one.
 STAY, ANY = -1, -2

@@ -12,8 +12,8 @@ from mctsplan.adapters.gymnasium.inspection import env_name
 from mctsplan.adapters.kinds import problem_of
 from mctsplan.adapters.models.problem import ModelProblem, model_adapter
 from mctsplan.adapters.problem import Problem, SimulationOptions
+from mctsplan.algorithms.configure import refuse_mismatch
 from mctsplan.algorithms.presets import auto
-from mctsplan.algorithms.settings import refuse_mismatch
 from mctsplan.check.environment import EnvironmentTrial
 from mctsplan.check.lockstep import LockstepTrial
 from mctsplan.check.model import PythonTrial

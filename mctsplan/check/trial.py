@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan.algorithms.settings import ENDLESS_ROLLOUT
+from mctsplan.algorithms.horizons import ENDLESS_ROLLOUT
 from mctsplan.errors import MctsplanError
 from mctsplan.model.definition import copy_state
 from mctsplan.model.rules import Rules

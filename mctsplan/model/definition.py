@@ -81,7 +81,7 @@ def compiled(*, checked: bool = True) -> Callable[[C], C]: ...
 
 
 def compiled(cls: Any = None, *, checked: bool = True) -> Any:
-    """Mark a model's class, and its subclasses, to be compiled when a planner first uses it.
+    """Mark a model's or a rule's class, and its subclasses, to be compiled when a planner first uses it.
 
     The class is otherwise unchanged: called from Python, its methods run as Python.
 
@@ -93,7 +93,7 @@ def compiled(cls: Any = None, *, checked: bool = True) -> Any:
     if cls is None:
         return partial(compiled, checked=checked)
     if not isinstance(cls, type):
-        raise ProblemError(f"@compiled got {cls!r}, which is not a class. Put it above the model's class.")
+        raise ProblemError(f"@compiled got {cls!r}, which is not a class. Put it above the class.")
     cls._mctsplan_compiled, cls._mctsplan_checked = True, checked  # type: ignore[attr-defined]
     return cls
 

@@ -73,16 +73,37 @@ def copy(_: Any, target: ArrayType, source: ArrayType, count: Any) -> Any:
 
 
 @intrinsic
+def assign(_: Any, target: StructType, source: StructType) -> Any:
+    """Copy all the fields of a struct."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        cgutils.raw_memcpy(builder, *args, cgutils.intp_t(ctypes.sizeof(target.cls)), 1)
+        return context.get_dummy_value()
+
+    return types.none(target, target), generate
+
+
+@intrinsic
 def on_stack(_: Any, original: StructType) -> Any:
     """A copy that lasts until the caller returns. Nothing else points to it, so it can live in registers."""
     size = ctypes.sizeof(original.cls)
     return original(original), lambda _, builder, __, args: copy_to_stack(builder, args[0], size)
 
 
-def copy_to_stack(builder: Any, source: Any, size: int) -> Any:
+@intrinsic
+def blank_on_stack(_: Any, like: StructType) -> Any:
+    """The same, for a struct of this type whose fields are not yet set."""
+    return like(like), lambda _, builder, *__: _stack_space(builder, ctypes.sizeof(like.cls))
+
+
+def _stack_space(builder: Any, size: int) -> Any:
     with builder.goto_entry_block():
         place = builder.alloca(ir.ArrayType(cgutils.intp_t, size // 8))
-    target = builder.bitcast(place, cgutils.voidptr_t)
+    return builder.bitcast(place, cgutils.voidptr_t)
+
+
+def copy_to_stack(builder: Any, source: Any, size: int) -> Any:
+    target = _stack_space(builder, size)
     cgutils.raw_memcpy(builder, target, source, cgutils.intp_t(size), 1)
     return target
 

@@ -42,6 +42,12 @@ def inlined(function: F) -> F:
     return cast(F, for_any_constant(numba.njit(forceinline=True, **_BARE)(function)))
 
 
+def specialised(closure: F, tag: str) -> F:
+    """Give a closure a name of its own, since the linker takes equal names for equal code."""
+    closure.__qualname__ += f"_{tag}"
+    return closure
+
+
 def for_any_constant(dispatcher: Any) -> Any:
     """numba compiles anew for each constant argument, and cannot cache a recursion between such copies."""
     resolve = dispatcher.get_call_template

@@ -21,6 +21,7 @@ from numba.extending import (
 from mctsplan.native.structs import Array, Struct, c_type
 
 _STORED = {
+    ctypes.c_uint8: types.uint8,
     ctypes.c_int16: types.int16,
     ctypes.c_int32: types.int32,
     ctypes.c_int64: types.int64,
@@ -91,7 +92,7 @@ class _Fields(AttributeTemplate):
 
 
 @lower_getattr_generic(StructType)
-def _get_field(context: Any, builder: Any, owner: StructType, base: Any, name: str) -> Any:
+def get_field(context: Any, builder: Any, owner: StructType, base: Any, name: str) -> Any:
     return _load(context, builder, owner.cls.kinds[name], _field(builder, owner, base, name))
 
 
@@ -120,13 +121,13 @@ class _Items(AbstractTemplate):
 
 
 @lower_builtin(operator.getitem, ArrayType, types.int64)
-def _get_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def get_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     array = signature.args[0]
     return _load(context, builder, array.item, _item(builder, array, *args))
 
 
 @lower_builtin(operator.setitem, ArrayType, types.int64, types.Any)
-def _set_item(context: Any, builder: Any, signature: Any, args: Any) -> None:
+def set_item(context: Any, builder: Any, signature: Any, args: Any) -> None:
     array, _, given = signature.args
     _store(context, builder, array.item, _item(builder, array, *args[:2]), args[2], given)
 

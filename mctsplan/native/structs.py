@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 T = TypeVar("T")
 
 # Narrow fields save memory only: compiled code reads them as int64 and float64.
+byte = Annotated[int, ctypes.c_uint8]
 i16 = Annotated[int, ctypes.c_int16]
 i32 = Annotated[int, ctypes.c_int32]
 f32 = Annotated[float, ctypes.c_float]

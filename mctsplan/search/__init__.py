@@ -1,1 +1,1 @@
-"""The compiled search core: one loop (`loop`), a file for each phase, and the Python that drives it."""
+"""Monte-Carlo tree search: one compiled loop, the rules that it runs, and its extensions."""

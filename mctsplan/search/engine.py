@@ -4,41 +4,28 @@ The loop runs in chunks of about a millisecond. The clock, growth and Ctrl-C are
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.budget import Budget
 from mctsplan.model.adapter import Adapter
-from mctsplan.search import loop
-from mctsplan.search.carry import Carrier, shape_of
-from mctsplan.search.data import (
-    AGREED,
-    BELLMAN,
-    BEST,
-    CRAMPED,
-    MAX_ROBUST,
-    NONE,
-    PLAIN,
-    SOONER,
-    UNLIMITED,
-    Search,
-    Settings,
-)
-from mctsplan.search.games.equipment import GamesEquipment
-from mctsplan.search.graph import settle
-from mctsplan.search.guided.equipment import Advisor, GuidedEquipment
-from mctsplan.search.hidden.equipment import HiddenEquipment
-from mctsplan.search.macros.equipment import MacroEquipment
-from mctsplan.search.scratch import Scratch
-from mctsplan.search.single.clock import Clock
-from mctsplan.search.single.equipment import SequenceEquipment
-from mctsplan.search.storage import Storage
-from mctsplan.search.units import fill_slots
+from mctsplan.model.interface import serve
+from mctsplan.search.core import loop, outline, reroot
+from mctsplan.search.core.buffers import Buffers
+from mctsplan.search.core.extension import Chunk, Deadline, Extension
+from mctsplan.search.core.storage import Storage, core_columns
+from mctsplan.search.data.core import AGREED, MAX_ROBUST, NEEDS_ROOM, NONE, UNLIMITED, Hooks
+from mctsplan.search.data.search import Search
+from mctsplan.search.reuse import move_root
+from mctsplan.search.rules.extension import RuleSet
+from mctsplan.search.setup import Setup
+
+E = TypeVar("E", bound=Extension)
 
 CHUNK_SECONDS = 1e-3
 _AGREEMENT_SHARE = 0.8
@@ -46,46 +33,61 @@ _AGREEMENT_SHARE = 0.8
 _ROUNDING = 1e-12
 """Rewards that cancel can leave this much."""
 _INDEX_SECONDS = 50e-9
-"""About what it costs to enter a node into the table of transpositions."""
+"""About what it costs to enter a node into the transposition table."""
 _NO_STATES = np.empty(0, np.int64)
+_NO_HOOKS = Hooks()
+
+
+def load_core() -> None:
+    """Compile what every search needs, or load it, so that no decision has to."""
+    for entry in (
+        serve,
+        loop.run,
+        reroot.find_root,
+        reroot.compact,
+        reroot.index_nodes,
+        outline.take_outline,
+    ):
+        entry.call  # noqa: B018
 
 
 class Engine:
+    """One tree, with the extensions that its algorithm uses."""
+
     def __init__(self, search: Search, adapter: Adapter, memory: int) -> None:
         self.search, self.adapter, self._memory = search, adapter, memory
-        self.scratch = Scratch(search, adapter)
+        self.buffers = Buffers(search, adapter)
         self.storage: Storage | None = None
-        self.steps_a_second = 0.0
-        self.games: GamesEquipment | None = None
-        self.advisor: Advisor | None = None
-        self.guided: GuidedEquipment | None = None
-        self._sequences: SequenceEquipment | None = None
-        self._macros, self._hidden = MacroEquipment(search, adapter), HiddenEquipment(search)
-        self._carrier = Carrier(search, adapter, self.scratch, self._macros)
+        self.extensions: list[Extension] = []
+        self.steps_per_second = 0.0
+        self._made: dict[type[Extension], Any] = {}
         self._shape: Any = None
         self._spare: Storage | None = None
         self._steps_left: int | None = None
         self._root_key = 0
         self._chunk = 1
-        self.forget()
+
+    def extension(self, kind: type[E]) -> E:
+        """Its one extension of this class, whether the present algorithm uses it or not."""
+        if kind not in self._made:
+            self._made[kind] = kind(self.search, self.adapter, self.buffers)
+        return self._made[kind]
+
+    def active(self, kind: type[E]) -> E | None:
+        """The same, if the present algorithm uses it."""
+        extension = self._made.get(kind)
+        return extension if extension in self.extensions else None
 
     def forget(self) -> None:
         self._drop_tree()
-        if self.games:
-            self.games.forget()
-        self.search.climb.best.length = 0
+        for extension in self.extensions:
+            extension.forget()
 
     @property
     def saw_no_difference(self) -> bool:
         """Whether the last search's returns were all equal, with the horizon in the way of more."""
-        low, high = self.scratch.low[0], self.scratch.high[0]
+        low, high = self.buffers.low[0], self.buffers.high[0]
         return self.search.progress.bounded and bool(high - low <= 1e-7 * abs(high))
-
-    @property
-    def steps_to_end(self) -> int | None:
-        """The length of the best sequence, if it terminates the episode."""
-        best = self.search.climb.best
-        return best.length if best.ends and best.length else None
 
     @property
     def verdict(self) -> str | None:
@@ -97,107 +99,70 @@ class Engine:
             return "win" if progress.least > 0 else "loss"
         return "draw" if progress.least == progress.most else None
 
-    def reseed(self) -> None:
-        """Draw anew what `prepare` drew, after the adapter has been reseeded."""
-        if self.guided:
-            self.guided.draw_noise()
-
-    def planned_actions(self, count: int) -> list[Any]:
-        """The codes or vectors that the best sequence holds after its first."""
-        best = self.scratch.best["vectors" if self.search.model.dimensions else "actions"]
-        return best[1 : self.search.climb.best.length][:count].tolist()
-
-    def root_edges(self) -> NDArray[Any]:
-        """A view of them, which holds until the search goes on."""
+    def at_root(self, column: str = "tree.edges") -> NDArray[Any]:
+        """A column's rows for the root's edges, as a view that holds until the search goes on."""
         assert self.storage
-        if self.search.tree.root == NONE:
-            return self.storage.arrays["edges"][:0, 0]
-        node = self.storage.arrays["nodes"][self.search.tree.root, 0]
-        return self.storage.arrays["edges"][node["first_edge"] :, 0][: node["edge_count"]]
+        rows, root = self.storage.arrays[column][:, 0], self.search.tree.root
+        if root == NONE:
+            return rows[:0]
+        node = self.storage.arrays["tree.nodes"][root, 0]
+        return rows[node["first_edge"] :][: node["edge_count"]]
 
-    def reserve(self, settings: Settings) -> None:
-        """Make the arrays for such settings now, so that the first decision need not."""
-        if self._shape is None and settings.family == PLAIN:
-            self.search.settings, self._shape = settings, shape_of(settings, self.adapter)
-            self._spare = Storage(self.search, self._memory, self.adapter.snapshot_bytes)
-            self.scratch.fit()
+    def load(self, setup: Setup) -> None:
+        """Compile what this setup needs and make its arrays now, so that the first decision need not."""
+        if self._adopt(setup) or not (self.storage or self._spare):
+            self._spare = self._new_storage()
+        self._fit()
 
-    def prepare(self, settings: Settings, played: Sequence[Any] = (), seconds: float | None = None) -> None:
-        """Take new settings and the adapter's root, for a decision of at most `seconds`.
+    def prepare(self, setup: Setup, played: Sequence[Any] = (), seconds: float | None = None) -> None:
+        """Take a setup and the adapter's root, for a decision of at most `seconds`.
 
         `played` holds the actions since the last one, as far as they are known.
         """
-        moves = len(played) or None
         search, adapter, model = self.search, self.adapter, self.search.model
-        shape = shape_of(settings, adapter)
-        if shape != self._shape:
-            self.games = self.guided = None
-        if shape != self._shape or settings.family != PLAIN:  # its closed edges hold for one best sequence
-            self.storage = self._spare = None
+        moves = len(played) or None
         if adapter.steps_left is not None and self._steps_left is not None:
             moves = self._steps_left - adapter.steps_left
         elif moves is None and model.root_key == self._root_key:
             moves = 0
-        search.course.clock += 1 if moves is None else max(moves, 0)
-        if self.storage and not self._carrier.move_root(self.storage, settings, moves, played, seconds):
+        self._adopt(setup)
+        if self.storage and not move_root(
+            self.storage, self.extensions, setup.settings, moves, played, seconds
+        ):
             self._drop_tree()
-        if settings.macros.any and (moves != 0 or self.storage is None):
-            self._macros.clear_openings()
-
-        search.settings, self._shape = settings, shape
         self._steps_left, self._root_key = adapter.steps_left, model.root_key
-        model.scripted = (
-            model.in_python or model.dimensions > 0 or settings.hold > 1 or settings.backup == BEST
-        )
-        model.scripted |= settings.family != PLAIN or settings.habit != NONE
-        model.shrinkage = 0.0
-        model.one_future = settings.backup == BEST and not settings.deterministic
+
+        settings = search.settings = setup.settings
+        is_scripted = settings.hold > 1 or settings.habit != NONE or settings.keeps_sequence
+        model.scripted = is_scripted or model.in_python or model.dimensions > 0
+        model.shrinkage, model.one_future, model.discount = 0.0, False, adapter.traits.discount
         model.future = model.rng.integers(2**53)
-        model.discount = adapter.traits.discount * (SOONER if settings.backup == BEST else 1.0)
+        search.hooks, search.progress.waiting, search.progress.batch_due = _NO_HOOKS, 0, False
         if self.storage is None:
             self._clear_tree()
-        self.scratch.fit()
-        self.scratch.shift_sequence(1 if moves is None else moves)
-        self._equip()
+        self._fit()
+        for extension in self.extensions:
+            if extension.set_hooks:
+                extension.set_hooks.call(search.address)
+            extension.prepare(moves)
 
-    def _equip(self) -> None:
-        """Fill the loop's slots, and give the phases in them their arrays."""
-        search, settings, adapter = self.search, self.search.settings, self.adapter
-        fill_slots(search, adapter)
-        if settings.guide.any:
-            self.guided = self.guided or GuidedEquipment(search, adapter, self.advisor)
-            self.guided.prepare()
-        if settings.games.any:
-            self.games = self.games or GamesEquipment(search)
-            self.games.prepare()
-        self._sequences = None if settings.family == PLAIN else SequenceEquipment(search, adapter)
-
-    def run(
-        self, budget: Budget, started: float, spent: int, deadline: Callable[[], float] | None = None
-    ) -> str:
+    def run(self, budget: Budget, started: float, spent: int, deadline: Deadline | None = None) -> str:
         """Search until a limit is reached, and return it. `spent` steps have gone since `started`.
 
         It keeps asking `deadline`, if given, for the time at which to stop.
         """
-        search, progress = self.search, self.search.progress
         seconds = budget.seconds or math.inf
         deadline = deadline or (lambda: started + seconds)
-        if self._sequences:
-            deadline = Clock(search, self.adapter, started, deadline).tick
-        if self.games:
-            self.games.keep_to(deadline)
-        if self.storage and budget.simulations:
-            self.storage.expect(budget.simulations)
-        halts = budget.seconds and not search.settings.must_end
+        if budget.simulations:
+            self.expect(budget.simulations)
+        halts = budget.seconds and not self.search.settings.must_end
         with self.limited(budget, spent, started + seconds if halts else None):
-            if self.guided:
-                self.guided.start()
+            for extension in self.extensions:
+                deadline = extension.start(started, deadline)
             reason = self._simulate(deadline, started, seconds)
-            if self.guided:
-                self.guided.finish()
-        self.steps_a_second = progress.steps / (perf_counter() - started)
-        if search.settings.backup == BELLMAN:
-            settle.settle(search, started + seconds)
+            self.steps_per_second = self.search.progress.steps / (perf_counter() - started)
+            for extension in self.extensions:
+                extension.finish(started + seconds)
         return reason
 
     @contextmanager
@@ -205,7 +170,7 @@ class Engine:
         """The context in which the loop may run, up to the budget's counts."""
         progress = self.search.progress
         progress.simulations, progress.steps, progress.history_count = 0, spent, 0
-        progress.next_mark, progress.bounded, progress.proven = 1, False, False
+        progress.next_record, progress.bounded, progress.proven = 1, False, False
         progress.least, progress.most, progress.deep_enough = -math.inf, math.inf, False
         progress.simulation_limit = min(budget.simulations or UNLIMITED, UNLIMITED)
         progress.step_limit = min(budget.steps or UNLIMITED, UNLIMITED)
@@ -221,14 +186,45 @@ class Engine:
     def run_chunk(self) -> None:
         loop.run.call(self.search.address)
 
+    def expect(self, simulations: int) -> None:
+        assert self.storage
+        self.storage.expect(simulations)
+
     def make_room(self) -> None:
         """For the next simulation."""
         assert self.storage
-        self.scratch.fit()
-        if self.guided:
-            self.guided.fit()
+        self._fit()
         self.storage.clear_litter()
         self.storage.make_room()
+
+    def _adopt(self, setup: Setup) -> bool:
+        """Take the setup's rules and extensions. Return whether the tree's layout is a new one."""
+        rules = self.extension(RuleSet).take(setup.selection, setup.backup, setup.presenter)
+        shape = self.adapter.rules, rules, setup.layout
+        if shape == self._shape:
+            for extension in self.extensions:  # the code of a rule or of the model may have changed
+                extension.load()
+            return False
+        extensions = [self.extension(RuleSet), *map(self.extension, setup.extensions)]
+        for extension in self.extensions:
+            if extension not in extensions:
+                extension.forget()
+        self._shape = self.storage = self._spare = None
+        self.extensions, self.search.settings = [], setup.settings
+        for extension in extensions:
+            extension.load()
+            extension.allocate()
+        self.extensions, self._shape = extensions, shape
+        return True
+
+    def _new_storage(self) -> Storage:
+        declared = [column for extension in self.extensions for column in extension.columns()]
+        return Storage(self.search, core_columns(self.search, self.adapter) + declared, self._memory)
+
+    def _fit(self) -> None:
+        self.buffers.fit()
+        for extension in self.extensions:
+            extension.fit()
 
     def _drop_tree(self) -> None:
         if storage := self.storage:
@@ -236,54 +232,56 @@ class Engine:
 
     def _clear_tree(self) -> None:
         self.adapter.keep_states(_NO_STATES)
-        self.storage = self._spare or Storage(self.search, self._memory, self.adapter.snapshot_bytes)
+        self.storage, self._spare = self._spare or self._new_storage(), None
         self.storage.clear()
-        self._spare = None
-        self.scratch.clear_range()
-        self.search.course.clock = 0
+        self.buffers.clear_range()
+        for extension in self.extensions:
+            extension.begin_tree()
 
     def _mask_has_changed(self) -> bool:
         """A user's mask can depend on something outside the state, which no key shows."""
         model, root = self.search.model, self.search.tree.root
         if not ((model.in_python or model.root_legal_count) and model.masked and root != NONE):
             return False
-        listed = self.root_edges()["action"]
+        listed = self.at_root()["action"]
         return len(listed) > 0 and set(listed.tolist()) != set(self.adapter.root_actions())
 
-    def _simulate(self, ask_deadline: Callable[[], float], started: float, seconds: float) -> str:
-        search, progress = self.search, self.search.progress
+    def _simulate(self, ask_deadline: Deadline, started: float, seconds: float) -> str:
+        progress = self.search.progress
         assert self.storage
-        settles_in_time = search.settings.backup == BELLMAN and seconds < math.inf
-        agree_at = started + _AGREEMENT_SHARE * seconds if search.settings.final == MAX_ROBUST else math.inf
+        agree_at = (
+            started + _AGREEMENT_SHARE * seconds if self.search.settings.final == MAX_ROBUST else math.inf
+        )
         deadline, now = ask_deadline(), perf_counter()
         while True:
             before, steps, simulations = now, progress.steps, progress.simulations
             progress.pause_at = steps + (self._chunk if now + CHUNK_SECONDS < deadline else self._chunk // 16)
             self.run_chunk()
-            deadline, now, search.minimax.late = ask_deadline(), perf_counter(), False
-            if progress.proven:
-                return "optimal"
-            if progress.deep_enough:
-                return "depth"
-            if progress.pause == AGREED:
-                return "agreed"
-            if progress.simulations >= progress.simulation_limit:
-                return "simulations"
-            if progress.steps >= progress.step_limit:
-                return "steps"
-            if progress.pause == CRAMPED:
+            deadline, now = ask_deadline(), perf_counter()
+            if reason := self._limit_reached():
+                return reason
+            if progress.pause == NEEDS_ROOM:
                 if now + self.storage.rows_to_index * _INDEX_SECONDS > deadline and progress.simulations:
                     return "seconds"
                 self.make_room()
             else:
                 self._chunk = int((progress.steps - steps) * CHUNK_SECONDS / (now - before + 1e-7))
-            reserve = settle.time_needed(search, seconds) if settles_in_time else 0.0
-            if self.guided:  # no batch can be cut short
-                reserve = (now - before) / max(
-                    (progress.simulations - simulations) / search.settings.guide.batch, 1
-                )
-                search.guide.clock = (now - started) / (deadline - started) if now < deadline else 1.0
+            time_used = (now - started) / (deadline - started) if now < deadline else 1.0
+            chunk = Chunk(now - before, progress.simulations - simulations, time_used, seconds)
+            reserve = max([extension.after_chunk(chunk) for extension in self.extensions])
             if now >= deadline - reserve and progress.simulations:
                 return "seconds"
             if now >= agree_at:
                 progress.agree_steps = 0
+
+    def _limit_reached(self) -> str | None:
+        progress = self.search.progress
+        if progress.proven:
+            return "optimal"
+        if progress.deep_enough:
+            return "depth"
+        if progress.pause == AGREED:
+            return "agreed"
+        if progress.simulations >= progress.simulation_limit:
+            return "simulations"
+        return "steps" if progress.steps >= progress.step_limit else None

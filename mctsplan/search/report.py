@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from mctsplan.model.actions import Actions
 from mctsplan.model.adapter import Adapter
 from mctsplan.result import Branch, Leader, Tree
-from mctsplan.search.data import BELLMAN, BEST, MAX_ROBUST, NONE, ROBUST, SEQUENCE, Row, Search
+from mctsplan.search.core.extension import RootSummary
+from mctsplan.search.core.outline import take_outline
+from mctsplan.search.data.core import MAX_ROBUST, NONE, ROBUST, Row
+from mctsplan.search.data.search import Search
 from mctsplan.search.engine import Engine
-from mctsplan.search.outline import take_outline
 
 _ROW = np.dtype(Row)
 _ROWS_BELOW_ROOT = 400
@@ -24,30 +26,32 @@ def report(engine: Engine) -> dict[str, Any]:
     """The fields of a `SearchResult` that come from the tree."""
     search, storage, actions = engine.search, engine.storage, engine.adapter.traits.actions
     assert storage
-    if engine.adapter.traits.hidden and not engine.root_edges()["visits"].any():
+    if engine.adapter.traits.hidden and not engine.at_root()["visits"].any():
         return report_random(engine.adapter)  # no state of the belief allows what the real one does
     tree, progress, outline = search.tree, search.progress, search.outline
-    width = storage.arrays["nodes"]["edge_count"].item(tree.root)
+    width = storage.arrays["tree.nodes"]["edge_count"].item(tree.root)
     rows, line = _outline(search, width)
-    by_edge = storage.arrays["edges"]["action"][:, 0] if actions.count else storage.arrays["vectors"]
-    codes, variation = by_edge[rows["edge"]], by_edge[line]
+    by_edge = (
+        storage.arrays["tree.edges"]["action"][:, 0] if actions.count else storage.arrays["tree.vectors"]
+    )
+    codes = by_edge[rows["edge"]]
 
     # The root's rows come first, in the order in which they were tried. Listed actions are shown in theirs.
     # Lists are quicker here than NumPy, whose code the search has pushed out of the processor's caches.
-    tried = codes[:width].tolist() if actions.count else codes[:width]
-    counts, means = rows["visits"][:width].tolist(), rows["value"][:width].tolist()
+    summary = RootSummary(outline.leader, rows["value"][:width].tolist(), by_edge[line])
+    for extension in engine.extensions:
+        extension.amend(summary)
+    tried, counts = (
+        codes[:width].tolist() if actions.count else codes[:width],
+        rows["visits"][:width].tolist(),
+    )
     order = sorted(range(width), key=tried.__getitem__) if actions.count else list(range(width))
     places = sorted(range(width), key=order.__getitem__)
     chosen = places[outline.leader]
     visits = [int(counts[at]) for at in order]
-    values = [means[at] if count else math.nan for at, count in zip(order, visits, strict=True)]
-    by_sequence = search.settings.final == SEQUENCE
-    if by_sequence or (search.settings.backup == BEST and outline.leader == search.climb.edge):
-        variation = engine.scratch.best["actions" if actions.count else "vectors"][: search.climb.best.length]
-    if search.settings.backup in (BELLMAN, BEST):
-        values = [float(f"{value:.8g}") for value in values]  # which hides the discount that only breaks ties
-    if engine.guided:
-        policy: Any = engine.guided.policy(width)[order]
+    values = [summary.values[at] if count else math.nan for at, count in zip(order, visits, strict=True)]
+    if summary.policy is not None:
+        policy: Any = summary.policy[order]
     elif search.settings.final in (ROBUST, MAX_ROBUST) and visits[chosen] == max(visits) > 0:
         total = sum(visits)
         policy = [count / total for count in visits]
@@ -55,8 +59,8 @@ def report(engine: Engine) -> dict[str, Any]:
         policy = [float(place == chosen) for place in range(width)]
 
     options = tuple(actions.decode_each(sorted(tried) if actions.count else tried))
-    value = search.climb.best.value if by_sequence else values[chosen]
-    marks = engine.scratch.history[: progress.history_count].tolist()
+    value = values[chosen] if summary.value is None else summary.value
+    marks = engine.buffers.history[: progress.history_count].tolist()
     history = [Leader(count, places[at], mean) for count, at, mean in marks if count < progress.simulations]
     size = tree.node_count, tree.edge_count + tree.outcome_count, tree.deepest, storage.used_bytes
     return {
@@ -67,7 +71,7 @@ def report(engine: Engine) -> dict[str, Any]:
         "visits": frozen(np.array(visits, np.int64)),
         "q_values": frozen(np.array(values)),
         "policy": frozen(np.array(policy)),
-        "principal_variation": _decoded(actions, variation),
+        "principal_variation": _decoded(actions, summary.line),
         "simulations": progress.simulations,
         "steps": progress.steps,
         "history": (*history, Leader(progress.simulations, chosen, value)),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
-from mctsplan.algorithms.options import Algorithm
+from mctsplan.algorithms.algorithm import Algorithm
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.budget import Budget, checked_budget
 from mctsplan.interrupts import TimelyCtrlC
@@ -14,7 +14,7 @@ from mctsplan.model.adapter import Adapter
 from mctsplan.native.jit import Entry
 from mctsplan.native.random import seed_sequence
 from mctsplan.result import SolveResult
-from mctsplan.search.single.team import Team
+from mctsplan.search.parallel.solving import SolvingThreads
 from mctsplan.solver.remote import RemoteSolve, solve_on
 from mctsplan.solver.replay import require_replayable
 from mctsplan.solver.searches import (
@@ -98,9 +98,11 @@ def solve_after(
         if cluster:
             outcome = solve_on(cluster, RemoteSolve(model, algorithm, entropy, budget, workers), progress)
         else:
-            team = Team(engines, budget, started, reserved_seconds_per_action(model))
-            reason = team.work(progress)
-            outcome = Outcome([best_sequence_of(engine) for engine in engines], team.history, reason, started)
+            threads = SolvingThreads(engines, budget, started, reserved_seconds_per_action(model))
+            reason = threads.work(progress)
+            outcome = Outcome(
+                [best_sequence_of(engine) for engine in engines], threads.history, reason, started
+            )
     return _result(model, engines[0].adapter, chosen, outcome)
 
 

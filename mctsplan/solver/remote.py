@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from mctsplan.algorithms.options import Algorithm
+from mctsplan.algorithms.algorithm import Algorithm
 from mctsplan.budget import Budget, is_counted
 from mctsplan.errors import WorkerError
 from mctsplan.model.definition import is_compiled
 from mctsplan.notices import notify
 from mctsplan.search.engine import Engine
-from mctsplan.search.parallel.crew import Order, divided
-from mctsplan.search.single.team import Progress
+from mctsplan.search.parallel.pool import Job, divided
+from mctsplan.search.parallel.solving import Progress
 from mctsplan.solver.searches import (
     BestSequence,
     Outcome,
@@ -59,7 +59,7 @@ class RemoteSolve:
         self.compile_seconds += perf_counter() - before
         started = perf_counter() - worker_main.seconds_since_start() + self.compile_seconds
         reporter = _Reporter(self, engine, started)
-        reason = engine.run(*divided(Order(self.budget, started, 0, reporter.poll), self.searches)[number])
+        reason = engine.run(*divided(Job(self.budget, started, 0, reporter.poll), self.searches)[number])
         yield reporter.next_report(reason)
 
 
@@ -87,14 +87,14 @@ class _Reporter:
 
     def poll(self) -> float:
         """Note the search's progress, and return its deadline."""
-        climb, now = self._engine.search.climb, perf_counter()
-        if climb.valued and climb.best.value > self._best:
-            self._best = climb.best.value
+        sequences, now = self._engine.search.sequences, perf_counter()
+        if sequences.valued and sequences.best.value > self._best:
+            self._best = sequences.best.value
             self._improvements.append((now - self._started, self._best))
-        if climb.valued and now >= self._next_report_at:
+        if sequences.valued and now >= self._next_report_at:
             self._next_report_at = now + _REPORT_SECONDS
             worker_main.send_item(self.next_report(None))
-        return self._end - self._reserved * climb.best.length
+        return self._end - self._reserved * sequences.best.length
 
     def next_report(self, reason: str | None) -> _Report:
         best, improvements, self._improvements = best_sequence_of(self._engine), self._improvements, []

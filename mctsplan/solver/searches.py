@@ -1,23 +1,26 @@
 """Setting up the independent searches of a solve, in the same way wherever they run."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mctsplan.adapters.models.problem import ModelProblem, model_adapter
-from mctsplan.algorithms.auto import choose_for_solving
-from mctsplan.algorithms.options import Algorithm
-from mctsplan.algorithms.settings import refuse_mismatch, settings_for
+from mctsplan.algorithms.algorithm import Algorithm
+from mctsplan.algorithms.auto.chooser import choose_for_solving
+from mctsplan.algorithms.configure import refuse_mismatch, setup_for
+from mctsplan.algorithms.parts.automatic import Automatic, with_given_options
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.adapter import Adapter
 from mctsplan.model.compiled_adapter import CompiledAdapter
 from mctsplan.model.definition import is_model, require_model
 from mctsplan.native.random import seed_sequence, seeded
 from mctsplan.notices import notify
-from mctsplan.search.data import Search, Settings
+from mctsplan.search.backup.simple import MeanBackup
+from mctsplan.search.core.loop import run
+from mctsplan.search.data.search import Search
 from mctsplan.search.engine import Engine
-from mctsplan.search.loop import run
+from mctsplan.search.sequences import best as kept
+from mctsplan.search.setup import Setup
 
 _MEMORY = 192 << 20
 """Bytes for all workers' trees together."""
@@ -54,18 +57,18 @@ def prepare(
     memory; by default there is a part for each of these searches.
     """
     searches, adapters = _adapt(model, seed_sequence(seed), numbers)
-    algorithm, settings = _configure(algorithm, adapters[0])
+    algorithm, setup = _configure(algorithm, adapters[0])
     memory = _MEMORY // (memory_shares or len(adapters))
     engines = [Engine(*pair, memory) for pair in zip(searches, adapters, strict=False)]
     for engine in engines:
-        engine.prepare(settings)
+        engine.prepare(setup)
     run.call  # noqa: B018  (compiles the search loop now, before the clock starts)
     return algorithm, engines
 
 
 def best_sequence_of(engine: Engine) -> BestSequence:
-    best, progress = engine.search.climb.best, engine.search.progress
-    actions = tuple(engine.scratch.best["actions"][: best.length].tolist())
+    best, progress = engine.search.sequences.best, engine.search.progress
+    actions = tuple(engine.extension(kept.BestSequence).codes.tolist())
     return BestSequence(best.value, actions, progress.simulations, progress.steps)
 
 
@@ -103,20 +106,17 @@ def _adapt(model: Any, seeds: np.random.SeedSequence, numbers: range) -> tuple[l
     return searches, adapters
 
 
-def _configure(algorithm: Algorithm, adapter: Adapter) -> tuple[Algorithm, Settings]:
+def _configure(algorithm: Algorithm, adapter: Adapter) -> tuple[Algorithm, Setup]:
     traits = adapter.traits
-    if algorithm.name == "auto":
-        algorithm = choose_for_solving(traits)
-    if (
-        algorithm.name in ("random", "flat", "open-loop", "dpw", "puct", "gumbel", "alpha-beta")
-        or algorithm.is_enhanced
-        or algorithm.backup != "mean"
-        or algorithm.depth
-    ):
+    if algorithm.part(Automatic):
+        algorithm = with_given_options(choose_for_solving(traits), algorithm)
+    keeps_best = algorithm.final == "sequence"
+    is_plain = keeps_best or isinstance(algorithm.backup, MeanBackup)
+    if not (is_plain and all(part.can_solve for part in algorithm.all_parts)) or algorithm.depth:
         raise SettingError(
             f"{algorithm} cannot solve. Use auto, nrpa, nmcs, nmcts, beam or uct, without backup=, depth= "
             "or the enhancements for games."
         )
-    for_sequences = replace(algorithm, final="sequence")
+    for_sequences = algorithm if keeps_best else algorithm.with_options(final="sequence")
     refuse_mismatch(for_sequences, traits, "solve")
-    return algorithm, settings_for(for_sequences, traits, None, must_end=True)
+    return algorithm, setup_for(for_sequences, traits, None, must_end=True)

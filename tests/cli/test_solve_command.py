@@ -18,7 +18,7 @@ import pytest
 import mctsplan
 from mctsplan.cli.solve import timing
 from mctsplan.cli.solve.progress import showing_progress
-from mctsplan.search.single.team import Team
+from mctsplan.search.parallel.solving import SolvingThreads
 from mctsplan.solver.searches import search_seconds
 from mctsplan_envs import read
 
@@ -187,11 +187,11 @@ def test_slow_preparation_leaves_the_search_its_half(cli, folder, monkeypatch):
 
     def team(engines, budget, started, spare):
         given.append((budget.seconds, started))
-        return Team(engines, mctsplan.Budget(simulations=1), started, spare)
+        return SolvingThreads(engines, mctsplan.Budget(simulations=1), started, spare)
 
     monkeypatch.setattr("mctsplan.solver.perf_counter", lambda: next(clock, 61.0))
     monkeypatch.setattr("mctsplan.solver.Entry", SimpleNamespace(compiling_seconds=0.0))
-    monkeypatch.setattr("mctsplan.solver.Team", team)
+    monkeypatch.setattr("mctsplan.solver.SolvingThreads", team)
     assert cli("solve shop --seconds 8 --workers 1").code == 0
     assert given == [(4, 60.0)]
 

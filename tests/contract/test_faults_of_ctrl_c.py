@@ -14,7 +14,7 @@ from test_matrix import Fog
 
 from mctsplan import Budget, Planner, interrupts
 from mctsplan.interrupts import TimelyCtrlC
-from mctsplan.search.column import Column
+from mctsplan.search.core.growing_array import GrowingArray
 
 SMALL = Budget(simulations=3)
 
@@ -85,9 +85,9 @@ def test_arrays_that_were_being_moved_are_not_used_again(monkeypatch):
         resize(*arguments)
         raise KeyboardInterrupt
 
-    planner, resize = Planner(Fog(), "pomcp", seed=0), Column.resize
+    planner, resize = Planner(Fog(), "pomcp", seed=0), GrowingArray.resize
     with monkeypatch.context() as patch:
-        patch.setattr(Column, "resize", torn)
+        patch.setattr(GrowingArray, "resize", torn)
         with pytest.raises(KeyboardInterrupt):
             planner.plan(Budget(simulations=100_000))
     assert planner._decider is None

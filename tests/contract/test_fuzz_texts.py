@@ -9,7 +9,8 @@ from fuzzing import NUMBERS, damaged, encoded, linux, require_sound
 from test_matrix import NEEDS, TRAITS, Race
 
 from mctsplan import Budget, GameClock, Planner, SettingError
-from mctsplan.algorithms import options
+from mctsplan.algorithms import compose, presets, rules
+from mctsplan.algorithms.parts import hidden
 from mctsplan.algorithms.text import from_text, options_of
 from mctsplan.cli.games.notation import Notation
 from mctsplan.cli.games.positions import position_after, read_positions
@@ -26,11 +27,11 @@ RECORDS = {
     "pig": "r6 r5 hold r3 r1 r4",
 }
 CHOICES = {
-    "selection": options.SELECTIONS,
-    "backup": options.BACKUPS,
-    "final": options.FINAL_MOVES,
-    "view": options.VIEWS,
-    "interior": options.INTERIORS,
+    "selection": list(rules.SELECTIONS),
+    "backup": list(rules.BACKUPS),
+    "final": compose.FINAL_MOVES,
+    "view": hidden.VIEWS,
+    "interior": presets.INTERIORS,
 }
 
 

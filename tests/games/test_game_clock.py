@@ -9,14 +9,14 @@ from mctsplan.algorithms import timekeeper
 from mctsplan.clock import STRATEGIES
 from mctsplan.model import python_adapter
 from mctsplan.search import engine
-from mctsplan.search.games import equipment
+from mctsplan.search.minimax import extension
 
 NOW = [0.0]
 
 
 @pytest.fixture(autouse=True)
 def _simulated_time(monkeypatch):
-    for module in (planner, timekeeper, engine, equipment, python_adapter):
+    for module in (planner, timekeeper, engine, extension, python_adapter):
         monkeypatch.setattr(module, "perf_counter", lambda: NOW[0])
 
 
@@ -126,7 +126,7 @@ def test_a_game_that_takes_longer_to_play_out_than_a_move_may_take_keeps_to_the_
 
 
 def test_a_tree_too_large_to_move_in_the_time_left_is_dropped(monkeypatch):
-    monkeypatch.setattr(timekeeper, "_SECONDS_A_BYTE", 1e-5)
+    monkeypatch.setattr(timekeeper, "_SECONDS_PER_BYTE", 1e-5)
     player = Planner(Coin(EVEN), "uct", seed=0)
     results = [player.plan(GameClock(left, "exp")) for left in (4, 4, 0.1)]
     assert [result.visits.sum() > result.simulations for result in results] == [False, True, False]

@@ -19,7 +19,7 @@ from mctsplan import Budget, Effort, Planner, ProblemError, Random, State
 from mctsplan.model.compiler.packing import pack, unpack
 from mctsplan.native import cache
 from mctsplan.native.jit import Entry
-from mctsplan.search.units import load_core
+from mctsplan.search.engine import load_core
 from toy_problems import Chain
 
 numbers = st.booleans() | st.integers(-(2**63), 2**63 - 1) | st.floats(allow_nan=False)

@@ -6,7 +6,7 @@ import pytest
 from gymnasium import spaces
 from gymnasium.wrappers import TimeLimit
 
-from mctsplan import Budget, Planner
+from mctsplan import Budget, Planner, SettingError
 from toy_problems import Coin, play, started
 
 
@@ -165,3 +165,26 @@ def test_each_episode_starts_shallow_and_deepens():
     for _ in range(2):
         results, _ = play(started(env), planner, limit=30)
         assert ("depth=27," in results[0].algorithm, "depth=38," in results[-1].algorithm) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "ran"),
+    [
+        ("CartPole-v1", "auto:depth=10", "open-loop:backup=best,depth=10,rollout.hold=2"),
+        ("FrozenLake-v1", "auto:depth=10", "uct:backup=bellman,transpositions=true,depth=10"),
+        (
+            "FrozenLake-v1",
+            "auto:exploration=2,reuse=false",
+            "uct:exploration=2,backup=bellman,transpositions=true,reuse=false",
+        ),
+    ],
+)
+def test_options_change_what_auto_chose(name, text, ran):
+    result = Planner(started(name), text, seed=0).plan(Budget(steps=2_000))
+    assert result.algorithm == ran
+    assert len(result.principal_variation) <= 10 or "transpositions" in ran
+
+
+def test_an_option_that_does_not_fit_autos_choice_is_refused_with_that_choice():
+    with pytest.raises(SettingError, match=r"chose uct:backup=bellman.*needs sampled returns"):
+        Planner(started("FrozenLake-v1"), "auto:selection=ucb1-tuned")

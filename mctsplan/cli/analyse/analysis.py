@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mctsplan.algorithms.options import Algorithm
+from mctsplan.algorithms.algorithm import Algorithm
 from mctsplan.budget import Budget
 from mctsplan.cli.games.move_budget import MoveBudget, default_move_budget
 from mctsplan.cli.games.notation import Notation

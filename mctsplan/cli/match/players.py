@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
-from mctsplan.algorithms.options import Algorithm
+from mctsplan.algorithms.algorithm import Algorithm
 from mctsplan.budget import Budget
 from mctsplan.clock import GameClock
 from mctsplan.planner import Planner

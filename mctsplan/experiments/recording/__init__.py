@@ -11,7 +11,7 @@ import numpy as np
 
 from mctsplan.adapters.gymnasium.registry import make_env
 from mctsplan.adapters.gymnasium.wrappers import layers_of, planning_space
-from mctsplan.algorithms.options import Algorithm
+from mctsplan.algorithms.algorithm import Algorithm
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.errors import ProblemError
 from mctsplan.experiments.episodes import Episode, play_episode, used_hidden_state

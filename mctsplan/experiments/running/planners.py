@@ -27,7 +27,7 @@ class SeriesPlanner(Planner):
     def traits_to_share(self) -> MeasuredTraits | None:
         """The traits that `auto` measured. None with a belief or an evaluator, which need their own probe."""
         needs_own_probe = self._problem.belief is not None or self._is_guided
-        if self._decider and self._algorithm.name == "auto" and not needs_own_probe:
+        if self._decider and self._decider.is_automatic and not needs_own_probe:
             return self._decider.measured
         return None
 

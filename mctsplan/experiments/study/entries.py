@@ -10,7 +10,7 @@ from typing import Any
 from mctsplan.adapters.gymnasium.inspection import env_name
 from mctsplan.adapters.gymnasium.registry import full_id, make_env
 from mctsplan.adapters.sb3 import is_sb3_model
-from mctsplan.algorithms.options import Algorithm
+from mctsplan.algorithms.algorithm import Algorithm
 from mctsplan.errors import SettingError
 from mctsplan.experiments.fingerprints import describe
 from mctsplan.experiments.makers import env_maker

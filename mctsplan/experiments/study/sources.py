@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mctsplan.adapters.sb3 import load_model
-from mctsplan.algorithms.options import Algorithm
+from mctsplan.algorithms.algorithm import Algorithm
 from mctsplan.algorithms.text import as_algorithm
 from mctsplan.experiments.fingerprints import describe, describe_file, name_of
 from mctsplan.loading import Modules, import_users_module, load_object, loading_from

@@ -1,1 +1,1 @@
-"""The enhancements of UCT that game programs use. They fill the loop's slots, and compile on first use."""
+"""The enhancements for games, as one extension."""

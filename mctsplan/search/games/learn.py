@@ -5,11 +5,12 @@ import math
 from mctsplan.model.interface import TERMINATED, invoke
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
-from mctsplan.search.data import NONE, Node, Search
-from mctsplan.search.games.implicit import back_up_minimax
-from mctsplan.search.games.prove import prove
-from mctsplan.search.games.rollout import reply_slot
-from mctsplan.search.select import value_floor, value_range
+from mctsplan.search.backup.solver import prove
+from mctsplan.search.core.returns import value_floor, value_range
+from mctsplan.search.data.core import NONE, Node
+from mctsplan.search.data.search import Search
+from mctsplan.search.leaves.rollouts import reply_slot
+from mctsplan.search.minimax.implicit import back_up_minimax
 
 _MOST_AMAF_VISITS = 2.0**20
 """Beyond this a single-precision sum would lose what is added, so the older half is dropped."""
@@ -21,10 +22,14 @@ def learn(search: Search) -> None:
     if games.recording or games.counts_owners:
         carry_returns(search)
     if games.mast or games.history:
-        tally_moves(search)
+        average_moves(search)
     if games.replies:
         revise_replies(search)
-    if games.counts_owners and search.model.status == TERMINATED and search.walk.length > search.walk.depth:
+    if (
+        games.counts_owners
+        and search.model.status == TERMINATED
+        and search.simulation.length > search.simulation.depth
+    ):
         count_owners(search)
     if games.implicit:
         back_up_minimax(search)
@@ -35,18 +40,23 @@ def learn(search: Search) -> None:
 @kernel
 def carry_returns(search: Search) -> None:
     """Find the returns from the root, and on the way credit each node's moves as if played first."""
-    model, walk, tables, raves = search.model, search.walk, search.tables, search.settings.games.rave_bias > 0
+    model, simulation, tables, raves = (
+        search.model,
+        search.simulation,
+        search.games,
+        search.settings.games.rave_bias > 0,
+    )
     copy(tables.returns, model.returns, model.players)
-    for depth in range(walk.length - 1 if raves else walk.depth - 1, -1, -1):
+    for depth in range(simulation.length - 1 if raves else simulation.depth - 1, -1, -1):
         if raves:
             action, player = split(search, tables.moves[depth])
             tables.firsts[action] = search.tree.mark * model.players + player
-        if depth < walk.depth:
+        if depth < simulation.depth:
             for player in range(model.players):
-                reward = walk.rewards[depth * model.players + player]
+                reward = simulation.rewards[depth * model.players + player]
                 tables.returns[player] = reward + model.discount * tables.returns[player]
             if raves:
-                credit_amaf(search, search.tree.nodes[walk.path[depth].node])
+                credit_amaf(search, search.tree.nodes[simulation.path[depth].node])
 
 
 @inlined
@@ -59,38 +69,38 @@ def split(search: Search, move: int) -> tuple[int, int]:
 
 @inlined
 def credit_amaf(search: Search, node: Node) -> None:
-    tree, firsts = search.tree, search.tables.firsts
-    own, value = tree.mark * search.model.players + node.player, search.tables.returns[node.player]
+    tree, firsts = search.tree, search.games.firsts
+    own, value = tree.mark * search.model.players + node.player, search.games.returns[node.player]
     for index in range(node.first_edge, node.first_edge + node.edge_count):
-        hint, played = tree.hints[index], 1.0 * (firsts[tree.edges[index].action] == own)
-        hint.amaf_visits += played
-        hint.amaf_sum += played * value
-        if hint.amaf_visits > _MOST_AMAF_VISITS:
-            hint.amaf_visits, hint.amaf_sum = hint.amaf_visits / 2, hint.amaf_sum / 2
+        side, played = search.games.side_statistics[index], 1.0 * (firsts[tree.edges[index].action] == own)
+        side.amaf_visits += played
+        side.amaf_sum += played * value
+        if side.amaf_visits > _MOST_AMAF_VISITS:
+            side.amaf_visits, side.amaf_sum = side.amaf_visits / 2, side.amaf_sum / 2
 
 
 @kernel
-def tally_moves(search: Search) -> None:
-    tables = search.tables
-    for depth in range(search.walk.length):
-        tally, player = tables.tallies[tables.moves[depth]], split(search, tables.moves[depth])[1]
-        tally.visits += 1
-        tally.mean += (tables.returns[player] - tally.mean) / tally.visits
+def average_moves(search: Search) -> None:
+    tables = search.games
+    for depth in range(search.simulation.length):
+        move, player = tables.move_means[tables.moves[depth]], split(search, tables.moves[depth])[1]
+        move.visits += 1
+        move.mean += (tables.returns[player] - move.mean) / move.visits
 
 
 @inlined
 def lead(search: Search, player: int) -> float:
     """Above 0 for a win and below for a loss. Without a stake, the middle of the returns decides."""
     if search.model.stake < math.inf:
-        return search.tables.returns[player]
-    return search.tables.returns[player] - value_floor(search, player) - value_range(search, player) / 2
+        return search.games.returns[player]
+    return search.games.returns[player] - value_floor(search, player) - value_range(search, player) / 2
 
 
 @kernel
 def revise_replies(search: Search) -> None:
     """Keep the winners' replies, and forget the losers'."""
-    tables = search.tables
-    for depth in range(1, search.walk.length):
+    tables = search.games
+    for depth in range(1, search.simulation.length):
         action, player = split(search, tables.moves[depth])
         margin = lead(search, player)
         for answered in range(1, min(search.settings.games.replies, depth) + 1):
@@ -103,7 +113,7 @@ def revise_replies(search: Search) -> None:
 
 @kernel
 def count_owners(search: Search) -> None:
-    model, tables = search.model, search.tables
+    model, tables = search.model, search.games
     won = 1.0 * (lead(search, model.root_player) > 0)
     invoke(model, model.find_owners)
     tables.endings, tables.wins = tables.endings + 1, tables.wins + won

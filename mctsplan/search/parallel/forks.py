@@ -22,10 +22,10 @@ from mctsplan.budget import is_counted
 from mctsplan.errors import ProblemError
 from mctsplan.model.adapter import RestartSearch
 from mctsplan.model.python_adapter import PythonAdapter
-from mctsplan.search.data import NONE
+from mctsplan.search.data.core import NONE
 from mctsplan.search.engine import Engine
-from mctsplan.search.parallel.crew import Crew, Order, divided
-from mctsplan.search.parallel.merge import Vote, merge, vote_of
+from mctsplan.search.parallel.merge import TreeResult, merge, result_of, share_sequence
+from mctsplan.search.parallel.pool import Job, WorkerPool, divided
 from mctsplan.threads import ignoring_warnings, use_one_thread
 
 CAN_FORK = hasattr(os, "fork")
@@ -35,46 +35,48 @@ _PATIENCE_SECONDS, _PATIENCE_FACTOR = 20.0, 10
 """A copy is stuck if it is later than the parent by so many seconds and so many times the parent's search."""
 
 
-class RootProcesses(Crew):
+class RootProcesses(WorkerPool):
+    """A tree for each process, merged at the end."""
+
     def __init__(self, engine: Engine, workers: int) -> None:
         super().__init__(engine)
         self.trees = workers
         self._end = memoryview(mmap.mmap(-1, 8)).cast("d")
         """The deadline, in memory that the copies share."""
 
-    def search(self, order: Order) -> tuple[dict[str, Any], str]:
-        engine, (first, *others) = self.engine, divided(order, self.trees)
-        self._end[0] = order.started + (order.budget.seconds or math.inf)  # type: ignore[call-overload]
+    def search(self, job: Job) -> tuple[dict[str, Any], str]:
+        engine, (first, *others) = self.engine, divided(job, self.trees)
+        self._end[0] = job.started + (job.budget.seconds or math.inf)  # type: ignore[call-overload]
 
         def lead() -> float:
-            if order.deadline:
-                self._end[0] = order.deadline()  # type: ignore[call-overload]
+            if job.deadline:
+                self._end[0] = job.deadline()  # type: ignore[call-overload]
             return self._end[0]
 
         with ExitStack() as stack:
             seeds = [engine.search.model.rng.integers(2**53) for _ in others]
             pipes = [stack.enter_context(self._forked(*job)) for job in zip(others, seeds, strict=True)]
-            votes = [vote_of(engine, engine.run(*first._replace(deadline=lead)))]
-            if not is_counted(order.budget):
+            results = [result_of(engine, engine.run(*first._replace(deadline=lead)))]
+            if not is_counted(job.budget):
                 self._end[0] = -math.inf  # type: ignore[call-overload]
-            patience = _PATIENCE_SECONDS + _PATIENCE_FACTOR * (perf_counter() - order.started)
+            patience = _PATIENCE_SECONDS + _PATIENCE_FACTOR * (perf_counter() - job.started)
             try:
-                votes += [_receive(pipe, patience) for pipe in pipes]
+                results += [_receive(pipe, patience) for pipe in pipes]
             except RestartSearch:
                 cast(PythonAdapter, engine.adapter).simulator.mark_stochastic()
                 raise
-        winner = merge(votes, engine.search.settings, engine.search.model.action_count > 0)
-        engine.scratch.take_sequence(winner.sequence, winner.ends)
+        winner = merge(results, engine.search.settings, engine.search.model.action_count > 0)
+        share_sequence(winner, engine)
         return winner.found, winner.reason
 
     @contextmanager
-    def _forked(self, order: Order, seed: int) -> Iterator[IO[bytes]]:
+    def _forked(self, job: Job, seed: int) -> Iterator[IO[bytes]]:
         reading, writing = os.pipe()
         with ignoring_warnings(DeprecationWarning):  # NumPy's idle threads
             child = os.fork()
         if child == 0:
             os.close(reading)
-            self._serve(order, seed, writing)
+            self._serve(job, seed, writing)
         try:
             os.close(writing)
             with open(reading, "rb") as pipe:
@@ -84,11 +86,11 @@ class RootProcesses(Crew):
                 os.kill(child, signal.SIGKILL)
                 os.waitpid(child, 0)
 
-    def _serve(self, order: Order, seed: int, pipe: int) -> NoReturn:
+    def _serve(self, job: Job, seed: int, pipe: int) -> NoReturn:
         """It leaves without any clean-up, which is the parent's to do."""
         try:
             try:
-                answer = cloudpickle.dumps(self._help(order, seed))
+                answer = cloudpickle.dumps(self._search_in_copy(job, seed))
             except BaseException as error:
                 answer = _packed(error)
             with open(pipe, "wb") as file:
@@ -96,12 +98,13 @@ class RootProcesses(Crew):
         finally:
             os._exit(0)
 
-    def _help(self, order: Order, seed: int) -> Vote:
+    def _search_in_copy(self, job: Job, seed: int) -> TreeResult:
         engine, parent = self.engine, os.getppid()
         use_one_thread()
         engine.adapter.reseed(seed)
-        engine.reseed()
-        edges = engine.root_edges()
+        for extension in engine.extensions:
+            extension.reseed()
+        edges = engine.at_root()
         is_listed = (
             engine.search.model.action_count > 0 and engine.search.tree.root != NONE and len(edges) > 0
         )
@@ -110,23 +113,23 @@ class RootProcesses(Crew):
         def follow() -> float:
             return self._end[0] - _REPLY_SECONDS if os.getppid() == parent else -math.inf
 
-        vote = vote_of(engine, engine.run(*order._replace(deadline=follow)))
-        if np.size(kept) == len(vote.found["visits"]):  # the parent counts those
-            vote.found["visits"] = np.maximum(vote.found["visits"] - kept, 0)
-        return vote
+        result = result_of(engine, engine.run(*job._replace(deadline=follow)))
+        if np.size(kept) == len(result.found["visits"]):  # the parent counts those
+            result.found["visits"] = np.maximum(result.found["visits"] - kept, 0)
+        return result
 
 
 def _packed(error: BaseException) -> bytes:
     """The user's own exception if it survives pickling, with the copy's traceback as a note."""
-    story = traceback.format_exc().rstrip()
-    error.add_note(f"In a worker process:\n{story}")
+    trace = traceback.format_exc().rstrip()
+    error.add_note(f"In a worker process:\n{trace}")
     with suppress(Exception):
         pickle.loads(packed := cloudpickle.dumps(error))
         return bytes(packed)
-    return pickle.dumps(ProblemError(f"A worker process failed. Plan with workers=1 to debug it.\n{story}"))
+    return pickle.dumps(ProblemError(f"A worker process failed. Plan with workers=1 to debug it.\n{trace}"))
 
 
-def _receive(pipe: IO[bytes], patience: float) -> Vote:
+def _receive(pipe: IO[bytes], patience: float) -> TreeResult:
     with selectors.DefaultSelector() as selector:
         selector.register(pipe, selectors.EVENT_READ)
         if not selector.select(patience):

@@ -8,14 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.result import Leader
-from mctsplan.search.data import BEST, MAX, SECURE, SEQUENCE, Settings
+from mctsplan.search.data.core import MAX, SECURE
+from mctsplan.search.data.search import Settings
 from mctsplan.search.engine import Engine
 from mctsplan.search.report import frozen, report
+from mctsplan.search.sequences.best import BestSequence
 
 _SIZES = "nodes", "edges", "nbytes"
 
 
-class Vote(NamedTuple):
+class TreeResult(NamedTuple):
     """What one search found."""
 
     found: dict[str, Any]
@@ -26,53 +28,61 @@ class Vote(NamedTuple):
     ends: bool
 
 
-def vote_of(engine: Engine, reason: str) -> Vote:
+def result_of(engine: Engine, reason: str) -> TreeResult:
     found, search = report(engine), engine.search
     lost = np.zeros(len(found["actions"]), bool)
-    if search.settings.games.solver and engine.storage:
-        first, edges = engine.storage.arrays["nodes"]["first_edge"][search.tree.root, 0], engine.root_edges()
-        highs = engine.storage.arrays["bounds"]["high"][first : first + len(edges), 0]
-        lost = highs[np.argsort(edges["action"])] <= -search.model.stake
-    best = engine.scratch.best["vectors" if search.model.dimensions else "actions"]
-    return Vote(found, reason, lost, best[: search.climb.best.length].copy(), search.climb.best.ends)
+    if search.settings.games.solver:
+        lost = (
+            engine.at_root("games.bounds")["high"][np.argsort(engine.at_root()["action"])]
+            <= -search.model.stake
+        )
+    best = engine.active(BestSequence)
+    return TreeResult(
+        found, reason, lost, best.codes.copy() if best else np.empty(0), bool(best and best.ends)
+    )
 
 
-def merge(votes: list[Vote], settings: Settings, listed: bool) -> Vote:
-    """The winner's vote, with the statistics of all. It keeps its own line, tree and history."""
-    founds = [vote.found for vote in votes]
-    by_best = settings.backup == BEST or settings.final == SEQUENCE
-    visits = np.array([found["visits"] for found in founds]) if listed else None
+def share_sequence(winner: TreeResult, engine: Engine) -> None:
+    if best := engine.active(BestSequence):
+        best.adopt(winner.sequence, winner.ends)
+
+
+def merge(results: list[TreeResult], settings: Settings, listed: bool) -> TreeResult:
+    """The winner's result, with the statistics of all. It keeps its own line, tree and history."""
+    fields = [result.found for result in results]
+    by_best = settings.keeps_sequence
+    visits = np.array([found["visits"] for found in fields]) if listed else None
     if visits is None:  # vectors differ from tree to tree
-        winner = max(votes, key=lambda vote: vote.found["value"])
+        winner = max(results, key=lambda result: result.found["value"])
         pooled: dict[str, Any] = {}
     else:
-        values = _pooled_values(visits, np.array([found["q_values"] for found in founds]), by_best)
-        totals, lost = visits.sum(axis=0), np.any([vote.lost for vote in votes], axis=0)
+        values = _pooled_values(visits, np.array([found["q_values"] for found in fields]), by_best)
+        totals, lost = visits.sum(axis=0), np.any([result.lost for result in results], axis=0)
 
-        def merit(vote: Vote) -> tuple[Any, ...]:
-            place = vote.found["history"][-1].place if vote.found["history"] else 0
+        def merit(result: TreeResult) -> tuple[Any, ...]:
+            place = result.found["history"][-1].place if result.found["history"] else 0
             if by_best:
-                return (vote.found["value"],)
+                return (result.found["value"],)
             by_rule = (values[place], totals[place])[:: 1 if settings.final in (MAX, SECURE) else -1]
-            return vote.reason == "optimal", vote.found["proven"] == "win", not lost[place], *by_rule
+            return result.reason == "optimal", result.found["proven"] == "win", not lost[place], *by_rule
 
-        winner = max([vote for vote in votes if vote.found["history"]] or votes, key=merit)
+        winner = max([result for result in results if result.found["history"]] or results, key=merit)
         pooled = {"visits": frozen(totals), "q_values": frozen(values)}
         if winner.found["history"] and not (by_best or winner.found["proven"]):
             pooled["value"] = float(values[winner.found["history"][-1].place])
             if np.count_nonzero(winner.found["policy"]) > 1:
-                pooled["policy"] = frozen(np.mean([found["policy"] for found in founds], axis=0))
+                pooled["policy"] = frozen(np.mean([found["policy"] for found in fields], axis=0))
 
     merged: dict[str, Any] = winner.found | pooled
     for name in ("simulations", "steps"):
-        merged[name] = sum(found[name] for found in founds)
-    sizes = {name: sum(getattr(found["tree"], name) for found in founds) for name in _SIZES}
+        merged[name] = sum(found[name] for found in fields)
+    sizes = {name: sum(getattr(found["tree"], name) for found in fields) for name in _SIZES}
     merged["tree"] = replace(merged["tree"], **sizes)
-    merged["history"] = stretched(merged["history"], merged["simulations"], merged["value"])
+    merged["history"] = scaled_history(merged["history"], merged["simulations"], merged["value"])
     return winner._replace(found=merged)
 
 
-def stretched(history: tuple[Leader, ...], simulations: int, value: float) -> tuple[Leader, ...]:
+def scaled_history(history: tuple[Leader, ...], simulations: int, value: float) -> tuple[Leader, ...]:
     """One worker's history, as if all had kept its pace."""
     if not history:
         return ()

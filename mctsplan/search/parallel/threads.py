@@ -9,15 +9,18 @@ from mctsplan.budget import is_counted
 from mctsplan.interrupts import end_threads
 from mctsplan.model.compiled_adapter import CompiledAdapter
 from mctsplan.native.random import Random
-from mctsplan.search.data import Search, Settings
+from mctsplan.search.data.search import Search
 from mctsplan.search.engine import Engine
-from mctsplan.search.parallel.crew import Crew, Order, divided
-from mctsplan.search.parallel.merge import merge, vote_of
+from mctsplan.search.parallel.merge import merge, result_of, share_sequence
+from mctsplan.search.parallel.pool import Job, WorkerPool, divided
+from mctsplan.search.setup import Setup
 
 T = TypeVar("T")
 
 
-class RootThreads(Crew):
+class RootThreads(WorkerPool):
+    """A tree for each thread, merged at the end."""
+
     def __init__(self, engine: Engine, workers: int, memory: int) -> None:
         """`memory` is for each tree."""
         super().__init__(engine)
@@ -29,29 +32,31 @@ class RootThreads(Crew):
         super().forget()
         self._helpers = []
 
-    def prepare(self, settings: Settings, played: Sequence[Any], seconds: float | None) -> None:
-        super().prepare(settings, played, seconds)
-        self._helpers = in_step(self.engine, self._helpers, self.trees - 1, self._memory)
-        self._preparation = settings, played, seconds
+    def prepare(self, setup: Setup, played: Sequence[Any], seconds: float | None) -> None:
+        super().prepare(setup, played, seconds)
+        self._helpers = replicas_of(self.engine, self._helpers, self.trees - 1, self._memory)
+        self._preparation = setup, played, seconds
 
-    def search(self, order: Order) -> tuple[dict[str, Any], str]:
-        engines, orders = [self.engine, *self._helpers], divided(order, self.trees)
-        for idle in engines[len(orders) :]:
+    def search(self, job: Job) -> tuple[dict[str, Any], str]:
+        engines, jobs = [self.engine, *self._helpers], divided(job, self.trees)
+        for idle in engines[len(jobs) :]:
             idle.forget()
 
-        def work(number: int, own: Order) -> Any:
+        def work(number: int, own: Job) -> Any:
             if number:
                 engines[number].prepare(*self._preparation)
-            return vote_of(engines[number], engines[number].run(*own))
+            return result_of(engines[number], engines[number].run(*own))
 
-        votes = side_by_side(work, orders, lambda vote: vote.reason == "optimal")
-        winner = merge(votes, self.engine.search.settings, self.engine.search.model.action_count > 0)
-        for engine in engines[: len(orders)]:
-            engine.scratch.take_sequence(winner.sequence, winner.ends)
+        results = run_in_threads(work, jobs, lambda result: result.reason == "optimal")
+        winner = merge(results, self.engine.search.settings, self.engine.search.model.action_count > 0)
+        for engine in engines[: len(jobs)]:
+            share_sequence(winner, engine)
         return winner.found, winner.reason
 
 
-def in_step(lead: Engine, helpers: list[Engine], count: int, memory: int, kind: Any = Engine) -> list[Any]:
+def replicas_of(
+    lead: Engine, helpers: list[Engine], count: int, memory: int, kind: Any = Engine
+) -> list[Any]:
     """Engines at the lead's root, each with a copy of its adapter and with generators of its own."""
     adapter = lead.adapter
     assert isinstance(adapter, CompiledAdapter)
@@ -65,17 +70,17 @@ def in_step(lead: Engine, helpers: list[Engine], count: int, memory: int, kind: 
     return helpers
 
 
-def side_by_side(
-    work: Callable[[int, Order], T],
-    orders: list[Order],
-    settles: Callable[[T], bool],
+def run_in_threads(
+    work: Callable[[int, Job], T],
+    jobs: list[Job],
+    is_final: Callable[[T], bool],
     abandon: Callable[[], None] = lambda: None,
 ) -> list[T]:
-    """Run the first order in this thread, and each other in a new one. A failure stops them all.
+    """Run the first job in this thread, and each other in a new one. A failure stops them all.
 
-    They follow the first's deadline. Without a count to make that a race, so does a result that `settles` it.
+    They follow the first's deadline. A result that `is_final` stops them too, unless the budget is a count.
     """
-    first, results, failures = orders[0], dict[int, T](), list[BaseException]()
+    first, results, failures = jobs[0], dict[int, T](), list[BaseException]()
     end, stopped = first.started + (first.budget.seconds or math.inf), False
 
     def followed() -> float:
@@ -89,15 +94,15 @@ def side_by_side(
     def serve(number: int) -> None:
         nonlocal stopped
         try:
-            results[number] = work(number, orders[number]._replace(deadline=followed if number else led))
-            stopped = stopped or (not is_counted(first.budget) and (number == 0 or settles(results[number])))
+            results[number] = work(number, jobs[number]._replace(deadline=followed if number else led))
+            stopped = stopped or (not is_counted(first.budget) and (number == 0 or is_final(results[number])))
         except BaseException as error:
             failures.append(error)
             stopped = True
             abandon()
 
     # Daemons, or a model that is stuck would keep the process from ending.
-    threads = [Thread(target=serve, args=(number,), daemon=True) for number in range(1, len(orders))]
+    threads = [Thread(target=serve, args=(number,), daemon=True) for number in range(1, len(jobs))]
     try:
         for thread in threads:
             thread.start()
@@ -113,4 +118,4 @@ def side_by_side(
             thread.join()
     if failures:
         raise failures[0]
-    return [results[number] for number in range(len(orders))]
+    return [results[number] for number in range(len(jobs))]

@@ -1,0 +1,34 @@
+"""The mark of `auto`, and its options."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
+
+from mctsplan.algorithms.algorithm import Algorithm, Part
+from mctsplan.algorithms.options import Rollout
+from mctsplan.algorithms.origin import text_options
+from mctsplan.errors import SettingError
+
+
+@dataclass(frozen=True)
+class Automatic(Part):
+    """Stands for the children of an algorithm that is chosen anew for each decision."""
+
+    needs_full_state = False
+
+
+@lru_cache(maxsize=1024)
+def with_given_options(chosen: Algorithm, auto: Algorithm) -> Algorithm:
+    """What `auto` chose, changed by the options that the user gave to `auto`."""
+    given, defaults = auto.origin.options, text_options(auto.origin.preset)
+    changes = {option: value for option, value in given.items() if value != defaults.get(option, Rollout())}
+    if "rollout" in changes:
+        parts = {
+            part: value for part, value in asdict(given["rollout"]).items() if value != getattr(Rollout, part)
+        }
+        changes["rollout"] = replace(chosen.rollout, **parts)
+    if not chosen.reuse:
+        changes.pop("reuse", None)
+    try:
+        return chosen.with_options(**changes) if changes else chosen
+    except SettingError as error:
+        raise SettingError(f"For this problem {auto} chose {chosen}. {error} Or name an algorithm.") from None

@@ -1,0 +1,90 @@
+"""The rules that options can name, and the traits that a rule can ask for."""
+
+from typing import Any
+
+from mctsplan.algorithms.algorithm import Algorithm, require_all
+from mctsplan.errors import SettingError, unknown_name
+from mctsplan.loading import load_object
+from mctsplan.model.adapter import Traits
+from mctsplan.search.backup.simple import BestBackup, MaxBackup, MeanBackup
+from mctsplan.search.rules.interface import Backup, Rule, Selection, defines
+from mctsplan.search.rules.layout import layout_of
+from mctsplan.search.selection.puct import Puct
+from mctsplan.search.selection.ucb import Even, SpMcts, Ucb1, Ucb1Tuned
+from mctsplan.validation import require_choice
+
+SELECTIONS = {"even": Even(), "ucb1": Ucb1(), "ucb1-tuned": Ucb1Tuned(), "sp-mcts": SpMcts(), "puct": Puct()}
+BACKUPS = {"mean": MeanBackup(), "bellman": None, "best": BestBackup(), "max": MaxBackup()}
+"""Bellman backups learn a model of the problem, and so are an extension and not a rule."""
+KINDS: dict[str, type[Rule]] = {"selection": Selection, "backup": Backup}
+_NAMES: dict[type, str] = {type(rule): name for name, rule in (SELECTIONS | BACKUPS).items()}
+_NEEDS = "single_player", "deterministic", "listed_actions", "fully_observed", "prior", "tree"
+
+
+def is_reference(value: Any) -> bool:
+    return isinstance(value, str) and (":" in value or value.endswith(".py"))
+
+
+def as_rule(option: str, given: Any) -> Rule:
+    """Accept a rule, its class, or the `file.py:Name` of either."""
+    kind = KINDS[option]
+    rule = load_object(given, "class") if is_reference(given) else given
+    if isinstance(rule, type) and issubclass(rule, kind):
+        try:
+            rule = rule()
+        except TypeError as error:
+            raise SettingError(f"{option}={given} needs arguments ({error}). Give them defaults.") from None
+    if not isinstance(rule, kind):
+        names = ", ".join(SELECTIONS if kind is Selection else BACKUPS)
+        raise SettingError(
+            f"{option}={given!r} is not valid. Give a mctsplan.{kind.__name__}, or one of {names}."
+        )
+    title = type(rule).__name__
+    if kind is Selection and not defines(rule, "score"):
+        raise SettingError(f"{title} has no score. Add the method score(self, node, edge, rng).")
+    if not isinstance(rule.needs, tuple | list | set):
+        raise SettingError(
+            f'{title}.needs is {rule.needs!r}. Give a tuple of names, as in ("deterministic",).'
+        )
+    for need in set(rule.needs) - set(_NEEDS):
+        raise unknown_name(f"need of {title}", need, _NEEDS)
+    layout_of(rule)
+    return rule
+
+
+def named_selection(given: Selection | str | None) -> Selection | None:
+    if isinstance(given, str):
+        require_choice("selection", given, SELECTIONS)
+        return SELECTIONS[given]
+    return given
+
+
+def title_of(rule: Rule) -> str:
+    """As an option: `backup=max`."""
+    option = "selection" if isinstance(rule, Selection) else "backup"
+    return f"{option}={_NAMES.get(type(rule), type(rule).__name__)}"
+
+
+def require_traits(algorithm: Algorithm, traits: Traits) -> None:
+    name, players = traits.name, traits.players
+    for rule in (algorithm.selection, algorithm.backup):
+        if rule is None:
+            continue
+        meanings = {
+            "single_player": (f"a single player, and {name} has {players}", players == 1),
+            "deterministic": (f"a deterministic problem, and {name} has chance", traits.deterministic),
+            "listed_actions": (listed_actions(traits), traits.actions.count),
+            "fully_observed": (f"a fully observed state, and that of {name} is hidden", not traits.hidden),
+            "prior": (f"a prior, and {name} has none", traits.has_prior),
+        }
+        needs: dict[str, Any] = dict(meanings[need] for need in rule.needs if need in meanings)
+        if defines(rule, "node_value"):  # one number must give every player's value
+            wording = (
+                f"a single player or a zero-sum game of two, and {name} has {players} and declares no stake"
+            )
+            needs[wording] = players == 1 or (players == 2 and traits.stake)
+        require_all(title_of(rule), needs, "Leave it out.")
+
+
+def listed_actions(traits: Traits) -> str:
+    return f"discrete actions that can be listed, and those of {traits.name} are {traits.actions.space}"

@@ -1,0 +1,1 @@
+"""The records that compiled code reads and writes. `search.py` joins them into one."""

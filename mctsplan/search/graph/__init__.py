@@ -1,1 +1,0 @@
-"""Bellman backups on a graph of states, for problems whose states recur."""

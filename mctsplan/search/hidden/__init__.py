@@ -1,1 +1,0 @@
-"""Trees of histories, for problems whose state is hidden: POMCP, POMCPOW, ISMCTS and determinisation."""

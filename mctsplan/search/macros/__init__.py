@@ -1,1 +1,0 @@
-"""Macro-actions, and trees that are kept with decay."""

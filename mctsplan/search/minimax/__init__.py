@@ -1,0 +1,1 @@
+"""Minimax search, alone and within MCTS."""

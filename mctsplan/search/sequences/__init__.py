@@ -1,0 +1,1 @@
+"""Searches for the best sequence of one player's actions."""
