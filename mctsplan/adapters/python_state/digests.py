@@ -22,7 +22,9 @@ from mctsplan.adapters.python_state.introspection import (
     parts,
 )
 
-INCIDENTAL = RECORDS | {"_np_random", "_np_random_seed", "spec", "_cached_spec", "render_mode"}
+_PRINTED = {"low_repr", "high_repr"}
+"""A Box fills these in when it is first printed."""
+INCIDENTAL = RECORDS | {"_np_random", "_np_random_seed", "spec", "_cached_spec", "render_mode"} | _PRINTED
 """Attributes that Gymnasium gives its objects and that are no part of their state."""
 
 _SMALL_ARRAY = 16
