@@ -10,7 +10,7 @@ from typing import ClassVar
 
 import mctsplan
 from mctsplan import Edge, Node
-from mctsplan_envs import ConnectFour
+from mctsplan_envs import TicTacToe
 
 
 def soft_maximum(edges: Sequence[Edge], temperature: float) -> float:
@@ -59,5 +59,6 @@ def ments(temperature: float = 0.1, epsilon: float = 0.1) -> mctsplan.Algorithm:
 
 
 if __name__ == "__main__":
-    planner = mctsplan.Planner(ConnectFour(), ments(), seed=0)
+    planner = mctsplan.Planner(TicTacToe(), ments(), seed=0)
+    planner.advance(0)  # only the centre answers a corner
     print(planner.plan(mctsplan.Budget(simulations=20_000)))

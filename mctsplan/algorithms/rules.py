@@ -68,7 +68,7 @@ def title_of(rule: Rule) -> str:
 def require_traits(algorithm: Algorithm, traits: Traits) -> None:
     name, players = traits.name, traits.players
     for rule in (algorithm.selection, algorithm.backup):
-        if rule is None:
+        if rule is None or not (rule.needs or defines(rule, "node_value")):
             continue
         meanings = {
             "single_player": (f"a single player, and {name} has {players}", players == 1),

@@ -36,7 +36,7 @@ PROMISES = {
     ),
     "hooks": lambda output: figure(output, "with hooks") > figure(output, "without hooks"),
     "knapsack": lambda output: figure(output, "value") == figure(output, "by dynamic programming"),
-    "ments": lambda output: output.startswith("action 3"),
+    "ments": lambda output: output.startswith("action 4"),
     "own_environment": lambda output: figure(output, "profit") > 20,
     "pair": lambda output: output.startswith("action 2, value 0.972") and "box 0 is box 1" in output,
     "pair_phases": lambda output: "simulation 6: boxes (3, 2, 0, 1), reward -1" in output,

@@ -77,9 +77,9 @@ def test_amaf_statistics_are_those_of_the_games_played():
     planner = Planner(Draft(), "uct:rave=true", seed=0)
     planner.plan(Budget(simulations=200))
     engine = planner._decider.engine
-    for edge, hint in zip(engine.root_edges(), engine.storage.arrays["hints"][:, 0], strict=False):
+    for edge, side in zip(engine.at_root(), engine.at_root("games.side_statistics"), strict=True):
         outcomes = [outcome(picks) for picks in FINISHED if edge["action"] in picks[::2]]
-        assert (hint["amaf_visits"], hint["amaf_sum"]) == (len(outcomes), sum(outcomes))
+        assert (side["amaf_visits"], side["amaf_sum"]) == (len(outcomes), sum(outcomes))
 
 
 @pytest.mark.parametrize(
@@ -142,9 +142,9 @@ def test_implicit_backups_give_each_action_the_minimax_of_the_leaf_values():
     planner = Planner(game, "uct:minimax.implicit=0.5,exploration=9,rollout.steps=0,depth=3", seed=0)
     planner.plan(Budget(simulations=300))
     engine = planner._decider.engine
-    for edge, hint in zip(engine.root_edges(), engine.storage.arrays["hints"][:, 0], strict=False):
+    for edge, side in zip(engine.at_root(), engine.at_root("games.side_statistics"), strict=True):
         rest = sorted(set(range(4)) - {edge["action"]})
-        assert hint["minimax"] == pytest.approx((edge["action"] - rest[-1] + rest[-2]) / 100)
+        assert side["minimax"] == pytest.approx((edge["action"] - rest[-1] + rest[-2]) / 100)
 
 
 def test_mast_learns_which_numbers_win():
@@ -256,8 +256,9 @@ def test_python_and_compiled_games_are_searched_alike():
 def test_plain_uct_has_none_of_it():
     planner = Planner(ConnectFour(), "uct", seed=0)
     planner.plan(Budget(simulations=100))
-    assert set(planner._decider.engine.storage.arrays) == {"nodes", "edges"}
-    assert not any(bytes(planner._decider.engine.search.slots))
+    assert set(planner._decider.engine.storage.arrays) == {"tree.nodes", "tree.edges"}
+    hooks = planner._decider.engine.search.hooks
+    assert [name for name in hooks.kinds if getattr(hooks, name)] == ["select", "back_up"]
 
 
 def test_enhancements_that_need_no_minimax_work_under_chance():

@@ -46,7 +46,7 @@ def test_a_bad_budget(limits):
         ("uct:final=best", "max, robust, max-robust, secure"),
         ("uct:rollout=3", "rollout.steps"),
         ("dpw:actions.alpha=2", "at most 1"),
-        ("auto:depth=3", "none to choose from"),
+        ("random:depth=3", "none to choose from"),
     ],
 )
 def test_a_bad_algorithm(text, message):

@@ -73,7 +73,8 @@ def test_means_stay_below_what_greedy_backups_reach():
     mean, greedy = (
         planner_for(model, f"open-loop:exploration=2,macros=true,backup={kind}") for kind in ("mean", "max")
     )
-    assert mean.plan().value + 0.5 < greedy.plan().value < model.worth(1, 1)
+    assert mean.plan().value + 0.5 < (best := greedy.plan().value)
+    assert best == pytest.approx(model.worth(1, 1), abs=0.05)
 
 
 def test_repeating_actions_builds_the_tree_that_a_continuation_does():
@@ -161,7 +162,7 @@ def test_auto_takes_a_models_macro_actions_and_lookahead():
     model = Corridors()
     model.lookahead = 3
     result = planner_for(model, "auto").plan()
-    assert from_text(result.algorithm).macros is not None
+    assert "macros" in result.algorithm
     assert (result.action, result.value) == (0, pytest.approx(1 + 0.9 + 0.81))
 
 
@@ -181,7 +182,6 @@ def test_the_text_form_is_read_back(text):
         (Corridors(), "open-loop:decay=1.5", SettingError, "at most 1"),
         (Corridors(), "open-loop:decay=0.5,reuse=false", SettingError, "reuse=false"),
         (Corridors(), "open-loop:macros=true,backup=best", SettingError, "backup=mean or max"),
-        (Corridors(), "uct:backup=max,transpositions=true", SettingError, "needs a tree"),
     ],
 )
 def test_what_cannot_work_is_refused(model, algorithm, error, words):

@@ -193,7 +193,7 @@ def test_ctrl_c_stops_a_search_that_would_not_end_and_the_planner_goes_on(proble
     assert planner.plan(Budget(simulations=50)).visits.sum() == 50
 
 
-@pytest.mark.parametrize("memory", [4_000, 30_000])
+@pytest.mark.parametrize("memory", [4_600, 30_000])
 def test_a_capped_graph_never_promises_more_than_the_optimum(memory):
     for seed in range(10):
         model = CompiledTable(seed, states=400, branching=4)

@@ -90,8 +90,8 @@ def test_a_python_model_takes_no_step_once_its_time_is_up(monkeypatch):
     for module in (
         "solver",
         "search.engine",
-        "search.single.clock",
-        "search.single.team",
+        "search.sequences.clock",
+        "search.parallel.solving",
         "model.python_adapter",
     ):
         monkeypatch.setattr(f"mctsplan.{module}.perf_counter", lambda: clock.now)

@@ -139,7 +139,7 @@ def _is_bound_to(bound: BoundRule | None, rule: Rule | None) -> bool:
 
 
 def _is_constant(rule: Rule | None) -> bool:
-    """A user may change a rule's code or attributes between decisions. Most bundled rules need no checking."""
+    """A user may change a rule's code or attributes between decisions. Ours need no checking."""
     return rule is None or (type(rule).__module__.startswith("mctsplan.") and not vars(rule))
 
 
