@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from gymnasium import spaces
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -77,3 +78,11 @@ def test_views_and_cycles_survive_a_copy(order):
 
 def test_a_position_is_the_same_however_it_is_held():
     assert digest((1, 2)) == digest([np.int64(1), 2]) == digest(np.array([1, 2])) != digest((2, 1))
+
+
+def test_printing_a_space_does_not_change_its_digest():
+    """Or printing it would restart the search, with other random numbers."""
+    space = spaces.Box(-1, 1, (2,))
+    before = digest(space)
+    repr(space)
+    assert digest(space) == before != digest(spaces.Box(-1, 2, (2,)))

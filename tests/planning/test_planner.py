@@ -221,15 +221,3 @@ class TestHooks:
             result = planner.plan(Budget(simulations=500))
             assert result.q_values == pytest.approx(7 - (np.ravel(result.actions) - 5) ** 2, abs=1e-5)
             assert result.action == pytest.approx([5], abs=0.1)
-
-
-def test_printing_the_action_space_does_not_change_a_seeded_search():
-    def first_action(prints):
-        env = started("Pendulum-v1")
-        env.unwrapped.action_space = spaces.Box(-2, 2, (1,))
-        planner = Planner(env.unwrapped, "dpw:depth=2", seed=0, fast_lane=False)
-        if prints:
-            repr(env.unwrapped.action_space)
-        return planner.plan(Budget(simulations=20)).action
-
-    assert first_action(True) == first_action(False)
