@@ -23,18 +23,27 @@ def text_options(preset: Callable[..., Any]) -> dict[str, Any]:
     return options
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Origin:
     """A preset and all its arguments."""
 
     name: str
     preset: Callable[..., Any]
     options: Mapping[str, Any]
-    references: Mapping[str, str] = field(default_factory=dict, compare=False)
+    references: Mapping[str, str] = field(default_factory=dict)
     """For an option that holds a rule, the `file.py:Name` by which it was given."""
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Origin) and self._identity() == other._identity()
+
     def __hash__(self) -> int:
-        return hash((self.name, *(value for value in self.options.values() if not isinstance(value, Rule))))
+        return hash(self._identity())
+
+    def _identity(self) -> tuple[Any, ...]:
+        """A rule counts by its identity: two that are equal now may be changed apart."""
+        return self.name, *(
+            id(value) if isinstance(value, Rule) else value for value in self.options.values()
+        )
 
     def __str__(self) -> str:
         """The name, and the options that differ from the preset's defaults."""
@@ -43,7 +52,7 @@ class Origin:
 
     @cached_property
     def _changed(self) -> dict[str, Any]:
-        """A rule is left as it is, since its attributes may change."""
+        """The options that differ, as words. A rule stays an object, since its attributes may change."""
         items: dict[str, Any] = {}
         for option, default in text_options(self.preset).items():
             group, _, part = option.partition(".")

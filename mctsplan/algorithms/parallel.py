@@ -7,6 +7,7 @@ from mctsplan.adapters.gymnasium.simulator.env_simulator import EnvSimulator
 from mctsplan.algorithms.algorithm import Algorithm, Part, require_all
 from mctsplan.algorithms.options import Minimax
 from mctsplan.algorithms.parts.automatic import Automatic
+from mctsplan.algorithms.parts.backups import Bellman
 from mctsplan.algorithms.parts.children import NoSearch, States
 from mctsplan.algorithms.parts.games import AlphaBeta
 from mctsplan.algorithms.presets import dpw, uct
@@ -83,10 +84,10 @@ def require_shareable(algorithm: Algorithm) -> None:
 
 @lru_cache(maxsize=1024)
 def nearest_shareable(chosen: Algorithm) -> Algorithm:
-    """For what `auto` chose in a game."""
+    """What `auto` chose in a game, without the options that cannot share a tree."""
     if not chosen.part(States):
         return dpw(depth=chosen.depth)
-    if chosen.backup is None:
+    if chosen.part(Bellman):
         return uct(depth=chosen.depth)
     return chosen.with_options(solver=False, transpositions=False, minimax=Minimax())
 

@@ -167,7 +167,7 @@ def ismcts(
     depth: int | None = None,
     rollout: Rollout = _ROLLOUT,
 ) -> Algorithm:
-    """Information-set search, for games with hidden information: one tree, and a new deal each simulation."""
+    """Information-set search, for games with hidden information: one tree for all determinisations."""
     return compose(locals(), Histories(single_player=False, view=view), reuse=False)
 
 
@@ -182,7 +182,7 @@ def determinised(
     depth: int | None = None,
     rollout: Rollout = _ROLLOUT,
 ) -> Algorithm:
-    """UCT in a few deals, each searched as if nothing were hidden: the baseline for ISMCTS."""
+    """UCT in a few determinisations, each searched as if nothing were hidden: the baseline for ISMCTS."""
     require_count("worlds", worlds)
     return compose(locals(), Histories(single_player=False, worlds=worlds), reuse=False)
 

@@ -18,6 +18,7 @@ BACKUPS = {"mean": MeanBackup(), "bellman": None, "best": BestBackup(), "max": M
 """Bellman backups learn a model of the problem, and so are an extension and not a rule."""
 KINDS: dict[str, type[Rule]] = {"selection": Selection, "backup": Backup}
 _NAMES: dict[type, str] = {type(rule): name for name, rule in (SELECTIONS | BACKUPS).items()}
+_METHODS = {Selection: ("score", "prepare", "update"), Backup: ("edge_value", "node_value")}
 _NEEDS = "single_player", "deterministic", "listed_actions", "fully_observed", "prior", "tree"
 
 
@@ -42,6 +43,12 @@ def as_rule(option: str, given: Any) -> Rule:
     title = type(rule).__name__
     if kind is Selection and not defines(rule, "score"):
         raise SettingError(f"{title} has no score. Add the method score(self, node, edge, rng).")
+    for base, methods in _METHODS.items():
+        for method in (method for method in methods if hasattr(rule, method) and not isinstance(rule, base)):
+            raise SettingError(
+                f"{title}.{method} would never be called: it is a method of mctsplan.{base.__name__}. "
+                "Move it to such a rule, or derive from both and give the rule for both options."
+            )
     if not isinstance(rule.needs, tuple | list | set):
         raise SettingError(
             f'{title}.needs is {rule.needs!r}. Give a tuple of names, as in ("deterministic",).'
@@ -68,7 +75,8 @@ def title_of(rule: Rule) -> str:
 def require_traits(algorithm: Algorithm, traits: Traits) -> None:
     name, players = traits.name, traits.players
     for rule in (algorithm.selection, algorithm.backup):
-        if rule is None or not (rule.needs or defines(rule, "node_value")):
+        values_nodes = rule is algorithm.backup and defines(rule, "node_value")
+        if rule is None or not (rule.needs or values_nodes):
             continue
         meanings = {
             "single_player": (f"a single player, and {name} has {players}", players == 1),
@@ -78,7 +86,7 @@ def require_traits(algorithm: Algorithm, traits: Traits) -> None:
             "prior": (f"a prior, and {name} has none", traits.has_prior),
         }
         needs: dict[str, Any] = dict(meanings[need] for need in rule.needs if need in meanings)
-        if defines(rule, "node_value"):  # one number must give every player's value
+        if values_nodes:  # one number must give every player's value
             wording = (
                 f"a single player or a zero-sum game of two, and {name} has {players} and declares no stake"
             )

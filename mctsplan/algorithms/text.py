@@ -31,7 +31,7 @@ def as_algorithm(algorithm: Any) -> Algorithm:
         return algorithm()
     if isinstance(algorithm, Budget):
         raise SettingError(f"{algorithm} stands where the algorithm belongs. Write budget={algorithm}.")
-    if option := _option_for(algorithm):
+    for option in _options_for(algorithm):
         raise SettingError(
             f"{algorithm!r} is a rule, and not an algorithm. Write mctsplan.uct({option}=...)."
         )
@@ -90,8 +90,8 @@ def _from_users_code(reference: str, options: str, text: str) -> Algorithm:
                 f"{reference} is {error}. Give it in the text: {reference}:name=value."
             ) from None
         made = made(**given)
-    if option := _option_for(made):
-        return uct(**{option: made})
+    if roles := _options_for(made):
+        return uct(**dict.fromkeys(roles, made))
     if not isinstance(made, Algorithm):
         raise SettingError(
             f"{reference} gives {made!r}, which is not an algorithm. Name a function that returns one, "
@@ -100,9 +100,9 @@ def _from_users_code(reference: str, options: str, text: str) -> Algorithm:
     return made
 
 
-def _option_for(rule: Any) -> str | None:
+def _options_for(rule: Any) -> list[str]:
     kind = rule if isinstance(rule, type) else type(rule)
-    return next((option for option, base in KINDS.items() if issubclass(kind, base)), None)
+    return [option for option, base in KINDS.items() if issubclass(kind, base)]
 
 
 def _items(options: str, text: str, owner: str, known: list[str]) -> Iterator[tuple[str, str]]:

@@ -191,7 +191,7 @@ class Engine:
         self.storage.expect(simulations)
 
     def make_room(self) -> None:
-        """For the next simulation."""
+        """Grow the arrays so that the next simulation fits."""
         assert self.storage
         self._fit()
         self.storage.clear_litter()

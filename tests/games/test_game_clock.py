@@ -177,3 +177,9 @@ def test_kappa_needs_owners():
     game.action_space = spaces.Discrete(2)
     with pytest.raises(ProblemError, match="owner"):
         Planner(game, "uct", budget=GameClock(1, "kappa"))
+
+
+def test_kappa_leaves_sequential_halving_in_charge():
+    result = Planner(Coin((0.9, 0.1)), "gumbel", budget=GameClock(1.0, "kappa"), seed=0).plan()
+    second, first = np.sort(result.visits)[-2:]
+    assert first - second <= 1

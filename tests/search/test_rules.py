@@ -137,6 +137,57 @@ def test_a_rule_is_updated_in_the_other_searches_too(algorithm):
     assert rule.checked
 
 
+@pytest.mark.parametrize(
+    ("problem", "text"),
+    [
+        (TicTacToe(), "uct:priors.urgency=0.5"),
+        (TicTacToe(), "uct:rave.reference=20"),
+        (Chain(12, width=2), "open-loop:decay=0.3"),
+    ],
+)
+def test_a_rule_can_take_the_log_of_a_nodes_visits_where_edges_have_others(problem, text):
+    planner = Planner(problem, as_algorithm(text).with_options(selection=PythonUcb()), seed=0)
+    for _ in range(3):
+        result = planner.plan(Budget(simulations=100))
+        planner.advance(result.action)
+        assert result.simulations == 100
+
+
+def test_every_action_has_a_prior_after_a_step_within_a_macro_action():
+    planner = Planner(Chain(12, width=2), "open-loop:selection=puct,macros.repeat=3", seed=0)
+    planner.advance(planner.plan(Budget(simulations=100)).action)
+    assert planner.plan(Budget(simulations=300)).visits.min() > 50
+
+
+def test_one_class_can_be_both_rules():
+    class Greedy(Backup):
+        def node_value(self, node, edges):
+            return max(edge.q for edge in edges)
+
+    class Both(PythonUcb, Greedy):
+        pass
+
+    apart, together = (
+        search(CompiledTable(), mctsplan.uct(selection=selection, backup=backup, depth=4), 200).q_values
+        for selection, backup in ((PythonUcb(), Greedy()), (Both(),) * 2)
+    )
+    assert together.tolist() == apart.tolist()
+
+
+def test_a_backup_that_is_edited_between_decisions_starts_a_new_tree():
+    class Edited(Backup):
+        def edge_value(self, node, edge, target):
+            return target
+
+        def node_value(self, node, edges):
+            return max(edge.q for edge in edges)
+
+    planner = Planner(CompiledTable(), mctsplan.uct(backup=Edited(), depth=3), seed=0)
+    planner.plan(Budget(simulations=50))
+    del Edited.edge_value
+    assert planner.plan(Budget(simulations=50)).visits.sum() == 50
+
+
 def test_values_lie_between_0_and_1_and_keep_their_gaps_far_below_the_root():
     class Watch(PythonUcb):
         deepest = 0
@@ -317,6 +368,7 @@ def rule_with(base=PythonUcb, **members):
         (rule_with(Selection), "Mine has no score"),
         (rule_with(edge_statistics=("wins",)), "initial number"),
         (rule_with(edge_statistics={"visits": 0}), "none of action, visits"),
+        (rule_with(node_value=len), "would never be called"),
         (rule_with(needs="prior"), "tuple of names"),
         (rule_with(needs=("determinstic",)), "deterministic"),
         (rule_with(needs=("tree",)), "needs a tree"),

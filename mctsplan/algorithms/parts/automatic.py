@@ -6,6 +6,7 @@ from functools import lru_cache
 from mctsplan.algorithms.algorithm import Algorithm, Part
 from mctsplan.algorithms.options import Rollout
 from mctsplan.algorithms.origin import text_options
+from mctsplan.algorithms.parts.backups import LocalSearch
 from mctsplan.errors import SettingError
 
 
@@ -29,6 +30,8 @@ def with_given_options(chosen: Algorithm, auto: Algorithm) -> Algorithm:
     if not chosen.reuse:
         changes.pop("reuse", None)
     try:
+        if auto.rollout.steps is not None and chosen.part(LocalSearch):
+            raise SettingError("Its sequences are played to their end: give depth in place of rollout.steps.")
         return chosen.with_options(**changes) if changes else chosen
     except SettingError as error:
         raise SettingError(f"For this problem {auto} chose {chosen}. {error} Or name an algorithm.") from None

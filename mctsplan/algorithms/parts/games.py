@@ -184,7 +184,7 @@ class OwnerCounts(Part):
             )
         setup.settings.games.counts_owners = True
         if GameEnhancements not in setup.extensions:
-            setup.extensions.append(GameEnhancements)
+            setup.extensions.insert(0, GameEnhancements)  # first, so that it displaces no other's hooks
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,10 @@ class Guidance(Part):
         require_number("mix", self.mix, 0, 1)
         require_count("batch", self.batch, most=_LARGEST_BATCH)
         require_count("samples", self.samples, most=_LARGEST_BATCH)
+        if self.noise and not (self.halving or (algorithm.selection and algorithm.selection.scores_untried)):
+            raise SettingError(
+                "noise changes the priors, and this selection rule reads none. Leave out either."
+            )
         if algorithm.rollout.is_informed or algorithm.rollout.habit:
             raise SettingError(
                 f"{algorithm.name} takes only rollout.steps, .hold and .count. Leave out the others."

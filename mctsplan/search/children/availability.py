@@ -5,7 +5,7 @@ from mctsplan.native.bits import mix
 from mctsplan.native.intrinsics import call
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.core.open_node import list_shuffled, write_priors
-from mctsplan.search.core.tree import clear_edges, copy_rows
+from mctsplan.search.core.tree import copy_rows, new_edge
 from mctsplan.search.data.core import NONE, Node
 from mctsplan.search.data.hidden import WORLD
 from mctsplan.search.data.rules import EdgeRecord, NodeRecord
@@ -85,10 +85,9 @@ def add_missing(search: Search, node: Node) -> None:
     if missing == 0 or first + count + missing > tree.edge_room:
         return
     copy_rows(tree.edge_columns, first, node.first_edge, count)
-    clear_edges(tree, first + count, missing)
     for place in range(model.legal_count):
         if stamps[model.legal[place]] == stamp:
-            tree.edges[first + count].action = model.legal[place]
+            new_edge(tree, first + count, model.legal[place])
             if search.settings.has_priors:
                 prior = tree.priors[first + count]
                 prior.probability, prior.relative = 1 / model.legal_count, 1.0

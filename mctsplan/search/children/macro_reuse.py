@@ -47,7 +47,7 @@ def graft(search: Search) -> bool:
 
 @kernel
 def inherit(search: Search, root: Node, old: int) -> None:
-    """Under decay only the subtree: the edge's own mean is from another state, and would sway the choice."""
+    """Give the root an old edge. Under decay only its subtree is kept, as its mean is from another state."""
     tree = search.tree
     for index in range(root.first_edge + root.tried, root.first_edge + root.edge_count):
         if tree.edges[index].action == tree.edges[old].action:
@@ -56,6 +56,8 @@ def inherit(search: Search, root: Node, old: int) -> None:
             if not search.settings.macros.decay:
                 copy_rows(tree.edge_columns, new, old, 1)
                 root.visits += tree.edges[old].visits
+                if search.settings.has_priors:  # they are from another state
+                    tree.priors[new].probability = math.nan
             return
 
 

@@ -3,7 +3,7 @@
 from mctsplan.model.interface import draw_vector, invoke
 from mctsplan.native.intrinsics import call, copy
 from mctsplan.native.jit import inlined, kernel
-from mctsplan.search.core.tree import append_edge, bring_model_to_leaf, clear_edges, try_edge
+from mctsplan.search.core.tree import append_edge, bring_model_to_leaf, clear_edge, initialise_edges, try_edge
 from mctsplan.search.data.core import NONE, Node
 from mctsplan.search.data.search import Search
 
@@ -48,9 +48,10 @@ def list_actions(search: Search, node: Node) -> None:
     if first + count > tree.edge_room:
         return
     node.first_edge, node.edge_count, tree.edge_count = first, count, first + count
-    clear_edges(tree, first, count)
+    edges = tree.edges + first
     for place in range(count):
-        tree.edges[first + place].action = place if every else legal[place]
+        clear_edge(edges[place], place if every else legal[place])
+    initialise_edges(tree, first, count)
 
 
 @kernel

@@ -45,7 +45,7 @@ class RootSummary:
 
 
 class Extension:
-    """A variant's hooks, columns and buffers. It lasts for as long as an engine's algorithms use it.
+    """A variant's hooks, columns and buffers. An engine keeps one of each class that it has used.
 
     The engine calls the methods in the order in which they stand here. A subclass overrides those it needs.
     """
@@ -78,7 +78,7 @@ class Extension:
         return None
 
     def begin_tree(self) -> None:
-        """Hear that the tree is empty."""
+        """Called whenever a new, empty tree is started."""
 
     def fit(self) -> None:
         """Make room for the next simulation."""

@@ -12,7 +12,7 @@ from mctsplan.search.data.core import NONE, Columns, Edge, Node, Tree
 from mctsplan.search.data.search import Search
 
 _DEPTH_SALT = 0x2545F4914F6CDD1D
-"""The key of a small state is itself `mix` of a small number, and would cancel that of a depth."""
+"""Without it, `mix(depth)` could equal a small state's key, and different nodes would collide."""
 
 
 @kernel
@@ -115,14 +115,21 @@ def drop_edges(tree: Tree, index: int) -> None:
 
 
 @inlined
-def clear_edges(tree: Tree, first: int, count: int) -> None:
-    """Make these rows unvisited edges. The caller sets their actions."""
-    for index in range(first, first + count):
-        edge = tree.edges[index]
-        edge.action, edge.child, edge.first_outcome = 0, NONE, NONE
-        edge.inverse_sqrt_visits, edge.visits, edge.q = math.inf, 0.0, 0.0
+def clear_edge(edge: Edge, action: int) -> None:
+    edge.action, edge.child, edge.first_outcome = action, NONE, NONE
+    edge.inverse_sqrt_visits, edge.visits, edge.q = math.inf, 0.0, 0.0
+
+
+@inlined
+def initialise_edges(tree: Tree, first: int, count: int) -> None:
     if tree.edge_columns.initialised:
         initialise_rows(tree.edge_columns, tree.edge_columns.initialised, first, count)
+
+
+@inlined
+def new_edge(tree: Tree, index: int, action: int) -> None:
+    clear_edge(tree.edges[index], action)
+    initialise_edges(tree, index, 1)
 
 
 @inlined
@@ -159,7 +166,7 @@ def append_edge(tree: Tree, node: Node) -> int:
         node.first_edge = first
         tree.edge_count += size
         tree.widest = max(tree.widest, 2 * size)
-    clear_edges(tree, node.first_edge + count, 1)
+    new_edge(tree, node.first_edge + count, 0)
     node.edge_count = node.tried = count + 1
     return node.first_edge + count
 
@@ -181,4 +188,8 @@ def root_edge(tree: Tree, action: int) -> int:
     index, last = root.first_edge, root.first_edge + root.edge_count - 1
     while index < last and tree.edges[index].action != action:
         index += 1
-    return index if index < root.first_edge + root.tried else try_edge(tree, root, index)
+    untried = root.first_edge + root.tried
+    if index >= untried:
+        swap_rows(tree.edge_columns, index, untried)
+        root.tried += 1
+    return min(index, untried)

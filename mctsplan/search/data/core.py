@@ -73,8 +73,8 @@ class Columns(Struct):
 
     items: Array[RawColumn]
     count: int
-    initialised: int  # so many of the first have an initial value
-    reset: int  # and so many get it again when a node loses its edges
+    initialised: int  # the number of columns that have an initial value; they come first
+    reset: int  # the number of those that get it again when a node loses its edges
 
 
 @struct

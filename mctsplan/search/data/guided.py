@@ -45,12 +45,12 @@ class Batch(Struct):
 
     count: int
     evaluate: int  # a Python callable's id; it fills all below
-    complain: int  # likewise; it raises, naming the number that is not valid
+    complain: int  # the id of another, which raises an error, naming the number that is not valid
     observations: int  # the address of the rows that compiled models write
     row_bytes: int
     priors: Array[float]  # [row, prior_width]: probabilities; or means, and then deviations
     prior_width: int  # 0 if the evaluator gives none
-    signed: int  # how many of each row may be negative
+    signed: int  # how many of the first numbers of a row of priors may be negative
     values: Array[float]  # [row, value_width]
     value_width: int  # likewise; 1 for the player to move
 
@@ -63,7 +63,7 @@ class Guided(Struct):
     gives_values: bool
     shares_batch: bool  # whoever fills the batch from several trees also calls the evaluator
     observe: int  # a Python callable that adds the model's observation to the batch; or 0
-    observer: ModelInterface  # which does that in compiled code
+    observer: ModelInterface  # where `observe` is 0, this interface writes the observation
     evaluations: Array[float]  # [node]: its own value for the player who moves, or NaN
 
     leaves: Array[Leaf]  # [batch]: those of the simulations that wait

@@ -23,7 +23,7 @@ class Availability(Struct):
 
 @struct
 class Particle(Struct):
-    """One of a node's, which form a list from the newest to the oldest."""
+    """A sampled state. Those of a node form a list, from the newest to the oldest."""
 
     total: float  # its weight and that of all the older ones
     reward: float  # of the step that led to it

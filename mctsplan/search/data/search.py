@@ -52,7 +52,7 @@ class Settings(Struct):
     hold: float  # the longest mean time for which a rollout repeats an action
     habit: int  # the action that rollouts repeat wherever it is legal, or NONE
     ends_at_cycles: bool
-    backs_up_partial: bool  # even one that was cut short or given up
+    backs_up_partial: bool  # a simulation is backed up even if it was cut short or given up
     keeps_sequence: bool  # the best sequence of actions is kept, and carried to the next decision
     must_end: bool  # a sequence is an answer only if it terminates, so the first may overrun the budget
 

@@ -5,7 +5,8 @@ from mctsplan.native.structs import Array, Struct, f32, i32, struct
 CHECKPOINTS = 24
 DEEPEST_NESTING = 6
 
-# Sequences.kind: down the tree; or along a sequence as it is, varied, or with a new ending; or by a policy
+# Sequences.kind: a simulation descends the tree, replays a sequence, varies it, gives it a new ending, or
+# follows a policy
 DESCENT, REPLAY, VARIATION, RESTART, ROLLOUT = range(5)
 
 

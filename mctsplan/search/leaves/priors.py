@@ -6,7 +6,7 @@ from mctsplan.native.jit import inlined, kernel
 from mctsplan.native.structs import Array
 from mctsplan.search.core.expand import find_vector
 from mctsplan.search.core.open_node import list_shuffled, write_priors
-from mctsplan.search.core.tree import block_size, clear_edges
+from mctsplan.search.core.tree import block_size, new_edge
 from mctsplan.search.data.core import NONE, Node
 from mctsplan.search.data.search import Search
 
@@ -53,9 +53,8 @@ def add_sample(search: Search, node: Node, weight: float) -> None:
     if index == NONE:
         index = node.first_edge + node.tried
         node.tried += 1
-        clear_edges(tree, index, 1)
+        new_edge(tree, index, 0)
         copy(tree.vectors + index * size, search.model.vector, size)
-        tree.priors[index].relative = 0.0
     tree.priors[index].relative += weight
 
 

@@ -52,7 +52,7 @@ class RuleSet(Extension):
             self._selection, self._backup = (
                 None if rule is None else _bind(rule, self._layout) for rule in given
             )
-            self._shape = repr(self._layout), type(selection), type(backup)
+            self._shape = repr(self._layout), type(selection), type(backup), self._credits
         for rule, handle in (
             (self._selection, self.search.rules.selection),
             (self._backup, self.search.rules.backup),
@@ -91,7 +91,8 @@ class RuleSet(Extension):
 
     @property
     def _credits(self) -> bool:
-        return self._backup is not None and self._backup.methods == ("node_value",)
+        methods = self._backup.methods if self._backup else ()
+        return "node_value" in methods and "edge_value" not in methods
 
     def _select_address(self, settings: Settings) -> int:
         rule, presenter = self._selection, self._presenter

@@ -51,7 +51,7 @@ def set_q(node: NodeRecord, edge: EdgeRecord, q: float) -> None:
 
 @inlined
 def set_visits(edge: EdgeRecord, visits: float) -> None:
-    edge.visits, edge.inverse_sqrt_visits = visits, 1 / math.sqrt(visits)
+    edge.visits, edge.inverse_sqrt_visits = visits, np.float32(1) / np.sqrt(np.float32(visits))
 
 
 @inlined
@@ -91,6 +91,6 @@ class Presenter(NamedTuple):
 
     name: str = "plain"
     node: Callable[[Search, NodeRecord], None] = keep_node
-    """Adjusts the leaf's record, once for each selection."""
+    """Adjusts the record of the node at which the rule selects, before its edges are scored."""
     edge: Callable[[Search, int, NodeRecord, EdgeRecord], float] = keep_edge
     """Adjusts an edge's record, and the node's for that edge. Returns ASK_RULE, SKIP, or the edge's score."""

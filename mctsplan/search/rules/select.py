@@ -88,6 +88,8 @@ def build_select(
         if scores_untried:
             mean = mean_by_prior(search, leaf)
             node.untried_q = 0.0 if math.isnan(mean) else mean
+        else:  # an edge can have prior, virtual or faded visits that its node lacks, and ln N must exist
+            node.visits = max(node.visits, 1.0)
         present_node(search, node)
         if prepares:
             count, scratch = 0, on_stack(node)
