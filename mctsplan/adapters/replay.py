@@ -15,7 +15,7 @@ from mctsplan.adapters.python_state.digests import digest
 from mctsplan.adapters.python_state.generator_paths import Path, follow_path, generator_paths, generators_at
 from mctsplan.adapters.python_state.introspection import SCALARS
 from mctsplan.errors import SettingError
-from mctsplan.model.generators import position, state_of
+from mctsplan.model.generators import has_moved, state_of
 
 
 class Replayable(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
@@ -114,9 +114,9 @@ class Recorder(gymnasium.Wrapper[Any, Any, Any, Any]):
         edits, kept = self.edits(), copy.deepcopy(argument)
         changes = self.watch.take() if self.watch else []
         generators = self.generators()
-        before = {name: (state_of(source), position(source)) for name, source in generators.items()}
+        before = {name: state_of(source) for name, source in generators.items()}
         result = self.play(argument, resetting=self.last is None)
-        drawn = {name: state for name, (state, at) in before.items() if position(generators[name]) != at}
+        drawn = {name: state for name, state in before.items() if has_moved(generators[name], state)}
         ended = len(result) == 5 and bool(result[2] or result[3])
         if self.watch:
             changes = changes if self.last else self.watch.begin()

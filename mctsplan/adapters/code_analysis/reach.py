@@ -30,6 +30,8 @@ MASK_NAMES = ("action_masks", "action_mask")
 STEP_NAMES: tuple[str, ...] = ("step", *MASK_NAMES)
 _OUTSIDE_STEPS = frozenset({"__init__", "__new__", "__del__", "__repr__", "__str__", "reset", "close"})
 _COPY_HOOKS = frozenset({"__getstate__", "__setstate__", "__deepcopy__", "__copy__", "__reduce__"})
+_NATIVE_FUNCTIONS = frozenset(map(type, (len, str.join, object.__init__, vars(dict)["fromkeys"])))
+"""The types of functions and methods written in C. They wrap nothing, and every class inherits dozens."""
 _MOST_PARTS = 200
 """How many objects inside a variable are searched for code. A larger one is data, or a registry."""
 
@@ -59,6 +61,8 @@ def _names_legacy_numpy(code: CodeType) -> bool:
 
 def functions_of(member: Any) -> list[FunctionType]:
     """The plain functions behind a method, a property or a decorated function."""
+    if type(member) in _NATIVE_FUNCTIONS:
+        return []
     if isinstance(member, property):
         return [part for part in (member.fget, member.fset) if isinstance(part, FunctionType)]
     if isinstance(member, cached_property):
@@ -292,9 +296,10 @@ def _users_members(cls: type) -> Iterator[tuple[str, Any]]:
     below: list[frozenset[str]] = []
     for parent in cls.__mro__:
         handed_up = [names for names in below if "super" in names or parent.__name__ in names]
+        is_users_class = not is_library(module_of(parent))
         for name, member in vars(parent).items():
             functions = functions_of(member)
-            users = not is_library(module_of(parent)) or any(map(is_users, functions))
+            users = is_users_class or any(map(is_users, functions))
             if users and (name not in defined or any(name in names for names in handed_up)):
                 yield name, parent
             for function in functions:

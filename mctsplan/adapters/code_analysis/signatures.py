@@ -1,6 +1,8 @@
 """How a function that the user has passed wants to be called."""
 
 import inspect
+from functools import lru_cache
+from types import FunctionType, MethodType
 from typing import Any
 
 from mctsplan.errors import SettingError
@@ -18,6 +20,18 @@ def accepts(function: Any, count: int) -> bool:
 
 
 def accepts_keyword(function: Any, name: str) -> bool:
+    """Whether `function` takes this keyword. A method's answer is cached, since each reset asks again."""
+    if inspect.ismethod(function) and inspect.isfunction(function.__func__):
+        return _method_binds_keyword(function.__func__, name)
+    return _binds_keyword(function, name)
+
+
+@lru_cache(maxsize=256)
+def _method_binds_keyword(method: FunctionType, name: str) -> bool:
+    return _binds_keyword(MethodType(method, object()), name)
+
+
+def _binds_keyword(function: Any, name: str) -> bool:
     try:
         inspect.signature(function).bind_partial(**{name: None})
     except TypeError:

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,12 @@ _BRANCH = 0x6D637473
 
 def distinct(*generators: Any) -> list[Any]:
     return list({id(generator): generator for generator in generators}.values())
+
+
+@lru_cache(maxsize=256)
+def _state_for(seed: int) -> Any:
+    """Seeding takes longer than a simple step, and each replay of an episode has the same seed."""
+    return np.random.PCG64(seed).state
 
 
 class RandomStreams:
@@ -63,11 +70,11 @@ class RandomStreams:
     def start_over(self, count: int) -> None:
         """Restart all streams from a seed that depends on `count`, and not on what has been drawn."""
         self.restart(self._seed + count)
-        set_state(self.probing, np.random.PCG64(self._seed).state)
+        set_state(self.probing, _state_for(self._seed))
 
     def restart(self, seed: int) -> None:
         """Make all that follows depend on `seed` alone."""
-        set_state(self.unwatched, np.random.PCG64(seed).state)
+        set_state(self.unwatched, _state_for(seed))
         for generator in self._substitutes.values():
             self.reseed(generator)
         self._reseed_lent()

@@ -205,7 +205,8 @@ class Experiments:
 
     def step(self, action: Any) -> Result:
         reward, ended = self.runner.step(action.copy() if isinstance(action, np.ndarray) else action)
-        return Result(numbers_in(self.runner.seen()), np.append(np.asarray(reward, np.float64), ended))
+        rewards = (reward,) if isinstance(reward, float | int) else np.asarray(reward, np.float64).flat
+        return Result(numbers_in(self.runner.seen()), np.array((*rewards, ended), np.float64))
 
     def play(
         self,
