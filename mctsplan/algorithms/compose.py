@@ -31,11 +31,8 @@ def compose(options: dict[str, Any], children: Part, *parts: Part, **fixed: Any)
     It takes the options that all algorithms have, from `options` or else from `fixed`.
     """
     options, parts = fixed | options, tuple(filter(None, parts))
-    selection, backup, effort = (
-        named_selection(options["selection"]),
-        options.get("backup", "mean"),
-        options.get("effort", EFFORT),
-    )
+    selection, backup = named_selection(options["selection"]), options.get("backup", "mean")
+    effort = options.get("effort", EFFORT)
     fields = {name: options[name] for name in _COMMON_OPTIONS if name in options}
     if isinstance(backup, str):
         require_choice("backup", backup, BACKUPS)
@@ -105,11 +102,8 @@ def _check(algorithm: Algorithm) -> None:
 
 
 def _check_rollout(algorithm: Algorithm) -> None:
-    rollout, varies, enhancements = (
-        algorithm.rollout,
-        algorithm.part(LocalSearch),
-        algorithm.part(Enhancements),
-    )
+    rollout, varies = algorithm.rollout, algorithm.part(LocalSearch)
+    enhancements = algorithm.part(Enhancements)
     if rollout.habit and (varies or rollout.hold > 1):
         raise SettingError("rollout.habit plays one action. Leave out backup=best and other rollout options.")
     if rollout.count > 1 and (

@@ -41,10 +41,8 @@ def report(engine: Engine) -> dict[str, Any]:
     summary = RootSummary(outline.leader, rows["value"][:width].tolist(), by_edge[line])
     for extension in engine.extensions:
         extension.amend(summary)
-    tried, counts = (
-        codes[:width].tolist() if actions.count else codes[:width],
-        rows["visits"][:width].tolist(),
-    )
+    tried = codes[:width].tolist() if actions.count else codes[:width]
+    counts = rows["visits"][:width].tolist()
     order = sorted(range(width), key=tried.__getitem__) if actions.count else list(range(width))
     places = sorted(range(width), key=order.__getitem__)
     chosen = places[outline.leader]

@@ -39,11 +39,8 @@ class Bellman(Part):
     def configure(self, setup: Setup, algorithm: Algorithm, traits: Traits) -> None:
         settings, graph = setup.settings, setup.settings.graph
         settings.has_outcomes = settings.has_marks = settings.estimates_probabilities = True
-        settings.backs_up_partial, settings.timeless, settings.has_priors = (
-            True,
-            settings.transpositions,
-            False,
-        )
+        settings.backs_up_partial, settings.timeless = True, settings.transpositions
+        settings.has_priors = False
         settings.final = settings.final if algorithm.final else MAX
         graph.evaluates = traits.has_leaf_value or traits.has_rollout_policy or bool(algorithm.rollout.steps)
         graph.discount = min(traits.discount, 1 - 1 / (min(settings.horizon, 100 * ENDLESS_ROLLOUT) + 1))

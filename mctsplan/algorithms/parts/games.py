@@ -129,13 +129,8 @@ class Enhancements(Part):
                 require_all(option, needs, "Leave it out.")
 
     def configure(self, setup: Setup, algorithm: Algorithm, traits: Traits) -> None:
-        settings, rollout, rave, priors, minimax = (
-            setup.settings,
-            algorithm.rollout,
-            self.rave,
-            self.priors,
-            self.minimax,
-        )
+        settings, rollout, rave = setup.settings, algorithm.rollout, self.rave
+        priors, minimax = self.priors, self.minimax
         by_leaf_values = bool(rollout.greedy) and not (traits.has_heuristic or traits.has_prior)
         settings.games = GameSettings(
             solver=self.solver,

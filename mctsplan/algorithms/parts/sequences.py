@@ -61,11 +61,8 @@ class SequenceSearch(Part):
             LONGEST_ROLLOUT if must_end else longest_rollout(settings.horizon)
         )
         settings.keeps_sequence, settings.has_priors, setup.needs_leaves = True, False, True
-        own.effort, own.levels, own.iterations = (
-            self.effort * traits.has_improve,
-            self.level or 0,
-            self.iterations or 0,
-        )
+        own.effort, own.levels = self.effort * traits.has_improve, self.level or 0
+        own.iterations = self.iterations or 0
         setup.extensions += [BestSequence, self.extension]
 
 

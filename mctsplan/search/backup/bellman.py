@@ -18,11 +18,8 @@ _MOST_STATED = 64
 @kernel
 def estimate_probabilities(search: Search, place: int) -> None:
     """Set an edge's probabilities: the model's own once all are known, until then the frequencies seen."""
-    outcomes, edge, transition = (
-        search.tree.outcomes,
-        search.tree.edges[place],
-        search.graph.transitions[place],
-    )
+    outcomes, edge = search.tree.outcomes, search.tree.edges[place]
+    transition = search.graph.transitions[place]
     weight, known, count = 0.0, 0.0, 0
     index = first = edge.first_outcome
     while index != NONE:

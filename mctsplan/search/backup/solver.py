@@ -40,11 +40,8 @@ def prove(search: Search) -> None:
         for depth in range(simulation.depth - 1, -1, -1):
             index, edge = simulation.path[depth].node, tree.edges[simulation.path[depth].edge]
             player, reward = tree.nodes[index].player, simulation.rewards[2 * depth]
-            sign, own, bounds = (
-                1 - 2 * player,
-                search.games.bounds[simulation.path[depth].edge],
-                search.games.node_bounds[index],
-            )
+            sign, own = 1 - 2 * player, search.games.bounds[simulation.path[depth].edge]
+            bounds = search.games.node_bounds[index]
             if tighten(search, depth, ended and depth == simulation.depth - 1):
                 if own.high == -model.stake and search.settings.games.backup_depth:
                     search_siblings(search, depth)

@@ -29,10 +29,8 @@ def begin(search: Search) -> None:
     if simulation.edge != NONE:
         availability = search.histories.availability[simulation.edge]
         trial = availability.trials
-        model.sample_number, availability.trials = (
-            trial % hidden.worlds if hidden.viewpoint == WORLD else trial,
-            trial + 1,
-        )
+        model.sample_number = trial % hidden.worlds if hidden.viewpoint == WORLD else trial
+        availability.trials = trial + 1
         model.env_rng._state = mix(model.future - 1 - model.sample_number)
     for player in range(model.players):
         search.histories.keys[player] = mix(model.sample_number if hidden.viewpoint == WORLD else player)

@@ -58,11 +58,8 @@ def key_after(search: Search, edge: Edge) -> int:
     model, view, keys = search.model, search.settings.hidden.viewpoint, search.histories.keys
     if view == WORLD:
         return mix(keys[0] ^ present_key(search))
-    node, observation, size = (
-        search.tree.nodes[search.simulation.leaf],
-        model.observation,
-        model.observation_size,
-    )
+    node, observation = search.tree.nodes[search.simulation.leaf], model.observation
+    size = model.observation_size
     model.viewer = model.player if view == EACH else model.root_player
     invoke(model, model.observe)
     if view != EACH:

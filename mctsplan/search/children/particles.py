@@ -64,12 +64,8 @@ def known_observation(search: Search, edge: Edge) -> int:
 
 @inlined
 def add_particle(search: Search, node: int) -> None:
-    tree, model, histories, particles = (
-        search.tree,
-        search.model,
-        search.histories,
-        search.histories.particles,
-    )
+    tree, model = search.tree, search.model
+    histories, particles = search.histories, search.histories.particles
     older, new = histories.newest[node], tree.particle_count
     total = 0.0 if older == NONE else particles[older].total
     if new == tree.particle_room or model.likelihood <= _NEGLIGIBLE * total:

@@ -48,10 +48,8 @@ def add_prior_visits(search: Search, node: Node, top: float) -> None:
     visits, even_odds = search.settings.games.prior_visits, math.exp(min(max(-top, -50.0), 50.0))
     for index in range(node.first_edge, node.first_edge + node.edge_count):
         side, relative = search.games.side_statistics[index], search.tree.priors[index].relative
-        side.prior_visits, side.prior_sum = (
-            visits,
-            visits * (floor + width * relative / (relative + even_odds)),
-        )
+        side.prior_visits = visits
+        side.prior_sum = visits * (floor + width * relative / (relative + even_odds))
 
 
 @inlined

@@ -40,12 +40,8 @@ def learn(search: Search) -> None:
 @kernel
 def carry_returns(search: Search) -> None:
     """Find the returns from the root, and on the way credit each node's moves as if played first."""
-    model, simulation, tables, raves = (
-        search.model,
-        search.simulation,
-        search.games,
-        search.settings.games.rave_bias > 0,
-    )
+    model, simulation = search.model, search.simulation
+    tables, raves = search.games, search.settings.games.rave_bias > 0
     copy(tables.returns, model.returns, model.players)
     for depth in range(simulation.length - 1 if raves else simulation.depth - 1, -1, -1):
         if raves:

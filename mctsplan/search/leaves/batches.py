@@ -76,10 +76,8 @@ def is_waiting(search: Search) -> bool:
 @kernel
 def queue_leaf(search: Search) -> Leaf:
     guided, model, index = search.guided, search.model, search.simulation.leaf
-    leaf, returns = (
-        guided.leaves[search.progress.waiting],
-        guided.returns + search.progress.waiting * model.players,
-    )
+    leaf = guided.leaves[search.progress.waiting]
+    returns = guided.returns + search.progress.waiting * model.players
     search.progress.waiting += 1
     leaf.node, leaf.row, leaf.player, leaf.depth = NONE, NONE, model.player, 0
     for player in range(model.players):

@@ -61,12 +61,8 @@ def add_sample(search: Search, node: Node, weight: float) -> None:
 @kernel
 def take_priors(search: Search, node: Node, priors: Array[float]) -> None:
     """Take a row of the evaluator's priors."""
-    tree, model, size, samples = (
-        search.tree,
-        search.model,
-        search.model.dimensions,
-        search.settings.guidance.samples,
-    )
+    tree, model = search.tree, search.model
+    size, samples = search.model.dimensions, search.settings.guidance.samples
     if size:
         for sample in range(samples):
             for part in range(size):

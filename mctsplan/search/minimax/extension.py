@@ -28,11 +28,8 @@ class MinimaxBuffers(Extension):
         model, games, minimax = self.search.model, self.search.settings.games, self.search.minimax
         depths = games.rollout_depth, games.selection_depth, games.backup_depth, games.greedy_depth
         plies = 1 + max(*depths, games.cutoff_depth, games.prior_depth, games.deepening)
-        provide, actions, entries = (
-            self.buffers.provide,
-            model.action_count,
-            _TABLE_ENTRIES * (games.deepening > 0),
-        )
+        provide, actions = self.buffers.provide, model.action_count
+        entries = _TABLE_ENTRIES * (games.deepening > 0)
         provide(minimax, "states", plies * model.state_words, np.int64)
         provide(minimax, "actions", plies * actions, np.int32)
         provide(minimax, "scores", plies * actions, np.float32)

@@ -39,10 +39,8 @@ def back_up_minimax(search: Search) -> None:
             below, best = tree.nodes[child], -math.inf
             for index in range(below.first_edge, below.first_edge + below.edge_count):
                 best = max(best, search.games.side_statistics[index].minimax)
-            side, old = (
-                search.games.side_statistics[step.edge],
-                search.games.side_statistics[step.edge].minimax,
-            )
+            side = search.games.side_statistics[step.edge]
+            old = search.games.side_statistics[step.edge].minimax
             side.minimax = simulation.rewards[2 * depth + player] + (
                 best if below.player == player else -best
             )

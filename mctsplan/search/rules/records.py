@@ -57,11 +57,8 @@ def set_visits(edge: EdgeRecord, visits: float) -> None:
 @inlined
 def read_edge(search: Search, index: int, node: NodeRecord, record: EdgeRecord) -> None:
     edge, rules = search.tree.edges[index], search.rules
-    record.action, record.visits, record.inverse_sqrt_visits = (
-        edge.action,
-        edge.visits,
-        edge.inverse_sqrt_visits,
-    )
+    record.action, record.visits = edge.action, edge.visits
+    record.inverse_sqrt_visits = edge.inverse_sqrt_visits
     record.statistics, record.pending = rules.edge_statistics + index * rules.edge_width, 0.0
     set_q(node, record, edge.q)
 

@@ -28,11 +28,8 @@ def choose(search: Search) -> None:
 @inlined
 def mixed_value(search: Search, index: int) -> float:
     """What an unvisited action is taken to be worth: the node's own evaluation, mixed with its children's."""
-    mean, own, visits = (
-        mean_by_prior(search, index),
-        search.guided.evaluations[index],
-        search.tree.nodes[index].visits,
-    )
+    mean, own = mean_by_prior(search, index), search.guided.evaluations[index]
+    visits = search.tree.nodes[index].visits
     if math.isnan(mean):
         return 0.0
     return mean if math.isnan(own) else (own + visits * mean) / (1 + visits)

@@ -43,12 +43,8 @@ def find_ceiling(search: Search) -> float:
 @kernel
 def finish(search: Search) -> bool:
     """Make the script, improved, the current sequence. Return False if the budget cut it short."""
-    model, sequences, progress, current = (
-        search.model,
-        search.sequences,
-        search.progress,
-        search.sequences.current,
-    )
+    model, sequences = search.model, search.sequences
+    progress, current = search.progress, search.sequences.current
     if search.simulation.cut and sequences.valued:
         return False
     current.length, current.ends = model.stop, model.status == TERMINATED
@@ -79,22 +75,16 @@ def keep_if_best(search: Search) -> None:
         raise ProblemError(FALSE_BOUND)
     root = search.tree.nodes[search.tree.root]
     assign(search, sequences.best, current)
-    sequences.valued, sequences.best_place = (
-        True,
-        root_edge(search.tree, current.actions[0]) - root.first_edge,
-    )
+    sequences.valued = True
+    sequences.best_place = root_edge(search.tree, current.actions[0]) - root.first_edge
     search.progress.proven = current.ends and reaches(current.value, ceiling)
 
 
 @kernel
 def improve(search: Search) -> None:
     """Let the model improve the current sequence. Its value is then found by playing it."""
-    model, progress, effort, current = (
-        search.model,
-        search.progress,
-        search.model.effort,
-        search.sequences.current,
-    )
+    model, progress = search.model, search.progress
+    effort, current = search.model.effort, search.sequences.current
     spare = progress.step_limit - progress.steps - current.length
     effort._allowed = int(min(search.settings.sequences.effort * current.length, spare))
     effort._spent, effort.used = 0, 0.0

@@ -26,12 +26,8 @@ _LEAST_PATIENCE, _MOST_PATIENCE = 12, 180
 @kernel
 def write_script(search: Search) -> int:
     """Choose the kind of the next simulation, and script it unless it is a descent."""
-    sequences, local, simulation, rng = (
-        search.sequences,
-        search.local_search,
-        search.simulation,
-        search.model.rng,
-    )
+    sequences, local = search.sequences, search.local_search
+    simulation, rng = search.simulation, search.model.rng
     kind = choose_kind(search)
     local.shared = 0
     # A delicate system survives only small actions, and a sluggish one needs large ones.
@@ -96,12 +92,8 @@ def shared_length(search: Search, most: int) -> int:
 @kernel
 def accept_if_as_good(search: Search, value: float) -> bool:
     """Let the simulation just played replace the sequences that it matches; return whether it is the best."""
-    sequences, model, simulation, current = (
-        search.sequences,
-        search.model,
-        search.simulation,
-        search.sequences.current,
-    )
+    sequences, model = search.sequences, search.model
+    simulation, current = search.simulation, search.sequences.current
     local, first, ends = search.local_search, not sequences.valued, model.status == TERMINATED
     if not first and search.sequences.kind != RESTART:
         gain = compare(value, ends, simulation.length, current)
