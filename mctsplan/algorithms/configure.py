@@ -2,7 +2,7 @@
 
 from mctsplan.algorithms.algorithm import Algorithm, require_all
 from mctsplan.algorithms.compose import FINAL_MOVES
-from mctsplan.algorithms.horizons import longest_rollout, natural_horizon
+from mctsplan.algorithms.horizons import depends_on_horizon, longest_rollout, natural_horizon
 from mctsplan.algorithms.parts.guided import Guidance
 from mctsplan.algorithms.rules import listed_actions, require_traits, title_of
 from mctsplan.errors import ProblemError
@@ -67,6 +67,7 @@ def setup_for(
         hold=rollout.hold,
         habit=habit if habit is not None and rollout.habit else NONE,
         must_end=must_end,
+        depends_on_horizon=depends_on_horizon(traits, horizon),
     )
     setup = Setup(settings, algorithm.selection, algorithm.backup)
     for part in algorithm.all_parts:

@@ -29,6 +29,11 @@ def is_reference(value: Any) -> bool:
 def as_rule(option: str, given: Any) -> Rule:
     """Accept a rule, its class, or the `file.py:Name` of either."""
     kind = KINDS[option]
+    if is_reference(given) and "=" in given.rpartition(":")[2]:
+        raise SettingError(
+            f"{option}={given} passes an argument to the rule, which an option cannot. Write a function in "
+            "that file that returns the whole algorithm, and give it as file.py:name:argument=value."
+        )
     rule = load_object(given, "class") if is_reference(given) else given
     if isinstance(rule, type) and issubclass(rule, kind):
         try:
@@ -43,6 +48,10 @@ def as_rule(option: str, given: Any) -> Rule:
     title = type(rule).__name__
     if kind is Selection and not defines(rule, "score"):
         raise SettingError(f"{title} has no score. Add the method score(self, node, edge, rng).")
+    if kind is Backup and not (
+        isinstance(rule, MeanBackup) or any(defines(rule, name) for name in _METHODS[Backup])
+    ):
+        raise SettingError(f"{title} has neither edge_value nor node_value. Define one, or use backup=mean.")
     for base, methods in _METHODS.items():
         for method in (method for method in methods if hasattr(rule, method) and not isinstance(rule, base)):
             raise SettingError(

@@ -34,6 +34,9 @@ def move_root(
         one.keeps_values(settings, moves) for one in extensions
     ):
         return False
+    ends_alike = moves is not None and settings.horizon == search.settings.horizon - moves
+    if settings.depends_on_horizon and search.progress.bounded and not ends_alike:
+        return False  # kept returns would cover fewer steps than new ones, and lose to them
     for extension in extensions:
         if (moved := extension.move_root(storage, moves, played, keep)) is not None:
             return moved

@@ -212,9 +212,13 @@ class Watchful(Endless):
 
 
 def test_a_tree_too_large_to_move_before_the_deadline_is_dropped():
+    class Valued(Endless):
+        def leaf_value(self, state):
+            return 0.0
+
     visits = []
     for seconds in (1e-5, 100.0):
-        planner = planner_for(Endless(), "uct:depth=30,rollout.steps=0", 2000)
+        planner = planner_for(Valued(), "uct:depth=30,rollout.steps=0", 2000)
         planner.advance(planner.plan().action)
         visits.append(planner.plan(Budget(simulations=1, seconds=seconds)).visits.sum())
     assert visits[0] == 1

@@ -75,8 +75,8 @@ def soft_q_values(model, horizon, temperature):
 SEARCHES = {
     "tree": (ConnectFour, "uct", {}),
     "graph": (TicTacToe, "uct", {"transpositions": True}),
-    "chance": (CompiledTable, "uct", {"depth": 6}),
-    "histories": (Tiger, "pomcp", {"backup": "mean", "depth": 4}),
+    "chance": (lambda: CompiledTable(discount=0.5), "uct", {}),
+    "histories": (Tiger, "pomcp", {"backup": "mean"}),
     "changing masks": (CompiledTable, "open-loop", {"depth": 4}),
     "vectors": (lambda: Walker(noise=0.1, length=3), "dpw", {}),
 }
@@ -151,6 +151,17 @@ def test_a_rule_can_take_the_log_of_a_nodes_visits_where_edges_have_others(probl
         result = planner.plan(Budget(simulations=100))
         planner.advance(result.action)
         assert result.simulations == 100
+
+
+@pytest.mark.parametrize("option", ["rave=true", "priors.urgency=1.8"])
+def test_a_rule_with_statistics_is_not_asked_about_an_edge_before_its_first_update(option):
+    class Strict(Audit):
+        def score(self, node, edge, rng):
+            self.checked += 1
+            return edge.total / edge.count
+
+    search(TicTacToe(), as_algorithm(f"uct:{option}").with_options(selection=(rule := Strict())), 200)
+    assert rule.checked
 
 
 def test_every_action_has_a_prior_after_a_step_within_a_macro_action():
@@ -349,6 +360,7 @@ def test_an_algorithm_from_a_file_keeps_its_text(text):
         (f"{MENTS}:ments:heat=1", "temperature"),
         (f"{MENTS}:soft_maximum", "missing a required argument"),
         (f"{MENTS}:math", "not an algorithm"),
+        (f"uct:selection={MENTS}:E2W:epsilon=1", "passes an argument"),
         (f"uct:selection={MENTS}:SoftmaxBackup", "Give a mctsplan.Selection"),
         (f"uct:selection={THOMPSON}:Thompson,backup=bellman", "needs sampled returns"),
     ],
@@ -393,6 +405,11 @@ def test_a_wrong_declaration_is_explained(rule, words):
 def test_a_rule_is_refused_with_the_trait_that_is_lacking(problem, algorithm, words):
     with pytest.raises(ProblemError, match=words):
         Planner(problem, algorithm)
+
+
+def test_a_backup_with_a_misspelt_method_is_refused():
+    with pytest.raises(SettingError, match="neither edge_value nor node_value"):
+        mctsplan.uct(backup=rule_with(Backup, nodevalue=len))
 
 
 def test_a_python_rule_cannot_share_a_tree():

@@ -239,3 +239,26 @@ def test_max_robust_stops_late_in_the_budget_once_both_rules_agree():
             assert result.value == result.q_values.max()
             assert result.visits[result.action] == result.visits.max()
     assert any(result.stop_reason == "agreed" and result.simulations > 40 for result in results)
+
+
+class Wage:
+    """One action always pays a little more than the other, for ever."""
+
+    action_space = spaces.Discrete(2)
+
+    def initial_state(self, rng):
+        return State(day=0)
+
+    def step(self, state, action):
+        state.day += 1
+        return 0.8 + 0.2 * action, False
+
+
+@pytest.mark.parametrize("algorithm", ["uct", "open-loop", "dpw", "puct", "open-loop:macros.repeat=2"])
+def test_returns_up_to_an_earlier_depth_do_not_compete_with_new_ones(algorithm):
+    planner = Planner(Wage(), f"{algorithm}{',' if ':' in algorithm else ':'}depth=4", seed=0)
+    for _ in range(8):
+        result = planner.plan(Budget(simulations=200))
+        assert result.action == 1
+        assert result.q_values.min() >= 4 * 0.8
+        planner.advance(1)

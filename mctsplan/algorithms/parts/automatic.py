@@ -32,6 +32,7 @@ def with_given_options(chosen: Algorithm, auto: Algorithm) -> Algorithm:
     try:
         if auto.rollout.steps is not None and chosen.part(LocalSearch):
             raise SettingError("Its sequences are played to their end: give depth in place of rollout.steps.")
-        return chosen.with_options(**changes) if changes else chosen
+        changed = chosen.with_options(**changes) if changes else chosen
     except SettingError as error:
         raise SettingError(f"For this problem {auto} chose {chosen}. {error} Or name an algorithm.") from None
+    return replace(changed, origin=replace(changed.origin, references=auto.origin.references))

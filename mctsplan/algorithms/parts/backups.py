@@ -33,14 +33,14 @@ class Bellman(Part):
             )
         if selection and (defines(selection, "update") or selection.scores_untried):
             raise SettingError(
-                f"{title_of(selection)} needs sampled returns. Leave it out, or backup=bellman."
+                f"{title_of(selection)} needs sampled returns. Leave out either it or backup=bellman."
             )
 
     def configure(self, setup: Setup, algorithm: Algorithm, traits: Traits) -> None:
         settings, graph = setup.settings, setup.settings.graph
         settings.has_outcomes = settings.has_marks = settings.estimates_probabilities = True
         settings.backs_up_partial, settings.timeless = True, settings.transpositions
-        settings.has_priors = False
+        settings.has_priors = settings.depends_on_horizon = False  # value iteration counts the steps
         settings.final = settings.final if algorithm.final else MAX
         graph.evaluates = traits.has_leaf_value or traits.has_rollout_policy or bool(algorithm.rollout.steps)
         graph.discount = min(traits.discount, 1 - 1 / (min(settings.horizon, 100 * ENDLESS_ROLLOUT) + 1))
@@ -70,6 +70,6 @@ class LocalSearch(Part):
     def configure(self, setup: Setup, algorithm: Algorithm, traits: Traits) -> None:
         settings = setup.settings
         settings.horizon = settings.rollout_steps = longest_rollout(settings.horizon)
-        settings.keeps_sequence, settings.has_priors = True, False
+        settings.keeps_sequence, settings.has_priors, settings.depends_on_horizon = True, False, True
         settings.final = settings.final if algorithm.final else MAX
         setup.extensions += [BestSequence, SequenceVariation]

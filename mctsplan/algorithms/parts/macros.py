@@ -54,6 +54,8 @@ class MacroActions(Part):
         own.repeat, own.continues = macros.repeat if macros else 1, bool(macros) and traits.has_macros
         own.own_rollouts = not macros or (macros.repeat == 1 and traits.has_rollout_policy)
         own.decay, setup.needs_leaves = self.decay or 0.0, True
+        if self.decay:  # the root's means start afresh
+            setup.settings.depends_on_horizon = False
         if macros and macros.reach:
             setup.settings.tree_depth = macros.reach
         setup.extensions.append(MacroTree)

@@ -54,6 +54,7 @@ def roll_out_and_value(search: Search) -> None:
     roll_out(search, end)
 
     simulation.length = model.stop
+    search.progress.bounded |= model.stop >= search.settings.horizon and model.status == GOING
     simulation.cut = simulation.cut or model.status == HALTED or (model.status == GOING and model.stop < end)
     if model.status != TERMINATED and model.values_leaves:
         if search.hooks.value_leaf:

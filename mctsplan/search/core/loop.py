@@ -93,8 +93,6 @@ def goes_on(search: Search) -> bool:
 def counts(search: Search) -> bool:
     """Whether to back up. A simulation that ended early would bias the values, but is better than none."""
     settings, simulation, status = search.settings, search.simulation, search.model.status
-    if simulation.length >= settings.horizon and status == GOING:
-        search.progress.bounded = True
     if settings.backs_up_partial:
         return True
     was_given_up = simulation.limit < settings.horizon and status != TERMINATED

@@ -33,6 +33,7 @@ class Settings(Struct):
     has_pending: bool
     estimates_probabilities: bool
     is_shared: bool  # among threads
+    depends_on_horizon: bool  # returns that end at different times cannot be compared
     timeless: bool  # values hold at any time, so the whole graph is kept for the next decision
 
     # Its growth.

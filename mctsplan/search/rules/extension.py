@@ -103,6 +103,7 @@ class RuleSet(Extension):
             rule.reads_value,
             "prepare" in rule.methods,
             settings.scores_untried,
+            "update" in rule.methods and not (settings.scores_untried or _is_constant(rule.rule)),
             settings.has_closed,
             settings.has_pending,
             settings.is_shared,
@@ -158,7 +159,8 @@ def _address(rules: list[BoundRule], options: tuple[Any, ...], build: Callable[[
     key = *(rule.tag for rule in rules), type(options), options
     if key not in _entries:
         tag = xxhash.xxh3_128_hexdigest(repr(key).encode())
-        name = " or ".join(type(rule.rule).__name__ for rule in rules)
+        suspects = [rule for rule in rules if not _is_constant(rule.rule)] or rules
+        name = " or ".join(type(rule.rule).__name__ for rule in suspects)
         is_cached = all(rule.is_cached for rule in rules)
         phase = Entry(lambda: build(tag), f"rule-{tag}" if is_cached else None, f"the rule {name}")
         with explaining(name):

@@ -1,6 +1,7 @@
 """Which fields and statistics the rules of one search can use."""
 
 import keyword
+from collections import ChainMap
 from collections.abc import Mapping
 from numbers import Real
 from typing import NamedTuple
@@ -52,7 +53,8 @@ def _fields(kind: str, given: tuple[str, ...], rules: list[Rule]) -> Fields:
             raise SettingError(
                 f'{title} is {declared!r}. Give each name with its initial number, as in {{"wins": 0.0}}.'
             )
-        for name, initial in declared.items():
+        inherited = (vars(base).get(f"{kind}_statistics", {}) for base in type(rule).__mro__)
+        for name, initial in ChainMap(dict(declared), *inherited).items():
             is_name = isinstance(name, str) and name.isidentifier() and not keyword.iskeyword(name)
             if not is_name or name.startswith("_") or name in given:
                 raise SettingError(

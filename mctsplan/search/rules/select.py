@@ -36,6 +36,8 @@ class SelectOptions(NamedTuple):
     reads_value: bool
     prepares: bool
     scores_untried: bool
+    tries_first: bool
+    """The rule's statistics mean nothing before an edge's first update, whatever else is known of it."""
     has_closed: bool
     has_pending: bool
     is_shared: bool
@@ -55,7 +57,9 @@ def add_virtual_loss(search: Search, node: NodeRecord, edge: EdgeRecord) -> None
 def build_select(
     rule: Calls, presenter: Presenter, options: SelectOptions, tag: str
 ) -> Callable[[Search], None]:
-    is_checked, reads_value, prepares, scores_untried, has_closed, has_pending, is_shared = options
+    is_checked, reads_value, prepares, scores_untried, tries_first, has_closed, has_pending, is_shared = (
+        options
+    )
     score_edge, prepare, present_node, present_edge = rule.score, rule.prepare, presenter.node, presenter.edge
 
     def show_edge(search: Search, index: int, node: NodeRecord, edge: EdgeRecord) -> float:
@@ -73,6 +77,8 @@ def build_select(
         verdict = present_edge(search, index, node, edge)
         if not scores_untried and verdict == ASK_RULE and edge.visits == 0:
             return UNTRIED / (1 + edge.pending)
+        if tries_first and verdict == ASK_RULE and search.tree.edges[index].visits == 0:
+            return UNTRIED * (1 + edge.value)
         return verdict
 
     show = inlined(specialised(show_edge, tag))

@@ -76,9 +76,8 @@ class SequenceVariation(Extension):
         provide(local, "rng_states", CHECKPOINTS, np.int64)
 
     def keeps_values(self, settings: Settings, moves: int | None) -> bool:
-        """A best return cannot be compared with one from another future, or one that ends at another time."""
-        ends_alike = moves is not None and settings.horizon == self.search.settings.horizon - moves
-        return settings.deterministic and (ends_alike or not self.search.progress.bounded)
+        """A best return cannot be compared with one from another future."""
+        return settings.deterministic
 
     def prepare(self, moves: int | None) -> None:
         model, settings, local = self.search.model, self.search.settings, self.search.local_search
