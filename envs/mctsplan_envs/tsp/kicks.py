@@ -53,27 +53,23 @@ def shorten(model: TourTables, order: NDArray[np.int32], rng: Random, effort: Ef
     chain, cuts = np.empty((MOST_MOVES, 5), np.int64), np.empty(4, np.int64)
     for place in range(len(order)):
         _push(queue, city_at(ring, place))
-    _descend(model, ring, queue, chain, effort)
-    copy_ring(ring, kept)
-    copy_ring(ring, best)
-    start_temperature, above_best = (
-        _START_TEMPERATURE * model.typical_leg * min(_MOST_ANNEALED / len(order), 1.0),
-        0.0,
-    )
-    while len(order) > 3 and effort.spend():
-        _choose_cuts(model, ring, cuts, rng)
-        change = _double_bridge(model, ring, queue, cuts)
+    start_temperature = _START_TEMPERATURE * model.typical_leg * min(_MOST_ANNEALED / len(order), 1.0)
+    change, above_best, is_kicked = 0.0, 0.0, False
+    while True:  # the first descent is in the loop too, since a second call would be compiled a second time
         change -= _descend(model, ring, queue, chain, effort)
         temperature = start_temperature * (1 - effort.used)
-        if change > model.tolerance - temperature * math.log(1 - rng.random()):
+        if is_kicked and change > model.tolerance - temperature * math.log(1 - rng.random()):
             copy_ring(kept, ring)
-            continue
-        copy_ring(ring, kept)
-        above_best += change
-        if above_best <= model.tolerance:
-            copy_ring(ring, best)
-            above_best = 0.0
-    return best.order
+        else:
+            copy_ring(ring, kept)
+            above_best += change
+            if above_best <= model.tolerance:
+                copy_ring(ring, best)
+                above_best = 0.0
+        if len(order) == 3 or not effort.spend():
+            return best.order
+        _choose_cuts(model, ring, cuts, rng)
+        change, is_kicked = _double_bridge(model, ring, queue, cuts), True
 
 
 def _descend(model: TourTables, ring: Ring, queue: Queue, chain: NDArray[np.int64], effort: Effort) -> float:

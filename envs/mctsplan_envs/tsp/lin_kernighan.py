@@ -126,16 +126,17 @@ def _put_in(chain: NDArray[np.int64], made: int, a: int, b: int) -> bool:
 
 
 def _make_move(ring: Ring, t1: int, t2: int, move: Move) -> None:
+    """Each call is inlined, so having only one of each helper shortens compiling."""
     t3, t4, t5, t6 = move
     way = FORWARDS if beside(ring, t1, FORWARDS) == t2 else BACKWARDS
     if t4 != beside(ring, t3, way):
-        exchange(ring, t1, t2, t4, t3)
-        if t5 != NO_CITY:
-            exchange(ring, t1, t4, t6, t5)
+        exchanges = (t1, t2, t4, t3), (t1, t4, t6, t5)
     elif t6 != beside(ring, t5, way):
-        exchange(ring, t1, t2, t6, t5)
-        exchange(ring, t2, t5, t3, t4)
-    elif way == FORWARDS:
-        reorder(ring, (place_of(ring, t2), place_of(ring, t6), place_of(ring, t4)))
+        exchanges = (t1, t2, t6, t5), (t2, t5, t3, t4)
     else:
-        reorder(ring, (place_of(ring, t3), place_of(ring, t5), place_of(ring, t1)))
+        a, b, c = (t2, t6, t4) if way == FORWARDS else (t3, t5, t1)
+        reorder(ring, (place_of(ring, a), place_of(ring, b), place_of(ring, c)))
+        return
+    for index in range(1 if t5 == NO_CITY else 2):
+        a, b, c, d = exchanges[index]
+        exchange(ring, a, b, c, d)

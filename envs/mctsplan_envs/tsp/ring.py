@@ -49,10 +49,7 @@ def exchange(ring: Ring, a: int, b: int, c: int, d: int) -> None:
     if beside(ring, a, FORWARDS) != b:
         b, c, d = c, b, a
     length = wrapped(place_of(ring, c) - place_of(ring, b), size) + 1
-    if 2 * length <= size:
-        _reverse(ring, place_of(ring, b), length)
-    else:
-        _reverse(ring, place_of(ring, d), size - length)
+    _reverse(ring, place_of(ring, b if 2 * length <= size else d), min(length, size - length))
 
 
 def reorder(ring: Ring, cuts: Any) -> None:
