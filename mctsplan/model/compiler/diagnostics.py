@@ -24,7 +24,7 @@ _REMEDIES = {
     r"in array_to_array": "An array of the state cannot be replaced. Write state.name[:] = ... instead",
     r"dtype=Function|astype.*Function": "Name a type of NumPy's, such as np.int64 for int",
     r"length_of_iterator": "Make the array with np.empty(len(edges)), and fill it in a loop",
-    r"\(none, float64\)|none to float64": "End every path of the method with a return of a number",
+    r"\(none, float64\)": "End every path of the method with a return of a number",
     r"yield in a closure": "Write a list comprehension or a loop in place of the generator expression",
     r"(?s)no attribute 'args'.*[-+*/]=": "An array of whole numbers cannot take a fraction. Give it floats",
     r"re-entrant|runaway recursion": "Write a recursion as a plain function, with a path that ends it",
