@@ -1,5 +1,6 @@
 """A planner behind the `predict` of Stable-Baselines3, which is told observations and nothing else."""
 
+import weakref
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
@@ -41,7 +42,8 @@ class Predictor:
     """Plans, and makes the calls to `advance` and `reset` that a loop written for a planner would."""
 
     def __init__(self, planner: Any, problem: Problem) -> None:
-        self._planner, self._env, self._kind = planner, problem.env, type(problem.given).__name__
+        self._planner = weakref.proxy(planner)  # or a dropped planner's tree would wait for the collector
+        self._env, self._kind = problem.env, type(problem.given).__name__
         self._last: _Decision | None = None
         self._mask: Any = None
         self._root_mask: RootMask | None = None
