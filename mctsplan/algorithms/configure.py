@@ -4,7 +4,7 @@ from mctsplan.algorithms.algorithm import Algorithm, require_all
 from mctsplan.algorithms.compose import FINAL_MOVES
 from mctsplan.algorithms.horizons import depends_on_horizon, longest_rollout, natural_horizon
 from mctsplan.algorithms.parts.guided import Guidance
-from mctsplan.algorithms.rules import listed_actions, require_traits, title_of
+from mctsplan.algorithms.rules import require_traits, title_of, trait_needs
 from mctsplan.errors import ProblemError
 from mctsplan.model.adapter import Traits
 from mctsplan.search.children.by_state import Outcomes
@@ -16,12 +16,8 @@ from mctsplan.search.setup import Setup
 
 
 def require_full_state(traits: Traits, who: object) -> None:
-    need = f"a fully observed state, and that of {traits.name} is hidden"
-    require_all(
-        who,
-        {need: not traits.hidden},
-        f"Plan in it with auto or {'ismcts' if traits.players > 1 else 'pomcp'}.",
-    )
+    remedy = f"Plan in it with auto or {'ismcts' if traits.players > 1 else 'pomcp'}."
+    require_all(who, trait_needs(traits, "fully_observed"), remedy)
 
 
 def refuse_mismatch(algorithm: Algorithm, traits: Traits, who: str | None = None) -> None:
@@ -38,9 +34,7 @@ def refuse_mismatch(algorithm: Algorithm, traits: Traits, who: str | None = None
         )
     algorithm.children.require(algorithm, traits, who or algorithm)
     if algorithm.selection and algorithm.selection.scores_untried and not algorithm.part(Guidance):
-        require_all(
-            title_of(algorithm.selection), {listed_actions(traits): traits.actions.count}, "Use it in puct."
-        )
+        require_all(title_of(algorithm.selection), trait_needs(traits, "listed_actions"), "Use it in puct.")
 
 
 def setup_for(

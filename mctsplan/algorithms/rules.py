@@ -87,14 +87,7 @@ def require_traits(algorithm: Algorithm, traits: Traits) -> None:
         values_nodes = rule is algorithm.backup and defines(rule, "node_value")
         if rule is None or not (rule.needs or values_nodes):
             continue
-        meanings = {
-            "single_player": (f"a single player, and {name} has {players}", players == 1),
-            "deterministic": (f"a deterministic problem, and {name} has chance", traits.deterministic),
-            "listed_actions": (listed_actions(traits), traits.actions.count),
-            "fully_observed": (f"a fully observed state, and that of {name} is hidden", not traits.hidden),
-            "prior": (f"a prior, and {name} has none", traits.has_prior),
-        }
-        needs: dict[str, Any] = dict(meanings[need] for need in rule.needs if need in meanings)
+        needs = trait_needs(traits, *rule.needs)
         if values_nodes:  # one number must give every player's value
             wording = (
                 f"a single player or a zero-sum game of two, and {name} has {players} and declares no stake"
@@ -103,5 +96,16 @@ def require_traits(algorithm: Algorithm, traits: Traits) -> None:
         require_all(title_of(rule), needs, "Leave it out.")
 
 
-def listed_actions(traits: Traits) -> str:
-    return f"discrete actions that can be listed, and those of {traits.name} are {traits.actions.space}"
+def trait_needs(traits: Traits, *names: str) -> dict[str, Any]:
+    """For `require_all`: the wording of each of these needs, and whether the problem meets it."""
+    name, actions = traits.name, traits.actions
+    meanings = {
+        "single_player": (f"a single player, and {name} has {traits.players}", traits.players == 1),
+        "deterministic": (f"a deterministic problem, and {name} has chance", traits.deterministic),
+        "fully_observed": (f"a fully observed state, and that of {name} is hidden", not traits.hidden),
+        "prior": (f"a prior, and {name} has none", traits.has_prior),
+    }
+    if "listed_actions" in names:  # a space is slow to print
+        wording = f"discrete actions that can be listed, and those of {name} are {actions.space}"
+        meanings["listed_actions"] = wording, actions.count > 0
+    return dict(meanings[need] for need in names if need in meanings)

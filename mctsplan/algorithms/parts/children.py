@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from mctsplan.algorithms.algorithm import Algorithm, Part, require_all
 from mctsplan.algorithms.options import MOST_VISITS, Widening
-from mctsplan.algorithms.rules import listed_actions, title_of
+from mctsplan.algorithms.rules import title_of, trait_needs
 from mctsplan.errors import SettingError
 from mctsplan.model.adapter import Traits
 from mctsplan.search.children.open_loop import LEGAL_NOW, LegalityChecks
@@ -35,7 +35,7 @@ class States(Part):
 
     def require(self, algorithm: Algorithm, traits: Traits, who: object) -> None:
         remedy = "Use auto, dpw or open-loop, which sample continuous actions."
-        require_all(algorithm.name, {listed_actions(traits): traits.actions.count}, remedy)
+        require_all(algorithm.name, trait_needs(traits, "listed_actions"), remedy)
 
     def configure(self, setup: Setup, algorithm: Algorithm, traits: Traits) -> None:
         settings = setup.settings

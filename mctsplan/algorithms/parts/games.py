@@ -7,6 +7,7 @@ from mctsplan.algorithms.algorithm import Algorithm, Part, require_all
 from mctsplan.algorithms.horizons import longest_rollout
 from mctsplan.algorithms.options import DEEPEST, Minimax, Priors, Rave
 from mctsplan.algorithms.parts.children import ActionSequences
+from mctsplan.algorithms.rules import trait_needs
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.adapter import Traits
 from mctsplan.search.backup.simple import MeanBackup
@@ -119,7 +120,7 @@ class Enhancements(Part):
         for options, needs in (
             (searching, _minimax_needs(traits)),
             (evaluating, {f"a leaf_value, and {name} has none": traits.has_leaf_value}),
-            (by_prior, {f"a prior, and {name} has none": traits.has_prior}),
+            (by_prior, trait_needs(traits, "prior")),
             (
                 {"rollout.greedy": rollout.greedy},
                 {f"a heuristic_action or a prior, and {name} has neither": has_heuristic},

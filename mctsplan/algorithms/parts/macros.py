@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from mctsplan.algorithms.algorithm import Algorithm, Part, require_all
 from mctsplan.algorithms.options import Macros
+from mctsplan.algorithms.rules import trait_needs
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.adapter import Traits
 from mctsplan.search.children.macro_reuse import MacroTree
@@ -39,11 +40,7 @@ class MacroActions(Part):
         option, name = "macros" if self.macros else "decay", traits.name
         listed = f"actions that can be listed, and those of {name} are {traits.actions.space}"
         require_all(option, {listed: traits.actions.count}, "Leave it out, or use rollout.hold.")
-        require_all(
-            option,
-            {f"a single player, and {name} has {traits.players}": traits.players == 1},
-            "Leave it out.",
-        )
+        require_all(option, trait_needs(traits, "single_player"), "Leave it out.")
         if self.macros and self.macros.repeat == 1 and not traits.has_macros:
             raise ProblemError(
                 f"macros needs a continuation, and {name} has none. Give macros.repeat above 1."

@@ -6,7 +6,7 @@ from typing import ClassVar
 from mctsplan.algorithms.algorithm import Algorithm, Part, require_all
 from mctsplan.algorithms.horizons import LONGEST_ROLLOUT, longest_rollout
 from mctsplan.algorithms.options import Rollout
-from mctsplan.algorithms.rules import listed_actions
+from mctsplan.algorithms.rules import trait_needs
 from mctsplan.errors import SettingError
 from mctsplan.model.adapter import Traits
 from mctsplan.search.backup.simple import MeanBackup
@@ -47,11 +47,7 @@ class SequenceSearch(Part):
 
     def require(self, algorithm: Algorithm, traits: Traits, who: object) -> None:
         require_number("level", self.level or 1, 1, DEEPEST_NESTING)
-        needs = {
-            f"a single player, and {traits.name} has {traits.players}": traits.players == 1,
-            f"a deterministic problem, and {traits.name} has chance": traits.deterministic,
-            listed_actions(traits): traits.actions.count,
-        }
+        needs = trait_needs(traits, "single_player", "deterministic", "listed_actions")
         require_all(who, needs, "Plan in it with Planner and auto.")
 
     def configure(self, setup: Setup, algorithm: Algorithm, traits: Traits) -> None:
