@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.model.actions import Actions
+from mctsplan.model.features import MOST_FEATURES
 from mctsplan.model.interface import DOUBLE, GOING, SINGLE, WHOLE, ModelInterface, serve
 from mctsplan.model.simulator import UNKNOWN, Source
 from mctsplan.native.random import Random
@@ -112,6 +113,10 @@ class Adapter(ABC):
         self.arrays[field] = array
         self.interface.point(field, array)
 
+    def provide_features(self, count: int) -> None:
+        self.interface.feature_count = count if count <= MOST_FEATURES else 0
+        self.provide("features", np.zeros(self.interface.feature_count))
+
     @abstractmethod
     def sync(self, observation: Any = UNKNOWN, info: dict[str, Any] | None = None) -> None:
         """Make the live state the interface's root."""
@@ -137,6 +142,10 @@ class Adapter(ABC):
 
     def load_for_games(self) -> None:  # noqa: B027
         """Compile the functions that only the enhancements for games call, if that has not been done."""
+
+    @abstractmethod
+    def load_features(self) -> None:
+        """Make the interface's `describe` ready, and set `feature_count`. Call it after a `sync`."""
 
     def keep_states(self, handles: NDArray[np.int64]) -> None:  # noqa: B027
         """Free all saved states but those with these handles."""
@@ -172,6 +181,10 @@ class Adapter(ABC):
     def key(self) -> int:
         self._serve(self.interface.find_key)
         return self.interface.key
+
+    def features(self) -> NDArray[np.float64]:
+        self._serve(self.interface.describe)
+        return self.arrays["features"].copy()
 
     def root_actions(self) -> list[int]:
         if self.interface.root_legal_count:

@@ -17,6 +17,7 @@ from mctsplan.model.compiler.parameters import Parameters
 from mctsplan.model.compiler.program import Program
 from mctsplan.model.compiler.sources import Sources
 from mctsplan.model.definition import State, declared, is_checked, is_hidden, methods_of
+from mctsplan.model.features import describe_compiled, places_in
 from mctsplan.model.guards.guard import Guard
 from mctsplan.model.guards.queries import require_unchanged_by_queries
 from mctsplan.model.interface import ModelInterface
@@ -108,6 +109,11 @@ class CompiledAdapter(Adapter):
 
     def load_for_games(self) -> None:
         self._program.load(self.interface, parts.heuristics, title="'s heuristics")
+
+    def load_features(self) -> None:
+        self.provide("feature_places", places_in(self.root))
+        self.provide_features(len(self.arrays["feature_places"]))
+        self.interface.describe = describe_compiled.address
 
     def unpack(self, words: Any) -> State:
         """The state that is packed in these words."""

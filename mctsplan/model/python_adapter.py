@@ -17,6 +17,7 @@ from mctsplan.model.adapter import Adapter, RestartSearch, Traits, offered
 from mctsplan.model.compiler.parts import BAD_PRIOR, TOO_LONG
 from mctsplan.model.compiler.result_checks import ILLEGAL, NO_WIN
 from mctsplan.model.definition import declared
+from mctsplan.model.features import numbers_in, write_features
 from mctsplan.model.interface import ASK, GIVEN, HALTED, TERMINATED, TRUNCATED, ModelInterface
 from mctsplan.model.simulator import UNKNOWN, Simulator
 
@@ -95,6 +96,7 @@ class PythonAdapter(Adapter):
             "roll_out": self._roll_out,
             "value_leaf": self._value_leaf,
             "find_key": self._find_key,
+            "describe": self._describe,
             "save": self._save,
             "load": self._load,
             "find_priors": (hooks.prior or hooks.action_code) and self._find_priors,
@@ -142,6 +144,14 @@ class PythonAdapter(Adapter):
 
     def halt_at(self, deadline: float) -> None:
         self._deadline = deadline
+
+    def load_features(self) -> None:
+        if "features" not in self.arrays:
+            with self.isolated():
+                self.rewind()
+                if self.simulator.observation is UNKNOWN:  # every step gives one
+                    self.step(self.any_action())
+                self.provide_features(len(numbers_in(self.simulator.observation)))
 
     def keep_states(self, handles: NDArray[np.int64]) -> None:
         self._saved = {handle: self._saved[handle] for handle in handles.tolist()}
@@ -333,6 +343,9 @@ class PythonAdapter(Adapter):
 
     def _find_key(self) -> None:
         self.interface.key = self.simulator.key()
+
+    def _describe(self) -> None:
+        write_features(self.arrays["features"], self.simulator.observation)
 
     def _stream_position(self) -> Any:
         return self.simulator.random_state() if self.interface.one_future else None

@@ -1,0 +1,83 @@
+"""A state's features: the numbers by which similar states are recognised.
+
+They are an environment's observation, or the fields of a model's state. They only steer estimates, so they
+may leave out a part of the state.
+"""
+
+import dataclasses
+import math
+from collections import deque
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mctsplan.model.compiler.packing import Packed
+from mctsplan.model.definition import State
+from mctsplan.model.interface import ModelInterface
+from mctsplan.native.jit import entry
+
+MOST_FEATURES = 1_024
+"""A state with more numbers, such as a picture, has no features."""
+
+_UNSIGNED, _SIGNED, _FLOAT = range(3)
+
+
+def numbers_in(value: Any) -> list[float]:
+    """All the numbers in an observation or a state, however they are nested. Text and objects have none."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.ravel().tolist() if value.dtype.kind in "fiub" else []
+    if isinstance(value, Real):
+        return [float(value)]
+    if isinstance(value, State) or dataclasses.is_dataclass(value):
+        value = {field: getattr(value, field) for field in _fields_of(value)}
+    if isinstance(value, Mapping):
+        value = [value[name] for name in sorted(value, key=str)]
+    if isinstance(value, tuple | list | deque):
+        return [number for part in value for number in numbers_in(part)]
+    return []
+
+
+def _fields_of(value: Any) -> list[str]:
+    return list(vars(value)) if isinstance(value, State) else [one.name for one in dataclasses.fields(value)]
+
+
+def write_features(features: NDArray[np.float64], observation: Any) -> None:
+    """Fill `features` with the observation's numbers, and with NaN where it has too few."""
+    if (
+        type(observation) is np.ndarray
+        and observation.size == features.size
+        and observation.dtype.kind != "O"
+    ):
+        features[:] = observation if observation.ndim == 1 else observation.ravel()
+    else:
+        numbers = numbers_in(observation)[: features.size]
+        features[: len(numbers)], features[len(numbers) :] = numbers, math.nan
+
+
+def places_in(state: Packed) -> NDArray[np.int64]:
+    """[number, 3]: the first bit, the bits and the kind of each number in a compiled model's state."""
+    places = []
+    for _, dtype, dimensions, place in sorted(state.layout):
+        word, *shape = state.shapes[place : place + 1 + dimensions].tolist() if dimensions else [place]
+        bits = 8 * np.dtype(dtype).itemsize if dimensions else 64
+        kind = {"f": _FLOAT, "i": _SIGNED}.get(np.dtype(dtype).kind, _UNSIGNED)
+        count = min(math.prod(shape), MOST_FEATURES + 1)
+        places += [(64 * word + at * bits, bits, kind) for at in range(count)]
+    return np.array(places, np.int64).reshape(-1, 3)
+
+
+@entry
+def describe_compiled(interface: ModelInterface) -> None:
+    for index in range(interface.feature_count):
+        place = interface.feature_places + 3 * index
+        first, bits, kind = place[0], place[1], place[2]
+        number = interface.state[first >> 6] << (64 - bits - (first & 63)) >> (64 - bits)
+        if kind == _FLOAT and bits == 64:
+            interface.features[index] = np.int64(number).view(np.float64)
+        elif kind == _FLOAT and bits == 32:
+            interface.features[index] = np.int32(number).view(np.float32)
+        else:
+            interface.features[index] = number + 2.0**bits * (kind == _UNSIGNED and number < 0)
