@@ -1,0 +1,1 @@
+"""Problems of the kinds that users bring, with exact answers and fair baselines: docs/benchmarks/suite.md."""
