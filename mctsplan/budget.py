@@ -30,6 +30,10 @@ class Budget:
         return f"Budget({', '.join(f'{name}={value}' for name, value in vars(self).items() if value)})"
 
 
+class DefaultBudget(Budget):
+    """A budget that the user did not choose. Under it, a search stops once its choice is settled."""
+
+
 def checked_budget(budget: object, hint: str = "") -> Budget | None:
     if budget is not None and not isinstance(budget, Budget):
         raise SettingError(
@@ -40,7 +44,7 @@ def checked_budget(budget: object, hint: str = "") -> Budget | None:
 
 def default_budget(compiled: bool) -> Budget:
     """Enough for a few milliseconds of a compiled model or a fraction of a second of Python."""
-    return Budget(steps=200_000 if compiled else 5_000, seconds=1.0)
+    return DefaultBudget(steps=200_000 if compiled else 5_000, seconds=1.0)
 
 
 def is_counted(budget: Budget) -> bool:

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from mctsplan.budget import Budget
+from mctsplan.budget import Budget, DefaultBudget
 from mctsplan.model.adapter import Adapter
 from mctsplan.model.interface import serve
 from mctsplan.search.core import loop, outline, reroot
@@ -30,6 +30,8 @@ E = TypeVar("E", bound=Extension)
 CHUNK_SECONDS = 1e-3
 _AGREEMENT_SHARE = 0.8
 """Under max-robust, the search ends at the first agreement after this share of the budget."""
+_FIRST_SETTLING = 64
+"""The steps after which a search under the default budget is first asked whether its choice is settled."""
 _ROUNDING = 1e-12
 """Rewards that cancel can leave this much."""
 _INDEX_SECONDS = 50e-9
@@ -159,7 +161,8 @@ class Engine:
         with self.limited(budget, spent, started + seconds if halts else None):
             for extension in self.extensions:
                 deadline = extension.start(started, deadline)
-            reason = self._simulate(deadline, started, seconds)
+            settle_at = spent + _FIRST_SETTLING if isinstance(budget, DefaultBudget) else UNLIMITED
+            reason = self._simulate(deadline, started, seconds, settle_at)
             self.steps_per_second = self.search.progress.steps / (perf_counter() - started)
             for extension in self.extensions:
                 extension.finish(started + seconds)
@@ -185,6 +188,11 @@ class Engine:
 
     def run_chunk(self) -> None:
         loop.run.call(self.search.address)
+
+    def is_settled(self) -> bool:
+        """Whether there is only one legal action, or an extension is sure of its choice."""
+        is_forced = self.search.model.action_count > 0 and len(self.at_root()) == 1
+        return is_forced or any(extension.is_settled() for extension in self.extensions)
 
     def expect(self, simulations: int) -> None:
         assert self.storage
@@ -246,7 +254,7 @@ class Engine:
         listed = self.at_root()["action"]
         return len(listed) > 0 and set(listed.tolist()) != set(self.adapter.root_actions())
 
-    def _simulate(self, ask_deadline: Deadline, started: float, seconds: float) -> str:
+    def _simulate(self, ask_deadline: Deadline, started: float, seconds: float, settle_at: int) -> str:
         progress = self.search.progress
         assert self.storage
         agree_at = (
@@ -255,7 +263,8 @@ class Engine:
         deadline, now = ask_deadline(), perf_counter()
         while True:
             before, steps, simulations = now, progress.steps, progress.simulations
-            progress.pause_at = steps + (self._chunk if now + CHUNK_SECONDS < deadline else self._chunk // 16)
+            length = self._chunk if now + CHUNK_SECONDS < deadline else self._chunk // 16
+            progress.pause_at = min(steps + length, settle_at)
             self.run_chunk()
             deadline, now = ask_deadline(), perf_counter()
             if reason := self._limit_reached():
@@ -273,6 +282,10 @@ class Engine:
                 return "seconds"
             if now >= agree_at:
                 progress.agree_steps = 0
+            if progress.steps >= settle_at and not progress.waiting:
+                if self.is_settled():
+                    return "settled"
+                settle_at, now = 2 * progress.steps, perf_counter()
 
     def _limit_reached(self) -> str | None:
         progress = self.search.progress

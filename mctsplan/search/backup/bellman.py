@@ -45,7 +45,8 @@ def estimate_probabilities(search: Search, place: int) -> None:
 @inlined
 def expectation(search: Search, place: int, player: int, values: Array[float], discount: float) -> float:
     tree, players = search.tree, search.model.players
-    total, rest, index = 0.0, 1.0, tree.edges[place].first_outcome
+    total, rest = float(search.graph.transitions[place].reward_error), 1.0
+    index = tree.edges[place].first_outcome
     while index != NONE:
         outcome = tree.outcomes[index]
         later = 0.0 if outcome.child == ENDED else values[outcome.child * players + player]

@@ -12,7 +12,7 @@ import numpy as np
 from mctsplan.model.interface import rewind
 from mctsplan.native.intrinsics import address_of, call, copy
 from mctsplan.native.jit import entry, inlined, kernel
-from mctsplan.search.backup import value_iteration
+from mctsplan.search.backup import settling, value_iteration
 from mctsplan.search.backup.bellman import count_lost, estimate_probabilities, novelty_of, refresh
 from mctsplan.search.children.by_state import sample_outcome
 from mctsplan.search.core.expand import expand
@@ -77,7 +77,12 @@ def follow(search: Search) -> None:
     may_be_stated = edge.first_outcome == NONE or tree.outcomes[edge.first_outcome].stated_probability > 0
     # Where the model states probabilities, every other draw is even, so that rare outcomes are met.
     search.model.env_rng._steered = may_be_stated and transition.uncertainty > 0 and edge.visits % 2 == 1
-    was_lost = search.graph.was_lost = sample_outcome(search, step.edge, may_be_stated) == NONE
+    outcome = sample_outcome(search, step.edge, may_be_stated)
+    was_lost = search.graph.was_lost = outcome == NONE
+    if not was_lost:
+        transition.reward_scatter += (
+            search.model.rewards[0] - tree.rewards[outcome * search.model.players]
+        ) ** 2
     tree.nodes[step.node].visits += 1
     store_visits(edge, edge.visits + 1)
     transition.has_lost |= was_lost
@@ -138,7 +143,7 @@ WITHIN_NODE = Presenter("within node", scale_within_node)
 class BellmanGraph(Extension):
     """Learns the transitions of the states that it visits, and values them by dynamic programming."""
 
-    set_hooks, entries = _set_hooks, (value_iteration.gather, value_iteration.iterate)
+    set_hooks, entries = _set_hooks, (*value_iteration.ENTRIES, *settling.ENTRIES)
 
     def allocate(self) -> None:
         self.buffers.provide(self.search.graph, "floor", self.search.model.players)
@@ -149,16 +154,25 @@ class BellmanGraph(Extension):
             Column("node", "graph.values", np.float64, players, 0.0, lasting=True),
             Column("node", "graph.evaluations", np.float64, players, 0.0, lasting=True),
             Column("node", "graph.novelty", np.float64, 1, 1.0, lasting=True),
-            Column("edge", "graph.transitions", _TRANSITION, 1, (math.inf, 0.0, False)),
+            Column("edge", "graph.transitions", _TRANSITION, 1, (math.inf, 0.0, 0.0, 0.0, False)),
         ]
+
+    def prepare(self, moves: int | None) -> None:
+        self._is_settled = False
 
     def after_chunk(self, chunk: Chunk) -> float:
         return (
             value_iteration.time_needed(self.search, chunk.time_limit) if chunk.time_limit < math.inf else 0.0
         )
 
+    def is_settled(self) -> bool:
+        self._is_settled = settling.is_settled(self.search)
+        return self._is_settled
+
     def finish(self, deadline: float) -> None:
-        value_iteration.iterate_values(self.search, deadline)
+        progress = self.search.progress
+        steps = progress.step_limit if self._is_settled else progress.steps
+        value_iteration.iterate_values(self.search, steps, deadline)
 
     def amend(self, summary: RootSummary) -> None:
         summary.round_values()

@@ -22,6 +22,9 @@ _LEAST_COST = 2_000_000
 _COST_PER_STEP = 20
 _COST_PER_CALL = 250_000
 _LARGEST_ROUND = 2_000_000
+_FEWEST_ROUNDS = 16
+ROUNDS_PER_DEPTH = 4
+"""With so many rounds for each level of the graph, value iteration does without the search's values."""
 
 
 def time_needed(search: Search, seconds: float) -> float:
@@ -29,16 +32,27 @@ def time_needed(search: Search, seconds: float) -> float:
     return min(_size(search) * min(search.settings.horizon, 300) * _SECONDS_PER_COST, 0.15 * seconds)
 
 
-def iterate_values(search: Search, deadline: float) -> None:
-    """Do a round for each step of the horizon, within a cost in keeping with the search's."""
+def affordable_cost(steps: int) -> int:
+    """What is in keeping with a search of so many steps."""
+    return _LEAST_COST + _COST_PER_STEP * steps
+
+
+def affordable_rounds(search: Search, steps: int) -> int:
+    """How many rounds over the whole graph that pays for; 0 if a round would cover only a part."""
+    rounds = affordable_cost(steps) // _size(search)
+    return rounds if rounds >= _FEWEST_ROUNDS and _size(search) <= _LARGEST_ROUND else 0
+
+
+def iterate_values(search: Search, steps: int, deadline: float) -> None:
+    """Do a round for each step of the horizon, as far as a search of so many steps can afford."""
     graph, nodes, players = search.graph, search.tree.node_count, search.model.players
-    allowance = _LEAST_COST + _COST_PER_STEP * search.progress.steps
-    allowance = int(min(allowance, max((deadline - perf_counter()) / _SECONDS_PER_COST, _LEAST_COST / 100)))
+    in_time = max((deadline - perf_counter()) / _SECONDS_PER_COST, _LEAST_COST / 100)
+    allowance = int(min(affordable_cost(steps), in_time))
     buffers: dict[str, Any] = {"order": np.empty(nodes, np.int32), "step_cost": np.empty(players)}
     buffers |= {"older": np.empty(nodes * players), "newer": np.empty(nodes * players)}
     for field, array in buffers.items():
         graph.point(field, array)
-    graph.cost_limit = min(allowance // 16, _LARGEST_ROUND)
+    graph.cost_limit = min(allowance // _FEWEST_ROUNDS, _LARGEST_ROUND)
     left = graph.rounds = min(allowance // min(_size(search), graph.cost_limit), search.simulation.room)
     gather.call(search.address)
     while left > 0:
@@ -85,7 +99,7 @@ def gather(search: Search) -> None:
 
     # Nodes beyond the list keep the search's values. So do all at first, if too few rounds are to come.
     exact = search.settings.horizon <= graph.rounds or (
-        graph.count == queued and graph.rounds > 4 * graph.depth
+        graph.count == queued and graph.rounds > ROUNDS_PER_DEPTH * graph.depth
     )
     for place in range(queued):
         cell = graph.order[place] * players
@@ -141,3 +155,6 @@ def value_unknown(search: Search, player: int) -> None:
             graph.newer[cell] = floor
         elif node.tried < node.edge_count and node.player == player:
             graph.newer[cell] = max(graph.newer[cell], floor)
+
+
+ENTRIES = gather, iterate

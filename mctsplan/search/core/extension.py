@@ -94,6 +94,13 @@ class Extension:
         """Return the seconds to keep back from the deadline."""
         return 0.0
 
+    def is_settled(self) -> bool:
+        """Whether the rest of the budget is very unlikely to change the action.
+
+        It is asked only under the default budget, whenever the steps have doubled, so seeds still repeat.
+        """
+        return False
+
     def finish(self, deadline: float) -> None:
         """End the search."""
 

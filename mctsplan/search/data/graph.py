@@ -15,6 +15,8 @@ class Transition(Struct):
 
     uncertainty: f32  # 1/√(visits + 1), or 0 once they are known exactly
     lost_reward: f32  # the mean reward of the outcomes that found no room under the memory cap
+    reward_scatter: f32  # the sum of the squared differences between rewards and their outcome's mean
+    reward_error: f32  # added to its rewards while the graph is resampled, and otherwise 0
     has_lost: bool
 
 
@@ -38,3 +40,7 @@ class Graph(Struct):
     floor: Array[float]  # [players]: what a node with untried actions is taken to be worth
     step_cost: Array[float]  # [players]: the mean reward, where it is negative
     rounds: int  # still to do in this call
+
+    # Settling.
+    samples: float  # the visits of the listed edges whose outcomes are only estimated
+    resamples: bool  # draw their estimates anew; otherwise restore them

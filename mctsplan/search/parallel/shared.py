@@ -47,6 +47,10 @@ class SharedWorker(Engine):
     def expect(self, simulations: int) -> None:
         """The arrays are the pool's to grow."""
 
+    def is_settled(self) -> bool:
+        with self.pool.gate:
+            return self.pool.engine.is_settled()
+
     def make_room(self) -> None:
         self._fit()
         self.pool.renew(self)

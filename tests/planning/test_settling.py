@@ -1,0 +1,73 @@
+"""Under the default budget, a search stops once its choice is settled."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.wrappers import TimeLimit
+
+from mctsplan import Budget, Planner
+from toy_problems import Coin, started
+
+GRAPH = "uct:backup=bellman,transpositions=true"
+
+
+def optimal_q(env, steps_left):
+    table = env.unwrapped.P
+    values = np.zeros(len(table))
+    for _ in range(steps_left):
+        rows = [[table[s][a] for a in sorted(table[s])] for s in sorted(table)]
+        q = np.array(
+            [
+                [sum(p * (r + (not end) * values[n]) for p, n, r, end in moves) for moves in row]
+                for row in rows
+            ]
+        )
+        values = q.max(axis=1)
+    return q
+
+
+@pytest.mark.parametrize("name", ["FrozenLake-v1", "CliffWalking-v1"])
+def test_a_graph_that_is_known_exactly_is_settled_with_the_exact_values(name):
+    env = started(gym.make(name, max_episode_steps=40))
+    result, again = (Planner(env, GRAPH, seed=3).plan() for _ in range(2))
+    assert (result.stop_reason, result.steps) == ("settled", again.steps)
+    assert result.steps < 40_000
+    assert result.q_values == pytest.approx(optimal_q(env, 40)[env.unwrapped.s], rel=1e-6)
+
+
+def test_a_budget_that_was_given_is_spent():
+    result = Planner(started("FrozenLake-v1"), GRAPH, seed=0).plan(Budget(steps=200_000, seconds=60))
+    assert (result.stop_reason, result.steps) == ("steps", 200_000)
+
+
+class Bets(gym.Env):
+    """One bet, whose noisy reward has the mean `gap` times the action."""
+
+    action_space, observation_space = gym.spaces.Discrete(2), gym.spaces.Discrete(1)
+
+    def __init__(self, gap):
+        self.gap = gap
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return 0, {}
+
+    def step(self, action):
+        return 0, self.np_random.normal(self.gap * action), True, False, {}
+
+
+@pytest.mark.parametrize(("gap", "reason"), [(1.0, "settled"), (0.0, "steps")])
+def test_estimates_settle_only_a_clear_choice_and_only_after_a_whole_budget(gap, reason):
+    planner = Planner(started(Bets(gap)), GRAPH, seed=0)
+    first, second = planner.plan(), planner.plan()
+    assert first.stop_reason != "settled"
+    assert second.stop_reason == reason
+    assert second.q_values == pytest.approx([0, gap], abs=0.1)
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "uct", "open-loop"])
+def test_the_only_legal_action_is_settled(algorithm):
+    env = started(TimeLimit(Coin(lambda env: env.np_random.random()), 3))
+    result = Planner(env, algorithm, mask=lambda: np.array([False, True]), seed=0).plan()
+    assert (result.action, result.stop_reason) == (1, "settled")
+    assert result.steps < 100
