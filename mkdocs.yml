@@ -89,6 +89,7 @@ nav:
           - games/tic-tac-toe.md
   - Benchmarks:
       - benchmarks/index.md
+      - benchmarks/suite.md
       - benchmarks/returns.md
       - benchmarks/solving.md
       - benchmarks/games.md

@@ -25,6 +25,41 @@ class Problem:
     make: Callable[[], gym.Env]
     reference: Callable[[gym.Env], Regret] | None = None
     """Solves the problem. The result serves every environment that `make` gives."""
+    belief: Any = None
+    """For hidden state, the initial belief, with methods `after(action, observation)` and `impose(env, rng)`.
+    The `Regret` of such a problem takes the environment inside a `Tracked`."""
+
+    # The rest is for the baselines and the runner. No planner under test is told any of it.
+    noisy: bool = True
+    lookahead: int = 8
+    redraw: Callable[[gym.Env, np.random.Generator], None] | None = None
+    """Replaces what a reset has drawn in advance, in an unwrapped environment."""
+    state: tuple[str, ...] = ()
+    """Dotted paths to all that a step changes, where the environment is too large to copy whole."""
+    needs: tuple[str, ...] = ()
+    """The third-party modules that `make` imports."""
+
+
+class Tracked(gym.Wrapper):
+    """Keeps the exact `belief` that follows from the actions and observations so far."""
+
+    def __init__(self, env, initial):
+        super().__init__(env)
+        self.initial = self.belief = initial
+
+    def reset(self, *, seed=None, options=None):
+        self.belief = self.initial
+        return super().reset(seed=seed, options=options)
+
+    def step(self, action):
+        observation, *rest = super().step(action)
+        self.belief = self.belief.after(int(action), int(observation))
+        return observation, *rest
+
+
+def track(problem, env):
+    """Return the environment to step, and to show to the reference and the baselines."""
+    return env if problem.belief is None else Tracked(env, problem.belief)
 
 
 class Optimum:
