@@ -13,11 +13,13 @@ from .algorithms.options import Widening as Widening
 from .algorithms.presets import alpha_beta as alpha_beta
 from .algorithms.presets import auto as auto
 from .algorithms.presets import beam as beam
+from .algorithms.presets import cem as cem
 from .algorithms.presets import determinised as determinised
 from .algorithms.presets import dpw as dpw
 from .algorithms.presets import flat as flat
 from .algorithms.presets import gumbel as gumbel
 from .algorithms.presets import ismcts as ismcts
+from .algorithms.presets import mppi as mppi
 from .algorithms.presets import nmcs as nmcs
 from .algorithms.presets import nmcts as nmcts
 from .algorithms.presets import nrpa as nrpa

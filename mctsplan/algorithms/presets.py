@@ -1,6 +1,6 @@
 """The named algorithms. Each is a short composition of rules and parts."""
 
-from mctsplan.algorithms.algorithm import Algorithm
+from mctsplan.algorithms.algorithm import Algorithm, Part
 from mctsplan.algorithms.compose import PRESETS as PRESETS
 from mctsplan.algorithms.compose import compose, preset
 from mctsplan.algorithms.options import DEEPEST, Macros, Minimax, Priors, Rave, Rollout, Widening
@@ -10,9 +10,11 @@ from mctsplan.algorithms.parts.games import AlphaBeta, Enhancements
 from mctsplan.algorithms.parts.guided import Guidance, SequentialHalving
 from mctsplan.algorithms.parts.hidden import Histories
 from mctsplan.algorithms.parts.macros import MacroActions
+from mctsplan.algorithms.parts.populations import Plans, Sampling
 from mctsplan.algorithms.parts.sequences import EFFORT, Nmcs, Nrpa, SequenceTree
 from mctsplan.algorithms.rules import BACKUPS, named_selection
 from mctsplan.errors import SettingError
+from mctsplan.search.data.populations import CROSS_ENTROPY, PATH_INTEGRAL
 from mctsplan.search.rules.interface import Backup, Selection
 from mctsplan.search.selection.gumbel import ImprovedPolicy
 from mctsplan.validation import require_choice, require_count
@@ -290,6 +292,36 @@ def nrpa(
     return Algorithm(
         children=States(), parts=(search,), backup=BACKUPS["best"], final="sequence", depth=depth
     )
+
+
+@preset
+def cem(
+    depth: int = 30,
+    *,
+    population: int | None = None,
+    elites: float = 0.15,
+    noise: float = 0.5,
+    beta: float = 1.0,
+) -> Algorithm:
+    """The cross-entropy method, with iCEM's coloured noise and kept elites: a baseline for control."""
+    return _planning(Sampling(CROSS_ENTROPY, population, noise, beta, elites=elites), depth)
+
+
+@preset
+def mppi(
+    depth: int = 30,
+    *,
+    population: int | None = None,
+    temperature: float = 0.1,
+    noise: float = 0.3,
+    beta: float = 1.0,
+) -> Algorithm:
+    """Model predictive path integral control, which averages plans by their returns: a baseline too."""
+    return _planning(Sampling(PATH_INTEGRAL, population, noise, beta, temperature=temperature), depth)
+
+
+def _planning(part: Part, depth: int) -> Algorithm:
+    return Algorithm(children=Plans(), parts=(part,), backup=BACKUPS["mean"], final="sequence", depth=depth)
 
 
 @preset

@@ -106,7 +106,7 @@ class ModelInterface(Struct):
     env_rng: Random  # for a model's steps
     states_chance: bool  # steps draw only from `env_rng`, which can therefore record their probability
     one_future: bool  # all simulations use the same random stream, and saved states include its position
-    future: int  # with one_future, the state of `env_rng` at the root
+    future: int  # with one_future, the state of `env_rng` at the root; change it for another future
     state_words: int
     root: Array[int]  # [state_words]
     state: Array[int]  # [state_words]

@@ -79,6 +79,7 @@ class PythonAdapter(Adapter):
         self._returns: Any = self.arrays["returns"].data
         self._deadline: float | None = None
         self._future: Any = None
+        self._future_number = 0
         self._saved: dict[int, Any] = {}
         self._callbacks = self._functions()
         for field, callback in self._callbacks.items():
@@ -351,7 +352,9 @@ class PythonAdapter(Adapter):
         return self.simulator.random_state() if self.interface.one_future else None
 
     def _rewind(self) -> None:
-        if self._future is not None:
+        if self._future_number != self.interface.future:  # a new future begins where the streams now stand
+            self._future_number, self._future = self.interface.future, self._stream_position()
+        elif self._future is not None:
             self.simulator.set_random_state(self._future)
         self.simulator.rewind()
 

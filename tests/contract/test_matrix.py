@@ -111,6 +111,7 @@ NEEDS = {
     **dict.fromkeys(["dpw", "puct", "gumbel"], "observed"),
     **dict.fromkeys(["beam", "nmcs", "nmcts", "nrpa"], "observed listed alone certain"),
     **dict.fromkeys(["ismcts", "determinised"], "hidden listed"),
+    **dict.fromkeys(["cem", "mppi"], "observed alone"),
     "uct": "observed listed",
     "alpha-beta": "observed listed two certain",
     "pomcp": "hidden alone",

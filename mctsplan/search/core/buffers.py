@@ -36,6 +36,10 @@ class Buffers:
         owner.point(field, array)
         return array
 
+    def held(self, owner: Struct, field: str) -> NDArray[Any]:
+        """The array that the field points at."""
+        return self._held[owner.address, field]
+
     def lengthen(self, owner: Struct, field: str, shape: tuple[int, ...], kind: Any) -> NDArray[Any]:
         """The same, but only if the field's array has fewer rows; they are kept."""
         old = self._held.get((owner.address, field))

@@ -9,6 +9,7 @@ from mctsplan.search.data.guided import GuidanceSettings, Guided
 from mctsplan.search.data.hidden import Histories, HistorySettings
 from mctsplan.search.data.macros import Macros, MacroSettings
 from mctsplan.search.data.parallel import Worker
+from mctsplan.search.data.populations import Population, PopulationSettings
 from mctsplan.search.data.rules import Rules
 from mctsplan.search.data.sequences import LocalSearch, Nest, Sequences, SequenceSettings
 
@@ -63,6 +64,7 @@ class Settings(Struct):
     guidance: GuidanceSettings
     hidden: HistorySettings
     macros: MacroSettings
+    populations: PopulationSettings
     sequences: SequenceSettings
 
 
@@ -90,5 +92,6 @@ class Search(Struct):
     macros: Macros
     minimax: Minimax
     nest: Nest
+    population: Population
     sequences: Sequences
     worker: Worker

@@ -7,8 +7,10 @@ from numpy.typing import NDArray
 
 from mctsplan.native.intrinsics import address_of, call, copy
 from mctsplan.native.jit import entry, kernel
+from mctsplan.search.core.buffers import Buffers
 from mctsplan.search.core.extension import Extension, RootSummary
 from mctsplan.search.core.recommend import recommend
+from mctsplan.search.core.tree import append_edge, root_edge
 from mctsplan.search.data.core import MAX, SEQUENCE
 from mctsplan.search.data.search import Search
 from mctsplan.search.data.sequences import Sequence
@@ -32,6 +34,20 @@ def back_up_at_root(search: Search, index: int, value: float) -> None:
 
 
 @kernel
+def edge_of_plan(search: Search) -> int:
+    """The root's edge for the best sequence, in a search without a tree. Vectors share a single edge."""
+    tree, best, size = search.tree, search.sequences.best, search.model.dimensions
+    root = tree.nodes[tree.root]
+    if size:
+        index = root.first_edge if root.edge_count else append_edge(tree, root)
+        copy(tree.vectors + index * size, best.vectors, size)
+    else:
+        index = root_edge(tree, best.actions[0])
+    search.sequences.best_place = index - root.first_edge
+    return index
+
+
+@kernel
 def follow_best(search: Search) -> None:
     sequences, recommendation, final = search.sequences, search.recommendation, search.settings.final
     # A kept tree can know better than the sequence, if the last action played was not the sequence's.
@@ -47,6 +63,12 @@ def _set_hooks(search: Search) -> None:
     search.hooks.leader = address_of(follow_best, search)
 
 
+def best_codes(search: Search, buffers: Buffers) -> NDArray[Any]:
+    """The best sequence's codes or vectors, as a view."""
+    best = search.sequences.best
+    return buffers.held(best, "vectors" if search.model.dimensions else "actions")[: best.length]
+
+
 class BestSequence(Extension):
     """Holds the best sequence for whichever extension searches for it."""
 
@@ -54,8 +76,7 @@ class BestSequence(Extension):
 
     @property
     def codes(self) -> NDArray[Any]:
-        """Its actions' codes or vectors, as a view."""
-        return self._arrays[bool(self.search.model.dimensions)][: self.search.sequences.best.length]
+        return best_codes(self.search, self.buffers)
 
     @property
     def ends(self) -> bool:

@@ -1,0 +1,1 @@
+"""Searches that score a population of plans in each round, and move towards the better ones."""
