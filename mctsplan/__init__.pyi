@@ -13,6 +13,7 @@ from .algorithms.options import Widening as Widening
 from .algorithms.presets import alpha_beta as alpha_beta
 from .algorithms.presets import auto as auto
 from .algorithms.presets import beam as beam
+from .algorithms.presets import best_first as best_first
 from .algorithms.presets import cem as cem
 from .algorithms.presets import determinised as determinised
 from .algorithms.presets import dpw as dpw

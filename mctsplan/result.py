@@ -81,7 +81,9 @@ class SearchResult:
     steps: int
     seconds: float
     stop_reason: str
-    """The budget's limit that was reached; or "settled", "agreed", "optimal", "depth" or "no search"."""
+    """The budget's limit that was reached; or "settled", "agreed", "optimal", "exhausted", "memory", "depth"
+    or "no search".
+    """
     algorithm: str
     """What ran, as text that `Planner` accepts."""
     simulator: str

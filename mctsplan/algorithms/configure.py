@@ -75,7 +75,7 @@ def setup_for(
 def _complete(setup: Setup, traits: Traits) -> None:
     """Add what follows from the parts' settings."""
     settings = setup.settings
-    settings.stores_states = settings.outcome_k > 0
+    settings.stores_states |= settings.outcome_k > 0
     settings.has_priors |= settings.scores_untried
     settings.has_marks |= settings.transpositions
     settings.ends_at_cycles = settings.transpositions and not settings.estimates_probabilities

@@ -15,6 +15,7 @@ from mctsplan.algorithms.horizons import natural_horizon
 from mctsplan.algorithms.options import Rollout
 from mctsplan.algorithms.parallel import Locks, nearest_shareable, require_shareable
 from mctsplan.algorithms.parts.automatic import Automatic, with_given_options
+from mctsplan.algorithms.parts.best_first import BestFirst
 from mctsplan.algorithms.parts.children import NoSearch
 from mctsplan.algorithms.parts.games import OwnerCounts
 from mctsplan.algorithms.parts.guided import Guidance
@@ -89,7 +90,9 @@ class Decider:
         if must_probe and is_made_for_solving(traits):
             algorithm = with_given_options(choose_for_solving(traits), algorithm)
             self.is_automatic = must_probe = False
-        self.measured = known or (probe(adapter) if must_probe or keeps_belief else MeasuredTraits())
+        must_probe = must_probe or keeps_belief or algorithm.part(BestFirst) is not None
+        self.measured = known or (probe(adapter) if must_probe else MeasuredTraits())
+        adapter.take_counters(self.measured.counters)
         if keeps_belief and not (self.measured.few_outcomes or traits.has_likelihood):
             raise ProblemError(
                 f"The observations of {traits.name} hardly ever repeat, so no particle would match "

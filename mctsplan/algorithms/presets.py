@@ -5,6 +5,7 @@ from mctsplan.algorithms.compose import PRESETS as PRESETS
 from mctsplan.algorithms.compose import compose, preset
 from mctsplan.algorithms.options import DEEPEST, Macros, Minimax, Priors, Rave, Rollout, Widening
 from mctsplan.algorithms.parts.automatic import Automatic
+from mctsplan.algorithms.parts.best_first import BestFirst
 from mctsplan.algorithms.parts.children import ActionSequences, NoSearch, SampledStates, States
 from mctsplan.algorithms.parts.games import AlphaBeta, Enhancements
 from mctsplan.algorithms.parts.guided import Guidance, SequentialHalving
@@ -322,6 +323,13 @@ def mppi(
 
 def _planning(part: Part, depth: int) -> Algorithm:
     return Algorithm(children=Plans(), parts=(part,), backup=BACKUPS["mean"], final="sequence", depth=depth)
+
+
+@preset
+def best_first(*, depth: int | None = None, reuse: bool = True) -> Algorithm:
+    """Expands a graph from saved states, and never plays a step twice: for puzzles and mazes."""
+    children = States(transpositions=True)
+    return Algorithm(children=children, parts=(BestFirst(),), final="max", depth=depth, reuse=reuse)
 
 
 @preset

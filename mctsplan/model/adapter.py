@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.model.actions import Actions
+from mctsplan.model.counters import Counters
 from mctsplan.model.features import MOST_FEATURES
 from mctsplan.model.interface import DOUBLE, GOING, SINGLE, WHOLE, ModelInterface, serve
 from mctsplan.model.simulator import UNKNOWN, Source
@@ -85,6 +86,7 @@ class Adapter(ABC):
     """A digest of all that shapes the future besides the state."""
     source: Source | None = None
     """The model and its live state, if the problem is a model."""
+    counters = Counters()
 
     def __init__(self, interface: ModelInterface, traits: Traits) -> None:
         self.interface, self.traits = interface, traits
@@ -146,6 +148,22 @@ class Adapter(ABC):
     @abstractmethod
     def load_features(self) -> None:
         """Make the interface's `describe` ready, and set `feature_count`. Call it after a `sync`."""
+
+    @abstractmethod
+    def outline(self) -> Any:
+        """The simulated state, as nested lists and dicts of scalars."""
+
+    def take_counters(self, counters: Counters) -> None:
+        """Make the interface's `find_position` leave these out."""
+        self.counters = counters
+
+    def steps_by_clock(self) -> int | None:
+        """The steps that seem to be left, where the state itself counts them."""
+        if self.counters.clock is None:
+            return None
+        with self.isolated():
+            self.rewind()
+            return self.counters.clock.steps_left(self.outline())
 
     def keep_states(self, handles: NDArray[np.int64]) -> None:  # noqa: B027
         """Free all saved states but those with these handles."""

@@ -16,6 +16,7 @@ from mctsplan.model.compiler.packing import Field, Packed, pack, unpack
 from mctsplan.model.compiler.parameters import Parameters
 from mctsplan.model.compiler.program import Program
 from mctsplan.model.compiler.sources import Sources
+from mctsplan.model.counters import Counters, find_compiled_position
 from mctsplan.model.definition import State, declared, is_checked, is_hidden, methods_of
 from mctsplan.model.features import describe_compiled, places_in
 from mctsplan.model.guards.guard import Guard
@@ -114,6 +115,20 @@ class CompiledAdapter(Adapter):
         self.provide("feature_places", places_in(self.root))
         self.provide_features(len(self.arrays["feature_places"]))
         self.interface.describe = describe_compiled.address
+
+    def outline(self) -> Any:
+        words = self.arrays["state"]
+        outline = words.tolist()
+        for field in self.root.layout:
+            if field.dtype == "float64" and not field.dimensions:
+                outline[field.place] = words.view(np.float64).item(field.place)
+        return outline
+
+    def take_counters(self, counters: Counters) -> None:
+        super().take_counters(counters)
+        if counters:
+            self.interface.counter_words = sum(1 << word for (word,) in counters.paths if word < 63)
+            self.interface.find_position = find_compiled_position.address
 
     def unpack(self, words: Any) -> State:
         """The state that is packed in these words."""

@@ -37,6 +37,7 @@ class ModelInterface(Struct):
     roll_out: int  # plays from depth `start` to at most `stop`; adds to returns; sets weight, status, stop
     value_leaf: int  # sets rewards to the state's estimated value
     find_key: int  # sets key
+    find_position: int  # sets key to a digest without the counters, once the adapter has been given them
     describe: int  # sets features, once the adapter has run `load_features`
     # The next three are 0 if the model lacks the methods.
     find_priors: int  # sets scores to the priors of the actions in legal, and codes if it `names_actions`
@@ -90,6 +91,7 @@ class ModelInterface(Struct):
     improved_length: int
     improved_room: int
     effort: Effort
+    counter_words: int  # a bit for each of the first words of a compiled state that is a counter
     features: Array[float]  # [feature_count]; NaN where the root's observation is not known
     feature_count: int
     feature_places: Array[int]  # [feature_count, 3]: where they lie in a compiled model's state

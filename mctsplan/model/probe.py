@@ -1,17 +1,20 @@
 """Measuring, by random play, the traits that a problem does not declare."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from mctsplan.model.adapter import Adapter
+from mctsplan.model.counters import Counters, Trajectory, clock_of, find_counters
 from mctsplan.model.hidden_adapters import HiddenAdapter
 from mctsplan.model.interface import GOING
 
 _LONGEST_EPISODE = 40
+_MEETING_SHARE, _UNGUIDED_MEETING_SHARE = 0.25, 0.1
+_COUNTER_STEPS, _CIRCLES = 600, 3
 _DETERMINISATIONS, _BLIND_TRIALS, _MOST_BLIND_ACTIONS = 100, 12, 24
 
 
@@ -33,6 +36,9 @@ class MeasuredTraits:
     """The model gives the probabilities of all its chance."""
     few_views: bool = False
     """In a game with hidden information, the other players have few possible observations."""
+    is_puzzle: bool = False
+    """It is one player's, without chance, and paths often meet once any `counters` are left out."""
+    counters: Counters = field(default_factory=Counters)
 
 
 @dataclass
@@ -42,9 +48,24 @@ class _Episode:
     rewards: list[float]
     ended: bool = False
     stated: bool = True
+    outlines: list[Any] = field(default_factory=list)
 
 
 def probe(adapter: Adapter) -> MeasuredTraits:
+    measured, traits = _probe_play(adapter), adapter.traits
+    if (
+        not (traits.deterministic and traits.players == 1 and traits.actions.count)
+        or traits.hidden
+        or traits.replays
+    ):
+        return measured
+    if adapter.repeats is False or (adapter.repeats and traits.compiled):
+        return replace(measured, is_puzzle=measured.repeats)
+    with adapter.isolated():
+        return _probe_puzzle(adapter, measured)
+
+
+def _probe_play(adapter: Adapter) -> MeasuredTraits:
     traits = adapter.traits
     if isinstance(adapter, HiddenAdapter):
         return _probe_hidden(adapter)
@@ -78,6 +99,40 @@ def probe(adapter: Adapter) -> MeasuredTraits:
     noise = min(float(by_chance / in_all), 1.0) if in_all else 0.0
     few_outcomes, stated = sum(alike) >= 0.02 * len(alike), all(episode.stated for episode in firsts)
     return MeasuredTraits(repeats, noise, shaped, lifetime, few_outcomes, stated)
+
+
+def _probe_puzzle(adapter: Adapter, measured: MeasuredTraits) -> MeasuredTraits:
+    steps, episodes = min(_COUNTER_STEPS, adapter.probe_steps), list[_Episode]()
+    length = min(_LONGEST_EPISODE, adapter.steps_left or _LONGEST_EPISODE)
+    while sum(len(episode.codes) for episode in episodes) < steps:
+        episodes.append(_play(adapter, length, [], hold=len(episodes) % 2 == 1, outlined=True))
+    trajectories = [Trajectory(episode.codes, episode.rewards, episode.outlines) for episode in episodes]
+    counters = find_counters(trajectories)
+    walks = [replace(one, keys=list(map(counters.position, one.outlines[1:]))) for one in episodes]
+    states, positions = ({key for one in group for key in one.keys} for group in (episodes, walks))
+    # Where rewards give no guidance, no other search has anything to go by.
+    share = _MEETING_SHARE if measured.shaped else _UNGUIDED_MEETING_SHARE
+    if not (counters and len(positions) < len(states) and _paths_meet(walks, share)):
+        return replace(measured, is_puzzle=measured.repeats or _paths_meet(episodes, share))
+    limit = _time_limit(adapter, walks)
+    clock = clock_of(counters, trajectories, limit) if limit else None
+    return replace(measured, is_puzzle=True, counters=replace(counters, clock=clock))
+
+
+def _time_limit(adapter: Adapter, walks: list[_Episode]) -> int | None:
+    """The step at which the episode ends by itself: the same one, whichever circle the player goes round."""
+    lengths, most = list[int](), min(adapter.probe_steps, adapter.steps_left or adapter.probe_steps)
+    for walk in walks:
+        end = next((at for at, key in enumerate(walk.keys) if key in walk.keys[:at]), None)
+        if end is not None and len(lengths) < _CIRCLES:
+            circle = walk.codes[walk.keys.index(walk.keys[end]) + 1 : end + 1]
+            episode = _play(adapter, most, walk.codes[: end + 1] + circle * most, hold=False, keyed=False)
+            if not episode.ended:
+                return None
+            lengths.append(len(episode.codes))
+            if lengths.count(max(lengths)) > 1:
+                return max(lengths) if max(lengths) >= max(len(one.codes) for one in walks) else None
+    return None
 
 
 def _probe_hidden(adapter: HiddenAdapter) -> MeasuredTraits:
@@ -132,11 +187,15 @@ def chance_matters(adapter: Adapter, script: list[Any]) -> tuple[bool, int]:
     return first.rewards != second.rewards, len(first.codes) + len(second.codes)
 
 
-def _play(adapter: Adapter, length: int, script: list[Any], hold: bool, keyed: bool = True) -> _Episode:
+def _play(
+    adapter: Adapter, length: int, script: list[Any], hold: bool, keyed: bool = True, outlined: bool = False
+) -> _Episode:
     """Follow the script where it is legal, and play at random elsewhere. `hold` often repeats an action."""
     episode, interface = _Episode([], [], []), adapter.interface
     adapter.rewind()
     while len(episode.codes) < length and not episode.ended:
+        if outlined and not episode.codes:
+            episode.outlines.append(adapter.outline())
         code = script[len(episode.codes)] if len(episode.codes) < len(script) else None
         if hold and episode.codes and interface.rng.random() < 0.7:
             code = episode.codes[-1]
@@ -149,6 +208,7 @@ def _play(adapter: Adapter, length: int, script: list[Any], hold: bool, keyed: b
         episode.ended = interface.status != GOING
         if keyed and not episode.ended:
             episode.keys.append(adapter.key())
+            episode.outlines += [adapter.outline()] if outlined else []
     return episode
 
 
@@ -161,8 +221,8 @@ def _rewards_follow_state(episodes: list[_Episode]) -> bool:
     return 4 * sum(changes) > len(changes)
 
 
-def _paths_meet(episodes: list[_Episode]) -> bool:
-    """Whether more than a quarter of the new histories led to a state that had been seen before."""
+def _paths_meet(episodes: list[_Episode], share: float = _MEETING_SHARE) -> bool:
+    """Whether more than this share of the new histories led to a state that had been seen before."""
     histories, states, met = set(), set(), 0
     for episode in episodes:
         history = 0
@@ -172,7 +232,7 @@ def _paths_meet(episodes: list[_Episode]) -> bool:
                 histories.add(history)
                 met += key in states
                 states.add(key)
-    return met > 0.25 * len(histories)
+    return met > share * len(histories)
 
 
 def _few_paths(episodes: list[_Episode]) -> bool:

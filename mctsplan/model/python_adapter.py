@@ -97,6 +97,7 @@ class PythonAdapter(Adapter):
             "roll_out": self._roll_out,
             "value_leaf": self._value_leaf,
             "find_key": self._find_key,
+            "find_position": self._find_position,
             "describe": self._describe,
             "save": self._save,
             "load": self._load,
@@ -153,6 +154,9 @@ class PythonAdapter(Adapter):
                 if self.simulator.observation is UNKNOWN:  # every step gives one
                     self.step(self.any_action())
                 self.provide_features(len(numbers_in(self.simulator.observation)))
+
+    def outline(self) -> Any:
+        return self.simulator.outline()
 
     def keep_states(self, handles: NDArray[np.int64]) -> None:
         self._saved = {handle: self._saved[handle] for handle in handles.tolist()}
@@ -344,6 +348,9 @@ class PythonAdapter(Adapter):
 
     def _find_key(self) -> None:
         self.interface.key = self.simulator.key()
+
+    def _find_position(self) -> None:
+        self.interface.key = self.counters.position(self.simulator.outline())
 
     def _describe(self) -> None:
         write_features(self.arrays["features"], self.simulator.observation)

@@ -121,6 +121,10 @@ class Simulator(ABC):
     def key(self) -> int:
         """A signed 64-bit digest of the simulated state: equal keys promise equal futures."""
 
+    def outline(self) -> Any:
+        """The simulated state as nested lists and dicts of scalars, if it can be looked into."""
+        return None
+
     @abstractmethod
     def random_state(self) -> Any:
         """The position of the simulations' random streams. Only inside `isolated()`."""

@@ -92,6 +92,10 @@ class Engine:
         return self.search.progress.bounded and bool(high - low <= 1e-7 * abs(high))
 
     @property
+    def works_alone(self) -> bool:
+        return any(extension.works_alone for extension in self.extensions)
+
+    @property
     def verdict(self) -> str | None:
         """What the last search has proven, unless a time limit may cut the proof short."""
         progress = self.search.progress
@@ -175,6 +179,7 @@ class Engine:
         progress.simulations, progress.steps, progress.history_count = 0, spent, 0
         progress.next_record, progress.bounded, progress.proven = 1, False, False
         progress.least, progress.most, progress.deep_enough = -math.inf, math.inf, False
+        progress.exhausted = False
         progress.simulation_limit = min(budget.simulations or UNLIMITED, UNLIMITED)
         progress.step_limit = min(budget.steps or UNLIMITED, UNLIMITED)
         progress.agree_simulations = progress.agree_steps = UNLIMITED
@@ -278,6 +283,8 @@ class Engine:
             time_used = (now - started) / (deadline - started) if now < deadline else 1.0
             chunk = Chunk(now - before, progress.simulations - simulations, time_used, seconds)
             reserve = max([extension.after_chunk(chunk) for extension in self.extensions])
+            if progress.exhausted:
+                return "memory" if progress.full else "exhausted"
             if now >= deadline - reserve and progress.simulations:
                 return "seconds"
             if now >= agree_at:

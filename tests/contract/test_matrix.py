@@ -109,7 +109,7 @@ TRAITS = {
 NEEDS = {
     **dict.fromkeys(["auto", "random", "flat", "open-loop"], ""),
     **dict.fromkeys(["dpw", "puct", "gumbel"], "observed"),
-    **dict.fromkeys(["beam", "nmcs", "nmcts", "nrpa"], "observed listed alone certain"),
+    **dict.fromkeys(["beam", "best-first", "nmcs", "nmcts", "nrpa"], "observed listed alone certain"),
     **dict.fromkeys(["ismcts", "determinised"], "hidden listed"),
     **dict.fromkeys(["cem", "mppi"], "observed alone"),
     "uct": "observed listed",

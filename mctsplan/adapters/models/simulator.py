@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from mctsplan.adapters.code_analysis.reach import Reach
 from mctsplan.adapters.global_state import GlobalState
-from mctsplan.adapters.python_state.digests import hash_outline
+from mctsplan.adapters.python_state.digests import Outline, hash_outline
 from mctsplan.model.adapter import RestartSearch
 from mctsplan.model.definition import (
     State,
@@ -138,6 +138,9 @@ class ModelSimulator(Simulator):
     def key(self) -> int:
         outline = self._shared and self._shared.outline()
         return hash_outline([self._state_key(), outline]) if outline else self._state_key()
+
+    def outline(self) -> Any:
+        return [Outline().of(self.observation), self._shared and self._shared.outline()]
 
     def _state_key(self) -> int:
         if hasattr(self._source.model, "key"):

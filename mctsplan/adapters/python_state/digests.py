@@ -28,6 +28,8 @@ INCIDENTAL = RECORDS | {"_np_random", "_np_random_seed", "spec", "_cached_spec",
 """Attributes that Gymnasium gives its objects and that are no part of their state."""
 
 _SMALL_ARRAY = 16
+_LARGE_SET, _KEPT_SETS = 8, 64
+_set_outlines: dict[bytes | None, Any] = {}
 _WITHOUT_REFERENCES = 2  # later marshal formats tell an object met twice from two equal ones
 
 
@@ -83,7 +85,7 @@ class Outline:
         if kind in (Kind.GENERATOR, Kind.DRAWING):
             return None
         if base in (set, frozenset):
-            return (sorted(self.of_all(value), key=_serialised),)
+            return self._set(value)
         if kind is Kind.FROZEN:
             return self.of_all(value)
         if kind is Kind.OPAQUE:
@@ -99,6 +101,17 @@ class Outline:
             own = {name: part for name, part in own.items() if name not in INCIDENTAL}
         held = base.items(value) if base in MAPPINGS else base.__iter__(value) if base in COLLECTIONS else ()
         return type(value).__name__, list(own), self.of_all(own.values()), self.of_all(held)
+
+    def _set(self, members: Any) -> Any:
+        """A large set of plain values, such as a maze's walls, seldom changes, so its outline is kept."""
+        contents = plain_contents(members) if len(members) >= _LARGE_SET else None
+        if (outline := _set_outlines.get(contents)) is None:
+            outline = (sorted(self.of_all(members), key=_serialised),)
+            if contents:
+                if len(_set_outlines) >= _KEPT_SETS:
+                    _set_outlines.clear()
+                _set_outlines[contents] = outline
+        return outline
 
     def _opaque(self, value: Any) -> Any:
         try:
@@ -131,6 +144,14 @@ def _is_mersenne_state(value: tuple[Any, ...]) -> bool:
 
 def _serialised(outline: Any) -> bytes:
     return marshal.dumps(outline, _WITHOUT_REFERENCES)
+
+
+def plain_contents(members: Any) -> bytes | None:
+    """A set's members as bytes, if all are built-in values. Those are hashable, and so cannot change."""
+    try:
+        return _serialised(tuple(members))
+    except ValueError:
+        return None
 
 
 def hash_outline(outline: Any) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mctsplan.adapters.python_state.digests import plain_contents
 from mctsplan.adapters.python_state.introspection import (
     COLLECTIONS,
     MAPPINGS,
@@ -39,6 +40,8 @@ class Snapshot:
             if cls is np.ndarray and root.base is None and root.flags.writeable and not root.dtype.hasobject:
                 if id(root) not in skip:
                     self._arrays.append((root, root.copy()))
+            elif cls is set and id(root) not in skip and plain_contents(root):
+                self.add_shell(root)
             elif cls not in SCALARS and (generators or cls is not np.random.Generator):
                 nested.append(root)
         for value in walk(nested, skip) if nested else ():

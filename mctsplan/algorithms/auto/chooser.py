@@ -9,7 +9,20 @@ from numpy.typing import NDArray
 from mctsplan.algorithms.algorithm import Algorithm
 from mctsplan.algorithms.auto.games import EXPECTIMAX, choose_for_game, is_game
 from mctsplan.algorithms.options import Macros, Rollout
-from mctsplan.algorithms.presets import PRESETS, beam, dpw, flat, ismcts, nrpa, open_loop, pomcp, pomcpow, uct
+from mctsplan.algorithms.parts.best_first import needs_of_best_first
+from mctsplan.algorithms.presets import (
+    PRESETS,
+    beam,
+    best_first,
+    dpw,
+    flat,
+    ismcts,
+    nrpa,
+    open_loop,
+    pomcp,
+    pomcpow,
+    uct,
+)
 from mctsplan.model.adapter import Adapter, Traits
 from mctsplan.model.probe import MeasuredTraits, chance_matters
 
@@ -27,6 +40,7 @@ _MACRO_REACH = 0.6
 """The share of the depth within which a tree of macro-actions grows."""
 
 _GRAPH, _UCT, _DPW = uct(backup="bellman", transpositions=True), uct(), dpw()
+_BEST_FIRST = best_first()
 _POMCP, _POMCPOW, _ISMCTS, _ISMCTS_EACH = pomcp(), pomcpow(), ismcts(), ismcts(view="each")
 
 
@@ -92,6 +106,8 @@ class Chooser:
         recurring = listed and (traits.deterministic or measured.few_outcomes)
         if is_game(traits) and recurring:
             return choose_for_game(traits, measured.stated)
+        if measured.is_puzzle and all(needs_of_best_first(traits).values()):
+            return _BEST_FIRST
         if listed and measured.repeats and traits.players == 1:
             return _GRAPH
         by_value = traits.has_leaf_value and not traits.has_rollout_policy

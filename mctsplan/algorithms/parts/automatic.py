@@ -4,9 +4,11 @@ from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 
 from mctsplan.algorithms.algorithm import Algorithm, Part
+from mctsplan.algorithms.compose import PRESETS
 from mctsplan.algorithms.options import Rollout
 from mctsplan.algorithms.origin import text_options
 from mctsplan.algorithms.parts.backups import LocalSearch
+from mctsplan.algorithms.parts.best_first import BestFirst
 from mctsplan.errors import SettingError
 
 
@@ -22,6 +24,8 @@ def with_given_options(chosen: Algorithm, auto: Algorithm) -> Algorithm:
     """What `auto` chose, changed by the options that the user gave to `auto`."""
     given, defaults = auto.origin.options, text_options(auto.origin.preset)
     changes = {option: value for option, value in given.items() if value != defaults.get(option, Rollout())}
+    if chosen.part(BestFirst) and changes.keys() - chosen.origin.options.keys():
+        chosen = PRESETS["uct"](backup="bellman", transpositions=True)  # it takes them all
     if "rollout" in changes:
         parts = {
             part: value for part, value in asdict(given["rollout"]).items() if value != getattr(Rollout, part)

@@ -37,9 +37,8 @@ def estimate_probabilities(search: Search, place: int) -> None:
         outcome = outcomes[index]
         outcome.probability = outcome.stated_probability / known if is_exact else outcome.weight / weight
         index = outcome.next
-    transition.uncertainty = (
-        0.0 if is_exact or search.settings.deterministic else 1 / math.sqrt(edge.visits + 1)
-    )
+    is_known = (is_exact and not transition.has_lost) or search.settings.deterministic
+    transition.uncertainty = 0.0 if is_known else 1 / math.sqrt(edge.visits + 1)
 
 
 @inlined

@@ -76,7 +76,8 @@ def follow(search: Search) -> None:
     edge, transition = tree.edges[step.edge], search.graph.transitions[step.edge]
     may_be_stated = edge.first_outcome == NONE or tree.outcomes[edge.first_outcome].stated_probability > 0
     # Where the model states probabilities, every other draw is even, so that rare outcomes are met.
-    search.model.env_rng._steered = may_be_stated and transition.uncertainty > 0 and edge.visits % 2 == 1
+    seeks_outcomes = may_be_stated and transition.uncertainty > 0 and not transition.has_lost
+    search.model.env_rng._steered = seeks_outcomes and edge.visits % 2 == 1
     outcome = sample_outcome(search, step.edge, may_be_stated)
     was_lost = search.graph.was_lost = outcome == NONE
     if not was_lost:

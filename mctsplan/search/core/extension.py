@@ -54,6 +54,8 @@ class Extension:
     """Writes the addresses of its functions into the search's hooks."""
     entries: ClassVar[tuple[Entry, ...]] = ()
     """Its other compiled functions."""
+    works_alone: ClassVar[bool] = False
+    """Further workers would only repeat its work, so the first gets the whole budget."""
 
     def __init__(self, search: Search, adapter: Adapter, buffers: Buffers) -> None:
         self.search, self.adapter, self.buffers = search, adapter, buffers

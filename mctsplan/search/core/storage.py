@@ -156,6 +156,10 @@ class Storage:
         return sum(self._count(table) * table.row_bytes for table in self._tables)
 
     @property
+    def is_crowded(self) -> bool:
+        return self.used_bytes > self._memory // 2
+
+    @property
     def rows(self) -> int:
         """Edges and outcomes: what a pass over the tree costs."""
         return self._tree.edge_count + self._tree.outcome_count
@@ -209,8 +213,7 @@ class Storage:
 
         Return whether it was.
         """
-        search, rows = self._search, self.rows
-        crowded = self.used_bytes > self._memory // 2
+        search, rows, crowded = self._search, self.rows, self.is_crowded
         # A graph keeps most of its nodes from move to move: a pass at each could outweigh the search.
         if search.settings.transpositions and rows <= 1.5 * self._rows_after_compaction and not crowded:
             return False

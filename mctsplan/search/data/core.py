@@ -170,6 +170,7 @@ class Progress(Struct):
     most: float
     distance: int  # the most steps that the proof takes
     deep_enough: bool  # a search to a given depth has reached it
+    exhausted: bool  # nothing is left to expand, or there is no room to
     bounded: bool  # some simulation ran into the horizon
     low: Array[float]  # [players]: the range of the returns from this root
     high: Array[float]

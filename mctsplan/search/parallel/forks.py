@@ -25,7 +25,7 @@ from mctsplan.model.python_adapter import PythonAdapter
 from mctsplan.search.data.core import NONE
 from mctsplan.search.engine import Engine
 from mctsplan.search.parallel.merge import TreeResult, merge, result_of, share_sequence
-from mctsplan.search.parallel.pool import Job, WorkerPool, divided
+from mctsplan.search.parallel.pool import Job, WorkerPool
 from mctsplan.threads import ignoring_warnings, use_one_thread
 
 CAN_FORK = hasattr(os, "fork")
@@ -45,7 +45,7 @@ class RootProcesses(WorkerPool):
         """The deadline, in memory that the copies share."""
 
     def search(self, job: Job) -> tuple[dict[str, Any], str]:
-        engine, (first, *others) = self.engine, divided(job, self.trees)
+        engine, (first, *others) = self.engine, self.jobs(job)
         self._end[0] = job.started + (job.budget.seconds or math.inf)  # type: ignore[call-overload]
 
         def lead() -> float:

@@ -34,6 +34,9 @@ class WorkerPool:
     def prepare(self, setup: Setup, played: Sequence[Any], seconds: float | None) -> None:
         self.engine.prepare(setup, played, seconds)
 
+    def jobs(self, job: Job) -> list[Job]:
+        return divided(job, 1 if self.engine.works_alone else self.trees)
+
     def search(self, job: Job) -> tuple[dict[str, Any], str]:
         """The fields of the result that come from the search, and why it ended."""
         reason = self.engine.run(*job)

@@ -12,7 +12,7 @@ from mctsplan.native.random import Random
 from mctsplan.search.data.search import Search
 from mctsplan.search.engine import Engine
 from mctsplan.search.parallel.merge import merge, result_of, share_sequence
-from mctsplan.search.parallel.pool import Job, WorkerPool, divided
+from mctsplan.search.parallel.pool import Job, WorkerPool
 from mctsplan.search.setup import Setup
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ class RootThreads(WorkerPool):
         self._preparation = setup, played, seconds
 
     def search(self, job: Job) -> tuple[dict[str, Any], str]:
-        engines, jobs = [self.engine, *self._helpers], divided(job, self.trees)
+        engines, jobs = [self.engine, *self._helpers], self.jobs(job)
         for idle in engines[len(jobs) :]:
             idle.forget()
 

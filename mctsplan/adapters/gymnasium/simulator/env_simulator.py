@@ -223,10 +223,13 @@ class EnvSimulator(Simulator):
         self.observation, self.info = result if is_result_of_reset(result) else (result, {})
 
     def key(self) -> int:
+        return hash_outline(self.outline())
+
+    def outline(self) -> Any:
         if self.futures is None:
-            return hash_outline(self.snapshots.outline() + self.shared.outline())
+            return self.snapshots.outline() + self.shared.outline()
         with self.futures.hidden_from_keys(self.roots()) as labels:
-            return hash_outline(self.snapshots.outline(labels) + self.shared.outline(labels))
+            return self.snapshots.outline(labels) + self.shared.outline(labels)
 
     def random_state(self) -> Any:
         return self.streams.mark()

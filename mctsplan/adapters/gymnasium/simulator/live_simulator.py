@@ -94,7 +94,7 @@ class LiveSimulator(EnvSimulator):
             self._reader = MaskReader(self.actions, self.name)
         snapshots.follow()
         snapshots.conceals = not self.streams.foresight and stack.profile.conceals(snapshots.layers[-1])
-        surveys = self.surveyor and self.surveyor.count
+        surveys = self.futures and self.surveyor and self.surveyor.count  # only futures bear on keys
         self.settings = [snapshots.rules, self.shared.rules()]
         rules = self.rules
         self.rules = hash_outline([self.settings, stack.constants(), space_digest, surveys])

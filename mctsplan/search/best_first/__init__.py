@@ -1,0 +1,1 @@
+"""Best-first search of a deterministic problem whose states recur."""
