@@ -63,7 +63,7 @@ class BaselinePlayer:
         self.steps, self.seconds = job.steps, job.seconds
         if self.seconds:
             self.steps = 200
-            self._timed(BASELINES[name](problem, job.seed), env)
+            self._timed(BASELINES[name](problem, job.seed, self.baseline.lookahead), env)
 
     def decide(self, env, observation, info):
         return self._timed(self.baseline, env) if self.seconds else self.baseline.decide(env, self.steps)
@@ -75,7 +75,8 @@ class BaselinePlayer:
         start = time.perf_counter()
         action = baseline.decide(env, self.steps)
         used = self.steps - baseline.simulator.steps_left
-        self.steps = max(int(used * self.seconds / (time.perf_counter() - start)), baseline.lookahead)
+        # With fewer than three plans CEM takes no step, and could never measure its rate again.
+        self.steps = max(int(used * self.seconds / (time.perf_counter() - start)), 3 * baseline.lookahead)
         return action
 
 

@@ -47,5 +47,5 @@ def minatar(game, steps=100):
 
 def or_gym(module, name):
     """Return an environment of or-gym-inventory with its default parameters."""
-    with contextlib.redirect_stdout(io.StringIO()):  # it prints when it is imported
+    with contextlib.redirect_stderr(io.StringIO()):  # it prints when it is imported
         return getattr(importlib.import_module(f"or_gym_inventory.{module}"), name)()

@@ -34,7 +34,7 @@ PROBLEMS = by_name(
     Problem("hover", "control", hover.Hover, hover.Regulator),
     Problem("sokoban", "puzzle", sokoban.Sokoban, sokoban.solve, noisy=False, lookahead=30),
     Problem("hanoi", "puzzle", hanoi.make, hanoi.solve, noisy=False, lookahead=30),
-    Problem("diagnosis", "hidden", diagnosis.make, diagnosis.solve, diagnosis.Readings()),
+    Problem("diagnosis", "hidden", diagnosis.make, diagnosis.solve, diagnosis.Readings(), lookahead=1),
     Problem("wear", "hidden", wear.Tool, wear.solve, wear.Suspicion()),
     Problem(
         "rddl-sysadmin",
