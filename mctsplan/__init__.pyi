@@ -11,6 +11,7 @@ from .algorithms.options import Rave as Rave
 from .algorithms.options import Rollout as Rollout
 from .algorithms.options import Widening as Widening
 from .algorithms.presets import alpha_beta as alpha_beta
+from .algorithms.presets import anneal as anneal
 from .algorithms.presets import auto as auto
 from .algorithms.presets import beam as beam
 from .algorithms.presets import best_first as best_first

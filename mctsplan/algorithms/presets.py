@@ -12,7 +12,7 @@ from mctsplan.algorithms.parts.guided import Guidance, SequentialHalving
 from mctsplan.algorithms.parts.hidden import Histories
 from mctsplan.algorithms.parts.macros import MacroActions
 from mctsplan.algorithms.parts.populations import Plans, Sampling
-from mctsplan.algorithms.parts.sequences import EFFORT, Nmcs, Nrpa, SequenceTree
+from mctsplan.algorithms.parts.sequences import EFFORT, Annealing, Nmcs, Nrpa, SequenceTree
 from mctsplan.algorithms.rules import BACKUPS, named_selection
 from mctsplan.errors import SettingError
 from mctsplan.search.data.populations import CROSS_ENTROPY, PATH_INTEGRAL
@@ -249,6 +249,14 @@ def beam(
     return compose(
         locals(), States(), SequenceTree(effort=effort, width=width, expands_late=True), final="sequence"
     )
+
+
+@preset
+def anneal(
+    exploration: float = 0.1, *, width: int = 4, selection: Selection | str = "ucb1", depth: int | None = None
+) -> Algorithm:
+    """Simulated annealing of the whole sequence, or else `beam`: a short trial of each decides."""
+    return compose(locals(), States(), Annealing(effort=0, width=width, expands_late=True), final="sequence")
 
 
 @preset

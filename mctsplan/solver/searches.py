@@ -109,13 +109,13 @@ def _adapt(model: Any, seeds: np.random.SeedSequence, numbers: range) -> tuple[l
 def _configure(algorithm: Algorithm, adapter: Adapter) -> tuple[Algorithm, Setup]:
     traits = adapter.traits
     if algorithm.part(Automatic):
-        algorithm = with_given_options(choose_for_solving(traits), algorithm)
+        algorithm = with_given_options(choose_for_solving(traits, is_whole=True), algorithm)
     keeps_best = algorithm.final == "sequence"
     is_plain = keeps_best or isinstance(algorithm.backup, MeanBackup)
     if not (is_plain and all(part.can_solve for part in algorithm.all_parts)) or algorithm.depth:
         raise SettingError(
-            f"{algorithm} cannot solve. Use auto, nrpa, nmcs, nmcts, beam or uct, without backup=, depth= "
-            "or the enhancements for games."
+            f"{algorithm} cannot solve. Use auto, anneal, nrpa, nmcs, nmcts, beam or uct, without backup=, "
+            "depth= or the enhancements for games."
         )
     for_sequences = algorithm if keeps_best else algorithm.with_options(final="sequence")
     refuse_mismatch(for_sequences, traits, "solve")

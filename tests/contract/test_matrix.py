@@ -109,7 +109,9 @@ TRAITS = {
 NEEDS = {
     **dict.fromkeys(["auto", "random", "flat", "open-loop"], ""),
     **dict.fromkeys(["dpw", "puct", "gumbel"], "observed"),
-    **dict.fromkeys(["beam", "best-first", "nmcs", "nmcts", "nrpa"], "observed listed alone certain"),
+    **dict.fromkeys(
+        ["anneal", "beam", "best-first", "nmcs", "nmcts", "nrpa"], "observed listed alone certain"
+    ),
     **dict.fromkeys(["ismcts", "determinised"], "hidden listed"),
     **dict.fromkeys(["cem", "mppi"], "observed alone"),
     "uct": "observed listed",

@@ -12,7 +12,7 @@ from mctsplan import Budget, Planner, solve
 from toy_problems import Chain, play, started
 
 TREES = ["uct", "uct:selection=sp-mcts,exploration=0.1", "beam", "nmcts", "nmcts:level=3,iterations=3"]
-ALGORITHMS = [*TREES, "nmcs", "nmcs:level=2", "nrpa", "nrpa:level=2,iterations=20"]
+ALGORITHMS = [*TREES, "anneal", "nmcs", "nmcs:level=2", "nrpa", "nrpa:level=2,iterations=20"]
 
 
 def without_improve(algorithm):
@@ -111,7 +111,9 @@ def test_returns_are_discounted(algorithm):
     assert result.value == pytest.approx(sum(0.5**place for place in range(6)))
 
 
-@pytest.mark.parametrize("algorithm", ["beam", "nmcts", "nmcs", "nrpa", "uct:final=sequence", "auto"])
+@pytest.mark.parametrize(
+    "algorithm", ["anneal", "beam", "nmcts", "nmcs", "nrpa", "uct:final=sequence", "auto"]
+)
 @pytest.mark.parametrize("kind", [Informed, FastInformed])
 def test_a_planner_never_loses_its_best_sequence(kind, algorithm):
     model = kind(9)

@@ -16,7 +16,7 @@ from mctsplan_envs import ConnectFour, Sailing
 SMALL = Budget(steps=5_000)
 
 
-@pytest.mark.parametrize("algorithm", ["auto", "beam", "nmcts", "nmcs"])
+@pytest.mark.parametrize("algorithm", ["auto", "anneal", "beam", "nmcts", "nmcs"])
 def test_a_counted_budget_repeats_with_any_workers(algorithm):
     def run(seed):
         result = solve(FastInformed(40), algorithm, budget=Budget(steps=200_000), seed=seed, workers=3)

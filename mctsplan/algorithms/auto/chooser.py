@@ -12,6 +12,7 @@ from mctsplan.algorithms.options import Macros, Rollout
 from mctsplan.algorithms.parts.best_first import needs_of_best_first
 from mctsplan.algorithms.presets import (
     PRESETS,
+    anneal,
     beam,
     best_first,
     dpw,
@@ -50,8 +51,9 @@ def is_made_for_solving(traits: Traits) -> bool:
     return offers and traits.deterministic and traits.players == 1 and traits.actions.count > 0
 
 
-def choose_for_solving(traits: Traits) -> Algorithm:
-    return nrpa() if traits.has_improve or traits.has_codes else beam()
+def choose_for_solving(traits: Traits, is_whole: bool = False) -> Algorithm:
+    """`is_whole` says that one budget is for the whole sequence, and not for one decision."""
+    return nrpa() if traits.has_improve or traits.has_codes else anneal() if is_whole else beam()
 
 
 def choose_for_hidden(traits: Traits, measured: MeasuredTraits) -> Algorithm:

@@ -9,6 +9,7 @@ from mctsplan.algorithms.options import Rollout
 from mctsplan.algorithms.rules import trait_needs
 from mctsplan.errors import SettingError
 from mctsplan.model.adapter import Traits
+from mctsplan.search.annealing.extension import AnnealingSearch
 from mctsplan.search.backup.simple import MeanBackup
 from mctsplan.search.data.core import UNLIMITED
 from mctsplan.search.data.sequences import DEEPEST_NESTING
@@ -69,7 +70,7 @@ class SequenceTree(SequenceSearch):
     width: int | None = None
     expands_late: bool = False
 
-    extension = SequenceTreeSearch
+    extension: ClassVar[type[NestedSearch]] = SequenceTreeSearch
 
     def check(self, algorithm: Algorithm) -> None:
         super().check(algorithm)
@@ -88,6 +89,13 @@ class SequenceTree(SequenceSearch):
         settings.has_closed, settings.has_outcomes = True, settings.transpositions
         if (self.expands_late or isinstance(algorithm.selection, SpMcts)) and not own.effort:
             settings.expand_after = settings.expand_after or _EXPAND_AFTER
+
+
+@dataclass(frozen=True, kw_only=True)
+class Annealing(SequenceTree):
+    """By simulated annealing or by a beam, whichever does better in a trial."""
+
+    extension = AnnealingSearch
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -115,5 +115,6 @@ def refresh(search: Search, index: int) -> int:
         novelty = novelty_of(search, place)
         if novelty > top:
             chosen, top = place, novelty
-    search.graph.novelty[index] = top if node.tried == node.edge_count > 0 else 1.0
+    has_no_room = node.edge_count == 0 and search.progress.full
+    search.graph.novelty[index] = top if node.tried == node.edge_count > 0 else 1.0 - has_no_room
     return chosen

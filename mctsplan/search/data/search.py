@@ -2,6 +2,7 @@
 
 from mctsplan.model.interface import ModelInterface
 from mctsplan.native.structs import Array, Struct, struct
+from mctsplan.search.data.annealing import Annealing
 from mctsplan.search.data.best_first import BestFirst
 from mctsplan.search.data.core import Hooks, Outline, Progress, Recommendation, Reroot, Simulation, Tree
 from mctsplan.search.data.games import Games, GameSettings, Minimax
@@ -85,6 +86,7 @@ class Search(Struct):
     # What the extensions keep. The core reads none of it.
     allowed: Array[bool]  # [action_count]: in an open-loop tree, the actions that are legal now
     truncated: Array[bool]  # [outcome]: a stored outcome that truncates the episode
+    annealing: Annealing
     best_first: BestFirst
     games: Games
     graph: Graph

@@ -61,16 +61,21 @@ def steps_allowed(search: Search) -> int:
 @kernel
 def play_out(search: Search, given: int) -> None:
     """Follow the script up to depth `given` where it is legal, and the rollout policy from there."""
-    model = search.model
     steps = steps_allowed(search)
     while steps:
-        model.start, model.stop = model.stop, model.stop + steps
-        for depth in range(max(model.start, given), model.stop):
-            model.script[depth] = ASK
-        complete_script(model)
-        invoke(model, model.roll_out)
-        search.progress.steps += model.stop - model.start
+        play_stretch(search, steps, given)
         steps = steps_allowed(search)
+
+
+@inlined
+def play_stretch(search: Search, steps: int, given: int) -> None:
+    model = search.model
+    model.start, model.stop = model.stop, model.stop + steps
+    for depth in range(max(model.start, given), model.stop):
+        model.script[depth] = ASK
+    complete_script(model)
+    invoke(model, model.roll_out)
+    search.progress.steps += model.stop - model.start
 
 
 @kernel
