@@ -27,7 +27,7 @@ CASES: dict[str, Case] = {
     "Pac-Man": (lambda: gym.make("mctsplan/PacMan-v0"), {}),
     "physical TSP": (lambda: gym.make("mctsplan/PhysicalTSP-v0"), {}),
     "RockSample": (lambda: gym.make("mctsplan/RockSample-v0"), {}),
-    "Tiger": (lambda: gym.make("mctsplan/Tiger-v0", max_episode_steps=ENDLESS), {}),
+    "Tiger": (lambda: gym.make("mctsplan/Tiger-v0", max_episode_steps=ENDLESS), {"algorithm": "pomcp"}),
     "LightDark": (lambda: gym.make("mctsplan/LightDark-v0"), {}),
     "Connect Four": (lambda: gym.make("mctsplan/ConnectFour-v0"), {}),
     "Sailing, 100×100": (lambda: gym.make("mctsplan/Sailing-v0", size=100), {}),

@@ -28,8 +28,11 @@ class UnaidedRockSample:
 
     partially_observed, discount = True, DISCOUNT
     _rules = mctsplan_envs.RockSample
-    __init__, initial_state, legal_actions = _rules.__init__, _rules.initial_state, _rules.legal_actions
+    initial_state, legal_actions = _rules.initial_state, _rules.legal_actions
     step, _check, observe, perturb = _rules.step, _rules._check, _rules.observe, _rules.perturb
+
+    def __init__(self, size: int) -> None:
+        vars(self).update(vars(mctsplan_envs.RockSample(size=size)))
 
 
 def episodes(env: gym.Env, given: Any) -> Iterator[list[Step]]:

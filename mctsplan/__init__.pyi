@@ -26,6 +26,7 @@ from .algorithms.presets import nmcs as nmcs
 from .algorithms.presets import nmcts as nmcts
 from .algorithms.presets import nrpa as nrpa
 from .algorithms.presets import open_loop as open_loop
+from .algorithms.presets import pbvi as pbvi
 from .algorithms.presets import pomcp as pomcp
 from .algorithms.presets import pomcpow as pomcpow
 from .algorithms.presets import puct as puct

@@ -19,6 +19,7 @@ from mctsplan.algorithms.parts.best_first import BestFirst
 from mctsplan.algorithms.parts.children import NoSearch
 from mctsplan.algorithms.parts.games import OwnerCounts
 from mctsplan.algorithms.parts.guided import Guidance
+from mctsplan.algorithms.parts.hidden import use_abstraction
 from mctsplan.algorithms.timekeeper import Timekeeper
 from mctsplan.budget import Budget, default_budget
 from mctsplan.errors import ProblemError, SettingError
@@ -26,6 +27,7 @@ from mctsplan.model.probe import MeasuredTraits, find_habit, probe
 from mctsplan.search.leaves.guided import EvaluatorSource, GuidedSearch
 from mctsplan.search.parallel.pool import Job, WorkerPool
 from mctsplan.search.parallel.shared import SharedTree
+from mctsplan.search.point_based.extension import PointBased
 from mctsplan.search.report import report_random
 from mctsplan.search.sequences.best import BestSequence
 from mctsplan.search.setup import Setup
@@ -77,6 +79,7 @@ class Decider:
         self._keeps_belief, self._is_guided = keeps_belief, evaluator is not None
         self._shares_tree = isinstance(pool, SharedTree)
         self._last_inputs: Any = None
+        self._habit: int | None = None
         if evaluator:
             self.engine.extension(GuidedSearch).source = evaluator
         refuse_mismatch(algorithm, traits)
@@ -98,10 +101,19 @@ class Decider:
                 f"The observations of {traits.name} hardly ever repeat, so no particle would match "
                 "one. Give their likelihood, or round them to fewer values."
             )
-        self._algorithm, self._chooser = algorithm, Chooser(self.measured, algorithm.depth)
-        self._habit = None
+        self._algorithm = algorithm
+        self._study_rules()
+
+    def _study_rules(self) -> None:
+        """Measure what holds only until the problem's rules change: its abstraction, and the habit."""
+        adapter, algorithm = self.adapter, self._algorithm
+        measured = replace(self.measured, pairs=use_abstraction(algorithm, adapter, self.measured))
+        self._chooser = Chooser(measured, algorithm.depth)
+        self._has_table, self._studied_rules = measured.pairs > 0, adapter.rules
+        self._habit = self._last_inputs = None
         if self._foresee().rollout.habit:
             self._habit = find_habit(adapter, natural_horizon(adapter.traits, adapter.steps_left))
+            self._chooser = Chooser(replace(measured, has_habit=self._habit is not None), algorithm.depth)
 
     @property
     def searches(self) -> bool:
@@ -115,6 +127,8 @@ class Decider:
         """Compile what the searches will need, before any clock runs."""
         if self.searches:
             self.engine.load(self._setup_for(self._foresee(), keeper))
+        if self.is_automatic and self.adapter.traits.hidden:  # there a larger budget changes the algorithm
+            self.engine.load(self._setup_for(self._foresee(math.inf), keeper))
 
     def reset(self) -> None:
         self.pool.forget()
@@ -137,6 +151,10 @@ class Decider:
 
     def prepare(self, budget: Budget, played: list[Any], keeper: Timekeeper | None) -> tuple[Algorithm, int]:
         """Make the tree ready. Return the algorithm, and the steps spent on choosing it."""
+        tables = self.engine.active(PointBased)
+        if (tables and tables.is_outgrown) or (self._has_table and self.adapter.rules != self._studied_rules):
+            self._study_rules()
+            self.pool.forget()
         algorithm, spent = self._choose(budget) if self.is_automatic else (self._algorithm, 0)
         if not algorithm.reuse or (self.adapter.traits.hidden and not self._keeps_belief):
             self.pool.forget()
@@ -179,15 +197,15 @@ class Decider:
             self._chooser.choose(traits, steps, natural_horizon(traits, adapter.steps_left))
         ), spent
 
-    def _foresee(self) -> Algorithm:
-        """What must be compiled before the first decision. The budget changes only its numbers."""
+    def _foresee(self, steps: float = 1) -> Algorithm:
+        """What must be compiled before the first decision. The budget mostly changes only its numbers."""
         if not self.is_automatic:
             return self._algorithm
         traits = self.adapter.traits
         chosen = (
             choose_for_evaluator(traits, DEFAULT_BUDGET)
             if self._is_guided
-            else self._chooser.choose(traits, 1, 1)
+            else self._chooser.choose(traits, steps, 1)
         )
         return self._adjusted(chosen)
 

@@ -9,7 +9,7 @@ from mctsplan.algorithms.parts.best_first import BestFirst
 from mctsplan.algorithms.parts.children import ActionSequences, NoSearch, SampledStates, States
 from mctsplan.algorithms.parts.games import AlphaBeta, Enhancements
 from mctsplan.algorithms.parts.guided import Guidance, SequentialHalving
-from mctsplan.algorithms.parts.hidden import Histories
+from mctsplan.algorithms.parts.hidden import Histories, LearnedTables
 from mctsplan.algorithms.parts.macros import MacroActions
 from mctsplan.algorithms.parts.populations import Plans, Sampling
 from mctsplan.algorithms.parts.sequences import EFFORT, Annealing, Nmcs, Nrpa, SequenceTree
@@ -133,10 +133,11 @@ def pomcp(
     depth: int | None = None,
     rollout: Rollout = _HABIT,
     actions: Widening | None = None,
+    halving: bool = False,
     reuse: bool = True,
 ) -> Algorithm:
     """A tree of actions and observations, searched from the states of a belief."""
-    return compose(locals(), Histories(single_player=True, actions=actions))
+    return compose(locals(), Histories(single_player=True, actions=actions, halving=halving))
 
 
 @preset
@@ -150,13 +151,19 @@ def pomcpow(
     rollout: Rollout = _HABIT,
     actions: Widening | None = None,
     observations: Widening = _OBSERVATIONS,
+    halving: bool = False,
 ) -> Algorithm:
     """POMCP for continuous observations: it widens them, and weighs particles by their likelihood."""
     if observations is None:
         raise SettingError("pomcpow always widens observations. Use pomcp for a search that does not.")
-    return compose(
-        locals(), Histories(single_player=True, actions=actions, observations=observations), reuse=False
-    )
+    histories = Histories(single_player=True, actions=actions, observations=observations, halving=halving)
+    return compose(locals(), histories, reuse=False)
+
+
+@preset
+def pbvi(*, depth: int | None = None, reuse: bool = True) -> Algorithm:
+    """Point-based value iteration in tables that the simulations fill, for a hidden state of few values."""
+    return Algorithm(children=LearnedTables(), final="max", depth=depth, reuse=reuse)
 
 
 @preset

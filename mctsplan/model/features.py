@@ -22,7 +22,7 @@ from mctsplan.native.jit import entry
 MOST_FEATURES = 1_024
 """A state with more numbers, such as a picture, has no features."""
 
-_UNSIGNED, _SIGNED, _FLOAT = range(3)
+_UNSIGNED, _SIGNED, FLOAT = range(3)
 
 
 def numbers_in(value: Any) -> list[float]:
@@ -63,7 +63,7 @@ def places_in(state: Packed) -> NDArray[np.int64]:
     for _, dtype, dimensions, place in sorted(state.layout):
         word, *shape = state.shapes[place : place + 1 + dimensions].tolist() if dimensions else [place]
         bits = 8 * np.dtype(dtype).itemsize if dimensions else 64
-        kind = {"f": _FLOAT, "i": _SIGNED}.get(np.dtype(dtype).kind, _UNSIGNED)
+        kind = {"f": FLOAT, "i": _SIGNED}.get(np.dtype(dtype).kind, _UNSIGNED)
         count = min(math.prod(shape), MOST_FEATURES + 1)
         places += [(64 * word + at * bits, bits, kind) for at in range(count)]
     return np.array(places, np.int64).reshape(-1, 3)
@@ -75,9 +75,9 @@ def describe_compiled(interface: ModelInterface) -> None:
         place = interface.feature_places + 3 * index
         first, bits, kind = place[0], place[1], place[2]
         number = interface.state[first >> 6] << (64 - bits - (first & 63)) >> (64 - bits)
-        if kind == _FLOAT and bits == 64:
+        if kind == FLOAT and bits == 64:
             interface.features[index] = np.int64(number).view(np.float64)
-        elif kind == _FLOAT and bits == 32:
+        elif kind == FLOAT and bits == 32:
             interface.features[index] = np.int32(number).view(np.float32)
         else:
             interface.features[index] = number + 2.0**bits * (kind == _UNSIGNED and number < 0)

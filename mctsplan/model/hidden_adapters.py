@@ -3,12 +3,17 @@
 *Particles* are an array of states: rows of words for a compiled model, and snapshots in Python.
 """
 
+import marshal
+import math
 from abc import abstractmethod
-from collections.abc import Callable
-from functools import partial
+from bisect import bisect_left
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
 from mctsplan.errors import ProblemError
@@ -18,17 +23,46 @@ from mctsplan.model.compiled_adapter import CompiledAdapter
 from mctsplan.model.compiler import parts
 from mctsplan.model.compiler.packing import pack
 from mctsplan.model.definition import State, copy_state
-from mctsplan.model.interface import ModelInterface
-from mctsplan.model.observations import ObservationHashes, ObservationVectors
+from mctsplan.model.features import FLOAT, places_in
+from mctsplan.model.interface import ModelInterface, invoke
+from mctsplan.model.observations import ObservationHashes, ObservationVectors, parts_of, without
 from mctsplan.model.python_adapter import Hooks, PythonAdapter
 from mctsplan.model.simulator import Simulator, Source
 from mctsplan.native.bits import mix
+from mctsplan.native.jit import entry
+
+MOST_RANGES = 8
+
+
+@dataclass(frozen=True)
+class Abstraction:
+    """What can be left out of a problem's states and observations with little or no change to its rules."""
+
+    fields: tuple[Any, ...]
+    parts: tuple[int, ...]
+    """Of the observation."""
+    states: int = 0
+    """How many were seen without those fields."""
+    bounds: dict[Any, list[float]] = field(default_factory=dict)
+    """For the fields of which only the range counts: where one range ends and the next begins."""
+    clock: Any = None
+    """The field that counts the steps, if the episode ends when that is `end`. A step adds `stride`."""
+    end: int = 0
+    stride: int = 0
+
+
+def in_ranges(value: Any, bounds: list[float] | None) -> Any:
+    """The range that a number lies in, or those of a list's numbers."""
+    if type(value) is list:
+        return [in_ranges(item, bounds) for item in value]
+    return bisect_left(bounds, value) if bounds and type(value) in (int, float) else value
 
 
 class HiddenAdapter(Adapter):
     """Adds observations and particles to an adapter."""
 
     observations: ObservationVectors
+    abstraction: Abstraction | None = None
 
     def _use(self, observations: ObservationVectors) -> None:
         self.observations, self.interface.observation_size = observations, observations.size
@@ -43,6 +77,22 @@ class HiddenAdapter(Adapter):
         self.interface.viewer = viewer
         self._serve(self.interface.observe)
         return self.arrays["observation"].tobytes()
+
+    def seed_steps(self, seed: int) -> None:
+        """Let the random numbers of the next steps depend on `seed` alone."""
+        self.interface.env_rng._state = seed
+
+    @abstractmethod
+    def fields(self) -> dict[Hashable, Any]:
+        """The present state in parts, by name."""
+
+    @abstractmethod
+    def observed_parts(self) -> list[Any]:
+        """The present observation, as plain values."""
+
+    def use_abstraction(self, abstraction: Abstraction) -> None:
+        """Make the interface's `classify` ready."""
+        self.abstraction = abstraction
 
     @abstractmethod
     def particles_of(self, states: list[Any]) -> NDArray[Any]: ...
@@ -68,6 +118,27 @@ class HiddenAdapter(Adapter):
         return slots
 
 
+@entry
+def _classify_compiled(interface: ModelInterface) -> None:
+    key = 0
+    for word in range(interface.state_words):
+        value, bounds = interface.state[word], interface.word_bounds + word * MOST_RANGES
+        if bounds[0] < math.inf:
+            number, value = np.int64(value).view(np.float64), 0
+            while value < MOST_RANGES and bounds[value] < number:
+                value += 1
+        if interface.keeps_word[word]:
+            key = mix(key + word ^ value)
+    interface.key, interface.viewer, interface.steps_to_end = key, 0, 0
+    if interface.clock_stride:
+        left = interface.clock_end - interface.state[interface.clock_word]
+        interface.steps_to_end = left // interface.clock_stride
+    invoke(interface, interface.observe)
+    for part in range(interface.observation_size):
+        if not interface.keeps_part[part]:
+            interface.observation[part] = 0.0
+
+
 class HiddenCompiledAdapter(HiddenAdapter, CompiledAdapter):
     def __init__(
         self, interface: ModelInterface, source: Source, discount: float | None, checked: bool = False
@@ -75,11 +146,36 @@ class HiddenCompiledAdapter(HiddenAdapter, CompiledAdapter):
         super().__init__(interface, source, discount, checked)
         self._use(ObservationVectors(source.model.observation_space, source.name))
 
+    @cached_property
+    def _real_words(self) -> list[int]:
+        return [first // 64 for first, *kind in places_in(self.root).tolist() if kind == [64, FLOAT]]
+
     def _fill_interface(self) -> None:
+        vars(self).pop("_real_words", None)
         super()._fill_interface()
         self._program.load(
             self.interface, parts.hidden_state, self.observations.listed, title="'s observations"
         )
+
+    def fields(self) -> dict[Hashable, Any]:
+        """They are its words."""
+        words = self.arrays["state"]
+        return dict(enumerate(words.tolist())) | {at: words.view(float).item(at) for at in self._real_words}
+
+    def observed_parts(self) -> list[Any]:
+        return list(np.frombuffer(self.observed_bytes(0)).tolist())
+
+    def use_abstraction(self, abstraction: Abstraction) -> None:
+        super().use_abstraction(abstraction)
+        interface = self.interface
+        self.provide("keeps_word", ~np.isin(np.arange(interface.state_words), abstraction.fields))
+        self.provide("keeps_part", ~np.isin(np.arange(interface.observation_size), abstraction.parts))
+        bounds = np.full((interface.state_words, MOST_RANGES), math.inf)
+        for word, own in abstraction.bounds.items():
+            bounds[word, : len(own)] = own
+        self.provide("word_bounds", bounds)
+        interface.clock_word, interface.clock_end = abstraction.clock or 0, abstraction.end
+        interface.classify, interface.clock_stride = _classify_compiled.address, abstraction.stride
 
     def particles_of(self, states: list[Any]) -> NDArray[Any]:
         particles = np.empty((len(states), len(self.root.words)), np.int64)
@@ -122,7 +218,19 @@ class HiddenPythonAdapter(HiddenAdapter, PythonAdapter):
             "observe": self._observe,
             "find_likelihood": hooks.likelihood and partial(self._find_likelihood, hooks.likelihood),
             "perturb": hooks.perturb,
+            "classify": self._classify,
+            "reseed": self._reseed,
         }
+
+    def seed_steps(self, seed: int) -> None:
+        super().seed_steps(seed)
+        self.simulator.reseed(seed % 2**63)
+
+    def fields(self) -> dict[Hashable, Any]:
+        return self.simulator.fields()
+
+    def observed_parts(self) -> list[Any]:
+        return parts_of(self.simulator.seen_by(0))
 
     def particles_of(self, states: list[Any]) -> NDArray[Any]:
         return objects([copy_state(state) for state in states])
@@ -159,9 +267,28 @@ class HiddenPythonAdapter(HiddenAdapter, PythonAdapter):
         seen = self.simulator.seen_by(self.interface.viewer)
         self.arrays["observation"][:] = self.observations.encode(seen)
 
+    def _classify(self) -> None:
+        interface, abstraction, fields = self.interface, self.abstraction, self.fields()
+        assert abstraction
+        time = fields.get(abstraction.clock)
+        interface.steps_to_end = (abstraction.end - time) // abstraction.stride if type(time) is int else 0
+        for name in abstraction.fields:
+            fields.pop(name, None)
+        for name, bounds in abstraction.bounds.items():
+            fields[name] = in_ranges(fields.get(name), bounds)
+        interface.key = _digest(fields) - 2**63
+        self.arrays["observation"][:] = _digest(without(self.observed_parts(), abstraction.parts)) >> 12
+
+    def _reseed(self) -> None:
+        self.simulator.seed_steps(self.interface.env_rng._state)
+
     def _find_likelihood(self, likelihood: Callable[[Any], Any]) -> None:
         seen = self.observations.decode(self.arrays["observation"])
         self.interface.likelihood = answers.likelihood(self.traits.name, likelihood(seen))
+
+
+def _digest(plain: Any) -> int:
+    return xxhash.xxh3_64_intdigest(marshal.dumps(plain, 2))  # later formats tell equal objects apart
 
 
 def objects(items: list[Any]) -> NDArray[Any]:

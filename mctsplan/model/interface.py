@@ -55,10 +55,12 @@ class ModelInterface(Struct):
     observe: int  # sets observation to what `viewer` sees
     find_likelihood: int  # sets likelihood to that of observation
     perturb: int  # makes a small random change to what is hidden
+    classify: int  # once the adapter has an abstraction: sets key, observation and steps_to_end under it
     # Only in Python. The core itself copies a compiled model's states.
     rewind: int
     save: int  # keeps a snapshot under the handle in key
     load: int  # returns to the snapshot whose handle is in key
+    reseed: int  # where the state is hidden: makes the problem's own generators follow from `env_rng`
 
     players: int
     action_count: int  # 0 where actions are vectors
@@ -127,6 +129,14 @@ class ModelInterface(Struct):
     likelihood: float
     root_legal: Array[int]  # [root_legal_count]: legal in the real state; a particle's may differ
     root_legal_count: int
+    # A compiled model's abstraction.
+    keeps_word: Array[bool]  # [state_words]
+    word_bounds: Array[float]  # [state_words, MOST_RANGES]: infinite unless only the word's range counts
+    keeps_part: Array[bool]  # [observation_size]
+    clock_word: int
+    clock_end: int
+    clock_stride: int  # 0 if no clock ends the episode
+    steps_to_end: int  # by that clock, or 0
 
     requested: int  # the function that `serve` calls
 
@@ -157,6 +167,14 @@ def rewind(interface: ModelInterface) -> None:
             call(interface.determinise, interface)
     interface.status = GOING
     interface.player = interface.root_player
+
+
+@inlined
+def seed_steps(interface: ModelInterface, seed: int) -> None:
+    """Let the random numbers of the next steps depend on `seed` alone."""
+    interface.env_rng._state = seed
+    if interface.reseed:
+        call_python(interface.reseed)
 
 
 @kernel

@@ -59,6 +59,21 @@ class ObservationHashes(ObservationVectors):
         return (xxhash.xxh3_64_intdigest(data) % _EXACT,)
 
 
+def parts_of(observation: Any) -> list[Any]:
+    """The numbers and other plain values in an observation, however they are nested."""
+    if isinstance(observation, np.ndarray | np.generic) and observation.dtype.kind != "O":
+        return list(observation.ravel().tolist())
+    if isinstance(observation, Mapping):
+        observation = sorted(observation.items(), key=lambda item: repr(item[0]))
+    if isinstance(observation, tuple | list):
+        return [part for item in observation for part in parts_of(item)]
+    return [observation if type(observation) in (int, float, str) else _plain(observation)]
+
+
+def without(parts: list[Any], places: tuple[int, ...]) -> list[Any]:
+    return [part for place, part in enumerate(parts) if place not in places] if places else parts
+
+
 def in_form_of(space: Any, observation: Any) -> Any:
     """A model's plain numbers as a member of its observation space."""
     if isinstance(space, _ARRAYS):

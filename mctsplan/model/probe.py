@@ -39,6 +39,10 @@ class MeasuredTraits:
     is_puzzle: bool = False
     """It is one player's, without chance, and paths often meet once any `counters` are left out."""
     counters: Counters = field(default_factory=Counters)
+    pairs: int = 0
+    """If a hidden state has few enough values for a table: their number, times that of the actions."""
+    has_habit: bool = False
+    """Repeating one action clearly beats random play."""
 
 
 @dataclass
@@ -86,9 +90,7 @@ def _probe_play(adapter: Adapter) -> MeasuredTraits:
                 spent += len(seconds[-1].codes)
     if repeats is None:
         repeats = _paths_meet(firsts + seconds) or _few_paths(firsts)
-    shaped = _rewards_follow_state(firsts)
-    endings = sum(episode.ended for episode in firsts)
-    lifetime = sum(len(episode.codes) for episode in firsts) / endings if endings else math.inf
+    shaped, lifetime = _rewards_follow_state(firsts), _lifetime(firsts)
     if traits.deterministic:
         return MeasuredTraits(repeats, shaped=shaped, lifetime=lifetime)
 
@@ -136,7 +138,10 @@ def _time_limit(adapter: Adapter, walks: list[_Episode]) -> int | None:
 
 
 def _probe_hidden(adapter: HiddenAdapter) -> MeasuredTraits:
-    """Measure how often the next player's observation is the same in different determinisations."""
+    """Measure how often the next player's observation is the same in different determinisations.
+
+    With one player, also measure random episodes.
+    """
     interface, observations = adapter.interface, []
     with adapter.isolated():
         for _ in range(_DETERMINISATIONS):
@@ -148,8 +153,13 @@ def _probe_hidden(adapter: HiddenAdapter) -> MeasuredTraits:
                     break
             if interface.status == GOING:
                 observations.append(adapter.observed_bytes(interface.player))
+        episodes, length = list[_Episode](), min(_LONGEST_EPISODE, adapter.steps_left or _LONGEST_EPISODE)
+        while interface.players == 1 and sum(len(one.codes) for one in episodes) < adapter.probe_steps // 4:
+            episodes.append(_play(adapter, length, [], hold=True))
     distinct = len(set(observations))
     return MeasuredTraits(
+        shaped=_rewards_follow_state(episodes, 0.02),
+        lifetime=_lifetime(episodes),
         few_outcomes=distinct <= 0.9 * len(observations) or len(observations) < 10,
         few_views=distinct <= len(observations) / 2,
     )
@@ -212,13 +222,18 @@ def _play(
     return episode
 
 
-def _rewards_follow_state(episodes: list[_Episode]) -> bool:
+def _lifetime(episodes: list[_Episode]) -> float:
+    endings = sum(episode.ended for episode in episodes)
+    return sum(len(episode.codes) for episode in episodes) / endings if endings else math.inf
+
+
+def _rewards_follow_state(episodes: list[_Episode], often: float = 0.25) -> bool:
     """Whether repeating an action often earned a different reward. An episode's last step is left out."""
     changes = []
     for episode in episodes:
         steps = list(zip(episode.codes, episode.rewards, strict=True))[: len(episode.keys)]
         changes += [now[1] != then[1] for then, now in pairwise(steps) if np.array_equal(then[0], now[0])]
-    return 4 * sum(changes) > len(changes)
+    return sum(changes) > often * len(changes)
 
 
 def _paths_meet(episodes: list[_Episode], share: float = _MEETING_SHARE) -> bool:

@@ -89,6 +89,10 @@ class Simulator(ABC):
         """A copy of what `save()` gave, in a form that a user can inspect."""
         return copy_state(snapshot)
 
+    def fields(self) -> dict[Any, Any]:
+        """A hidden state in parts, by name. Each is a plain value, or nested lists of them."""
+        return {"key": self.key()}
+
     def live_key(self) -> int | None:
         """The key of the live state, if that can be found without a `sync`."""
         return None
@@ -138,6 +142,9 @@ class Simulator(ABC):
 
     def reseed(self, seed: int) -> None:  # noqa: B027
         """Move any generators of its own to other streams."""
+
+    def seed_steps(self, seed: int) -> None:  # noqa: B027
+        """The same, quickly, for only those that steps draw from. Only inside `isolated()`."""
 
     @abstractmethod
     def save(self) -> Any:

@@ -116,6 +116,7 @@ NEEDS = {
     **dict.fromkeys(["cem", "mppi"], "observed alone"),
     "uct": "observed listed",
     "alpha-beta": "observed listed two certain",
+    "pbvi": "hidden alone listed",
     "pomcp": "hidden alone",
     "pomcpow": "hidden alone likelihood",
 }

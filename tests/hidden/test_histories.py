@@ -1,4 +1,4 @@
-"""POMCP, POMCPOW and determinisation, against values found by dynamic programming or by integration."""
+"""POMCP, POMCPOW, PBVI and determinisation, against values found by dynamic programming or by integration."""
 
 import math
 
@@ -49,22 +49,23 @@ class Chain:
         )
 
 
+@pytest.mark.parametrize("algorithm", ["pomcp:depth=3,rollout.habit=false", "pbvi:depth=3"])
 @settings(max_examples=4, deadline=None, derandomize=True)
 @given(st.integers(0, 1000))
-def test_pomcp_finds_the_value_of_a_random_pomdp(seed):
+def test_the_value_of_a_random_pomdp_is_found(algorithm, seed):
     model = Chain(seed)
     belief = Belief(model, [State(place=place, sign=0) for place in range(3)], size=300, seed=0)
-    result = Planner(model, "pomcp:depth=3,rollout.habit=false", belief=belief, seed=0).plan(
-        Budget(simulations=3000)
-    )
+    result = Planner(model, algorithm, belief=belief, seed=0).plan(Budget(simulations=3000))
     assert result.value == pytest.approx(model.value(np.full(3, 1 / 3), 3), abs=0.06)
 
 
 @pytest.mark.parametrize(("lead", "action"), [(0, 2), (1, 2), (-1, 2), (2, 1), (-2, 0)])
-def test_the_tiger_is_left_alone_until_one_side_leads_by_two(lead, action):
+@pytest.mark.parametrize("algorithm", ["auto", "pomcp"])
+def test_the_tiger_is_left_alone_until_one_side_leads_by_two(lead, action, algorithm):
     states = [State(tiger=side, heard=2) for side in (0, 1)]
     belief = Belief(Tiger(), states, [0.85**lead, 0.15**lead], seed=0)
-    assert Planner(Tiger(), belief=belief, seed=0).plan(Budget(simulations=100_000)).action == action
+    planner = Planner(Tiger(), algorithm, belief=belief, seed=0)
+    assert planner.plan(Budget(simulations=2_000 if algorithm == "auto" else 100_000)).action == action
 
 
 def test_a_habit_keeps_rollouts_away_from_the_doors():
@@ -78,7 +79,7 @@ def test_a_habit_keeps_rollouts_away_from_the_doors():
 
 
 def test_the_subtree_of_the_action_and_its_observation_is_kept():
-    planner = Planner(Tiger(), seed=0)
+    planner = Planner(Tiger(), "pomcp", seed=0)
     listen = planner.plan(Budget(simulations=2000)).tree.branches[2]
     below = [sum(child.visits for child in listen.children if child.outcome == number) for number in (0, 1)]
     planner.advance(2, 1)
@@ -121,7 +122,7 @@ def test_pomcpow_values_a_continuous_reading_where_pomcp_cannot():
     weighted = searched(Guess(1.0), "pomcpow:exploration=1,observations.k=30")
     assert weighted.q_values[1] == pytest.approx(exact, abs=0.1)
     assert searched(Guess(1.0), "pomcp", 500).action == 0
-    assert searched(Guess(1.0), "auto", 10).algorithm == "pomcpow"
+    assert searched(Guess(1.0), "auto", 10).algorithm.startswith("pomcpow")
 
 
 def test_only_determinisation_believes_that_it_will_know_the_coin():
@@ -240,3 +241,27 @@ def test_a_tactic_is_never_shown_a_hidden_state():
     model.choose_tactic = lambda state, last, value: state.jammed
     with pytest.raises(ProblemError, match="choose_tactic needs a fully observed state"):
         Planner(model)
+
+
+class Lottery(gym.Env):
+    """Luck, partly drawn at the start and partly in the step, swamps the 0.1 that action 2 adds."""
+
+    action_space, observation_space = spaces.Discrete(5), spaces.Discrete(1)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.luck = self.np_random.normal()
+        return 0, {}
+
+    def step(self, action):
+        return 0, 100 * (self.luck + self.np_random.normal()) + 0.1 * (action == 2), True, False, {}
+
+
+def test_halving_compares_an_environments_actions_on_the_same_luck():
+    env = Lottery()
+    env.reset(seed=0)
+    planner = Planner(env, "pomcp:halving=true", belief=Belief(env, size=100), seed=0)
+    for steps in range(30, 40):
+        result = planner.plan(Budget(steps=steps))
+        assert (result.action, result.steps) == (2, steps)
+        planner.reset()

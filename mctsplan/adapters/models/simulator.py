@@ -2,7 +2,7 @@
 
 import copy
 import pickle
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from time import perf_counter
 from typing import Any
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from mctsplan.adapters.code_analysis.reach import Reach
 from mctsplan.adapters.global_state import GlobalState
 from mctsplan.adapters.python_state.digests import Outline, hash_outline
+from mctsplan.adapters.python_state.introspection import attributes
 from mctsplan.model.adapter import RestartSearch
 from mctsplan.model.definition import (
     State,
@@ -148,6 +149,13 @@ class ModelSimulator(Simulator):
         if self._holds_generators:  # they are left out of the key, since each step reseeds them
             return _digest(copy.deepcopy(self.observation, dict.fromkeys(map(id, self._generators), 0)))
         return _digest(self.observation)
+
+    def fields(self) -> dict[Any, Any]:
+        state = self.observation
+        named = state if type(state) is dict else attributes(state)
+        if named is not state and isinstance(state, Collection):
+            return super().fields()
+        return dict(zip(named, Outline().of_all(named.values()), strict=True)) or super().fields()
 
     def random_state(self) -> Any:
         return self._env_rng._state

@@ -10,6 +10,7 @@ import numpy as np
 
 from mctsplan.adapters.python_state.global_generators import is_only_thread, on_loan
 from mctsplan.model.generators import GLOBAL_GENERATORS, position, reseed, set_state, state_of
+from mctsplan.native.bits import mix
 
 _BRANCH = 0x6D637473
 """Sets these streams apart from `reset(seed=seed)` and from any child that an environment would spawn."""
@@ -41,6 +42,10 @@ class RandomStreams:
         self._substitutes: dict[type, Any] = {np.random.Generator: self.generator}
         self._positions: dict[int, bytes] = {}
         self._watched: list[Any] = []
+        self._used = {id(self.generator)}
+        self._idle: dict[int, bytes] = {}
+        """Where each watched generator was at a search's first `seed_used`."""
+        self._seedings = 0
         self._lent: list[Any] = []
         self.lends_globals = False
         """Whether searches borrow the global generators even while other threads exist."""
@@ -79,6 +84,18 @@ class RandomStreams:
             self.reseed(generator)
         self._reseed_lent()
 
+    def seed_used(self, seed: int) -> None:
+        """A quick `restart` of only those generators that steps are seen to draw from."""
+        self._seedings += 1
+        if self._seedings.bit_count() == 1:  # looking is slow too, so it is done ever less often
+            for generator in self._watched:
+                if self._idle.setdefault(id(generator), now := position(generator)) != now:
+                    self._used.add(id(generator))
+        for number, generator in enumerate(self._watched):
+            if id(generator) in self._used:
+                word = mix(seed + number)
+                reseed(generator, [word % 2**64, mix(word) % 2**64])
+
     @contextmanager
     def lending(self, generators: Iterable[Any]) -> Iterator[None]:
         """Lend real generators to simulations: reseeded now, put back afterwards.
@@ -112,6 +129,7 @@ class RandomStreams:
         with self.lending(generators):
             try:
                 self._watched = [*self._substitutes.values(), *watched]
+                self._idle, self._seedings = {}, 0
                 self._watch()
                 yield
             finally:

@@ -8,22 +8,10 @@ from numpy.typing import NDArray
 
 from mctsplan.algorithms.algorithm import Algorithm
 from mctsplan.algorithms.auto.games import EXPECTIMAX, choose_for_game, is_game
+from mctsplan.algorithms.auto.hidden import choose_for_hidden
 from mctsplan.algorithms.options import Macros, Rollout
 from mctsplan.algorithms.parts.best_first import needs_of_best_first
-from mctsplan.algorithms.presets import (
-    PRESETS,
-    anneal,
-    beam,
-    best_first,
-    dpw,
-    flat,
-    ismcts,
-    nrpa,
-    open_loop,
-    pomcp,
-    pomcpow,
-    uct,
-)
+from mctsplan.algorithms.presets import PRESETS, anneal, beam, best_first, dpw, flat, nrpa, open_loop, uct
 from mctsplan.model.adapter import Adapter, Traits
 from mctsplan.model.probe import MeasuredTraits, chance_matters
 
@@ -42,7 +30,6 @@ _MACRO_REACH = 0.6
 
 _GRAPH, _UCT, _DPW = uct(backup="bellman", transpositions=True), uct(), dpw()
 _BEST_FIRST = best_first()
-_POMCP, _POMCPOW, _ISMCTS, _ISMCTS_EACH = pomcp(), pomcpow(), ismcts(), ismcts(view="each")
 
 
 def is_made_for_solving(traits: Traits) -> bool:
@@ -54,12 +41,6 @@ def is_made_for_solving(traits: Traits) -> bool:
 def choose_for_solving(traits: Traits, is_whole: bool = False) -> Algorithm:
     """`is_whole` says that one budget is for the whole sequence, and not for one decision."""
     return nrpa() if traits.has_improve or traits.has_codes else anneal() if is_whole else beam()
-
-
-def choose_for_hidden(traits: Traits, measured: MeasuredTraits) -> Algorithm:
-    if traits.players > 1:
-        return _ISMCTS_EACH if measured.few_views else _ISMCTS
-    return _POMCPOW if traits.has_likelihood and not measured.few_outcomes else _POMCP
 
 
 @lru_cache(maxsize=1024)
@@ -97,7 +78,7 @@ class Chooser:
         """The algorithm for a decision of about `steps` model steps, where rewards count up to `horizon`."""
         measured, listed = self._measured, traits.actions.count > 0
         if traits.hidden:
-            return choose_for_hidden(traits, measured)
+            return choose_for_hidden(traits, measured, steps, horizon)
         if traits.has_macros and traits.players == 1:
             depth = (
                 self._given_depth

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 from mctsplan.algorithms.algorithm import Algorithm, Part
 from mctsplan.algorithms.compose import PRESETS
@@ -19,18 +20,27 @@ class Automatic(Part):
     needs_full_state = False
 
 
+def given_options(auto: Algorithm) -> dict[str, Any]:
+    """Those that differ from their defaults."""
+    given, defaults = auto.origin.options, text_options(auto.origin.preset)
+    return {option: value for option, value in given.items() if value != defaults.get(option, Rollout())}
+
+
 @lru_cache(maxsize=1024)
 def with_given_options(chosen: Algorithm, auto: Algorithm) -> Algorithm:
     """What `auto` chose, changed by the options that the user gave to `auto`."""
-    given, defaults = auto.origin.options, text_options(auto.origin.preset)
-    changes = {option: value for option, value in given.items() if value != defaults.get(option, Rollout())}
+    changes = given_options(auto)
     if chosen.part(BestFirst) and changes.keys() - chosen.origin.options.keys():
         chosen = PRESETS["uct"](backup="bellman", transpositions=True)  # it takes them all
     if "rollout" in changes:
         parts = {
-            part: value for part, value in asdict(given["rollout"]).items() if value != getattr(Rollout, part)
+            part: value
+            for part, value in asdict(changes["rollout"]).items()
+            if value != getattr(Rollout, part)
         }
         changes["rollout"] = replace(chosen.rollout, **parts)
+    if chosen.origin.options.get("halving") and changes.keys() & {"selection", "exploration"}:
+        changes["halving"] = False  # or they would not hold at the root
     if not chosen.reuse:
         changes.pop("reuse", None)
     try:

@@ -1,19 +1,25 @@
-"""Trees of histories, where the state is hidden."""
+"""The searches for a hidden state: trees of histories, and plans in a learned model."""
 
 from dataclasses import dataclass
 
 from mctsplan.algorithms.algorithm import Algorithm, Part, require_all
 from mctsplan.algorithms.options import Widening
+from mctsplan.algorithms.parts.automatic import Automatic, given_options
 from mctsplan.algorithms.parts.children import widen_actions
-from mctsplan.algorithms.rules import BACKUPS
-from mctsplan.errors import SettingError
-from mctsplan.model.adapter import Traits
+from mctsplan.algorithms.rules import BACKUPS, trait_needs
+from mctsplan.errors import ProblemError, SettingError
+from mctsplan.model.abstraction import find_abstraction
+from mctsplan.model.adapter import Adapter, Traits
+from mctsplan.model.hidden_adapters import HiddenAdapter
+from mctsplan.model.probe import MeasuredTraits
 from mctsplan.search.children.availability import AVAILABLE
+from mctsplan.search.children.halving import Halving
 from mctsplan.search.children.histories import HistoryTree
 from mctsplan.search.children.particles import WeightedParticles
 from mctsplan.search.data.hidden import EACH, WORLD
+from mctsplan.search.point_based.extension import PointBased
 from mctsplan.search.setup import Setup
-from mctsplan.validation import require_choice
+from mctsplan.validation import require_choice, require_flag
 
 VIEWS = ("own", "each")
 
@@ -27,11 +33,13 @@ class Histories(Part):
     worlds: int = 0
     actions: Widening | None = None
     observations: Widening | None = None
+    halving: bool = False
 
     needs_full_state = False
 
     def check(self, algorithm: Algorithm) -> None:
         require_choice("view", self.view, VIEWS)
+        require_flag("halving", self.halving)
         if algorithm.parts:
             raise SettingError(f"{algorithm} is not valid. Give backup=mean or max, and plain rollouts.")
 
@@ -41,11 +49,8 @@ class Histories(Part):
 
     def require(self, algorithm: Algorithm, traits: Traits, who: object) -> None:
         name, listed, alone = traits.name, traits.actions.count > 0, self.single_player
-        is_hidden, space, can_weigh = traits.hidden, traits.actions.space, traits.has_likelihood
-        has_players = traits.players == 1 or not alone
-        needs = {
-            f"a hidden state, and {name} is fully observed. Use auto or uct, or give a belief=": is_hidden,
-            f"a single player, and {name} has {traits.players}. Use ismcts": has_players,
+        space, can_weigh = traits.actions.space, traits.has_likelihood
+        needs = _hidden_needs(traits, alone) | {
             f"actions that can be listed, and those of {name} are {space}. Use pomcp": listed or alone,
             f"a likelihood, and {name} has none. Add one, or use pomcp": can_weigh or not self.observations,
             f"vectors to widen, and {name} lists its actions. Leave out actions=": not (
@@ -64,7 +69,58 @@ class Histories(Part):
         setup.backup = setup.backup or BACKUPS["mean" if traits.has_rollout_policy else "max"]
         setup.extensions.append(HistoryTree)
         if traits.actions.count:
-            setup.presenter = AVAILABLE
+            setup.presenter, hidden.halves = AVAILABLE, self.halving and algorithm.final is None
+        if hidden.halves:
+            setup.extensions.append(Halving)
         if self.observations:
             hidden.observation_k, hidden.observation_alpha = self.observations.k, self.observations.alpha
             setup.extensions.append(WeightedParticles)
+
+
+@dataclass(frozen=True)
+class LearnedTables(Part):
+    """Simulations fill tables of transitions, and plans are made in those."""
+
+    needs_full_state = False
+
+    def require(self, algorithm: Algorithm, traits: Traits, who: object) -> None:
+        require_all(algorithm.name, _hidden_needs(traits, alone=True))
+        require_all(algorithm.name, trait_needs(traits, "listed_actions"), "Use pomcp.")
+        if traits.has_leaf_value or traits.has_rollout_policy:
+            raise SettingError(
+                f"{algorithm} has no use for a rollout policy, prior or leaf value. Use pomcp."
+            )
+
+    def configure(self, setup: Setup, algorithm: Algorithm, traits: Traits) -> None:
+        setup.settings.tree_depth = 0
+        setup.extensions.append(PointBased)
+
+
+def use_abstraction(algorithm: Algorithm, adapter: Adapter, measured: MeasuredTraits) -> int:
+    """If the algorithm may learn tables, give the adapter its abstraction. Return their pairs, or 0."""
+    traits, is_named = adapter.traits, algorithm.part(LearnedTables) is not None
+    if not isinstance(adapter, HiddenAdapter) or not (is_named or _may_choose_tables(algorithm, traits)):
+        return 0
+    if measured.few_outcomes and (abstraction := find_abstraction(adapter)):
+        adapter.use_abstraction(abstraction)
+        return abstraction.states * traits.actions.count
+    if is_named:
+        raise ProblemError(
+            f"pbvi needs few states, actions and observations, and {traits.name} has many. Use auto."
+        )
+    return 0
+
+
+def _may_choose_tables(algorithm: Algorithm, traits: Traits) -> bool:
+    """Not if the user has given `auto` something that only a tree can use."""
+    if algorithm.part(Automatic) is None or traits.has_leaf_value or traits.has_rollout_policy:
+        return False
+    return traits.players == 1 and given_options(algorithm).keys() <= {"depth", "reuse"}
+
+
+def _hidden_needs(traits: Traits, alone: bool) -> dict[str, bool]:
+    name, players = traits.name, traits.players
+    return {
+        f"a hidden state, and {name} is fully observed. Use auto or uct, or give a belief=": traits.hidden,
+        f"a single player, and {name} has {players}. Use ismcts": players == 1 or not alone,
+    }

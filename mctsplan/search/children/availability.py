@@ -1,9 +1,10 @@
 """Expansion and selection in a node of histories, whose states may differ in their legal actions."""
 
-from mctsplan.model.interface import invoke, is_legal, rewind
+from mctsplan.model.interface import invoke, is_legal, rewind, seed_steps
 from mctsplan.native.bits import mix
 from mctsplan.native.intrinsics import call
 from mctsplan.native.jit import inlined, kernel
+from mctsplan.search.children.halving import next_contender
 from mctsplan.search.core.open_node import list_shuffled, write_priors
 from mctsplan.search.core.tree import copy_rows, new_edge
 from mctsplan.search.data.core import NONE, Node
@@ -21,17 +22,23 @@ def begin(search: Search) -> None:
     """Choose the first action before the state, so that every action's n-th trial gets the same sample."""
     model, simulation, hidden = search.model, search.simulation, search.settings.hidden
     root, simulation.edge = search.tree.nodes[simulation.leaf], NONE
+    search.histories.default_action = NONE
     if model.action_count:
         if root.tried == 0:
             rewind(model)
             open_node(search, root)
-        select(search, False)
+        if hidden.halves:
+            simulation.edge = next_contender(search)
+        else:
+            select(search, False)
     if simulation.edge != NONE:
         availability = search.histories.availability[simulation.edge]
         trial = availability.trials
         model.sample_number = trial % hidden.worlds if hidden.viewpoint == WORLD else trial
         availability.trials = trial + 1
-        model.env_rng._state = mix(model.future - 1 - model.sample_number)
+        seed_steps(model, mix(model.future - 1 - model.sample_number))
+        if hidden.halves:
+            model.rng._state = mix(model.env_rng._state)
     for player in range(model.players):
         search.histories.keys[player] = mix(model.sample_number if hidden.viewpoint == WORLD else player)
     rewind(model)
@@ -39,6 +46,21 @@ def begin(search: Search) -> None:
 
 @kernel
 def choose(search: Search) -> None:
+    """Under halving, a sample also fixes what a rollout would play at each depth."""
+    histories, rng = search.histories, search.model.rng
+    histories.default_action = search.settings.habit
+    if not search.settings.hidden.halves:
+        choose_edge(search)
+        return
+    drawn = rng.integers(search.model.action_count)
+    histories.default_action = drawn if search.settings.habit == NONE else search.settings.habit
+    position = rng._state
+    choose_edge(search)
+    rng._state = position
+
+
+@kernel
+def choose_edge(search: Search) -> None:
     model, simulation = search.model, search.simulation
     is_chosen = simulation.depth == 0 and simulation.edge != NONE
     if is_chosen and is_legal(model, search.tree.edges[simulation.edge].action):
@@ -120,10 +142,13 @@ def count_available(search: Search, record: NodeRecord) -> None:
 def present_available(search: Search, index: int, node: NodeRecord, edge: EdgeRecord) -> float:
     """In a game, the node shows only the visits in which the action was legal (Cowling et al. 2012).
 
-    An action with a lower prior gets less exploration, and its first trial later.
+    An action with a lower prior gets less exploration, and its first trial later. What a rollout would
+    play is tried first, or one ruinous action might be all that a node's value rests on.
     """
     if not is_available(search, index):
         return SKIP
+    if edge.visits == 0 and search.tree.edges[index].action == search.histories.default_action:
+        return 2 * UNTRIED
     visits = search.tree.nodes[search.simulation.leaf].visits
     if search.model.players > 1:
         node.visits = search.histories.availability[index].count

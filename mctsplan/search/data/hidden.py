@@ -13,6 +13,7 @@ class HistorySettings(Struct):
     worlds: int  # under WORLD, the determinisations that are searched
     observation_k: float  # an action with n visits has at most k·n^alpha observations; k = 0: no limit
     observation_alpha: float
+    halves: bool  # the root's actions are compared by sequential halving
 
 
 @struct
@@ -33,14 +34,107 @@ class Particle(Struct):
 
 
 @struct
+class Rounds(Struct):
+    """How sequential halving stands."""
+
+    rounds: int  # those that are finished
+    served: int  # the actions that have had their trial in the present one
+    contenders: float  # how many get one
+    leader: int  # the best edge at the end of the last
+    time_used: float  # the share of a budget of seconds that is gone
+
+
+@struct
 class Histories(Struct):
     keys: Array[int]  # [players]: a digest of what each has seen and done since the root
     stamps: Array[int]  # [action_count]: at least `stamp` if the action is legal in the present state
     stamp: int
     checks_legality: bool  # selection skips the actions without the stamp
     availability: Array[Availability]  # [edge]
+    default_action: int  # what a rollout would play now, if that is known; or NONE
+    halving: Rounds
 
     observations: Array[float]  # [node, observation_size]: the one that leads to it
     newest: Array[i32]  # [node]: its last particle
     particles: Array[Particle]
     particle_states: Array[int]  # [particle, state_words]
+
+
+@struct
+class Index(Struct):
+    """Numbers keys from 0, in the order in which they are met."""
+
+    keys: Array[int]  # [room]
+    buckets: Array[i32]  # [mask + 1]: open addressing from a key to 1 + its number
+    mask: int
+    count: int
+    room: int
+
+
+@struct
+class Pair(Struct):
+    """What is known of an action in a state."""
+
+    samples: float
+    reward: float  # their mean
+    last_samples: float  # those in an episode's last step, which are kept apart
+    last_reward: float
+    use: float  # how much the last plans relied on it
+    varies: bool  # its samples have differed
+    went_on: bool  # the newest did not end the episode
+
+
+@struct
+class Transition(Struct):
+    """A result of a pair, unless that ended the episode."""
+
+    pair: i32
+    state: i32
+    observation: i32
+    weight: float  # how often it was seen; in `Plans`, its probability
+
+
+@struct
+class Tables(Struct):
+    """A model of the problem, learned from simulated steps."""
+
+    states: Index
+    observations: Index
+    outcomes: Index
+    pairs: Array[Pair]  # [state, action]
+    transitions: Array[Transition]  # [outcome]
+    seed: int
+    simulations: int
+    steps: int
+    longest: int  # the most steps that a simulation took
+    lost: int  # the steps that found no room, or contradicted the abstraction
+    belief: Array[float]  # [state]: how many of the root's particles are in it
+    particles: int  # how many to count next
+
+
+@struct
+class Plans(Struct):
+    """Conditional plans in the learned model. A level holds those for so many steps."""
+
+    states: int
+    starts: Array[int]  # [pair + 1]: where its transitions begin
+    transitions: Array[Transition]
+    rewards: Array[float]  # [2, pair]: in the last level, and in all others
+    depth: int
+    levels: int  # how many are filled
+    room: int
+    values: Array[float]  # [level, state, room]: a plan's expected return from each state, its alpha vector
+    actions: Array[int]  # [level, room]: its first action
+    counts: Array[int]  # [level]
+    informed: Array[float]  # [level, state]: the value if the state were observed
+    beliefs: Array[float]  # [level, state]: those of the present trial
+    weights: Array[float]  # [state]
+    scores: Array[float]  # [observation, room]: what each plan would earn after it
+    choices: Array[int]  # [observation]: the best of those, or NONE
+    met: Array[int]  # [observation]: those that have a choice
+    met_count: int
+    trials: int
+    level: int  # the next that the present trial backs up, or 0 between trials
+    work: int  # about how many multiplications have been done
+    work_limit: int
+    is_done: bool

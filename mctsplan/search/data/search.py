@@ -8,7 +8,7 @@ from mctsplan.search.data.core import Hooks, Outline, Progress, Recommendation, 
 from mctsplan.search.data.games import Games, GameSettings, Minimax
 from mctsplan.search.data.graph import Graph, GraphSettings
 from mctsplan.search.data.guided import GuidanceSettings, Guided
-from mctsplan.search.data.hidden import Histories, HistorySettings
+from mctsplan.search.data.hidden import Histories, HistorySettings, Plans, Tables
 from mctsplan.search.data.macros import Macros, MacroSettings
 from mctsplan.search.data.parallel import Worker
 from mctsplan.search.data.populations import Population, PopulationSettings
@@ -97,5 +97,7 @@ class Search(Struct):
     minimax: Minimax
     nest: Nest
     population: Population
+    plans: Plans
     sequences: Sequences
+    tables: Tables
     worker: Worker

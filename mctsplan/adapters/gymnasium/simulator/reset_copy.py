@@ -108,6 +108,16 @@ class ResetCopy(LiveSimulator):
     def key(self) -> int:
         return hash_outline([self.snapshots.outline(), digest(self.observation)])
 
+    def fields(self) -> dict[Any, Any]:
+        fields: dict[Any, Any] = {}
+        for place, layer in enumerate(self.snapshots.outline()):
+            for name, value in layer.items() if type(layer) is dict else [("", layer)]:
+                fields[place, name] = value
+        return fields
+
+    def seed_steps(self, seed: int) -> None:
+        self.streams.seed_used(seed)
+
     def state_in(self, snapshot: Any) -> Any:
         self.load(snapshot)
         return self.snapshots.copy_core()

@@ -1,0 +1,1 @@
+"""Planning under a hidden state in tables that the simulations fill."""

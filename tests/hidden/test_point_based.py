@@ -1,0 +1,172 @@
+"""Planning in learned tables, against values found by dynamic programming."""
+
+from functools import cache
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium import spaces
+
+from mctsplan import Belief, Budget, Planner, ProblemError, SettingError, State
+from mctsplan_envs import RockSample, Tiger
+
+TARGETS = 12
+
+
+class Targets:
+    """Listen (−1; right 80% of the time), or name the target and end (+10 or −100). There are seven steps."""
+
+    partially_observed = True
+    action_space = observation_space = spaces.Discrete(TARGETS + 1)
+
+    def initial_state(self, rng):
+        return State(target=rng.integers(TARGETS), heard=TARGETS, time=0)
+
+    def step(self, state, action, rng):
+        state.time += 1
+        if action < TARGETS:
+            return (10.0 if action == state.target else -100.0), True
+        state.heard = (state.target + (rng.random() > 0.8) * rng.integers(1, TARGETS)) % TARGETS
+        return -1.0, state.time == 7
+
+    def observe(self, state):
+        return state.heard
+
+
+@cache
+def value_of_listening(counts):
+    wrong, value = 0.2 / (TARGETS - 1), -1.0
+    belief = (0.8 / wrong) ** np.array(counts)
+    for target, share in enumerate(belief / belief.sum() if sum(counts) < 6 else ()):
+        after = tuple(sorted(count + (other == target) for other, count in enumerate(counts)))
+        odds = (0.8 / wrong) ** np.array(after)
+        best = max(110 * odds.max() / odds.sum() - 100, value_of_listening(after))
+        value += (share * 0.8 + (1 - share) * wrong) * best
+    return value
+
+
+@pytest.mark.parametrize(("algorithm", "seeds"), [("auto", 2), ("pomcp", 4)])
+def test_unlucky_samples_do_not_bury_listening(algorithm, seeds):
+    for seed in range(seeds):
+        planner = Planner(Targets(), algorithm, seed=seed)
+        planner.advance(TARGETS, 7)
+        result = planner.plan(Budget(steps=3_000))
+        assert (result.action, result.steps) == (TARGETS, 3_000)
+        if algorithm == "auto":
+            assert result.value == pytest.approx(value_of_listening((0,) * (TARGETS - 1) + (1,)), abs=1.2)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_the_tigers_value_is_the_published_one(workers):
+    result = Planner(Tiger(), seed=0, workers=workers).plan(Budget(steps=400_000))
+    assert result.algorithm == "pbvi"
+    assert result.value == pytest.approx(19.37 * (1 - 0.95**90), abs=1.5)
+
+
+class Machine(gym.Env):
+    """It wears out unseen. Run it (0) or repair it (1). Wear is fined after the sixth step."""
+
+    action_space, observation_space = spaces.Discrete(2), spaces.MultiDiscrete([2, 7])
+
+    def __init__(self, prices=(1.0,) * 6):
+        self.prices, self.fine = prices, 3.0
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.worn, self.day, self.earned, self.log = bool(self.np_random.random() < 0.3), 0, 0.0, []
+        return np.array([0, 0]), {}
+
+    def step(self, action):
+        self.worn = action == 0 and (self.np_random.random() < 0.2 or self.worn)
+        faulty = action == 0 and self.np_random.random() < (0.8 if self.worn else 0.1)
+        reward = -0.5 if action else self.prices[self.day] * (not faulty)
+        self.day, self.earned = self.day + 1, self.earned + reward
+        self.log.append(faulty)
+        return (
+            np.array([faulty, self.day]),
+            reward - self.fine * self.worn * (self.day == 6),
+            False,
+            self.day == 6,
+            {},
+        )
+
+    def values(self, worn, day):
+        """Of running and of repairing, given the probability that it is worn."""
+        if day == 6:
+            return [-self.fine * worn]
+        worn += 0.2 * (1 - worn)
+        fault = 0.1 + 0.7 * worn
+        run = (1 - fault) * (self.prices[day] + max(self.values(0.2 * worn / (1 - fault), day + 1)))
+        run += fault * max(self.values(0.8 * worn / fault, day + 1))
+        return [run, max(self.values(0.0, day + 1)) - 0.5]
+
+
+def planner_in(env):
+    env.reset(seed=0)
+    return Planner(env, belief=Belief(env, size=400), budget=Budget(steps=4_000), seed=0)
+
+
+@pytest.mark.parametrize(("prices", "states"), [((1.0,) * 6, 2), ((0.0, 0.0, 3.0, 3.0, 1.0, 1.0), 12)])
+def test_records_are_left_out_of_a_state_and_the_day_only_if_it_has_no_effect(prices, states):
+    env = Machine(prices)
+    planner = planner_in(env)
+    result = planner.plan()
+    assert planner._adapter.abstraction.states == states
+    assert result.q_values == pytest.approx(env.values(0.3, 0), rel=0.15)
+
+
+def test_the_tables_last_for_an_episode_and_until_the_rules_change():
+    env = Machine()
+    planner = planner_in(env)
+    first, second = planner.plan().visits.sum(), planner.plan(Budget(steps=10)).visits.sum()
+    assert (first, second) == (4_000, 4_010)
+    planner.reset()
+    assert planner.plan(Budget(steps=10)).visits.sum() == 10
+    env.prices = (0.0, 0.0, 3.0, 3.0, 1.0, 1.0)
+    assert planner.plan().q_values == pytest.approx(env.values(0.3, 0), rel=0.15)
+
+
+class Coin:
+    """A coin of any bias. Toss it for nothing (0), once only; or call heads (1) or tails (2) for ±1."""
+
+    partially_observed = True
+    action_space, observation_space = spaces.Discrete(3), spaces.Discrete(2)
+
+    def initial_state(self, rng):
+        return State(bias=rng.random(), heads=False, tossed=False)
+
+    def legal_actions(self, state, out):
+        out[:3] = 1, 2, 0
+        return 3 - state.tossed
+
+    def step(self, state, action, rng):
+        state.heads, state.tossed = rng.random() < state.bias, True
+        return (0.0, False) if action == 0 else (1.0 if state.heads == (action == 1) else -1.0, True)
+
+    def observe(self, state):
+        return int(state.heads)
+
+
+def test_a_real_number_is_put_into_ranges_and_a_field_that_only_masks_is_kept():
+    result = Planner(Coin(), "pbvi", seed=0).plan(Budget(steps=10_000))
+    assert result.q_values == pytest.approx([1 / 3, 0, 0], abs=0.08)  # by Laplace's rule of succession
+
+
+class Code(Targets):
+    def initial_state(self, rng):
+        return State(target=rng.integers(10**6), heard=TARGETS, time=0)
+
+
+def test_too_many_states_are_left_to_a_tree():
+    assert Planner(Code(), seed=0).plan(Budget(steps=100)).algorithm.startswith("pomcp")
+    with pytest.raises(ProblemError, match="pbvi needs few states"):
+        Planner(Code(), "pbvi")
+
+
+def test_what_only_a_tree_can_use_is_not_ignored():
+    assert (
+        Planner(Tiger(), "auto:exploration=1").plan(Budget(simulations=300)).algorithm
+        == "pomcp:exploration=1"
+    )
+    with pytest.raises(SettingError, match="no use for a rollout policy"):
+        Planner(RockSample(), "pbvi")
