@@ -270,7 +270,7 @@ class Planner:
             ),
             lambda: problem.sync(adapter, observation, info),
         )
-        decider.load(self._timekeeper)
+        decider.load(self._timekeeper, self._budget if isinstance(self._budget, Budget) else None)
         self._decider = decider
         return decider
 

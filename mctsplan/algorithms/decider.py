@@ -14,14 +14,14 @@ from mctsplan.algorithms.configure import refuse_mismatch, setup_for
 from mctsplan.algorithms.horizons import natural_horizon
 from mctsplan.algorithms.options import Rollout
 from mctsplan.algorithms.parallel import Locks, nearest_shareable, require_shareable
-from mctsplan.algorithms.parts.automatic import Automatic, with_given_options
+from mctsplan.algorithms.parts.automatic import Automatic, given_options, with_given_options
 from mctsplan.algorithms.parts.best_first import BestFirst
 from mctsplan.algorithms.parts.children import NoSearch
 from mctsplan.algorithms.parts.games import OwnerCounts
 from mctsplan.algorithms.parts.guided import Guidance
 from mctsplan.algorithms.parts.hidden import use_abstraction
 from mctsplan.algorithms.timekeeper import Timekeeper
-from mctsplan.budget import Budget, default_budget
+from mctsplan.budget import Budget, DefaultBudget, default_budget
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.probe import MeasuredTraits, find_habit, probe
 from mctsplan.search.leaves.guided import EvaluatorSource, GuidedSearch
@@ -107,13 +107,14 @@ class Decider:
     def _study_rules(self) -> None:
         """Measure what holds only until the problem's rules change: its abstraction, and the habit."""
         adapter, algorithm = self.adapter, self._algorithm
+        options = given_options(algorithm) if self.is_automatic else {}
         measured = replace(self.measured, pairs=use_abstraction(algorithm, adapter, self.measured))
-        self._chooser = Chooser(measured, algorithm.depth)
+        self._chooser = Chooser(measured, options)
         self._has_table, self._studied_rules = measured.pairs > 0, adapter.rules
         self._habit = self._last_inputs = None
         if self._foresee().rollout.habit:
             self._habit = find_habit(adapter, natural_horizon(adapter.traits, adapter.steps_left))
-            self._chooser = Chooser(replace(measured, has_habit=self._habit is not None), algorithm.depth)
+            self._chooser = Chooser(replace(measured, has_habit=self._habit is not None), options)
 
     @property
     def searches(self) -> bool:
@@ -123,12 +124,14 @@ class Decider:
     def default_budget(self) -> Budget:
         return DEFAULT_BUDGET if self._is_guided else default_budget(self.adapter.traits.compiled)
 
-    def load(self, keeper: Timekeeper | None) -> None:
+    def load(self, keeper: Timekeeper | None, budget: Budget | None = None) -> None:
         """Compile what the searches will need, before any clock runs."""
         if self.searches:
-            self.engine.load(self._setup_for(self._foresee(), keeper))
-        if self.is_automatic and self.adapter.traits.hidden:  # there a larger budget changes the algorithm
-            self.engine.load(self._setup_for(self._foresee(math.inf), keeper))
+            budget = budget or self.default_budget
+            is_timed = budget.seconds and not isinstance(budget, DefaultBudget)
+            # How many steps a time allows is not yet known, and that can change the algorithm.
+            for steps in (math.inf, 1) if is_timed or keeper else (self._expected_steps(budget),):
+                self.engine.load(self._setup_for(self._foresee(steps), keeper))
 
     def reset(self) -> None:
         self.pool.forget()
@@ -198,7 +201,7 @@ class Decider:
         ), spent
 
     def _foresee(self, steps: float = 1) -> Algorithm:
-        """What must be compiled before the first decision. The budget mostly changes only its numbers."""
+        """What must be compiled before a first decision of so many steps."""
         if not self.is_automatic:
             return self._algorithm
         traits = self.adapter.traits

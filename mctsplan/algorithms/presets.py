@@ -10,6 +10,7 @@ from mctsplan.algorithms.parts.children import ActionSequences, NoSearch, Sample
 from mctsplan.algorithms.parts.games import AlphaBeta, Enhancements
 from mctsplan.algorithms.parts.guided import Guidance, SequentialHalving
 from mctsplan.algorithms.parts.hidden import Histories, LearnedTables
+from mctsplan.algorithms.parts.learning import Learning
 from mctsplan.algorithms.parts.macros import MacroActions
 from mctsplan.algorithms.parts.populations import Plans, Sampling
 from mctsplan.algorithms.parts.sequences import EFFORT, Annealing, Nmcs, Nrpa, SequenceTree
@@ -18,7 +19,7 @@ from mctsplan.errors import SettingError
 from mctsplan.search.data.populations import CROSS_ENTROPY, PATH_INTEGRAL
 from mctsplan.search.rules.interface import Backup, Selection
 from mctsplan.search.selection.gumbel import ImprovedPolicy
-from mctsplan.validation import require_choice, require_count
+from mctsplan.validation import require_choice, require_count, require_flag
 
 INTERIORS = ("puct", "policy")
 _ROLLOUT, _PRIORS, _MINIMAX = Rollout(), Priors(), Minimax()
@@ -35,8 +36,10 @@ def auto(
     final: str | None = None,
     rollout: Rollout = _ROLLOUT,
     reuse: bool = True,
+    across_episodes: bool = False,
 ) -> Algorithm:
     """Chooses from the problem's traits and the budget; the result says what it chose."""
+    require_flag("across_episodes", across_episodes)
     exploration = 0.0 if exploration is None else exploration
     return Algorithm(
         children=Automatic(),
@@ -121,6 +124,12 @@ def flat(
 ) -> Algorithm:
     """Rollouts from each of the root's actions, and no tree."""
     return compose(locals(), ActionSequences(actions, tree_depth=1), reuse=False)
+
+
+@preset
+def fitted_q(*, depth: int | None = None, across_episodes: bool = False, reuse: bool = True) -> Algorithm:
+    """Fits action values to its simulations, and corrects them by rollouts with common random numbers."""
+    return compose(locals(), Learning(across_episodes), selection=None, backup=None, final="max")
 
 
 @preset

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -84,7 +85,18 @@ class ListedActions(Actions):
     def decode(self, code: int) -> Any:
         if self._start is not None:
             return self._start + code
+        if self._arrays is not None:
+            return self._arrays[code].copy()
+        return self._built(code)
+
+    def _built(self, code: int) -> Any:
         return _build(self.space, self.low + np.unravel_index(code, self.sizes), 0)[0]
+
+    @cached_property
+    def _arrays(self) -> list[NDArray[Any]] | None:
+        """Where actions are arrays, copying one is far quicker than building it."""
+        is_array = isinstance(self._built(0), np.ndarray)
+        return [self._built(code) for code in range(self.count)] if is_array else None
 
     def decode_each(self, codes: Any) -> Iterator[Any]:
         return iter(codes) if self._start == 0 else super().decode_each(codes)

@@ -78,6 +78,6 @@ def describe_compiled(interface: ModelInterface) -> None:
         if kind == FLOAT and bits == 64:
             interface.features[index] = np.int64(number).view(np.float64)
         elif kind == FLOAT and bits == 32:
-            interface.features[index] = np.int32(number).view(np.float32)
+            interface.features[index] = float(np.int32(number).view(np.float32))
         else:
             interface.features[index] = number + 2.0**bits * (kind == _UNSIGNED and number < 0)

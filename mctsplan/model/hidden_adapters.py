@@ -219,7 +219,6 @@ class HiddenPythonAdapter(HiddenAdapter, PythonAdapter):
             "find_likelihood": hooks.likelihood and partial(self._find_likelihood, hooks.likelihood),
             "perturb": hooks.perturb,
             "classify": self._classify,
-            "reseed": self._reseed,
         }
 
     def seed_steps(self, seed: int) -> None:
@@ -278,9 +277,6 @@ class HiddenPythonAdapter(HiddenAdapter, PythonAdapter):
             fields[name] = in_ranges(fields.get(name), bounds)
         interface.key = _digest(fields) - 2**63
         self.arrays["observation"][:] = _digest(without(self.observed_parts(), abstraction.parts)) >> 12
-
-    def _reseed(self) -> None:
-        self.simulator.seed_steps(self.interface.env_rng._state)
 
     def _find_likelihood(self, likelihood: Callable[[Any], Any]) -> None:
         seen = self.observations.decode(self.arrays["observation"])

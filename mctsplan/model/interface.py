@@ -58,9 +58,9 @@ class ModelInterface(Struct):
     classify: int  # once the adapter has an abstraction: sets key, observation and steps_to_end under it
     # Only in Python. The core itself copies a compiled model's states.
     rewind: int
+    reseed: int  # moves the problem's own generators to streams that depend only on the state of `env_rng`
     save: int  # keeps a snapshot under the handle in key
     load: int  # returns to the snapshot whose handle is in key
-    reseed: int  # where the state is hidden: makes the problem's own generators follow from `env_rng`
 
     players: int
     action_count: int  # 0 where actions are vectors

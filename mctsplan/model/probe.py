@@ -1,6 +1,7 @@
 """Measuring, by random play, the traits that a problem does not declare."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
@@ -14,6 +15,7 @@ from mctsplan.model.interface import GOING
 
 _LONGEST_EPISODE = 40
 _MEETING_SHARE, _UNGUIDED_MEETING_SHARE = 0.25, 0.1
+_SPARSE_SHARE = 0.9
 _COUNTER_STEPS, _CIRCLES = 600, 3
 _DETERMINISATIONS, _BLIND_TRIALS, _MOST_BLIND_ACTIONS = 100, 12, 24
 
@@ -36,6 +38,10 @@ class MeasuredTraits:
     """The model gives the probabilities of all its chance."""
     few_views: bool = False
     """In a game with hidden information, the other players have few possible observations."""
+    states: float = 0.0
+    """About how many states random play can reach, where there is chance."""
+    is_sparse: bool = True
+    """Nearly all steps earn the same reward."""
     is_puzzle: bool = False
     """It is one player's, without chance, and paths often meet once any `counters` are left out."""
     counters: Counters = field(default_factory=Counters)
@@ -100,7 +106,17 @@ def _probe_play(adapter: Adapter) -> MeasuredTraits:
     alike = [first.keys[0] == second.keys[0] for first, second in pairs if first.keys and second.keys]
     noise = min(float(by_chance / in_all), 1.0) if in_all else 0.0
     few_outcomes, stated = sum(alike) >= 0.02 * len(alike), all(episode.stated for episode in firsts)
-    return MeasuredTraits(repeats, noise, shaped, lifetime, few_outcomes, stated)
+    rewards = Counter(reward for episode in firsts for reward in episode.rewards)
+    return MeasuredTraits(
+        repeats,
+        noise,
+        shaped,
+        lifetime,
+        few_outcomes,
+        stated,
+        states=_count_states(firsts + seconds),
+        is_sparse=max(rewards.values()) > _SPARSE_SHARE * rewards.total(),
+    )
 
 
 def _probe_puzzle(adapter: Adapter, measured: MeasuredTraits) -> MeasuredTraits:
@@ -248,6 +264,13 @@ def _paths_meet(episodes: list[_Episode], share: float = _MEETING_SHARE) -> bool
                 met += key in states
                 states.add(key)
     return met > share * len(histories)
+
+
+def _count_states(episodes: list[_Episode]) -> float:
+    """Those seen, and Chao's (1984) estimate of the others from how many were seen only once or twice."""
+    visits = Counter(key for episode in episodes for key in episode.keys)
+    seen = Counter(visits.values())
+    return len(visits) + seen[1] * (seen[1] - 1) / (2 * seen[2] + 2)
 
 
 def _few_paths(episodes: list[_Episode]) -> bool:

@@ -99,6 +99,7 @@ class PythonAdapter(Adapter):
             "find_key": self._find_key,
             "find_position": self._find_position,
             "describe": self._describe,
+            "reseed": self._reseed,
             "save": self._save,
             "load": self._load,
             "find_priors": (hooks.prior or hooks.action_code) and self._find_priors,
@@ -354,6 +355,9 @@ class PythonAdapter(Adapter):
 
     def _describe(self) -> None:
         write_features(self.arrays["features"], self.simulator.observation)
+
+    def _reseed(self) -> None:
+        self.simulator.seed_steps(self.interface.env_rng._state)
 
     def _stream_position(self) -> Any:
         return self.simulator.random_state() if self.interface.one_future else None

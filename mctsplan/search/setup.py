@@ -37,5 +37,5 @@ class Setup:
         tree = settings.deterministic, settings.has_outcomes, settings.keys_by_player, settings.transpositions
         nodes = settings.stores_states, settings.action_k > 0, settings.first_width, settings.graph.evaluates
         columns = settings.has_marks, settings.has_priors, settings.has_closed, settings.has_pending
-        groups = settings.games, settings.hidden, settings.macros, settings.sequences
+        groups = settings.games, settings.hidden, settings.learning, settings.macros, settings.sequences
         return tree, nodes, columns, tuple(map(bytes, groups)), tuple(self.extensions)

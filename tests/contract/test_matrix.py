@@ -113,7 +113,7 @@ NEEDS = {
         ["anneal", "beam", "best-first", "nmcs", "nmcts", "nrpa"], "observed listed alone certain"
     ),
     **dict.fromkeys(["ismcts", "determinised"], "hidden listed"),
-    **dict.fromkeys(["cem", "mppi"], "observed alone"),
+    **dict.fromkeys(["cem", "mppi", "fitted-q"], "observed alone"),
     "uct": "observed listed",
     "alpha-beta": "observed listed two certain",
     "pbvi": "hidden alone listed",

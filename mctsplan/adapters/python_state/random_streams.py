@@ -10,10 +10,11 @@ import numpy as np
 
 from mctsplan.adapters.python_state.global_generators import is_only_thread, on_loan
 from mctsplan.model.generators import GLOBAL_GENERATORS, position, reseed, set_state, state_of
-from mctsplan.native.bits import mix
 
 _BRANCH = 0x6D637473
 """Sets these streams apart from `reset(seed=seed)` and from any child that an environment would spawn."""
+_MULTIPLIER = 6364136223846793005
+"""Of Knuth's linear congruential generator, which gives each stream a seed of its own."""
 
 
 def distinct(*generators: Any) -> list[Any]:
@@ -84,17 +85,23 @@ class RandomStreams:
             self.reseed(generator)
         self._reseed_lent()
 
-    def seed_used(self, seed: int) -> None:
-        """A quick `restart` of only those generators that steps are seen to draw from."""
+    def seed_used(self, seed: int, redraws: bool) -> None:
+        """A quick `restart` of only those generators that steps are seen to draw from.
+
+        That includes our own, if it `redraws` a part of the state.
+        """
+        if self.foresight:
+            return
+        self.look_for_draws()
         self._seedings += 1
         if self._seedings.bit_count() == 1:  # looking is slow too, so it is done ever less often
             for generator in self._watched:
                 if self._idle.setdefault(id(generator), now := position(generator)) != now:
                     self._used.add(id(generator))
-        for number, generator in enumerate(self._watched):
-            if id(generator) in self._used:
-                word = mix(seed + number)
-                reseed(generator, [word % 2**64, mix(word) % 2**64])
+        for generator in [one for one in self._watched if id(one) in self._used] + [self.unwatched] * redraws:
+            seed = (seed * _MULTIPLIER + 1) % 2**64
+            reseed(generator, [seed, seed >> 32])
+        self._watch()
 
     @contextmanager
     def lending(self, generators: Iterable[Any]) -> Iterator[None]:

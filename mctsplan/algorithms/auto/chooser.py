@@ -9,9 +9,21 @@ from numpy.typing import NDArray
 from mctsplan.algorithms.algorithm import Algorithm
 from mctsplan.algorithms.auto.games import EXPECTIMAX, choose_for_game, is_game
 from mctsplan.algorithms.auto.hidden import choose_for_hidden
+from mctsplan.algorithms.auto.noisy import is_noisy_control, is_worth_learning, suits_graph
 from mctsplan.algorithms.options import Macros, Rollout
 from mctsplan.algorithms.parts.best_first import needs_of_best_first
-from mctsplan.algorithms.presets import PRESETS, anneal, beam, best_first, dpw, flat, nrpa, open_loop, uct
+from mctsplan.algorithms.presets import (
+    PRESETS,
+    anneal,
+    beam,
+    best_first,
+    dpw,
+    fitted_q,
+    flat,
+    nrpa,
+    open_loop,
+    uct,
+)
 from mctsplan.model.adapter import Adapter, Traits
 from mctsplan.model.probe import MeasuredTraits, chance_matters
 
@@ -29,7 +41,7 @@ _MACRO_REACH = 0.6
 """The share of the depth within which a tree of macro-actions grows."""
 
 _GRAPH, _UCT, _DPW = uct(backup="bellman", transpositions=True), uct(), dpw()
-_BEST_FIRST = best_first()
+_BEST_FIRST, _LEARNING = best_first(), fitted_q()
 
 
 def is_made_for_solving(traits: Traits) -> bool:
@@ -53,9 +65,10 @@ def choose_for_macros(traits: Traits, depth: int) -> Algorithm:
 class Chooser:
     """Chooses for each decision of an episode, and learns from each search how deep the next should be."""
 
-    def __init__(self, measured: MeasuredTraits, depth: int | None) -> None:
-        """`depth` is the user's, if any."""
-        self._measured, self._given_depth = measured, depth
+    def __init__(self, measured: MeasuredTraits, options: dict[str, Any]) -> None:
+        """`options` are those that the user gave."""
+        self._measured, self._given_depth = measured, options.get("depth")
+        self._wants_tree = bool(options.keys() - _LEARNING.origin.options.keys())
         self._depth = self._horizon = 0
         self.reset()
 
@@ -91,7 +104,10 @@ class Chooser:
             return choose_for_game(traits, measured.stated)
         if measured.is_puzzle and all(needs_of_best_first(traits).values()):
             return _BEST_FIRST
+        learns = is_worth_learning(traits) and not self._wants_tree
         if listed and measured.repeats and traits.players == 1:
+            if learns and not suits_graph(traits, measured, steps):
+                return _LEARNING
             return _GRAPH
         by_value = traits.has_leaf_value and not traits.has_rollout_policy
         if traits.players > 1 or (by_value and not traits.deterministic):
@@ -99,6 +115,8 @@ class Chooser:
 
         is_quiet = measured.noise <= (_TOLERATED_NOISE if traits.replays else 0) and not self._is_risky
         varies_sequence = traits.deterministic or is_quiet
+        if learns and not is_quiet and not is_noisy_control(traits, measured):
+            return _LEARNING
         if horizon > self._horizon:  # a new episode, of which nobody told the planner
             self._growth = 1.0
         self._horizon = horizon

@@ -21,7 +21,7 @@ class Automatic(Part):
 
 
 def given_options(auto: Algorithm) -> dict[str, Any]:
-    """Those that differ from their defaults."""
+    """Those that are not at their default, and so are not left to `auto`."""
     given, defaults = auto.origin.options, text_options(auto.origin.preset)
     return {option: value for option, value in given.items() if value != defaults.get(option, Rollout())}
 
@@ -34,15 +34,15 @@ def with_given_options(chosen: Algorithm, auto: Algorithm) -> Algorithm:
         chosen = PRESETS["uct"](backup="bellman", transpositions=True)  # it takes them all
     if "rollout" in changes:
         parts = {
-            part: value
-            for part, value in asdict(changes["rollout"]).items()
-            if value != getattr(Rollout, part)
+            part: value for part, value in asdict(auto.rollout).items() if value != getattr(Rollout, part)
         }
         changes["rollout"] = replace(chosen.rollout, **parts)
     if chosen.origin.options.get("halving") and changes.keys() & {"selection", "exploration"}:
         changes["halving"] = False  # or they would not hold at the root
     if not chosen.reuse:
         changes.pop("reuse", None)
+    if "across_episodes" not in chosen.origin.options:
+        changes.pop("across_episodes", None)
     try:
         if auto.rollout.steps is not None and chosen.part(LocalSearch):
             raise SettingError("Its sequences are played to their end: give depth in place of rollout.steps.")

@@ -9,6 +9,7 @@ from mctsplan.search.data.games import Games, GameSettings, Minimax
 from mctsplan.search.data.graph import Graph, GraphSettings
 from mctsplan.search.data.guided import GuidanceSettings, Guided
 from mctsplan.search.data.hidden import Histories, HistorySettings, Plans, Tables
+from mctsplan.search.data.learning import Learning, LearningSettings
 from mctsplan.search.data.macros import Macros, MacroSettings
 from mctsplan.search.data.parallel import Worker
 from mctsplan.search.data.populations import Population, PopulationSettings
@@ -65,6 +66,7 @@ class Settings(Struct):
     graph: GraphSettings
     guidance: GuidanceSettings
     hidden: HistorySettings
+    learning: LearningSettings
     macros: MacroSettings
     populations: PopulationSettings
     sequences: SequenceSettings
@@ -92,6 +94,7 @@ class Search(Struct):
     graph: Graph
     guided: Guided
     histories: Histories
+    learning: Learning
     local_search: LocalSearch
     macros: Macros
     minimax: Minimax

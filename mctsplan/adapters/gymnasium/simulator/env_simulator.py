@@ -240,6 +240,9 @@ class EnvSimulator(Simulator):
     def reseed(self, seed: int) -> None:
         self.streams.restart(seed)
 
+    def seed_steps(self, seed: int) -> None:
+        self.streams.seed_used(seed, redraws=self.futures is not None or self.snapshots.conceals)
+
     def _check_from_root(self, check: Callable[[], None]) -> None:
         """Run a check from the live state, and again each time that it finds more state."""
 

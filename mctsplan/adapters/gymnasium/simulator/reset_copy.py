@@ -115,9 +115,6 @@ class ResetCopy(LiveSimulator):
                 fields[place, name] = value
         return fields
 
-    def seed_steps(self, seed: int) -> None:
-        self.streams.seed_used(seed)
-
     def state_in(self, snapshot: Any) -> Any:
         self.load(snapshot)
         return self.snapshots.copy_core()

@@ -1,0 +1,28 @@
+"""When `auto` learns values, in a problem for one player with chance."""
+
+from mctsplan.algorithms.parts.learning import learning_needs
+from mctsplan.model.adapter import Traits
+from mctsplan.model.probe import MeasuredTraits
+
+_SAMPLES = 20
+"""Of each action in each state, that a graph needs before it is as good as a fit."""
+_SLIGHT_NOISE = 0.05
+"""A share of the variance of random play's returns."""
+
+
+def is_worth_learning(traits: Traits) -> bool:
+    """Where the user has supplied knowledge, a search that is built on it is used instead."""
+    has_knowledge = traits.has_rollout_policy or traits.has_leaf_value or traits.has_proposal
+    return not (traits.deterministic or traits.replays or has_knowledge) and all(
+        learning_needs(traits).values()
+    )
+
+
+def is_noisy_control(traits: Traits, measured: MeasuredTraits) -> bool:
+    """Where slight noise acts on continuous quantities, a plan is more precise than a fit over all states."""
+    return measured.noise < _SLIGHT_NOISE and not (traits.actions.count and measured.few_outcomes)
+
+
+def suits_graph(traits: Traits, measured: MeasuredTraits, steps: float) -> bool:
+    """A graph is exact in the end, and seeks out rare rewards, but it must learn each state by itself."""
+    return measured.is_sparse or measured.stated or _SAMPLES * measured.states * traits.actions.count <= steps

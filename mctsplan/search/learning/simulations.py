@@ -1,0 +1,199 @@
+"""Two kinds of simulation: a survey is a chain of forks into the future, a comparison a fork at the root."""
+
+import math
+
+from mctsplan.native.intrinsics import address_of, copy
+from mctsplan.native.jit import entry, inlined, kernel
+from mctsplan.native.structs import Array, i16
+from mctsplan.search.core.expand import edge_for_vector
+from mctsplan.search.core.tree import root_edge, store_visits
+from mctsplan.search.data.core import NONE
+from mctsplan.search.data.learning import BRANCH_STEPS, BRANCHES, COMPARING, FORK_ROWS, RESCALING
+from mctsplan.search.data.search import Search
+from mctsplan.search.learning.forks import assess, draw_level, go_to_start, next_fork, play_fork, set_action
+from mctsplan.search.learning.network import action_value, forward
+from mctsplan.search.learning.training import moment_at, train
+
+_LONGEST_BRANCH = 5
+"""In a survey."""
+_MOST_EXPLORATION = 0.6
+_REPLAYS, _EARLY_REPLAYS, _EARLY_STEPS = 10, 60, 2_000
+"""The steps trained on for each step of a survey, and how many more while experience is scarce."""
+_SHUFFLE = 1.7
+"""The noise that is added to the candidates' merits, so that comparisons vary."""
+
+
+@kernel
+def begin(search: Search) -> None:
+    search.simulation.descends = False
+
+
+@kernel
+def play_next_fork(search: Search) -> None:
+    learning, progress = search.learning, search.progress
+    if not learning.surveying:
+        compare(search)
+        if learning.comparisons >= learning.round_length:
+            learning.due = COMPARING
+    else:
+        survey(search)
+        has_had_its_share = progress.simulations >= learning.survey_simulations and learning.depth == 0
+        if has_had_its_share or progress.steps >= learning.survey_steps:
+            learning.due = COMPARING
+        elif learning.experience.steps >= learning.rescale_at:
+            learning.due = RESCALING
+    progress.batch_due = learning.due > 0
+
+
+@inlined
+def survey(search: Search) -> None:
+    learning, rng, depth = search.learning, search.model.rng, search.learning.depth
+    factors, spent = learning.network.factor_count, search.progress.steps
+    if depth == 0:
+        learning.exploration = _MOST_EXPLORATION * rng.random()
+    go_to_start(search, depth)
+    assess(search, next_fork(search) * FORK_ROWS, depth)
+    count = choose_rivals(search)
+    if depth == 0:
+        count_visit(search, learning.choices)
+    # The survey goes on from the last branch.
+    taken = rng.integers(1, count) if count > 1 and rng.random() < learning.exploration else 0
+    for factor in range(factors):
+        here, last = taken * factors + factor, (count - 1) * factors + factor
+        learning.choices[here], learning.choices[last] = learning.choices[last], learning.choices[here]
+    length = min(rng.integers(1, _LONGEST_BRANCH + 1), search.settings.learning.window - depth)
+    goes_on = play_fork(search, depth, count, length, learning.returns)
+    learning.depth = depth + length if goes_on and depth + length < search.settings.learning.window else 0
+    learning.start = 1 - learning.start
+    keep_fork(search, search.progress.steps - spent)
+    if learning.is_scaled:
+        train(search)
+
+
+@kernel
+def choose_rivals(search: Search) -> int:
+    """Fill `choices` with the best action in the state just assessed and with others; return how many.
+
+    The logarithm of another level's rank is uniform, so near rivals are tried often and far ones at times.
+    """
+    learning, rng = search.learning, search.model.rng
+    network, factors = learning.network, learning.network.factor_count
+    for factor in range(factors):
+        best = network.greedy[factor] if network.updates else draw_level(search, factor, 1)
+        network.scores[factor * network.level_room + best] = -math.inf
+        for index in range(BRANCHES):
+            learning.choices[index * factors + factor] = best
+    for index in range(1, BRANCHES):
+        first, closeness, changed = rng.integers(factors), rng.random(), False
+        share = rng.random() ** 2
+        for factor in range(factors):
+            if factor == first or rng.random() < share:
+                level = draw_level(search, factor, int(network.factors[factor].levels ** closeness))
+                if level >= 0:
+                    learning.choices[index * factors + factor], changed = level, True
+                    network.scores[factor * network.level_room + level] = -math.inf
+        if not changed:
+            return index
+    return BRANCHES
+
+
+@inlined
+def compare(search: Search) -> None:
+    """Play the leading candidate and some that may be better."""
+    learning, progress, factors = search.learning, search.progress, search.learning.network.factor_count
+    full = min(BRANCHES, learning.candidate_count)
+    count, spent = min(full, progress.simulation_limit - progress.simulations), progress.steps
+    compared = learning.compared + learning.comparisons * BRANCHES
+    for index in range(count):
+        top = -math.inf
+        for candidate in range(learning.candidate_count):
+            merit = learning.merits[candidate] + search.model.rng.uniform(-_SHUFFLE, _SHUFFLE)
+            for earlier in range(index):
+                merit = -math.inf if compared[earlier] == candidate else merit
+            if merit > top:
+                top, compared[index] = merit, candidate
+        copy(learning.choices + index * factors, learning.candidates + compared[index] * factors, factors)
+    fork = next_fork(search)
+    copy(
+        learning.experience.features + fork * FORK_ROWS * search.model.feature_count,
+        learning.root_features,
+        search.model.feature_count,
+    )
+    length = min(BRANCH_STEPS, search.settings.learning.window)
+    play_fork(search, 0, count, length, learning.returns + learning.comparisons * BRANCHES * 2)
+    for index in range(count):
+        if learning.experience.branches[fork * BRANCHES + index].length:
+            count_visit(search, learning.choices + index * factors)
+    learning.comparisons += count == full and not search.simulation.cut
+    if learning.keep_comparisons > 0:
+        learning.keep_comparisons -= progress.steps - spent
+        keep_fork(search, progress.steps - spent)
+
+
+@inlined
+def keep_fork(search: Search, steps: int) -> None:
+    learning, experience = search.learning, search.learning.experience
+    experience.count, experience.steps = experience.count + (steps > 0), experience.steps + steps
+    if learning.surveying:
+        learning.owed += steps * (_REPLAYS + _EARLY_REPLAYS / (1 + experience.steps / _EARLY_STEPS))
+
+
+@kernel
+def count_visit(search: Search, levels: Array[i16]) -> None:
+    tree, root = search.tree, search.tree.nodes[search.tree.root]
+    factors = search.learning.network.factor_count
+    set_action(search, levels)
+    edge = edge_for_vector(search, root) if search.model.dimensions else root_edge(tree, levels[0])
+    if edge != NONE:
+        store_visits(tree.edges[edge], tree.edges[edge].visits + 1)
+        copy(search.learning.edge_levels + edge * factors, levels, factors)
+        root.visits += 1
+    search.progress.simulations += 1
+
+
+@entry
+def assess_root(search: Search) -> None:
+    """Leave the root's features in `root_features`, and its scores in the network."""
+    learning, row = search.learning, next_fork(search) * FORK_ROWS
+    go_to_start(search, 0)
+    learning.root_value = assess(search, row, 0)
+    width = search.model.feature_count
+    copy(learning.root_features, learning.experience.features + row * width, width)
+
+
+@entry
+def write_values(search: Search) -> None:
+    """Give the root's edges their values. One that is no candidate is never put above those that are."""
+    learning, tree, root = search.learning, search.tree, search.tree.nodes[search.tree.root]
+    network, best = learning.network, -math.inf
+    for edge in range(root.first_edge, root.first_edge + root.tried):
+        candidate = candidate_of(search, edge)
+        if candidate != NONE:
+            tree.edges[edge].q = learning.values[candidate]
+            best = max(best, learning.values[candidate])
+    ceiling = best - 1e-9 * network.scale if best > -math.inf else math.inf
+    forward(network, network.average, learning.root_features, learning.now, FORK_ROWS)
+    for edge in range(root.first_edge, root.first_edge + root.tried):
+        if candidate_of(search, edge) == NONE:
+            value = network.scale * action_value(network, learning.edge_levels + edge * network.factor_count)
+            tree.edges[edge].q = min(moment_at(learning, learning.now).average_baseline + value, ceiling)
+
+
+@kernel
+def candidate_of(search: Search, edge: int) -> int:
+    learning, factors = search.learning, search.learning.network.factor_count
+    for candidate in range(learning.candidate_count):
+        is_same = True
+        for factor in range(factors):
+            is_same &= (
+                learning.candidates[candidate * factors + factor]
+                == learning.edge_levels[edge * factors + factor]
+            )
+        if is_same:
+            return candidate
+    return NONE
+
+
+@entry
+def set_hooks(search: Search) -> None:
+    search.hooks.begin, search.hooks.finish = address_of(begin, search), address_of(play_next_fork, search)
