@@ -34,6 +34,7 @@ from mctsplan.search.setup import Setup
 
 _STEPS_PER_SIMULATION = 100
 """What `auto` reckons with under a budget of simulations."""
+_MANY_STEPS = 10**8
 _REPORT_SECONDS = 5e-4
 """What a search leaves of its time for making the result."""
 _MERGE_SECONDS = 5e-4
@@ -130,7 +131,7 @@ class Decider:
             budget = budget or self.default_budget
             is_timed = budget.seconds and not isinstance(budget, DefaultBudget)
             # How many steps a time allows is not yet known, and that can change the algorithm.
-            for steps in (math.inf, 1) if is_timed or keeper else (self._expected_steps(budget),):
+            for steps in (_MANY_STEPS, 1) if is_timed or keeper else (self._expected_steps(budget),):
                 self.engine.load(self._setup_for(self._foresee(steps), keeper))
 
     def reset(self) -> None:
