@@ -7,6 +7,7 @@ states. That one is searched if the plan fails, or once the positions are exhaus
 
 import math
 from collections.abc import Iterable, Sequence
+from enum import Enum, auto
 from time import perf_counter
 from typing import Any
 
@@ -31,10 +32,23 @@ _FEWEST_DELAYS = 2
 """Enough to value a step and the step back."""
 _LEAST_COST, _COST_PER_STEP, _MOST_VALUES = 500_000, 20, 1 << 20
 """The edges that dynamic programming may visit, and the values that it may hold beyond the fewest."""
-_SECONDS_PER_COST, _SURVEY_COST = 1e-8, 12
-"""For a budget of seconds. A survey, with the fewest delays, costs so much for each edge."""
+_FIRST_SECONDS_PER_EDGE, _TIMED_EDGES = 1e-7, 5_000
+"""What a survey takes, until one of a graph this large has been timed."""
+_PLAN_SURVEYS = 3
+"""A survey and the values with the fewest delays take as long as so many surveys, with a margin."""
 _SURVEY_STEPS = 256
 """A graph is surveyed again after so many steps, or once it has doubled."""
+
+
+class Stage(Enum):
+    """What a decision's steps go to."""
+
+    ROOT = auto()
+    POSITIONS = auto()
+    CHECKING = auto()
+    CHECKED = auto()
+    """The positions again, for the sake of later decisions."""
+    STATES = auto()
 
 
 class BestFirstSearch(Extension):
@@ -57,6 +71,7 @@ class BestFirstSearch(Extension):
         self._queue_lengths = provide(graph, "queue_lengths", ORDERS, np.int64)
         provide(graph, "position_counts", COUNT_SLOTS, np.int32)
         provide(graph, "shares", self.search.model.action_count, np.int64)
+        self._seconds_per_edge = _FIRST_SECONDS_PER_EDGE
         self.forget()
 
     def columns(self) -> Iterable[Column]:
@@ -72,7 +87,7 @@ class BestFirstSearch(Extension):
         """Keep all of both graphs, unless they are too large or were made in an earlier episode."""
         search, graph = self.search, self.search.best_first
         is_later = self._steps_left() <= graph.steps_left
-        if not is_later or graph.is_full or storage.is_crowded or storage.rows > keep:
+        if not is_later or graph.is_full or storage.is_crowded or _PLAN_SURVEYS * storage.rows > keep:
             return False
         search.reroot.key = search.model.root_key
         search.tree.root = reroot.find_root.call(search.address)
@@ -96,18 +111,18 @@ class BestFirstSearch(Extension):
 
     def start(self, started: float, deadline: Deadline) -> Deadline:
         graph, progress = self.search.best_first, self.search.progress
-        self._started, self._deadline, self._stage = started, deadline, "root"
+        self._started, self._deadline, self._stage = started, deadline, Stage.ROOT
         self._check_at = progress.step_limit - math.ceil(_CHECK_SHARE * progress.step_limit)
         graph.due_at = UNLIMITED
         return deadline
 
     def after_chunk(self, chunk: Chunk) -> float:
         graph, now = self.search.best_first, perf_counter()
-        reserve = min(self._cost_of_survey() * (1 + graph.has_counters), chunk.time_limit / 2)
+        reserve = min(self._seconds_to_plan(), 0.9 * chunk.time_limit)
         end = self._deadline() - reserve
         is_late = now - self._started > (1 - _CHECK_SHARE) * (end - self._started)
-        if graph.is_due or (is_late and self._stage == "positions"):
-            if now + self._cost_of_survey() > end:
+        if graph.is_due or (is_late and self._stage is Stage.POSITIONS):
+            if now + self._seconds_to_plan() / 2 > end:
                 return math.inf
             self._direct(is_late)
         self.adapter.halt_at(end)
@@ -116,6 +131,7 @@ class BestFirstSearch(Extension):
     def finish(self, deadline: float) -> None:
         search, graph = self.search, self.search.best_first
         if self._proposal is None and graph.position_root != NONE:
+            self._survey(by_position=True)
             self._propose(deadline)
         checked = graph.checked
         self._survey(by_position=False)
@@ -139,34 +155,37 @@ class BestFirstSearch(Extension):
         """Choose the graph to expand next, and queue its frontier."""
         search, graph, progress = self.search, self.search.best_first, self.search.progress
         graph.is_due = False
-        if self._stage == "root":
+        if self._stage is Stage.ROOT:
             if graph.has_counters:
                 expansion.find_position_root.call(search.address)
-            self._stage = "positions" if graph.position_root != NONE else "states"
-        is_late |= progress.steps >= self._check_at or progress.simulations >= progress.simulation_limit - 1
-        if self._stage == "positions":
+            self._stage = Stage.POSITIONS if graph.position_root != NONE else Stage.STATES
+        if self._stage in (Stage.POSITIONS, Stage.CHECKED):
             self._survey(by_position=True)
+        is_late |= progress.steps >= self._check_at or progress.simulations >= progress.simulation_limit - 1
+        if self._stage is Stage.POSITIONS:
             if is_late or graph.is_full or self._has_failed or not graph.open_count:
                 self._propose(self._deadline())
-                self._stage, graph.due_at, graph.node, self._queue_lengths[:] = "check", UNLIMITED, NONE, 0
+                self._stage, graph.due_at, graph.node, self._queue_lengths[:] = (
+                    Stage.CHECKING,
+                    UNLIMITED,
+                    NONE,
+                    0,
+                )
                 return
-        elif self._stage == "check":
-            self._survey(by_position=True)
-            if graph.paths_differ or not (graph.open_count and self._checked_length):
-                self._stage = "states"
-        if self._stage == "states":
+        elif self._stage is not Stage.STATES:
+            is_of_use = graph.open_count and self._checked_length and not graph.paths_differ
+            self._stage = Stage.CHECKED if is_of_use else Stage.STATES
+        if self._stage is Stage.STATES:
             self._survey(by_position=False)
         progress.exhausted = graph.is_full or not graph.open_count
         queues.queue_frontier.call(search.address)
         graph.due_at = progress.steps + max(_SURVEY_STEPS, graph.edge_count)
-        if self._stage == "positions":
+        if self._stage is Stage.POSITIONS:
             graph.due_at = min(graph.due_at, self._check_at)
 
     def _propose(self, deadline: float) -> None:
-        """Find the plan of the positions, and have it checked."""
-        graph = self.search.best_first
-        self._survey(by_position=True)
-        plan = self._find_plan(deadline)
+        """Find the plan of the positions, which have just been surveyed, and have it checked."""
+        graph, plan = self.search.best_first, self._find_plan(deadline)
         self._proposal = plan, graph.plan_ends
         self._check(plan if graph.plan_ends else plan[:_CHECKED_STEPS], graph.position_root)
 
@@ -181,7 +200,12 @@ class BestFirstSearch(Extension):
         search, graph = self.search, self.search.best_first
         graph.by_position, graph.root = by_position, graph.position_root if by_position else search.tree.root
         graph.horizon = min(search.settings.horizon, graph.steps_left if by_position else UNLIMITED)
+        began = perf_counter()
         survey.survey.call(search.address)
+        if graph.edge_count >= _TIMED_EDGES:
+            self._seconds_per_edge += (
+                (perf_counter() - began) / graph.edge_count - self._seconds_per_edge
+            ) / 2
         if by_position or graph.position_root == NONE:  # both graphs must value the unknown alike
             graph.usual_reward = float(np.sort(self._sample)[SAMPLED_REWARDS // 2])
 
@@ -192,7 +216,7 @@ class BestFirstSearch(Extension):
             graph.horizon = min(graph.horizon, graph.deepest + _BEYOND)
         else:
             graph.horizon = min(graph.horizon, max(graph.deepest + 2, graph.steps_left))
-        in_time = max(deadline - perf_counter(), 0.0) / _SECONDS_PER_COST / 2
+        in_time = max(deadline - perf_counter(), 0.0) / self._seconds_per_edge
         cost = int(min(_LEAST_COST + _COST_PER_STEP * search.progress.steps, in_time))
         delays = max(min(cost // (graph.edge_count + 1), _MOST_VALUES // graph.count), _FEWEST_DELAYS)
         graph.delays = 0 if graph.is_layered else min(delays, graph.horizon)
@@ -209,5 +233,5 @@ class BestFirstSearch(Extension):
     def _steps_left(self) -> int:
         return min(self.adapter.steps_by_clock() or _NO_CLOCK, _NO_CLOCK)
 
-    def _cost_of_survey(self) -> float:
-        return self.search.tree.edge_count * _SURVEY_COST * _SECONDS_PER_COST
+    def _seconds_to_plan(self) -> float:
+        return self.search.tree.edge_count * _PLAN_SURVEYS * self._seconds_per_edge
