@@ -22,13 +22,13 @@ from mctsplan.search.core.returns import add_step
 from mctsplan.search.core.storage import Column
 from mctsplan.search.core.tree import store_visits
 from mctsplan.search.data.core import MAX, NONE
-from mctsplan.search.data.graph import Transition
+from mctsplan.search.data.graph import EdgeEstimate
 from mctsplan.search.data.rules import NodeRecord
 from mctsplan.search.data.search import Search
 from mctsplan.search.rules.records import Presenter, sqrt_log
 
 _SHORTEST_SIMULATION = 8
-_TRANSITION = np.dtype(Transition)
+_ESTIMATE = np.dtype(EdgeEstimate)
 
 
 @kernel
@@ -155,7 +155,7 @@ class BellmanGraph(Extension):
             Column("node", "graph.values", np.float64, players, 0.0, lasting=True),
             Column("node", "graph.evaluations", np.float64, players, 0.0, lasting=True),
             Column("node", "graph.novelty", np.float64, 1, 1.0, lasting=True),
-            Column("edge", "graph.transitions", _TRANSITION, 1, (math.inf, 0.0, 0.0, 0.0, False)),
+            Column("edge", "graph.transitions", _ESTIMATE, 1, (math.inf, 0.0, 0.0, 0.0, False)),
         ]
 
     def prepare(self, moves: int | None) -> None:

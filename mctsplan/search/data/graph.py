@@ -10,7 +10,7 @@ class GraphSettings(Struct):
 
 
 @struct
-class Transition(Struct):
+class EdgeEstimate(Struct):
     """How well the outcomes of an edge are known."""
 
     uncertainty: f32  # 1/√(visits + 1), or 0 once they are known exactly
@@ -25,7 +25,7 @@ class Graph(Struct):
     values: Array[float]  # [node, players]
     evaluations: Array[float]  # [node, players]
     novelty: Array[float]  # [node]: how near it is to something little known, from 0 to 1
-    transitions: Array[Transition]  # [edge]
+    transitions: Array[EdgeEstimate]  # [edge]
     seeks_novelty: bool  # the present simulation ignores values
     was_lost: bool  # its last outcome found no room
 
