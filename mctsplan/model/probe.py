@@ -15,7 +15,7 @@ from mctsplan.model.interface import GOING
 
 _LONGEST_EPISODE = 40
 _MEETING_SHARE, _UNGUIDED_MEETING_SHARE = 0.25, 0.1
-_SPARSE_SHARE = 0.9
+_SPARSE_SHARE, _DIVERGENCE = 0.9, 15
 _COUNTER_STEPS, _CIRCLES = 600, 3
 _DETERMINISATIONS, _BLIND_TRIALS, _MOST_BLIND_ACTIONS = 100, 12, 24
 
@@ -42,6 +42,8 @@ class MeasuredTraits:
     """About how many states random play can reach, where there is chance."""
     is_sparse: bool = True
     """Nearly all steps earn the same reward."""
+    diverges: bool = False
+    """Where there is chance, the rewards of random play spread ever wider, as when a vehicle drifts away."""
     is_puzzle: bool = False
     """It is one player's, without chance, and paths often meet once any `counters` are left out."""
     counters: Counters = field(default_factory=Counters)
@@ -115,6 +117,7 @@ def _probe_play(adapter: Adapter) -> MeasuredTraits:
         few_outcomes,
         stated,
         states=_count_states(firsts + seconds),
+        diverges=_rewards_diverge(firsts + seconds),
         is_sparse=max(rewards.values()) > _SPARSE_SHARE * rewards.total(),
     )
 
@@ -264,6 +267,16 @@ def _paths_meet(episodes: list[_Episode], share: float = _MEETING_SHARE) -> bool
                 met += key in states
                 states.add(key)
     return met > share * len(histories)
+
+
+def _rewards_diverge(episodes: list[_Episode]) -> bool:
+    """Whether the spread of a step's reward grows in each quarter of the episodes, and by much in all."""
+    length = max(len(episode.keys) for episode in episodes) // 4 * 4
+    rewards = np.array([episode.rewards[:length] for episode in episodes if len(episode.keys) >= length])
+    if not length or 2 * len(rewards) < len(episodes):
+        return False
+    spreads = np.median(rewards.std(axis=0).reshape(4, -1), axis=1)
+    return bool((np.diff(spreads) > 0).all() and spreads[3] > _DIVERGENCE * spreads[0] > 0)
 
 
 def _count_states(episodes: list[_Episode]) -> float:

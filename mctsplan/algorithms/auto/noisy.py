@@ -19,8 +19,12 @@ def is_worth_learning(traits: Traits) -> bool:
 
 
 def is_noisy_control(traits: Traits, measured: MeasuredTraits) -> bool:
-    """Where slight noise acts on continuous quantities, a plan is more precise than a fit over all states."""
-    return measured.noise < _SLIGHT_NOISE and not (traits.actions.count and measured.few_outcomes)
+    """A plan is more precise than a fit where slight noise acts on continuous quantities.
+
+    Where poor play diverges, a fit is also swamped by states that good play never meets.
+    """
+    is_continuous = not (traits.actions.count and measured.few_outcomes)
+    return measured.diverges or (is_continuous and measured.noise < _SLIGHT_NOISE)
 
 
 def suits_graph(traits: Traits, measured: MeasuredTraits, steps: float) -> bool:
