@@ -8,6 +8,7 @@ from mctsplan.model.actions import Actions, ListedActions
 MOST_LISTED = 2_048
 _LEVELS = 61
 """Into so many a dimension of a vector is divided."""
+_BUMPS = 3, 7, 15
 _MOST_INDICATORS = 256
 _OWN_SHARE = 0.3
 """The size of what sets an action apart from its neighbours, against what it shares with them."""
@@ -23,7 +24,7 @@ class Levels:
             self.bases = [_listed_basis(actions)]
         else:
             self.values = [_grid(actions, part) for part in range(len(actions.low))]
-            self.bases = [_bumps(len(values)) for values in self.values]
+            self.bases = [_bumps(len(values), len(self.values)) for values in self.values]
         self.bases = [basis - basis.mean(axis=0) for basis in self.bases]
 
     def candidates(self, gaps: NDArray[np.float64], most: int, rng: np.random.Generator) -> NDArray[np.intp]:
@@ -63,12 +64,16 @@ def _listed_basis(actions: ListedActions) -> NDArray[np.float64]:
     return np.hstack(columns + [_OWN_SHARE * np.eye(actions.count)] * (actions.count <= _MOST_INDICATORS))
 
 
-def _bumps(count: int) -> NDArray[np.float64]:
-    """Gaussian bumps over so many levels: a few wide ones, and narrower ones of less height."""
+def _bumps(count: int, factors: int = 1) -> NDArray[np.float64]:
+    """Gaussian bumps over so many levels: a few wide ones, and narrower ones of less height.
+
+    Among more factors each has less data, so the narrow bumps, which would fit its noise, are lower still.
+    """
     if count <= 3:
         return np.eye(count)
     places, columns = np.linspace(0, 1, count)[:, None], []
-    for number, height in [(3, 1.0), (7, 0.5), (15, 0.25), (31, 0.12)]:
+    for scale, number in enumerate(_BUMPS):
         if 2 * number <= count + 2:
-            columns.append(height * np.exp(-(((places - np.linspace(0, 1, number)) * (number - 1)) ** 2)))
+            distances = (places - np.linspace(0, 1, number)) * (number - 1)
+            columns.append((4 * factors) ** (-scale / 2) * np.exp(-(distances**2)))
     return np.hstack(columns)
