@@ -14,21 +14,20 @@ from mctsplan import Budget, Planner, ProblemError, State, fitted_q
 from mctsplan.search.learning.comparison import Comparison
 
 
-def regret_of(name, algorithm="auto", wrap=lambda env: env, decisions=1_000, seed=0):
+def regret_of(name, wrap=lambda env: env, seed=0, **options):
     problem = PROBLEMS[name]
     env = wrap(problem.make())
     regret, total = problem.reference(env.unwrapped), 0.0
     env.reset(seed=seed)
-    planner = Planner(env, algorithm, budget=Budget(steps=1_000), seed=seed)
-    for _ in range(decisions):
+    planner = Planner(env, budget=Budget(steps=1_000), seed=seed, **options)
+    while True:
         result = planner.plan()
         assert (result.algorithm, result.steps) == ("fitted-q", 1_000)
         total += regret(env.unwrapped, result.action)
         observation, _, terminated, truncated, _ = env.step(result.action)
         planner.advance(result.action, observation)
         if terminated or truncated:
-            break
-    return total
+            return total
 
 
 @pytest.mark.parametrize(("name", "most"), [("inventory", 15), ("battery", 20), ("reservoir", 20)])
@@ -42,6 +41,32 @@ def test_rollouts_make_up_for_an_observation_that_shows_nothing():
         return gym.wrappers.TransformObservation(env, lambda _: np.zeros(1), spaces.Box(0, 1, (1,)))
 
     assert regret_of("inventory", wrap=blind) < 45
+
+
+def test_a_users_rule_of_thumb_is_improved_on():
+    """A tree that has it for its rollouts loses about 100."""
+
+    def thresholds(observation, rng):
+        return 2 if observation[2] < 40 else 0 if observation[2] > 60 else 1
+
+    assert regret_of("battery", rollout_policy=thresholds) < 30
+
+
+def test_auto_fits_nothing_where_poor_play_diverges():
+    class Cart:
+        action_space = spaces.Discrete(3)
+
+        def initial_state(self, rng):
+            return State(place=2.0, speed=0.0)
+
+        def step(self, state, action, rng):
+            state.place += 0.2 * state.speed
+            state.speed += 0.3 * (action - 1) + rng.normal(0, 0.3)
+            return -(state.place**2), False
+
+    result = Planner(Cart(), seed=0).plan(Budget(steps=1_000))
+    assert result.algorithm != "fitted-q"
+    assert result.action == 0
 
 
 class Slight(gym.Env):

@@ -104,7 +104,7 @@ class Chooser:
             return choose_for_game(traits, measured.stated)
         if measured.is_puzzle and all(needs_of_best_first(traits).values()):
             return _BEST_FIRST
-        learns = is_worth_learning(traits) and not self._wants_tree
+        learns = is_worth_learning(traits, measured) and not self._wants_tree
         if listed and measured.repeats and traits.players == 1:
             if learns and not suits_graph(traits, measured, steps):
                 return _LEARNING

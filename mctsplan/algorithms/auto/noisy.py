@@ -10,12 +10,10 @@ _SLIGHT_NOISE = 0.05
 """A share of the variance of random play's returns."""
 
 
-def is_worth_learning(traits: Traits) -> bool:
-    """Where the user has supplied knowledge, a search that is built on it is used instead."""
-    has_knowledge = traits.has_rollout_policy or traits.has_leaf_value or traits.has_proposal
-    return not (traits.deterministic or traits.replays or has_knowledge) and all(
-        learning_needs(traits).values()
-    )
+def is_worth_learning(traits: Traits, measured: MeasuredTraits) -> bool:
+    """A leaf value stands in for a fit, and whole rollouts of a policy reach rare rewards sooner."""
+    has_better = traits.has_leaf_value or (traits.has_rollout_policy and measured.is_sparse)
+    return not (traits.deterministic or traits.replays or has_better) and all(learning_needs(traits).values())
 
 
 def is_noisy_control(traits: Traits, measured: MeasuredTraits) -> bool:
