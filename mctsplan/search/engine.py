@@ -167,7 +167,8 @@ class Engine:
                 deadline = extension.start(started, deadline)
             settle_at = spent + _FIRST_SETTLING if isinstance(budget, DefaultBudget) else UNLIMITED
             reason = self._simulate(deadline, started, seconds, settle_at)
-            self.steps_per_second = self.search.progress.steps / (perf_counter() - started)
+            if reason not in ("settled", "exhausted"):  # a search of a few steps is mostly overhead
+                self.steps_per_second = self.search.progress.steps / (perf_counter() - started)
             for extension in self.extensions:
                 extension.finish(started + seconds)
         return reason

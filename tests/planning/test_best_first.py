@@ -5,6 +5,7 @@ import numpy as np
 import puzzles
 import pytest
 from gymnasium import spaces
+from gymnasium.wrappers import TimeLimit
 from test_settling import optimal_q
 
 import mctsplan
@@ -128,3 +129,26 @@ def test_a_leaf_value_is_refused_and_auto_keeps_it_for_bellman_backups():
         Planner(env, "best-first", leaf_value=lambda _: 0.0)
     for options in ({"leaf_value": lambda _: 0.0}, {"algorithm": "auto:exploration=2"}):
         assert "backup=bellman" in Planner(env, **options).plan(Budget(steps=50)).algorithm
+
+
+class Terrain:
+    """A cell costs 1, and the goal's cell, three steps away, costs 3."""
+
+    action_space = spaces.Discrete(4)
+
+    def initial_state(self, rng):
+        return State(x=0, y=0)
+
+    def step(self, state, action):
+        state.x, state.y = state.x + (1, -1, 0, 0)[action], state.y + (0, 0, 1, -1)[action]
+        arrived = (state.x, state.y) == (3, 0)
+        return -3.0 if arrived else -1.0, arrived
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "auto:across_episodes=true"])
+def test_a_goal_that_costs_more_than_a_step_is_not_put_off_for_long(algorithm):
+    results, total = episode(
+        TimeLimit(mctsplan.ModelEnv(Terrain()), 200), Budget(steps=300), algorithm=algorithm
+    )
+    assert results[0].algorithm == "best-first"
+    assert total >= -7

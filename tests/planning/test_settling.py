@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from gymnasium.wrappers import TimeLimit
 
-from mctsplan import Budget, Planner
-from toy_problems import Coin, started
+from mctsplan import Budget, ModelEnv, Planner, State, compiled
+from toy_problems import Coin, play, started
 
 GRAPH = "uct:backup=bellman,transpositions=true"
 
@@ -71,3 +71,24 @@ def test_the_only_legal_action_is_settled(algorithm):
     result = Planner(env, algorithm, mask=lambda: np.array([False, True]), seed=0).plan()
     assert (result.action, result.stop_reason) == (1, "settled")
     assert result.steps < 100
+
+
+@compiled
+class Stock:
+    action_space, discount = gym.spaces.Discrete(4), 0.9
+
+    def initial_state(self, rng):
+        return State(units=5)
+
+    def step(self, state, action, rng):
+        state.units = min(state.units + 3 * action, 20)
+        sold = min(rng.integers(8), state.units)
+        state.units -= sold
+        return 3.0 * sold - 3.0 * action - 0.3 * state.units, False
+
+
+def test_a_search_that_settles_at_once_is_not_taken_for_a_slow_one():
+    env = started(TimeLimit(ModelEnv(Stock()), 12))
+    results, _ = play(env, Planner(env, seed=0))
+    assert min(result.steps for result in results[:-1]) < 1_000
+    assert {result.algorithm for result in results} == {GRAPH}

@@ -88,7 +88,7 @@ class RandomStreams:
     def seed_used(self, seed: int, redraws: bool) -> None:
         """A quick `restart` of only those generators that steps are seen to draw from.
 
-        That includes our own, if it `redraws` a part of the state.
+        With `redraws`, also of the one from which values drawn in advance are drawn anew.
         """
         if self.foresight:
             return

@@ -21,8 +21,9 @@ class Automatic(Part):
 
 
 def given_options(auto: Algorithm) -> dict[str, Any]:
-    """Those that are not at their default, and so are not left to `auto`."""
-    given, defaults = auto.origin.options, text_options(auto.origin.preset)
+    """Those that are not at their default, and that whatever `auto` chooses must take."""
+    defaults = text_options(auto.origin.preset)
+    given = auto.origin.options | {"across_episodes": defaults["across_episodes"]}
     return {option: value for option, value in given.items() if value != defaults.get(option, Rollout())}
 
 
@@ -41,8 +42,8 @@ def with_given_options(chosen: Algorithm, auto: Algorithm) -> Algorithm:
         changes["halving"] = False  # or they would not hold at the root
     if not chosen.reuse:
         changes.pop("reuse", None)
-    if "across_episodes" not in chosen.origin.options:
-        changes.pop("across_episodes", None)
+    if "across_episodes" in chosen.origin.options:
+        changes["across_episodes"] = auto.origin.options["across_episodes"]
     try:
         if auto.rollout.steps is not None and chosen.part(LocalSearch):
             raise SettingError("Its sequences are played to their end: give depth in place of rollout.steps.")

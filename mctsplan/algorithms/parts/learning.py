@@ -8,7 +8,7 @@ from mctsplan.model.adapter import Traits
 from mctsplan.search.learning.extension import LearnedValues
 from mctsplan.search.learning.levels import MOST_LISTED
 from mctsplan.search.setup import Setup
-from mctsplan.validation import require_count, require_flag
+from mctsplan.validation import require_flag
 
 _WINDOW, _LONGEST_WINDOW = 128, 10_000
 
@@ -30,13 +30,12 @@ class Learning(Part):
 
     def check(self, algorithm: Algorithm) -> None:
         require_flag("across_episodes", self.across_episodes)
-        require_count("depth", algorithm.depth or 1, most=_LONGEST_WINDOW)
 
     def require(self, algorithm: Algorithm, traits: Traits, who: object) -> None:
         require_all(who, learning_needs(traits), "Use auto.")
 
     def configure(self, setup: Setup, algorithm: Algorithm, traits: Traits) -> None:
         own = setup.settings.learning
-        own.window = algorithm.depth or min(traits.lookahead or _WINDOW, _LONGEST_WINDOW)
+        own.window = min(algorithm.depth or traits.lookahead or _WINDOW, _LONGEST_WINDOW)
         own.across_episodes = self.across_episodes
         setup.extensions.append(LearnedValues)

@@ -104,7 +104,7 @@ class BestFirstSearch(Extension):
         graph.has_counters, graph.steps_left = bool(self.adapter.counters), steps_left
         graph.position_root = graph.node = graph.leader = NONE
         graph.is_due, self._queue_lengths[:] = False, 0
-        self._decisions += 1
+        graph.decisions += 1
         self._proposal: Any = None
         # The last plan survives the loss of its graph.
         self._check(self._plan[1 if moves is None else moves :] if self._plan_ends else self._plan[:0], NONE)
@@ -149,7 +149,7 @@ class BestFirstSearch(Extension):
 
     def forget(self) -> None:
         self._plan, self._plan_ends = np.empty(0, np.int32), False
-        self._decisions, self._has_failed = 0, False
+        self.search.best_first.decisions, self._has_failed = 0, False
 
     def _direct(self, is_late: bool) -> None:
         """Choose the graph to expand next, and queue its frontier."""
@@ -220,7 +220,7 @@ class BestFirstSearch(Extension):
         cost = int(min(_LEAST_COST + _COST_PER_STEP * search.progress.steps, in_time))
         delays = max(min(cost // (graph.edge_count + 1), _MOST_VALUES // graph.count), _FEWEST_DELAYS)
         graph.delays = 0 if graph.is_layered else min(delays, graph.horizon)
-        is_early = self._decisions <= min(graph.horizon, graph.steps_left)
+        is_early = graph.decisions <= min(graph.horizon, graph.steps_left)
         graph.is_patient = graph.open_count > 0 and is_early and not graph.is_full
         plan = np.empty(graph.horizon, np.int32)
         arrays: dict[str, Any] = {"plan": plan, "unknown": np.empty(graph.horizon + 1)}

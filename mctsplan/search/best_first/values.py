@@ -37,15 +37,18 @@ def find_values(search: Search) -> None:
                 graph.values[delay * graph.count + place] = top
 
     trace_plan(search, choose(search, 0.0))
-    if graph.has_traps and graph.is_patient and not graph.plan_ends:  # a gain on the way may be bait
+    if graph.has_traps and graph.is_patient and not graph.plan_ends:  # a gain may lead into a dead end
         trace_plan(search, choose(search, _TIMING))
 
 
 @inlined
 def is_failure(search: Search, edge: int) -> bool:
-    """Whether an ending is put off: it would only save the costs of steps in which a goal may be found."""
+    """Whether an ending with a penalty is put off, since a goal may yet be found.
+
+    That lasts only until the steps so far have cost as much as the penalty, for it may be the goal's own.
+    """
     graph = search.best_first
-    return graph.is_patient and graph.rewards[edge] < 2 * min(graph.usual_reward, 0.0)
+    return graph.is_patient and graph.rewards[edge] < (graph.decisions + 1) * min(graph.usual_reward, 0.0)
 
 
 @inlined

@@ -79,6 +79,7 @@ class BestFirst(Struct):
     delays: int  # arrivals at a node are valued up to so many steps after the earliest
     values: Array[float]  # [delays + 1, count]
     unknown: Array[float]  # [horizon + 1]: the value of what has not been searched, at each time
+    decisions: int  # in this episode
     is_patient: bool
     leader: int  # an edge of the root, or NONE
     plan: Array[i32]  # [plan_length]: actions
