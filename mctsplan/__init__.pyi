@@ -18,6 +18,7 @@ from .algorithms.presets import best_first as best_first
 from .algorithms.presets import cem as cem
 from .algorithms.presets import determinised as determinised
 from .algorithms.presets import dpw as dpw
+from .algorithms.presets import feedback as feedback
 from .algorithms.presets import fitted_q as fitted_q
 from .algorithms.presets import flat as flat
 from .algorithms.presets import gumbel as gumbel

@@ -45,7 +45,8 @@ def setup_for(
     habit: int | None = None,
 ) -> Setup:
     rollout = algorithm.rollout
-    horizon = min(algorithm.depth or natural_horizon(traits, steps_left), steps_left or UNLIMITED)
+    depth = algorithm.depth or natural_horizon(traits, steps_left)
+    horizon = min(depth + sum(part.extra_steps for part in algorithm.parts), steps_left or UNLIMITED)
     value_stands_in = traits.has_leaf_value and not traits.has_rollout_policy
     settings = Settings(
         exploration=algorithm.exploration,

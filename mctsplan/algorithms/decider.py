@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from mctsplan.algorithms.algorithm import Algorithm
 from mctsplan.algorithms.auto.chooser import Chooser, choose_for_solving, is_made_for_solving
+from mctsplan.algorithms.auto.depth import findings_of
 from mctsplan.algorithms.auto.games import is_game
 from mctsplan.algorithms.auto.guided import DEFAULT_BUDGET, choose_for_evaluator
 from mctsplan.algorithms.configure import refuse_mismatch, setup_for
@@ -149,8 +150,8 @@ class Decider:
             reserve = 0.0 if keeper else self._reserve(limits.seconds or 0.0)
             job = Job(limits, started - reserve, spent, keeper.deadline if keeper else None)
             found, reason = self.pool.search(job)
-        best = self.engine.active(BestSequence)
-        self._chooser.learn(self.engine.saw_no_difference, len(best.codes) if best and best.ends else 0)
+        if self.is_automatic:
+            self._chooser.learn(findings_of(self.engine))
         return Outcome(algorithm, found, reason)
 
     def prepare(self, budget: Budget, played: list[Any], keeper: Timekeeper | None) -> tuple[Algorithm, int]:

@@ -12,7 +12,7 @@ from mctsplan.algorithms.parts.guided import Guidance, SequentialHalving
 from mctsplan.algorithms.parts.hidden import Histories, LearnedTables
 from mctsplan.algorithms.parts.learning import Learning
 from mctsplan.algorithms.parts.macros import MacroActions
-from mctsplan.algorithms.parts.populations import Plans, Sampling
+from mctsplan.algorithms.parts.populations import FittedFeedback, Plans, Sampling
 from mctsplan.algorithms.parts.sequences import EFFORT, Annealing, Nmcs, Nrpa, SequenceTree
 from mctsplan.algorithms.rules import BACKUPS, named_selection
 from mctsplan.errors import SettingError
@@ -343,6 +343,12 @@ def mppi(
 ) -> Algorithm:
     """Model predictive path integral control, which averages plans by their returns: a baseline too."""
     return _planning(Sampling(PATH_INTEGRAL, population, noise, beta, temperature=temperature), depth)
+
+
+@preset
+def feedback(depth: int = 30, *, margin: int = 0) -> Algorithm:
+    """Improves a plan of continuous actions by sampling, and by feedback and gradients fitted to that."""
+    return _planning(FittedFeedback(margin), depth)
 
 
 def _planning(part: Part, depth: int) -> Algorithm:

@@ -51,6 +51,8 @@ class MeasuredTraits:
     """If a hidden state has few enough values for a table: their number, times that of the actions."""
     has_habit: bool = False
     """Repeating one action clearly beats random play."""
+    ends_vary: bool = False
+    """Random episodes end after different numbers of steps, so it is not a clock that ends them."""
 
 
 @dataclass
@@ -99,8 +101,9 @@ def _probe_play(adapter: Adapter) -> MeasuredTraits:
     if repeats is None:
         repeats = _paths_meet(firsts + seconds) or _few_paths(firsts)
     shaped, lifetime = _rewards_follow_state(firsts), _lifetime(firsts)
+    ends_vary = len({len(episode.codes) for episode in firsts}) > 1
     if traits.deterministic:
-        return MeasuredTraits(repeats, shaped=shaped, lifetime=lifetime)
+        return MeasuredTraits(repeats, shaped=shaped, lifetime=lifetime, ends_vary=ends_vary)
 
     returns = np.array([[sum(episode.rewards) for episode in episodes] for episodes in (firsts, seconds)])
     by_chance, in_all = np.mean((returns[0] - returns[1]) ** 2) / 2, returns.var()
@@ -117,6 +120,7 @@ def _probe_play(adapter: Adapter) -> MeasuredTraits:
         few_outcomes,
         stated,
         states=_count_states(firsts + seconds),
+        ends_vary=ends_vary,
         diverges=_rewards_diverge(firsts + seconds),
         is_sparse=max(rewards.values()) > _SPARSE_SHARE * rewards.total(),
     )

@@ -159,12 +159,34 @@ def test_a_fall_is_seen_several_random_lives_ahead():
     assert result.value > 80
 
 
-def test_each_episode_starts_shallow_and_deepens():
-    env = started(gym.make("Pendulum-v1", max_episode_steps=200))
-    planner = Planner(env, budget=Budget(steps=3_000), seed=0)
+class Furnace(gym.Env):
+    """Fuel costs at once, and its heat pays after a delay."""
+
+    action_space, observation_space = spaces.Box(0, 1, (1,)), spaces.Box(-np.inf, np.inf, (1,))
+
+    def __init__(self, delay):
+        self.delay = delay
+
+    def reset(self, *, seed=None, options=None):
+        self.pipe, self.heat = [0.0] * self.delay, 1.0
+        return np.float32([self.heat]), {}
+
+    def step(self, action):
+        *self.pipe, arrived = float(action[0]), *self.pipe
+        self.heat += 0.5 * (arrived - self.heat)
+        return np.float32([self.heat]), 4 * self.heat - float(action[0]), False, False, {}
+
+
+@pytest.mark.parametrize(("delay", "deepens"), [(1, False), (22, True)])
+def test_a_greater_depth_is_tried_and_stays_only_if_it_pays(delay, deepens):
+    env = TimeLimit(Furnace(delay), 500)
+    planner = Planner(started(env), budget=Budget(steps=700), seed=0)
     for _ in range(2):
-        results, _ = play(started(env), planner, limit=30)
-        assert ("depth=27," in results[0].algorithm, "depth=38," in results[-1].algorithm) == (True, True)
+        results, _ = play(started(env), planner, limit=40)
+        depths = [len(result.principal_variation) for result in results]
+        assert (depths[0], max(depths)) == (22, 43)
+        assert (np.median(depths[-10:]) > 30) == deepens
+        assert np.mean([result.action for result in results[-10:]]) > 0.8
 
 
 @pytest.mark.parametrize(

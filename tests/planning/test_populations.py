@@ -1,6 +1,7 @@
 """The searches over populations of plans, against answers that can be worked out."""
 
 import itertools
+import math
 
 import gymnasium as gym
 import numpy as np
@@ -11,7 +12,7 @@ from mctsplan import Budget, Planner, ProblemError, SettingError, State
 from mctsplan.search.populations.noise import impulse_response
 from toy_problems import play, started
 
-BOTH = ["cem", "mppi"]
+EACH = ["cem", "mppi", "feedback"]
 
 
 class Cart(gym.Env):
@@ -45,7 +46,7 @@ class Cart(gym.Env):
         return -gain @ self.x, -self.x @ cost @ self.x
 
 
-@pytest.mark.parametrize("name", BOTH)
+@pytest.mark.parametrize("name", EACH)
 def test_an_episode_comes_near_the_riccati_optimum(name):
     env = started(Cart())
     best = env.optimum()[1]
@@ -54,10 +55,11 @@ def test_an_episode_comes_near_the_riccati_optimum(name):
     assert {result.steps for result in results} == {1_500}
 
 
-@pytest.mark.parametrize("name", BOTH)
+@pytest.mark.parametrize("name", EACH)
 def test_a_rounds_plans_share_their_random_numbers(name):
     env = started(Cart(lottery=1_000))
-    result = Planner(env, f"{name}:depth=8,population=60", seed=0).plan(Budget(steps=5_000))
+    options = "" if name == "feedback" else ",population=60"
+    result = Planner(env, f"{name}:depth=8{options}", seed=0).plan(Budget(steps=5_000))
     assert result.action[0] == pytest.approx(env.optimum()[0], abs=0.2)
 
 
@@ -113,7 +115,7 @@ def test_a_rollout_policy_is_among_the_candidates():
     assert planner.plan(Budget(simulations=2)).value > 1.03 * env.optimum()[1]
 
 
-@pytest.mark.parametrize("name", BOTH)
+@pytest.mark.parametrize("name", EACH)
 def test_a_budget_below_one_plan_still_gives_an_action_and_a_seed_repeats(name):
     env = started("Pendulum-v1")
     for steps in (1, 500):
@@ -131,7 +133,8 @@ def test_the_noise_has_unit_variance_and_a_power_law_spectrum(beta):
 
 
 @pytest.mark.parametrize(
-    "text", ["cem:elites=2", "cem:depth=none", "mppi:temperature=0", "mppi:population=1"]
+    "text",
+    ["cem:elites=2", "cem:depth=none", "mppi:temperature=0", "mppi:population=1", "feedback:margin=-1"],
 )
 def test_bad_options_are_refused(text):
     with pytest.raises(SettingError, match="is not valid"):
@@ -143,3 +146,92 @@ def test_unbounded_actions_are_refused_even_with_a_proposal():
     env.action_space = spaces.Box(-np.inf, np.inf, (1,))
     with pytest.raises(ProblemError, match="needs bounded actions"):
         Planner(started(env), "cem", propose_action=lambda at, rng: np.zeros(1))
+
+
+class Chain(gym.Env):
+    """Six coupled tanks, each with its own inflow, for twelve steps. The reward is quadratic."""
+
+    action_space, observation_space = spaces.Box(-1, 1, (6,), float), spaces.Box(-np.inf, np.inf, (6,), float)
+    drift = 0.9 * np.eye(6) + 0.2 * np.eye(6, k=1)
+
+    def reset(self, *, seed=None, options=None):
+        self.x, self.time = np.cos(np.arange(6.0)), 0
+        return self.x, {}
+
+    def step(self, action):
+        self.x, self.time = self.drift @ self.x + 0.3 * action, self.time + 1
+        return self.x, -float(self.x @ self.x + action @ action), False, self.time == 12, {}
+
+
+def test_the_fitted_gradient_solves_in_many_dimensions_what_sampling_alone_does_not():
+    effects = np.block(
+        [
+            [0.3 * np.linalg.matrix_power(Chain.drift, max(t - s, 0)) * (s <= t) for s in range(12)]
+            for t in range(12)
+        ]
+    )
+    env = started(Chain())
+    free = np.concatenate([np.linalg.matrix_power(Chain.drift, t + 1) @ env.x for t in range(12)])
+    least = np.linalg.lstsq(np.vstack([effects, np.eye(72)]), np.r_[-free, np.zeros(72)])[1].item()
+    fitted, sampled = (
+        -Planner(env, f"{name}:depth=12", seed=0).plan(Budget(steps=4_000)).value
+        for name in ("feedback", "cem")
+    )
+    assert least <= fitted < 1.1 * least
+    assert sampled > 1.3 * least
+
+
+class Unstable(gym.Env):
+    """A ball on a ridge, whose offset grows by half at each step. Rolling off pays well until it falls."""
+
+    action_space, observation_space = spaces.Box(-1, 1, (1,), float), spaces.Box(-np.inf, np.inf, (1,), float)
+
+    def __init__(self, shown=lambda x: x):
+        self.shown = shown
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.x = 0.1
+        return np.array([self.shown(self.x)]), {}
+
+    def step(self, action):
+        self.x = 1.5 * self.x + 0.25 * action[0]
+        return np.array([self.shown(self.x)]), 1 + self.x, abs(self.x) > 5, False, {}
+
+
+def test_a_margin_keeps_auto_from_the_lunge_that_a_shallow_plan_takes():
+    """Beyond an offset of ½ no action can stop the fall, which then takes many steps."""
+    lengths = []
+    for algorithm in ("feedback:depth=5", "auto"):
+        env = started(Unstable())
+        results, _ = play(env, Planner(env, algorithm, budget=Budget(steps=600), seed=0), limit=40)
+        lengths.append(len(results))
+    assert "margin" in results[0].algorithm
+    assert lengths[0] < 20 < lengths[1] == 40
+
+
+@pytest.mark.parametrize("shown", [lambda x: 0.0, lambda x: math.nan, lambda x: 1e200 * math.sin(1e6 * x)])
+def test_useless_features_leave_the_plan_a_real_one(shown):
+    env = started(Unstable(shown=shown))
+    result = Planner(env, "feedback:depth=4,margin=2", seed=0).plan(Budget(steps=1_000))
+    rewards = [env.step(action)[1] for action in result.principal_variation]
+    assert sum(rewards) == pytest.approx(result.value)
+    assert result.action[0] > 0
+
+
+def test_workers_share_the_plan_with_feedback():
+    env = started(Cart())
+    best = env.optimum()[1]
+    planner = Planner(env, "feedback:depth=8", budget=Budget(steps=1_000), seed=0, workers=2)
+    assert sum(play(env, planner)[1]) > 1.02 * best
+
+
+def test_auto_steers_through_gusts_as_the_riccati_gains_do():
+    env, errors = started(Cart(gust=0.1)), []
+    planner = Planner(env, budget=Budget(steps=2_000), seed=0)
+    for _ in range(6):
+        result = planner.plan()
+        errors.append(result.action[0] - env.optimum()[0])
+        planner.advance(result.action, env.step(result.action)[0])
+    assert result.algorithm.startswith("feedback")
+    assert np.abs(errors).max() < 0.15

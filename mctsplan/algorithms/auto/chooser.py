@@ -7,17 +7,26 @@ from typing import Any
 from numpy.typing import NDArray
 
 from mctsplan.algorithms.algorithm import Algorithm
+from mctsplan.algorithms.auto.depth import (
+    DepthTrials,
+    Findings,
+    balanced_depth,
+    margin_for,
+    unguided_depth,
+)
 from mctsplan.algorithms.auto.games import EXPECTIMAX, choose_for_game, is_game
 from mctsplan.algorithms.auto.hidden import choose_for_hidden
 from mctsplan.algorithms.auto.noisy import is_noisy_control, is_worth_learning, suits_graph
 from mctsplan.algorithms.options import Macros, Rollout
 from mctsplan.algorithms.parts.best_first import needs_of_best_first
+from mctsplan.algorithms.parts.populations import LONGEST_PLAN
 from mctsplan.algorithms.presets import (
     PRESETS,
     anneal,
     beam,
     best_first,
     dpw,
+    feedback,
     fitted_q,
     flat,
     nrpa,
@@ -33,8 +42,8 @@ _HEAVY_NOISE = 0.4
 """The share above which a rollout policy does better below the root than a tree's trials do."""
 _CHECKED_STEPS = 16
 _FEWEST_SIMULATIONS = 25
-_DEEPENING = 2 ** (1 / 40)
-"""Where rewards vary with the state, an episode's first depth grows by this factor at each decision."""
+_FADING_SHARE = 0.6
+"""The depth of a plan with a margin, as a share of that margin."""
 
 _MACRO_DECAY = 0.6
 _MACRO_REACH = 0.6
@@ -62,6 +71,15 @@ def choose_for_macros(traits: Traits, depth: int) -> Algorithm:
     return open_loop(0.5, depth=depth, rollout=rollout, macros=Macros(reach=reach), decay=_MACRO_DECAY)
 
 
+def suits_feedback(traits: Traits, measured: MeasuredTraits, is_quiet: bool) -> bool:
+    """It needs smooth actions, and a slope to follow or a fall to avoid. It makes no use of a policy."""
+    actions = traits.actions
+    is_smooth = actions.bounded and not (actions.whole.any() or traits.masked)
+    has_guide = measured.shaped or (measured.lifetime < math.inf and not is_quiet)
+    has_policy = traits.has_rollout_policy or traits.has_proposal
+    return is_smooth and has_guide and not (has_policy or traits.replays)
+
+
 class Chooser:
     """Chooses for each decision of an episode, and learns from each search how deep the next should be."""
 
@@ -69,12 +87,14 @@ class Chooser:
         """`options` are those that the user gave."""
         self._measured, self._given_depth = measured, options.get("depth")
         self._wants_tree = bool(options.keys() - _LEARNING.origin.options.keys())
+        self._allows_feedback = options.keys() <= {"depth"}
         self._depth = self._horizon = 0
         self.reset()
 
     def reset(self) -> None:
         self._least_depth, self._end_in_sight, self._is_risky = 0, False, False
-        self._growth = 1.0
+        self._trials = DepthTrials()
+        self._has_feedback = False
 
     def check_for_risk(self, adapter: Adapter, planned: NDArray[Any], steps: float) -> int:
         """A sequence optimised for one random seed ignores risk, so check whether chance changes its rewards.
@@ -82,7 +102,7 @@ class Chooser:
         Return the steps that this took.
         """
         script = planned[: int(min(_CHECKED_STEPS, steps // 20))].tolist()
-        if not script or adapter.traits.deterministic or adapter.traits.replays:
+        if not script or self._has_feedback or adapter.traits.deterministic or adapter.traits.replays:
             return 0
         self._is_risky, spent = chance_matters(adapter, script[: adapter.steps_left])
         return spent
@@ -94,9 +114,7 @@ class Chooser:
             return choose_for_hidden(traits, measured, steps, horizon)
         if traits.has_macros and traits.players == 1:
             depth = (
-                self._given_depth
-                or traits.lookahead
-                or max(round(self._affordable_depth(traits, steps, False)), 1)
+                self._given_depth or traits.lookahead or max(round(self._depth_for_means(traits, steps)), 1)
             )
             return choose_for_macros(traits, min(depth, horizon))
         recurring = listed and (traits.deterministic or measured.few_outcomes)
@@ -118,27 +136,42 @@ class Chooser:
         if learns and not is_quiet and not is_noisy_control(traits, measured):
             return _LEARNING
         if horizon > self._horizon:  # a new episode, of which nobody told the planner
-            self._growth = 1.0
+            self._trials = DepthTrials()
         self._horizon = horizon
-        if traits.deterministic and not traits.replays:
-            # Depth makes up for a leaf value's errors, but a good one is best served by many short sequences.
-            affordable = steps ** (1 / 3) if by_value else self._carried_depth(traits, steps)
-        else:
-            affordable = self._affordable_depth(traits, steps, varies_sequence)
-        depth = max(round(affordable), min(self._least_depth, int(steps) // 4), 1)
-        # Where nothing nearer gives guidance, the reward may lie at the very end.
-        unguided = not (measured.shaped or by_value or self._end_in_sight) and measured.lifetime == math.inf
-        if unguided and horizon <= (steps / _FEWEST_SIMULATIONS if varies_sequence else 2 * depth):
-            depth = horizon
-        self._depth = min(self._given_depth or traits.lookahead or depth, horizon)
+        self._has_feedback = self._allows_feedback and suits_feedback(traits, measured, varies_sequence)
+        fixed = self._given_depth or traits.lookahead
+        self._depth = min(fixed or self._depth_for(traits, steps, horizon, varies_sequence), horizon)
+        if self._has_feedback:
+            margin = 0 if fixed or by_value else margin_for(measured, steps)
+            depth = min(round(_FADING_SHARE * margin) or self._depth, horizon, LONGEST_PLAN)
+            return _with_feedback(depth, min(margin, horizon - depth))
         kind = "best" if varies_sequence else "uct" if recurring else "open-loop" if traits.replays else "dpw"
         if kind == "uct" and traits.has_rollout_policy and measured.noise > _HEAVY_NOISE:
             kind = "flat"
         return _looking_ahead(kind, self._depth, traits.has_rollout_policy)
 
-    def _affordable_depth(self, traits: Traits, steps: float, varies_sequence: bool) -> float:
+    def _depth_for(self, traits: Traits, steps: float, horizon: int, varies_sequence: bool) -> int:
+        measured = self._measured
+        carries_plan = (varies_sequence or self._has_feedback) and not traits.replays
+        by_value = traits.has_leaf_value and not traits.has_rollout_policy
+        if carries_plan and by_value:
+            # Depth makes up for a leaf value's errors, but a good one is best served by many short sequences.
+            depth = round(steps ** (1 / 3))
+        elif carries_plan and (measured.shaped or self._has_feedback):
+            depth = self._trials.choose(steps, len(traits.actions.low), horizon)
+        elif carries_plan:
+            depth = unguided_depth(measured, steps)
+        else:
+            depth = round(self._depth_for_means(traits, steps))
+        depth = max(depth, min(self._least_depth, int(steps) // 4), 1)
+        # Where nothing nearer gives guidance, the reward may lie at the very end.
+        unguided = not (measured.shaped or by_value or self._end_in_sight) and measured.lifetime == math.inf
+        is_in_reach = horizon <= (steps / _FEWEST_SIMULATIONS if varies_sequence else 2 * depth)
+        return horizon if unguided and is_in_reach else depth
+
+    def _depth_for_means(self, traits: Traits, steps: float) -> float:
         """Depth and the number of simulations share the budget."""
-        measured, depth = self._measured, 1.3 * math.sqrt(steps)
+        measured, depth = self._measured, balanced_depth(steps)
         if traits.replays:  # a short simulation costs as much as a long one
             return depth
         if measured.shaped and measured.lifetime == math.inf:
@@ -146,32 +179,23 @@ class Chooser:
         elif measured.shaped:
             # Far beyond the length of a random episode, all effort would go into delaying a certain failure.
             depth = min(depth, 0.4 * measured.lifetime * steps**0.25)
-        # Means need more simulations, and a plan that chance keeps upsetting must be found anew each time.
-        return depth if traits.deterministic or (varies_sequence and not measured.shaped) else depth / 2
+        return depth if traits.deterministic else depth / 2
 
-    def _carried_depth(self, traits: Traits, steps: float) -> float:
-        """The depth for a sequence that no chance upsets, so that many decisions work on it."""
-        measured, affordable = self._measured, self._affordable_depth(traits, steps, True)
-        can_fail = measured.lifetime < math.inf
-        if not measured.shaped:
-            # Sequences that last to the horizon all look alike, even those that are drifting to a fall.
-            return max(affordable, min(2 * affordable, 5 * measured.lifetime)) if can_fail else affordable
-        # A long sequence keeps a poor opening, since any change there spoils what was tuned to follow it.
-        if can_fail:
-            first = min(1.3 * measured.lifetime, affordable)
-        else:
-            first = min(7.1 * steps ** (1 / 6) / len(traits.actions.low) ** 0.25, steps / 4)
-        return max(first, min(first * self._growth, affordable))
-
-    def learn(self, saw_no_difference: bool, steps_to_end: int) -> None:
+    def learn(self, found: Findings) -> None:
         """A search whose returns were all equal did not look far enough; none need look far past the end."""
-        self._growth *= _DEEPENING
+        saw_no_difference, steps_to_end = found.saw_no_difference, found.steps_to_end
+        self._trials.learn(found)
         self._end_in_sight = steps_to_end > 0
         self._is_risky = self._is_risky and not saw_no_difference
         if steps_to_end:
             self._least_depth = min(self._depth, steps_to_end * 5 // 4)
         else:
             self._least_depth = 2 * self._depth if saw_no_difference else max(self._least_depth - 1, 0)
+
+
+@lru_cache(maxsize=1024)
+def _with_feedback(depth: int, margin: int) -> Algorithm:
+    return feedback(depth, margin=margin)
 
 
 @lru_cache(maxsize=1024)

@@ -22,7 +22,9 @@ def is_noisy_control(traits: Traits, measured: MeasuredTraits) -> bool:
     Where poor play diverges, a fit is also swamped by states that good play never meets.
     """
     is_continuous = not (traits.actions.count and measured.few_outcomes)
-    return measured.diverges or (is_continuous and measured.noise < _SLIGHT_NOISE)
+    # Each further dimension of a continuous action makes a fit harder.
+    slight = _SLIGHT_NOISE * (1 if traits.actions.whole.any() else 2 * len(traits.actions.low))
+    return measured.diverges or (is_continuous and measured.noise < slight)
 
 
 def suits_graph(traits: Traits, measured: MeasuredTraits, steps: float) -> bool:

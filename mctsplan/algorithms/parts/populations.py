@@ -6,6 +6,7 @@ from mctsplan.algorithms.algorithm import Algorithm, Part, require_all
 from mctsplan.algorithms.rules import trait_needs
 from mctsplan.model.adapter import Traits
 from mctsplan.search.data.populations import PopulationSettings
+from mctsplan.search.feedback.extension import FeedbackRounds
 from mctsplan.search.populations.rounds import PopulationRounds
 from mctsplan.search.sequences.best import BestSequence
 from mctsplan.search.setup import Setup
@@ -56,3 +57,25 @@ class Sampling(Part):
             self.rule, self.population or 0, self.noise, self.beta, self.elites, self.temperature
         )
         setup.extensions.append(PopulationRounds)
+
+
+@dataclass(frozen=True)
+class FittedFeedback(Part):
+    """Perturbs one plan under feedback. It must survive for `margin` steps beyond the depth."""
+
+    margin: int
+
+    @property
+    def extra_steps(self) -> int:
+        return self.margin
+
+    def check(self, algorithm: Algorithm) -> None:
+        require_count("margin", self.margin, least=0, most=LONGEST_PLAN)
+
+    def require(self, algorithm: Algorithm, traits: Traits, who: object) -> None:
+        need = f"continuous actions, and those of {traits.name} are listed"
+        require_all(who, {need: not traits.actions.count}, "Use auto or cem.")
+
+    def configure(self, setup: Setup, algorithm: Algorithm, traits: Traits) -> None:
+        setup.settings.rewarded_steps = algorithm.depth or 1
+        setup.extensions.append(FeedbackRounds)

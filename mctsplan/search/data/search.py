@@ -5,6 +5,7 @@ from mctsplan.native.structs import Array, Struct, struct
 from mctsplan.search.data.annealing import Annealing
 from mctsplan.search.data.best_first import BestFirst
 from mctsplan.search.data.core import Hooks, Outline, Progress, Recommendation, Reroot, Simulation, Tree
+from mctsplan.search.data.feedback import Feedback
 from mctsplan.search.data.games import Games, GameSettings, Minimax
 from mctsplan.search.data.graph import Graph, GraphSettings
 from mctsplan.search.data.guided import GuidanceSettings, Guided
@@ -62,6 +63,7 @@ class Settings(Struct):
     must_end: bool  # a sequence is an answer only if it terminates, so the first may overrun the budget
 
     # Those of the extensions.
+    rewarded_steps: int  # of a plan with feedback; the rest of its horizon is a margin
     games: GameSettings
     graph: GraphSettings
     guidance: GuidanceSettings
@@ -90,6 +92,7 @@ class Search(Struct):
     truncated: Array[bool]  # [outcome]: a stored outcome that truncates the episode
     annealing: Annealing
     best_first: BestFirst
+    feedback: Feedback
     games: Games
     graph: Graph
     guided: Guided

@@ -22,7 +22,8 @@ from mctsplan.search.sequences.best import back_up_at_root, best_codes, edge_of_
 
 _ROUNDS = 3
 """iCEM's. By default the population is as large as allows so many."""
-_SMALLEST, _USUAL, _LARGEST = 8, 32, 512
+_SMALLEST, _LARGEST = 8, 512
+_USUAL_PLANS = 100
 _CARRIED_SHARE = 0.5
 """Of the probability of listed actions, what the last decision's plan starts with."""
 
@@ -153,7 +154,29 @@ def shifted(plans: NDArray[Any], moves: int, length: int) -> NDArray[Any]:
     return plans.take(np.arange(moves, moves + length), axis=1, mode="clip")
 
 
-class PopulationRounds(Extension):
+class PlanSearch(Extension):
+    """A search that keeps plans and no tree. Under chance it compares them in one future at a time."""
+
+    def keeps_values(self, settings: Settings, moves: int | None) -> bool:
+        return False
+
+    def prepare(self, moves: int | None) -> None:
+        self.moves, self._last_steps = 1 if moves is None else moves, self.search.progress.steps
+        self.search.model.one_future = not self.search.settings.deterministic
+
+    def amend(self, summary: RootSummary) -> None:
+        if self.search.model.dimensions:
+            summary.values[summary.leader] = self.search.sequences.best.value
+
+    def affordable_plans(self, length: int) -> int:
+        """Under a budget of seconds, it goes by the steps that the last decision had."""
+        progress = self.search.progress
+        if progress.step_limit == progress.simulation_limit == UNLIMITED:
+            return self._last_steps // length or _USUAL_PLANS
+        return min(progress.step_limit // length, progress.simulation_limit)
+
+
+class PopulationRounds(PlanSearch):
     """Starts each decision from the last one's plan and elites, shifted."""
 
     set_hooks = _set_hooks
@@ -161,19 +184,13 @@ class PopulationRounds(Extension):
 
     _candidates: NDArray[Any] | None = None
 
-    def keeps_values(self, settings: Settings, moves: int | None) -> bool:
-        return False
-
-    def prepare(self, moves: int | None) -> None:
-        self._moves, self._last_steps = 1 if moves is None else moves, self.search.progress.steps
-        self.search.model.one_future = not self.search.settings.deterministic
-
     def start(self, started: float, deadline: Deadline) -> Deadline:
         search, population = self.search, self.search.population
         length, dimensions = search.settings.horizon, search.model.dimensions
         carried = best_codes(search, self.buffers)
         plan = shifted(carried[None], 0, length)[0] if len(carried) else None
-        size = population.size = search.settings.populations.size or self._affordable_size()
+        affordable = min(max(self.affordable_plans(length) // _ROUNDS, _SMALLEST), _LARGEST)
+        size = population.size = search.settings.populations.size or affordable
         actions = self.buffers.provide(population, "actions", (size, length), np.int32)
         vectors = self.buffers.provide(population, "vectors", (size, length, dimensions))
         self.buffers.provide(population, "scores", size)
@@ -184,27 +201,15 @@ class PopulationRounds(Extension):
             population.kept = 0
         else:
             kept = population.kept = min(population.kept, size // 4)
-            self._candidates[:kept] = shifted(last[:kept], self._moves, length)
+            self._candidates[:kept] = shifted(last[:kept], self.moves, length)
         (self._start_normal if dimensions else self._start_categorical)(plan, length)
         return deadline
 
     def finish(self, deadline: float) -> None:
         _end_last_round.call(self.search.address)
 
-    def amend(self, summary: RootSummary) -> None:
-        if self.search.model.dimensions:
-            summary.values[summary.leader] = self.search.sequences.best.value
-
     def forget(self) -> None:
         self._candidates = None
-
-    def _affordable_size(self) -> int:
-        """Under a budget of seconds, by the steps that the last decision had."""
-        progress, length = self.search.progress, self.search.settings.horizon
-        plans = min(progress.step_limit // length, progress.simulation_limit)
-        if progress.step_limit == progress.simulation_limit == UNLIMITED:
-            plans = self._last_steps // length or _ROUNDS * _USUAL
-        return min(max(plans // _ROUNDS, _SMALLEST), _LARGEST)
 
     def _start_normal(self, plan: NDArray[Any] | None, length: int) -> None:
         population, own, actions = (

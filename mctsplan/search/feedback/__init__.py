@@ -1,0 +1,1 @@
+"""A search for continuous actions that fits feedback around its plan."""
