@@ -11,6 +11,7 @@ from mctsplan.algorithms.auto.chooser import Chooser, choose_for_solving, is_mad
 from mctsplan.algorithms.auto.depth import findings_of
 from mctsplan.algorithms.auto.games import is_game
 from mctsplan.algorithms.auto.guided import DEFAULT_BUDGET, choose_for_evaluator
+from mctsplan.algorithms.auto.hidden import PBVI, suits_tables
 from mctsplan.algorithms.configure import refuse_mismatch, setup_for
 from mctsplan.algorithms.horizons import natural_horizon
 from mctsplan.algorithms.options import Rollout
@@ -21,6 +22,7 @@ from mctsplan.algorithms.parts.children import NoSearch
 from mctsplan.algorithms.parts.games import OwnerCounts
 from mctsplan.algorithms.parts.guided import Guidance
 from mctsplan.algorithms.parts.hidden import use_abstraction
+from mctsplan.algorithms.study_schedule import StudySchedule
 from mctsplan.algorithms.timekeeper import Timekeeper
 from mctsplan.budget import Budget, DefaultBudget, default_budget
 from mctsplan.errors import ProblemError, SettingError
@@ -35,7 +37,8 @@ from mctsplan.search.setup import Setup
 
 _STEPS_PER_SIMULATION = 100
 """What `auto` reckons with under a budget of simulations."""
-_MANY_STEPS = 10**8
+_ANY_SIZE = 1e8, 1.0
+"""Numbers of steps for which `auto` makes its most different choices."""
 _REPORT_SECONDS = 5e-4
 """What a search leaves of its time for making the result."""
 _MERGE_SECONDS = 5e-4
@@ -46,6 +49,10 @@ class Outcome(NamedTuple):
     algorithm: Algorithm
     found: dict[str, Any]
     reason: str
+
+
+def _is_timed(budget: Budget) -> bool:
+    return bool(budget.seconds) and not isinstance(budget, DefaultBudget)
 
 
 def refuse_unguided(algorithm: Algorithm) -> None:
@@ -104,19 +111,13 @@ class Decider:
                 "one. Give their likelihood, or round them to fewer values."
             )
         self._algorithm = algorithm
-        self._study_rules()
-
-    def _study_rules(self) -> None:
-        """Measure what holds only until the problem's rules change: its abstraction, and the habit."""
-        adapter, algorithm = self.adapter, self._algorithm
         options = given_options(algorithm) if self.is_automatic else {}
-        measured = replace(self.measured, pairs=use_abstraction(algorithm, adapter, self.measured))
-        self._chooser = Chooser(measured, options)
-        self._has_table, self._studied_rules = measured.pairs > 0, adapter.rules
-        self._habit = self._last_inputs = None
-        if self._foresee().rollout.habit:
-            self._habit = find_habit(adapter, natural_horizon(adapter.traits, adapter.steps_left))
-            self._chooser = Chooser(replace(measured, has_habit=self._habit is not None), options)
+        self._schedule = StudySchedule(adapter.rules)
+        self._pairs = use_abstraction(algorithm, adapter, self.measured)
+        self._chooser = Chooser(self.measured, options)
+        if self._foresee(1, tables=False).rollout.habit:
+            self._habit = find_habit(adapter, natural_horizon(traits, adapter.steps_left))
+            self._chooser = Chooser(replace(self.measured, has_habit=self._habit is not None), options)
 
     @property
     def searches(self) -> bool:
@@ -130,14 +131,18 @@ class Decider:
         """Compile what the searches will need, before any clock runs."""
         if self.searches:
             budget = budget or self.default_budget
-            is_timed = budget.seconds and not isinstance(budget, DefaultBudget)
             # How many steps a time allows is not yet known, and that can change the algorithm.
-            for steps in (_MANY_STEPS, 1) if is_timed or keeper else (self._expected_steps(budget),):
-                self.engine.load(self._setup_for(self._foresee(steps), keeper))
+            sizes = _ANY_SIZE if _is_timed(budget) or keeper else (self._expected_steps(budget),)
+            # A tree may have to stand in for tables, under a budget that is given later.
+            for steps in _ANY_SIZE if self._pairs else ():
+                self.engine.load(self._setup_for(self._foresee(steps, tables=False), keeper))
+            for steps in sizes:
+                self.engine.load(self._setup_for(self._foresee(steps, tables=True), keeper))
 
     def reset(self) -> None:
         self.pool.forget()
         self._chooser.reset()
+        self._schedule.reset()
 
     def decide(self, budget: Budget | Timekeeper, played: list[Any], started: float) -> Outcome:
         """`played` holds the actions since the last decision, as far as they are known."""
@@ -156,11 +161,9 @@ class Decider:
 
     def prepare(self, budget: Budget, played: list[Any], keeper: Timekeeper | None) -> tuple[Algorithm, int]:
         """Make the tree ready. Return the algorithm, and the steps spent on choosing it."""
-        tables = self.engine.active(PointBased)
-        if (tables and tables.is_outgrown) or (self._has_table and self.adapter.rules != self._studied_rules):
-            self._study_rules()
-            self.pool.forget()
-        algorithm, spent = self._choose(budget) if self.is_automatic else (self._algorithm, 0)
+        if self._pairs:
+            self._review_tables(may_study=not (keeper or _is_timed(budget)))
+        algorithm, spent = self._choose(budget)
         if not algorithm.reuse or (self.adapter.traits.hidden and not self._keeps_belief):
             self.pool.forget()
         self.pool.prepare(self._setup_for(algorithm, keeper), played, budget.seconds)
@@ -173,6 +176,15 @@ class Decider:
         except BaseException:
             self.pool.forget()  # a simulation may have been left half entered
             raise
+
+    def _review_tables(self, may_study: bool) -> None:
+        """Note whether the abstraction still holds, and find another if that is due."""
+        tables = self.engine.active(PointBased)
+        self._schedule.note_decision(self.adapter.rules, tables is not None and tables.is_outgrown)
+        if may_study and self._schedule.is_due:
+            self._pairs = use_abstraction(self._algorithm, self.adapter, self.measured)
+            self._schedule.note_study()
+            self.pool.forget()
 
     def _reserve(self, seconds: float) -> float:
         alone = min(_REPORT_SECONDS, seconds / 50)
@@ -193,26 +205,28 @@ class Decider:
         return self._setup
 
     def _choose(self, budget: Budget) -> tuple[Algorithm, int]:
-        adapter, traits = self.adapter, self.adapter.traits
+        adapter, traits, tables = self.adapter, self.adapter.traits, self._schedule.holds
+        if not self.is_automatic and tables:
+            return self._algorithm, 0
         if self._is_guided:
             return self._adjusted(choose_for_evaluator(traits, budget)), 0
         steps, best = self._expected_steps(budget), self.engine.active(BestSequence)
         spent = self._chooser.check_for_risk(adapter, best.codes[1:], steps) if best else 0
-        return self._adjusted(
-            self._chooser.choose(traits, steps, natural_horizon(traits, adapter.steps_left))
-        ), spent
+        return self._chosen(steps, natural_horizon(traits, adapter.steps_left), tables), spent
 
-    def _foresee(self, steps: float = 1) -> Algorithm:
+    def _foresee(self, steps: float, tables: bool) -> Algorithm:
         """What must be compiled before a first decision of so many steps."""
-        if not self.is_automatic:
+        if not self.is_automatic and (tables or not self._pairs):
             return self._algorithm
-        traits = self.adapter.traits
-        chosen = (
-            choose_for_evaluator(traits, DEFAULT_BUDGET)
-            if self._is_guided
-            else self._chooser.choose(traits, steps, 1)
-        )
-        return self._adjusted(chosen)
+        if self._is_guided:
+            return self._adjusted(choose_for_evaluator(self.adapter.traits, DEFAULT_BUDGET))
+        return self._chosen(steps, 1, tables)
+
+    def _chosen(self, steps: float, horizon: int, tables: bool) -> Algorithm:
+        """Without `tables` it is a tree, even where the user named `pbvi`."""
+        if tables and suits_tables(self._pairs, steps):
+            return self._adjusted(PBVI)
+        return self._adjusted(self._chooser.choose(self.adapter.traits, steps, horizon))
 
     def _adjusted(self, chosen: Algorithm) -> Algorithm:
         algorithm = with_given_options(

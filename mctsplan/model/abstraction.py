@@ -2,10 +2,11 @@
 
 A state often holds its last observation, a running total or a step count. Without these, few states may be
 left. A field has no effect if states that differ only in it have the same results under the same random
-numbers.
+numbers. No number of such comparisons rules out a rare effect, so a field is kept wherever that costs little.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -22,6 +23,10 @@ from mctsplan.native.bits import mix
 _MOST_STATES, _MOST_PAIRS = 2**11, 2**14
 _MOST_ACTIONS, _MOST_FIELDS, _LONGEST_EPISODE, _STREAMS = 64, 64, 400, 64
 _FEWEST_TESTS, _RANGES = 8, (MOST_RANGES, 6, 4)
+_SWITCH_VALUES = 4
+"""A field that keeps its value, and changes from at most so many, is a switch and not a running total."""
+_SMALL_FIELD, _SPARE_PAIRS = 16, 64
+"""A field of so few values is kept in any case, while the table has no more pairs than this."""
 _MOST_NOVELTY = 0.05
 """States are few if at most this share of the steps is from a state that was met only once."""
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -51,8 +56,15 @@ def most_states(actions: int) -> int:
 def find_abstraction(adapter: HiddenAdapter) -> Abstraction | None:
     """What can be left out of states and observations, or None if that leaves too many states for a table."""
     actions = adapter.traits.actions.count
-    if not 0 < actions <= _MOST_ACTIONS or not (steps := _play(adapter)):
+    if not 0 < actions <= _MOST_ACTIONS or not (steps := _play(adapter, 2 * adapter.probe_steps)):
         return None
+    abstraction = _abstraction_of(steps, actions)
+    if abstraction and abstraction.fields:
+        return _abstraction_of(steps + _play(adapter, adapter.probe_steps, abstraction.fields), actions)
+    return abstraction
+
+
+def _abstraction_of(steps: list[_Step], actions: int) -> Abstraction | None:
     names = list(dict.fromkeys(name for step in steps for name in (*step.before, *step.after)))
     before = {name: _digests([step.before.get(name) for step in steps], name) for name in names}
     after = {name: _digests([step.after.get(name) for step in steps], name) for name in names}
@@ -80,9 +92,27 @@ def find_abstraction(adapter: HiddenAdapter) -> Abstraction | None:
     for name in changing * 2:  # one field may be needed only to predict another
         if decides(fewer := [other for other in kept if other != name], by_time):
             kept = fewer
-    # A field goes only if many comparisons have put it to the test.
     keys = total(before, kept) + causes
-    dropped = [name for name in changing if _count(keys + before[name]) - _count(keys) >= _FEWEST_TESTS]
+
+    def is_foretold(column: Digests) -> bool:
+        return _count(keys[goes_on]) == _count((keys + _ODD * column)[goes_on])
+
+    def may_go(name: Hashable) -> bool:
+        """It must have been put to the test, and must not be a switch."""
+        changed_from = before[name][goes_on & (before[name] != after[name])]
+        runs_on = _count(changed_from) > _SWITCH_VALUES or bool(clock and name == clock[0])
+        is_tested = _count(keys + before[name]) - _count(keys) >= _FEWEST_TESTS
+        return is_tested and (runs_on or is_foretold(after[name]))
+
+    def is_total(name: Hashable) -> bool:
+        """A clock, a total or a log grows by an amount that does not depend on it."""
+        return is_foretold(_digests([_growth(one.before.get(name), one.after.get(name)) for one in steps]))
+
+    dropped = [name for name in changing if may_go(name)]
+    for name in dropped[::-1]:  # those with the fewest values first
+        states = _count(total(before, {*names} - {*dropped}) + before[name])
+        if _count(before[name]) <= _SMALL_FIELD and states * actions <= _SPARE_PAIRS and not is_total(name):
+            dropped.remove(name)
     abstraction = Abstraction(tuple(dropped), timed)
     if clock and not decides(kept, causes):
         name, start, stride = clock
@@ -114,6 +144,14 @@ def _made_few(
     return None
 
 
+def _growth(before: Any, after: Any) -> Any:
+    """What a step added to a number or a log. Other values are given as they are."""
+    if type(before) is list and type(after) is list and len(after) > len(before):
+        return after[len(before) :]
+    are_numbers = type(before) in (int, float) and type(after) in (int, float)
+    return round(after - before + 0.0, 6) if are_numbers else (before, after)
+
+
 def _is_real(column: list[Any]) -> bool:
     """Whether it holds fractions of many values, or lists of them."""
     rows = [value if type(value) is list else [value] for value in column]
@@ -125,33 +163,55 @@ def _is_real(column: list[Any]) -> bool:
     return len({number for number in numbers if number % 1}) > 4 * MOST_RANGES
 
 
-def _play(adapter: HiddenAdapter) -> list[_Step]:
-    """Random steps, under few streams so that many can be compared. None are taken in a large state."""
+def _play(adapter: HiddenAdapter, count: int, doubted: tuple[Hashable, ...] = ()) -> list[_Step]:
+    """About `count` random steps. None are taken in a large state.
+
+    They use few streams, so that many can be compared. But few streams hold no rare event. So if fields are
+    `doubted`, each step has a new stream, and is taken also from an earlier state that differs only in those.
+    """
     interface, steps = adapter.interface, list[_Step]()
-    rng, count = np.random.default_rng(interface.rng.integers(2**53)), 2 * adapter.probe_steps
-    streams = (_STREAMS ** np.maximum(rng.uniform(-0.5, 1, count), 0)).astype(int).tolist()
-    seed, length = (
-        interface.rng.integers(2**53),
-        min(adapter.steps_left or _LONGEST_EPISODE, _LONGEST_EPISODE),
-    )
+    rng, seed = np.random.default_rng(interface.rng.integers(2**53)), interface.rng.integers(2**53)
+    few_streams = (_STREAMS ** np.maximum(rng.uniform(-0.5, 1, count), 0)).astype(int).tolist()
+    streams = range(_STREAMS, _STREAMS + count) if doubted else few_streams
+    length = min(adapter.steps_left or _LONGEST_EPISODE, _LONGEST_EPISODE)
     # An action is chosen as often as it has let the episode go on, so that late steps are reached too.
     tried, survived = [1] * interface.action_count, [1] * interface.action_count
+    met: dict[str, list[tuple[int, Fields, NDArray[Any]]]] = defaultdict(list)
+
+    def take(depth: int, before: Fields, legal: list[int], action: int, stream: int) -> Fields:
+        adapter.seed_steps(mix(seed + stream))
+        reward, goes_on = float(np.float32(adapter.step(action)[0])), interface.status == GOING
+        seen, after = (adapter.observed_parts(), adapter.fields()) if goes_on else (None, {})
+        steps.append(_Step(depth, before, legal, (action, stream), reward, seen, after))
+        return after
+
+    def take_from_twin(depth: int, before: Fields, action: int, stream: int) -> None:
+        twins = met[repr([item for item in before.items() if item[0] not in doubted])]
+        here = adapter.current_particle()
+        if twins:
+            some = [twins[interface.rng.integers(len(twins))] for _ in range(4)]
+            when, twin, particle = max(
+                some, key=lambda one: sum(one[1].get(name) != before.get(name) for name in doubted)
+            )
+            adapter.load_particle(particle)
+            if action in (legal := adapter.legal()):
+                take(when, twin, legal, action, stream)
+            adapter.load_particle(here)
+        twins.append((depth, before, here))
+
     with adapter.isolated():
         while len(steps) < count:
             adapter.rewind()
-            before = adapter.fields()
+            before, depth = adapter.fields(), 0
             if len(before) > _MOST_FIELDS:
                 return []
-            for depth in range(min(length, count - len(steps))):
+            while before and depth < length and len(steps) < count:
                 legal, stream = adapter.legal(), streams[len(steps)]
                 action = max(legal, key=lambda one: interface.rng.random() ** (tried[one] / survived[one]))
-                adapter.seed_steps(mix(seed + stream))
-                reward, goes_on = float(np.float32(adapter.step(action)[0])), interface.status == GOING
-                seen, after = (adapter.observed_parts(), adapter.fields()) if goes_on else (None, {})
-                steps.append(_Step(depth, before, legal, (action, stream), reward, seen, after))
-                tried[action], survived[action], before = tried[action] + 1, survived[action] + goes_on, after
-                if not goes_on:
-                    break
+                if doubted:
+                    take_from_twin(depth, before, action, stream)
+                before, depth = take(depth, before, legal, action, stream), depth + 1
+                tried[action], survived[action] = tried[action] + 1, survived[action] + bool(before)
     return steps
 
 

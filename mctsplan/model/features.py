@@ -4,10 +4,7 @@ They are an environment's observation, or the fields of a model's state. They on
 may leave out a part of the state.
 """
 
-import dataclasses
 import math
-from collections import deque
-from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
@@ -15,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mctsplan.model.compiler.packing import Packed
-from mctsplan.model.definition import State
 from mctsplan.model.interface import ModelInterface
+from mctsplan.model.observations import parts_of
 from mctsplan.native.jit import entry
 
 MOST_FEATURES = 1_024
@@ -27,21 +24,7 @@ _UNSIGNED, _SIGNED, FLOAT = range(3)
 
 def numbers_in(value: Any) -> list[float]:
     """All the numbers in an observation or a state, however they are nested. Text and objects have none."""
-    if isinstance(value, np.ndarray | np.generic):
-        return value.ravel().tolist() if value.dtype.kind in "fiub" else []
-    if isinstance(value, Real):
-        return [float(value)]
-    if isinstance(value, State) or dataclasses.is_dataclass(value):
-        value = {field: getattr(value, field) for field in _fields_of(value)}
-    if isinstance(value, Mapping):
-        value = [value[name] for name in sorted(value, key=str)]
-    if isinstance(value, tuple | list | deque):
-        return [number for part in value for number in numbers_in(part)]
-    return []
-
-
-def _fields_of(value: Any) -> list[str]:
-    return list(vars(value)) if isinstance(value, State) else [one.name for one in dataclasses.fields(value)]
+    return [float(part) for part in parts_of(value) if isinstance(part, (float, int, Real))]
 
 
 def write_features(features: NDArray[np.float64], observation: Any) -> None:

@@ -25,7 +25,7 @@ from mctsplan.model.compiler.packing import pack
 from mctsplan.model.definition import State, copy_state
 from mctsplan.model.features import FLOAT, places_in
 from mctsplan.model.interface import ModelInterface, invoke
-from mctsplan.model.observations import ObservationHashes, ObservationVectors, parts_of, without
+from mctsplan.model.observations import ObservationHashes, ObservationVectors, plain_parts, without
 from mctsplan.model.python_adapter import Hooks, PythonAdapter
 from mctsplan.model.simulator import Simulator, Source
 from mctsplan.native.bits import mix
@@ -108,6 +108,10 @@ class HiddenAdapter(Adapter):
     @abstractmethod
     def current_particle(self) -> NDArray[Any]:
         """The present state, as an array of one."""
+
+    @abstractmethod
+    def load_particle(self, particle: NDArray[Any]) -> None:
+        """Go back to what `current_particle` gave."""
 
     def slots_of(self, particles: NDArray[Any]) -> NDArray[np.int64]:
         """The particles as `load_state` takes them. This drops all saved states, and uses handles from 0."""
@@ -199,6 +203,9 @@ class HiddenCompiledAdapter(HiddenAdapter, CompiledAdapter):
     def current_particle(self) -> NDArray[Any]:
         return self.arrays["state"][None].copy()
 
+    def load_particle(self, particle: NDArray[Any]) -> None:
+        self.arrays["state"][:] = particle[0]
+
 
 class HiddenPythonAdapter(HiddenAdapter, PythonAdapter):
     def __init__(
@@ -226,10 +233,14 @@ class HiddenPythonAdapter(HiddenAdapter, PythonAdapter):
         self.simulator.reseed(seed % 2**63)
 
     def fields(self) -> dict[Hashable, Any]:
-        return self.simulator.fields()
+        layers, fields = self.outline() or (), dict[Hashable, Any]()
+        for place, layer in enumerate(layers):
+            for name, value in layer.items() if type(layer) is dict else [("", layer)]:
+                fields[place, name] = value
+        return fields if dict in map(type, layers) else {"key": self.simulator.key()}
 
     def observed_parts(self) -> list[Any]:
-        return parts_of(self.simulator.seen_by(0))
+        return plain_parts(self.simulator.seen_by(0))
 
     def particles_of(self, states: list[Any]) -> NDArray[Any]:
         return objects([copy_state(state) for state in states])
@@ -242,6 +253,9 @@ class HiddenPythonAdapter(HiddenAdapter, PythonAdapter):
 
     def current_particle(self) -> NDArray[Any]:
         return objects([self.simulator.save()])
+
+    def load_particle(self, particle: NDArray[Any]) -> None:
+        self.simulator.load(particle[0])
 
     def slots_of(self, particles: NDArray[Any]) -> NDArray[np.int64]:
         self._saved = {handle: (snapshot, None) for handle, snapshot in enumerate(particles)}

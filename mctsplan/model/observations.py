@@ -1,7 +1,9 @@
 """Observations as the vectors of numbers that the core compares."""
 
+import dataclasses
 import math
 import pickle
+from collections import deque
 from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
@@ -12,9 +14,11 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from mctsplan.errors import ProblemError
+from mctsplan.model.definition import State
 from mctsplan.threads import ignoring_warnings
 
 _ARRAYS = spaces.Box, spaces.MultiDiscrete, spaces.MultiBinary
+_PLAIN = int, float, bool, str
 _EXACT = 2**52
 """A float holds every whole number below this."""
 
@@ -59,15 +63,26 @@ class ObservationHashes(ObservationVectors):
         return (xxhash.xxh3_64_intdigest(data) % _EXACT,)
 
 
-def parts_of(observation: Any) -> list[Any]:
-    """The numbers and other plain values in an observation, however they are nested."""
-    if isinstance(observation, np.ndarray | np.generic) and observation.dtype.kind != "O":
-        return list(observation.ravel().tolist())
-    if isinstance(observation, Mapping):
-        observation = sorted(observation.items(), key=lambda item: repr(item[0]))
-    if isinstance(observation, tuple | list):
-        return [part for item in observation for part in parts_of(item)]
-    return [observation if type(observation) in (int, float, str) else _plain(observation)]
+def parts_of(value: Any) -> list[Any]:
+    """What an observation or a state holds, however it is nested. The names of its fields come as text."""
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind != "O":
+        return list(value.ravel().tolist())
+    if type(value) in _PLAIN:
+        return [value]
+    if isinstance(value, tuple | list | deque):
+        return [part for item in value for part in parts_of(item)]
+    if isinstance(value, State):
+        value = vars(value)
+    elif dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return [part for name in sorted(value, key=str) for part in (repr(name), *parts_of(value[name]))]
+    return [value]
+
+
+def plain_parts(observation: Any) -> list[Any]:
+    """Its parts, as values that can be compared and hashed."""
+    return [part if type(part) in _PLAIN else _plain(part) for part in parts_of(observation)]
 
 
 def without(parts: list[Any], places: tuple[int, ...]) -> list[Any]:

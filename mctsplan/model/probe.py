@@ -47,8 +47,6 @@ class MeasuredTraits:
     is_puzzle: bool = False
     """It is one player's, without chance, and paths often meet once any `counters` are left out."""
     counters: Counters = field(default_factory=Counters)
-    pairs: int = 0
-    """If a hidden state has few enough values for a table: their number, times that of the actions."""
     has_habit: bool = False
     """Repeating one action clearly beats random play."""
     ends_vary: bool = False

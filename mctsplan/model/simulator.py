@@ -89,10 +89,6 @@ class Simulator(ABC):
         """A copy of what `save()` gave, in a form that a user can inspect."""
         return copy_state(snapshot)
 
-    def fields(self) -> dict[Any, Any]:
-        """A hidden state in parts, by name. Each is a plain value, or nested lists of them."""
-        return {"key": self.key()}
-
     def live_key(self) -> int | None:
         """The key of the live state, if that can be found without a `sync`."""
         return None
@@ -126,7 +122,10 @@ class Simulator(ABC):
         """A signed 64-bit digest of the simulated state: equal keys promise equal futures."""
 
     def outline(self) -> Any:
-        """The simulated state as nested lists and dicts of scalars, if it can be looked into."""
+        """The simulated state as nested lists and dicts of scalars, if it can be looked into.
+
+        It is a list of layers. A layer whose fields have names is a dict.
+        """
         return None
 
     @abstractmethod

@@ -8,6 +8,7 @@ import pytest
 from gymnasium import spaces
 
 from mctsplan import Belief, Budget, Planner, ProblemError, SettingError, State
+from mctsplan.algorithms.parts import hidden
 from mctsplan_envs import RockSample, Tiger
 
 TARGETS = 12
@@ -124,6 +125,108 @@ def test_the_tables_last_for_an_episode_and_until_the_rules_change():
     assert planner.plan(Budget(steps=10)).visits.sum() == 10
     env.prices = (0.0, 0.0, 3.0, 3.0, 1.0, 1.0)
     assert planner.plan().q_values == pytest.approx(env.values(0.3, 0), rel=0.15)
+
+
+class Insurance:
+    """It costs 1, at the first of five steps. Without it, each later step loses 1,000 once in a hundred."""
+
+    partially_observed = True
+    action_space = observation_space = spaces.Discrete(2)
+
+    def __init__(self, kinds):
+        self.kinds = kinds
+
+    def initial_state(self, rng):
+        return State(kind=rng.integers(self.kinds), insured=0, is_first=True, time=0)
+
+    def step(self, state, action, rng):
+        if state.is_first:
+            state.insured, reward = action, -1.0 * action
+        else:
+            reward = -1000.0 * (rng.random() < 0.01 and not state.insured)
+        state.is_first, state.time = False, state.time + 1
+        return reward, state.time == 5
+
+    def observe(self, state):
+        return 0
+
+
+class DailyInsurance(Insurance):
+    """It covers only the next step, so each step overwrites the field."""
+
+    def step(self, state, action, rng):
+        loss = 1000.0 * (rng.random() < 0.01 and not state.insured)
+        state.insured, state.time = action, state.time + 1
+        return -loss - action, state.time == 5
+
+
+def left_out(model, seed):
+    return {name for _, name in Planner(model, "pbvi", seed=seed)._adapter.abstraction.fields}
+
+
+@pytest.mark.parametrize(("kind", "kinds"), [(Insurance, 2), (Insurance, 40), (DailyInsurance, 40)])
+def test_a_field_that_seldom_matters_is_kept(kind, kinds):
+    for seed in range(2):
+        assert left_out(kind(kinds), seed) == {"time"}
+
+
+def test_insurance_against_a_rare_loss_is_bought():
+    result = Planner(Insurance(1), seed=0).plan(Budget(steps=10_000))
+    assert (result.algorithm, result.action) == ("pbvi", 1)
+    assert result.q_values == pytest.approx([-40, -1], rel=0.5)
+
+
+@pytest.fixture
+def studies(monkeypatch):
+    made, find = [], hidden.find_abstraction
+    monkeypatch.setattr(
+        hidden, "find_abstraction", lambda adapter: made.append(adapter.rules) or find(adapter)
+    )
+    return made
+
+
+class Corridor:
+    """Random play seldom finds its end, which opens on a large field."""
+
+    partially_observed, discount = True, 0.95
+
+    def __init__(self):
+        self.action_space, self.observation_space, self.pay = spaces.Discrete(4), spaces.Discrete(1), 1.0
+
+    def initial_state(self, rng):
+        return State(place=0, x=0)
+
+    def step(self, state, action, rng):
+        if state.place < 9:
+            state.place = state.place + 1 if action == state.place % 4 else 0
+        else:
+            state.x = rng.integers(10**5) + state.x // 2
+        return self.pay * (state.place + state.x % 2), False
+
+    def observe(self, state):
+        return 0
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "pbvi"])
+def test_a_tree_stands_in_for_tables_while_a_clock_runs(algorithm, studies):
+    model, budget = Corridor(), Budget(steps=500, seconds=5)
+    planner = Planner(model, algorithm, budget=budget, seed=0)
+    for place in range(9):
+        planner.advance(place % 4, 0)
+    assert [planner.plan().algorithm[:5] for _ in range(3)] == ["pbvi", "pomcp", "pomcp"]
+    planner.reset()
+    assert planner.plan().algorithm == "pbvi"
+    model.pay = 2.0
+    assert (planner.plan().algorithm[:5], len(studies)) == ("pomcp", 1)
+    assert (planner.plan(Budget(steps=100)).algorithm, len(studies)) == ("pbvi", 2)
+
+
+def test_rules_that_keep_changing_are_studied_once_they_settle(studies):
+    model, chosen = Corridor(), []
+    planner = Planner(model, budget=Budget(steps=100), seed=0)
+    for model.pay in (2.0, 3.0, 4.0, 5.0, 6.0, 6.0, 6.0):
+        chosen.append(planner.plan().algorithm[:5])
+    assert (chosen, len(studies)) == (["pbvi", *["pomcp"] * 4, "pbvi", "pbvi"], 3)
 
 
 class Coin:

@@ -141,7 +141,11 @@ class ModelSimulator(Simulator):
         return hash_outline([self._state_key(), outline]) if outline else self._state_key()
 
     def outline(self) -> Any:
-        return [Outline().of(self.observation), self._shared and self._shared.outline()]
+        state, shared = self.observation, self._shared and self._shared.outline()
+        named = state if type(state) is dict else {} if isinstance(state, Collection) else attributes(state)
+        if named and {str, int}.issuperset(map(type, named)):
+            return [dict(zip(named, Outline().of_all(named.values()), strict=True)), shared]
+        return [Outline().of(state), shared]
 
     def _state_key(self) -> int:
         if hasattr(self._source.model, "key"):
@@ -149,13 +153,6 @@ class ModelSimulator(Simulator):
         if self._holds_generators:  # they are left out of the key, since each step reseeds them
             return _digest(copy.deepcopy(self.observation, dict.fromkeys(map(id, self._generators), 0)))
         return _digest(self.observation)
-
-    def fields(self) -> dict[Any, Any]:
-        state = self.observation
-        named = state if type(state) is dict else attributes(state)
-        if named is not state and isinstance(state, Collection):
-            return super().fields()
-        return dict(zip(named, Outline().of_all(named.values()), strict=True)) or super().fields()
 
     def random_state(self) -> Any:
         return self._env_rng._state

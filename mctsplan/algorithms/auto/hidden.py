@@ -13,15 +13,18 @@ _THIN = 20_000
 """With fewer steps, most nodes below the root have only a few visits."""
 _SHORT_LIFE = 5
 
-_PBVI, _ISMCTS, _ISMCTS_EACH = pbvi(), ismcts(), ismcts(view="each")
+PBVI, _ISMCTS, _ISMCTS_EACH = pbvi(), ismcts(), ismcts(view="each")
+
+
+def suits_tables(pairs: int, steps: float) -> bool:
+    """Whether decisions of about `steps` model steps can fill tables with so many states times actions."""
+    return 0 < pairs <= max(_PAIRS_PER_STEP * steps, _SMALL_TABLE)
 
 
 def choose_for_hidden(traits: Traits, measured: MeasuredTraits, steps: float, horizon: int) -> Algorithm:
-    """The algorithm for a decision of about `steps` model steps, where rewards count up to `horizon`."""
+    """The tree for a decision of about `steps` model steps, where rewards count up to `horizon`."""
     if traits.players > 1:
         return _ISMCTS_EACH if measured.few_views else _ISMCTS
-    if 0 < measured.pairs <= max(_PAIRS_PER_STEP * steps, _SMALL_TABLE):
-        return _PBVI
     weighs = traits.has_likelihood and not measured.few_outcomes
     if traits.has_rollout_policy or traits.has_leaf_value or not traits.actions.count:
         return _tree(weighs, False, None, None)

@@ -23,7 +23,7 @@ class Automatic(Part):
 def given_options(auto: Algorithm) -> dict[str, Any]:
     """Those that are not at their default, and that whatever `auto` chooses must take."""
     defaults = text_options(auto.origin.preset)
-    given = auto.origin.options | {"across_episodes": defaults["across_episodes"]}
+    given = {option: value for option, value in auto.origin.options.items() if option != "across_episodes"}
     return {option: value for option, value in given.items() if value != defaults.get(option, Rollout())}
 
 

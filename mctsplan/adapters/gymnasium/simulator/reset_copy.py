@@ -106,14 +106,10 @@ class ResetCopy(LiveSimulator):
         return reward, terminated, truncated
 
     def key(self) -> int:
-        return hash_outline([self.snapshots.outline(), digest(self.observation)])
+        return hash_outline([self.outline(), digest(self.observation)])
 
-    def fields(self) -> dict[Any, Any]:
-        fields: dict[Any, Any] = {}
-        for place, layer in enumerate(self.snapshots.outline()):
-            for name, value in layer.items() if type(layer) is dict else [("", layer)]:
-                fields[place, name] = value
-        return fields
+    def outline(self) -> Any:
+        return self.snapshots.outline()
 
     def state_in(self, snapshot: Any) -> Any:
         self.load(snapshot)
