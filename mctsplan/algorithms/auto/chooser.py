@@ -10,8 +10,8 @@ from mctsplan.algorithms.algorithm import Algorithm
 from mctsplan.algorithms.auto.depth import (
     DepthTrials,
     Findings,
+    Margins,
     balanced_depth,
-    margin_for,
     unguided_depth,
 )
 from mctsplan.algorithms.auto.games import EXPECTIMAX, choose_for_game, is_game
@@ -42,7 +42,7 @@ _HEAVY_NOISE = 0.4
 """The share above which a rollout policy does better below the root than a tree's trials do."""
 _CHECKED_STEPS = 16
 _FEWEST_SIMULATIONS = 25
-_FADING_SHARE = 0.6
+_FADING_SHARE = 0.45
 """The depth of a plan with a margin, as a share of that margin."""
 
 _MACRO_DECAY = 0.6
@@ -93,7 +93,7 @@ class Chooser:
 
     def reset(self) -> None:
         self._least_depth, self._end_in_sight, self._is_risky = 0, False, False
-        self._trials = DepthTrials()
+        self._trials, self._margins = DepthTrials(), Margins(self._measured)
         self._has_feedback = False
 
     def check_for_risk(self, adapter: Adapter, planned: NDArray[Any], steps: float) -> int:
@@ -136,13 +136,13 @@ class Chooser:
         if learns and not is_quiet and not is_noisy_control(traits, measured):
             return _LEARNING
         if horizon > self._horizon:  # a new episode, of which nobody told the planner
-            self._trials = DepthTrials()
+            self._trials, self._margins = DepthTrials(), Margins(measured)
         self._horizon = horizon
         self._has_feedback = self._allows_feedback and suits_feedback(traits, measured, varies_sequence)
         fixed = self._given_depth or traits.lookahead
         self._depth = min(fixed or self._depth_for(traits, steps, horizon, varies_sequence), horizon)
         if self._has_feedback:
-            margin = 0 if fixed or by_value else margin_for(measured, steps)
+            margin = 0 if fixed or by_value else self._margins.choose(steps)
             depth = min(round(_FADING_SHARE * margin) or self._depth, horizon, LONGEST_PLAN)
             return _with_feedback(depth, min(margin, horizon - depth))
         kind = "best" if varies_sequence else "uct" if recurring else "open-loop" if traits.replays else "dpw"
@@ -185,6 +185,7 @@ class Chooser:
         """A search whose returns were all equal did not look far enough; none need look far past the end."""
         saw_no_difference, steps_to_end = found.saw_no_difference, found.steps_to_end
         self._trials.learn(found)
+        self._margins.lengthen()
         self._end_in_sight = steps_to_end > 0
         self._is_risky = self._is_risky and not saw_no_difference
         if steps_to_end:

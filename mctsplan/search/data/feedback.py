@@ -52,6 +52,7 @@ class Margin(Struct):
 
     start: int
     caution: float  # what straying costs at the horizon, as a share of the plan's mean reward
+    inexperience: float  # adds to it in an episode's first decisions, before any failure can have warned
     centre: Array[float]  # [features]: the mean of recent simulated states
     scales: Array[float]  # [features]: the reciprocals of their deviations
     sums: Array[float]  # [features, 3]: their count, sum and sum of squares

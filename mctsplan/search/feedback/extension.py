@@ -23,10 +23,10 @@ _MOST_FEATURES = _MOST_DIMENSIONS = 48
 _FIT_SECONDS, _BRIEF_FIT = 2e-9, 5e-4
 """For each step and each unit of that cube; and what may pass a deadline."""
 _FEWEST_SAMPLES, _MOST_SAMPLES = 4, 12
-_FIRST_STRIDE = 0.05
+_FIRST_STRIDE, _FIRST_INEXPERIENCE = 0.05, 2.0
 _ROUGH, _SMOOTH = 0.25, 1.0
-_FADING = 0.99
-"""Of the usual states, at each decision."""
+_FADING, _LEARNING = 0.99, 0.8
+"""At each decision, of the usual states and of inexperience."""
 
 
 @entry
@@ -104,6 +104,7 @@ class FeedbackRounds(PlanSearch):
         inputs = regulator.inputs = (size + count) * (count > 0)
         width = regulator.width = size + 2 * count + 1
         own.stride, own.can_fail, own.margin.caution, self._room = _FIRST_STRIDE, False, LEAST_CAUTION, 0
+        own.margin.inexperience = _FIRST_INEXPERIENCE
         provide(own, "action", size)
         provide(own, "scores", _MOST_SAMPLES)
         provide(own, "checkpoint", model.state_words, np.int64)
@@ -163,6 +164,7 @@ class FeedbackRounds(PlanSearch):
         held(margin, "centre")[:] = centre
         held(margin, "scales")[:] = np.where(variance > 1e-10 * squares, variance, np.inf) ** -0.5
         sums *= _FADING
+        margin.inexperience *= _LEARNING
 
     def _allow_fits(self) -> None:
         """A fit cannot pause, so a long one is left out near the deadline."""

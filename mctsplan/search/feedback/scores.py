@@ -14,7 +14,7 @@ from mctsplan.search.data.feedback import Trajectory
 from mctsplan.search.data.search import Search
 
 USUAL_STRAY, _FARTHEST_STRAY = 1.0, 4.0
-LEAST_CAUTION, _MOST_CAUTION = 0.05, 3.0
+LEAST_CAUTION, _MOST_CAUTION = 0.04, 3.0
 _WARIER, _BOLDER = 1.2, 0.97
 _FRESH_SHARE = 0.05
 """Of the horizon. A failure in these last steps has had no time to be repaired."""
@@ -48,7 +48,8 @@ def price_of_straying(search: Search, depth: float) -> float:
     if not has_margin(search):
         return 0.0
     share = depth / search.settings.horizon
-    return own.margin.caution * abs(own.rate) * (share**3 if search.settings.deterministic else share)
+    caution = own.margin.caution * (share**3 if search.settings.deterministic else share)
+    return (caution + own.margin.inexperience * share) * abs(own.rate)
 
 
 @kernel
