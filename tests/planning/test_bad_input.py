@@ -38,7 +38,7 @@ def test_a_bad_budget(limits):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("utc", "Did you mean 'uct'.*auto, uct, open-loop, dpw, flat, .*beam, nmcts, nmcs, nrpa"),
+        ("utc", "Did you mean 'uct'.*auto, uct, open-loop, dpw, flat, .*beam, .*nmcs, nrpa"),
         ("uct:explore=1", "Choose from: exploration, selection"),
         ("uct:exploration=-1", "exploration=-1 is not valid"),
         ("uct:exploration", "name=value"),

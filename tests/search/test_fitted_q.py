@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.suite.tuning import PROBLEMS
-from mctsplan import Budget, Planner, ProblemError, State, fitted_q
+from mctsplan import Budget, ModelEnv, Planner, ProblemError, State, fitted_q
 from mctsplan.search.learning.comparison import Comparison
+from toy_problems import play, started
 
 
 def regret_of(name, wrap=lambda env: env, seed=0, **options):
@@ -187,6 +188,68 @@ def test_the_parts_of_a_vector_are_learned_together():
     assert Planner(env, seed=0).plan(Budget(steps=3_000)).action.tolist() == [7, 0, 3, 1]
 
 
+class Machines:
+    """A machine costs 10, arrives after eight days, and then earns about 1 a day."""
+
+    action_space = spaces.Discrete(2)
+
+    def initial_state(self, rng):
+        return State(count=0, ordered=np.zeros(8, np.int64), day=0)
+
+    def step(self, state, action, rng):
+        state.count, state.day = state.count + state.ordered[0], state.day + 1
+        state.ordered[:] = [*state.ordered[1:], action]
+        return state.count * rng.uniform(0.5, 1.5) - 10.0 * action, state.day == 30
+
+
+class Exams:
+    """Five days of study pass a subject, and only passes count, at the end. Most days change no pass."""
+
+    action_space = spaces.Discrete(3)
+
+    def initial_state(self, rng):
+        return State(known=np.zeros(3, np.int64), day=0)
+
+    def step(self, state, action, rng):
+        state.known[action] += rng.random() < 0.95
+        state.day += 1
+        return float((state.known >= 5).sum() * (state.day == 21)), state.day == 21
+
+
+class Gamble:
+    """Action 1 earns 1 more, and loses 500 once in a hundred times."""
+
+    action_space = spaces.Discrete(2)
+
+    def initial_state(self, rng):
+        return State(price=1.0, day=0)
+
+    def step(self, state, action, rng):
+        is_ruined = rng.random() < 0.01 * action
+        state.price, state.day = rng.uniform(0.5, 1.5), state.day + 1
+        return state.price + action - 500.0 * is_ruined, state.day == 30
+
+
+def episode_of(model, seed):
+    env = started(ModelEnv(model))
+    results, rewards = play(env, Planner(env, "fitted-q", budget=Budget(steps=1_000), seed=seed))
+    return [result.action for result in results], sum(rewards)
+
+
+def test_a_payback_that_comes_late_is_seen():
+    """A machine bought on day d gains 12 − d."""
+    actions, _ = episode_of(Machines(), 0)
+    assert np.dot(actions, 12 - np.arange(30)) > 0.8 * sum(range(13))
+
+
+def test_it_leaves_a_plateau():
+    assert sum(episode_of(Exams(), seed)[1] for seed in range(3)) >= 8
+
+
+def test_rollouts_that_miss_a_rare_disaster_do_not_overrule_the_fit():
+    assert sum(episode_of(Gamble(), 0)[0]) <= 8
+
+
 def first_values(algorithm, tell):
     """The error of the first value in an episode on a small budget, after another on a large one."""
     planner = Planner(Tolls(days=3), algorithm, seed=0)
@@ -233,9 +296,9 @@ def test_a_fit_is_trusted_as_far_as_it_is_right(error, most):
     rng, comparison, misses = np.random.default_rng(0), None, []
     for _ in range(30):
         truth = rng.normal(size=4)
-        comparison = Comparison(truth + error * rng.normal(size=4), np.eye(4), comparison)
+        comparison = Comparison(truth + error * rng.normal(size=4), np.eye(4), 1.0, comparison)
         compared = np.array([rng.permutation(4)[:3] for _ in range(40)])
         returns = truth[compared] + rng.normal(size=(40, 3)) + 50 * rng.normal(size=(40, 1))
-        comparison.add(compared, np.stack([returns, returns], axis=-1))
+        comparison.add(compared, np.stack([returns] * 3, axis=-1), np.zeros(40, bool))
         misses.append(np.diff(comparison.values - truth))
     assert np.sqrt(np.mean(np.square(misses))) < most

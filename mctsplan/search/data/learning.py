@@ -4,7 +4,10 @@ from mctsplan.native.structs import Array, Struct, f32, i16, i32, struct
 
 BRANCHES = 3
 """The most actions that one fork compares."""
-BRANCH_STEPS = 7
+SHORT_STEPS, BRANCH_STEPS = 7, 31
+"""The lengths of a short and of a long comparison. No branch is longer."""
+STAGES = 3
+"""Of a branch's return: the estimate after one step, a short λ-return, and the return of all its steps."""
 BRANCH_ROWS = BRANCH_STEPS + 1
 FORK_ROWS = BRANCHES * BRANCH_ROWS
 """A fork keeps a row for each state of each branch."""
@@ -116,6 +119,7 @@ class Learning(Struct):
     rescale_at: int  # in Experience.steps
     surprise: float  # the mean square of what the baseline leaves unexplained in a step
     weights: Array[float]  # [BRANCHES]
+    noise: float  # the mean square of the differences between the errors of a fork's first steps
     errors: Array[float]  # [FORK_ROWS]
 
     # The survey under way.
@@ -123,6 +127,8 @@ class Learning(Struct):
     survey_steps: int  # the survey ends at these counts
     survey_simulations: int
     depth: int  # of its next fork; 0 before a new one
+    reach: int  # the depth at which it ends
+    temperature: float  # the noise in its choices
     exploration: float  # the chance of going on from an action other than the best
     states: Array[int]  # [2, state_words]: where the fork starts, and where the next will
     start: int  # which of the two is the former
@@ -138,7 +144,10 @@ class Learning(Struct):
     edge_levels: Array[i16]  # [edge, factor]
     merits: Array[float]  # [candidate]: the higher, the more often it is compared with the leader
     compared: Array[int]  # [comparison, BRANCHES]: candidates
-    returns: Array[float]  # [comparison, BRANCHES, 2]: after one step, and of the whole branch
+    returns: Array[float]  # [comparison, BRANCHES, STAGES]
+    is_long: Array[bool]  # [comparison]
+    long_share: float  # of the steps
+    long_credit: float  # the steps that are due to long comparisons
     comparisons: int
     round_length: int
     keep_comparisons: int  # so many more are stored as experience

@@ -2,8 +2,8 @@
 
 The fit's errors and the rollouts' noise are both taken to be Gaussian, and alike for like actions. How many
 rollouts the fit is worth is not assumed: it is weighed by the evidence of this decision and the last few.
-That is done apart for the first step and for the rest of a rollout, since the rest has more noise, and says
-something only where the next states' values are wrong.
+That is done apart for each stage of a rollout, since a later one has more noise, and says something only where
+the values at the end of the one before are wrong.
 """
 
 import math
@@ -11,67 +11,112 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan.search.data.learning import STAGES
+
 _POWERS = np.arange(-4, 4)
 _WORTHS = 16.0 * 4.0**_POWERS
 """The numbers of rollouts that the fit may be worth."""
-_PRIOR = -0.15 * _POWERS**2
+_PRIORS = -0.15 * _POWERS**2, -0.15 * _POWERS**2, 0.45 * _POWERS
+"""The logarithms of their prior probabilities, at each stage."""
+_NOISE_WORTH = 3
+"""The noise that training has met counts as so many contrasts, since a few may all miss a rare disaster."""
 _MEMORY, _MOST_PREJUDICE = 0.8, 4.0
 """Evidence fades by this factor at each decision, and never counts for more than so many nats."""
 
 
-class Comparison:
-    """The posterior of some candidates' values. `likeness` is their prior covariance, up to a factor."""
-
-    _earlier: NDArray[np.float64]
-    _evidence: NDArray[np.float64]
-    """[2, worth]: log-likelihoods, from the decisions before and from this one."""
+class _Correction:
+    """What one stage of the rollouts adds to the candidates' values. It is inferred from contrasts."""
 
     def __init__(
-        self, fitted: NDArray[np.float64], likeness: NDArray[np.float64], before: "Comparison | None"
+        self,
+        loadings: NDArray[np.float64],
+        noise: float,
+        prior: NDArray[np.float64],
+        before: "_Correction | None",
     ) -> None:
-        self.fitted = self.values = fitted
-        self._loadings, self._covariance, size = np.linalg.cholesky(likeness), likeness, len(fitted)
-        self._earlier = (
-            _MEMORY * before._earlier + before._evidence if before else np.zeros((2, len(_WORTHS)))
-        )
-        self._evidence = np.zeros_like(self._earlier)
-        self._gram, self._moments, self._squares = np.zeros((size, size)), np.zeros((size, 2)), np.zeros(2)
-        self._plays, self._total = np.zeros(size), 0.0
-        self.contrasts = 0
+        size = len(loadings)
+        self._loadings, self._noise, self._prior = loadings, noise, prior
+        self._earlier: NDArray[np.float64] = before.memory() if before else np.zeros(len(_WORTHS))
+        self._evidence = np.zeros(len(_WORTHS))
+        self._gram, self._moments, self._squares = np.zeros((size, size)), np.zeros(size), 0.0
+        self.count, self.means, self.covariance = 0, np.zeros(size), np.zeros((size, size))
 
-    def add(self, compared: NDArray[np.intp], returns: NDArray[np.float64]) -> None:
-        """Take candidates [fork, branch] and their returns [fork, branch, 2] after one step and in all."""
+    def memory(self) -> NDArray[np.float64]:
+        """The log-likelihood of each worth, from this decision and those before."""
+        return _MEMORY * self._earlier + self._evidence
+
+    def worth_weights(self) -> NDArray[np.float64]:
+        logits = (
+            self._prior + self._evidence + np.maximum(self._earlier - self._earlier.max(), -_MOST_PREJUDICE)
+        )
+        weights = np.exp(logits - logits.max())
+        return weights / weights.sum()
+
+    def add(self, rows: NDArray[np.float64], contrasts: NDArray[np.float64]) -> None:
+        """Take contrasts whose noise is independent, and their loadings [contrast, candidate]."""
+        self._gram += rows.T @ rows
+        self._moments += rows.T @ contrasts
+        self._squares += contrasts @ contrasts
+        self.count += len(rows)
+        spectrum, axes = np.linalg.eigh(self._gram)
+        moments, variances = axes.T @ self._moments, 1 / (spectrum + _WORTHS[:, None])
+        unexplained = np.maximum(self._squares - variances @ moments**2 + _NOISE_WORTH * self._noise, 1e-300)
+        complexity, freedom = np.log1p(spectrum / _WORTHS[:, None]).sum(axis=1), self.count + _NOISE_WORTH
+        self._evidence = -(freedom * np.log(unexplained) + complexity) / 2
+        weights, loadings = self.worth_weights(), self._loadings @ axes
+        self.means = loadings @ (weights @ variances * moments)
+        self.covariance = loadings * (weights * unexplained / freedom @ variances) @ loadings.T
+
+
+class Comparison:
+    """The posterior of some candidates' values. `likeness` is their prior covariance, up to a factor.
+
+    `noise` is about the variance of one step's contrast.
+    """
+
+    def __init__(
+        self,
+        fitted: NDArray[np.float64],
+        likeness: NDArray[np.float64],
+        noise: float,
+        before: "Comparison | None",
+    ) -> None:
+        self._fitted = self.values = fitted
+        self._loadings, self._covariance = np.linalg.cholesky(likeness), likeness
+        earlier: list[_Correction | None] = [*before._stages] if before else [None] * STAGES
+        self._stages: list[_Correction] = [
+            _Correction(self._loadings, noise, *pair) for pair in zip(_PRIORS, earlier, strict=True)
+        ]
+        self._plays, self._total = np.zeros(len(fitted)), 0.0
+
+    @property
+    def contrasts(self) -> int:
+        return self._stages[0].count
+
+    @property
+    def late_doubt(self) -> float:
+        """How likely it is that the fit errs about what comes after a short rollout."""
+        return float(self._stages[-1].worth_weights()[_WORTHS <= 1].sum())
+
+    def add(
+        self, compared: NDArray[np.intp], returns: NDArray[np.float64], is_long: NDArray[np.bool_]
+    ) -> None:
+        """Take candidates [fork, branch] and their returns [fork, branch, stage]; only long forks have all."""
         self._plays += np.bincount(compared.ravel(), minlength=len(self._plays))
         self._total += returns[..., 1].sum()
-        errors = np.stack(
-            [returns[..., 0] - self.fitted[compared], returns[..., 1] - returns[..., 0]], axis=-1
-        )
+        errors = np.diff(returns, prepend=self._fitted[compared][..., None])
         rows = self._loadings[compared[:, 1:]] - self._loadings[compared[:, :1]]
         if rows.size:
             whitening = np.linalg.inv(np.linalg.cholesky(rows @ rows.mT))
-            rows = (whitening @ rows).reshape(-1, len(self._gram))
-            contrasts = (whitening @ (errors[:, 1:] - errors[:, :1])).reshape(-1, 2)
-            self._gram += rows.T @ rows
-            self._moments += rows.T @ contrasts
-            self._squares += (contrasts**2).sum(axis=0)
-            self.contrasts += len(rows)
-            self._infer()
+            rows, contrasts = whitening @ rows, whitening @ (errors[:, 1:] - errors[:, :1])
+            for index, stage in enumerate(self._stages):
+                forks = is_long | (index < STAGES - 1)
+                if forks.any():
+                    stage.add(np.concatenate(rows[forks]), contrasts[forks, :, index].ravel())
+            self.values = self._fitted + np.sum([stage.means for stage in self._stages], axis=0)
+            self._covariance = np.sum([stage.covariance for stage in self._stages], axis=0)
         if self._plays.any():  # contrasts say nothing of what all the values share
             self.values = self.values + (self._total - self._plays @ self.values) / self._plays.sum()
-
-    def _infer(self) -> None:
-        spectrum, axes = np.linalg.eigh(self._gram)
-        moments, variances = axes.T @ self._moments, 1 / (spectrum + _WORTHS[:, None])
-        unexplained = np.maximum(self._squares[:, None] - (moments**2).T @ variances.T, 1e-300)
-        complexity = np.log1p(spectrum / _WORTHS[:, None]).sum(axis=1)
-        self._evidence = -(self.contrasts * np.log(unexplained) + complexity) / 2
-        logits = _PRIOR + self._evidence + np.maximum(_from_top(self._earlier), -_MOST_PREJUDICE)
-        weights = np.exp(_from_top(logits))
-        weights /= weights.sum(axis=1, keepdims=True)
-        loadings = self._loadings @ axes
-        self.values = self.fitted + loadings @ ((weights @ variances).T * moments).sum(axis=1)
-        noise = weights * unexplained / self.contrasts
-        self._covariance = loadings * (noise @ variances).sum(axis=0) @ loadings.T
 
     def standings(self, unit: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Each candidate's gap to the leader, and its standard error; `unit` scales that before any data."""
@@ -87,7 +132,3 @@ class Comparison:
             - gap * math.erfc(gap / error / math.sqrt(2)) / 2
             for gap, error in zip(*self.standings(unit), strict=True)
         )
-
-
-def _from_top(logits: NDArray[np.float64]) -> NDArray[np.float64]:
-    return logits - logits.max(axis=1, keepdims=True)

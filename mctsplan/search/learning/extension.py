@@ -9,7 +9,7 @@ import numpy as np
 from mctsplan.search.core.extension import Chunk, Deadline, Extension
 from mctsplan.search.core.storage import Column
 from mctsplan.search.data.core import UNLIMITED
-from mctsplan.search.data.learning import BRANCHES, COMPARING, NOTHING
+from mctsplan.search.data.learning import BRANCHES, COMPARING, NOTHING, STAGES
 from mctsplan.search.data.search import Settings
 from mctsplan.search.learning import simulations
 from mctsplan.search.learning.comparison import Comparison
@@ -22,6 +22,8 @@ _FULL_SHARE_STEPS = 2_000
 """Training costs far more than a compiled step, so beyond these the surveys' steps grow as a square root."""
 _FIRST_STEPS = 100
 """Training waits for at most so many, which show the sizes of features and rewards."""
+_LEAST_LONG_SHARE, _MOST_LONG_SHARE = 0.1, 0.7
+"""Of the comparisons' steps. Long ones get more where they have shown that the fit errs."""
 _MOST_CANDIDATES = 48
 _FIRST_ROUND, _LONGEST_ROUND = 4, 1_024
 """In comparisons. Each round is as long as all before it."""
@@ -59,7 +61,8 @@ class LearnedValues(Extension):
         self._merits = provide(learning, "merits", _MOST_CANDIDATES)
         self._values = provide(learning, "values", _MOST_CANDIDATES)
         self._compared = provide(learning, "compared", (_LONGEST_ROUND, BRANCHES), np.int64)
-        self._returns = provide(learning, "returns", (_LONGEST_ROUND, BRANCHES, 2))
+        self._returns = provide(learning, "returns", (_LONGEST_ROUND, BRANCHES, STAGES))
+        self._is_long = provide(learning, "is_long", _LONGEST_ROUND, np.bool_)
         provide(learning, "root_features", width, np.float32)
         provide(learning, "states", (2, self.search.model.state_words), np.int64)
         learning.follows_policy = self.adapter.traits.has_rollout_policy
@@ -87,6 +90,7 @@ class LearnedValues(Extension):
         learning, progress = self.search.learning, self.search.progress
         steps = progress.step_limit - progress.steps
         surveyed = int(_SURVEY_SHARE * min(steps, math.sqrt(_FULL_SHARE_STEPS * steps)))
+        progress.next_record = UNLIMITED  # until the root's actions have values
         learning.survey_steps = progress.steps + surveyed
         learning.survey_simulations = int(_SURVEY_SIMULATION_SHARE * progress.simulation_limit)
         if learning.experience.steps == 0:
@@ -125,7 +129,12 @@ class LearnedValues(Extension):
         comparison, count = self._comparison, learning.comparisons
         assert comparison
         branches = min(BRANCHES, learning.candidate_count)
-        comparison.add(self._compared[:count, :branches], self._returns[:count, :branches])
+        comparison.add(
+            self._compared[:count, :branches], self._returns[:count, :branches], self._is_long[:count]
+        )
+        learning.long_share = (
+            _LEAST_LONG_SHARE + (_MOST_LONG_SHARE - _LEAST_LONG_SHARE) * comparison.late_doubt
+        )
         gaps, errors = comparison.standings(0.3 * learning.network.scale)
         self._merits[: len(gaps)] = -np.log1p(gaps / errors)
         self._merits[gaps.argmin()] = 1e9
@@ -144,6 +153,10 @@ class LearnedValues(Extension):
         candidates = learner.levels.candidates(gaps, _MOST_CANDIDATES, rng)
         self._candidates[: len(candidates)], learning.candidate_count = candidates, len(candidates)
         fitted = learning.root_value - gaps[np.arange(len(gaps)), candidates].sum(axis=1)
-        self._comparison = Comparison(fitted, learner.levels.likeness(candidates), self._comparison)
+        self._comparison = Comparison(
+            fitted, learner.levels.likeness(candidates), learning.noise, self._comparison
+        )
         learning.surveying, learning.comparisons = False, 0
+        learning.long_credit = min(learning.long_credit, 0)
+        learning.temperature, self.search.progress.next_record = float(learning.network.updates == 0), 0
         learning.keep_comparisons = self.search.progress.steps

@@ -16,7 +16,7 @@ from mctsplan.native.bits import mix
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.native.structs import Array, i16
-from mctsplan.search.data.learning import BRANCH_ROWS, BRANCHES, FORK_ROWS
+from mctsplan.search.data.learning import BRANCH_ROWS, BRANCHES, FORK_ROWS, SHORT_STEPS, STAGES
 from mctsplan.search.data.search import Search
 from mctsplan.search.learning.network import find_greedy, forward
 from mctsplan.search.learning.training import moment_at
@@ -88,7 +88,7 @@ def play_fork(search: Search, depth: int, count: int, length: int, returns: Arra
             break
         seed_steps(model, mix(scenario - 1))  # for what the model draws in advance
         go_to_start(search, depth)
-        play_branch(search, index, depth, length, scenario, returns + 2 * index)
+        play_branch(search, index, depth, length, scenario, returns + STAGES * index)
         is_alive = not experience.branches[fork * BRANCHES + index].ended
         if learning.surveying and is_alive and (index == count - 1 or not goes_on):
             slot = 1 - learning.start
@@ -101,14 +101,14 @@ def play_fork(search: Search, depth: int, count: int, length: int, returns: Arra
 def play_branch(
     search: Search, index: int, depth: int, length: int, scenario: int, returns: Array[float]
 ) -> None:
-    """Set `returns` to the estimate after one step, and to the λ-return."""
+    """Set `returns` for each of the stages."""
     learning, model, progress, fork = search.learning, search.model, search.progress, next_fork(search)
     experience, factors = learning.experience, learning.network.factor_count
     branch, first = experience.branches[fork * BRANCHES + index], fork * FORK_ROWS
     row, width = first + index * BRANCH_ROWS, model.feature_count
     copy(experience.features + row * width, experience.features + first * width, width)
     copy(experience.levels + row * factors, learning.choices + index * factors, factors)
-    branch.ended, weight, value, returns[1] = False, 1.0, 0.0, 0.0
+    branch.ended, weight, value, total, mixed = False, 1.0, 0.0, 0.0, 0.0
     for step in range(length):
         if progress.steps >= progress.step_limit or model.status == HALTED:
             search.simulation.cut = True
@@ -121,33 +121,44 @@ def play_branch(
         before, value = value, 0.0
         if not branch.ended:
             value = assess(search, row + step + 1, depth + step + 1)
-            choose_next(search, experience.levels + (row + step + 1) * factors)
+            choose_next(search, experience.levels + (row + step + 1) * factors, mix(scenario - 2 - step))
             learning.root_went_on = True
         elif model.values_leaves and model.status != TERMINATED:
             invoke(model, model.value_leaf)
             reward += model.discount * model.rewards[0]
         experience.rewards[row + step] = reward
-        returns[1] += weight * (reward + model.discount * value - before)
-        weight *= model.discount * _TRACE_DECAY
-        if step == 0:
-            returns[0] = returns[1]
+        change = weight * (reward + model.discount * value - before)
+        total, weight = total + change, weight * model.discount
+        mixed += change * _TRACE_DECAY**step * (step < SHORT_STEPS)
+        returns[0], returns[1], returns[2] = returns[0] if step else total, mixed, total
         if branch.ended:
             break
     search.simulation.cut |= model.status == HALTED
 
 
 @inlined
-def choose_next(search: Search, levels: Array[i16]) -> None:
-    """Follow the model's policy if there is one, else the network, or chance before any training."""
-    learning, model = search.learning, search.model
-    network = learning.network
+def choose_next(search: Search, levels: Array[i16], seed: int) -> None:
+    """Follow the model's policy if there is one, else the network."""
+    if search.learning.follows_policy:
+        invoke(search.model, search.model.draw)
+        levels[0] = search.model.action
+    else:
+        choose_softly(search, levels, seed)
+
+
+@kernel
+def choose_softly(search: Search, levels: Array[i16], seed: int) -> None:
+    """The best action in the state last assessed, once noise from this seed is added to the scores."""
+    network, temperature = search.learning.network, search.learning.temperature
     copy(levels, network.greedy, network.factor_count)
-    if learning.follows_policy:
-        invoke(model, model.draw)
-        levels[0] = model.action
-    elif network.updates == 0:
-        for factor in range(network.factor_count):
-            levels[factor] = draw_level(search, factor, 1)
+    for factor in range(network.factor_count if temperature else 0):
+        scores, top = network.scores + factor * network.level_room, -math.inf
+        for level in range(network.factors[factor].levels):
+            score = (
+                scores[level] + temperature * (mix(seed + factor * network.level_room + level) >> 40) / 2**24
+            )
+            if score > top:
+                levels[factor], top = level, score
 
 
 @kernel

@@ -23,7 +23,7 @@ from mctsplan.search.data.learning import (
 from mctsplan.search.data.search import Search
 from mctsplan.search.learning.levels import Levels
 
-_MOST_FORKS, _MOST_BYTES = 2**14, 2**25
+_MOST_FORKS, _MOST_BYTES = 2**14, 2**26
 _SAMPLED_NUMBERS = 2**15
 
 
@@ -33,7 +33,7 @@ class Learner:
     def __init__(self, search: Search, buffers: Buffers, levels: Levels, window: int) -> None:
         self._search, self._provide, self.levels = search, buffers.provide, levels
         self.width = search.model.feature_count
-        times = 1 << (2 * max(window, COARSE) - 1).bit_length()
+        times = 1 << (2 * max(window, 4 * COARSE) - 1).bit_length()
         search.learning.network, search.learning.experience = Network(time_mask=times - 1), Experience()
         self._lay_out_actions()
         self._lay_out_weights(times)
@@ -101,7 +101,8 @@ class Learner:
         online[network.second_bias] = 0.1
         for weights in self._weights[1:]:
             weights[:] = online
-        network.updates, network.scale, learning.is_scaled, learning.surprise = 0, 1.0, False, 0.0
+        network.updates, network.scale, learning.is_scaled = 0, 1.0, False
+        learning.surprise = learning.noise = learning.long_credit = 0.0
         self.drop_experience()
 
     def drop_experience(self) -> None:

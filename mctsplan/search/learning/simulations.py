@@ -8,15 +8,33 @@ from mctsplan.native.structs import Array, i16
 from mctsplan.search.core.expand import edge_for_vector
 from mctsplan.search.core.tree import root_edge, store_visits
 from mctsplan.search.data.core import NONE
-from mctsplan.search.data.learning import BRANCH_STEPS, BRANCHES, COMPARING, FORK_ROWS, RESCALING
+from mctsplan.search.data.learning import (
+    BRANCH_ROWS,
+    BRANCH_STEPS,
+    BRANCHES,
+    COMPARING,
+    FORK_ROWS,
+    RESCALING,
+    SHORT_STEPS,
+    STAGES,
+)
 from mctsplan.search.data.search import Search
-from mctsplan.search.learning.forks import assess, draw_level, go_to_start, next_fork, play_fork, set_action
+from mctsplan.search.learning.forks import (
+    assess,
+    choose_softly,
+    draw_level,
+    go_to_start,
+    next_fork,
+    play_fork,
+    set_action,
+)
 from mctsplan.search.learning.network import action_value, forward
 from mctsplan.search.learning.training import moment_at, train
 
-_LONGEST_BRANCH = 5
-"""In a survey."""
-_MOST_EXPLORATION = 0.6
+_USUAL_BRANCH, _LONG_SHARE = 5, 0.04
+"""The most steps in a survey's usual branch, and the share of its forks that are long instead."""
+_LEAST_REACH = 32
+_MOST_EXPLORATION, _HOTTEST, _COLDEST = 0.6, 2.0, 0.002
 _REPLAYS, _EARLY_REPLAYS, _EARLY_STEPS = 10, 60, 2_000
 """The steps trained on for each step of a survey, and how many more while experience is scarce."""
 _SHUFFLE = 1.7
@@ -46,11 +64,20 @@ def play_next_fork(search: Search) -> None:
 
 
 @inlined
+def begin_survey(search: Search) -> None:
+    """Surveys range from nearly greedy to nearly random. Half of those that reach a depth reach twice it."""
+    learning, rng = search.learning, search.model.rng
+    learning.exploration = _MOST_EXPLORATION * rng.random()
+    learning.temperature = _HOTTEST * (_COLDEST / _HOTTEST) ** rng.random()
+    learning.reach = int(min(_LEAST_REACH / (1 - rng.random()), search.settings.learning.window))
+
+
+@inlined
 def survey(search: Search) -> None:
     learning, rng, depth = search.learning, search.model.rng, search.learning.depth
     factors, spent = learning.network.factor_count, search.progress.steps
     if depth == 0:
-        learning.exploration = _MOST_EXPLORATION * rng.random()
+        begin_survey(search)
     go_to_start(search, depth)
     assess(search, next_fork(search) * FORK_ROWS, depth)
     count = choose_rivals(search)
@@ -61,9 +88,11 @@ def survey(search: Search) -> None:
     for factor in range(factors):
         here, last = taken * factors + factor, (count - 1) * factors + factor
         learning.choices[here], learning.choices[last] = learning.choices[last], learning.choices[here]
-    length = min(rng.integers(1, _LONGEST_BRANCH + 1), search.settings.learning.window - depth)
+    is_long = rng.random() < _LONG_SHARE
+    length = rng.integers(SHORT_STEPS + 1, BRANCH_ROWS) if is_long else rng.integers(1, _USUAL_BRANCH + 1)
+    length = min(length, search.settings.learning.window - depth)
     goes_on = play_fork(search, depth, count, length, learning.returns)
-    learning.depth = depth + length if goes_on and depth + length < search.settings.learning.window else 0
+    learning.depth = depth + length if goes_on and depth + length < learning.reach else 0
     learning.start = 1 - learning.start
     keep_fork(search, search.progress.steps - spent)
     if learning.is_scaled:
@@ -78,8 +107,9 @@ def choose_rivals(search: Search) -> int:
     """
     learning, rng = search.learning, search.model.rng
     network, factors = learning.network, learning.network.factor_count
+    choose_softly(search, learning.choices, rng.integers(2**53))
     for factor in range(factors):
-        best = network.greedy[factor] if network.updates else draw_level(search, factor, 1)
+        best = learning.choices[factor]
         network.scores[factor * network.level_room + best] = -math.inf
         for index in range(BRANCHES):
             learning.choices[index * factors + factor] = best
@@ -119,8 +149,10 @@ def compare(search: Search) -> None:
         learning.root_features,
         search.model.feature_count,
     )
-    length = min(BRANCH_STEPS, search.settings.learning.window)
-    play_fork(search, 0, count, length, learning.returns + learning.comparisons * BRANCHES * 2)
+    is_long = learning.is_long[learning.comparisons] = learning.long_credit >= 0
+    length = min(BRANCH_STEPS if is_long else SHORT_STEPS, search.settings.learning.window)
+    play_fork(search, 0, count, length, learning.returns + learning.comparisons * BRANCHES * STAGES)
+    learning.long_credit += (learning.long_share - is_long) * (progress.steps - spent)
     for index in range(count):
         if learning.experience.branches[fork * BRANCHES + index].length:
             count_visit(search, learning.choices + index * factors)

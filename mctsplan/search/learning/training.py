@@ -23,15 +23,15 @@ _MOST_UPDATES = 32
 """Between two forks, so that a deadline is kept."""
 _CONTRAST_WEIGHT = 3.0
 _TRACE_DECAY, _POOR_GAP = 0.7, 0.3
-"""λ, and the gap to the best action at which a trace is cut. Gaps are in units of `Network.scale`."""
+"""The least λ, and the gap to the best action at which a trace is cut. Gaps are in units of `Network.scale`."""
 _HALVING_GAP = 0.5
 """A branch whose action looks so much worse than another's has half the weight: a rough value will do."""
 _RECENCY, _PAST_SHARE = 1.3, 0.3
 """New forks come from a better policy, and are drawn more often. Those at past times are drawn less."""
 _ANCHOR = 0.3
 """How fast the baseline takes over the network's mean value. Without that, undiscounted values diverge."""
-_LEAST_GAIN_RATE, _LEAST_RATE = 0.007, 0.002
-"""Of the running means."""
+_LEAST_GAIN_RATE, _LEAST_RATE, _NOISE_RATE = 0.007, 0.002, 5e-5
+"""Of the running means. That of the noise is slow, so that it remembers rare events."""
 
 
 @inlined
@@ -78,11 +78,12 @@ def replay(search: Search, fork: int) -> int:
     for branch in range(BRANCHES):
         weights[branch] = find_errors(search, fork, branch) if branches[branch].length else -math.inf
         best = max(best, weights[branch])
-    steps = 0
+    steps = longest = 0
     for branch in range(BRANCHES):
+        longest = max(longest, branches[branch].length)
         weights[branch] = 1 / (1 + (best - weights[branch]) / _HALVING_GAP)
         steps += branches[branch].length
-    for step in range(BRANCH_STEPS):
+    for step in range(longest):
         add_gradients(search, fork, step)
     return steps
 
@@ -101,6 +102,11 @@ def add_gradients(search: Search, fork: int, step: int) -> None:
         if step < branches[branch].length:
             slot, mean = branch * BRANCH_ROWS + step, total / mass
             error = weights[branch] * (mean / count + _CONTRAST_WEIGHT * (learning.errors[slot] - mean))
+            if step == 0 and count > 1:
+                square = ((learning.errors[slot] - mean) * network.scale) ** 2
+                learning.noise += max(1 / (_BATCH * (network.updates + 1)), _NOISE_RATE) * (
+                    square - learning.noise
+                )
             features = experience.features + (fork * FORK_ROWS + slot) * search.model.feature_count
             levels = experience.levels + (fork * FORK_ROWS + slot) * network.factor_count
             backward(network, features, experience.times[fork] + step, slot, levels, error)
@@ -113,6 +119,7 @@ def find_errors(search: Search, fork: int, index: int) -> float:
     network, experience = learning.network, learning.experience
     branch = experience.branches[fork * BRANCHES + index]
     played, next_value, next_baseline, later_error = 0.0, 0.0, 0.0, 0.0
+    decay = max(_TRACE_DECAY, 1 - 2 / branch.length)
     for step in range(branch.length - branch.ended, -1, -1):
         slot, time = index * BRANCH_ROWS + step, experience.times[fork] + step
         row, moment = fork * FORK_ROWS + slot, moment_at(learning, time)
@@ -123,7 +130,7 @@ def find_errors(search: Search, fork: int, index: int) -> float:
             played = action_value(network, levels)
             surprise = experience.rewards[row] + model.discount * next_baseline - moment.baseline
             error = played - surprise / network.scale - model.discount * next_value
-            learning.errors[slot] = error + _TRACE_DECAY * model.discount * later_error
+            learning.errors[slot] = error + decay * model.discount * later_error
             note_step(
                 learning,
                 moment,
