@@ -137,11 +137,13 @@ def play(job):
 
 def attempt(job):
     """Return the episode, or the text of the error that ended it: one failure should not lose the table."""
-    logging.getLogger("mctsplan").setLevel(logging.ERROR)
+    logging.disable(logging.WARNING)
     try:
         return play(job)
     except Exception as error:
         return f"{type(error).__name__}: {error}"
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 class Results(dict):

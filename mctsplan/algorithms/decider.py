@@ -155,7 +155,7 @@ class Decider:
             reserve = 0.0 if keeper else self._reserve(limits.seconds or 0.0)
             job = Job(limits, started - reserve, spent, keeper.deadline if keeper else None)
             found, reason = self.pool.search(job)
-        if self.is_automatic:
+        if self.is_automatic and reason != "settled":  # a forced move shows nothing about the depth
             self._chooser.learn(findings_of(self.engine))
         return Outcome(algorithm, found, reason)
 

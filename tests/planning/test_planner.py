@@ -43,7 +43,7 @@ def test_frozen_lake_is_valued_at_its_optimum_under_the_time_limit(fast_lane, er
         (lambda: started("CartPole-v1"), "open-loop:backup=best"),
         (lambda: started("FrozenLake-v1"), "uct:backup=bellman"),
         (lambda: started(Corridor()), "best-first"),
-        (lambda: Walker(noise=1.0, length=20), "dpw:depth"),
+        (lambda: Walker(noise=1.0, length=20), "fitted-q"),
         (ConnectFour, "uct"),
     ],
 )

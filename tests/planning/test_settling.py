@@ -92,3 +92,28 @@ def test_a_search_that_settles_at_once_is_not_taken_for_a_slow_one():
     results, _ = play(env, Planner(env, seed=0))
     assert min(result.steps for result in results[:-1]) < 1_000
     assert {result.algorithm for result in results} == {GRAPH}
+
+
+def test_forced_moves_leave_the_depth_as_it_is():
+    class Drift:
+        action_space = gym.spaces.Discrete(3)
+
+        def initial_state(self, rng):
+            return State(place=0.3, speed=0.0)
+
+        def legal_actions(self, state, out):
+            out[0] = 1
+            return 1
+
+        def step(self, state, action):
+            state.speed += 0.05 * np.sin(3 * state.place)
+            state.place += 0.1 * state.speed
+            return -(state.place**2), False
+
+    env = started(TimeLimit(ModelEnv(Drift()), 1_000))
+    planner, chosen = Planner(env, "auto", seed=0), set()
+    for _ in range(5):
+        result = planner.plan()
+        planner.advance(result.action, env.step(result.action)[0])
+        chosen.add(result.algorithm)
+    assert len(chosen) == 1

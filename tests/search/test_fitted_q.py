@@ -66,7 +66,7 @@ def test_auto_fits_nothing_where_poor_play_diverges():
             return -(state.place**2), False
 
     result = Planner(Cart(), seed=0).plan(Budget(steps=1_000))
-    assert result.algorithm != "fitted-q"
+    assert result.algorithm.startswith("cem")
     assert result.action == 0
 
 
@@ -296,7 +296,7 @@ def test_a_fit_is_trusted_as_far_as_it_is_right(error, most):
     rng, comparison, misses = np.random.default_rng(0), None, []
     for _ in range(30):
         truth = rng.normal(size=4)
-        comparison = Comparison(truth + error * rng.normal(size=4), np.eye(4), 1.0, comparison)
+        comparison = Comparison(truth + error * rng.normal(size=4), np.eye(4), 0.0, comparison)
         compared = np.array([rng.permutation(4)[:3] for _ in range(40)])
         returns = truth[compared] + rng.normal(size=(40, 3)) + 50 * rng.normal(size=(40, 1))
         comparison.add(compared, np.stack([returns] * 3, axis=-1), np.zeros(40, bool))

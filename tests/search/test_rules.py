@@ -98,7 +98,7 @@ def algorithm_for(kind, **options):
 )
 def test_a_users_ucb1_is_ours_whether_compiled_or_not(problem, preset):
     ours, own, plain = (
-        search(problem, preset(0.7, selection=rule), 300) for rule in ("ucb1", Ucb(), PythonUcb())
+        search(problem, preset(0.7, selection=rule), 300, seed=1) for rule in ("ucb1", Ucb(), PythonUcb())
     )
     assert own.visits.tolist() == plain.visits.tolist() == ours.visits.tolist()
     assert own.q_values == pytest.approx(ours.q_values)

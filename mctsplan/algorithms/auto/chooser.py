@@ -146,6 +146,8 @@ class Chooser:
             depth = min(round(_FADING_SHARE * margin) or self._depth, horizon, LONGEST_PLAN)
             return _with_feedback(depth, min(margin, horizon - depth))
         kind = "best" if varies_sequence else "uct" if recurring else "open-loop" if traits.replays else "dpw"
+        if learns and not is_quiet and not traits.has_rollout_policy:
+            kind = "cem"
         if kind == "uct" and traits.has_rollout_policy and measured.noise > _HEAVY_NOISE:
             kind = "flat"
         return _looking_ahead(kind, self._depth, traits.has_rollout_policy)
@@ -206,4 +208,4 @@ def _looking_ahead(kind: str, depth: int, has_policy: bool) -> Algorithm:
         return open_loop(backup="best", depth=depth, rollout=rollout)
     if kind == "flat":
         return flat(0.25, selection="ucb1", depth=depth)
-    return PRESETS[kind](depth=depth)
+    return PRESETS[kind](depth=min(depth, LONGEST_PLAN) if kind == "cem" else depth)

@@ -119,7 +119,8 @@ class Learning(Struct):
     rescale_at: int  # in Experience.steps
     surprise: float  # the mean square of what the baseline leaves unexplained in a step
     weights: Array[float]  # [BRANCHES]
-    noise: float  # the mean square of the differences between the errors of a fork's first steps
+    usual_contrast: float  # the mean difference between the errors of a fork's first steps
+    rare_noise: float  # what rare events add to its mean square
     errors: Array[float]  # [FORK_ROWS]
 
     # The survey under way.

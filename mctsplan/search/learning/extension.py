@@ -154,7 +154,7 @@ class LearnedValues(Extension):
         self._candidates[: len(candidates)], learning.candidate_count = candidates, len(candidates)
         fitted = learning.root_value - gaps[np.arange(len(gaps)), candidates].sum(axis=1)
         self._comparison = Comparison(
-            fitted, learner.levels.likeness(candidates), learning.noise, self._comparison
+            fitted, learner.levels.likeness(candidates), learning.rare_noise, self._comparison
         )
         learning.surveying, learning.comparisons = False, 0
         learning.long_credit = min(learning.long_credit, 0)

@@ -102,7 +102,7 @@ class Learner:
         for weights in self._weights[1:]:
             weights[:] = online
         network.updates, network.scale, learning.is_scaled = 0, 1.0, False
-        learning.surprise = learning.noise = learning.long_credit = 0.0
+        learning.surprise = learning.usual_contrast = learning.rare_noise = learning.long_credit = 0.0
         self.drop_experience()
 
     def drop_experience(self) -> None:

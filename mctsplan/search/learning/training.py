@@ -23,11 +23,13 @@ _MOST_UPDATES = 32
 """Between two forks, so that a deadline is kept."""
 _CONTRAST_WEIGHT = 3.0
 _TRACE_DECAY, _POOR_GAP = 0.7, 0.3
-"""The least λ, and the gap to the best action at which a trace is cut. Gaps are in units of `Network.scale`."""
+"""The least λ, and the gap to the best action at which a trace is cut. Gaps are in `Network.scale`."""
 _HALVING_GAP = 0.5
 """A branch whose action looks so much worse than another's has half the weight: a rough value will do."""
 _RECENCY, _PAST_SHARE = 1.3, 0.3
 """New forks come from a better policy, and are drawn more often. Those at past times are drawn less."""
+_RARE_SIZE = 15
+"""An error so many times the usual one is taken for a rare event."""
 _ANCHOR = 0.3
 """How fast the baseline takes over the network's mean value. Without that, undiscounted values diverge."""
 _LEAST_GAIN_RATE, _LEAST_RATE, _NOISE_RATE = 0.007, 0.002, 5e-5
@@ -103,13 +105,20 @@ def add_gradients(search: Search, fork: int, step: int) -> None:
             slot, mean = branch * BRANCH_ROWS + step, total / mass
             error = weights[branch] * (mean / count + _CONTRAST_WEIGHT * (learning.errors[slot] - mean))
             if step == 0 and count > 1:
-                square = ((learning.errors[slot] - mean) * network.scale) ** 2
-                learning.noise += max(1 / (_BATCH * (network.updates + 1)), _NOISE_RATE) * (
-                    square - learning.noise
-                )
+                note_contrast(learning, abs(learning.errors[slot] - mean) * network.scale)
             features = experience.features + (fork * FORK_ROWS + slot) * search.model.feature_count
             levels = experience.levels + (fork * FORK_ROWS + slot) * network.factor_count
             backward(network, features, experience.times[fork] + step, slot, levels, error)
+
+
+@inlined
+def note_contrast(learning: Learning, size: float) -> None:
+    rate = max(1 / (_BATCH * (learning.network.updates + 1)), _NOISE_RATE)
+    is_rare = size > _RARE_SIZE * learning.usual_contrast and learning.network.updates > _BATCH
+    learning.rare_noise += rate * (is_rare * size**2 - learning.rare_noise)
+    learning.usual_contrast += max(1 / (learning.network.updates + 1), _LEAST_RATE) * (
+        size - learning.usual_contrast
+    )
 
 
 @kernel
