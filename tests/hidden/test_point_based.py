@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from mctsplan import Belief, Budget, Planner, ProblemError, SettingError, State
+from mctsplan import Belief, Budget, ModelEnv, Planner, ProblemError, SettingError, State
+from mctsplan.adapters.gymnasium import wrappers
 from mctsplan.algorithms.parts import hidden
 from mctsplan_envs import RockSample, Tiger
 
@@ -55,6 +56,32 @@ def test_unlucky_samples_do_not_bury_listening(algorithm, seeds):
         assert (result.action, result.steps) == (TARGETS, 3_000)
         if algorithm == "auto":
             assert result.value == pytest.approx(value_of_listening((0,) * (TARGETS - 1) + (1,)), abs=1.2)
+
+
+def test_listening_is_not_feared_in_the_states_that_lack_samples():
+    planner = Planner(Targets(), seed=0)
+    for _ in range(8):
+        planner.reset()
+        planner.advance(TARGETS, 7)
+        assert planner.plan(Budget(steps=80)).q_values[TARGETS] >= -12
+
+
+def test_a_first_decision_whose_time_is_up_still_samples():
+    planner, simulations = Planner(Tiger(), seed=0), []
+    for _ in range(5):
+        planner.reset()
+        simulations.append(planner.plan(Budget(seconds=1e-6)).simulations)
+    assert max(simulations) > 3
+
+
+def test_no_source_is_read_in_the_first_decision():
+    env = gym.wrappers.TimeLimit(ModelEnv(Targets()), 5)
+    env.reset(seed=0)
+    wrappers._code_passes_on.cache_clear()
+    planner = Planner(env, "random", seed=0)
+    read = wrappers._code_passes_on.cache_info().misses
+    planner.plan()
+    assert wrappers._code_passes_on.cache_info().misses == read > 0
 
 
 @pytest.mark.parametrize("workers", [1, 2])

@@ -14,7 +14,7 @@ from mctsplan.adapters.gymnasium.inspection import (
     was_reset,
 )
 from mctsplan.adapters.gymnasium.simulator.live_simulator import open_simulator
-from mctsplan.adapters.gymnasium.wrappers import LOSSY, changes_observations, layers_of
+from mctsplan.adapters.gymnasium.wrappers import LOSSY, changes_observations, layers_of, passes_ends_on
 from mctsplan.adapters.models.misnamed import notify_of_misnamed
 from mctsplan.adapters.models.problem import check_for_future_draws, model_adapter
 from mctsplan.adapters.problem import LiveProblem, SimulationOptions, hooks_on
@@ -38,6 +38,8 @@ class EnvProblem(LiveProblem):
         self.model = core.model if isinstance(core, ModelEnv) else None
 
     def begin(self) -> bool:
+        # The first call reads the layers' source, which would use up a decision's seconds.
+        all(map(passes_ends_on, layers_of(self.env)))
         return was_reset(self.env)
 
     def require_decision(self) -> None:

@@ -1,6 +1,6 @@
 """The extension that learns tables during a search, and plans in them at its end."""
 
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,8 @@ _LEAST_DEPTH = 12
 """Large tables get fewer levels, but not below this."""
 _FEWEST_PARTICLES, _MOST_DRAWS = 256, 4_096
 _LONGEST_FINISH = 0.2
+_FIRST_SAMPLING = 5e-4
+"""The processor's seconds that empty tables get even when time is up, since they could only guess."""
 _MOST_LOST = 0.05
 _KEPT_USE = 0.5
 
@@ -80,7 +82,10 @@ class PointBased(Extension):
     def start(self, started: float, deadline: Deadline) -> Deadline:
         """Simulations leave time for planning."""
         reserve = min(1.5 * self._finishing, max(deadline() - perf_counter(), 0.0) / 2, _LONGEST_FINISH)
-        return lambda: deadline() - reserve
+        if self.search.tables.steps:
+            return lambda: deadline() - reserve
+        sampled = thread_time() + _FIRST_SAMPLING
+        return lambda: max(deadline() - reserve, sampled - thread_time() + perf_counter())
 
     def finish(self, deadline: float) -> None:
         began, plans = perf_counter(), self.search.plans
@@ -129,11 +134,13 @@ class PointBased(Extension):
         )
 
     def _tabulate_rewards(self) -> None:
-        """A pair without samples earns the lowest reward of all."""
+        """A pair without samples earns the lowest reward of all, unless its action has a fixed cost."""
         model, plans = self.search.model, self.search.plans
         pairs = self._pairs[: plans.states * model.action_count].reshape(plans.states, -1)
         lowest = min(pairs["reward"].min(), pairs["last_reward"].min(), 0.0)
-        last = rewards = np.where(pairs["samples"] > 0, pairs["reward"], lowest)
+        is_known, cost = pairs["samples"] > 0, pairs["reward"].min(0)
+        is_fixed = (cost < 0) & ((pairs["reward"] == cost) | ~is_known).all(0) & (not model.masked)
+        last = rewards = np.where(is_known, pairs["reward"], np.where(is_fixed, cost, lowest))
         if plans.depth == model.steps_to_end:
             # Once all actions have had their turn in a last step, those without a sample are illegal there.
             is_covered = pairs["last_samples"].sum(1, keepdims=True) >= model.action_count
