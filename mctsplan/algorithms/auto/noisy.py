@@ -6,8 +6,8 @@ from mctsplan.model.probe import MeasuredTraits
 
 _SAMPLES = 20
 """Of each action in each state, that a graph needs before it is as good as a fit."""
-_SLIGHT_NOISE = 0.05
-"""A share of the variance of random play's returns."""
+_SLIGHT_NOISE, _SLIGHT_FOR_EACH = 0.05, 0.07
+"""Shares of the variance of random play's returns."""
 
 
 def is_worth_learning(traits: Traits, measured: MeasuredTraits) -> bool:
@@ -23,7 +23,7 @@ def is_noisy_control(traits: Traits, measured: MeasuredTraits) -> bool:
     """
     is_continuous = not (traits.actions.count and measured.few_outcomes)
     # Each further dimension of a continuous action makes a fit harder.
-    slight = _SLIGHT_NOISE * (1 if traits.actions.whole.any() else 2 * len(traits.actions.low))
+    slight = _SLIGHT_NOISE if traits.actions.whole.any() else _SLIGHT_FOR_EACH * len(traits.actions.low)
     return measured.diverges or (is_continuous and measured.noise < slight)
 
 

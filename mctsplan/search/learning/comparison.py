@@ -21,6 +21,8 @@ _PRIORS = -0.15 * _POWERS**2, -0.15 * _POWERS**2, 0.55 * _POWERS
 """The logarithms of their prior probabilities, at each stage."""
 _NOISE_WORTH = 6
 """The noise that was met before counts as so many contrasts, since a few may all agree by chance."""
+_LATE_NOISE = 2
+"""Long rollouts are too few to show their own noise, so it is put at so many times that of short ones."""
 _MEMORY, _MOST_PREJUDICE = 0.8, 4.0
 """Evidence fades by this factor at each decision, and never counts for more than so many nats."""
 
@@ -120,7 +122,7 @@ class Comparison:
                 forks = is_long | (index < STAGES - 1)
                 if forks.any():
                     stage.add(np.concatenate(rows[forks]), contrasts[forks, :, index].ravel(), noise)
-                noise = max(noise, stage.noise() * index)  # long rollouts are too few to show their own
+                noise = max(noise, index * _LATE_NOISE * stage.noise())
             self.values = self._fitted + np.sum([stage.means for stage in self._stages], axis=0)
             self._covariance = np.sum([stage.covariance for stage in self._stages], axis=0)
         if self._plays.any():  # contrasts say nothing of what all the values share
