@@ -92,16 +92,15 @@ class RandomStreams:
         """
         if self.foresight:
             return
-        self.look_for_draws()
+        watched = self._watched if self.drawn else []  # or seeding would pass for a first draw
         self._seedings += 1
         if self._seedings.bit_count() == 1:  # looking is slow too, so it is done ever less often
-            for generator in self._watched:
+            for generator in watched:
                 if self._idle.setdefault(id(generator), now := position(generator)) != now:
                     self._used.add(id(generator))
-        for generator in [one for one in self._watched if id(one) in self._used] + [self.unwatched] * redraws:
+        for generator in [one for one in watched if id(one) in self._used] + [self.unwatched] * redraws:
             seed = (seed * _MULTIPLIER + 1) % 2**64
             reseed(generator, [seed, seed >> 32])
-        self._watch()
 
     @contextmanager
     def lending(self, generators: Iterable[Any]) -> Iterator[None]:
