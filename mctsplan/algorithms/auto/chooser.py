@@ -42,7 +42,7 @@ _HEAVY_NOISE = 0.4
 """The share above which a rollout policy does better below the root than a tree's trials do."""
 _CHECKED_STEPS = 16
 _FEWEST_SIMULATIONS = 25
-_FADING_SHARE = 0.45
+_FADING_SHARE = 0.6
 """The depth of a plan with a margin, as a share of that margin."""
 
 _MACRO_DECAY = 0.6

@@ -10,7 +10,8 @@ from mctsplan.search.feedback.scores import finite, has_margin
 from mctsplan.search.populations.noise import draw_noise
 
 _LARGEST, _SMALLEST, _FINEST = 0.4, 0.05, 0.004
-"""Deviations of smooth noise, as shares of an action's range. A plan that can fall needs the finest too."""
+"""Deviations of smooth noise, as shares of an action's range. A plan in danger needs the finest too."""
+_WARY = 0.05
 _LEAST_ROUGHNESS = 0.02
 
 
@@ -51,7 +52,8 @@ def perturb(search: Search, offsets: Array[float]) -> None:
     """Smooth noise of any size finds new manoeuvres. Many joints do better with noise like the plan's."""
     own, size, rng = search.feedback, search.model.dimensions, search.model.rng
     if has_margin(search) or rng.random() < 1 / size:
-        least = _FINEST if has_margin(search) else _SMALLEST
+        is_wary = own.start > 0 or own.margin.caution + own.margin.inexperience > _WARY
+        least = _FINEST if has_margin(search) and is_wary else _SMALLEST
         noise, scale = own.smooth, _LARGEST * (least / _LARGEST) ** rng.random()
     else:
         noise, scale = own.rough, roughness(search) * 3 ** -rng.random()

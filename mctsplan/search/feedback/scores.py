@@ -14,7 +14,7 @@ from mctsplan.search.data.feedback import Trajectory
 from mctsplan.search.data.search import Search
 
 USUAL_STRAY, _FARTHEST_STRAY = 1.0, 4.0
-LEAST_CAUTION, _MOST_CAUTION = 0.04, 3.0
+LEAST_CAUTION, _MOST_CAUTION = 0.015, 3.0
 _WARIER, _BOLDER = 1.2, 0.97
 _FRESH_SHARE = 0.05
 """Of the horizon. A failure in these last steps has had no time to be repaired."""
