@@ -68,7 +68,7 @@ class DepthTrials:
         first = min(4.3 * (steps / dimensions) ** 0.25, steps / 6)
         depth = min(round(self._factor * first) or 1, horizon)
         deeper = min(2 * depth, horizon, int(steps / _FEWEST_PLANS))
-        chosen = max(depth, deeper) if self._waited >= self._wait else depth
+        chosen = deeper if self._waited >= self._wait and 2 * deeper >= 3 * depth else depth
         self._stretch = chosen / depth
         return chosen
 

@@ -6,7 +6,7 @@ from mctsplan.native.jit import kernel
 from mctsplan.native.structs import Array
 from mctsplan.search.data.feedback import ASCEND, AVERAGE, SAMPLE
 from mctsplan.search.data.search import Search
-from mctsplan.search.feedback.scores import finite, has_margin
+from mctsplan.search.feedback.scores import fails, finite, has_margin
 from mctsplan.search.populations.noise import draw_noise
 
 _LARGEST, _SMALLEST, _FINEST = 0.4, 0.05, 0.004
@@ -52,7 +52,7 @@ def perturb(search: Search, offsets: Array[float]) -> None:
     """Smooth noise of any size finds new manoeuvres. Many joints do better with noise like the plan's."""
     own, size, rng = search.feedback, search.model.dimensions, search.model.rng
     if has_margin(search) or rng.random() < 1 / size:
-        is_wary = own.start > 0 or own.margin.caution + own.margin.inexperience > _WARY
+        is_wary = fails(search, own.plan) or own.margin.caution + own.margin.inexperience > _WARY
         least = _FINEST if has_margin(search) and is_wary else _SMALLEST
         noise, scale = own.smooth, _LARGEST * (least / _LARGEST) ** rng.random()
     else:
