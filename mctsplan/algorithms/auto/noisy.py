@@ -24,7 +24,8 @@ def is_noisy_control(traits: Traits, measured: MeasuredTraits) -> bool:
     is_continuous = not (traits.actions.count and measured.few_outcomes)
     # Each further dimension of a continuous action makes a fit harder.
     slight = _SLIGHT_NOISE if traits.actions.whole.any() else _SLIGHT_FOR_EACH * len(traits.actions.low)
-    return measured.diverges or (is_continuous and measured.noise < slight)
+    # Chance that random play never met may be of any size.
+    return measured.diverges or (is_continuous and 0 < measured.noise < slight)
 
 
 def suits_graph(traits: Traits, measured: MeasuredTraits, steps: float) -> bool:
