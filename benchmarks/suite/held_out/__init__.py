@@ -6,9 +6,7 @@ from ..problem import Problem, by_name
 from ..third_party import RDDL, RDDL_STATE, Scalars, minatar, or_gym, rddl
 from . import (
     beam,
-    bidding,
     fishery,
-    hiring,
     island,
     junction,
     parking,
@@ -25,13 +23,9 @@ PROBLEMS = by_name(
     Problem("platelets", "operations", platelets.BloodBank, platelets.solve, lookahead=4),
     Problem("junction", "operations", junction.make, junction.solve),
     Problem("island", "operations", island.Island, island.solve),
-    Problem(
-        "bidding", "operations", bidding.Bidding, bidding.solve, lookahead=40, redraw=bidding.draw_rivals
-    ),
     Problem("promotions", "operations", promotions.Promotions, promotions.solve),
     Problem("fishery", "operations", fishery.make, fishery.solve),
     Problem("spares", "operations", spares.Pump, spares.solve),
-    Problem("hiring", "operations", hiring.Hiring, hiring.solve, lookahead=35),
     Problem("parking", "control", parking.Parking, noisy=False, lookahead=20),
     Problem("beam", "control", beam.make, lookahead=16),
     Problem("sliding", "puzzle", sliding.Sliding, sliding.solve, noisy=False, lookahead=25),

@@ -7,9 +7,11 @@ from ..third_party import RDDL, RDDL_STATE, OneFluent, minatar, or_gym, rddl
 from . import (
     admission,
     battery,
+    bidding,
     cash,
     diagnosis,
     hanoi,
+    hiring,
     hover,
     inventory,
     option,
@@ -30,6 +32,10 @@ PROBLEMS = by_name(
     Problem("option", "operations", option.PutOption, option.solve),
     Problem("reservoir", "operations", reservoir.Reservoir, reservoir.solve),
     Problem("cash", "operations", cash.CashMachine, cash.solve, redraw=cash.draw_withdrawals),
+    Problem(
+        "bidding", "operations", bidding.Bidding, bidding.solve, lookahead=40, redraw=bidding.draw_rivals
+    ),
+    Problem("hiring", "operations", hiring.Hiring, hiring.solve, lookahead=35),
     Problem("swing-up", "control", swing_up.make, noisy=False, lookahead=25),
     Problem("hover", "control", hover.Hover, hover.Regulator),
     Problem("sokoban", "puzzle", sokoban.Sokoban, sokoban.solve, noisy=False, lookahead=30),
