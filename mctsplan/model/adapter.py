@@ -200,10 +200,6 @@ class Adapter(ABC):
         self._serve(self.interface.find_key)
         return self.interface.key
 
-    def features(self) -> NDArray[np.float64]:
-        self._serve(self.interface.describe)
-        return self.arrays["features"].copy()
-
     def root_actions(self) -> list[int]:
         if self.interface.root_legal_count:
             return self.arrays["root_legal"].tolist()

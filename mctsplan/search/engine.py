@@ -150,7 +150,7 @@ class Engine:
         for extension in self.extensions:
             if extension.set_hooks:
                 extension.set_hooks.call(search.address)
-            extension.prepare(moves)
+            extension.prepare(1 if moves is None else moves)
 
     def run(self, budget: Budget, started: float, spent: int, deadline: Deadline | None = None) -> str:
         """Search until a limit is reached, and return it. `spent` steps have gone since `started`.

@@ -40,7 +40,7 @@ def move_root(
     for extension in extensions:
         if (moved := extension.move_root(storage, moves, played, keep)) is not None:
             return moved
-    if not (settings.timeless or _values_carry_over(settings, moves)):
+    if settings.never_descends or not (settings.timeless or _values_carry_over(settings, moves)):
         return False
 
     tree, queue = search.tree, np.empty(search.tree.node_count, np.int32)

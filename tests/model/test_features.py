@@ -37,13 +37,18 @@ def adapter_of(problem, **options):
     return adapter
 
 
+def features_of(adapter):
+    adapter._serve(adapter.interface.describe)
+    return adapter.arrays["features"].copy()
+
+
 @pytest.mark.parametrize("fast_lane", [True, False])
 def test_a_models_features_are_its_fields_in_the_order_of_their_names(fast_lane):
     adapter = adapter_of(EveryKind(), fast_lane=fast_lane)
     with adapter.isolated():
         adapter.rewind()
         adapter.step(0)
-        assert adapter.features().tolist() == [0.5, -1.5, 3, 200, 1, 2, 65_535, -1, 2, -3, -6, -2.5, 1]
+        assert features_of(adapter).tolist() == [0.5, -1.5, 3, 200, 1, 2, 65_535, -1, 2, -3, -6, -2.5, 1]
 
 
 def test_an_environments_features_are_its_observation():
@@ -53,7 +58,7 @@ def test_an_environments_features_are_its_observation():
     with adapter.isolated():
         adapter.rewind()
         adapter.step(1)
-        features = adapter.features()
+        features = features_of(adapter)
     assert features.tolist() == env.step(1)[0].tolist()
 
 

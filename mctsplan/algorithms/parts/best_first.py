@@ -28,7 +28,7 @@ class BestFirst(Part):
 
     def configure(self, setup: Setup, algorithm: Algorithm, traits: Traits) -> None:
         settings = setup.settings
-        settings.stores_states = settings.timeless = True
+        settings.stores_states = settings.timeless = settings.never_descends = True
         settings.depends_on_horizon, settings.rollout_steps = False, 0
         settings.new_nodes = max(min(_MOST_STEPS, _MOST_NEW_EDGES // traits.actions.count), 2)
         setup.extensions.append(BestFirstSearch)

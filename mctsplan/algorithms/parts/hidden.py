@@ -92,7 +92,7 @@ class LearnedTables(Part):
             )
 
     def configure(self, setup: Setup, algorithm: Algorithm, traits: Traits) -> None:
-        setup.settings.tree_depth = 0
+        setup.settings.never_descends = True
         setup.extensions.append(PointBased)
 
 

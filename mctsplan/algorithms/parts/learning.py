@@ -38,4 +38,5 @@ class Learning(Part):
         own = setup.settings.learning
         own.window = min(algorithm.depth or traits.lookahead or _WINDOW, _LONGEST_WINDOW)
         own.across_episodes = self.across_episodes
+        setup.settings.never_descends = True
         setup.extensions.append(LearnedValues)

@@ -30,6 +30,7 @@ class Plans(Part):
 
     def configure(self, setup: Setup, algorithm: Algorithm, traits: Traits) -> None:
         setup.settings.rollout_steps, setup.settings.keeps_sequence = setup.settings.horizon, True
+        setup.settings.never_descends = True
         setup.extensions.append(BestSequence)
 
 

@@ -98,7 +98,7 @@ class AnnealingSearch(trees.SequenceTreeSearch):
 
     set_hooks = _set_hooks
 
-    def prepare(self, moves: int | None) -> None:
+    def prepare(self, moves: int) -> None:
         super().prepare(moves)
         own, model, provide = self.search.annealing, self.search.model, self.buffers.provide
         own.stage, own.end, own.own_value, own.temperature = BEAM_TRIAL, _TRIAL_SHARE, -math.inf, 0.0

@@ -158,7 +158,7 @@ class BellmanGraph(Extension):
             Column("edge", "graph.transitions", _ESTIMATE, 1, (math.inf, 0.0, 0.0, 0.0, False)),
         ]
 
-    def prepare(self, moves: int | None) -> None:
+    def prepare(self, moves: int) -> None:
         self._is_settled = False
 
     def after_chunk(self, chunk: Chunk) -> float:

@@ -1,26 +1,18 @@
 """The model's steps. Each tries an action that its node has never tried, starting from the saved state."""
 
-import math
-
-from mctsplan.errors import ProblemError
 from mctsplan.model.interface import GOING, HALTED, invoke, is_legal, load_state, rewind, save_state
 from mctsplan.native.intrinsics import address_of
 from mctsplan.native.jit import entry, inlined, kernel
 from mctsplan.search.best_first.queues import count_features, next_open, queue
-from mctsplan.search.best_first.survey import has_untried, is_listed, link
+from mctsplan.search.best_first.scan import has_untried, is_listed, link
 from mctsplan.search.core.expand import list_actions
 from mctsplan.search.core.recommend import best_edge, recommend
-from mctsplan.search.core.returns import NOT_FINITE
+from mctsplan.search.core.step import step_within_budget
 from mctsplan.search.core.tree import add_node, find_bucket, store_visits, try_edge
 from mctsplan.search.data.core import ENDED, MAX, NONE, UNLIMITED
 from mctsplan.search.data.search import Search
 
 _ROUNDING = 1e-13
-
-
-@kernel
-def begin(search: Search) -> None:
-    search.simulation.descends = False
 
 
 @kernel
@@ -97,14 +89,10 @@ def try_action(search: Search, index: int, action: int, by_position: bool) -> in
 
 @kernel
 def take_step(search: Search, action: int) -> bool:
-    """Return whether it ends the episode."""
+    """Return whether it ends the episode. The caller has made sure that the budget allows it."""
     model = search.model
     model.action, model.status = action, GOING
-    invoke(model, model.step)
-    search.progress.steps += 1
-    if not math.isfinite(model.rewards[0]):
-        raise ProblemError(NOT_FINITE)
-    search.simulation.cut |= model.status == HALTED
+    step_within_budget(search)
     return model.status not in (GOING, HALTED)
 
 
@@ -222,5 +210,4 @@ def follow_leader(search: Search) -> None:
 @entry
 def set_hooks(search: Search) -> None:
     hooks = search.hooks
-    hooks.begin, hooks.finish = address_of(begin, search), address_of(simulate, search)
-    hooks.leader = address_of(follow_leader, search)
+    hooks.finish, hooks.leader = address_of(simulate, search), address_of(follow_leader, search)

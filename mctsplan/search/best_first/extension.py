@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from mctsplan.search.best_first import expansion, queues, survey, values
+from mctsplan.search.best_first import expansion, queues, scan, values
 from mctsplan.search.core import reroot
 from mctsplan.search.core.extension import Chunk, Deadline, Extension, RootSummary
 from mctsplan.search.core.storage import Column, Storage
@@ -33,11 +33,11 @@ _FEWEST_DELAYS = 2
 _LEAST_COST, _COST_PER_STEP, _MOST_VALUES = 500_000, 20, 1 << 20
 """The edges that dynamic programming may visit, and the values that it may hold beyond the fewest."""
 _FIRST_SECONDS_PER_EDGE, _TIMED_EDGES = 1e-7, 5_000
-"""What a survey takes, until one of a graph this large has been timed."""
-_PLAN_SURVEYS = 3
-"""A survey and the values with the fewest delays take as long as so many surveys, with a margin."""
-_SURVEY_STEPS = 256
-"""A graph is surveyed again after so many steps, or once it has doubled."""
+"""What a scan takes, until one of a graph this large has been timed."""
+_PLAN_SCANS = 3
+"""A scan and the values with the fewest delays take as long as so many scans, with a margin."""
+_SCAN_STEPS = 256
+"""A graph is scanned again after so many steps, or once it has doubled."""
 
 
 class Stage(Enum):
@@ -57,7 +57,7 @@ class BestFirstSearch(Extension):
     set_hooks, works_alone = expansion.set_hooks, True
     entries = (
         *(expansion.find_position_root, expansion.adopt_position_values),
-        *(survey.survey, queues.queue_frontier, values.find_values),
+        *(scan.scan, queues.queue_frontier, values.find_values),
     )
 
     def load(self) -> None:
@@ -87,7 +87,7 @@ class BestFirstSearch(Extension):
         """Keep all of both graphs, unless they are too large or were made in an earlier episode."""
         search, graph = self.search, self.search.best_first
         is_later = self._steps_left() <= graph.steps_left
-        if not is_later or graph.is_full or storage.is_crowded or _PLAN_SURVEYS * storage.rows > keep:
+        if not is_later or graph.is_full or storage.is_crowded or _PLAN_SCANS * storage.rows > keep:
             return False
         search.reroot.key = search.model.root_key
         search.tree.root = reroot.find_root.call(search.address)
@@ -97,9 +97,9 @@ class BestFirstSearch(Extension):
         self._feature_counts[:] = 0
         self.search.best_first.is_full = False
 
-    def prepare(self, moves: int | None) -> None:
+    def prepare(self, moves: int) -> None:
         graph, steps_left = self.search.best_first, self._steps_left()
-        if steps_left > graph.steps_left or (moves or 0) < 0:
+        if steps_left > graph.steps_left or moves < 0:
             self.forget()
         graph.has_counters, graph.steps_left = bool(self.adapter.counters), steps_left
         graph.position_root = graph.node = graph.leader = NONE
@@ -107,7 +107,7 @@ class BestFirstSearch(Extension):
         graph.decisions += 1
         self._proposal: Any = None
         # The last plan survives the loss of its graph.
-        self._check(self._plan[1 if moves is None else moves :] if self._plan_ends else self._plan[:0], NONE)
+        self._check(self._plan[moves:] if self._plan_ends else self._plan[:0], NONE)
 
     def start(self, started: float, deadline: Deadline) -> Deadline:
         graph, progress = self.search.best_first, self.search.progress
@@ -131,10 +131,10 @@ class BestFirstSearch(Extension):
     def finish(self, deadline: float) -> None:
         search, graph = self.search, self.search.best_first
         if self._proposal is None and graph.position_root != NONE:
-            self._survey(by_position=True)
+            self._scan(by_position=True)
             self._propose(deadline)
         checked = graph.checked
-        self._survey(by_position=False)
+        self._scan(by_position=False)
         self._plan, self._plan_ends = self._find_plan(deadline), graph.plan_ends
         if self._proposal is not None and len(self._proposal[0]):
             graph.point("plan", self._proposal[0])
@@ -160,7 +160,7 @@ class BestFirstSearch(Extension):
                 expansion.find_position_root.call(search.address)
             self._stage = Stage.POSITIONS if graph.position_root != NONE else Stage.STATES
         if self._stage in (Stage.POSITIONS, Stage.CHECKED):
-            self._survey(by_position=True)
+            self._scan(by_position=True)
         is_late |= progress.steps >= self._check_at or progress.simulations >= progress.simulation_limit - 1
         if self._stage is Stage.POSITIONS:
             if is_late or graph.is_full or self._has_failed or not graph.open_count:
@@ -176,15 +176,15 @@ class BestFirstSearch(Extension):
             is_of_use = graph.open_count and self._checked_length and not graph.paths_differ
             self._stage = Stage.CHECKED if is_of_use else Stage.STATES
         if self._stage is Stage.STATES:
-            self._survey(by_position=False)
+            self._scan(by_position=False)
         progress.exhausted = graph.is_full or not graph.open_count
         queues.queue_frontier.call(search.address)
-        graph.due_at = progress.steps + max(_SURVEY_STEPS, graph.edge_count)
+        graph.due_at = progress.steps + max(_SCAN_STEPS, graph.edge_count)
         if self._stage is Stage.POSITIONS:
             graph.due_at = min(graph.due_at, self._check_at)
 
     def _propose(self, deadline: float) -> None:
-        """Find the plan of the positions, which have just been surveyed, and have it checked."""
+        """Find the plan of the positions, which have just been scanned, and have it checked."""
         graph, plan = self.search.best_first, self._find_plan(deadline)
         self._proposal = plan, graph.plan_ends
         self._check(plan if graph.plan_ends else plan[:_CHECKED_STEPS], graph.position_root)
@@ -196,12 +196,12 @@ class BestFirstSearch(Extension):
         graph.plan_length, graph.checked, graph.position_at = len(plan), 0, position_root
         graph.rewards_differ = graph.paths_differ = False
 
-    def _survey(self, by_position: bool) -> None:
+    def _scan(self, by_position: bool) -> None:
         search, graph = self.search, self.search.best_first
         graph.by_position, graph.root = by_position, graph.position_root if by_position else search.tree.root
         graph.horizon = min(search.settings.horizon, graph.steps_left if by_position else UNLIMITED)
         began = perf_counter()
-        survey.survey.call(search.address)
+        scan.scan.call(search.address)
         if graph.edge_count >= _TIMED_EDGES:
             self._seconds_per_edge += (
                 (perf_counter() - began) / graph.edge_count - self._seconds_per_edge
@@ -210,7 +210,7 @@ class BestFirstSearch(Extension):
             graph.usual_reward = float(np.sort(self._sample)[SAMPLED_REWARDS // 2])
 
     def _find_plan(self, deadline: float) -> Any:
-        """Value the graph that was surveyed last."""
+        """Value the graph that was scanned last."""
         search, graph = self.search, self.search.best_first
         if graph.steps_left == _NO_CLOCK:
             graph.horizon = min(graph.horizon, graph.deepest + _BEYOND)
@@ -234,4 +234,4 @@ class BestFirstSearch(Extension):
         return min(self.adapter.steps_by_clock() or _NO_CLOCK, _NO_CLOCK)
 
     def _seconds_to_plan(self) -> float:
-        return self.search.tree.edge_count * _PLAN_SURVEYS * self._seconds_per_edge
+        return self.search.tree.edge_count * _PLAN_SCANS * self._seconds_per_edge

@@ -10,7 +10,7 @@ import numpy as np
 from mctsplan.model.interface import invoke
 from mctsplan.native.bits import mix
 from mctsplan.native.jit import entry, kernel
-from mctsplan.search.best_first.survey import is_open
+from mctsplan.search.best_first.scan import is_open
 from mctsplan.search.data.best_first import COUNT_SLOTS, NEAREST, ORDERS, RAREST, RICHEST
 from mctsplan.search.data.core import NONE
 from mctsplan.search.data.search import Search

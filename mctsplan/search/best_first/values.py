@@ -1,4 +1,4 @@
-"""The values of a surveyed graph, and the plan that they give.
+"""The values of a scanned graph, and the plan that they give.
 
 A node's value depends on the steps that remain, so it is found for each *delay*: the steps by which an
 arrival comes after the earliest. With a delay for every step of the horizon this is exact. A large graph
@@ -8,7 +8,7 @@ gets fewer, and a line that is delayed further counts as unknown.
 import math
 
 from mctsplan.native.jit import entry, inlined, kernel
-from mctsplan.search.best_first.survey import ends_episode, has_untried, is_listed
+from mctsplan.search.best_first.scan import ends_episode, has_untried, is_listed
 from mctsplan.search.data.best_first import ROOT
 from mctsplan.search.data.core import NONE, SOONER
 from mctsplan.search.data.search import Search

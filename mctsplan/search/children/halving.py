@@ -59,7 +59,7 @@ class Halving(Extension):
 
     set_hooks = _set_hooks
 
-    def prepare(self, moves: int | None) -> None:
+    def prepare(self, moves: int) -> None:
         halving = self.search.histories.halving
         halving.rounds, halving.served, halving.contenders = 0, 0, UNLIMITED
         halving.leader, halving.time_used = NONE, 0.0

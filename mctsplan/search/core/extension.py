@@ -85,8 +85,8 @@ class Extension:
     def fit(self) -> None:
         """Make room for the next simulation."""
 
-    def prepare(self, moves: int | None) -> None:
-        """Get ready for a decision, so many steps after the last."""
+    def prepare(self, moves: int) -> None:
+        """Get ready for a decision, so many steps after the last; one if that is not known."""
 
     def start(self, started: float, deadline: Deadline) -> Deadline:
         """Begin the search. Return what the engine should ask for its deadline."""

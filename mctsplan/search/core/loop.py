@@ -35,11 +35,11 @@ def start(search: Search) -> None:
     simulation, settings = search.simulation, search.settings
     search.tree.mark += 1
     simulation.leaf, simulation.depth, simulation.added = search.tree.root, 0, 0
-    simulation.descends, simulation.cut, simulation.model_lags = True, False, False
+    simulation.descends, simulation.cut, simulation.model_lags = not settings.never_descends, False, False
     simulation.limit, simulation.rollout_steps = settings.horizon, settings.rollout_steps
     if search.hooks.begin:
         call(search.hooks.begin, search)
-    else:
+    elif simulation.descends:
         rewind(search.model)
 
 

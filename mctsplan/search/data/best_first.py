@@ -20,8 +20,8 @@ class Label(Struct):
     steps_left: i32  # by the problem's own clock, in its saved state
     rarity: f32  # of its features, when it was found
 
-    # From the last survey that listed it.
-    survey: int
+    # From the last scan that listed it.
+    scan: int
     gain: float  # the sum of the rewards on the best of the shortest paths to it
     depth: i32
     place: i32  # in `order`
@@ -44,7 +44,7 @@ class BestFirst(Struct):
     labels: Array[Label]  # [node]
     rewards: Array[float]  # [edge]
     feature_counts: Array[i32]  # [COUNT_SLOTS], by a hash of the feature and its value
-    position_counts: Array[i32]  # [COUNT_SLOTS], in the present survey
+    position_counts: Array[i32]  # [COUNT_SLOTS], in the present scan
     has_counters: bool
     position_root: int  # a node, or NONE
     steps_left: int  # by the problem's own clock, at the root
@@ -52,11 +52,11 @@ class BestFirst(Struct):
     due_at: int  # steps
     is_full: bool  # a node has found no room
 
-    # The survey of one graph.
+    # The scan of one graph.
     by_position: bool
     root: int
     horizon: int
-    survey: int  # its number
+    scan: int  # its number
     order: Array[i32]  # [count]: the nodes in reach, nearest first
     count: int
     edge_count: int

@@ -14,13 +14,10 @@ FORK_ROWS = BRANCHES * BRANCH_ROWS
 FINE, COARSE = 4, 16
 """The steps between the knots of the two curves by which time enters the network."""
 
-# Learning.due: what the loop has paused for
-NOTHING, RESCALING, COMPARING = range(3)
-
 
 @struct
 class LearningSettings(Struct):
-    window: int  # the most steps that a survey looks ahead
+    window: int  # the most steps that an excursion looks ahead
     across_episodes: bool
 
 
@@ -111,7 +108,7 @@ class Learning(Struct):
     steps_left: int
     follows_policy: bool
     root_went_on: bool  # some step from the root did not end the episode
-    due: int
+    round_is_due: bool  # the loop has paused for Python to begin a round of comparisons
 
     # Training.
     owed: float  # steps that are still to be replayed
@@ -123,10 +120,10 @@ class Learning(Struct):
     rare_noise: float  # what rare events add to its mean square
     errors: Array[float]  # [FORK_ROWS]
 
-    # The survey under way.
-    surveying: bool
-    survey_steps: int  # the survey ends at these counts
-    survey_simulations: int
+    # The excursion under way.
+    is_exploring: bool
+    excursion_steps: int  # the excursion ends at these counts
+    excursion_simulations: int
     depth: int  # of its next fork; 0 before a new one
     reach: int  # the depth at which it ends
     temperature: float  # the noise in its choices

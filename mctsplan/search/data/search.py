@@ -52,6 +52,7 @@ class Settings(Struct):
     tree_depth: int
 
     # Simulations.
+    never_descends: bool  # an extension plays them, and the core keeps no values for the next decision
     horizon: int  # the most steps in one
     rollout_steps: int
     rollouts: int  # from each leaf

@@ -12,11 +12,11 @@ from mctsplan.native.structs import Struct
 from mctsplan.search.core.extension import Chunk, Deadline
 from mctsplan.search.data.feedback import AVERAGE, REPLAY, SAMPLE
 from mctsplan.search.data.search import Search
-from mctsplan.search.feedback.rounds import adopt_leader, begin, publish, simulate
+from mctsplan.search.feedback.rounds import adopt_leader, publish, simulate
 from mctsplan.search.feedback.scores import LEAST_CAUTION, adapt_caution
 from mctsplan.search.populations.noise import provide_noise
 from mctsplan.search.populations.rounds import PlanSearch
-from mctsplan.search.sequences.best import best_codes, edge_of_plan
+from mctsplan.search.sequences.best import edge_of_plan
 
 _MOST_FEATURES = _MOST_DIMENSIONS = 48
 """A fit's time grows as the cube of their sum."""
@@ -31,7 +31,7 @@ _FADING, _LEARNING = 0.99, 0.8
 
 @entry
 def _set_hooks(search: Search) -> None:
-    search.hooks.begin, search.hooks.finish = address_of(begin, search), address_of(simulate, search)
+    search.hooks.finish = address_of(simulate, search)
 
 
 @entry
@@ -60,7 +60,7 @@ class FeedbackRounds(PlanSearch):
 
     def start(self, started: float, deadline: Deadline) -> Deadline:
         search, own, provide = self.search, self.search.feedback, self.buffers.provide
-        carried, horizon = best_codes(search, self.buffers), search.settings.horizon
+        carried, horizon = self.codes, search.settings.horizon
         if not (len(carried) and self._room):
             self._begin_episode()
         self._move_on(horizon)

@@ -1,28 +1,16 @@
 """Playing a changed plan under feedback."""
 
-from mctsplan.model.interface import GOING, HALTED, TERMINATED, invoke, load_state, rewind, save_state, snap
+from mctsplan.model.interface import GOING, TERMINATED, invoke, load_state, rewind, save_state, snap
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import kernel
 from mctsplan.native.structs import Array
+from mctsplan.search.core.step import step_within_budget
 from mctsplan.search.data.feedback import REPLAY, Trajectory
 from mctsplan.search.data.search import Search
 from mctsplan.search.feedback.regulator import learn_step
 from mctsplan.search.feedback.scores import finite, measure_stray, score
 
 _CHECKPOINT = -1
-
-
-@kernel
-def step(search: Search) -> bool:
-    """Play the model's vector; return whether the budget allowed that."""
-    model, progress = search.model, search.progress
-    if progress.steps < progress.step_limit:
-        invoke(model, model.step)
-        progress.steps += 1
-    else:
-        model.status = HALTED
-    search.simulation.cut = model.status == HALTED
-    return not search.simulation.cut
 
 
 @kernel
@@ -37,7 +25,7 @@ def go_to_start(search: Search) -> None:
     if own.start:
         for depth in range(own.start):
             copy(model.vector, own.plan.actions + depth * model.dimensions, model.dimensions)
-            if not step(search) or model.status != GOING:
+            if not step_within_budget(search) or model.status != GOING:
                 search.simulation.cut = True
                 return
         save_state(model, own.checkpoint, _CHECKPOINT)
@@ -56,7 +44,7 @@ def play(search: Search, offsets: Array[float]) -> None:
         if depth == own.margin.start and not is_replay and score(search, trial, 0.0) <= plan.score:
             break  # surviving the margin could not make it the better
         choose_action(search, depth, offsets + depth * model.dimensions)
-        if not step(search):
+        if not step_within_budget(search) or search.simulation.cut:
             return
         trial.rewards[depth], trial.length, trial.status = model.rewards[0], depth + 1, model.status
         if model.status == TERMINATED:

@@ -26,15 +26,10 @@ _SHORTEST_STRIDE, _LONGEST_STRIDE = 0.002, 0.25
 
 
 @kernel
-def begin(search: Search) -> None:
-    search.simulation.descends = False
-    go_to_start(search)
-
-
-@kernel
 def simulate(search: Search) -> None:
     """Propose a trial, score it, and move on in the round."""
     own, trial = search.feedback, search.feedback.trial
+    go_to_start(search)
     if not search.simulation.cut:
         play(search, propose(search))
     if search.simulation.cut and search.progress.simulations:

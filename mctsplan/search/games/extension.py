@@ -63,7 +63,7 @@ class GameEnhancements(MinimaxBuffers):
     def fit(self) -> None:
         self.buffers.lengthen(self.search.games, "moves", (self.buffers.script_room,), np.int32)
 
-    def prepare(self, moves: int | None) -> None:
+    def prepare(self, moves: int) -> None:
         super().prepare(moves)
         games = self.search.games
         self._move_means["visits"] *= KEPT_WEIGHT

@@ -1,4 +1,4 @@
-"""A decision with learned values: first surveys, which train the network, then comparisons at the root."""
+"""A decision with learned values: first excursions, which train the network, then comparisons at the root."""
 
 import math
 from collections.abc import Iterable
@@ -9,17 +9,16 @@ import numpy as np
 from mctsplan.search.core.extension import Chunk, Deadline, Extension
 from mctsplan.search.core.storage import Column
 from mctsplan.search.data.core import UNLIMITED
-from mctsplan.search.data.learning import BRANCHES, COMPARING, NOTHING, STAGES
-from mctsplan.search.data.search import Settings
+from mctsplan.search.data.learning import BRANCHES, STAGES
 from mctsplan.search.learning import simulations
 from mctsplan.search.learning.comparison import Comparison
 from mctsplan.search.learning.learner import Learner
 from mctsplan.search.learning.levels import Levels
 
-_SURVEY_SHARE, _SURVEY_TIME_SHARE, _SURVEY_SIMULATION_SHARE = 0.62, 0.75, 0.1
-"""Of the steps, the seconds and the simulations. A survey is one long simulation."""
+_EXCURSION_SHARE, _EXCURSION_TIME_SHARE, _EXCURSION_SIMULATION_SHARE = 0.62, 0.75, 0.1
+"""Of the steps, the seconds and the simulations. An excursion is one long simulation."""
 _FULL_SHARE_STEPS = 2_000
-"""Training costs far more than a compiled step, so beyond these the surveys' steps grow as a square root."""
+"""Training costs far more than a compiled step, so beyond these the excursions grow as a square root."""
 _FIRST_STEPS = 100
 """Training waits for at most so many, which show the sizes of features and rewards."""
 _LEAST_LONG_SHARE, _MOST_LONG_SHARE = 0.1, 0.7
@@ -74,43 +73,40 @@ class LearnedValues(Extension):
             Column("edge", "learning.edge_levels", np.int16, self.search.learning.network.factor_count, 0)
         ]
 
-    def keeps_values(self, settings: Settings, moves: int | None) -> bool:
-        """The tree is only a root."""
-        return False
-
-    def prepare(self, moves: int | None) -> None:
-        learning, moves = self.search.learning, 1 if moves is None else moves
+    def prepare(self, moves: int) -> None:
+        learning = self.search.learning
         if not self._is_new_episode and (moves < 0 or (moves and not learning.root_went_on)):
             self.forget()  # a new episode, of which nobody told the planner
         learning.now = 0 if self._is_new_episode else learning.now + moves
         learning.steps_left, self._is_new_episode = self.adapter.steps_left or UNLIMITED, False
-        learning.surveying, learning.root_went_on, learning.depth, learning.due = True, False, 0, NOTHING
+        learning.is_exploring, learning.root_went_on, learning.depth = True, False, 0
+        learning.round_is_due = False
 
     def start(self, started: float, deadline: Deadline) -> Deadline:
         learning, progress = self.search.learning, self.search.progress
         steps = progress.step_limit - progress.steps
-        surveyed = int(_SURVEY_SHARE * min(steps, math.sqrt(_FULL_SHARE_STEPS * steps)))
+        explored = int(_EXCURSION_SHARE * min(steps, math.sqrt(_FULL_SHARE_STEPS * steps)))
         progress.next_record = UNLIMITED  # until the root's actions have values
-        learning.survey_steps = progress.steps + surveyed
-        learning.survey_simulations = int(_SURVEY_SIMULATION_SHARE * progress.simulation_limit)
+        learning.excursion_steps = progress.steps + explored
+        learning.excursion_simulations = int(_EXCURSION_SIMULATION_SHARE * progress.simulation_limit)
         if learning.experience.steps == 0:
-            learning.rescale_at = min(_FIRST_STEPS, surveyed // 3)
+            learning.rescale_at = min(_FIRST_STEPS, explored // 3)
         return deadline
 
     def after_chunk(self, chunk: Chunk) -> float:
         learning, progress, began = self.search.learning, self.search.progress, perf_counter()
         assert self._learner
-        due, learning.due, progress.batch_due = learning.due, NOTHING, False
-        if due and learning.surveying and learning.experience.steps >= learning.rescale_at:
+        if progress.batch_due and learning.is_exploring and learning.experience.steps >= learning.rescale_at:
             self._learner.rescale()
-        if due == COMPARING or (learning.surveying and chunk.time_used > _SURVEY_TIME_SHARE):
+        if learning.round_is_due or (learning.is_exploring and chunk.time_used > _EXCURSION_TIME_SHARE):
             self._next_round()
             self._reserve = perf_counter() - began
+        learning.round_is_due = progress.batch_due = False
         return self._reserve
 
     def is_settled(self) -> bool:
         learning, comparison = self.search.learning, self._comparison
-        if learning.surveying or comparison is None or comparison.contrasts < _FEWEST_CONTRASTS:
+        if learning.is_exploring or comparison is None or comparison.contrasts < _FEWEST_CONTRASTS:
             return False
         return comparison.expected_loss(learning.network.scale) < _NEGLIGIBLE_LOSS * learning.network.scale
 
@@ -124,8 +120,8 @@ class LearnedValues(Extension):
 
     def _next_round(self) -> None:
         learning = self.search.learning
-        if learning.surveying:
-            self._end_survey()
+        if learning.is_exploring:
+            self._end_excursions()
         comparison, count = self._comparison, learning.comparisons
         assert comparison
         branches = min(BRANCHES, learning.candidate_count)
@@ -145,7 +141,7 @@ class LearnedValues(Extension):
         self._values[: len(gaps)] = comparison.values
         simulations.write_values.call(self.search.address)
 
-    def _end_survey(self) -> None:
+    def _end_excursions(self) -> None:
         learning, learner = self.search.learning, self._learner
         assert learner
         simulations.assess_root.call(self.search.address)
@@ -156,7 +152,7 @@ class LearnedValues(Extension):
         self._comparison = Comparison(
             fitted, learner.levels.likeness(candidates), learning.rare_noise, self._comparison
         )
-        learning.surveying, learning.comparisons = False, 0
+        learning.is_exploring, learning.comparisons = False, 0
         learning.long_credit = min(learning.long_credit, 0)
         learning.temperature, self.search.progress.next_record = float(learning.network.updates == 0), 0
         learning.keep_comparisons = self.search.progress.steps

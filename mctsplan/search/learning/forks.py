@@ -16,6 +16,7 @@ from mctsplan.native.bits import mix
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.native.structs import Array, i16
+from mctsplan.search.core.step import step_within_budget
 from mctsplan.search.data.learning import BRANCH_ROWS, BRANCHES, FORK_ROWS, SHORT_STEPS, STAGES
 from mctsplan.search.data.search import Search
 from mctsplan.search.learning.network import find_greedy, forward
@@ -74,9 +75,9 @@ def set_action(search: Search, levels: Array[i16]) -> None:
 
 @kernel
 def play_fork(search: Search, depth: int, count: int, length: int, returns: Array[float]) -> bool:
-    """Play the first `count` of the `choices`, for `length` steps each. Return whether a survey can go on.
+    """Play the first `count` of the `choices`, for `length` steps each. Return whether play can go on.
 
-    `assess` must have filled the fork's first row. A survey goes on from the last branch that has not ended.
+    `assess` must have filled the fork's first row. Excursions go on from the last branch that has not ended.
     """
     learning, model, fork = search.learning, search.model, next_fork(search)
     experience, scenario, goes_on = learning.experience, model.rng.integers(2**53), False
@@ -90,7 +91,7 @@ def play_fork(search: Search, depth: int, count: int, length: int, returns: Arra
         go_to_start(search, depth)
         play_branch(search, index, depth, length, scenario, returns + STAGES * index)
         is_alive = not experience.branches[fork * BRANCHES + index].ended
-        if learning.surveying and is_alive and (index == count - 1 or not goes_on):
+        if learning.is_exploring and is_alive and (index == count - 1 or not goes_on):
             slot = 1 - learning.start
             save_state(model, learning.states + slot * model.state_words, -1 - slot)
             goes_on = True
@@ -102,7 +103,7 @@ def play_branch(
     search: Search, index: int, depth: int, length: int, scenario: int, returns: Array[float]
 ) -> None:
     """Set `returns` for each of the stages."""
-    learning, model, progress, fork = search.learning, search.model, search.progress, next_fork(search)
+    learning, model, fork = search.learning, search.model, next_fork(search)
     experience, factors = learning.experience, learning.network.factor_count
     branch, first = experience.branches[fork * BRANCHES + index], fork * FORK_ROWS
     row, width = first + index * BRANCH_ROWS, model.feature_count
@@ -110,13 +111,11 @@ def play_branch(
     copy(experience.levels + row * factors, learning.choices + index * factors, factors)
     branch.ended, weight, value, total, mixed = False, 1.0, 0.0, 0.0, 0.0
     for step in range(length):
-        if progress.steps >= progress.step_limit or model.status == HALTED:
-            search.simulation.cut = True
-            return
         set_action(search, experience.levels + (row + step) * factors)
         seed_steps(model, mix(scenario + step))
-        invoke(model, model.step)
-        progress.steps, branch.length, reward = progress.steps + 1, step + 1, model.rewards[0]
+        if not step_within_budget(search):
+            return
+        branch.length, reward = step + 1, model.rewards[0]
         branch.ended = model.status not in (GOING, HALTED) or depth + step + 1 >= learning.steps_left
         before, value = value, 0.0
         if not branch.ended:
@@ -133,7 +132,6 @@ def play_branch(
         returns[0], returns[1], returns[2] = returns[0] if step else total, mixed, total
         if branch.ended:
             break
-    search.simulation.cut |= model.status == HALTED
 
 
 @inlined

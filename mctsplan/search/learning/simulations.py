@@ -1,4 +1,4 @@
-"""Two kinds of simulation: a survey is a chain of forks into the future, a comparison a fork at the root."""
+"""Two simulations: an excursion is a chain of forks into the future, a comparison a fork at the root."""
 
 import math
 
@@ -12,9 +12,7 @@ from mctsplan.search.data.learning import (
     BRANCH_ROWS,
     BRANCH_STEPS,
     BRANCHES,
-    COMPARING,
     FORK_ROWS,
-    RESCALING,
     SHORT_STEPS,
     STAGES,
 )
@@ -32,40 +30,32 @@ from mctsplan.search.learning.network import action_value, forward
 from mctsplan.search.learning.training import moment_at, train
 
 _USUAL_BRANCH, _LONG_SHARE = 5, 0.04
-"""The most steps in a survey's usual branch, and the share of its forks that are long instead."""
+"""The most steps in an excursion's usual branch, and the share of its forks that are long instead."""
 _LEAST_REACH = 32
 _MOST_EXPLORATION, _HOTTEST, _COLDEST = 0.6, 2.0, 0.002
 _REPLAYS, _EARLY_REPLAYS, _EARLY_STEPS = 10, 60, 2_000
-"""The steps trained on for each step of a survey, and how many more while experience is scarce."""
+"""The steps trained on for each step of an excursion, and how many more while experience is scarce."""
 _SHUFFLE = 1.7
 """The noise that is added to the candidates' merits, so that comparisons vary."""
 
 
 @kernel
-def begin(search: Search) -> None:
-    search.simulation.descends = False
-
-
-@kernel
 def play_next_fork(search: Search) -> None:
     learning, progress = search.learning, search.progress
-    if not learning.surveying:
+    if not learning.is_exploring:
         compare(search)
-        if learning.comparisons >= learning.round_length:
-            learning.due = COMPARING
+        learning.round_is_due = learning.comparisons >= learning.round_length
     else:
-        survey(search)
-        has_had_its_share = progress.simulations >= learning.survey_simulations and learning.depth == 0
-        if has_had_its_share or progress.steps >= learning.survey_steps:
-            learning.due = COMPARING
-        elif learning.experience.steps >= learning.rescale_at:
-            learning.due = RESCALING
-    progress.batch_due = learning.due > 0
+        extend_excursion(search)
+        has_had_its_share = progress.simulations >= learning.excursion_simulations and learning.depth == 0
+        learning.round_is_due = has_had_its_share or progress.steps >= learning.excursion_steps
+        progress.batch_due = learning.experience.steps >= learning.rescale_at
+    progress.batch_due |= learning.round_is_due
 
 
 @inlined
-def begin_survey(search: Search) -> None:
-    """Surveys range from nearly greedy to nearly random. Half of those that reach a depth reach twice it."""
+def begin_excursion(search: Search) -> None:
+    """They range from nearly greedy to nearly random. Half of those that reach a depth reach twice it."""
     learning, rng = search.learning, search.model.rng
     learning.exploration = _MOST_EXPLORATION * rng.random()
     learning.temperature = _HOTTEST * (_COLDEST / _HOTTEST) ** rng.random()
@@ -73,17 +63,17 @@ def begin_survey(search: Search) -> None:
 
 
 @inlined
-def survey(search: Search) -> None:
+def extend_excursion(search: Search) -> None:
     learning, rng, depth = search.learning, search.model.rng, search.learning.depth
     factors, spent = learning.network.factor_count, search.progress.steps
     if depth == 0:
-        begin_survey(search)
+        begin_excursion(search)
     go_to_start(search, depth)
     assess(search, next_fork(search) * FORK_ROWS, depth)
     count = choose_rivals(search)
     if depth == 0:
         count_visit(search, learning.choices)
-    # The survey goes on from the last branch.
+    # The excursion goes on from the last branch.
     taken = rng.integers(1, count) if count > 1 and rng.random() < learning.exploration else 0
     for factor in range(factors):
         here, last = taken * factors + factor, (count - 1) * factors + factor
@@ -166,7 +156,7 @@ def compare(search: Search) -> None:
 def keep_fork(search: Search, steps: int) -> None:
     learning, experience = search.learning, search.learning.experience
     experience.count, experience.steps = experience.count + (steps > 0), experience.steps + steps
-    if learning.surveying:
+    if learning.is_exploring:
         learning.owed += steps * (_REPLAYS + _EARLY_REPLAYS / (1 + experience.steps / _EARLY_STEPS))
 
 
@@ -200,13 +190,13 @@ def write_values(search: Search) -> None:
     network, best = learning.network, -math.inf
     for edge in range(root.first_edge, root.first_edge + root.tried):
         candidate = candidate_of(search, edge)
+        tree.edges[edge].q = math.nan if candidate == NONE else learning.values[candidate]
         if candidate != NONE:
-            tree.edges[edge].q = learning.values[candidate]
             best = max(best, learning.values[candidate])
     ceiling = best - 1e-9 * network.scale if best > -math.inf else math.inf
     forward(network, network.average, learning.root_features, learning.now, FORK_ROWS)
     for edge in range(root.first_edge, root.first_edge + root.tried):
-        if candidate_of(search, edge) == NONE:
+        if math.isnan(tree.edges[edge].q):
             value = network.scale * action_value(network, learning.edge_levels + edge * network.factor_count)
             tree.edges[edge].q = min(moment_at(learning, learning.now).average_baseline + value, ceiling)
 
@@ -228,4 +218,4 @@ def candidate_of(search: Search, edge: int) -> int:
 
 @entry
 def set_hooks(search: Search) -> None:
-    search.hooks.begin, search.hooks.finish = address_of(begin, search), address_of(play_next_fork, search)
+    search.hooks.finish = address_of(play_next_fork, search)

@@ -67,7 +67,7 @@ class GuidedSearch(Extension):
         lengthen(guided, "steps", (steps,), STEP)
         lengthen(guided, "rewards", (steps, players), np.float64)
 
-    def prepare(self, moves: int | None) -> None:
+    def prepare(self, moves: int) -> None:
         guided = self.search.guided
         guided.step_count, guided.clock, guided.has_candidates, guided.leader = 0, 0.0, False, NONE
         guided.has_evaluator = self.source is not None

@@ -41,7 +41,7 @@ class MinimaxBuffers(Extension):
         self._watcher = self._watch  # the id must stay that of a live object
         minimax.table_mask, minimax.watcher, minimax.scored = max(entries - 1, 0), id(self._watcher), False
 
-    def prepare(self, moves: int | None) -> None:
+    def prepare(self, moves: int) -> None:
         minimax = self.search.minimax
         self._cutoffs *= KEPT_WEIGHT
         minimax.next_look, minimax.late, minimax.leaf_limit = 0, False, UNLIMITED

@@ -13,8 +13,8 @@ from mctsplan.native.jit import entry
 from mctsplan.search.core.extension import Deadline, Extension, RootSummary
 from mctsplan.search.data.core import NONE
 from mctsplan.search.data.hidden import Index, Pair, Transition
-from mctsplan.search.data.search import Search, Settings
-from mctsplan.search.point_based.learn import DEEPEST, begin, count_particles, simulate
+from mctsplan.search.data.search import Search
+from mctsplan.search.point_based.learn import DEEPEST, count_particles, simulate
 from mctsplan.search.point_based.plan import UNKNOWN, improve_plans, value_root
 
 _PAIR, _TRANSITION = np.dtype(Pair), np.dtype(Transition)
@@ -35,7 +35,7 @@ _KEPT_USE = 0.5
 
 @entry
 def _set_hooks(search: Search) -> None:
-    search.hooks.begin, search.hooks.finish = address_of(begin, search), address_of(simulate, search)
+    search.hooks.finish = address_of(simulate, search)
 
 
 class PointBased(Extension):
@@ -68,10 +68,7 @@ class PointBased(Extension):
     def forget(self) -> None:
         self.allocate()
 
-    def keeps_values(self, settings: Settings, moves: int | None) -> bool:
-        return False
-
-    def prepare(self, moves: int | None) -> None:
+    def prepare(self, moves: int) -> None:
         self._pairs["use"] *= _KEPT_USE
         if self.search.tables.steps == 0:
             self.reseed()

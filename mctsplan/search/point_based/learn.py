@@ -1,13 +1,10 @@
 """Simulations that learn the tables: what each action earns, leads to and shows, in each state."""
 
-import math
-
-from mctsplan.errors import ProblemError
 from mctsplan.model.interface import GOING, HALTED, invoke, rewind, seed_steps
 from mctsplan.native.bits import mix
 from mctsplan.native.jit import entry, inlined, kernel
 from mctsplan.search.children.histories import history_key
-from mctsplan.search.core.returns import NOT_FINITE
+from mctsplan.search.core.step import step_within_budget
 from mctsplan.search.data.core import NONE
 from mctsplan.search.data.hidden import Index
 from mctsplan.search.data.search import Search
@@ -39,17 +36,12 @@ def present_state(search: Search) -> int:
 
 
 @kernel
-def begin(search: Search) -> None:
-    rewind(search.model)
-    search.simulation.descends = False
-
-
-@kernel
 def simulate(search: Search) -> None:
     """Play on from a particle and note every step. Equal shares of the steps go to each scale of depth."""
     model, tables, progress = search.model, search.tables, search.progress
     tables.simulations += 1
     length = min(_SHORTEST * (tables.simulations & -tables.simulations), search.settings.horizon, DEEPEST)
+    rewind(model)
     state = present_state(search)
     invoke(model, model.list_legal)
     for depth in range(min(length, progress.step_limit - progress.steps)):
@@ -58,7 +50,7 @@ def simulate(search: Search) -> None:
             tables.lost += 1
             break
         state = sample(search, state)
-        progress.steps, tables.longest = progress.steps + 1, max(tables.longest, depth + 1)
+        tables.longest = max(tables.longest, depth + 1)
         if model.status != GOING:
             break
     progress.simulations += 1
@@ -72,10 +64,8 @@ def sample(search: Search, state: int) -> int:
     place = state * model.action_count + model.action
     pair = tables.pairs[place]
     seed_steps(model, mix(tables.seed + int(pair.last_samples if is_last else pair.samples)))
-    invoke(model, model.step)
+    step_within_budget(search)
     reward, goes_on = model.rewards[0], model.status == GOING or model.status == HALTED
-    if not math.isfinite(reward):
-        raise ProblemError(NOT_FINITE)
     if is_last:
         pair.last_samples += 1
         pair.last_reward += (reward - pair.last_reward) / pair.last_samples

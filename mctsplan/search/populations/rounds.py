@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from mctsplan.model.interface import ASK, GIVEN, rewind, snap
 from mctsplan.native.intrinsics import address_of, copy
 from mctsplan.native.jit import entry, kernel
-from mctsplan.search.core.extension import Deadline, Extension, RootSummary
+from mctsplan.search.core.extension import Deadline, RootSummary
 from mctsplan.search.core.tree import root_edge
 from mctsplan.search.data.core import UNLIMITED
 from mctsplan.search.data.populations import CROSS_ENTROPY
-from mctsplan.search.data.search import Search, Settings
+from mctsplan.search.data.search import Search
 from mctsplan.search.populations.noise import draw_noise, provide_noise
 from mctsplan.search.populations.updates import update
-from mctsplan.search.sequences.best import back_up_at_root, best_codes, edge_of_plan
+from mctsplan.search.sequences.best import SequenceReader, back_up_at_root, edge_of_plan
 
 _ROUNDS = 3
 """iCEM's. By default the population is as large as allows so many."""
@@ -75,7 +75,6 @@ def begin(search: Search) -> None:
     for depth in range(length):
         code = GIVEN if model.dimensions else population.actions[place * length + depth]
         model.script[depth] = ASK if asks else code
-    search.simulation.descends = False
 
 
 @kernel
@@ -154,14 +153,11 @@ def shifted(plans: NDArray[Any], moves: int, length: int) -> NDArray[Any]:
     return plans.take(np.arange(moves, moves + length), axis=1, mode="clip")
 
 
-class PlanSearch(Extension):
+class PlanSearch(SequenceReader):
     """A search that keeps plans and no tree. Under chance it compares them in one future at a time."""
 
-    def keeps_values(self, settings: Settings, moves: int | None) -> bool:
-        return False
-
-    def prepare(self, moves: int | None) -> None:
-        self.moves, self._last_steps = 1 if moves is None else moves, self.search.progress.steps
+    def prepare(self, moves: int) -> None:
+        self.moves, self._last_steps = moves, self.search.progress.steps
         self.search.model.one_future = not self.search.settings.deterministic
 
     def amend(self, summary: RootSummary) -> None:
@@ -187,7 +183,7 @@ class PopulationRounds(PlanSearch):
     def start(self, started: float, deadline: Deadline) -> Deadline:
         search, population = self.search, self.search.population
         length, dimensions = search.settings.horizon, search.model.dimensions
-        carried = best_codes(search, self.buffers)
+        carried = self.codes
         plan = shifted(carried[None], 0, length)[0] if len(carried) else None
         affordable = min(max(self.affordable_plans(length) // _ROUNDS, _SMALLEST), _LARGEST)
         size = population.size = search.settings.populations.size or affordable

@@ -86,7 +86,7 @@ class RuleSet(Extension):
         rules = self.search.rules
         rules.edge_room = len(self.buffers.lengthen(rules, "edges", (self.search.tree.widest,), _RECORD))
 
-    def prepare(self, moves: int | None) -> None:
+    def prepare(self, moves: int) -> None:
         self.search.hooks.select, self.search.hooks.back_up = self._hooks
 
     @property

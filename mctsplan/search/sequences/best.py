@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from mctsplan.native.intrinsics import address_of, call, copy
 from mctsplan.native.jit import entry, kernel
-from mctsplan.search.core.buffers import Buffers
 from mctsplan.search.core.extension import Extension, RootSummary
 from mctsplan.search.core.recommend import recommend
 from mctsplan.search.core.tree import append_edge, root_edge
@@ -63,20 +62,20 @@ def _set_hooks(search: Search) -> None:
     search.hooks.leader = address_of(follow_best, search)
 
 
-def best_codes(search: Search, buffers: Buffers) -> NDArray[Any]:
-    """The best sequence's codes or vectors, as a view."""
-    best = search.sequences.best
-    return buffers.held(best, "vectors" if search.model.dimensions else "actions")[: best.length]
-
-
-class BestSequence(Extension):
-    """Holds the best sequence for whichever extension searches for it."""
-
-    set_hooks = _set_hooks
+class SequenceReader(Extension):
+    """The base of the extensions that read the best sequence from Python."""
 
     @property
     def codes(self) -> NDArray[Any]:
-        return best_codes(self.search, self.buffers)
+        """The best sequence's codes or vectors, as a view."""
+        best, field = self.search.sequences.best, "vectors" if self.search.model.dimensions else "actions"
+        return self.buffers.held(best, field)[: best.length]
+
+
+class BestSequence(SequenceReader):
+    """Holds the best sequence for whichever extension searches for it."""
+
+    set_hooks = _set_hooks
 
     @property
     def ends(self) -> bool:
@@ -90,9 +89,9 @@ class BestSequence(Extension):
                 self.buffers.lengthen(sequence, "vectors", (room, self.search.model.dimensions), np.float64),
             )
 
-    def prepare(self, moves: int | None) -> None:
+    def prepare(self, moves: int) -> None:
         """Drop the first actions, which have been played or passed over."""
-        best, moves = self.search.sequences.best, 1 if moves is None else moves
+        best = self.search.sequences.best
         length = max(best.length - moves, 0) if moves >= 0 else 0
         for array in self._arrays if length else ():
             array[:length] = array[moves : best.length]

@@ -79,7 +79,7 @@ class SequenceVariation(Extension):
         """A best return cannot be compared with one from another future."""
         return settings.deterministic
 
-    def prepare(self, moves: int | None) -> None:
+    def prepare(self, moves: int) -> None:
         model, settings, local = self.search.model, self.search.settings, self.search.local_search
         model.one_future, model.discount = not settings.deterministic, model.discount * SOONER
         checkpoints = 1 if self.adapter.traits.replays else CHECKPOINTS  # the first is the root

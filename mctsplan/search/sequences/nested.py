@@ -21,7 +21,7 @@ class NestedSearch(Extension):
         """Closed edges hold only for one best sequence."""
         return False
 
-    def prepare(self, moves: int | None) -> None:
+    def prepare(self, moves: int) -> None:
         model, nest, length = self.search.model, self.search.nest, self.search.settings.horizon
         self._levels = (Level * DEEPEST_NESTING)()
         self._actions = np.zeros((DEEPEST_NESTING, length), np.int32)

@@ -150,7 +150,7 @@ class NmcsSearch(NestedSearch):
 
     set_hooks = _set_hooks
 
-    def prepare(self, moves: int | None) -> None:
+    def prepare(self, moves: int) -> None:
         super().prepare(moves)
         model, nest = self.search.model, self.search.nest
         self.buffers.provide(nest, "states", (DEEPEST_NESTING, model.state_words), np.int64)

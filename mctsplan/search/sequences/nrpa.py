@@ -167,7 +167,7 @@ class NrpaSearch(NestedSearch):
 
     set_hooks = _set_hooks
 
-    def prepare(self, moves: int | None) -> None:
+    def prepare(self, moves: int) -> None:
         super().prepare(moves)
         policy, provide = self.search.nest.policy, self.buffers.provide
         provide(policy, "slots", 2 * _CODES, np.int32)

@@ -162,7 +162,7 @@ class SequenceTreeSearch(NestedSearch):
             Column("edge", "nest.in_beam", bool, narrows, False),
         ]
 
-    def prepare(self, moves: int | None) -> None:
+    def prepare(self, moves: int) -> None:
         super().prepare(moves)
         settings, nest = self.search.settings, self.search.nest
         self.buffers.provide(nest, "pinned", settings.horizon, np.int32)

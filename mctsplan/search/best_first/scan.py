@@ -1,4 +1,4 @@
-"""Surveying a graph from its root: what is in reach, how soon, and whether there is a way back."""
+"""Scanning a graph from its root: what is in reach, how soon, and whether there is a way back."""
 
 from mctsplan.native.jit import entry, inlined, kernel
 from mctsplan.search.data.best_first import HOPE, ROOT, SAMPLED_REWARDS, Label
@@ -10,7 +10,7 @@ _MOST_SWEEPS = 12
 
 @inlined
 def is_listed(search: Search, index: int) -> bool:
-    return index >= 0 and search.best_first.labels[index].survey == search.best_first.survey
+    return index >= 0 and search.best_first.labels[index].scan == search.best_first.scan
 
 
 @inlined
@@ -32,11 +32,11 @@ def link(search: Search, label: Label, parent: int, edge: int) -> None:
     """Make this edge the last of the label's path."""
     above = search.best_first.labels[parent]
     label.parent, label.edge, label.gain = parent, edge, above.gain + search.best_first.rewards[edge]
-    label.survey, label.depth, label.distance = above.survey, above.depth + 1, above.distance + 1
+    label.scan, label.depth, label.distance = above.scan, above.depth + 1, above.distance + 1
 
 
 @entry
-def survey(search: Search) -> None:
+def scan(search: Search) -> None:
     graph = search.best_first
     list_nodes(search)
     find_ways_out(search)
@@ -51,9 +51,9 @@ def survey(search: Search) -> None:
 @kernel
 def list_nodes(search: Search) -> None:
     tree, graph = search.tree, search.best_first
-    graph.survey += 1
+    graph.scan += 1
     label = graph.labels[graph.root]
-    label.survey, label.depth, label.gain, label.parent = graph.survey, 0, 0.0, NONE
+    label.scan, label.depth, label.gain, label.parent = graph.scan, 0, 0.0, NONE
     graph.order[0], graph.count, graph.edge_count, graph.is_layered, place = graph.root, 1, 0, True, 0
     while place < graph.count:
         index = graph.order[place]
