@@ -1,17 +1,17 @@
 """A planner's decisions in one adapter: what algorithm each gets, and its search."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from mctsplan.algorithms.algorithm import Algorithm
-from mctsplan.algorithms.auto.chooser import Chooser, choose_for_solving, is_made_for_solving
+from mctsplan.algorithms.auto.chooser import ANY_SIZE, Chooser, choose_for_solving, is_made_for_solving
 from mctsplan.algorithms.auto.depth import findings_of
 from mctsplan.algorithms.auto.games import is_game
 from mctsplan.algorithms.auto.guided import DEFAULT_BUDGET, choose_for_evaluator
-from mctsplan.algorithms.auto.hidden import PBVI, suits_tables
+from mctsplan.algorithms.auto.hidden import TableSchedule
 from mctsplan.algorithms.configure import refuse_mismatch, setup_for
 from mctsplan.algorithms.horizons import natural_horizon
 from mctsplan.algorithms.options import Rollout
@@ -21,8 +21,7 @@ from mctsplan.algorithms.parts.best_first import BestFirst
 from mctsplan.algorithms.parts.children import NoSearch
 from mctsplan.algorithms.parts.games import OwnerCounts
 from mctsplan.algorithms.parts.guided import Guidance
-from mctsplan.algorithms.parts.hidden import use_abstraction
-from mctsplan.algorithms.study_schedule import StudySchedule
+from mctsplan.algorithms.parts.hidden import LearnedTables
 from mctsplan.algorithms.timekeeper import Timekeeper
 from mctsplan.budget import Budget, DefaultBudget, default_budget
 from mctsplan.errors import ProblemError, SettingError
@@ -37,8 +36,6 @@ from mctsplan.search.setup import Setup
 
 _STEPS_PER_SIMULATION = 100
 """What `auto` reckons with under a budget of simulations."""
-_ANY_SIZE = 1e8, 1.0
-"""Numbers of steps for which `auto` makes its most different choices."""
 _REPORT_SECONDS = 5e-4
 """What a search leaves of its time for making the result."""
 _MERGE_SECONDS = 5e-4
@@ -111,13 +108,15 @@ class Decider:
                 "one. Give their likelihood, or round them to fewer values."
             )
         self._algorithm = algorithm
+        self._chooses = self.is_automatic or algorithm.part(LearnedTables) is not None
+        """A tree stands in for `pbvi` while its tables do not hold, even where the user named it."""
         options = given_options(algorithm) if self.is_automatic else {}
-        self._schedule = StudySchedule(adapter.rules)
-        self._pairs = use_abstraction(algorithm, adapter, self.measured)
-        self._chooser = Chooser(self.measured, options)
-        if self._foresee(1, tables=False).rollout.habit:
+        self._tables = TableSchedule(algorithm, adapter, self.measured)
+        self._chooser = Chooser(self.measured, options, self._tables)
+        if any(foreseen.rollout.habit for foreseen in self._foresee([1])):
             self._habit = find_habit(adapter, natural_horizon(traits, adapter.steps_left))
-            self._chooser = Chooser(replace(self.measured, has_habit=self._habit is not None), options)
+            measured = replace(self.measured, has_habit=self._habit is not None)
+            self._chooser = Chooser(measured, options, self._tables)
 
     @property
     def searches(self) -> bool:
@@ -132,17 +131,14 @@ class Decider:
         if self.searches:
             budget = budget or self.default_budget
             # How many steps a time allows is not yet known, and that can change the algorithm.
-            sizes = _ANY_SIZE if _is_timed(budget) or keeper else (self._expected_steps(budget),)
-            # A tree may have to stand in for tables, under a budget that is given later.
-            for steps in _ANY_SIZE if self._pairs else ():
-                self.engine.load(self._setup_for(self._foresee(steps, tables=False), keeper))
-            for steps in sizes:
-                self.engine.load(self._setup_for(self._foresee(steps, tables=True), keeper))
+            sizes = ANY_SIZE if _is_timed(budget) or keeper else (self._expected_steps(budget),)
+            for algorithm in self._foresee(sizes):
+                self.engine.load(self._setup_for(algorithm, keeper))
 
     def reset(self) -> None:
         self.pool.forget()
-        self._chooser.reset()
-        self._schedule.reset()
+        self._chooser.lookahead.reset()
+        self._tables.reset()
 
     def decide(self, budget: Budget | Timekeeper, played: list[Any], started: float) -> Outcome:
         """`played` holds the actions since the last decision, as far as they are known."""
@@ -156,13 +152,13 @@ class Decider:
             job = Job(limits, started - reserve, spent, keeper.deadline if keeper else None)
             found, reason = self.pool.search(job)
         if self.is_automatic and reason != "settled":  # a forced move shows nothing about the depth
-            self._chooser.learn(findings_of(self.engine))
+            self._chooser.lookahead.learn(findings_of(self.engine))
         return Outcome(algorithm, found, reason)
 
     def prepare(self, budget: Budget, played: list[Any], keeper: Timekeeper | None) -> tuple[Algorithm, int]:
         """Make the tree ready. Return the algorithm, and the steps spent on choosing it."""
-        if self._pairs:
-            self._review_tables(may_study=not (keeper or _is_timed(budget)))
+        if self._tables.review(self.engine.active(PointBased), may_study=not (keeper or _is_timed(budget))):
+            self.pool.forget()
         algorithm, spent = self._choose(budget)
         if not algorithm.reuse or (self.adapter.traits.hidden and not self._keeps_belief):
             self.pool.forget()
@@ -176,15 +172,6 @@ class Decider:
         except BaseException:
             self.pool.forget()  # a simulation may have been left half entered
             raise
-
-    def _review_tables(self, may_study: bool) -> None:
-        """Note whether the abstraction still holds, and find another if that is due."""
-        tables = self.engine.active(PointBased)
-        self._schedule.note_decision(self.adapter.rules, tables is not None and tables.is_outgrown)
-        if may_study and self._schedule.is_due:
-            self._pairs = use_abstraction(self._algorithm, self.adapter, self.measured)
-            self._schedule.note_study()
-            self.pool.forget()
 
     def _reserve(self, seconds: float) -> float:
         alone = min(_REPORT_SECONDS, seconds / 50)
@@ -205,28 +192,23 @@ class Decider:
         return self._setup
 
     def _choose(self, budget: Budget) -> tuple[Algorithm, int]:
-        adapter, traits, tables = self.adapter, self.adapter.traits, self._schedule.holds
-        if not self.is_automatic and tables:
+        adapter, traits = self.adapter, self.adapter.traits
+        if not self._chooses:
             return self._algorithm, 0
         if self._is_guided:
             return self._adjusted(choose_for_evaluator(traits, budget)), 0
         steps, best = self._expected_steps(budget), self.engine.active(BestSequence)
-        spent = self._chooser.check_for_risk(adapter, best.codes[1:], steps) if best else 0
-        return self._chosen(steps, natural_horizon(traits, adapter.steps_left), tables), spent
+        spent = self._chooser.lookahead.check_for_risk(adapter, best.codes[1:], steps) if best else 0
+        chosen = self._chooser.choose(traits, steps, natural_horizon(traits, adapter.steps_left))
+        return self._adjusted(chosen), spent
 
-    def _foresee(self, steps: float, tables: bool) -> Algorithm:
-        """What must be compiled before a first decision of so many steps."""
-        if not self.is_automatic and (tables or not self._pairs):
-            return self._algorithm
+    def _foresee(self, sizes: Sequence[float]) -> list[Algorithm]:
+        """What must be compiled before a first decision of any of these numbers of steps."""
+        if not self._chooses:
+            return [self._algorithm]
         if self._is_guided:
-            return self._adjusted(choose_for_evaluator(self.adapter.traits, DEFAULT_BUDGET))
-        return self._chosen(steps, 1, tables)
-
-    def _chosen(self, steps: float, horizon: int, tables: bool) -> Algorithm:
-        """Without `tables` it is a tree, even where the user named `pbvi`."""
-        if tables and suits_tables(self._pairs, steps):
-            return self._adjusted(PBVI)
-        return self._adjusted(self._chooser.choose(self.adapter.traits, steps, horizon))
+            return [self._adjusted(choose_for_evaluator(self.adapter.traits, DEFAULT_BUDGET))]
+        return [self._adjusted(chosen) for chosen in self._chooser.foresee(self.adapter.traits, sizes)]
 
     def _adjusted(self, chosen: Algorithm) -> Algorithm:
         algorithm = with_given_options(

@@ -9,7 +9,7 @@ from gymnasium import spaces
 
 from mctsplan import Belief, Budget, ModelEnv, Planner, ProblemError, SettingError, State
 from mctsplan.adapters.gymnasium import wrappers
-from mctsplan.algorithms.parts import hidden
+from mctsplan.algorithms.auto import hidden
 from mctsplan_envs import RockSample, Tiger
 
 TARGETS = 12

@@ -1,49 +1,32 @@
 """What `auto` chooses without an evaluator."""
 
-import math
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from numpy.typing import NDArray
-
 from mctsplan.algorithms.algorithm import Algorithm
-from mctsplan.algorithms.auto.depth import (
-    DepthTrials,
-    Findings,
-    Margins,
-    balanced_depth,
-    unguided_depth,
-)
 from mctsplan.algorithms.auto.games import EXPECTIMAX, choose_for_game, is_game
-from mctsplan.algorithms.auto.hidden import choose_for_hidden
+from mctsplan.algorithms.auto.hidden import PBVI, TableSchedule, choose_for_hidden
+from mctsplan.algorithms.auto.lookahead import Lookahead, is_guided_by_value, outcomes_recur
 from mctsplan.algorithms.auto.noisy import is_noisy_control, is_worth_learning, suits_graph
 from mctsplan.algorithms.options import Macros, Rollout
+from mctsplan.algorithms.parts.automatic import takes_options
 from mctsplan.algorithms.parts.best_first import needs_of_best_first
-from mctsplan.algorithms.parts.populations import LONGEST_PLAN
 from mctsplan.algorithms.presets import (
-    PRESETS,
     anneal,
     beam,
     best_first,
     dpw,
-    feedback,
     fitted_q,
-    flat,
     nrpa,
     open_loop,
     uct,
 )
-from mctsplan.model.adapter import Adapter, Traits
-from mctsplan.model.probe import MeasuredTraits, chance_matters
+from mctsplan.model.adapter import Traits
+from mctsplan.model.probe import MeasuredTraits
 
-_TOLERATED_NOISE = 0.2
-"""Where means cost too much, one sampled future is used if chance causes at most this share of variance."""
-_HEAVY_NOISE = 0.4
-"""The share above which a rollout policy does better below the root than a tree's trials do."""
-_CHECKED_STEPS = 16
-_FEWEST_SIMULATIONS = 25
-_FADING_SHARE = 0.6
-"""The depth of a plan with a margin, as a share of that margin."""
+ANY_SIZE = 1e8, 1.0
+"""Numbers of steps for which `auto` makes its most different choices."""
 
 _MACRO_DECAY = 0.6
 _MACRO_REACH = 0.6
@@ -71,141 +54,48 @@ def choose_for_macros(traits: Traits, depth: int) -> Algorithm:
     return open_loop(0.5, depth=depth, rollout=rollout, macros=Macros(reach=reach), decay=_MACRO_DECAY)
 
 
-def suits_feedback(traits: Traits, measured: MeasuredTraits, is_quiet: bool) -> bool:
-    """It needs smooth actions, and a slope to follow or a fall to avoid. It makes no use of a policy."""
-    actions = traits.actions
-    is_smooth = actions.bounded and not (actions.whole.any() or traits.masked)
-    has_guide = measured.shaped or (measured.lifetime < math.inf and not is_quiet)
-    has_policy = traits.has_rollout_policy or traits.has_proposal
-    return is_smooth and has_guide and not (has_policy or traits.replays)
-
-
 class Chooser:
-    """Chooses for each decision of an episode, and learns from each search how deep the next should be."""
+    """Chooses the algorithm for each decision of an episode."""
 
-    def __init__(self, measured: MeasuredTraits, options: dict[str, Any]) -> None:
+    def __init__(self, measured: MeasuredTraits, options: dict[str, Any], tables: TableSchedule) -> None:
         """`options` are those that the user gave."""
-        self._measured, self._given_depth = measured, options.get("depth")
-        self._wants_tree = bool(options.keys() - _LEARNING.origin.options.keys())
-        self._allows_feedback = options.keys() <= {"depth"}
-        self._depth = self._horizon = 0
-        self.reset()
-
-    def reset(self) -> None:
-        self._least_depth, self._end_in_sight, self._is_risky = 0, False, False
-        self._trials, self._margins = DepthTrials(), Margins(self._measured)
-        self._has_feedback = False
-
-    def check_for_risk(self, adapter: Adapter, planned: NDArray[Any], steps: float) -> int:
-        """A sequence optimised for one random seed ignores risk, so check whether chance changes its rewards.
-
-        Return the steps that this took.
-        """
-        script = planned[: int(min(_CHECKED_STEPS, steps // 20))].tolist()
-        if not script or self._has_feedback or adapter.traits.deterministic or adapter.traits.replays:
-            return 0
-        self._is_risky, spent = chance_matters(adapter, script[: adapter.steps_left])
-        return spent
+        self._measured, self._options, self._tables = measured, options, tables
+        self.lookahead = Lookahead(measured, options)
 
     def choose(self, traits: Traits, steps: float, horizon: int) -> Algorithm:
         """The algorithm for a decision of about `steps` model steps, where rewards count up to `horizon`."""
-        measured, listed = self._measured, traits.actions.count > 0
+        measured, recur = self._measured, outcomes_recur(traits, self._measured)
         if traits.hidden:
-            return choose_for_hidden(traits, measured, steps, horizon)
+            return PBVI if self._tables.serve(steps) else choose_for_hidden(traits, measured, steps, horizon)
         if traits.has_macros and traits.players == 1:
-            depth = (
-                self._given_depth or traits.lookahead or max(round(self._depth_for_means(traits, steps)), 1)
-            )
-            return choose_for_macros(traits, min(depth, horizon))
-        recurring = listed and (traits.deterministic or measured.few_outcomes)
-        if is_game(traits) and recurring:
+            return choose_for_macros(traits, min(self._depth_for_macros(traits, steps), horizon))
+        if is_game(traits) and recur:
             return choose_for_game(traits, measured.stated)
         if measured.is_puzzle and all(needs_of_best_first(traits).values()):
-            return _BEST_FIRST
-        learns = is_worth_learning(traits, measured) and not self._wants_tree
-        if listed and measured.repeats and traits.players == 1:
-            if learns and not suits_graph(traits, measured, steps):
-                return _LEARNING
-            return _GRAPH
-        by_value = traits.has_leaf_value and not traits.has_rollout_policy
-        if traits.players > 1 or (by_value and not traits.deterministic):
-            return (EXPECTIMAX if measured.stated else _UCT) if recurring else _DPW
-
-        is_quiet = measured.noise <= (_TOLERATED_NOISE if traits.replays else 0) and not self._is_risky
-        varies_sequence = traits.deterministic or is_quiet
-        if learns and not is_quiet and not is_noisy_control(traits, measured):
+            return _BEST_FIRST if takes_options(_BEST_FIRST, self._options) else _GRAPH
+        if traits.actions.count and measured.repeats and traits.players == 1:
+            return (
+                _LEARNING if self._may_learn(traits) and not suits_graph(traits, measured, steps) else _GRAPH
+            )
+        if traits.players > 1 or (is_guided_by_value(traits) and not traits.deterministic):
+            return (EXPECTIMAX if measured.stated else _UCT) if recur else _DPW
+        suits_plan = self.lookahead.is_quiet(traits) or is_noisy_control(traits, measured)
+        if self._may_learn(traits) and not suits_plan:
             return _LEARNING
-        if horizon > self._horizon:  # a new episode, of which nobody told the planner
-            self._trials, self._margins = DepthTrials(), Margins(measured)
-        self._horizon = horizon
-        self._has_feedback = self._allows_feedback and suits_feedback(traits, measured, varies_sequence)
-        fixed = self._given_depth or traits.lookahead
-        self._depth = min(fixed or self._depth_for(traits, steps, horizon, varies_sequence), horizon)
-        if self._has_feedback:
-            margin = 0 if fixed or by_value else self._margins.choose(steps)
-            depth = min(round(_FADING_SHARE * margin) or self._depth, horizon, LONGEST_PLAN)
-            return _with_feedback(depth, min(margin, horizon - depth))
-        kind = "best" if varies_sequence else "uct" if recurring else "open-loop" if traits.replays else "dpw"
-        if learns and not is_quiet and not traits.has_rollout_policy:
-            kind = "cem"
-        if kind == "uct" and traits.has_rollout_policy and measured.noise > _HEAVY_NOISE:
-            kind = "flat"
-        return _looking_ahead(kind, self._depth, traits.has_rollout_policy)
+        return self.lookahead.choose(traits, steps, horizon)
 
-    def _depth_for(self, traits: Traits, steps: float, horizon: int, varies_sequence: bool) -> int:
-        measured = self._measured
-        carries_plan = (varies_sequence or self._has_feedback) and not traits.replays
-        by_value = traits.has_leaf_value and not traits.has_rollout_policy
-        if carries_plan and by_value:
-            # Depth makes up for a leaf value's errors, but a good one is best served by many short sequences.
-            depth = round(steps ** (1 / 3))
-        elif carries_plan and (measured.shaped or self._has_feedback):
-            depth = self._trials.choose(steps, len(traits.actions.low), horizon)
-        elif carries_plan:
-            depth = unguided_depth(measured, steps)
-        else:
-            depth = round(self._depth_for_means(traits, steps))
-        depth = max(depth, min(self._least_depth, int(steps) // 4), 1)
-        # Where nothing nearer gives guidance, the reward may lie at the very end.
-        unguided = not (measured.shaped or by_value or self._end_in_sight) and measured.lifetime == math.inf
-        is_in_reach = horizon <= (steps / _FEWEST_SIMULATIONS if varies_sequence else 2 * depth)
-        return horizon if unguided and is_in_reach else depth
+    def foresee(self, traits: Traits, sizes: Iterable[float]) -> list[Algorithm]:
+        """Each algorithm that first decisions of so many steps may need. The last size's comes last."""
+        # A tree may have to stand in for tables, under a budget that is given later.
+        trees = [
+            choose_for_hidden(traits, self._measured, steps, 1) for steps in ANY_SIZE if self._tables.pairs
+        ]
+        chosen = trees + [self.choose(traits, steps, 1) for steps in sizes]
+        return list(dict.fromkeys(chosen[::-1]))[::-1]
 
-    def _depth_for_means(self, traits: Traits, steps: float) -> float:
-        """Depth and the number of simulations share the budget."""
-        measured, depth = self._measured, balanced_depth(steps)
-        if traits.replays:  # a short simulation costs as much as a long one
-            return depth
-        if measured.shaped and measured.lifetime == math.inf:
-            depth *= 0.54 / len(traits.actions.low) ** 0.25
-        elif measured.shaped:
-            # Far beyond the length of a random episode, all effort would go into delaying a certain failure.
-            depth = min(depth, 0.4 * measured.lifetime * steps**0.25)
-        return depth if traits.deterministic else depth / 2
+    def _may_learn(self, traits: Traits) -> bool:
+        return is_worth_learning(traits, self._measured) and takes_options(_LEARNING, self._options)
 
-    def learn(self, found: Findings) -> None:
-        """A search whose returns were all equal did not look far enough; none need look far past the end."""
-        saw_no_difference, steps_to_end = found.saw_no_difference, found.steps_to_end
-        self._trials.learn(found)
-        self._margins.lengthen()
-        self._end_in_sight = steps_to_end > 0
-        self._is_risky = self._is_risky and not saw_no_difference
-        if steps_to_end:
-            self._least_depth = min(self._depth, steps_to_end * 5 // 4)
-        else:
-            self._least_depth = 2 * self._depth if saw_no_difference else max(self._least_depth - 1, 0)
-
-
-@lru_cache(maxsize=1024)
-def _with_feedback(depth: int, margin: int) -> Algorithm:
-    return feedback(depth, margin=margin)
-
-
-@lru_cache(maxsize=1024)
-def _looking_ahead(kind: str, depth: int, has_policy: bool) -> Algorithm:
-    if kind == "best":
-        rollout = Rollout(hold=1 if has_policy else max(depth // 4, 1))
-        return open_loop(backup="best", depth=depth, rollout=rollout)
-    if kind == "flat":
-        return flat(0.25, selection="ucb1", depth=depth)
-    return PRESETS[kind](depth=min(depth, LONGEST_PLAN) if kind == "cem" else depth)
+    def _depth_for_macros(self, traits: Traits, steps: float) -> int:
+        fixed: int | None = self._options.get("depth") or traits.lookahead
+        return fixed or max(round(self.lookahead.depth_for_means(traits, steps)), 1)

@@ -5,11 +5,9 @@ from functools import lru_cache
 from typing import Any
 
 from mctsplan.algorithms.algorithm import Algorithm, Part
-from mctsplan.algorithms.compose import PRESETS
 from mctsplan.algorithms.options import Rollout
 from mctsplan.algorithms.origin import text_options
 from mctsplan.algorithms.parts.backups import LocalSearch
-from mctsplan.algorithms.parts.best_first import BestFirst
 from mctsplan.errors import SettingError
 
 
@@ -27,12 +25,15 @@ def given_options(auto: Algorithm) -> dict[str, Any]:
     return {option: value for option, value in given.items() if value != defaults.get(option, Rollout())}
 
 
+def takes_options(candidate: Algorithm, given: dict[str, Any]) -> bool:
+    """`auto` passes over a search without a tree if the user gave an option that only a tree has."""
+    return given.keys() <= candidate.origin.options.keys()
+
+
 @lru_cache(maxsize=1024)
 def with_given_options(chosen: Algorithm, auto: Algorithm) -> Algorithm:
     """What `auto` chose, changed by the options that the user gave to `auto`."""
     changes = given_options(auto)
-    if chosen.part(BestFirst) and changes.keys() - chosen.origin.options.keys():
-        chosen = PRESETS["uct"](backup="bellman", transpositions=True)  # it takes them all
     if "rollout" in changes:
         parts = {
             part: value for part, value in asdict(auto.rollout).items() if value != getattr(Rollout, part)

@@ -4,14 +4,10 @@ from dataclasses import dataclass
 
 from mctsplan.algorithms.algorithm import Algorithm, Part, require_all
 from mctsplan.algorithms.options import Widening
-from mctsplan.algorithms.parts.automatic import Automatic, given_options
 from mctsplan.algorithms.parts.children import widen_actions
 from mctsplan.algorithms.rules import BACKUPS, trait_needs
-from mctsplan.errors import ProblemError, SettingError
-from mctsplan.model.abstraction import find_abstraction
-from mctsplan.model.adapter import Adapter, Traits
-from mctsplan.model.hidden_adapters import HiddenAdapter
-from mctsplan.model.probe import MeasuredTraits
+from mctsplan.errors import SettingError
+from mctsplan.model.adapter import Traits
 from mctsplan.search.children.availability import AVAILABLE
 from mctsplan.search.children.halving import Halving
 from mctsplan.search.children.histories import HistoryTree
@@ -94,28 +90,6 @@ class LearnedTables(Part):
     def configure(self, setup: Setup, algorithm: Algorithm, traits: Traits) -> None:
         setup.settings.never_descends = True
         setup.extensions.append(PointBased)
-
-
-def use_abstraction(algorithm: Algorithm, adapter: Adapter, measured: MeasuredTraits) -> int:
-    """If the algorithm may learn tables, give the adapter its abstraction. Return their pairs, or 0."""
-    traits, is_named = adapter.traits, algorithm.part(LearnedTables) is not None
-    if not isinstance(adapter, HiddenAdapter) or not (is_named or _may_choose_tables(algorithm, traits)):
-        return 0
-    if measured.few_outcomes and (abstraction := find_abstraction(adapter)):
-        adapter.use_abstraction(abstraction)
-        return abstraction.states * traits.actions.count
-    if is_named:
-        raise ProblemError(
-            f"pbvi needs few states, actions and observations, and {traits.name} has many. Use auto."
-        )
-    return 0
-
-
-def _may_choose_tables(algorithm: Algorithm, traits: Traits) -> bool:
-    """Not if the user has given `auto` something that only a tree can use."""
-    if algorithm.part(Automatic) is None or traits.has_leaf_value or traits.has_rollout_policy:
-        return False
-    return traits.players == 1 and given_options(algorithm).keys() <= {"depth", "reuse"}
 
 
 def _hidden_needs(traits: Traits, alone: bool) -> dict[str, bool]:
