@@ -131,3 +131,21 @@ class Slides(Puzzle):
             return (action, 0), float(action == 3), False
         along = max(along + (action == 0) - (action == 1), 0)
         return (pit, min(along, 2) if pit else along), 10.0 * (along == 30), along == 30
+
+
+class LateHatch(Puzzle):
+    """Three actions lead into endless caves, and one back. The first cave has a hatch, open for three steps.
+
+    Below it, four right moves in a row reach the goal.
+    """
+
+    action_space, start = spaces.Discrete(5), (0, 0)
+
+    def move(self, place, action, time):
+        cave, below = place
+        if below:
+            below = below + 1 if action == below else 1
+            return (0, below), float(below == 5), below == 5
+        if action == 3:
+            return (0, 1) if cave == 0 and 25 <= time <= 27 else place, 0.0, False
+        return ((cave // 3 if action == 4 else 3 * cave + action + 1), 0), 0.0, False

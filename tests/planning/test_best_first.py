@@ -29,6 +29,15 @@ def test_auto_plays_a_puzzle_with_counters_perfectly_whether_or_not_time_matters
     assert all(result.steps == 300 or result.stop_reason == "exhausted" for result in results)
 
 
+def test_a_way_that_is_open_only_for_a_while_is_found_among_endless_positions():
+    solved = 0
+    for seed in range(4):
+        env = started(puzzles.LateHatch())
+        result = Planner(env, "best-first", seed=seed).plan(Budget(steps=5_000))
+        solved += sum(env.step(action)[1] for action in result.principal_variation)
+    assert solved >= 3
+
+
 def test_a_slide_that_cannot_be_undone_is_put_off_though_it_pays():
     assert episode(puzzles.Slides(), Budget(steps=40))[1] == 10
 

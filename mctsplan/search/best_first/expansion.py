@@ -9,10 +9,13 @@ from mctsplan.search.core.expand import list_actions
 from mctsplan.search.core.recommend import best_edge, recommend
 from mctsplan.search.core.step import step_within_budget
 from mctsplan.search.core.tree import add_node, find_bucket, store_visits, try_edge
+from mctsplan.search.data.best_first import LONGEST_WALK
 from mctsplan.search.data.core import ENDED, MAX, NONE, UNLIMITED
 from mctsplan.search.data.search import Search
 
 _ROUNDING = 1e-13
+_STEPS_PER_CHECK = 7
+"""Steps among the positions, for each step of a walk."""
 
 
 @kernel
@@ -30,7 +33,12 @@ def simulate(search: Search) -> None:
         elif follow_plan(search):
             if try_action(search, graph.state_at, graph.plan[graph.checked], False) == NONE:
                 graph.paths_differ |= not graph.is_full
+                graph.time_matters |= graph.position_at >= 0 and not graph.is_full
                 graph.checked = graph.plan_length
+        elif graph.walks and graph.time_matters:
+            graph.is_due = True
+        elif graph.walks and graph.unchecked >= _STEPS_PER_CHECK * min(graph.horizon, LONGEST_WALK):
+            draw_walk(search)
         else:
             expand_frontier(search)
     progress.simulations += 1
@@ -52,6 +60,7 @@ def expand_frontier(search: Search) -> None:
     else:
         edge = try_action(search, index, NONE, graph.by_position)
         child = NONE if edge == NONE else search.tree.edges[edge].child
+        graph.unchecked += graph.walks
         if child >= 0 and not is_listed(search, child) and graph.labels[index].depth + 1 < graph.horizon:
             link(search, graph.labels[child], index, edge)
             queue(search, child)
@@ -143,6 +152,29 @@ def save_sooner(search: Search, index: int) -> None:
 
 
 @kernel
+def draw_walk(search: Search) -> None:
+    """Make a random walk among the expanded positions the plan, to try their steps at other times.
+
+    It stays within a random distance of the root, or it would hardly ever be near there at a late time.
+    """
+    tree, graph, length = search.tree, search.best_first, 0
+    index, radius = graph.position_root, search.model.rng.integers(graph.deepest + 1)
+    while index >= 0 and tree.nodes[index].tried and length < min(graph.horizon - 1, LONGEST_WALK):
+        node, chosen, count = tree.nodes[index], NONE, 0
+        for edge in range(node.first_edge, node.first_edge + node.tried):
+            child = tree.edges[edge].child
+            is_near = is_listed(search, child) and graph.labels[child].depth <= radius
+            if child == ENDED or (is_near and tree.nodes[child].tried):
+                count += 1
+                chosen = edge if search.model.rng.integers(count) == 0 else chosen
+        if chosen == NONE:
+            break
+        graph.plan[length], index, length = tree.edges[chosen].action, tree.edges[chosen].child, length + 1
+    graph.plan_length, graph.checked, graph.position_at = length, 0, graph.position_root
+    graph.unchecked -= _STEPS_PER_CHECK * max(length, 1)
+
+
+@kernel
 def follow_plan(search: Search) -> bool:
     """Compare the two graphs along the plan; return whether it has come to a step that must be played."""
     tree, graph = search.tree, search.best_first
@@ -152,19 +184,28 @@ def follow_plan(search: Search) -> bool:
         edge = tried_edge(search, graph.state_at, graph.plan[graph.checked])
         if edge == NONE:
             return True
+        if graph.position_at >= 0 and tree.edges[edge].child != NONE:
+            compare_step(search, edge, tried_edge(search, graph.position_at, graph.plan[graph.checked]))
         graph.state_at = tree.edges[edge].child
-        if graph.position_at >= 0 and graph.state_at != NONE:
-            expected = tried_edge(search, graph.position_at, graph.plan[graph.checked])
-            graph.position_at = tree.edges[expected].child
-            graph.rewards_differ |= graph.rewards[edge] != graph.rewards[expected]
-            if min(graph.state_at, graph.position_at) < 0:
-                graph.paths_differ |= (graph.state_at == ENDED) != (graph.position_at == ENDED)
-            else:
-                graph.paths_differ |= (
-                    graph.labels[graph.state_at].position != tree.nodes[graph.position_at].key
-                )
         graph.checked = graph.checked + 1 if graph.state_at >= 0 else graph.plan_length
     return False
+
+
+@inlined
+def compare_step(search: Search, edge: int, expected: int) -> None:
+    """Note how an edge of the states differs from its twin among the positions, and follow the twin."""
+    tree, graph = search.tree, search.best_first
+    state, position = tree.edges[edge].child, tree.edges[expected].child
+    if min(state, position) < 0:
+        differs = (state == ENDED) != (position == ENDED)
+    else:
+        differs = graph.labels[state].position != tree.nodes[position].key
+    graph.rewards_differ |= graph.rewards[edge] != graph.rewards[expected]
+    graph.paths_differ |= differs
+    # An ending opens no way, and may be that of a clock which the probe has not found.
+    graph.time_matters |= differs and state != ENDED
+    graph.time_matters |= tree.nodes[graph.state_at].edge_count != tree.nodes[graph.position_at].edge_count
+    graph.position_at = position
 
 
 @inlined

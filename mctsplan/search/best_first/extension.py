@@ -2,7 +2,8 @@
 
 Where the state holds counters, no state recurs, though positions do. Then there are two graphs. That of the
 positions is searched first and proposes a plan, which is checked by playing it into the graph of the true
-states. That one is searched if the plan fails, or once the positions are exhausted.
+states. So are random walks among the positions, which try known steps at other times. The states are searched
+once the positions are exhausted, and for the rest of an episode once a check has shown that time matters.
 """
 
 import math
@@ -17,7 +18,7 @@ from mctsplan.search.best_first import expansion, queues, scan, values
 from mctsplan.search.core import reroot
 from mctsplan.search.core.extension import Chunk, Deadline, Extension, RootSummary
 from mctsplan.search.core.storage import Column, Storage
-from mctsplan.search.data.best_first import COUNT_SLOTS, ORDERS, SAMPLED_REWARDS, Label, Queued
+from mctsplan.search.data.best_first import COUNT_SLOTS, LONGEST_WALK, ORDERS, SAMPLED_REWARDS, Label, Queued
 from mctsplan.search.data.core import NONE, UNLIMITED
 
 _LABEL, _QUEUED = np.dtype(Label), np.dtype(Queued)
@@ -71,6 +72,7 @@ class BestFirstSearch(Extension):
         self._queue_lengths = provide(graph, "queue_lengths", ORDERS, np.int64)
         provide(graph, "position_counts", COUNT_SLOTS, np.int32)
         provide(graph, "shares", self.search.model.action_count, np.int64)
+        self._walk = np.empty(LONGEST_WALK, np.int32)
         self._seconds_per_edge = _FIRST_SECONDS_PER_EDGE
         self.forget()
 
@@ -136,12 +138,17 @@ class BestFirstSearch(Extension):
         checked = graph.checked
         self._scan(by_position=False)
         self._plan, self._plan_ends = self._find_plan(deadline), graph.plan_ends
-        if self._proposal is not None and len(self._proposal[0]):
+        # Where time matters, the positions are trusted only as far as their plan is checked.
+        if (
+            self._proposal is not None
+            and len(self._proposal[0])
+            and (self._proposal[1] or not graph.time_matters)
+        ):
             graph.point("plan", self._proposal[0])
             graph.checked, graph.plan_length = checked, self._checked_length
             if expansion.adopt_position_values.call(search.address):
                 self._plan, self._plan_ends = self._proposal
-            self._has_failed = graph.paths_differ
+            graph.time_matters |= graph.paths_differ
 
     def amend(self, summary: RootSummary) -> None:
         summary.line = self._plan
@@ -149,7 +156,8 @@ class BestFirstSearch(Extension):
 
     def forget(self) -> None:
         self._plan, self._plan_ends = np.empty(0, np.int32), False
-        self.search.best_first.decisions, self._has_failed = 0, False
+        graph = self.search.best_first
+        graph.decisions, graph.unchecked, graph.time_matters = 0, 0, False
 
     def _direct(self, is_late: bool) -> None:
         """Choose the graph to expand next, and queue its frontier."""
@@ -159,11 +167,13 @@ class BestFirstSearch(Extension):
             if graph.has_counters:
                 expansion.find_position_root.call(search.address)
             self._stage = Stage.POSITIONS if graph.position_root != NONE else Stage.STATES
+            graph.point("plan", self._walk)
+            graph.plan_length, graph.walks = 0, self._stage is Stage.POSITIONS
         if self._stage in (Stage.POSITIONS, Stage.CHECKED):
             self._scan(by_position=True)
         is_late |= progress.steps >= self._check_at or progress.simulations >= progress.simulation_limit - 1
         if self._stage is Stage.POSITIONS:
-            if is_late or graph.is_full or self._has_failed or not graph.open_count:
+            if is_late or graph.is_full or graph.time_matters or not graph.open_count:
                 self._propose(self._deadline())
                 self._stage, graph.due_at, graph.node, self._queue_lengths[:] = (
                     Stage.CHECKING,
@@ -173,7 +183,8 @@ class BestFirstSearch(Extension):
                 )
                 return
         elif self._stage is not Stage.STATES:
-            is_of_use = graph.open_count and self._checked_length and not graph.paths_differ
+            differs = graph.time_matters or graph.paths_differ or graph.rewards_differ
+            is_of_use = graph.open_count and self._checked_length and not differs
             self._stage = Stage.CHECKED if is_of_use else Stage.STATES
         if self._stage is Stage.STATES:
             self._scan(by_position=False)
@@ -194,7 +205,7 @@ class BestFirstSearch(Extension):
         self._checked_plan, self._checked_length = plan, len(plan)
         graph.point("plan", plan)
         graph.plan_length, graph.checked, graph.position_at = len(plan), 0, position_root
-        graph.rewards_differ = graph.paths_differ = False
+        graph.rewards_differ = graph.paths_differ = graph.walks = False
 
     def _scan(self, by_position: bool) -> None:
         search, graph = self.search, self.search.best_first

@@ -9,8 +9,9 @@ import numpy as np
 
 from mctsplan.model.interface import invoke
 from mctsplan.native.bits import mix
-from mctsplan.native.jit import entry, kernel
+from mctsplan.native.jit import entry, inlined, kernel
 from mctsplan.search.best_first.scan import is_open
+from mctsplan.search.core.tree import find_bucket
 from mctsplan.search.data.best_first import COUNT_SLOTS, NEAREST, ORDERS, RAREST, RICHEST
 from mctsplan.search.data.core import NONE
 from mctsplan.search.data.search import Search
@@ -53,12 +54,21 @@ def queue(search: Search, index: int) -> None:
     if graph.has_counters and not graph.by_position:  # no state recurs, so put off the positions that do
         slot = mix(label.position) & (COUNT_SLOTS - 1)
         distance, graph.position_counts[slot] = graph.position_counts[slot], graph.position_counts[slot] + 1
+        distance += is_expanded(
+            search, label.position
+        )  # the others may lie behind a way that time has opened
     if is_open(search, index):
         distance += _DEPTH_WEIGHT * label.depth
         excess, scale = label.gain - graph.usual_reward * label.depth, abs(graph.usual_reward) or 1.0
         push(search, NEAREST, distance, index)
         push(search, RICHEST, _TIE_BREAK * scale * distance - excess, index)
         push(search, RAREST, _TIE_BREAK * distance - label.rarity, index)
+
+
+@inlined
+def is_expanded(search: Search, position: int) -> bool:
+    index = search.tree.buckets[find_bucket(search.tree, position)]
+    return index != NONE and search.tree.nodes[index].tried > 0
 
 
 @kernel

@@ -10,6 +10,7 @@ ROOT, HOPE = 1, 2
 
 COUNT_SLOTS = 1 << 16
 SAMPLED_REWARDS = 101
+LONGEST_WALK = 128
 
 
 @struct
@@ -92,3 +93,8 @@ class BestFirst(Struct):
     position_at: int
     rewards_differ: bool
     paths_differ: bool
+
+    # Checking the positions, by playing random walks among them like a plan.
+    walks: bool
+    unchecked: int  # the steps among positions that no walk has yet made up for
+    time_matters: bool  # in this episode, equal positions have led different ways
