@@ -151,6 +151,11 @@ class Decider:
             reserve = 0.0 if keeper else self._reserve(limits.seconds or 0.0)
             job = Job(limits, started - reserve, spent, keeper.deadline if keeper else None)
             found, reason = self.pool.search(job)
+            tables = self.engine.active(PointBased)
+            if tables and tables.is_refuted and (rest := job.rest(found["simulations"], found["steps"])):
+                algorithm, earlier = self.prepare(limits, [], keeper)[0], found["simulations"]
+                found, reason = self.pool.search(rest)
+                found["simulations"] += earlier
         if self.is_automatic and reason != "settled":  # a forced move shows nothing about the depth
             self._chooser.lookahead.learn(findings_of(self.engine))
         return Outcome(algorithm, found, reason)

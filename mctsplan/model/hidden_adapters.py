@@ -276,6 +276,10 @@ class HiddenPythonAdapter(HiddenAdapter, PythonAdapter):
             self._hooks.resample(interface.sample_rng)
         interface.sample_number += 1
 
+    def _reseed(self) -> None:
+        """Samples must replay exactly, and the quick way misses a generator until it is seen to draw."""
+        self.seed_steps(self.interface.env_rng._state)
+
     def _observe(self) -> None:
         seen = self.simulator.seen_by(self.interface.viewer)
         self.arrays["observation"][:] = self.observations.encode(seen)

@@ -74,6 +74,30 @@ def test_a_first_decision_whose_time_is_up_still_samples():
     assert max(simulations) > 3
 
 
+class Envelope:
+    """Its one action pays the hidden amount."""
+
+    partially_observed = True
+    action_space = observation_space = spaces.Discrete(1)
+
+    def initial_state(self, rng):
+        return State(amount=rng.integers(2))
+
+    def step(self, state, action, rng):
+        return float(state.amount), True
+
+    def observe(self, state):
+        return 0
+
+
+def test_a_decision_whose_time_is_up_does_not_take_one_particle_for_the_truth():
+    planner, values = Planner(Envelope(), "pbvi", seed=0), []
+    for _ in range(10):
+        planner.reset()
+        values.append(planner.plan(Budget(seconds=1e-6)).value)
+    assert any(0 < value < 1 for value in values)
+
+
 def test_no_source_is_read_in_the_first_decision():
     env = gym.wrappers.TimeLimit(ModelEnv(Targets()), 5)
     env.reset(seed=0)
@@ -147,9 +171,9 @@ def test_the_tables_last_for_an_episode_and_until_the_rules_change():
     env = Machine()
     planner = planner_in(env)
     first, second = planner.plan().visits.sum(), planner.plan(Budget(steps=10)).visits.sum()
-    assert (first, second) == (4_000, 4_010)
+    assert 3_300 < first <= second <= first + 10  # one simulation in eight is a check
     planner.reset()
-    assert planner.plan(Budget(steps=10)).visits.sum() == 10
+    assert planner.plan(Budget(steps=10)).visits.sum() <= 10
     env.prices = (0.0, 0.0, 3.0, 3.0, 1.0, 1.0)
     assert planner.plan().q_values == pytest.approx(env.values(0.3, 0), rel=0.15)
 
@@ -201,6 +225,52 @@ def test_insurance_against_a_rare_loss_is_bought():
     result = Planner(Insurance(1), seed=0).plan(Budget(steps=10_000))
     assert (result.algorithm, result.action) == ("pbvi", 1)
     assert result.q_values == pytest.approx([-40, -1], rel=0.5)
+
+
+class RareLoss(Insurance):
+    """Cover costs 1 and lasts for one step. Without it, a step loses 20,000 once in 2,000."""
+
+    def step(self, state, action, rng):
+        loss = 20_000.0 * (rng.random() < 0.0005 and not state.insured)
+        state.insured, state.time = action * rng.integers(1, 30), state.time + 1  # the policy's number
+        return -loss - action, state.time == 5
+
+
+@pytest.mark.parametrize("budget", [Budget(steps=20_000), Budget(simulations=4_000)])
+def test_a_tree_takes_over_as_soon_as_a_field_that_was_left_out_shows_a_rare_effect(budget):
+    planner = Planner(RareLoss(1), seed=0)
+    assert (0, "insured") in planner._adapter.abstraction.fields
+    result = planner.plan(budget)
+    assert result.algorithm.startswith("pomcp")
+    assert result.steps == budget.steps or result.simulations == budget.simulations
+    planner.reset()
+    assert planner.plan(Budget(steps=100)).algorithm.startswith("pomcp")
+
+
+class Quota:
+    """Action 0 scores a point and action 1 pays 1. Eleven points in twelve steps earn a bonus."""
+
+    partially_observed = True
+    action_space, observation_space = spaces.Discrete(4), spaces.Discrete(1)
+
+    def initial_state(self, rng):
+        return State(score=0, time=0)
+
+    def step(self, state, action, rng):
+        state.score, state.time = state.score + (action == 0), state.time + 1
+        is_over = state.time == 12
+        return (0.0, 1.0, 0.0, 0.0)[action] + 50.0 * (is_over and state.score >= 11), is_over
+
+    def observe(self, state):
+        return 0
+
+
+def test_a_total_that_matters_only_beyond_the_reach_of_random_play_is_noticed():
+    planner = Planner(Quota(), budget=Budget(steps=1_000), seed=0)
+    assert (0, "score") in planner._adapter.abstraction.fields
+    for action in [1] + [0] * 8:
+        planner.advance(action, 0)
+    assert planner.plan().action == 0
 
 
 @pytest.fixture

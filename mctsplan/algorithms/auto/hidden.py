@@ -28,7 +28,8 @@ class TableSchedule:
 
     An abstraction holds until the problem's rules change or its tables are outgrown. A study takes thousands
     of steps. An episode's first is due at once. Each later one waits until the rules have stayed the same for
-    twice as many decisions, so rules that keep changing are left to a tree.
+    twice as many decisions, so rules that keep changing are left to a tree. So is a problem whose
+    abstraction has been refuted, for good: another study would likely overlook the same rare effect.
     """
 
     def __init__(self, algorithm: Algorithm, adapter: Adapter, measured: MeasuredTraits) -> None:
@@ -56,6 +57,8 @@ class TableSchedule:
 
     def review(self, last: PointBased | None, may_study: bool) -> bool:
         """Note what the last decision showed, before the next. Return whether there is a new abstraction."""
+        if last and last.is_refuted:
+            self.pairs = 0
         if not self.pairs:
             return False
         rules = self._adapter.rules

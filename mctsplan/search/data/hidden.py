@@ -85,6 +85,19 @@ class Pair(Struct):
 
 
 @struct
+class Witness(Struct):
+    """A pair's latest sample that showed something new. It is played again from other states of the row."""
+
+    is_set: bool
+    seed: int
+    reward: float
+    outcome: int  # or ENDED
+    lowest: float  # of the rewards of all the pair's samples
+    highest: float
+    has_ended: bool  # one of them has ended the episode
+
+
+@struct
 class Transition(Struct):
     """A result of a pair, unless that ended the episode."""
 
@@ -103,12 +116,17 @@ class Tables(Struct):
     outcomes: Index
     pairs: Array[Pair]  # [state, action]
     transitions: Array[Transition]  # [outcome]
+    witnesses: Array[Witness]  # [state, action, 2]: the second is for an episode's last step
+    checks: bool  # fields are left out, and the same random numbers should give the same in all of a row
+    is_refuted: bool  # they have not
     seed: int
     simulations: int
     steps: int
     longest: int  # the most steps that a simulation took
     lost: int  # the steps that found no room, or contradicted the abstraction
     belief: Array[float]  # [state]: how many of the root's particles are in it
+    counted: int
+    most_counted: int  # beyond these they would repeat, or add little
     particles: int  # how many to count next
 
 

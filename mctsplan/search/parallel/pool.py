@@ -1,5 +1,6 @@
 """Who runs a decision's search: one engine, unless a subclass brings more."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -17,6 +18,14 @@ class Job(NamedTuple):
     started: float
     spent: int
     deadline: Callable[[], float] | None
+
+    def rest(self, simulations: int, steps: int) -> "Job | None":
+        """What a search that has stopped at these counts leaves of it, if anything."""
+        budget = self.budget
+        if steps >= (budget.steps or math.inf) or simulations >= (budget.simulations or math.inf):
+            return None
+        left = budget.simulations and budget.simulations - simulations
+        return self._replace(budget=replace(budget, simulations=left), spent=steps)
 
 
 class WorkerPool:

@@ -12,12 +12,12 @@ from mctsplan.native.intrinsics import address_of
 from mctsplan.native.jit import entry
 from mctsplan.search.core.extension import Deadline, Extension, RootSummary
 from mctsplan.search.data.core import NONE
-from mctsplan.search.data.hidden import Index, Pair, Transition
+from mctsplan.search.data.hidden import Index, Pair, Transition, Witness
 from mctsplan.search.data.search import Search
 from mctsplan.search.point_based.learn import DEEPEST, count_particles, simulate
 from mctsplan.search.point_based.plan import UNKNOWN, improve_plans, value_root
 
-_PAIR, _TRANSITION = np.dtype(Pair), np.dtype(Transition)
+_PAIR, _TRANSITION, _WITNESS = np.dtype(Pair), np.dtype(Transition), np.dtype(Witness)
 _MOST_OBSERVATIONS, _MOST_OUTCOMES = 2**11, 2**16
 _PLANS = 64
 """The room in a level, besides one plan for each action."""
@@ -52,15 +52,25 @@ class PointBased(Extension):
         """Whether the problem has shown far more states, or a later end, than its abstraction allows for."""
         return self.search.tables.lost > _MOST_LOST * self.search.tables.steps
 
+    @property
+    def is_refuted(self) -> bool:
+        """Whether a field that is left out has ever been seen to matter. The search ends there."""
+        return self.search.tables.is_refuted
+
     def allocate(self) -> None:
         tables, actions, provide = self.search.tables, self.search.model.action_count, self.buffers.provide
-        assert self.adapter.abstraction
-        states = min(4 * self.adapter.abstraction.states + 64, most_states(actions))
+        abstraction = self.adapter.abstraction
+        assert abstraction
+        tables.checks = (
+            bool(abstraction.fields) and not abstraction.bounds
+        )  # ranges make results differ anyway
+        states = min(4 * abstraction.states + 64, most_states(actions))
         self._index(tables.states, states)
         self._index(tables.observations, _MOST_OBSERVATIONS)
         self._index(tables.outcomes, _MOST_OUTCOMES)
         self._pairs = provide(tables, "pairs", states * actions, _PAIR)
         self._transitions = provide(tables, "transitions", _MOST_OUTCOMES, _TRANSITION)
+        provide(tables, "witnesses", 2 * states * actions, _WITNESS)
         self._belief = provide(tables, "belief", states)
         tables.observations.count = UNKNOWN + 1
         tables.simulations = tables.steps = tables.lost = tables.longest = 0
@@ -78,8 +88,11 @@ class PointBased(Extension):
 
     def start(self, started: float, deadline: Deadline) -> Deadline:
         """Simulations leave time for planning."""
+        tables = self.search.tables
+        self._belief[:], tables.counted = 0.0, 0
+        tables.most_counted = self.search.model.particle_count or _MOST_DRAWS
         reserve = min(1.5 * self._finishing, max(deadline() - perf_counter(), 0.0) / 2, _LONGEST_FINISH)
-        if self.search.tables.steps:
+        if tables.steps:
             return lambda: deadline() - reserve
         sampled = thread_time() + _FIRST_SAMPLING
         return lambda: max(deadline() - reserve, sampled - thread_time() + perf_counter())
@@ -104,13 +117,12 @@ class PointBased(Extension):
         self.buffers.provide(index, "buckets", index.mask + 1, np.int32)
 
     def _count_particles(self, deadline: float) -> None:
-        """Turn the root's particles into probabilities of states."""
+        """Turn the root's particles into probabilities of states. Simulations have counted the first ones."""
         model, tables = self.search.model, self.search.tables
-        wanted = min(max(self.search.progress.steps, _FEWEST_PARTICLES), model.particle_count or _MOST_DRAWS)
+        wanted = min(max(self.search.progress.steps, _FEWEST_PARTICLES), tables.most_counted)
         at_once = 1 if model.in_python else 2**10
-        self._belief[:], model.sample_number = 0.0, 0
-        while model.sample_number == 0 or (model.sample_number < wanted and perf_counter() < deadline):
-            tables.particles = min(at_once, wanted - model.sample_number)
+        while tables.counted < wanted and perf_counter() < deadline:
+            tables.particles = min(at_once, wanted - tables.counted)
             count_particles.call(self.search.address)
         self._belief /= max(self._belief.sum(), 1)
 
