@@ -121,6 +121,8 @@ class PointBased(Extension):
         model, tables = self.search.model, self.search.tables
         wanted = min(max(self.search.progress.steps, _FEWEST_PARTICLES), tables.most_counted)
         at_once = 1 if model.in_python else 2**10
+        tables.particles = 1  # at least, which also sets `steps_to_end` to the root's
+        count_particles.call(self.search.address)
         while tables.counted < wanted and perf_counter() < deadline:
             tables.particles = min(at_once, wanted - tables.counted)
             count_particles.call(self.search.address)
