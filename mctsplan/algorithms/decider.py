@@ -97,7 +97,7 @@ class Decider:
                 'Use parallel="root", or name uct or dpw.'
             )
         if must_probe and is_made_for_solving(traits):
-            algorithm = with_given_options(choose_for_solving(traits), algorithm)
+            algorithm = choose_for_solving(traits, algorithm)
             self.is_automatic = must_probe = False
         must_probe = must_probe or keeps_belief or algorithm.part(BestFirst) is not None
         self.measured = known or (probe(adapter) if must_probe else MeasuredTraits())

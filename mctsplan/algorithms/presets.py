@@ -268,11 +268,10 @@ def beam(
 
 
 @preset
-def anneal(
-    exploration: float = 0.1, *, width: int = 4, selection: Selection | str = "ucb1", depth: int | None = None
-) -> Algorithm:
+def anneal(*, depth: int | None = None) -> Algorithm:
     """Simulated annealing of the whole sequence, or else `beam`: a short trial of each decides."""
-    return compose(locals(), States(), Annealing(effort=0, width=width, expands_late=True), final="sequence")
+    annealing = Annealing(effort=0, width=4, expands_late=True)
+    return compose(locals(), States(), annealing, exploration=0.1, selection="ucb1", final="sequence")
 
 
 @preset

@@ -15,6 +15,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from mctsplan.model.counters import find_clock
 from mctsplan.model.hidden_adapters import MOST_RANGES, Abstraction, HiddenAdapter, in_ranges
 from mctsplan.model.interface import GOING
 from mctsplan.model.observations import without
@@ -83,7 +84,9 @@ def _abstraction_of(steps: list[_Step], actions: int) -> Abstraction | None:
         return _count(keys) == _count(keys + results + _ODD * total(after, kept))
 
     # The last step may differ from the others, if a clock tells when it comes.
-    clock, is_last = _clock_in(steps, names), depths == depths.max()
+    whole = [(name,) for name, value in steps[0].before.items() if type(value) is int]
+    clock = find_clock(whole, [(step.depth, step.before) for step in steps], int(depths.max()) + 1)
+    is_last = depths == depths.max()
     by_time = causes + is_last if clock and not goes_on[is_last].any() else causes
     # What never changes is kept untested: it is often what is to be found out, and its effect may be slight.
     changing = [name for name in names if (before[name] != after[name])[goes_on].any()]
@@ -100,7 +103,7 @@ def _abstraction_of(steps: list[_Step], actions: int) -> Abstraction | None:
     def may_go(name: Hashable) -> bool:
         """It must have been put to the test, and must not be a switch."""
         changed_from = before[name][goes_on & (before[name] != after[name])]
-        runs_on = _count(changed_from) > _SWITCH_VALUES or bool(clock and name == clock[0])
+        runs_on = _count(changed_from) > _SWITCH_VALUES or bool(clock and clock.path == (name,))
         is_tested = _count(keys + before[name]) - _count(keys) >= _FEWEST_TESTS
         return is_tested and (runs_on or is_foretold(after[name]))
 
@@ -113,11 +116,7 @@ def _abstraction_of(steps: list[_Step], actions: int) -> Abstraction | None:
         states = _count(total(before, {*names} - {*dropped}) + before[name])
         if _count(before[name]) <= _SMALL_FIELD and states * actions <= _SPARE_PAIRS and not is_total(name):
             dropped.remove(name)
-    abstraction = Abstraction(tuple(dropped), timed)
-    if clock and not decides(kept, causes):
-        name, start, stride = clock
-        end = start + stride * (int(depths.max()) + 1)
-        abstraction = replace(abstraction, clock=name, end=end, stride=stride)
+    abstraction = Abstraction(tuple(dropped), timed, clock=None if decides(kept, causes) else clock)
     left = [name for name in names if name not in dropped]
     return _made_few(abstraction, [step.before for step in steps], left, changing, most_states(actions) // 2)
 
@@ -234,14 +233,3 @@ def _timed_parts(steps: list[_Step]) -> tuple[int, ...]:
     return tuple(
         at for at, part in enumerate(parts) if _count(part) > 1 and _count(times + part) == _count(times)
     )
-
-
-def _clock_in(steps: list[_Step], names: list[Hashable]) -> tuple[Hashable, int, int] | None:
-    """A whole number that counts the steps: its name, its value at the root, and what a step adds."""
-    second = next((step for step in steps if step.depth == 1), steps[0])
-    for name in names:
-        start, then = steps[0].before.get(name, 0), second.before.get(name)
-        stride = then - start if type(start) is int and type(then) is int else 0
-        if stride and all(step.before.get(name) == start + stride * step.depth for step in steps):
-            return name, start, stride
-    return None

@@ -74,14 +74,19 @@ def find_counters(trajectories: list[Trajectory]) -> Counters:
     return counters if counters and _positions_tell(counters, trajectories) else Counters()
 
 
-def clock_of(counters: Counters, trajectories: list[Trajectory], steps_left: int) -> Clock | None:
-    """The first counter that keeps an even pace, if the episode ends so many steps after the root."""
-    for path in counters.paths:
-        rows = _counts(trajectories, path)
-        rates = [later - count for row in rows for count, later in pairwise(row)]
-        if max(rates) - min(rates) <= 1e-6 * abs(rates[0]):
-            rate = sum(rates) / len(rates)
-            return Clock(path, rate, rows[0][0] + rate * steps_left)
+def find_clock(paths: Iterable[Path], outlines: Sequence[tuple[int, Any]], steps_left: int) -> Clock | None:
+    """The first of these parts that keeps an even pace, if the episode ends so many steps after the root.
+
+    Each outline comes with its depth, and the first is the root's.
+    """
+    deepest, last = max(outlines, key=lambda pair: pair[0])
+    for path in paths if deepest else ():
+        start, then = _count(_part(outlines[0][1], path)), _count(_part(last, path))
+        if start is None or then is None or start == then:
+            continue
+        rate, counts = (then - start) / deepest, ((at, _count(_part(one, path))) for at, one in outlines)
+        if all(count is not None and abs((count - start) / rate - at) <= 1e-6 * at for at, count in counts):
+            return Clock(path, rate, start + rate * steps_left)
     return None
 
 

@@ -22,6 +22,7 @@ from mctsplan.model.adapter import Adapter
 from mctsplan.model.compiled_adapter import CompiledAdapter
 from mctsplan.model.compiler import parts
 from mctsplan.model.compiler.packing import pack
+from mctsplan.model.counters import Clock
 from mctsplan.model.definition import State, copy_state
 from mctsplan.model.features import FLOAT, places_in
 from mctsplan.model.interface import ModelInterface, invoke
@@ -45,10 +46,8 @@ class Abstraction:
     """How many were seen without those fields."""
     bounds: dict[Any, list[float]] = field(default_factory=dict)
     """For the fields of which only the range counts: where one range ends and the next begins."""
-    clock: Any = None
-    """The field that counts the steps, if the episode ends when that is `end`. A step adds `stride`."""
-    end: int = 0
-    stride: int = 0
+    clock: Clock | None = None
+    """The whole number that counts the steps, if it ends the episode."""
 
 
 def in_ranges(value: Any, bounds: list[float] | None) -> Any:
@@ -178,8 +177,9 @@ class HiddenCompiledAdapter(HiddenAdapter, CompiledAdapter):
         for word, own in abstraction.bounds.items():
             bounds[word, : len(own)] = own
         self.provide("word_bounds", bounds)
-        interface.clock_word, interface.clock_end = abstraction.clock or 0, abstraction.end
-        interface.classify, interface.clock_stride = _classify_compiled.address, abstraction.stride
+        (word,), rate, end = abstraction.clock or Clock((0,), 0, 0)
+        interface.clock_word, interface.clock_stride, interface.clock_end = word, round(rate), round(end)
+        interface.classify = _classify_compiled.address
 
     def particles_of(self, states: list[Any]) -> NDArray[Any]:
         particles = np.empty((len(states), len(self.root.words)), np.int64)
@@ -287,8 +287,7 @@ class HiddenPythonAdapter(HiddenAdapter, PythonAdapter):
     def _classify(self) -> None:
         interface, abstraction, fields = self.interface, self.abstraction, self.fields()
         assert abstraction
-        time = fields.get(abstraction.clock)
-        interface.steps_to_end = (abstraction.end - time) // abstraction.stride if type(time) is int else 0
+        interface.steps_to_end = (abstraction.clock and abstraction.clock.steps_left(fields)) or 0
         for name in abstraction.fields:
             fields.pop(name, None)
         for name, bounds in abstraction.bounds.items():

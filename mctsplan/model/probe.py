@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mctsplan.model.adapter import Adapter
-from mctsplan.model.counters import Counters, Trajectory, clock_of, find_counters
+from mctsplan.model.counters import Counters, Trajectory, find_clock, find_counters
 from mctsplan.model.hidden_adapters import HiddenAdapter
 from mctsplan.model.interface import GOING
 
@@ -138,7 +138,8 @@ def _probe_puzzle(adapter: Adapter, measured: MeasuredTraits) -> MeasuredTraits:
     if not (counters and len(positions) < len(states) and _paths_meet(walks, share)):
         return replace(measured, is_puzzle=measured.repeats or _paths_meet(episodes, share))
     limit = _time_limit(adapter, walks)
-    clock = clock_of(counters, trajectories, limit) if limit else None
+    outlines = [pair for one in trajectories for pair in enumerate(one.outlines)]
+    clock = find_clock(counters.paths, outlines, limit) if limit else None
     return replace(measured, is_puzzle=True, counters=replace(counters, clock=clock))
 
 

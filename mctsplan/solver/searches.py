@@ -8,7 +8,7 @@ from mctsplan.adapters.models.problem import ModelProblem, model_adapter
 from mctsplan.algorithms.algorithm import Algorithm
 from mctsplan.algorithms.auto.chooser import choose_for_solving
 from mctsplan.algorithms.configure import refuse_mismatch, setup_for
-from mctsplan.algorithms.parts.automatic import Automatic, with_given_options
+from mctsplan.algorithms.parts.automatic import Automatic
 from mctsplan.errors import ProblemError, SettingError
 from mctsplan.model.adapter import Adapter
 from mctsplan.model.compiled_adapter import CompiledAdapter
@@ -109,7 +109,7 @@ def _adapt(model: Any, seeds: np.random.SeedSequence, numbers: range) -> tuple[l
 def _configure(algorithm: Algorithm, adapter: Adapter) -> tuple[Algorithm, Setup]:
     traits = adapter.traits
     if algorithm.part(Automatic):
-        algorithm = with_given_options(choose_for_solving(traits, is_whole=True), algorithm)
+        algorithm = choose_for_solving(traits, algorithm, is_whole=True)
     keeps_best = algorithm.final == "sequence"
     is_plain = keeps_best or isinstance(algorithm.backup, MeanBackup)
     if not (is_plain and all(part.can_solve for part in algorithm.all_parts)) or algorithm.depth:

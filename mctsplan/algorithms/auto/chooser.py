@@ -10,7 +10,7 @@ from mctsplan.algorithms.auto.hidden import PBVI, TableSchedule, choose_for_hidd
 from mctsplan.algorithms.auto.lookahead import Lookahead, is_guided_by_value, outcomes_recur
 from mctsplan.algorithms.auto.noisy import is_noisy_control, is_worth_learning, suits_graph
 from mctsplan.algorithms.options import Macros, Rollout
-from mctsplan.algorithms.parts.automatic import takes_options
+from mctsplan.algorithms.parts.automatic import given_options, takes_options, with_given_options
 from mctsplan.algorithms.parts.best_first import needs_of_best_first
 from mctsplan.algorithms.presets import (
     anneal,
@@ -42,9 +42,11 @@ def is_made_for_solving(traits: Traits) -> bool:
     return offers and traits.deterministic and traits.players == 1 and traits.actions.count > 0
 
 
-def choose_for_solving(traits: Traits, is_whole: bool = False) -> Algorithm:
+def choose_for_solving(traits: Traits, auto: Algorithm, is_whole: bool = False) -> Algorithm:
     """`is_whole` says that one budget is for the whole sequence, and not for one decision."""
-    return nrpa() if traits.has_improve or traits.has_codes else anneal() if is_whole else beam()
+    anneals = is_whole and takes_options(anneal(), given_options(auto))
+    chosen = nrpa() if traits.has_improve or traits.has_codes else anneal() if anneals else beam()
+    return with_given_options(chosen, auto)
 
 
 @lru_cache(maxsize=1024)

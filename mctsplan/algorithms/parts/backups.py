@@ -12,7 +12,7 @@ from mctsplan.search.backup.graph import WITHIN_NODE, BellmanGraph
 from mctsplan.search.data.core import MAX
 from mctsplan.search.rules.interface import defines
 from mctsplan.search.sequences.best import BestSequence
-from mctsplan.search.sequences.checkpoints import SequenceVariation
+from mctsplan.search.sequences.local_hooks import SequenceVariation
 from mctsplan.search.setup import Setup
 
 _MOST_NEW_NODES, _MOST_NEW_EDGES = 1_000, 50_000

@@ -6,14 +6,15 @@ sequence's state, or falls further behind than nearly all accepted moves do.
 
 import math
 
-from mctsplan.model.interface import GOING, HALTED, TERMINATED, invoke, load_state, save_state
+from mctsplan.model.interface import HALTED, TERMINATED, invoke
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.annealing.moves import draw_move, draw_span, edit_script, take_waiting
 from mctsplan.search.data.annealing import CHECKPOINTS, EDITS, SUBSTITUTE
 from mctsplan.search.data.search import Search
+from mctsplan.search.sequences.checkpoints import go_to_checkpoint, save_checkpoint
 from mctsplan.search.sequences.finish import credit_first_action, finish
-from mctsplan.search.sequences.play import budget_used, is_open, play_stretch, rewind_sequence, steps_allowed
+from mctsplan.search.sequences.play import budget_used, is_open, play_stretch, steps_allowed
 
 _PYTHON_CHECKPOINTS, _LEAST_STRIDE = 12, 4
 """Saving a state in Python costs several steps."""
@@ -31,32 +32,20 @@ def adopt_script(search: Search, shared: int, length: int) -> None:
     """Make the script the current sequence. Its first `shared` actions are those of the last one."""
     own, model, sequences = search.annealing, search.model, search.sequences
     count = _PYTHON_CHECKPOINTS if model.in_python else CHECKPOINTS
-    if length >= count * own.stride or not own.has_start:
-        own.stride, shared = max(length // count + 1, _LEAST_STRIDE), 0
-    go_to_checkpoint(search, shared // own.stride)
-    while play_to(search, model.stop + own.stride, length) and model.stop < length:
-        number = model.stop // own.stride
-        save_state(model, own.states + number * model.state_words, -number)
-        checkpoint = own.checkpoints[number]
+    if length >= count * own.checkpoints.stride or not own.has_start:
+        own.checkpoints.stride, shared = max(length // count + 1, _LEAST_STRIDE), 0
+    go_to_checkpoint(model, own.checkpoints, shared // own.checkpoints.stride)
+    while play_to(search, model.stop + own.checkpoints.stride, length) and model.stop < length:
+        number = model.stop // own.checkpoints.stride
+        save_checkpoint(model, own.checkpoints, number)
         if model.in_python:
             invoke(model, model.find_key)
-        checkpoint.gain, checkpoint.weight, checkpoint.key = model.returns[0], model.weight, model.key
+            own.keys[number] = model.key
     record = sequences.best.value
     own.has_start = finish(search)
     own.own_value = max(own.own_value, sequences.current.value) if own.has_start else own.own_value
     if sequences.best.value > record:
         credit_first_action(search)
-
-
-@kernel
-def go_to_checkpoint(search: Search, number: int) -> None:
-    own, model = search.annealing, search.model
-    if number == 0:
-        rewind_sequence(model)
-        return
-    load_state(model, own.states + number * model.state_words)
-    model.returns[0], model.weight = own.checkpoints[number].gain, own.checkpoints[number].weight
-    model.stop, model.status = number * own.stride, GOING
 
 
 @kernel
@@ -79,7 +68,7 @@ def try_move(search: Search) -> None:
     edit, repair = move % EDITS, move // EDITS
     own.tried += 1
     last = draw_span(search, edit)
-    go_to_checkpoint(search, own.first // own.stride)
+    go_to_checkpoint(model, own.checkpoints, own.first // own.checkpoints.stride)
     if not play_to(search, own.first, current.length):
         return
     edit_script(search, edit, last)
@@ -116,19 +105,22 @@ def is_unchanged(search: Search, length: int) -> bool:
 def play_move(search: Search, repair: int, least: float, is_full: bool) -> float:
     """The value of the edited script, which becomes what was played; −∞ if it was given up."""
     own, model, current = search.annealing, search.model, search.sequences.current
-    head, goes_on = own.first, True
+    head, goes_on, stride = own.first, True, own.checkpoints.stride
     own.lags[0] = own.lags[1] = 0.0
     if repair != SUBSTITUTE:
         copy(own.waiting + head, model.script + head, own.length - head)
     while goes_on:
-        number = model.stop // own.stride + 1
-        while repair != SUBSTITUTE and head < own.length and model.stop < number * own.stride:
+        number = model.stop // stride + 1
+        while repair != SUBSTITUTE and head < own.length and model.stop < number * stride:
             if not steps_allowed(search):
                 break
             head = take_waiting(search, head, repair)
-        goes_on = play_to(search, number * own.stride, own.length if repair == SUBSTITUTE else 0)
+        goes_on = play_to(search, number * stride, own.length if repair == SUBSTITUTE else 0)
         if goes_on and model.stop < current.length:
-            lead, is_past = model.returns[0] - own.checkpoints[number].gain, model.stop >= own.rejoins_at
+            lead, is_past = (
+                model.returns[0] - own.checkpoints.points[number].gain,
+                model.stop >= own.rejoins_at,
+            )
             if is_past and has_rejoined(search, number) and is_in_step(search, repair, head):
                 copy(model.script + model.stop, current.actions + model.stop, current.length - model.stop)
                 return current.value + lead
@@ -156,11 +148,11 @@ def has_rejoined(search: Search, number: int) -> bool:
     """Whether the model is in this checkpoint's state. A key in Python is slow, so one is tried."""
     own, model, word = search.annealing, search.model, 0
     if model.in_python:
-        if model.stop >= own.rejoins_at + own.stride:
+        if model.stop >= own.rejoins_at + own.checkpoints.stride:
             return False
         invoke(model, model.find_key)
-        return model.key == own.checkpoints[number].key
-    saved = own.states + number * model.state_words
+        return model.key == own.keys[number]
+    saved = own.checkpoints.states + number * model.state_words
     while word < model.state_words and saved[word] == model.state[word]:
         word += 1
     return word == model.state_words

@@ -20,11 +20,11 @@ from mctsplan.search.data.annealing import (
     EDITS,
     POLISHING,
     REPAIRS,
-    Checkpoint,
     Move,
 )
 from mctsplan.search.data.search import Search
 from mctsplan.search.sequences import trees
+from mctsplan.search.sequences.checkpoints import provide_checkpoints
 from mctsplan.search.sequences.play import budget_used, play_out, rewind_sequence
 from mctsplan.search.sequences.prune import close
 
@@ -32,7 +32,7 @@ _TRIAL_SHARE = 0.08
 _BEAM_END = 0.6
 """A beam gains little from the last doubling of its budget, and annealing often improves on its answer."""
 _HOT, _COLD = 0.04, 0.0005
-_MOVE, _CHECKPOINT = np.dtype(Move), np.dtype(Checkpoint)
+_MOVE = np.dtype(Move)
 
 
 @inlined
@@ -104,8 +104,8 @@ class AnnealingSearch(trees.SequenceTreeSearch):
         own.stage, own.end, own.own_value, own.temperature = BEAM_TRIAL, _TRIAL_SHARE, -math.inf, 0.0
         own.hot, own.cold, own.move_count = _HOT, _COLD, EDITS * (REPAIRS if model.masked else 1)
         provide(own, "moves", own.move_count, _MOVE)
-        provide(own, "checkpoints", CHECKPOINTS, _CHECKPOINT)
-        provide(own, "states", (CHECKPOINTS, model.state_words), np.int64)
+        provide_checkpoints(self.buffers, own.checkpoints, CHECKPOINTS, model.state_words)
+        provide(own, "keys", CHECKPOINTS, np.int64)
         provide(own, "waiting", self.search.settings.horizon, np.int32)
         provide(own, "marks", model.action_count, np.int64)
         provide(own, "lags", 2)

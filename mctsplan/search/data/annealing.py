@@ -1,6 +1,7 @@
 """What simulated annealing reads and writes."""
 
 from mctsplan.native.structs import Array, Struct, i32, struct
+from mctsplan.search.data.sequences import Checkpoints
 
 CHECKPOINTS = 64
 
@@ -25,15 +26,6 @@ class Move(Struct):
 
 
 @struct
-class Checkpoint(Struct):
-    """A point on the current sequence."""
-
-    gain: float  # the return up to it
-    weight: float  # the discount there
-    key: int  # of a Python model's state
-
-
-@struct
 class Annealing(Struct):
     stage: int
     began: float  # the shares of the budget between which the stage runs
@@ -49,9 +41,8 @@ class Annealing(Struct):
     moves: Array[Move]  # [EDITS · REPAIRS]
     move_count: int
 
-    stride: int  # between checkpoints
-    checkpoints: Array[Checkpoint]  # [CHECKPOINTS]
-    states: Array[int]  # [CHECKPOINTS, state_words]
+    checkpoints: Checkpoints
+    keys: Array[int]  # [CHECKPOINTS]: of a Python model's states there
 
     # The move under way.
     first: int  # the first place that it changes

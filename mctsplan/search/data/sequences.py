@@ -2,7 +2,6 @@
 
 from mctsplan.native.structs import Array, Struct, f32, i32, struct
 
-CHECKPOINTS = 24
 DEEPEST_NESTING = 6
 
 # Sequences.kind: a simulation descends the tree, replays a sequence, varies it, gives it a new ending, or
@@ -39,18 +38,28 @@ class Sequences(Struct):
 
 
 @struct
+class Checkpoint(Struct):
+    """A point on the current sequence."""
+
+    gain: float  # the return up to it
+    weight: float  # the discount there
+    rng_state: int  # of a compiled model's generator
+
+
+@struct
+class Checkpoints(Struct):
+    stride: int  # the steps between them
+    points: Array[Checkpoint]
+    states: Array[int]  # [checkpoint, state_words]
+
+
+@struct
 class LocalSearch(Struct):
     stalled: int  # simulations since the current sequence improved
     patience: int
     shared: int  # how many of the present simulation's first actions are the current sequence's
-
-    # Checkpoints along the current sequence spare a variation the steps that it shares.
-    stride: int
-    saved: int
-    states: Array[int]  # [CHECKPOINTS, state_words]
-    returns: Array[float]  # [CHECKPOINTS]: up to each
-    weights: Array[float]  # [CHECKPOINTS]: the discount there
-    rng_states: Array[int]  # [CHECKPOINTS]: of a compiled model's generator
+    checkpoints: Checkpoints
+    saved: int  # the last of them that lies on the current sequence
 
 
 @struct

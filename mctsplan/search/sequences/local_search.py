@@ -104,7 +104,7 @@ def accept_if_as_good(search: Search, value: float) -> bool:
     current.length, current.value, current.ends = simulation.length, value, ends
     copy(current.actions, model.script, simulation.length)
     copy(current.vectors, model.script_vectors, simulation.length * model.dimensions)
-    sequences.valued, local.saved = True, min(local.saved, local.shared // local.stride)
+    sequences.valued, local.saved = True, min(local.saved, local.shared // local.checkpoints.stride)
     best = first or compare(value, ends, simulation.length, sequences.best) >= 0
     if best:
         assign(search, sequences.best, current)
