@@ -1,5 +1,6 @@
 """Planning in learned tables, against values found by dynamic programming."""
 
+import random
 from functools import cache
 
 import gymnasium as gym
@@ -176,6 +177,22 @@ def test_the_tables_last_for_an_episode_and_until_the_rules_change():
     assert planner.plan(Budget(steps=10)).visits.sum() <= 10
     env.prices = (0.0, 0.0, 3.0, 3.0, 1.0, 1.0)
     assert planner.plan().q_values == pytest.approx(env.values(0.3, 0), rel=0.15)
+
+
+class MachineWithDice(Machine):
+    """It also draws from a generator of its own."""
+
+    def reset(self, *, seed=None, options=None):
+        self.dice = random.Random(seed)
+        return super().reset(seed=seed)
+
+    def step(self, action):
+        seen, reward, *rest = super().step(action)
+        return seen, reward + self.dice.random(), *rest
+
+
+def test_a_second_generator_is_not_taken_for_the_effect_of_a_field():
+    assert planner_in(MachineWithDice()).plan(Budget(steps=1_000)).algorithm == "pbvi"
 
 
 class Insurance:

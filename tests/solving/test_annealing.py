@@ -73,3 +73,8 @@ def test_a_discounted_value_is_exact_also_from_a_checkpoint_and_under_a_depth():
 
 def test_a_sequence_that_any_change_ruins_is_still_found():
     assert solve(Lock(40, strict=True), budget=Budget(steps=400_000), seed=0).value == 40
+
+
+def test_auto_leaves_an_option_of_a_tree_to_the_beam():
+    result = solve(Packing(30), "auto:exploration=0.5", budget=Budget(steps=500), seed=0)
+    assert result.algorithm == "beam:exploration=0.5"
