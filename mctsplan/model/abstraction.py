@@ -30,6 +30,8 @@ _SMALL_FIELD, _SPARE_PAIRS = 16, 64
 """A field of so few values is kept in any case, while the table has no more pairs than this."""
 _MOST_NOVELTY = 0.05
 """States are few if at most this share of the steps is from a state that was met only once."""
+_WARM_UP = 256
+"""Steps in which quick seeding finds the generators in use, so that a search can replay its first samples."""
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 """It tells the fields after a step from those before it, in a sum of digests."""
 
@@ -61,6 +63,7 @@ def find_abstraction(adapter: HiddenAdapter) -> Abstraction | None:
         return None
     abstraction = _abstraction_of(steps, actions)
     if abstraction and abstraction.fields:
+        _play(adapter, _WARM_UP, quickly=True)
         return _abstraction_of(steps + _play(adapter, adapter.probe_steps, abstraction.fields), actions)
     return abstraction
 
@@ -162,7 +165,9 @@ def _is_real(column: list[Any]) -> bool:
     return len({number for number in numbers if number % 1}) > 4 * MOST_RANGES
 
 
-def _play(adapter: HiddenAdapter, count: int, doubted: tuple[Hashable, ...] = ()) -> list[_Step]:
+def _play(
+    adapter: HiddenAdapter, count: int, doubted: tuple[Hashable, ...] = (), quickly: bool = False
+) -> list[_Step]:
     """About `count` random steps. None are taken in a large state.
 
     They use few streams, so that many can be compared. But few streams hold no rare event. So if fields are
@@ -178,7 +183,7 @@ def _play(adapter: HiddenAdapter, count: int, doubted: tuple[Hashable, ...] = ()
     met: dict[str, list[tuple[int, Fields, NDArray[Any]]]] = defaultdict(list)
 
     def take(depth: int, before: Fields, legal: list[int], action: int, stream: int) -> Fields:
-        adapter.seed_steps(mix(seed + stream))
+        adapter.seed_steps(mix(seed + stream), quickly)
         reward, goes_on = float(np.float32(adapter.step(action)[0])), interface.status == GOING
         seen, after = (adapter.observed_parts(), adapter.fields()) if goes_on else (None, {})
         steps.append(_Step(depth, before, legal, (action, stream), reward, seen, after))

@@ -77,8 +77,11 @@ class HiddenAdapter(Adapter):
         self._serve(self.interface.observe)
         return self.arrays["observation"].tobytes()
 
-    def seed_steps(self, seed: int) -> None:
-        """Let the random numbers of the next steps depend on `seed` alone."""
+    def seed_steps(self, seed: int, quickly: bool = False) -> None:
+        """Let the random numbers of the next steps depend on `seed` alone.
+
+        `quickly` is how searches do it, which misses a generator until it has been seen to draw.
+        """
         self.interface.env_rng._state = seed
 
     @abstractmethod
@@ -228,9 +231,9 @@ class HiddenPythonAdapter(HiddenAdapter, PythonAdapter):
             "classify": self._classify,
         }
 
-    def seed_steps(self, seed: int) -> None:
+    def seed_steps(self, seed: int, quickly: bool = False) -> None:
         super().seed_steps(seed)
-        self.simulator.reseed(seed % 2**63)
+        (self.simulator.seed_steps if quickly else self.simulator.reseed)(seed % 2**63)
 
     def fields(self) -> dict[Hashable, Any]:
         layers, fields = self.outline() or (), dict[Hashable, Any]()
@@ -275,10 +278,6 @@ class HiddenPythonAdapter(HiddenAdapter, PythonAdapter):
             interface.sample_rng._state = mix(interface.future + interface.sample_number)
             self._hooks.resample(interface.sample_rng)
         interface.sample_number += 1
-
-    def _reseed(self) -> None:
-        """Samples must replay exactly, and the quick way misses a generator until it is seen to draw."""
-        self.seed_steps(self.interface.env_rng._state)
 
     def _observe(self) -> None:
         seen = self.simulator.seen_by(self.interface.viewer)
