@@ -146,8 +146,11 @@ class Adapter(ABC):
         """Compile the functions that only the enhancements for games call, if that has not been done."""
 
     @abstractmethod
-    def load_features(self) -> None:
-        """Make the interface's `describe` ready, and set `feature_count`. Call it after a `sync`."""
+    def load_features(self, *, with_omitted: bool = False) -> None:
+        """Make the interface's `describe` ready, and set `feature_count`. Call it after a `sync`.
+
+        `with_omitted` adds what an environment's observations omit. A model's features omit nothing.
+        """
 
     @abstractmethod
     def outline(self) -> Any:

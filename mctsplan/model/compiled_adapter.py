@@ -111,7 +111,7 @@ class CompiledAdapter(Adapter):
     def load_for_games(self) -> None:
         self._program.load(self.interface, parts.heuristics, title="'s heuristics")
 
-    def load_features(self) -> None:
+    def load_features(self, *, with_omitted: bool = False) -> None:
         self.provide("feature_places", places_in(self.root))
         self.provide_features(len(self.arrays["feature_places"]))
         self.interface.describe = describe_compiled.address

@@ -1,7 +1,7 @@
 """A state's features: the numbers by which similar states are recognised.
 
-They are an environment's observation, or the fields of a model's state. They only steer estimates, so they
-may leave out a part of the state.
+They are an environment's observation, with or without the numbers that it omits, or the fields of a model's
+state. They only steer estimates, so they may leave out a part of the state.
 """
 
 import math

@@ -17,8 +17,9 @@ from mctsplan.model.adapter import Adapter, RestartSearch, Traits, offered
 from mctsplan.model.compiler.parts import BAD_PRIOR, TOO_LONG
 from mctsplan.model.compiler.result_checks import ILLEGAL, NO_WIN
 from mctsplan.model.definition import declared
-from mctsplan.model.features import numbers_in, write_features
+from mctsplan.model.features import MOST_FEATURES, numbers_in, write_features
 from mctsplan.model.interface import ASK, GIVEN, HALTED, TERMINATED, TRUNCATED, ModelInterface
+from mctsplan.model.omitted import Omitted, find_omitted
 from mctsplan.model.simulator import UNKNOWN, Simulator
 
 
@@ -81,6 +82,8 @@ class PythonAdapter(Adapter):
         self._future: Any = None
         self._future_number = 0
         self._saved: dict[int, Any] = {}
+        self._observed_count: int | None = None
+        self._all_omitted: list[Omitted] | None = None
         self._callbacks = self._functions()
         for field, callback in self._callbacks.items():
             setattr(interface, field, id(callback) if callback else 0)
@@ -148,13 +151,21 @@ class PythonAdapter(Adapter):
     def halt_at(self, deadline: float) -> None:
         self._deadline = deadline
 
-    def load_features(self) -> None:
-        if "features" not in self.arrays:
+    def load_features(self, *, with_omitted: bool = False) -> None:
+        if self._observed_count is None:
             with self.isolated():
                 self.rewind()
                 if self.simulator.observation is UNKNOWN:  # every step gives one
                     self.step(self.any_action())
-                self.provide_features(len(numbers_in(self.simulator.observation)))
+                self._observed_count = len(numbers_in(self.simulator.observation))
+        if with_omitted and self._all_omitted is None:
+            self._all_omitted = find_omitted(self, self.simulator)
+        # A field may since have turned out to be drawn in advance.
+        allowed = self.simulator.fields() if with_omitted and self._all_omitted else []
+        self._omitted = [part for part in self._all_omitted or () if part.field in allowed]
+        observed = self._observed_count if self._observed_count <= MOST_FEATURES else 0
+        self.provide_features(observed + sum(len(part.places) for part in self._omitted))
+        self._observed, self._unobserved = np.split(self.arrays["features"], [observed])
 
     def outline(self) -> Any:
         return self.simulator.outline()
@@ -354,7 +365,10 @@ class PythonAdapter(Adapter):
         self.interface.key = self.counters.position(self.simulator.outline())
 
     def _describe(self) -> None:
-        write_features(self.arrays["features"], self.simulator.observation)
+        if self._observed.size:
+            write_features(self._observed, self.simulator.observation)
+        if self._unobserved.size:
+            self._unobserved[:] = [number for part in self._omitted for number in part.read(self.simulator)]
 
     def _reseed(self) -> None:
         self.simulator.seed_steps(self.interface.env_rng._state)

@@ -1,6 +1,7 @@
 """What a problem that runs in Python must offer, and where a model's live state comes from."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -127,6 +128,17 @@ class Simulator(ABC):
         It is a list of layers. A layer whose fields have names is a dict.
         """
         return None
+
+    def fields(self) -> list[Hashable]:
+        """The parts of the state that `observation` may omit, except any that are drawn in advance."""
+        return []
+
+    def read_field(self, field: Any) -> Any:
+        """One of those in the simulated state: a scalar, a copy of a short series as an array, or None."""
+        return None
+
+    def write_field(self, field: Any, value: Any) -> None:  # noqa: B027
+        """Give it a value that `read_field` gave. The next `rewind` undoes that."""
 
     @abstractmethod
     def random_state(self) -> Any:

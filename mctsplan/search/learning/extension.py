@@ -47,7 +47,7 @@ class LearnedValues(Extension):
             self.buffers.provide,
             self.search.settings.learning,
         )
-        self.adapter.load_features()
+        self.adapter.load_features(with_omitted=True)
         width = self.search.model.feature_count
         if self._learner and settings.across_episodes and self._learner.width == width:
             self._learner.drop_experience()  # the problem's rules have changed

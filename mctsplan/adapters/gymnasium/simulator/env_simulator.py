@@ -4,10 +4,11 @@ import copy
 import socket
 import subprocess
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from multiprocessing.connection import Connection
+from operator import length_hint
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ from numpy.typing import NDArray
 from mctsplan.adapters.code_analysis.reach import Reach
 from mctsplan.adapters.code_analysis.signatures import accepts_keyword
 from mctsplan.adapters.global_state import GlobalState, resets_undone
+from mctsplan.adapters.gymnasium.futures.cells import cells_of, is_scalar
+from mctsplan.adapters.gymnasium.futures.fields import fields_of, write
 from mctsplan.adapters.gymnasium.futures.redraw.base import CannotRedrawError
 from mctsplan.adapters.gymnasium.futures.redraw.futures import Futures
 from mctsplan.adapters.gymnasium.futures.surveyor import Surveyor
@@ -29,6 +32,7 @@ from mctsplan.adapters.gymnasium.user_cloning import Cloner
 from mctsplan.adapters.gymnasium.wrapper_stack import WrapperStack
 from mctsplan.adapters.problem import retrying
 from mctsplan.adapters.python_state.digests import hash_outline
+from mctsplan.adapters.python_state.generator_paths import follow_path
 from mctsplan.adapters.python_state.introspection import walk
 from mctsplan.adapters.python_state.new_generators import noticing_new_generators
 from mctsplan.adapters.python_state.random_streams import RandomStreams
@@ -36,6 +40,9 @@ from mctsplan.errors import ProblemError
 from mctsplan.model.adapter import RestartSearch
 from mctsplan.model.simulator import Simulator
 from mctsplan.side_effects import no_side_effects, simulated
+
+_LONGEST_FIELD = 64
+"""A longer series would be slow to read at every step."""
 
 
 class Saved(NamedTuple):
@@ -230,6 +237,31 @@ class EnvSimulator(Simulator):
             return self.snapshots.outline() + self.shared.outline()
         with self.futures.hidden_from_keys(self.roots()) as labels:
             return self.snapshots.outline(labels) + self.shared.outline(labels)
+
+    def fields(self) -> list[Hashable]:
+        snapshots, roles = self.snapshots, self.stack.roles
+        # A user's own cloning works in the live environment, where no field may be written.
+        if self.stack.library_only or snapshots.conceals or self._cloner:
+            return []
+        roots = [layer if role.counts else None for role, layer in zip(roles, self.layers, strict=True)]
+        ignored = {name for role in roles for name in (*role.ignored, *role.tables)}
+        drawn = [future.path for future in self.futures.futures] if self.futures else []
+        return [
+            path
+            for path in fields_of(roots, set(map(id, self.layers)), ignored)
+            if not any(path[: len(other)] == other[: len(path)] for other in drawn)
+        ]
+
+    def read_field(self, field: Any) -> Any:
+        value = follow_path(self.layers, field)
+        if is_scalar(value):
+            return value
+        size = value.size if isinstance(value, np.ndarray) else length_hint(value)
+        cells = cells_of(value) if size <= _LONGEST_FIELD else None
+        return cells if cells is None or cells.dtype != object or all(map(is_scalar, cells.flat)) else None
+
+    def write_field(self, field: Any, value: Any) -> None:
+        write(self.layers, field, value, fresh=True)
 
     def random_state(self) -> Any:
         return self.streams.mark()
