@@ -1,7 +1,9 @@
 """The numbers by which similar states are recognised."""
 
+import copy
 from collections import deque
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -60,6 +62,44 @@ def test_an_environments_features_are_its_observation():
         adapter.step(1)
         features = features_of(adapter)
     assert features.tolist() == env.step(1)[0].tolist()
+
+
+class Shop(gymnasium.Env):
+    """It shows its stock. Rewards also depend on `orders`, `plant.heat`, the day and the prices to come."""
+
+    action_space, observation_space = Discrete(3), gymnasium.spaces.Box(0, 99, (1,))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.stock, self.day, self.orders, self.plant = 5, 0, [], SimpleNamespace(heat=0.0, starts=0)
+        self.prices, self.profit, self.log = self.np_random.random(20).tolist(), 0.0, []
+        return np.array([self.stock / 10], np.float32), {}
+
+    def step(self, action):
+        self.stock, self.day = int(self.np_random.integers(9)), self.day + 1
+        self.orders += [3.0 + action] * (action > 0)
+        self.plant.heat, self.plant.starts = self.plant.heat / 2 + action, self.plant.starts + action
+        reward = self.stock * self.prices.pop() - self.plant.heat + sum(self.orders) * (self.day == 20)
+        self.profit += reward
+        self.log.append({"action": action, "reward": reward})
+        return np.array([self.stock / 10], np.float32), reward, self.day == 20, False, {}
+
+
+def test_omitted_numbers_are_added_if_they_change_rewards_and_are_not_drawn_in_advance():
+    env = Shop()
+    env.reset(seed=0)
+    before = copy.deepcopy([env.orders, env.plant, env.prices, env.profit, env.log])
+    adapter = adapter_of(env)
+    adapter.load_features(with_omitted=True)
+    with adapter.isolated():
+        adapter.rewind()
+        for action in (2, 0, 2, 1):
+            adapter.step(action)
+        # The orders' count, sum, first and last; and the heat.
+        assert features_of(adapter).tolist()[1:] == [3, 14, 5, 4, 2.25]
+    assert [env.orders, env.plant, env.prices, env.profit, env.log] == before
+    adapter.load_features()
+    assert adapter.interface.feature_count == 1
 
 
 def test_numbers_are_found_however_they_are_nested():

@@ -37,10 +37,21 @@ def test_auto_comes_close_to_the_optimum(name, most):
     assert regret_of(name) < most
 
 
-def test_rollouts_make_up_for_an_observation_that_shows_nothing():
+def test_a_budget_is_made_to_last():
+    """Random play loses 0.45, and a fit that shrinks the budget's worth at each step about 0.1."""
+    assert np.mean([regret_of("bidding", seed=seed) for seed in range(2)]) < 0.05
+
+
+def test_a_reward_for_what_the_observation_omits_is_foreseen():
+    """Random play loses 5.7, and a fit of the observation alone about 2.5."""
+    assert np.mean([regret_of("hiring", seed=seed) for seed in range(3)]) < 0.8
+
+
+def test_rollouts_make_up_for_an_observation_that_shows_nothing(monkeypatch):
     def blind(env):
         return gym.wrappers.TransformObservation(env, lambda _: np.zeros(1), spaces.Box(0, 1, (1,)))
 
+    monkeypatch.setattr("mctsplan.model.python_adapter.find_omitted", lambda *_: [])
     assert regret_of("inventory", wrap=blind) < 45
 
 
@@ -217,17 +228,34 @@ class Exams:
 
 
 class Gamble:
-    """Action 1 earns 1 more, and loses 500 once in a hundred times."""
+    """Action 1 earns 1 more, and loses 1,000 once in 200 times. So may action 0."""
 
     action_space = spaces.Discrete(2)
+
+    def __init__(self, is_avoidable=True):
+        self.is_avoidable = is_avoidable
 
     def initial_state(self, rng):
         return State(price=1.0, day=0)
 
     def step(self, state, action, rng):
-        is_ruined = rng.random() < 0.01 * action
+        is_ruined = rng.random() < 0.005 and (action or not self.is_avoidable)
         state.price, state.day = rng.uniform(0.5, 1.5), state.day + 1
-        return state.price + action - 500.0 * is_ruined, state.day == 30
+        return state.price + action - 1_000.0 * is_ruined, state.day == 30
+
+
+class Wear:
+    """A service costs 8. The chance of a breakdown, which costs 1,000, grows with the square of the wear."""
+
+    action_space = spaces.Discrete(2)
+
+    def initial_state(self, rng):
+        return State(wear=0, day=0)
+
+    def step(self, state, action, rng):
+        reward = rng.random() - 8.0 * action - 1_000.0 * (rng.random() < 0.0002 * state.wear**2)
+        state.wear, state.day = 0 if action else state.wear + 1, state.day + 1
+        return reward, state.day == 30
 
 
 def episode_of(model, seed):
@@ -246,8 +274,20 @@ def test_it_leaves_a_plateau():
     assert sum(episode_of(Exams(), seed)[1] for seed in range(3)) >= 8
 
 
-def test_rollouts_that_miss_a_rare_disaster_do_not_overrule_the_fit():
-    assert sum(episode_of(Gamble(), 0)[0]) <= 8
+def test_a_rare_disaster_is_avoided_once_it_has_been_met():
+    assert sum(sum(episode_of(Gamble(), seed)[0][3:]) for seed in range(2)) == 0
+
+
+def test_a_disaster_that_nothing_avoids_changes_no_choice():
+    assert sum(episode_of(Gamble(is_avoidable=False), 0)[0]) >= 27
+
+
+def test_a_risk_that_grows_with_the_state_is_priced_by_it():
+    """A service every four or five days costs about 86 in expectation, and one every ten days 190."""
+    wear, cost = 0, 0.0
+    for action in episode_of(Wear(), 0)[0]:
+        wear, cost = 0 if action else wear + 1, cost + 8 * action + 0.2 * wear**2
+    assert cost < 105
 
 
 def first_values(algorithm, tell):

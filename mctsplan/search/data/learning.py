@@ -99,8 +99,24 @@ class Experience(Struct):
 
 
 @struct
+class Disasters(Struct):
+    """The expected loss from rare disasters in a step is `size` times a log-linear frequency."""
+
+    floor: float  # a lower reward is a disaster
+    size: float  # their mean excess below the floor; 0 while none is priced
+    worst: float  # of all rewards
+    is_stale: bool  # one has struck since the last fit
+    intercept: float
+    slopes: Array[float]  # [2, feature + 1]: of each feature and the time, and of their squares
+    effects: Array[float]  # [factor, level_room]
+    mean_time: float
+    time_spread: float
+
+
+@struct
 class Learning(Struct):
     network: Network
+    disasters: Disasters
     experience: Experience
     moments: Array[Moment]  # [time]
     level_values: Array[float]  # [factor, level_room]: the part of a vector that each level stands for

@@ -98,6 +98,8 @@ class LearnedValues(Extension):
         assert self._learner
         if progress.batch_due and learning.is_exploring and learning.experience.steps >= learning.rescale_at:
             self._learner.rescale()
+        elif learning.is_exploring and learning.disasters.is_stale:
+            self._learner.pricing.update()
         if learning.round_is_due or (learning.is_exploring and chunk.time_used > _EXCURSION_TIME_SHARE):
             self._next_round()
             self._reserve = perf_counter() - began

@@ -19,6 +19,7 @@ from mctsplan.native.structs import Array, i16
 from mctsplan.search.core.step import step_within_budget
 from mctsplan.search.data.learning import BRANCH_ROWS, BRANCHES, FORK_ROWS, SHORT_STEPS, STAGES
 from mctsplan.search.data.search import Search
+from mctsplan.search.learning.disasters import priced_reward
 from mctsplan.search.learning.network import find_greedy, forward
 from mctsplan.search.learning.training import moment_at
 
@@ -125,7 +126,10 @@ def play_branch(
         elif model.values_leaves and model.status != TERMINATED:
             invoke(model, model.value_leaf)
             reward += model.discount * model.rewards[0]
-        experience.rewards[row + step] = reward
+        experience.rewards[row + step], disasters = reward, learning.disasters
+        disasters.worst = min(disasters.worst, reward)
+        disasters.is_stale |= reward < disasters.floor
+        reward = priced_reward(learning, row + step, learning.now + depth + step)
         change = weight * (reward + model.discount * value - before)
         total, weight = total + change, weight * model.discount
         mixed += change * _TRACE_DECAY**step * (step < SHORT_STEPS)

@@ -1,7 +1,6 @@
-"""The arrays of the network and of its experience, and keeping them in scale."""
+"""The arrays of the network, and keeping them in scale."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,21 +8,21 @@ from numpy.typing import NDArray
 from mctsplan.native.lanes import LANES
 from mctsplan.search.core.buffers import Buffers
 from mctsplan.search.data.learning import (
-    BRANCH_ROWS,
     BRANCHES,
     COARSE,
     FINE,
     FORK_ROWS,
-    Branch,
+    Disasters,
     Experience,
     Factor,
     Moment,
     Network,
 )
 from mctsplan.search.data.search import Search
+from mctsplan.search.learning.disasters import Pricing, floor_of
+from mctsplan.search.learning.experience import StoredForks
 from mctsplan.search.learning.levels import Levels
 
-_MOST_FORKS, _MOST_BYTES = 2**14, 2**26
 _SAMPLED_NUMBERS = 2**15
 
 
@@ -37,7 +36,9 @@ class Learner:
         search.learning.network, search.learning.experience = Network(time_mask=times - 1), Experience()
         self._lay_out_actions()
         self._lay_out_weights(times)
-        self._lay_out_experience()
+        search.learning.disasters = Disasters()
+        self._stored = StoredForks(search, buffers, len(levels.bases))
+        self.pricing = Pricing(search, buffers, self._stored, levels.bases)
         self.moments = self._provide(search.learning, "moments", times, np.dtype(Moment))
         self._provide(search.learning, "errors", FORK_ROWS)
         self._provide(search.learning, "weights", BRANCHES)
@@ -76,19 +77,6 @@ class Learner:
         provide(network, "activity", (FORK_ROWS + 1, 2, LANES), np.float32)
         provide(network, "results", self._outputs)
 
-    def _lay_out_experience(self) -> None:
-        model, experience, provide = self._search.model, self._search.learning.experience, self._provide
-        factors, masks = len(self.levels.bases), model.action_count * model.masked
-        row_bytes = 4 * self.width + 2 * factors + masks + 8
-        room = experience.room = min(_MOST_BYTES // (FORK_ROWS * row_bytes), _MOST_FORKS)
-        provide(experience, "times", room, np.int64)
-        self._branches = provide(experience, "branches", (room, BRANCHES), np.dtype(Branch))
-        rows = room, BRANCHES, BRANCH_ROWS
-        self._features = provide(experience, "features", (*rows, self.width), np.float32)
-        self._rewards = provide(experience, "rewards", rows)
-        provide(experience, "levels", (*rows, factors), np.int16)
-        provide(experience, "legal", (*rows, masks), np.bool_)
-
     def start_afresh(self) -> None:
         learning = self._search.learning
         network, rng = learning.network, np.random.default_rng(self._search.model.rng.integers(2**53))
@@ -109,6 +97,7 @@ class Learner:
         learning = self._search.learning
         learning.experience.count = learning.experience.steps = 0
         learning.owed = 0.0
+        self.pricing.forget()
 
     def gaps(self) -> NDArray[np.float64]:
         """[factor, level]: how much worse than the best each level looks, in the state last assessed."""
@@ -117,8 +106,9 @@ class Learner:
 
     def rescale(self) -> None:
         """Standardise the features and the rewards anew, without changing the function that was learned."""
-        learning, (features, rewards) = self._search.learning, self._sample()
-        network = learning.network
+        learning, network = self._search.learning, self._search.learning.network
+        sample = self._stored.sample(max(_SAMPLED_NUMBERS // (FORK_ROWS * (self.width + 1)), 16))
+        features, rewards = sample.features, np.maximum(sample.rewards, floor_of(sample.rewards))
         is_known = np.isfinite(features)
         features, counts = (
             np.where(is_known, features, 0.0).astype(np.float64),
@@ -139,11 +129,4 @@ class Learner:
         self._centres[:], self._inverse_spreads[:] = centres, inverse
         network.scale, learning.surprise, learning.is_scaled = scale, scale**2, True
         learning.rescale_at = learning.experience.steps * 3 // 2
-
-    def _sample(self) -> tuple[NDArray[Any], NDArray[np.float64]]:
-        """The features and the rewards of some stored steps."""
-        experience = self._search.learning.experience
-        count = min(experience.count, experience.room)
-        forks = slice(0, count, 1 + count // max(_SAMPLED_NUMBERS // (FORK_ROWS * (self.width + 1)), 16))
-        played = np.arange(BRANCH_ROWS) < self._branches[forks]["length"][..., None]
-        return self._features[forks][played], self._rewards[forks][played]
+        self.pricing.update()

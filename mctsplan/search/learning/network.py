@@ -9,7 +9,7 @@ from mctsplan.search.data.learning import COARSE, FINE, Network
 
 _FINE_WEIGHT, _COARSE_WEIGHT = 0.3, 0.7
 """Time counts for less than a feature, so that what holds at all times is learned first."""
-_LARGEST_INPUT = 6.0
+LARGEST_INPUT = 6.0
 _LEARNING_RATE, _TARGET_RATE = 0.012, 0.1
 _VALUE_DECAY, _ACTION_DECAY = 0.03, 0.75
 """Weight decay. In a state's value it compounds over the steps like a discount, and makes a stock that lasts
@@ -25,7 +25,7 @@ _MOST_AGE = 16_000
 @inlined
 def scaled_input(network: Network, features: Array[f32], index: int) -> float:
     value = (features[index] - network.centres[index]) * network.inverse_spreads[index]
-    return 0.0 if math.isnan(value) else min(max(value, -_LARGEST_INPUT), _LARGEST_INPUT)
+    return 0.0 if math.isnan(value) else min(max(value, -LARGEST_INPUT), LARGEST_INPUT)
 
 
 @inlined

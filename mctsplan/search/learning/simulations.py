@@ -49,7 +49,7 @@ def play_next_fork(search: Search) -> None:
         extend_excursion(search)
         has_had_its_share = progress.simulations >= learning.excursion_simulations and learning.depth == 0
         learning.round_is_due = has_had_its_share or progress.steps >= learning.excursion_steps
-        progress.batch_due = learning.experience.steps >= learning.rescale_at
+        progress.batch_due = learning.experience.steps >= learning.rescale_at or learning.disasters.is_stale
     progress.batch_due |= learning.round_is_due
 
 
@@ -85,7 +85,7 @@ def extend_excursion(search: Search) -> None:
     learning.depth = depth + length if goes_on and depth + length < learning.reach else 0
     learning.start = 1 - learning.start
     keep_fork(search, search.progress.steps - spent)
-    if learning.is_scaled:
+    if learning.is_scaled and not learning.disasters.is_stale:
         train(search)
 
 

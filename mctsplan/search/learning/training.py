@@ -9,6 +9,7 @@ import math
 from mctsplan.native.jit import inlined, kernel
 from mctsplan.search.data.learning import BRANCH_ROWS, BRANCH_STEPS, BRANCHES, FORK_ROWS, Learning, Moment
 from mctsplan.search.data.search import Search
+from mctsplan.search.learning.disasters import priced_reward
 from mctsplan.search.learning.network import (
     action_value,
     averaging_rate,
@@ -137,7 +138,7 @@ def find_errors(search: Search, fork: int, index: int) -> float:
         forward(network, network.online, features, time, slot)
         if step < branch.length:
             played = action_value(network, levels)
-            surprise = experience.rewards[row] + model.discount * next_baseline - moment.baseline
+            surprise = priced_reward(learning, row, time) + model.discount * next_baseline - moment.baseline
             error = played - surprise / network.scale - model.discount * next_value
             learning.errors[slot] = error + decay * model.discount * later_error
             note_step(
