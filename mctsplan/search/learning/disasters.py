@@ -53,9 +53,10 @@ def frequency(learning: Learning, row: int, time: int) -> float:
 
 
 def floor_of(rewards: NDArray[np.float64]) -> float:
-    """Where most rewards are equal, the others are all that there is to learn, and none is a disaster."""
+    """Where rare losses are the only rewards, they are all that there is to learn, and none is a disaster."""
     low, high = np.quantile(rewards, _USUAL)
-    return float(low - _MARGIN * (high - low)) if high > low else -math.inf
+    usual = high - low or abs(low) or rewards.max()
+    return float(low - _MARGIN * usual) if usual else -math.inf
 
 
 class Pricing:

@@ -11,9 +11,9 @@ _FINE_WEIGHT, _COARSE_WEIGHT = 0.3, 0.7
 """Time counts for less than a feature, so that what holds at all times is learned first."""
 LARGEST_INPUT = 6.0
 _LEARNING_RATE, _TARGET_RATE = 0.012, 0.1
-_VALUE_DECAY, _ACTION_DECAY = 0.03, 0.75
+_VALUE_DECAY, _TIME_DECAY, _ACTION_DECAY = 0.03, 0.2, 0.6
 """Weight decay. In a state's value it compounds over the steps like a discount, and makes a stock that lasts
-long look cheap. In the differences between actions it only damps noise."""
+long look cheap. In the time's knots and the differences between actions it only damps noise."""
 _SLOWING = 1_000
 """The learning rate falls as the square root of the updates, counted in these."""
 _AVERAGED_PART = 16
@@ -141,7 +141,8 @@ def update(network: Network) -> None:
         gradient = load_row(network.gradient, row) + 1e-15  # subnormal numbers would be slow
         momentum = 0.9 * load_row(network.momentum, row) + 0.1 * gradient
         magnitude = 0.995 * load_row(network.magnitude, row) + 0.005 * gradient * gradient
-        decay = _ACTION_DECAY if row > network.outputs else _VALUE_DECAY
+        is_knot = network.fine_knots <= row < network.hidden
+        decay = _ACTION_DECAY if row > network.outputs else _TIME_DECAY if is_knot else _VALUE_DECAY
         weights = (1 - rate * decay) * load_row(network.online, row)
         weights = weights - rate * momentum / (square_root(magnitude) + 1e-6)
         store_row(network.gradient, row, 0.0)

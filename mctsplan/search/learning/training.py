@@ -30,7 +30,7 @@ _HALVING_GAP = 0.5
 _RECENCY, _PAST_SHARE = 1.3, 0.3
 """New forks come from a better policy, and are drawn more often. Those at past times are drawn less."""
 _RARE_SIZE = 15
-"""An error so many times the usual one is taken for a rare event."""
+"""An error so many times the usual one, and above a typical reward, is taken for a rare event."""
 _ANCHOR = 0.3
 """How fast the baseline takes over the network's mean value. Without that, undiscounted values diverge."""
 _LEAST_GAIN_RATE, _LEAST_RATE, _NOISE_RATE = 0.007, 0.002, 5e-5
@@ -115,7 +115,8 @@ def add_gradients(search: Search, fork: int, step: int) -> None:
 @inlined
 def note_contrast(learning: Learning, size: float) -> None:
     rate = max(1 / (_BATCH * (learning.network.updates + 1)), _NOISE_RATE)
-    is_rare = size > _RARE_SIZE * learning.usual_contrast and learning.network.updates > _BATCH
+    least = max(_RARE_SIZE * learning.usual_contrast, learning.network.scale)
+    is_rare = size > least and learning.network.updates > _BATCH
     learning.rare_noise += rate * (is_rare * size**2 - learning.rare_noise)
     learning.usual_contrast += max(1 / (learning.network.updates + 1), _LEAST_RATE) * (
         size - learning.usual_contrast
