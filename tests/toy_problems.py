@@ -174,3 +174,34 @@ def play(env, planner, limit=10_000):
         if terminated or truncated:
             break
     return results, rewards
+
+
+class Cart(gym.Env):
+    """Linear dynamics and quadratic costs, for eight steps. Gusts add to the reward and to the speed."""
+
+    action_space, observation_space = spaces.Box(-2, 2, (1,), float), spaces.Box(-np.inf, np.inf, (2,), float)
+    drift, push, length = np.array([[1, 0.5], [0, 1]]), np.array([0, 0.5]), 8
+
+    def __init__(self, gust=0.0, lottery=0.0):
+        self.gust, self.lottery = gust, lottery
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.x, self.time = np.array([1.5, 0.0]), 0
+        return self.x, {}
+
+    def step(self, action):
+        reward = -float(self.x @ self.x + action[0] ** 2)
+        self.x, self.time = self.drift @ self.x + self.push * action[0], self.time + 1
+        if self.gust or self.lottery:
+            self.x[1] += self.gust * self.np_random.normal()
+            reward += self.lottery * self.np_random.normal()
+        return self.x, reward, False, self.time == self.length, {}
+
+    def optimum(self):
+        """The best action now, and the return without gusts, by the Riccati recursion."""
+        cost = np.zeros((2, 2))
+        for _ in range(self.length - self.time):
+            gain = self.push @ cost @ self.drift / (1 + self.push @ cost @ self.push)
+            cost = np.eye(2) + self.drift.T @ cost @ (self.drift - np.outer(self.push, gain))
+        return -gain @ self.x, -self.x @ cost @ self.x

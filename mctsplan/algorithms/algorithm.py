@@ -36,11 +36,6 @@ class Part:
         return False
 
     @property
-    def extra_steps(self) -> int:
-        """How far its simulations go beyond the algorithm's depth."""
-        return 0
-
-    @property
     def merges_paths(self) -> bool:
         """Whether it makes the tree a graph."""
         return False

@@ -46,7 +46,7 @@ def setup_for(
 ) -> Setup:
     rollout = algorithm.rollout
     depth = algorithm.depth or natural_horizon(traits, steps_left)
-    horizon = min(depth + sum(part.extra_steps for part in algorithm.parts), steps_left or UNLIMITED)
+    horizon = min(depth, steps_left or UNLIMITED)
     value_stands_in = traits.has_leaf_value and not traits.has_rollout_policy
     settings = Settings(
         exploration=algorithm.exploration,

@@ -345,9 +345,9 @@ def mppi(
 
 
 @preset
-def feedback(depth: int = 30, *, margin: int = 0) -> Algorithm:
-    """Improves a plan of continuous actions by sampling, and by feedback and gradients fitted to that."""
-    return _planning(FittedFeedback(margin), depth)
+def feedback(depth: int = 30, *, learn: bool = True) -> Algorithm:
+    """Improves a plan of continuous actions by sampling, and by feedback and a policy learned from that."""
+    return _planning(FittedFeedback(learn), depth)
 
 
 def _planning(part: Part, depth: int) -> Algorithm:

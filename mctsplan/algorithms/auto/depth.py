@@ -20,8 +20,7 @@ _LEAST_GAIN = 0.05
 """As a share of the range of the episode's mean rewards."""
 _SHRINKING = 0.97
 _SHORT_LIFE = 50
-_LENGTHENING = 1.2
-_LIVES = 5
+_LIVES, _LIVES_WITH_FEEDBACK = 5, 6
 """A plan that can fail looks so many random episodes ahead, since a fall begins long before it ends one."""
 
 
@@ -98,18 +97,7 @@ def balanced_depth(steps: float) -> float:
     return 1.3 * math.sqrt(steps)
 
 
-class Margins:
-    """For how many steps a plan with feedback must survive beyond its depth; 0 unless random play soon fails.
-
-    A plan that is made to last long from the start is a wild one, so the margin grows from two lifetimes.
-    """
-
-    def __init__(self, measured: MeasuredTraits) -> None:
-        is_prone = measured.ends_vary and measured.lifetime < _SHORT_LIFE
-        self._lifetime, self._lives = measured.lifetime if is_prone else 0.0, 2.0
-
-    def choose(self, steps: float) -> int:
-        return round(min(self._lives * self._lifetime, 2 * math.sqrt(steps)))
-
-    def lengthen(self) -> None:
-        self._lives = min(self._lives * _LENGTHENING, _LIVES)
+def surviving_depth(measured: MeasuredTraits, steps: float) -> int:
+    """For a plan with feedback; 0 unless random play soon fails."""
+    is_prone = measured.ends_vary and measured.lifetime < _SHORT_LIFE
+    return round(min(_LIVES_WITH_FEEDBACK * measured.lifetime, 4.5 * math.sqrt(steps))) if is_prone else 0

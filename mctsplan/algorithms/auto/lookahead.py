@@ -10,8 +10,8 @@ from mctsplan.algorithms.algorithm import Algorithm
 from mctsplan.algorithms.auto.depth import (
     DepthTrials,
     Findings,
-    Margins,
     balanced_depth,
+    surviving_depth,
     unguided_depth,
 )
 from mctsplan.algorithms.auto.noisy import is_worth_learning
@@ -34,8 +34,6 @@ _HEAVY_NOISE = 0.4
 """The share above which a rollout policy does better below the root than a tree's trials do."""
 _CHECKED_STEPS = 16
 _FEWEST_SIMULATIONS = 25
-_FADING_SHARE = 0.6
-"""The depth of a plan with a margin, as a share of that margin."""
 
 _FEEDBACK, _CEM = feedback(), cem()
 
@@ -68,7 +66,7 @@ class Lookahead:
 
     def reset(self) -> None:
         self._least_depth, self._end_in_sight, self._is_risky = 0, False, False
-        self._trials, self._margins = DepthTrials(), Margins(self._measured)
+        self._trials = DepthTrials()
         self._has_feedback = False
 
     def check_for_risk(self, adapter: Adapter, planned: NDArray[Any], steps: float) -> int:
@@ -89,16 +87,14 @@ class Lookahead:
     def choose(self, traits: Traits, steps: float, horizon: int) -> Algorithm:
         measured, varies_sequence = self._measured, traits.deterministic or self.is_quiet(traits)
         if horizon > self._horizon:  # a new episode, of which nobody told the planner
-            self._trials, self._margins = DepthTrials(), Margins(measured)
+            self._trials = DepthTrials()
         self._horizon = horizon
         allows_feedback = takes_options(_FEEDBACK, self._options)
         self._has_feedback = allows_feedback and suits_feedback(traits, measured, varies_sequence)
         fixed = self._options.get("depth") or traits.lookahead
         self._depth = min(fixed or self._depth_for(traits, steps, horizon, varies_sequence), horizon)
         if self._has_feedback:
-            margin = 0 if fixed or is_guided_by_value(traits) else self._margins.choose(steps)
-            depth = min(round(_FADING_SHARE * margin) or self._depth, horizon, LONGEST_PLAN)
-            return _with_feedback(depth, min(margin, horizon - depth))
+            return _with_feedback(min(self._depth, LONGEST_PLAN))
         kind = "best" if varies_sequence else self._kind_under_chance(traits)
         return _looking_ahead(kind, self._depth, traits.has_rollout_policy)
 
@@ -117,6 +113,8 @@ class Lookahead:
         if carries_plan and by_value:
             # Depth makes up for a leaf value's errors, but a good one is best served by many short sequences.
             depth = round(steps ** (1 / 3))
+        elif self._has_feedback and surviving_depth(measured, steps):
+            depth = surviving_depth(measured, steps)
         elif carries_plan and (measured.shaped or self._has_feedback):
             depth = self._trials.choose(steps, len(traits.actions.low), horizon)
         elif carries_plan:
@@ -145,7 +143,6 @@ class Lookahead:
         """A search whose returns were all equal did not look far enough; none need look far past the end."""
         saw_no_difference, steps_to_end = found.saw_no_difference, found.steps_to_end
         self._trials.learn(found)
-        self._margins.lengthen()
         self._end_in_sight = steps_to_end > 0
         self._is_risky = self._is_risky and not saw_no_difference
         if steps_to_end:
@@ -155,8 +152,8 @@ class Lookahead:
 
 
 @lru_cache(maxsize=1024)
-def _with_feedback(depth: int, margin: int) -> Algorithm:
-    return feedback(depth, margin=margin)
+def _with_feedback(depth: int) -> Algorithm:
+    return feedback(depth)
 
 
 @lru_cache(maxsize=1024)

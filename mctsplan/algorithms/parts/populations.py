@@ -62,21 +62,14 @@ class Sampling(Part):
 
 @dataclass(frozen=True)
 class FittedFeedback(Part):
-    """Perturbs one plan under feedback. It must survive for `margin` steps beyond the depth."""
+    """Perturbs one plan under feedback, and may learn a policy and its values from that."""
 
-    margin: int
-
-    @property
-    def extra_steps(self) -> int:
-        return self.margin
-
-    def check(self, algorithm: Algorithm) -> None:
-        require_count("margin", self.margin, least=0, most=LONGEST_PLAN)
+    learn: bool
 
     def require(self, algorithm: Algorithm, traits: Traits, who: object) -> None:
         need = f"continuous actions, and those of {traits.name} are listed"
         require_all(who, {need: not traits.actions.count}, "Use auto or cem.")
 
     def configure(self, setup: Setup, algorithm: Algorithm, traits: Traits) -> None:
-        setup.settings.rewarded_steps = algorithm.depth or 1
+        setup.settings.learns_policy = self.learn
         setup.extensions.append(FeedbackRounds)

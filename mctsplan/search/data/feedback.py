@@ -1,11 +1,15 @@
 """What the search with feedback around its plan reads and writes."""
 
-from mctsplan.native.structs import Array, Struct, struct
+from mctsplan.native.structs import Array, Struct, f32, struct
+from mctsplan.search.data.perceptron import Perceptron
 from mctsplan.search.data.populations import Noise
 
 # Feedback.phase: the next simulation replays the plan, perturbs it at random, tries the best perturbations'
-# mean, or follows the fitted gradient
-REPLAY, SAMPLE, AVERAGE, ASCEND = range(4)
+# mean, follows the fitted gradient, tries the learned policy, tries a stabiliser, or races one of those two
+REPLAY, SAMPLE, AVERAGE, ASCEND, PRACTISE, STABILISE, RACE = range(7)
+# What reacts to the state in a rollout: nothing, the local models' gains, the policy, the best stabiliser,
+# or a stabiliser on trial
+STEERINGS = OPEN_LOOP, GAINS, POLICY, STABILISER, DESIGN = range(5)
 
 
 @struct
@@ -13,75 +17,133 @@ class Trajectory(Struct):
     features: Array[float]  # [horizon + 1, features]
     actions: Array[float]  # [horizon, dimensions]
     rewards: Array[float]  # [horizon]; the last includes any leaf value
-    strays: Array[float]  # [horizon]: how unusual the state after each step is
     length: int
     status: int  # how its last step ended
     score: float
 
 
 @struct
-class Regulator(Struct):
-    """Linear models of each step around the plan, and the feedback that follows from them.
+class Riccati(Struct):
+    """Work arrays for linear models of a step.
 
-    A step's inputs are the deviations of its action and its features. Its outputs are the change in the
-    features' deviations, and its reward's deviation.
+    Such a model's inputs are an action and features. Its outputs are the change in the features, and the
+    reward. All are deviations from some reference.
     """
 
-    features: int
     inputs: int
     width: int  # inputs and outputs
     may_fit: bool
     sample: Array[float]  # [width]
-    squares: Array[float]  # [inputs]: their recent sums
-    scales: Array[float]  # [width]: the reciprocals of their deviations
-    moments: Array[float]  # [horizon, inputs, width]: recent sums of products
-    gains: Array[float]  # [horizon, dimensions, features]
-    gradient: Array[float]  # [horizon, dimensions]
-
-    # Work arrays.
-    pooled: Array[float]  # [inputs, width]
-    local: Array[float]  # [inputs, width]
-    weighted: Array[float]  # [features]
+    model: Array[float]  # [inputs + 1, width]; the last row is the features' drift
+    weighted: Array[float]  # [features + 1]
     value: Array[float]  # [inputs, inputs + 1]
     next_value: Array[float]  # [inputs, inputs + 1]
 
 
 @struct
-class Margin(Struct):
-    """The steps beyond the rewarded ones, where a plan must survive, and keep near the usual states."""
+class LocalModels(Struct):
+    """A linear model of each step around the plan, and the feedback that follows from them."""
 
-    start: int
-    caution: float  # what straying costs at the horizon, as a share of the plan's mean reward
-    inexperience: float  # adds to it in an episode's first decisions, before any failure can have warned
-    centre: Array[float]  # [features]: the mean of recent simulated states
-    scales: Array[float]  # [features]: the reciprocals of their deviations
-    sums: Array[float]  # [features, 3]: their count, sum and sum of squares
+    squares: Array[float]  # [inputs]: their recent sums
+    scales: Array[float]  # [width]: the reciprocals of their deviations
+    costs: Array[float]  # [inputs]
+    moments: Array[float]  # [horizon, inputs, width]: recent sums of products
+    pooled: Array[float]  # [inputs, width]: the model of all steps
+    gains: Array[float]  # [horizon, dimensions, features]
+    gradient: Array[float]  # [horizon, dimensions]
+
+
+@struct
+class Stabiliser(Struct):
+    """Linear feedback that is the same at all times, and holds the system still."""
+
+    steps: int  # that it has learned from
+    mass: float  # the sum of their weights
+    means: Array[float]  # [width]
+    moments: Array[float]  # [inputs, width]: sums of products, about the means
+    scales: Array[float]  # [width]
+    costs: Array[float]  # [inputs], on trial; an input without a cost is left out of the model
+    gains: Array[float]  # [dimensions, features + 1], on trial; the last column is a constant
+    best_costs: Array[float]
+    best_gains: Array[float]
+    best_score: float
+    setbacks: int  # rounds in a row that left the plan failing
+
+
+@struct
+class Stretches(Struct):
+    """The latest stretches of a few steps, in a ring."""
+
+    room: int
+    count: int  # of all that were ever stored
+    numbers: Array[f32]  # [room, width]: the features, the action, and the features at the end
+    outcomes: Array[float]  # [room, 2]: the return, and the discount of what follows it
+
+
+@struct
+class ActorCritic(Struct):
+    actor: Perceptron  # features → action
+    critic: Perceptron  # features and action → value
+    twin: Perceptron  # a second critic
+    experience: Stretches
+    discount: float
+    span: int  # the steps of a stretch
+    replays: float  # of stored stretches, for each simulated step; 0 if nothing is learned
+    owed: float
+
+    centres: Array[float]  # [features]
+    variances: Array[float]  # [features]
+    inverse_spreads: Array[float]  # [features]
+    level: float  # the value for which a critic's output of 0 stands
+    scale: float  # and what an output of 1 adds
+    inputs: Array[f32]  # [features + dimensions]
+    slopes: Array[float]  # [dimensions]
+    agreement: float  # of late, between what the critics foretold and what rollouts found
+
+
+@struct
+class Effect(Struct):
+    """What a kind of round has lately done for the plan's score."""
+
+    gain: float
+    steps: float
 
 
 @struct
 class Feedback(Struct):
+    features: int
     plan: Trajectory
     trial: Trajectory
     leader: Trajectory  # the best of the round so far
-    weights: Array[float]  # [horizon]: how far each step's own reward counts
-    rate: float  # the plan's mean reward, which makes up the rest
+    steps_beyond: int  # of the episode, after the horizon
+    rate: float  # the plan's mean reward
+    sure_rate: float  # about the least that a step of a lasting plan has earned, and at least 0
+    has_lasted: bool  # some plan did not terminate
+    can_fail: bool  # a rollout has terminated sooner than the plan, and was the worse for it
 
     phase: int
     done: int  # the phase's simulations so far
-    rounds: int  # in this decision
+    rounds: int  # that perturbed the plan in this decision
     resumes: bool  # the last decision ended with samples that no fit has used
     size: int
-    start: int  # the round perturbs the steps from here
-    stop: int
-    lag: int  # the trial follows the plan's steps from so much earlier
-    steers: bool  # its rollouts use the feedback
+    start: int  # the round changes the steps from here
     checkpoint: Array[int]  # [state_words]: the state at `start`
-    offsets: Array[float]  # [size + 1, horizon, dimensions]; the last row is for trials that are not random
+    steering: int
+    follows_plan: bool  # if not, the steering alone chooses the actions
+    tail: int  # the steering that lengthens the plan
+    offsets: Array[float]  # [size + 1, horizon, dimensions]; the last row is for trials outside SAMPLE
     scores: Array[float]  # [size]
     stride: float  # along the gradient, as a root mean square share of the actions' ranges
     action: Array[float]  # [dimensions]: the mean of the rounds' first actions
-    can_fail: bool  # a rollout has terminated sooner than the plan, and was the worse for it
     rough: Noise
     smooth: Noise
-    regulator: Regulator
-    margin: Margin
+
+    fitting: Effect
+    practice: Effect
+    practice_share: float  # of the steps
+    leads: Array[float]  # [steering]: under chance, by how much it has lately beaten the plan in new futures
+
+    riccati: Riccati
+    local: LocalModels
+    stabiliser: Stabiliser
+    learner: ActorCritic

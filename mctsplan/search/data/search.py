@@ -64,7 +64,7 @@ class Settings(Struct):
     must_end: bool  # a sequence is an answer only if it terminates, so the first may overrun the budget
 
     # Those of the extensions.
-    rewarded_steps: int  # of a plan with feedback; the rest of its horizon is a margin
+    learns_policy: bool  # beside a plan with feedback
     games: GameSettings
     graph: GraphSettings
     guidance: GuidanceSettings

@@ -4,14 +4,19 @@ import math
 
 from mctsplan.native.jit import kernel
 from mctsplan.native.structs import Array
-from mctsplan.search.data.feedback import ASCEND, AVERAGE, SAMPLE
+from mctsplan.search.data.feedback import ASCEND, AVERAGE, PRACTISE, RACE, SAMPLE, STABILISE
+from mctsplan.search.data.populations import Noise
 from mctsplan.search.data.search import Search
-from mctsplan.search.feedback.scores import fails, finite, has_margin
+from mctsplan.search.feedback.riccati import clear, finite
+from mctsplan.search.feedback.stabiliser import design
 from mctsplan.search.populations.noise import draw_noise
 
-_LARGEST, _SMALLEST, _FINEST = 0.4, 0.05, 0.004
-"""Deviations of smooth noise, as shares of an action's range. A plan in danger needs the finest too."""
-_WARY = 0.05
+_LARGEST, _SMALLEST = 0.4, 0.01
+"""Deviations of smooth noise. All are shares of an action's range."""
+_MOST_PRACTICE, _LEAST_ALONE, _LEAST_STEERING = 0.26, 0.09, 0.025
+"""Those of the noise on the policy."""
+_FIRST_PROBING, _PROBING = 0.075, 0.005
+"""The noise from which a stabiliser learns."""
 _LEAST_ROUGHNESS = 0.02
 
 
@@ -30,36 +35,51 @@ def range_of(search: Search, cell: int) -> float:
 def propose(search: Search) -> Array[float]:
     """Random offsets come in opposite pairs, so that curvature cancels out of the fitted slopes."""
     own, cells = search.feedback, search.settings.horizon * search.model.dimensions
-    offsets, own.lag = offsets_of(search, own.done if own.phase == SAMPLE else own.size), 0
-    for cell in range(cells):
-        offsets[cell] = 0.0
+    offsets = offsets_of(search, own.done if own.phase == SAMPLE else own.size)
+    clear(offsets, cells)
+    own.follows_plan = own.phase not in (STABILISE, RACE)
     if own.phase == AVERAGE:
         average_best(search, offsets)
     elif own.phase == ASCEND:
         ascend(search, offsets)
-    elif own.phase == SAMPLE and own.start and 3 * own.done >= 2 * own.size:
-        own.lag = search.model.rng.integers(1, own.start + 1)  # what kept it going before may do so again
     elif own.phase == SAMPLE and own.done % 2:
         for cell in range(cells):
             offsets[cell] = -offsets_of(search, own.done - 1)[cell]
     elif own.phase == SAMPLE:
         perturb(search, offsets)
+    elif own.phase == PRACTISE:
+        vary_policy(search, offsets)
+    elif own.phase == STABILISE:
+        add_noise(search, offsets, own.rough, _PROBING if design(search) else _FIRST_PROBING)
     return offsets
 
 
 @kernel
 def perturb(search: Search, offsets: Array[float]) -> None:
     """Smooth noise of any size finds new manoeuvres. Many joints do better with noise like the plan's."""
-    own, size, rng = search.feedback, search.model.dimensions, search.model.rng
-    if has_margin(search) or rng.random() < 1 / size:
-        is_wary = fails(search, own.plan) or own.margin.caution + own.margin.inexperience > _WARY
-        least = _FINEST if has_margin(search) and is_wary else _SMALLEST
-        noise, scale = own.smooth, _LARGEST * (least / _LARGEST) ** rng.random()
+    own, rng = search.feedback, search.model.rng
+    if rng.random() < 1 / search.model.dimensions:
+        add_noise(search, offsets, own.smooth, _LARGEST * (_SMALLEST / _LARGEST) ** rng.random())
     else:
-        noise, scale = own.rough, roughness(search) * 3 ** -rng.random()
+        add_noise(search, offsets, own.rough, roughness(search) * 3 ** -rng.random())
+
+
+@kernel
+def vary_policy(search: Search, offsets: Array[float]) -> None:
+    """The policy plays by itself, at first without noise, or it steers a changed plan."""
+    own, rng = search.feedback, search.model.rng
+    own.follows_plan = own.done % 2 == 1
+    if own.done:
+        least = _LEAST_STEERING if own.follows_plan else _LEAST_ALONE
+        add_noise(search, offsets, own.rough, _MOST_PRACTICE * (least / _MOST_PRACTICE) ** rng.random())
+
+
+@kernel
+def add_noise(search: Search, offsets: Array[float], noise: Noise, scale: float) -> None:
+    size = search.model.dimensions
     for part in range(size):
-        draw_noise(noise, rng)
-        for depth in range(own.start, own.stop):
+        draw_noise(noise, search.model.rng)
+        for depth in range(search.feedback.start, search.settings.horizon):
             offsets[depth * size + part] = scale * range_of(search, part) * noise.drawn[depth]
 
 
@@ -89,10 +109,10 @@ def average_best(search: Search, offsets: Array[float]) -> None:
 
 @kernel
 def ascend(search: Search, offsets: Array[float]) -> None:
-    """Follow the gradient for `stride`, measured over the steps before the margin."""
+    """Follow the gradient for `stride`."""
     own, size, squares = search.feedback, search.model.dimensions, 0.0
-    cells, gradient = min(own.plan.length, own.margin.start) * size, own.regulator.gradient
+    cells, gradient = own.plan.length * size, own.local.gradient
     for cell in range(cells):
         squares += finite(gradient[cell] / range_of(search, cell)) ** 2
-    for cell in range(own.plan.length * size):
+    for cell in range(cells):
         offsets[cell] = finite(own.stride * gradient[cell] / math.sqrt(squares / cells))

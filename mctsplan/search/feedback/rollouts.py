@@ -5,10 +5,11 @@ from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import kernel
 from mctsplan.native.structs import Array
 from mctsplan.search.core.step import step_within_budget
-from mctsplan.search.data.feedback import REPLAY, Trajectory
+from mctsplan.search.data.feedback import DESIGN, GAINS, OPEN_LOOP, POLICY, REPLAY, Trajectory
 from mctsplan.search.data.search import Search
-from mctsplan.search.feedback.regulator import learn_step
-from mctsplan.search.feedback.scores import finite, measure_stray, score
+from mctsplan.search.feedback.actor_critic import act, policy_action
+from mctsplan.search.feedback.local_models import learn_step
+from mctsplan.search.feedback.riccati import finite
 
 _CHECKPOINT = -1
 
@@ -33,16 +34,13 @@ def go_to_start(search: Search) -> None:
 
 @kernel
 def play(search: Search, offsets: Array[float]) -> None:
-    """Play the plan plus these offsets as the trial."""
+    """Play the trial, with these offsets added to its actions."""
     own, model, trial, plan = search.feedback, search.model, search.feedback.trial, search.feedback.plan
-    count, is_replay = own.regulator.features, own.phase == REPLAY
+    is_near_plan = own.features > 0 and own.follows_plan and own.phase != REPLAY
     copy(trial.rewards, plan.rewards, own.start)
-    copy(trial.strays, plan.strays, own.start)
     trial.length, trial.status = own.start, GOING
     describe(search, trial)
     for depth in range(own.start, search.settings.horizon):
-        if depth == own.margin.start and not is_replay and score(search, trial, 0.0) <= plan.score:
-            break  # surviving the margin could not make it the better
         choose_action(search, depth, offsets + depth * model.dimensions)
         if not step_within_budget(search) or search.simulation.cut:
             return
@@ -53,8 +51,7 @@ def play(search: Search, offsets: Array[float]) -> None:
             invoke(model, model.value_leaf)
             trial.rewards[depth] += model.discount * model.rewards[0]
         describe(search, trial)
-        trial.strays[depth] = measure_stray(search)
-        if count and not is_replay and depth < plan.length - (plan.status == TERMINATED):
+        if is_near_plan and depth < plan.length - (plan.status == TERMINATED):
             learn_step(search, depth)
         if model.status != GOING:
             break
@@ -62,7 +59,7 @@ def play(search: Search, offsets: Array[float]) -> None:
 
 @kernel
 def describe(search: Search, trial: Trajectory) -> None:
-    count = search.feedback.regulator.features
+    count = search.feedback.features
     if count:
         invoke(search.model, search.model.describe)
         copy(trial.features + trial.length * count, search.model.features, count)
@@ -70,26 +67,55 @@ def describe(search: Search, trial: Trajectory) -> None:
 
 @kernel
 def choose_action(search: Search, depth: int, offset: Array[float]) -> None:
-    """With a lag, it repeats the stretch of the plan that precedes the round's start."""
-    own, model, count = search.feedback, search.model, search.feedback.regulator.features
-    source = own.start - own.lag + (depth - own.start) % own.lag if own.lag else depth
-    seen, planned = own.trial.features + depth * count, own.plan.features + source * count
+    """The plan's action, and how differently the steering acts here than in the plan's state."""
+    own, model, size = search.feedback, search.model, search.model.dimensions
+    is_planned, steering = own.follows_plan and depth < own.plan.length, own.steering
+    if own.follows_plan and not is_planned and steering != POLICY:
+        steering = own.tail
+    for part in range(size):
+        planned = own.plan.actions[depth * size + part] if is_planned or steering == OPEN_LOOP else 0.0
+        model.vector[part] = planned + offset[part]
+    if steering != OPEN_LOOP:
+        steer(search, steering, own.trial.features + depth * own.features, depth, 1.0)
+        if is_planned:
+            steer(search, steering, own.plan.features + depth * own.features, depth, -1.0)
+    for part in range(size):
+        model.vector[part] = snap(model, part, finite(model.vector[part]))
+    copy(own.trial.actions + depth * size, model.vector, size)
+
+
+@kernel
+def steer(search: Search, steering: int, features: Array[float], depth: int, sign: float) -> None:
+    """Add its action in a state to the model's vector, or subtract it."""
+    own, model, count = search.feedback, search.model, search.feedback.features
+    if steering == POLICY:
+        act(search, features)
     for part in range(model.dimensions):
-        cell, correction = source * model.dimensions + part, 0.0
-        for feature in range(count if own.steers and source < own.plan.length else 0):
-            gap = finite(seen[feature] - planned[feature])
-            correction += own.regulator.gains[cell * count + feature] * gap
-        model.vector[part] = snap(model, part, own.plan.actions[cell] + finite(correction) + offset[part])
-    copy(own.trial.actions + depth * model.dimensions, model.vector, model.dimensions)
+        if steering == POLICY:
+            action = policy_action(search, part)
+        elif steering == GAINS:
+            action = dot(own.local.gains + (depth * model.dimensions + part) * count, features, count)
+        else:
+            table = own.stabiliser.gains if steering == DESIGN else own.stabiliser.best_gains
+            gains = table + part * (count + 1)
+            action = dot(gains, features, count) + gains[count]
+        model.vector[part] += sign * action
+
+
+@kernel
+def dot(gains: Array[float], features: Array[float], count: int) -> float:
+    total = 0.0
+    for feature in range(count):
+        total += finite(gains[feature] * features[feature])
+    return total
 
 
 @kernel
 def take_over(search: Search, target: Trajectory, source: Trajectory) -> None:
     """Copy the steps from the round's start on."""
-    start, size, count = search.feedback.start, search.model.dimensions, search.feedback.regulator.features
+    start, size, count = search.feedback.start, search.model.dimensions, search.feedback.features
     steps = source.length - start
     target.length, target.status, target.score = source.length, source.status, source.score
     copy(target.rewards, source.rewards, source.length)
-    copy(target.strays, source.strays, source.length)
     copy(target.actions + start * size, source.actions + start * size, steps * size)
     copy(target.features + start * count, source.features + start * count, (steps + 1) * count)

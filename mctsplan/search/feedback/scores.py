@@ -1,9 +1,8 @@
-"""What a trajectory scores: its return, unless the plan has a margin.
+"""What a trajectory scores: its return, and what it leaves for the steps beyond the horizon.
 
-A plan that is cut off at a depth gains by a lunge that falls just beyond it. So with a margin, rewards fade
-out of the score, and each step that is survived earns the plan's mean reward in their place. Survival alone
-gives no gradient, and would leave the plan's end on the brink. So straying from the usual states has a price
-too, which rises for as long as the plan keeps failing.
+A plan that is cut off at a depth gains by a lunge that ends badly just beyond it. So a failure is charged
+for the rewards that it forgoes there, and plans that go on are compared by the learned values of their ends.
+Those count only as far as rollouts have borne them out, and never decide whether to terminate.
 """
 
 import math
@@ -12,102 +11,18 @@ from mctsplan.model.interface import GOING, TERMINATED
 from mctsplan.native.jit import kernel
 from mctsplan.search.data.feedback import Trajectory
 from mctsplan.search.data.search import Search
+from mctsplan.search.feedback.actor_critic import value_of
+from mctsplan.search.feedback.riccati import finite
 
-USUAL_STRAY, _FARTHEST_STRAY = 1.0, 4.0
-LEAST_CAUTION, _MOST_CAUTION = 0.015, 3.0
-_WARIER, _BOLDER = 1.2, 0.97
-_FRESH_SHARE = 0.05
-"""Of the horizon. A failure in these last steps has had no time to be repaired."""
-
-
-@kernel
-def finite(number: float) -> float:
-    return number if math.isfinite(number) else 0.0
-
-
-@kernel
-def has_margin(search: Search) -> bool:
-    return search.feedback.margin.start < search.settings.horizon
-
-
-@kernel
-def measure_stray(search: Search) -> float:
-    """The mean square of the standardised features, softly capped. They then count as usual too."""
-    margin, count, total = search.feedback.margin, search.feedback.regulator.features, 0.0
-    for feature in range(count):
-        number, sums = finite(search.model.features[feature]), margin.sums + 3 * feature
-        sums[0], sums[1], sums[2] = sums[0] + 1, sums[1] + number, sums[2] + number**2
-        total += ((number - margin.centre[feature]) * margin.scales[feature]) ** 2 / count
-    return finite(_FARTHEST_STRAY * total / (_FARTHEST_STRAY + total))
-
-
-@kernel
-def price_of_straying(search: Search, depth: float) -> float:
-    """Under chance it is felt sooner, since a plan for one future would go to the brink."""
-    own = search.feedback
-    if not has_margin(search):
-        return 0.0
-    share = depth / search.settings.horizon
-    caution = own.margin.caution * (share**3 if search.settings.deterministic else share)
-    return (caution + own.margin.inexperience * share) * abs(own.rate)
-
-
-@kernel
-def slope_of_straying(search: Search, depth: int, feature: int) -> float:
-    """How the plan's score changes with a feature of its state after this step.
-
-    A failure has no slope of its own. So the sooner it comes, the more the straying that leads to it counts.
-    """
-    own, count = search.feedback, search.feedback.regulator.features
-    if depth == own.plan.length - 1 and own.plan.status == TERMINATED:
-        return 0.0
-    gap = own.plan.features[(depth + 1) * count + feature] - own.margin.centre[feature]
-    capping = (1 - own.plan.strays[depth] / _FARTHEST_STRAY) ** 2
-    slope = 2 * gap * own.margin.scales[feature] ** 2 / count * capping
-    urgency = search.settings.horizon / own.plan.length if fails(search, own.plan) else 1.0
-    return -price_of_straying(search, depth * urgency) * urgency**2 * slope
-
-
-@kernel
-def step_score(search: Search, trajectory: Trajectory, depth: int) -> float:
-    own = search.feedback
-    reward = own.weights[depth] * trajectory.rewards[depth] + (1 - own.weights[depth]) * own.rate
-    return reward - price_of_straying(search, depth) * trajectory.strays[depth]
-
-
-@kernel
-def fails(search: Search, trajectory: Trajectory) -> bool:
-    """Whether it terminates, for less than going on would earn."""
-    if trajectory.status != TERMINATED:
-        return False
-    steps = search.settings.horizon - trajectory.length + 1
-    return trajectory.rewards[trajectory.length - 1] < steps * search.feedback.rate
-
-
-@kernel
-def adapt_caution(search: Search) -> None:
-    plan, margin = search.feedback.plan, search.feedback.margin
-    is_in_danger = fails(search, plan) and plan.length < (1 - _FRESH_SHARE) * search.settings.horizon
-    caution = margin.caution * (_WARIER if is_in_danger else _BOLDER)
-    margin.caution = min(max(caution, LEAST_CAUTION), _MOST_CAUTION)
-
-
-@kernel
-def score(search: Search, trajectory: Trajectory, unseen_stray: float) -> float:
-    """One that was given up at the margin is taken to survive it, and to stray by `unseen_stray`."""
-    total, discount, has_ended = 0.0, 1.0, trajectory.status != GOING
-    is_failure = fails(search, trajectory)
-    for depth in range(search.settings.horizon):
-        if depth < trajectory.length - has_ended:
-            total += discount * step_score(search, trajectory, depth)
-        elif depth < trajectory.length:
-            total += discount * trajectory.rewards[depth]
-        elif not has_ended:
-            total += discount * (search.feedback.rate - price_of_straying(search, depth) * unseen_stray)
-        if is_failure and depth >= trajectory.length - 1:
-            total -= discount * price_of_straying(search, depth) * _FARTHEST_STRAY
-        discount *= search.model.discount
-    return total
+_FORGONE = 4
+"""A failure forgoes the rewards of at most so many horizons."""
+_RECOVERY = 0.02
+_TRUST_MEMORY = 1_000
+"""In rollouts."""
+_NO_TRUST, _FULL_TRUST = 0.25, 0.5
+"""Mean agreements between the learned values and the rollouts."""
+_FAILURE_WEIGHT = 3.0
+"""Of a failure that the values foresaw or missed. Where failures are common, little else matters."""
 
 
 @kernel
@@ -116,3 +31,116 @@ def return_of(search: Search, trajectory: Trajectory) -> float:
     for depth in range(trajectory.length - 1, -1, -1):
         total = trajectory.rewards[depth] + search.model.discount * total
     return total
+
+
+@kernel
+def measure_rates(search: Search) -> None:
+    """Going on is sure to earn only what a plan's worst step does.
+
+    A plan that waits before a goal shows that this is nothing, so the goal is not shunned for long.
+    """
+    own, plan = search.feedback, search.feedback.plan
+    stop, total, worst = plan.length - (plan.status == TERMINATED), 0.0, math.inf
+    for depth in range(stop):
+        total, worst = total + plan.rewards[depth], min(worst, max(plan.rewards[depth], 0.0))
+    own.rate = total / max(stop, 1)
+    if not own.has_lasted:
+        own.sure_rate = finite(worst)
+    elif plan.status != TERMINATED:
+        own.sure_rate = min(own.sure_rate + _RECOVERY * (worst - own.sure_rate), worst)
+    own.has_lasted |= plan.status != TERMINATED
+
+
+@kernel
+def forgone(search: Search) -> float:
+    """By a plan that terminates, beyond the horizon."""
+    own, horizon = search.feedback, search.settings.horizon
+    return search.model.discount**horizon * min(own.steps_beyond, _FORGONE * horizon) * own.sure_rate
+
+
+@kernel
+def fails(search: Search, trajectory: Trajectory) -> bool:
+    """Whether it terminates, for no more than going on would earn."""
+    if trajectory.status != TERMINATED:
+        return False
+    missed = (search.settings.horizon - trajectory.length + 1) * search.feedback.rate
+    return trajectory.rewards[trajectory.length - 1] <= missed + forgone(search)
+
+
+@kernel
+def own_score(search: Search, trajectory: Trajectory) -> float:
+    """An early failure is charged more, since a late one leaves time to avert it."""
+    total = return_of(search, trajectory)
+    if fails(search, trajectory):
+        total -= forgone(search) * (2 - trajectory.length / search.settings.horizon)
+    return total
+
+
+@kernel
+def has_value_beyond(search: Search, trajectory: Trajectory) -> bool:
+    own = search.feedback
+    return trajectory.status == GOING and own.learner.critic.updates > 0 and own.steps_beyond > 0
+
+
+@kernel
+def trust(search: Search) -> float:
+    return min(max((search.feedback.learner.agreement - _NO_TRUST) / (_FULL_TRUST - _NO_TRUST), 0.0), 1.0)
+
+
+@kernel
+def weight_beyond(search: Search) -> float:
+    """The learned values know of no time limit."""
+    remaining = 1 - search.feedback.learner.discount ** float(search.feedback.steps_beyond)
+    return trust(search) * search.model.discount**search.settings.horizon * remaining
+
+
+@kernel
+def lead_in_value(search: Search, depth: int) -> float:
+    """Of the trial's state at this depth, over the plan's."""
+    own, first = search.feedback, depth * search.feedback.features
+    return finite(value_of(search, own.trial.features + first) - value_of(search, own.plan.features + first))
+
+
+@kernel
+def score_trial(search: Search) -> float:
+    """To be compared with the plan's own score."""
+    own, total = search.feedback, own_score(search, search.feedback.trial)
+    if has_value_beyond(search, own.plan) and own.trial.status == GOING:
+        lead = lead_in_value(search, own.trial.length)
+        total += weight_beyond(search) * lead
+        if own.follows_plan and 2 * own.start < own.trial.length:
+            note_agreement(search, agreement_halfway(search, lead))
+    elif has_value_beyond(search, own.plan) and fails(search, own.trial):
+        saw_it_coming = lead_in_value(search, (own.start + 3 * own.trial.length) // 4) < 0
+        note_agreement(search, _FAILURE_WEIGHT if saw_it_coming else -_FAILURE_WEIGHT)
+    return total
+
+
+@kernel
+def agreement_halfway(search: Search, lead_at_end: float) -> float:
+    """Between the trial's lead in value there and what it went on to gain: 1 if equal, −1 if opposite."""
+    own, learner, middle = search.feedback, search.feedback.learner, search.feedback.trial.length // 2
+    foretold, found = lead_in_value(search, middle), trust(search) * lead_at_end
+    for depth in range(own.trial.length - 1, middle - 1, -1):
+        found = own.trial.rewards[depth] - own.plan.rewards[depth] + learner.discount * found
+    return finite(2 * foretold * found / (foretold**2 + found**2))
+
+
+@kernel
+def note_agreement(search: Search, agreement: float) -> None:
+    learner = search.feedback.learner
+    learner.agreement += (agreement - learner.agreement) / _TRUST_MEMORY
+
+
+@kernel
+def slope_beyond(search: Search, feature: int) -> float:
+    """How the plan's score changes with a feature of its last state."""
+    own = search.feedback
+    features = own.plan.features + own.plan.length * own.features
+    middle, reach = features[feature], 0.2 / own.learner.inverse_spreads[feature]
+    features[feature] = middle + reach
+    rise = value_of(search, features)
+    features[feature] = middle - reach
+    rise -= value_of(search, features)
+    features[feature] = middle
+    return weight_beyond(search) * rise / (2 * reach)

@@ -164,10 +164,14 @@ class PlanSearch(SequenceReader):
         if self.search.model.dimensions:
             summary.values[summary.leader] = self.search.sequences.best.value
 
+    @property
+    def is_timed(self) -> bool:
+        return self.search.progress.step_limit == self.search.progress.simulation_limit == UNLIMITED
+
     def affordable_plans(self, length: int) -> int:
         """Under a budget of seconds, it goes by the steps that the last decision had."""
         progress = self.search.progress
-        if progress.step_limit == progress.simulation_limit == UNLIMITED:
+        if self.is_timed:
             return self._last_steps // length or _USUAL_PLANS
         return min(progress.step_limit // length, progress.simulation_limit)
 

@@ -1,0 +1,174 @@
+"""The search with feedback around its plan, against least squares and the theory of linear systems."""
+
+import math
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium import spaces
+
+from mctsplan import Budget, Planner
+from toy_problems import Cart, play, started
+
+
+class Chain(gym.Env):
+    """Six coupled tanks, each with its own inflow, for twelve steps. The reward is quadratic."""
+
+    action_space, observation_space = spaces.Box(-1, 1, (6,), float), spaces.Box(-np.inf, np.inf, (6,), float)
+    drift = 0.9 * np.eye(6) + 0.2 * np.eye(6, k=1)
+
+    def reset(self, *, seed=None, options=None):
+        self.x, self.time = np.cos(np.arange(6.0)), 0
+        return self.x, {}
+
+    def step(self, action):
+        self.x, self.time = self.drift @ self.x + 0.3 * action, self.time + 1
+        return self.x, -float(self.x @ self.x + action @ action), False, self.time == 12, {}
+
+
+def test_the_fitted_gradient_solves_in_many_dimensions_what_sampling_alone_does_not():
+    effects = np.block(
+        [
+            [0.3 * np.linalg.matrix_power(Chain.drift, max(t - s, 0)) * (s <= t) for s in range(12)]
+            for t in range(12)
+        ]
+    )
+    env = started(Chain())
+    free = np.concatenate([np.linalg.matrix_power(Chain.drift, t + 1) @ env.x for t in range(12)])
+    least = np.linalg.lstsq(np.vstack([effects, np.eye(72)]), np.r_[-free, np.zeros(72)])[1].item()
+    fitted, sampled = (
+        -Planner(env, f"{name}:depth=12", seed=0).plan(Budget(steps=4_000)).value
+        for name in ("feedback", "cem")
+    )
+    assert least <= fitted < 1.1 * least
+    assert sampled > 1.3 * least
+
+
+class Unstable(gym.Env):
+    """A ball on a ridge, whose offset grows by half at each step. Rolling off pays well until it falls.
+
+    Beyond an offset of ½ no action can stop the fall, which then takes many steps.
+    """
+
+    action_space, observation_space = spaces.Box(-1, 1, (1,), float), spaces.Box(-np.inf, np.inf, (1,), float)
+
+    def __init__(self, shown=lambda x: x, gust=0.0):
+        self.shown, self.gust = shown, gust
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.x = 0.1
+        return np.array([self.shown(self.x)]), {}
+
+    def step(self, action):
+        self.x = 1.5 * self.x + 0.25 * action[0] + (self.gust and self.gust * self.np_random.normal())
+        return np.array([self.shown(self.x)]), 1 + self.x, abs(self.x) > 5, False, {}
+
+
+def survivals(env, algorithm, steps, seeds=4):
+    planners = (
+        Planner(started(env), algorithm, budget=Budget(steps=steps), seed=seed) for seed in range(seeds)
+    )
+    return sum(len(play(env, planner, limit=40)[0]) == 40 for planner in planners)
+
+
+@pytest.mark.parametrize(("algorithm", "gust"), [("auto", 0.0), ("feedback", 0.02)])
+def test_it_keeps_from_the_brink_over_which_a_shallow_plan_lunges(algorithm, gust):
+    assert survivals(Unstable(gust=gust), "cem:depth=5", 600) == 0
+    assert survivals(Unstable(gust=gust), algorithm, 1_000) >= 4 - (gust > 0)
+
+
+class Ridges(gym.Env):
+    """One force must balance three balls, which roll off at different rates."""
+
+    action_space, observation_space = spaces.Box(-1, 1, (1,), float), spaces.Box(-np.inf, np.inf, (3,), float)
+
+    def reset(self, *, seed=None, options=None):
+        self.x = np.array([0.01, 0.0, -0.01])
+        return self.x, {}
+
+    def step(self, action):
+        self.x = np.array([1.2, 1.45, 1.7]) * self.x + action[0]
+        return self.x, 1.0, bool(np.abs(self.x).max() > 2), False, {}
+
+
+def test_a_stabiliser_balances_what_sampling_cannot():
+    assert survivals(Ridges(), "cem", 600) == 0
+    assert survivals(Ridges(), "feedback:learn=false", 600) == 4
+
+
+class Orchard(gym.Env):
+    """Effort costs its square at once, and is repaid once over in the next twenty steps or so.
+
+    So the best effort is ½. Ten steps show 37% of the repayment.
+    """
+
+    action_space, observation_space = spaces.Box(-1, 1, (1,), float), spaces.Box(-1, 1, (1,), float)
+
+    def reset(self, *, seed=None, options=None):
+        self.growth = 0.0
+        return np.zeros(1), {}
+
+    def step(self, action):
+        reward = self.growth - action[0] ** 2
+        self.growth += 0.05 * (action[0] - self.growth)
+        return np.array([self.growth]), reward, False, False, {}
+
+
+@pytest.mark.parametrize(("learn", "least", "most"), [("false", 0.16, 0.21), ("true", 0.26, 0.5)])
+def test_learned_values_see_a_repayment_beyond_the_depth(learn, least, most):
+    env = started(Orchard())
+    planner = Planner(env, f"feedback:depth=10,learn={learn}", budget=Budget(steps=2_000), seed=0)
+    results, _ = play(env, planner, limit=40)
+    assert least < np.mean([result.action for result in results[-10:]]) < most
+
+
+class Errand(gym.Env):
+    """Progress is paid, time costs a little, and arriving ends the episode with a small bonus."""
+
+    action_space, observation_space = spaces.Box(-1, 1, (1,), float), spaces.Box(-np.inf, 20, (1,), float)
+
+    def reset(self, *, seed=None, options=None):
+        self.x = 0.0
+        return np.zeros(1), {}
+
+    def step(self, action):
+        progress = min(action[0], 20 - self.x)
+        self.x += progress
+        arrives = self.x >= 20
+        return np.array([self.x]), progress - 0.1 + 2 * arrives, arrives, False, {}
+
+
+@pytest.mark.parametrize("slowest", [-1, 0])
+def test_a_goal_that_ends_the_episode_is_not_shunned_as_a_failure(slowest):
+    env = started(Errand())
+    env.action_space = spaces.Box(slowest, 1, (1,), float)
+    results, _ = play(env, Planner(env, "feedback:depth=8", budget=Budget(steps=600), seed=0), limit=60)
+    assert len(results) <= 24
+
+
+@pytest.mark.parametrize("shown", [lambda x: 0.0, lambda x: math.nan, lambda x: 1e200 * math.sin(1e6 * x)])
+def test_useless_features_leave_the_plan_a_real_one(shown):
+    env = started(Unstable(shown=shown))
+    result = Planner(env, "feedback:depth=4", seed=0).plan(Budget(steps=1_000))
+    rewards = [env.step(action)[1] for action in result.principal_variation]
+    assert sum(rewards) == pytest.approx(result.value)
+    assert result.action[0] > 0
+
+
+def test_workers_share_the_plan_with_feedback():
+    env = started(Cart())
+    best = env.optimum()[1]
+    planner = Planner(env, "feedback:depth=8", budget=Budget(steps=1_000), seed=0, workers=2)
+    assert sum(play(env, planner)[1]) > 1.02 * best
+
+
+def test_auto_steers_through_gusts_as_the_riccati_gains_do():
+    env, errors = started(Cart(gust=0.1)), []
+    planner = Planner(env, budget=Budget(steps=2_000), seed=0)
+    for _ in range(6):
+        result = planner.plan()
+        errors.append(result.action[0] - env.optimum()[0])
+        planner.advance(result.action, env.step(result.action)[0])
+    assert result.algorithm.startswith("feedback")
+    assert np.abs(errors).max() < 0.15
