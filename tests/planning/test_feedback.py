@@ -98,9 +98,9 @@ def test_a_stabiliser_balances_what_sampling_cannot():
 
 
 class Orchard(gym.Env):
-    """Effort costs its square at once, and is repaid once over in the next twenty steps or so.
+    """Effort costs its square at once, and is repaid once over in the next seven steps or so.
 
-    So the best effort is ½. Ten steps show 37% of the repayment.
+    So the best effort is ½. Four steps show 39% of the repayment.
     """
 
     action_space, observation_space = spaces.Box(-1, 1, (1,), float), spaces.Box(-1, 1, (1,), float)
@@ -111,15 +111,15 @@ class Orchard(gym.Env):
 
     def step(self, action):
         reward = self.growth - action[0] ** 2
-        self.growth += 0.05 * (action[0] - self.growth)
+        self.growth += 0.15 * (action[0] - self.growth)
         return np.array([self.growth]), reward, False, False, {}
 
 
-@pytest.mark.parametrize(("learn", "least", "most"), [("false", 0.16, 0.21), ("true", 0.26, 0.5)])
+@pytest.mark.parametrize(("learn", "least", "most"), [("false", 0.16, 0.21), ("true", 0.35, 0.5)])
 def test_learned_values_see_a_repayment_beyond_the_depth(learn, least, most):
     env = started(Orchard())
-    planner = Planner(env, f"feedback:depth=10,learn={learn}", budget=Budget(steps=2_000), seed=0)
-    results, _ = play(env, planner, limit=40)
+    planner = Planner(env, f"feedback:depth=4,learn={learn}", budget=Budget(steps=1_500), seed=0)
+    results, _ = play(env, planner, limit=25)
     assert least < np.mean([result.action for result in results[-10:]]) < most
 
 

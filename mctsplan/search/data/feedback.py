@@ -141,7 +141,7 @@ class Feedback(Struct):
     fitting: Effect
     practice: Effect
     practice_share: float  # of the steps
-    leads: Array[float]  # [steering]: under chance, by how much it has lately beaten the plan in new futures
+    leads: Array[float]  # [steering]: under chance, its mean points in recent races with the plan
 
     riccati: Riccati
     local: LocalModels

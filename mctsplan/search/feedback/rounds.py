@@ -43,6 +43,7 @@ _ASCENTS, _TRIALS = 2, 6
 _SHORTEST_STRIDE, _LONGEST_STRIDE = 0.002, 0.25
 _LEAD_MEMORY = 10
 """In races."""
+_LOSS_POINTS, _FAILURE_POINTS = 3.0, 30.0
 _FIRST_STABILISING, _LEAST_STABILISING, _GIVING_UP = 0.6, 0.05, 0.93
 """Shares of the rounds while the plan fails, and how fast they fall while no stabiliser mends it."""
 
@@ -137,7 +138,17 @@ def compare(search: Search) -> None:
     elif own.phase == STABILISE:
         judge_design(search)
     elif own.phase == RACE:
-        own.leads[own.steering] += (trial.score - plan.score - own.leads[own.steering]) / _LEAD_MEMORY
+        own.leads[own.steering] += (race_points(search) - own.leads[own.steering]) / _LEAD_MEMORY
+
+
+@kernel
+def race_points(search: Search) -> float:
+    """The plan races without being planned anew, which flatters its rival. So only a failure counts much."""
+    own = search.feedback
+    wins = own.trial.score > own.plan.score
+    if fails(search, own.plan if wins else own.trial):
+        return _FAILURE_POINTS if wins else -_FAILURE_POINTS
+    return 1.0 if wins else -_LOSS_POINTS
 
 
 @kernel
