@@ -191,6 +191,11 @@ class Adapter(ABC):
         self._serve(self.interface.step)
         return self.arrays["rewards"].copy()
 
+    def features(self) -> NDArray[np.float64]:
+        """Those of the simulated state, after `load_features`."""
+        self._serve(self.interface.describe)
+        return self.arrays["features"].copy()
+
     def legal(self) -> list[int]:
         self._serve(self.interface.list_legal)
         return self.arrays["legal"][: self.interface.legal_count].tolist()

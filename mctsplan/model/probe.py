@@ -12,6 +12,7 @@ from mctsplan.model.adapter import Adapter
 from mctsplan.model.counters import Counters, Trajectory, find_clock, find_counters
 from mctsplan.model.hidden_adapters import HiddenAdapter
 from mctsplan.model.interface import GOING
+from mctsplan.model.stability import is_unstable
 
 _LONGEST_EPISODE = 40
 _MEETING_SHARE, _UNGUIDED_MEETING_SHARE = 0.25, 0.1
@@ -43,7 +44,7 @@ class MeasuredTraits:
     is_sparse: bool = True
     """Nearly all steps earn the same reward."""
     diverges: bool = False
-    """Where there is chance, the rewards of random play spread ever wider, as when a vehicle drifts away."""
+    """Where there is chance, random play runs away: its rewards spread ever wider, or it topples."""
     is_puzzle: bool = False
     """It is one player's, without chance, and paths often meet once any `counters` are left out."""
     counters: Counters = field(default_factory=Counters)
@@ -110,6 +111,8 @@ def _probe_play(adapter: Adapter) -> MeasuredTraits:
     noise = min(float(by_chance / in_all), 1.0) if in_all else 0.0
     few_outcomes, stated = sum(alike) >= 0.02 * len(alike), all(episode.stated for episode in firsts)
     rewards = Counter(reward for episode in firsts for reward in episode.rewards)
+    is_smooth = traits.actions.bounded and not (traits.actions.whole.any() or traits.masked)
+    may_topple = is_smooth and ends_vary and traits.players == 1 and not traits.replays
     return MeasuredTraits(
         repeats,
         noise,
@@ -119,7 +122,7 @@ def _probe_play(adapter: Adapter) -> MeasuredTraits:
         stated,
         states=_count_states(firsts + seconds),
         ends_vary=ends_vary,
-        diverges=_rewards_diverge(firsts + seconds),
+        diverges=_rewards_diverge(firsts + seconds) or (may_topple and is_unstable(adapter, length)),
         is_sparse=max(rewards.values()) > _SPARSE_SHARE * rewards.total(),
     )
 

@@ -1,4 +1,7 @@
-"""A small neural network's forward pass, its gradient, and Adam's update."""
+"""A small neural network's forward pass, its gradient, and Adam's update.
+
+The network for action values has further inputs and outputs, and shares the parts that accept a `Network`.
+"""
 
 import math
 
@@ -8,6 +11,7 @@ from mctsplan.native.jit import inlined, kernel
 from mctsplan.native.lanes import LANES, Lanes, load_row, square_root, store_row, total, where_positive, zeros
 from mctsplan.native.structs import Array, f32
 from mctsplan.search.core.buffers import Buffers
+from mctsplan.search.data.learning import Network
 from mctsplan.search.data.perceptron import Perceptron
 
 
@@ -44,17 +48,24 @@ def weigh(rows: Array[f32], factors: Array[f32], count: int, lanes: Lanes) -> La
     return lanes + other
 
 
-@kernel
-def forward(network: Perceptron, weights: Array[f32], inputs: Array[f32]) -> float:
-    """Set `results`, and return the first."""
-    activity = network.activity
-    first = weigh(weights, inputs, network.first_bias, load_row(weights, network.first_bias))
+@inlined
+def finish_forward(
+    network: Perceptron | Network, weights: Array[f32], activity: Array[f32], first: Lanes
+) -> None:
+    """From the first layer's sums, set both hidden layers in `activity`, and `results`."""
     store_row(activity, 0, where_positive(first, first))
     second = weigh(weights + LANES * network.hidden, activity, LANES, load_row(weights, network.second_bias))
     second = where_positive(second, second)
     store_row(activity, 1, second)
     for output in range(network.rows - network.outputs):
         network.results[output] = total(second * load_row(weights, network.outputs + output))
+
+
+@kernel
+def forward(network: Perceptron, weights: Array[f32], inputs: Array[f32]) -> float:
+    """Set `results`, and return the first."""
+    first = weigh(weights, inputs, network.first_bias, load_row(weights, network.first_bias))
+    finish_forward(network, weights, network.activity, first)
     return network.results[0]
 
 
@@ -96,26 +107,38 @@ def find_slopes(network: Perceptron, slopes: Array[float], first: int) -> None:
         slopes[index - first] = total(blame * load_row(network.online, index))
 
 
-@kernel
-def update(network: Perceptron, rate: float, decay: float, following: float) -> None:
-    """One step of AdamW (Loshchilov and Hutter 2019) along the gradient, which is then cleared.
-
-    The target moves by the share `following` of its gap.
-    """
+@inlined
+def count_update(network: Perceptron | Network) -> float:
+    """Return the factor by which Adam corrects its rate for the start."""
     network.updates += 1
     count = float(network.updates)
-    rate *= math.sqrt(1 - 0.995**count) / (1 - 0.9**count)
+    return math.sqrt(1 - 0.995**count) / (1 - 0.9**count)
+
+
+@inlined
+def update_row(network: Perceptron | Network, row: int, rate: float, decay: float, following: float) -> Lanes:
+    """One step of AdamW (Loshchilov and Hutter 2019) along the gradient, which is then cleared.
+
+    The target moves by the share `following` of its gap. Return the new weights.
+    """
+    gradient = load_row(network.gradient, row) + 1e-15  # subnormal numbers would be slow
+    momentum = 0.9 * load_row(network.momentum, row) + 0.1 * gradient
+    magnitude = 0.995 * load_row(network.magnitude, row) + 0.005 * gradient * gradient
+    weights = (1 - rate * decay) * load_row(network.online, row)
+    weights = weights - rate * momentum / (square_root(magnitude) + 1e-6)
+    store_row(network.gradient, row, 0.0)
+    store_row(network.momentum, row, momentum)
+    store_row(network.magnitude, row, magnitude)
+    store_row(network.online, row, weights)
+    add_to_row(network.target, row, following * (weights - load_row(network.target, row)))
+    return weights
+
+
+@kernel
+def update(network: Perceptron, rate: float, decay: float, following: float) -> None:
+    rate *= count_update(network)
     for row in range(network.rows):
-        gradient = load_row(network.gradient, row) + 1e-15  # subnormal numbers would be slow
-        momentum = 0.9 * load_row(network.momentum, row) + 0.1 * gradient
-        magnitude = 0.995 * load_row(network.magnitude, row) + 0.005 * gradient * gradient
-        weights = (1 - rate * decay) * load_row(network.online, row)
-        weights = weights - rate * momentum / (square_root(magnitude) + 1e-6)
-        store_row(network.gradient, row, 0.0)
-        store_row(network.momentum, row, momentum)
-        store_row(network.magnitude, row, magnitude)
-        store_row(network.online, row, weights)
-        add_to_row(network.target, row, following * (weights - load_row(network.target, row)))
+        update_row(network, row, rate, decay, following)
     hidden = network.online + LANES * network.hidden
     for row in range(LANES):
         for column in range(LANES):

@@ -39,18 +39,13 @@ def adapter_of(problem, **options):
     return adapter
 
 
-def features_of(adapter):
-    adapter._serve(adapter.interface.describe)
-    return adapter.arrays["features"].copy()
-
-
 @pytest.mark.parametrize("fast_lane", [True, False])
 def test_a_models_features_are_its_fields_in_the_order_of_their_names(fast_lane):
     adapter = adapter_of(EveryKind(), fast_lane=fast_lane)
     with adapter.isolated():
         adapter.rewind()
         adapter.step(0)
-        assert features_of(adapter).tolist() == [0.5, -1.5, 3, 200, 1, 2, 65_535, -1, 2, -3, -6, -2.5, 1]
+        assert adapter.features().tolist() == [0.5, -1.5, 3, 200, 1, 2, 65_535, -1, 2, -3, -6, -2.5, 1]
 
 
 def test_an_environments_features_are_its_observation():
@@ -60,7 +55,7 @@ def test_an_environments_features_are_its_observation():
     with adapter.isolated():
         adapter.rewind()
         adapter.step(1)
-        features = features_of(adapter)
+        features = adapter.features()
     assert features.tolist() == env.step(1)[0].tolist()
 
 
@@ -96,7 +91,7 @@ def test_omitted_numbers_are_added_if_they_change_rewards_and_are_not_drawn_in_a
         for action in (2, 0, 2, 1):
             adapter.step(action)
         # The orders' count, sum, first and last; and the heat.
-        assert features_of(adapter).tolist()[1:] == [3, 14, 5, 4, 2.25]
+        assert adapter.features().tolist()[1:] == [3, 14, 5, 4, 2.25]
     assert [env.orders, env.plant, env.prices, env.profit, env.log] == before
     adapter.load_features()
     assert adapter.interface.feature_count == 1

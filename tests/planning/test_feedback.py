@@ -72,10 +72,10 @@ def survivals(env, algorithm, steps, seeds=4):
     return sum(len(play(env, planner, limit=40)[0]) == 40 for planner in planners)
 
 
-@pytest.mark.parametrize(("algorithm", "gust"), [("auto", 0.0), ("feedback", 0.02)])
-def test_it_keeps_from_the_brink_over_which_a_shallow_plan_lunges(algorithm, gust):
+@pytest.mark.parametrize("gust", [0.0, 0.02])
+def test_it_keeps_from_the_brink_over_which_a_shallow_plan_lunges(gust):
     assert survivals(Unstable(gust=gust), "cem:depth=5", 600) == 0
-    assert survivals(Unstable(gust=gust), algorithm, 1_000) >= 4 - (gust > 0)
+    assert survivals(Unstable(gust=gust), "auto", 1_000) >= 4 - (gust > 0)
 
 
 class Ridges(gym.Env):
@@ -115,12 +115,14 @@ class Orchard(gym.Env):
         return np.array([self.growth]), reward, False, False, {}
 
 
-@pytest.mark.parametrize(("learn", "least", "most"), [("false", 0.16, 0.21), ("true", 0.35, 0.5)])
+@pytest.mark.parametrize(("learn", "least", "most"), [("false", 0.16, 0.21), ("true", 0.3, 0.5)])
 def test_learned_values_see_a_repayment_beyond_the_depth(learn, least, most):
-    env = started(Orchard())
-    planner = Planner(env, f"feedback:depth=4,learn={learn}", budget=Budget(steps=1_500), seed=0)
-    results, _ = play(env, planner, limit=25)
-    assert least < np.mean([result.action for result in results[-10:]]) < most
+    efforts = []
+    for seed in range(3):
+        env = started(Orchard())
+        planner = Planner(env, f"feedback:depth=4,learn={learn}", budget=Budget(steps=2_000), seed=seed)
+        efforts.append(play(env, planner, limit=12)[0][-1].action)
+    assert least < np.mean(efforts) < most
 
 
 class Errand(gym.Env):

@@ -3,9 +3,10 @@
 import math
 
 from mctsplan.native.jit import inlined, kernel
-from mctsplan.native.lanes import LANES, Lanes, load_row, square_root, store_row, total, where_positive, zeros
+from mctsplan.native.lanes import LANES, load_row, store_row, total, where_positive, zeros
 from mctsplan.native.structs import Array, f32, i16
 from mctsplan.search.data.learning import COARSE, FINE, Network
+from mctsplan.search.perceptron import add_to_row, count_update, finish_forward, update_row
 
 _FINE_WEIGHT, _COARSE_WEIGHT = 0.3, 0.7
 """Time counts for less than a feature, so that what holds at all times is learned first."""
@@ -37,11 +38,6 @@ def knot(network: Network, time: int, index: int) -> tuple[int, float]:
     return row, (beyond if after else 1 - beyond) * (_FINE_WEIGHT if index < 2 else _COARSE_WEIGHT)
 
 
-@inlined
-def add_to_row(array: Array[f32], row: int, lanes: Lanes) -> None:
-    store_row(array, row, load_row(array, row) + lanes)
-
-
 @kernel
 def forward(network: Network, weights: Array[f32], features: Array[f32], time: int, slot: int) -> None:
     """Set `results`, and keep the hidden layers in this slot of `activity`."""
@@ -51,14 +47,7 @@ def forward(network: Network, weights: Array[f32], features: Array[f32], time: i
     for index in range(4):
         row, weight = knot(network, time, index)
         first = first + weight * load_row(weights, row)
-    store_row(activity, 0, where_positive(first, first))
-    second = load_row(weights, network.second_bias)
-    for unit in range(LANES):
-        second = second + activity[unit] * load_row(weights, network.hidden + unit)
-    second = where_positive(second, second)
-    store_row(activity, 1, second)
-    for output in range(network.rows - network.outputs):
-        network.results[output] = total(second * load_row(weights, network.outputs + output))
+    finish_forward(network, weights, activity, first)
 
 
 @kernel
@@ -132,22 +121,10 @@ def averaging_rate(network: Network) -> float:
 
 @kernel
 def update(network: Network) -> None:
-    """One step of AdamW (Loshchilov and Hutter 2019) along the gradient, which is then cleared."""
-    network.updates += 1
-    count, averaging = float(network.updates), averaging_rate(network)
-    rate = _LEARNING_RATE / math.sqrt(1 + min(count, _MOST_AGE) / _SLOWING)
-    rate *= math.sqrt(1 - 0.995**count) / (1 - 0.9**count)
+    rate = count_update(network) * _LEARNING_RATE / math.sqrt(1 + min(network.updates, _MOST_AGE) / _SLOWING)
+    averaging = averaging_rate(network)
     for row in range(network.rows):
-        gradient = load_row(network.gradient, row) + 1e-15  # subnormal numbers would be slow
-        momentum = 0.9 * load_row(network.momentum, row) + 0.1 * gradient
-        magnitude = 0.995 * load_row(network.magnitude, row) + 0.005 * gradient * gradient
         is_knot = network.fine_knots <= row < network.hidden
         decay = _ACTION_DECAY if row > network.outputs else _TIME_DECAY if is_knot else _VALUE_DECAY
-        weights = (1 - rate * decay) * load_row(network.online, row)
-        weights = weights - rate * momentum / (square_root(magnitude) + 1e-6)
-        store_row(network.gradient, row, 0.0)
-        store_row(network.momentum, row, momentum)
-        store_row(network.magnitude, row, magnitude)
-        store_row(network.online, row, weights)
-        add_to_row(network.target, row, _TARGET_RATE * (weights - load_row(network.target, row)))
+        weights = update_row(network, row, rate, decay, _TARGET_RATE)
         add_to_row(network.average, row, averaging * (weights - load_row(network.average, row)))
