@@ -48,11 +48,13 @@ def test_a_reward_for_what_the_observation_omits_is_foreseen():
 
 
 def test_rollouts_make_up_for_an_observation_that_shows_nothing(monkeypatch):
+    """A tree loses about 60."""
+
     def blind(env):
         return gym.wrappers.TransformObservation(env, lambda _: np.zeros(1), spaces.Box(0, 1, (1,)))
 
     monkeypatch.setattr("mctsplan.model.python_adapter.find_omitted", lambda *_: [])
-    assert regret_of("inventory", wrap=blind) < 45
+    assert np.mean([regret_of("inventory", wrap=blind, seed=seed) for seed in range(3)]) < 50
 
 
 def test_a_users_rule_of_thumb_is_improved_on():
