@@ -6,7 +6,9 @@ from ..problem import Problem, by_name
 from ..third_party import RDDL, RDDL_STATE, Scalars, minatar, or_gym, rddl
 from . import (
     beam,
+    contractor,
     fishery,
+    haulage,
     island,
     junction,
     parking,
@@ -26,6 +28,8 @@ PROBLEMS = by_name(
     Problem("promotions", "operations", promotions.Promotions, promotions.solve),
     Problem("fishery", "operations", fishery.make, fishery.solve),
     Problem("spares", "operations", spares.Pump, spares.solve),
+    Problem("contractor", "operations", contractor.Site, contractor.solve, lookahead=24),
+    Problem("haulage", "operations", haulage.Lorry, haulage.solve, lookahead=4),
     Problem("parking", "control", parking.Parking, noisy=False, lookahead=20),
     Problem("beam", "control", beam.make, lookahead=16),
     Problem("sliding", "puzzle", sliding.Sliding, sliding.solve, noisy=False, lookahead=25),
