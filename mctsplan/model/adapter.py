@@ -52,6 +52,11 @@ class Traits:
     hidden: bool = False
     has_likelihood: bool = False
 
+    @property
+    def has_smooth_actions(self) -> bool:
+        """Whether all values between finite bounds are actions."""
+        return self.actions.bounded and not (self.actions.whole.any() or self.masked)
+
 
 def offered(has: Callable[[str], bool]) -> dict[str, Any]:
     """The traits that follow from which optional methods a problem has."""

@@ -24,7 +24,11 @@ _UNSIGNED, _SIGNED, FLOAT = range(3)
 
 def numbers_in(value: Any) -> list[float]:
     """All the numbers in an observation or a state, however they are nested. Text and objects have none."""
-    return [float(part) for part in parts_of(value) if isinstance(part, (float, int, Real))]
+    numbers = (part for part in parts_of(value) if isinstance(part, (float, int, Real, np.bool_)))
+    return [
+        math.inf if type(number) is int and number.bit_length() > 1023 else float(number)
+        for number in numbers
+    ]
 
 
 def write_features(features: NDArray[np.float64], observation: Any) -> None:

@@ -4,7 +4,11 @@ Simulations start from the whole state, so values may depend on them. But a numb
 would blur a fit, so each must be seen to change a reward in random play.
 """
 
-from collections.abc import Hashable
+import sys
+import warnings
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +20,9 @@ from mctsplan.model.interface import GOING
 from mctsplan.model.simulator import Simulator
 
 _MOST_FIELDS, _MOST_TESTED, _MOST_NUMBERS, _TRIALS = 200, 16, 32, 6
+_LARGEST = 1e100
+_MOST_LINES = 300_000
+"""Of Python, in one trial."""
 _LEAST_NOVELTY = 0.01
 """The share of a number's deviation that the time and the observation must leave unexplained."""
 
@@ -31,6 +38,10 @@ class Omitted(NamedTuple):
     def read(self, simulator: Simulator) -> list[float]:
         numbers = _numbers(simulator.read_field(self.field), self.is_summarised)
         return [numbers[place] if place < len(numbers) else 0.0 for place in self.places]
+
+
+class _Stuck(BaseException):
+    """It passes through an environment's `except Exception`."""
 
 
 class _Step(NamedTuple):
@@ -104,22 +115,40 @@ def _changes_rewards(
         simulator.set_random_state(episode.random_state)
         adapter.rewind()
         try:
-            for step in episode.steps:
-                if adapter.interface.status != GOING or adapter.step(step.code)[0] != step.reward:
-                    return True
-                if step.time == swapped and value is not None:
-                    simulator.write_field(field, value)
+            with _lines_limited(), warnings.catch_warnings(action="ignore"):
+                for step in episode.steps:
+                    if adapter.interface.status != GOING or adapter.step(step.code)[0] != step.reward:
+                        return True
+                    if step.time == swapped and value is not None:
+                        simulator.write_field(field, value)
         except RestartSearch:
             raise
-        except Exception:  # the environment relies on the field
+        except (Exception, _Stuck):  # the environment relies on the field
             return True
     return False
+
+
+@contextmanager
+def _lines_limited() -> Iterator[None]:
+    """A swap can make a state that play never reaches, in which a loop of the environment's never ends."""
+    lines, earlier = count(), sys.gettrace()
+
+    def trace(*_: Any) -> Any:
+        if next(lines) > _MOST_LINES:
+            raise _Stuck
+        return trace
+
+    sys.settrace(trace)
+    try:
+        yield
+    finally:
+        sys.settrace(earlier)
 
 
 def _numbers(value: Any, is_summarised: bool) -> list[float]:
     """A series is summarised by its length, its sum, and its first and last entries."""
     if not isinstance(value, np.ndarray):
-        return [float(value)] if isinstance(value, float | int | np.number | np.bool_) else []
+        return numbers_in(value) if isinstance(value, float | int | np.number | np.bool_) else []
     if not is_summarised or not value.ndim:
         return numbers_in(value)
     rows = [numbers_in(row) for row in value.tolist()]
@@ -127,8 +156,8 @@ def _numbers(value: Any, is_summarised: bool) -> list[float]:
 
 
 def _table(rows: list[list[float]]) -> NDArray[np.float64]:
-    """Short rows are filled with zeros, which also stand for what is not finite."""
+    """Short rows are filled with zeros, which also stand for what is not finite or too large to square."""
     table = np.zeros((len(rows), max(map(len, rows))))
     for index, row in enumerate(rows):
         table[index, : len(row)] = row
-    return np.nan_to_num(table, posinf=0.0, neginf=0.0)
+    return np.where(np.abs(table) < _LARGEST, table, 0.0)

@@ -111,8 +111,7 @@ def _probe_play(adapter: Adapter) -> MeasuredTraits:
     noise = min(float(by_chance / in_all), 1.0) if in_all else 0.0
     few_outcomes, stated = sum(alike) >= 0.02 * len(alike), all(episode.stated for episode in firsts)
     rewards = Counter(reward for episode in firsts for reward in episode.rewards)
-    is_smooth = traits.actions.bounded and not (traits.actions.whole.any() or traits.masked)
-    may_topple = is_smooth and ends_vary and traits.players == 1 and not traits.replays
+    may_topple = traits.has_smooth_actions and ends_vary and traits.players == 1 and not traits.replays
     return MeasuredTraits(
         repeats,
         noise,

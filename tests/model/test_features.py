@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 
 import gymnasium
+import gymnasium as gym
 import numpy as np
 import pytest
+from gymnasium import spaces
 from gymnasium.spaces import Discrete
 
 import mctsplan
 from mctsplan.model.features import numbers_in, write_features
+from toy_problems import started
 
 
 @mctsplan.compiled
@@ -113,3 +116,30 @@ def test_an_observation_of_another_length_is_cut_or_padded():
     assert features.tolist() == [1, 2, 3]
     write_features(features, [5])
     np.testing.assert_array_equal(features, [5, np.nan, np.nan])
+
+
+class Deck(gym.Env):
+    """It draws until it finds an unused card, so it would never stop if too many were marked as used."""
+
+    action_space, observation_space = spaces.Discrete(2), spaces.Box(0, 13, (2,), float)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.used, self.time, self.total, self.card, self.history = np.zeros(12, bool), 0, 0.0, 0.0, 1
+        return np.zeros(2), {}
+
+    def step(self, action):
+        self.total, self.history = (
+            self.total + (self.card - 5.5) * action,
+            self.history * 2**200 + int(action),
+        )
+        while self.used[card := self.np_random.integers(12)]:
+            pass
+        self.used[card], self.time, self.card = True, self.time + 1, card + self.np_random.random()
+        return np.array([self.card, self.time]), self.total * (self.time == 12), self.time == 12, False, {}
+
+
+def test_testing_what_is_omitted_survives_endless_loops_and_huge_numbers():
+    adapter = adapter_of(started(Deck()))
+    adapter.load_features(with_omitted=True)
+    assert adapter.interface.feature_count == 2 + 12 + 1

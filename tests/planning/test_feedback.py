@@ -149,6 +149,38 @@ def test_a_goal_that_ends_the_episode_is_not_shunned_as_a_failure(slowest):
     assert len(results) <= 24
 
 
+class Cash(gym.Env):
+    """Each step pays about 1, and passing x = 3 ends the episode with a bonus. It counts 20 steps itself."""
+
+    action_space, observation_space = spaces.Box(-1, 1, (1,), float), spaces.Box(-20, 20, (2,), float)
+
+    def __init__(self, bonus, terminates):
+        self.bonus, self.terminates = bonus, terminates
+
+    def reset(self, *, seed=None, options=None):
+        self.x, self.time = 0.0, 0
+        return np.zeros(2), {}
+
+    def step(self, action):
+        self.x, self.time = self.x + action[0], self.time + 1
+        arrives, is_late = self.x > 3, self.time == 20
+        reward = 1 - 0.02 * abs(self.x) + self.bonus * arrives
+        return np.array([self.x, self.time]), reward, arrives or (is_late and self.terminates), is_late, {}
+
+
+@pytest.mark.parametrize("terminates", [False, True])
+@pytest.mark.parametrize("bonus", [5, 20])
+def test_a_bonus_is_collected_just_before_the_environments_own_clock_runs_out(bonus, terminates):
+    env = started(Cash(bonus, terminates))
+    assert sum(play(env, Planner(env, budget=Budget(steps=1_000), seed=0))[1]) > 18.5 + bonus
+
+
+def test_under_chance_three_rollouts_a_decision_still_improve_the_plan():
+    env = started(Cart(gust=0.01))
+    results, _ = play(env, Planner(env, "feedback:depth=8", budget=Budget(steps=26), seed=0), limit=2)
+    assert results[-1].action[0] != 0
+
+
 @pytest.mark.parametrize("shown", [lambda x: 0.0, lambda x: math.nan, lambda x: 1e200 * math.sin(1e6 * x)])
 def test_useless_features_leave_the_plan_a_real_one(shown):
     env = started(Unstable(shown=shown))

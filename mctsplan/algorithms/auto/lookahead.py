@@ -40,11 +40,9 @@ _FEEDBACK, _CEM = feedback(), cem()
 
 def suits_feedback(traits: Traits, measured: MeasuredTraits, is_quiet: bool) -> bool:
     """It needs smooth actions, and a slope to follow or a fall to avoid. It makes no use of a policy."""
-    actions = traits.actions
-    is_smooth = actions.bounded and not (actions.whole.any() or traits.masked)
     has_guide = measured.shaped or (measured.lifetime < math.inf and not is_quiet)
     has_policy = traits.has_rollout_policy or traits.has_proposal
-    return is_smooth and has_guide and not (has_policy or traits.replays)
+    return traits.has_smooth_actions and has_guide and not (has_policy or traits.replays)
 
 
 def is_guided_by_value(traits: Traits) -> bool:

@@ -128,6 +128,7 @@ class Feedback(Struct):
     size: int
     start: int  # the round changes the steps from here
     checkpoint: Array[int]  # [state_words]: the state at `start`
+    checkpoint_stream: int  # that of `env_rng` there
     steering: int
     follows_plan: bool  # if not, the steering alone chooses the actions
     tail: int  # the steering that lengthens the plan
@@ -141,6 +142,7 @@ class Feedback(Struct):
     fitting: Effect
     practice: Effect
     practice_share: float  # of the steps
+    races: bool  # there is chance, and the budget has room for races
     leads: Array[float]  # [steering]: under chance, its mean points in recent races with the plan
 
     riccati: Riccati

@@ -12,7 +12,7 @@ from mctsplan.native.structs import Array, f32
 from mctsplan.search.data.feedback import ActorCritic
 from mctsplan.search.data.perceptron import Perceptron
 from mctsplan.search.data.search import Search
-from mctsplan.search.feedback.riccati import finite
+from mctsplan.search.feedback.numbers import finite
 from mctsplan.search.perceptron import backward, find_slopes, forward, update
 
 _BATCH, _MOST_UPDATES = 64, 12

@@ -32,12 +32,14 @@ _MOST_FEATURES = _MOST_DIMENSIONS = 48
 _FIT_SECONDS, _BRIEF_FIT = 2e-9, 5e-4
 """For each step and each unit of that cube; and what may pass a deadline."""
 _FEWEST_SAMPLES, _MOST_SAMPLES = 4, 12
+_FEWEST_FOR_RACES = 5
+"""Rollouts in a decision. With fewer, a race would leave too few samples for a fit."""
 _FIRST_STRIDE = 0.05
 _ROUGH, _SMOOTH = 0.25, 1.0
 _REPLAY_SECONDS, _TRAINING_SHARE = 2e-6, 0.3
 """Where time is the budget, training gets at most this share of it."""
 _MOST_REPLAYS, _MOST_REPLAYS_A_DECISION = 4.0, 20_000
-"""The former for each step. Training costs far more than a compiled step."""
+"""Stretches trained on, for each simulated step and in all. One costs far more than a compiled step."""
 _SHORTEST_REACH, _REACH = 20, 1.2
 """The learned values look about so many steps ahead: at least, and as a multiple of the first depth."""
 _LEAST_PRACTICE, _MOST_PRACTICE = 0.15, 0.8
@@ -66,7 +68,7 @@ class FeedbackRounds(PlanSearch):
 
     _room = 0
     """The rows of the arrays that have one for each step; 0 before an episode's first decision."""
-    _step_seconds = 0.0
+    _steps_left, _step_seconds = 0, 0.0
 
     def load(self) -> None:
         super().load()
@@ -77,18 +79,21 @@ class FeedbackRounds(PlanSearch):
 
     def start(self, started: float, deadline: Deadline) -> Deadline:
         search, carried, horizon = self.search, self.codes, self.search.settings.horizon
-        if not (len(carried) and self._room):
+        steps_left = self.adapter.steps_left or UNLIMITED
+        has_ended = search.settings.deterministic and search.sequences.best.ends and not len(carried)
+        if not self._room or self.moves < 0 or steps_left > self._steps_left or has_ended:
             self._begin_episode()
         own = search.feedback
         self._move_on(horizon)
         self._extend(carried, holds=not search.sequences.best.ends)
-        own.steps_beyond = (self.adapter.steps_left or UNLIMITED) - horizon
+        own.steps_beyond, self._steps_left = steps_left - horizon, steps_left
 
         own.resumes = len(carried) > 0 and own.phase in (SAMPLE, AVERAGE) and own.done > 1
         own.phase, own.start, own.rounds = REPLAY, 0, 0
         own.steering = OPEN_LOOP if search.settings.deterministic else GAINS
         pairs = self.affordable_plans(horizon) // 4 - 1  # leaves room for two rounds
         own.size = min(max(2 * pairs, _FEWEST_SAMPLES), _MOST_SAMPLES)
+        own.races = not search.settings.deterministic and self.affordable_plans(horizon) >= _FEWEST_FOR_RACES
         self.buffers.provide(own, "offsets", (own.size + 1, horizon, search.model.dimensions))
         provide_noise(self.buffers, own.rough, horizon, _ROUGH)
         provide_noise(self.buffers, own.smooth, horizon, _SMOOTH)
@@ -106,6 +111,9 @@ class FeedbackRounds(PlanSearch):
 
     def finish(self, deadline: float) -> None:
         _end_last_round.call(self.search.address)
+
+    def forget(self) -> None:
+        self._room = 0
 
     def planned_rewards(self) -> list[float]:
         """The plan's, for each step up to the horizon."""
@@ -147,7 +155,7 @@ class FeedbackRounds(PlanSearch):
         actions[len(carried) :] = carried[-1] if holds and len(carried) else (bounds.low + bounds.high) / 2
 
     def _share_budget(self) -> None:
-        """Between fitting and practice. Under chance a round's gain may be luck, so the races decide."""
+        """Set the share of practice by its gains, or under chance, where those may be luck, by the races."""
         own = self.search.feedback
         fitting, practice = (effect.gain / (effect.steps or 1) for effect in (own.fitting, own.practice))
         share = practice / (practice + fitting or 1)
@@ -158,7 +166,7 @@ class FeedbackRounds(PlanSearch):
             effect.gain, effect.steps = _FADING * effect.gain, _FADING * effect.steps
 
     def _allow_training(self) -> None:
-        """A leaf value stands in for learned ones."""
+        """Set how much is trained. Nothing is where the model has a leaf value of its own."""
         search, horizon = self.search, self.search.settings.horizon
         replays = min(
             _MOST_REPLAYS, _MOST_REPLAYS_A_DECISION / (self.affordable_plans(horizon) * horizon or 1)

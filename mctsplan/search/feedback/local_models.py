@@ -10,7 +10,8 @@ import math
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import kernel
 from mctsplan.search.data.search import Search
-from mctsplan.search.feedback.riccati import clear, eliminate, finite, read_action, scale_moments, step_back
+from mctsplan.search.feedback.numbers import clear, finite
+from mctsplan.search.feedback.riccati import eliminate, read_action, scale_moments, step_back
 from mctsplan.search.feedback.scores import has_value_beyond, slope_beyond
 
 _MEMORY = 30

@@ -7,14 +7,14 @@ from mctsplan.native.structs import Array
 from mctsplan.search.data.feedback import ASCEND, AVERAGE, PRACTISE, RACE, SAMPLE, STABILISE
 from mctsplan.search.data.populations import Noise
 from mctsplan.search.data.search import Search
-from mctsplan.search.feedback.riccati import clear, finite
+from mctsplan.search.feedback.numbers import clear, finite
 from mctsplan.search.feedback.stabiliser import design
 from mctsplan.search.populations.noise import draw_noise
 
 _LARGEST, _SMALLEST = 0.4, 0.01
 """Deviations of smooth noise. All are shares of an action's range."""
-_MOST_PRACTICE, _LEAST_ALONE, _LEAST_STEERING = 0.26, 0.09, 0.025
-"""Those of the noise on the policy."""
+_MOST_ON_POLICY, _LEAST_ALONE, _LEAST_STEERING = 0.26, 0.09, 0.025
+"""Deviations of the noise on the policy: the most, and the least where it plays alone or steers the plan."""
 _FIRST_PROBING, _PROBING = 0.075, 0.005
 """The noise from which a stabiliser learns."""
 _LEAST_ROUGHNESS = 0.02
@@ -71,7 +71,7 @@ def vary_policy(search: Search, offsets: Array[float]) -> None:
     own.follows_plan = own.done % 2 == 1
     if own.done:
         least = _LEAST_STEERING if own.follows_plan else _LEAST_ALONE
-        add_noise(search, offsets, own.rough, _MOST_PRACTICE * (least / _MOST_PRACTICE) ** rng.random())
+        add_noise(search, offsets, own.rough, _MOST_ON_POLICY * (least / _MOST_ON_POLICY) ** rng.random())
 
 
 @kernel

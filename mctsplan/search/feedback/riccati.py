@@ -1,22 +1,10 @@
 """Regressing a linear model of a step, and one step of the Riccati recursion over it."""
 
-import math
-
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import kernel
 from mctsplan.native.structs import Array
 from mctsplan.search.data.search import Search
-
-
-@kernel
-def finite(number: float) -> float:
-    return number if math.isfinite(number) else 0.0
-
-
-@kernel
-def clear(numbers: Array[float], count: int) -> None:
-    for index in range(count):
-        numbers[index] = 0.0
+from mctsplan.search.feedback.numbers import clear, finite
 
 
 @kernel

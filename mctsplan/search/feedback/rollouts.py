@@ -9,7 +9,7 @@ from mctsplan.search.data.feedback import DESIGN, GAINS, OPEN_LOOP, POLICY, REPL
 from mctsplan.search.data.search import Search
 from mctsplan.search.feedback.actor_critic import act, policy_action
 from mctsplan.search.feedback.local_models import learn_step
-from mctsplan.search.feedback.riccati import finite
+from mctsplan.search.feedback.numbers import dot, finite
 
 _CHECKPOINT = -1
 
@@ -20,7 +20,7 @@ def go_to_start(search: Search) -> None:
     own, model = search.feedback, search.model
     if own.start and own.done:
         load_state(model, own.checkpoint)
-        model.status = GOING
+        model.status, model.env_rng._state = GOING, own.checkpoint_stream
         return
     rewind(model)
     if own.start:
@@ -30,6 +30,7 @@ def go_to_start(search: Search) -> None:
                 search.simulation.cut = True
                 return
         save_state(model, own.checkpoint, _CHECKPOINT)
+        own.checkpoint_stream = model.env_rng._state
 
 
 @kernel
@@ -100,14 +101,6 @@ def steer(search: Search, steering: int, features: Array[float], depth: int, sig
             gains = table + part * (count + 1)
             action = dot(gains, features, count) + gains[count]
         model.vector[part] += sign * action
-
-
-@kernel
-def dot(gains: Array[float], features: Array[float], count: int) -> float:
-    total = 0.0
-    for feature in range(count):
-        total += finite(gains[feature] * features[feature])
-    return total
 
 
 @kernel

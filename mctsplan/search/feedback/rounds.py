@@ -28,10 +28,10 @@ from mctsplan.search.data.feedback import (
 from mctsplan.search.data.search import Search
 from mctsplan.search.feedback.actor_critic import learn_from_trial
 from mctsplan.search.feedback.local_models import fit
+from mctsplan.search.feedback.numbers import clear, finite
 from mctsplan.search.feedback.proposals import propose
-from mctsplan.search.feedback.riccati import clear, finite
 from mctsplan.search.feedback.rollouts import go_to_start, play, steer, take_over
-from mctsplan.search.feedback.scores import fails, measure_rates, own_score, return_of, score_trial
+from mctsplan.search.feedback.scores import fails, measure_rates, return_of, score_trial
 from mctsplan.search.feedback.stabiliser import judge_design
 from mctsplan.search.sequences.best import back_up_at_root, edge_of_plan
 
@@ -79,10 +79,10 @@ def adopt_replay(search: Search) -> None:
     own = search.feedback
     take_over(search, own.plan, own.trial)
     measure_rates(search)
-    own.plan.score = own.leader.score = own_score(search, own.plan)
+    own.plan.score = own.leader.score = return_of(search, own.plan)
     if own.resumes and own.riccati.may_fit:
         begin_ascent(search)
-    elif search.settings.deterministic or not (own.learner.replays or own.can_fail):
+    elif not (own.races and (own.learner.replays or own.can_fail)):
         begin_round(search)
     else:
         is_policy = not own.can_fail or (own.learner.replays > 0 and search.model.rng.random() < 0.5)
@@ -91,12 +91,18 @@ def adopt_replay(search: Search) -> None:
 
 
 @kernel
+def is_failing(search: Search) -> bool:
+    """An ending that every rollout shares is a clock's."""
+    return search.feedback.can_fail and fails(search, search.feedback.plan)
+
+
+@kernel
 def begin_round(search: Search) -> None:
     own, plan, rng = search.feedback, search.feedback.plan, search.model.rng
-    is_failing, spent = own.can_fail and fails(search, plan), own.practice.steps + own.fitting.steps
+    spent = own.practice.steps + own.fitting.steps
     stabilising = max(_FIRST_STABILISING * _GIVING_UP**own.stabiliser.setbacks, _LEAST_STABILISING)
     own.done = own.start = 0
-    if is_failing and own.riccati.may_fit and rng.random() < stabilising:
+    if is_failing(search) and own.riccati.may_fit and rng.random() < stabilising:
         own.phase, own.steering = STABILISE, DESIGN
     elif own.learner.replays and own.practice.steps < own.practice_share * spent:
         own.phase, own.steering = PRACTISE, POLICY
@@ -105,7 +111,7 @@ def begin_round(search: Search) -> None:
     else:
         own.phase = SAMPLE
         own.steering = GAINS if rng.random() < _STEERED_SHARE else OPEN_LOOP
-        if is_failing and rng.random() < _REPAIR_SHARE:  # changing only the ending takes fewer steps
+        if is_failing(search) and rng.random() < _REPAIR_SHARE:  # changing only the ending takes fewer steps
             length = int(_SHORTEST_REPAIR * (search.settings.horizon / _SHORTEST_REPAIR) ** rng.random())
             own.start = max(plan.length - max(length, 1), 0)
 
@@ -124,7 +130,7 @@ def compare(search: Search) -> None:
     ends_sooner = trial.status == TERMINATED and trial.length < plan.length + (plan.status == GOING)
     own.can_fail |= ends_sooner and trial.score < plan.score
     # Under chance, the best of the random trials may only suit this round's future.
-    may_be_lucky = own.phase in (SAMPLE, PRACTISE, RACE) and not (is_certain or fails(search, plan))
+    may_be_lucky = own.phase in (SAMPLE, PRACTISE, RACE) and not (is_certain or is_failing(search))
     is_better = trial.score > own.leader.score and not may_be_lucky
     if is_better:
         take_over(search, own.leader, trial)
@@ -146,7 +152,8 @@ def race_points(search: Search) -> float:
     """The plan races without being planned anew, which flatters its rival. So only a failure counts much."""
     own = search.feedback
     wins = own.trial.score > own.plan.score
-    if fails(search, own.plan if wins else own.trial):
+    winner, loser = (own.trial, own.plan) if wins else (own.plan, own.trial)
+    if fails(search, loser) and not fails(search, winner):
         return _FAILURE_POINTS if wins else -_FAILURE_POINTS
     return 1.0 if wins else -_LOSS_POINTS
 
@@ -174,7 +181,7 @@ def adopt_leader(search: Search) -> None:
         if own.phase not in (STABILISE, RACE):
             (own.practice if own.phase == PRACTISE else own.fitting).gain += own.leader.score - own.plan.score
         take_over(search, own.plan, own.leader)
-        own.plan.score = own.leader.score = own_score(search, own.plan)
+        own.plan.score = own.leader.score = return_of(search, own.plan)
 
 
 @kernel

@@ -7,16 +7,18 @@ Those count only as far as rollouts have borne them out, and never decide whethe
 
 import math
 
-from mctsplan.model.interface import GOING, TERMINATED
+from mctsplan.model.interface import GOING, TERMINATED, TRUNCATED
 from mctsplan.native.jit import kernel
 from mctsplan.search.data.feedback import Trajectory
 from mctsplan.search.data.search import Search
 from mctsplan.search.feedback.actor_critic import value_of
-from mctsplan.search.feedback.riccati import finite
+from mctsplan.search.feedback.numbers import finite
 
 _FORGONE = 4
 """A failure forgoes the rewards of at most so many horizons."""
 _RECOVERY = 0.02
+_LEAST_BONUS = 3
+"""In mean rewards."""
 _TRUST_MEMORY = 1_000
 """In rollouts."""
 _NO_TRUST, _FULL_TRUST = 0.25, 0.5
@@ -35,9 +37,9 @@ def return_of(search: Search, trajectory: Trajectory) -> float:
 
 @kernel
 def measure_rates(search: Search) -> None:
-    """Going on is sure to earn only what a plan's worst step does.
+    """Set `rate` and `sure_rate` from the plan.
 
-    A plan that waits before a goal shows that this is nothing, so the goal is not shunned for long.
+    The latter follows the worst step, so that it falls to 0 if the plan waits in front of a goal.
     """
     own, plan = search.feedback, search.feedback.plan
     stop, total, worst = plan.length - (plan.status == TERMINATED), 0.0, math.inf
@@ -52,28 +54,22 @@ def measure_rates(search: Search) -> None:
 
 
 @kernel
-def forgone(search: Search) -> float:
-    """By a plan that terminates, beyond the horizon."""
-    own, horizon = search.feedback, search.settings.horizon
-    return search.model.discount**horizon * min(own.steps_beyond, _FORGONE * horizon) * own.sure_rate
-
-
-@kernel
 def fails(search: Search, trajectory: Trajectory) -> bool:
-    """Whether it terminates, for no more than going on would earn."""
+    """Whether it terminates without a bonus, which is a jump in the reward."""
     if trajectory.status != TERMINATED:
         return False
-    missed = (search.settings.horizon - trajectory.length + 1) * search.feedback.rate
-    return trajectory.rewards[trajectory.length - 1] <= missed + forgone(search)
+    rate, last = search.feedback.rate, trajectory.length - 1
+    return trajectory.rewards[last] <= (trajectory.rewards[last - 1] if last else rate) + _LEAST_BONUS * rate
 
 
 @kernel
-def own_score(search: Search, trajectory: Trajectory) -> float:
-    """An early failure is charged more, since a late one leaves time to avert it."""
-    total = return_of(search, trajectory)
-    if fails(search, trajectory):
-        total -= forgone(search) * (2 - trajectory.length / search.settings.horizon)
-    return total
+def charge_for_failing(search: Search, trajectory: Trajectory, rival: Trajectory) -> float:
+    """Only if the rival outlasts it, and more if by much, since a late failure can still be averted."""
+    own, horizon = search.feedback, search.settings.horizon
+    if rival.status == TRUNCATED or not fails(search, trajectory):
+        return 0.0
+    forgone = search.model.discount**horizon * min(own.steps_beyond, _FORGONE * horizon) * own.sure_rate
+    return forgone * max((rival.length - trajectory.length) / horizon + (rival.status == GOING), 0.0)
 
 
 @kernel
@@ -103,8 +99,10 @@ def lead_in_value(search: Search, depth: int) -> float:
 
 @kernel
 def score_trial(search: Search) -> float:
-    """To be compared with the plan's own score."""
-    own, total = search.feedback, own_score(search, search.feedback.trial)
+    """To be compared with the plan's return."""
+    own = search.feedback
+    total = return_of(search, own.trial) - charge_for_failing(search, own.trial, own.plan)
+    total += charge_for_failing(search, own.plan, own.trial)
     if has_value_beyond(search, own.plan) and own.trial.status == GOING:
         lead = lead_in_value(search, own.trial.length)
         total += weight_beyond(search) * lead

@@ -11,7 +11,8 @@ from mctsplan.model.interface import TERMINATED
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import kernel
 from mctsplan.search.data.search import Search
-from mctsplan.search.feedback.riccati import clear, eliminate, finite, read_action, scale_moments, step_back
+from mctsplan.search.feedback.numbers import clear, finite
+from mctsplan.search.feedback.riccati import eliminate, read_action, scale_moments, step_back
 
 _FIRST_STEPS = 12
 """Of random play, for each of the model's inputs."""
@@ -97,11 +98,11 @@ def judge_design(search: Search) -> None:
         stabiliser.moments[cell] *= _FADING
     falls = trial.status == TERMINATED
     for depth in range(trial.length - falls):
-        learn_step(search, depth, min(trial.length - depth, _SAFE_STEPS) if falls else _SAFE_STEPS)
+        add_step(search, depth, min(trial.length - depth, _SAFE_STEPS) if falls else _SAFE_STEPS)
 
 
 @kernel
-def learn_step(search: Search, depth: int, safe_steps: int) -> None:
+def add_step(search: Search, depth: int, safe_steps: int) -> None:
     """By Welford's update. A step far from the mean counts for less."""
     own, stabiliser, size = search.feedback, search.feedback.stabiliser, search.model.dimensions
     sample, inputs, width = own.riccati.sample, own.riccati.inputs, own.riccati.width
