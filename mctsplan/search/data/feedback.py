@@ -5,11 +5,12 @@ from mctsplan.search.data.perceptron import Perceptron
 from mctsplan.search.data.populations import Noise
 
 # Feedback.phase: the next simulation replays the plan, perturbs it at random, tries the best perturbations'
-# mean, follows the fitted gradient, tries the learned policy, tries a stabiliser, or races one of those two
-REPLAY, SAMPLE, AVERAGE, ASCEND, PRACTISE, STABILISE, RACE = range(7)
-# What reacts to the state in a rollout: nothing, the local models' gains, the policy, the best stabiliser,
-# or a stabiliser on trial
-STEERINGS = OPEN_LOOP, GAINS, POLICY, STABILISER, DESIGN = range(5)
+# mean, follows the fitted gradient, tries the learned policy, tries a regulator, or races one of those two
+REPLAY, SAMPLE, AVERAGE, ASCEND, PRACTISE, REGULATE, RACE = range(7)
+# What reacts to the state in a rollout: nothing, the local models' gains, the policy, the best regulator,
+# or a regulator on trial
+STEERINGS = OPEN_LOOP, GAINS, POLICY, REGULATOR, DESIGN = range(5)
+RECENT_STEPS = 600
 
 
 @struct
@@ -54,20 +55,30 @@ class LocalModels(Struct):
 
 
 @struct
-class Stabiliser(Struct):
-    """Linear feedback that is the same at all times, and holds the system still."""
+class Regulator(Struct):
+    """Linear feedback that is the same at all times."""
 
     steps: int  # that it has learned from
-    mass: float  # the sum of their weights
+    recent: Array[float]  # [RECENT_STEPS, width], a ring
+    safeties: Array[float]  # [RECENT_STEPS]: lower just before a fall
+    weights: Array[float]  # [RECENT_STEPS]
     means: Array[float]  # [width]
-    moments: Array[float]  # [inputs, width]: sums of products, about the means
     scales: Array[float]  # [width]
+    moments: Array[float]  # [inputs, width]: sums of products, about the means
+
+    terms: int  # of a quadratic fit to the rewards; 0 if there would be too many
+    products: Array[float]  # [terms + 1]
+    equations: Array[float]  # [terms, terms + 1]
+    curvature: Array[float]  # [inputs, inputs + 1]: the fit's negative Hessian, and its gradient
+
     costs: Array[float]  # [inputs], on trial; an input without a cost is left out of the model
     gains: Array[float]  # [dimensions, features + 1], on trial; the last column is a constant
     best_costs: Array[float]
     best_gains: Array[float]
-    best_score: float
-    setbacks: int  # rounds in a row that left the plan failing
+    best_score: float  # in this round
+    failed_rescues: int  # rounds in a row that left the plan failing
+    idle_rounds: int  # and that did not improve a plan that does not fail
+    has_helped: bool  # in this round
 
 
 @struct
@@ -115,6 +126,7 @@ class Feedback(Struct):
     plan: Trajectory
     trial: Trajectory
     leader: Trajectory  # the best of the round so far
+    first_seen: int  # 1 while the root has no features, as before an environment's first step; else 0
     steps_beyond: int  # of the episode, after the horizon
     rate: float  # the plan's mean reward
     sure_rate: float  # about the least that a step of a lasting plan has earned, and at least 0
@@ -124,6 +136,7 @@ class Feedback(Struct):
     phase: int
     done: int  # the phase's simulations so far
     rounds: int  # that perturbed the plan in this decision
+    is_new: bool  # the episode's first round of fitting is still to end
     resumes: bool  # the last decision ended with samples that no fit has used
     size: int
     start: int  # the round changes the steps from here
@@ -143,9 +156,9 @@ class Feedback(Struct):
     practice: Effect
     practice_share: float  # of the steps
     races: bool  # there is chance, and the budget has room for races
-    leads: Array[float]  # [steering]: under chance, its mean points in recent races with the plan
+    leads: Array[float]  # [steering]: under chance, its mean points in recent races
 
     riccati: Riccati
     local: LocalModels
-    stabiliser: Stabiliser
+    regulator: Regulator
     learner: ActorCritic

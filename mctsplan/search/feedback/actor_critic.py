@@ -85,7 +85,7 @@ def value_of(search: Search, features: Array[float]) -> float:
 def learn_from_trial(search: Search) -> None:
     """Where there are more steps than replays, only some are stored."""
     own, learner = search.feedback, search.feedback.learner
-    for depth in range(own.start, own.trial.length):
+    for depth in range(max(own.start, own.first_seen), own.trial.length):
         if learner.replays >= 1 or search.model.rng.random() < learner.replays:
             store(search, depth)
     for index in range(own.features):

@@ -5,18 +5,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mctsplan.model.actions import Actions
 from mctsplan.native.structs import Struct
 from mctsplan.search.core.buffers import Buffers
-from mctsplan.search.data.feedback import ActorCritic, Feedback
+from mctsplan.search.data.feedback import RECENT_STEPS, ActorCritic, Feedback
 from mctsplan.search.perceptron import provide_perceptron
 
 _MOST_STRETCHES, _MOST_BYTES = 2**18, 2**25
+_MOST_QUADRATIC_INPUTS = 12
 
 
-def provide_linear_models(buffers: Buffers, own: Feedback, ranges: NDArray[np.float64]) -> None:
-    """`ranges` are those of an action's parts."""
+def provide_linear_models(buffers: Buffers, own: Feedback, actions: Actions) -> None:
+    ranges = actions.high - actions.low
     provide, size, count = buffers.provide, len(ranges), own.features
-    riccati, local, stabiliser = own.riccati, own.local, own.stabiliser
+    riccati, local, regulator = own.riccati, own.local, own.regulator
     inputs = riccati.inputs = (size + count) * (count > 0)
     width = riccati.width = size + 2 * count + 1
     provide(riccati, "sample", width)
@@ -29,12 +31,19 @@ def provide_linear_models(buffers: Buffers, own: Feedback, ranges: NDArray[np.fl
     provide(local, "squares", inputs)
     provide(local, "pooled", (inputs, width))
 
+    provide(regulator, "recent", (RECENT_STEPS, width))
+    for field in ("safeties", "weights"):
+        provide(regulator, field, RECENT_STEPS)
     for field in ("means", "scales", "costs"):
-        provide(stabiliser, field, width)
-    provide(stabiliser, "best_costs", inputs)[:] = 1.0
-    provide(stabiliser, "moments", (inputs, width))
-    provide(stabiliser, "gains", (size, count + 1))
-    provide(stabiliser, "best_gains", (size, count + 1))
+        provide(regulator, field, width)
+    provide(regulator, "moments", (inputs, width))
+    terms = regulator.terms = (inputs + 1) * (inputs + 2) // 2 * (0 < inputs <= _MOST_QUADRATIC_INPUTS)
+    provide(regulator, "products", terms + 1)
+    provide(regulator, "equations", (terms, terms + 1))
+    provide(regulator, "curvature", (inputs, inputs + 1))
+    provide(regulator, "best_costs", inputs)[:] = 1.0
+    provide(regulator, "gains", (size, count + 1))
+    provide(regulator, "best_gains", (size, count + 1))[:, -1] = (actions.low + actions.high) / 2
 
 
 def provide_learner(buffers: Buffers, learner: ActorCritic, count: int, size: int, seed: int) -> None:

@@ -12,17 +12,14 @@ from mctsplan.search.core.extension import Chunk, Deadline
 from mctsplan.search.data.core import UNLIMITED
 from mctsplan.search.data.feedback import (
     AVERAGE,
-    GAINS,
-    OPEN_LOOP,
     POLICY,
-    REPLAY,
     SAMPLE,
     STEERINGS,
     Feedback,
 )
 from mctsplan.search.data.search import Search
 from mctsplan.search.feedback.arrays import provide_learner, provide_linear_models, provide_steps
-from mctsplan.search.feedback.rounds import adopt_leader, publish, simulate
+from mctsplan.search.feedback.rounds import adopt_leader, begin_replay, publish, simulate
 from mctsplan.search.populations.noise import provide_noise
 from mctsplan.search.populations.rounds import PlanSearch
 from mctsplan.search.sequences.best import edge_of_plan
@@ -32,7 +29,7 @@ _MOST_FEATURES = _MOST_DIMENSIONS = 48
 _FIT_SECONDS, _BRIEF_FIT = 2e-9, 5e-4
 """For each step and each unit of that cube; and what may pass a deadline."""
 _FEWEST_SAMPLES, _MOST_SAMPLES = 4, 12
-_FEWEST_FOR_RACES = 5
+_FEWEST_FOR_RACES = 6
 """Rollouts in a decision. With fewer, a race would leave too few samples for a fit."""
 _FIRST_STRIDE = 0.05
 _ROUGH, _SMOOTH = 0.25, 1.0
@@ -54,6 +51,12 @@ def _set_hooks(search: Search) -> None:
 
 
 @entry
+def _begin_first_round(search: Search) -> None:
+    search.feedback.rounds = 0
+    begin_replay(search)
+
+
+@entry
 def _end_last_round(search: Search) -> None:
     adopt_leader(search)
     publish(search)
@@ -64,7 +67,7 @@ class FeedbackRounds(PlanSearch):
     """Carries the plan, its models and its policy from one decision to the next."""
 
     set_hooks = _set_hooks
-    entries = (_end_last_round,)
+    entries = _begin_first_round, _end_last_round
 
     _room = 0
     """The rows of the arrays that have one for each step; 0 before an episode's first decision."""
@@ -89,14 +92,13 @@ class FeedbackRounds(PlanSearch):
         own.steps_beyond, self._steps_left = steps_left - horizon, steps_left
 
         own.resumes = len(carried) > 0 and own.phase in (SAMPLE, AVERAGE) and own.done > 1
-        own.phase, own.start, own.rounds = REPLAY, 0, 0
-        own.steering = OPEN_LOOP if search.settings.deterministic else GAINS
         pairs = self.affordable_plans(horizon) // 4 - 1  # leaves room for two rounds
         own.size = min(max(2 * pairs, _FEWEST_SAMPLES), _MOST_SAMPLES)
         own.races = not search.settings.deterministic and self.affordable_plans(horizon) >= _FEWEST_FOR_RACES
         self.buffers.provide(own, "offsets", (own.size + 1, horizon, search.model.dimensions))
         provide_noise(self.buffers, own.rough, horizon, _ROUGH)
         provide_noise(self.buffers, own.smooth, horizon, _SMOOTH)
+        _begin_first_round.call(search.address)
         self._share_budget()
         self._allow_training()
         self._started, self._deadline = perf_counter(), deadline
@@ -122,7 +124,7 @@ class FeedbackRounds(PlanSearch):
         return rewards + [0.0] * (depth - len(rewards))
 
     def _begin_episode(self) -> None:
-        self.search.feedback, self._room = Feedback(stride=_FIRST_STRIDE), 0
+        self.search.feedback, self._room = Feedback(stride=_FIRST_STRIDE, is_new=True), 0
         own, model, provide = self.search.feedback, self.search.model, self.buffers.provide
         size, actions = model.dimensions, self.adapter.traits.actions
         own.features = min(model.feature_count, _MOST_FEATURES) * (size <= _MOST_DIMENSIONS)
@@ -130,7 +132,7 @@ class FeedbackRounds(PlanSearch):
         self._leads = provide(own, "leads", len(STEERINGS))
         provide(own, "scores", _MOST_SAMPLES)
         provide(own, "checkpoint", model.state_words, np.int64)
-        provide_linear_models(self.buffers, own, actions.high - actions.low)
+        provide_linear_models(self.buffers, own, actions)
         provide_learner(self.buffers, own.learner, own.features, size, model.rng.integers(2**53))
         reach = max(_REACH * self.search.settings.horizon, _SHORTEST_REACH)
         own.learner.discount = min(1 - 1 / reach, model.discount)
@@ -161,7 +163,9 @@ class FeedbackRounds(PlanSearch):
         share = practice / (practice + fitting or 1)
         if not self.search.settings.deterministic:
             share = float(self._leads[POLICY] > 0)
-        own.practice_share = min(max(share, _LEAST_PRACTICE), _MOST_PRACTICE)
+        own.practice_share = (
+            min(max(share, _LEAST_PRACTICE), _MOST_PRACTICE) * self.search.settings.learns_policy
+        )
         for effect in (own.fitting, own.practice):
             effect.gain, effect.steps = _FADING * effect.gain, _FADING * effect.steps
 

@@ -4,19 +4,17 @@ import math
 
 from mctsplan.native.jit import kernel
 from mctsplan.native.structs import Array
-from mctsplan.search.data.feedback import ASCEND, AVERAGE, PRACTISE, RACE, SAMPLE, STABILISE
+from mctsplan.search.data.feedback import ASCEND, AVERAGE, PRACTISE, RACE, REGULATE, SAMPLE
 from mctsplan.search.data.populations import Noise
 from mctsplan.search.data.search import Search
 from mctsplan.search.feedback.numbers import clear, finite
-from mctsplan.search.feedback.stabiliser import design
+from mctsplan.search.feedback.regulator import design
 from mctsplan.search.populations.noise import draw_noise
 
 _LARGEST, _SMALLEST = 0.4, 0.01
 """Deviations of smooth noise. All are shares of an action's range."""
 _MOST_ON_POLICY, _LEAST_ALONE, _LEAST_STEERING = 0.26, 0.09, 0.025
 """Deviations of the noise on the policy: the most, and the least where it plays alone or steers the plan."""
-_FIRST_PROBING, _PROBING = 0.075, 0.005
-"""The noise from which a stabiliser learns."""
 _LEAST_ROUGHNESS = 0.02
 
 
@@ -37,7 +35,7 @@ def propose(search: Search) -> Array[float]:
     own, cells = search.feedback, search.settings.horizon * search.model.dimensions
     offsets = offsets_of(search, own.done if own.phase == SAMPLE else own.size)
     clear(offsets, cells)
-    own.follows_plan = own.phase not in (STABILISE, RACE)
+    own.follows_plan = own.phase not in (REGULATE, RACE)
     if own.phase == AVERAGE:
         average_best(search, offsets)
     elif own.phase == ASCEND:
@@ -45,13 +43,29 @@ def propose(search: Search) -> Array[float]:
     elif own.phase == SAMPLE and own.done % 2:
         for cell in range(cells):
             offsets[cell] = -offsets_of(search, own.done - 1)[cell]
+    elif own.phase == SAMPLE and own.is_new:
+        shift(search, offsets)
     elif own.phase == SAMPLE:
         perturb(search, offsets)
     elif own.phase == PRACTISE:
         vary_policy(search, offsets)
-    elif own.phase == STABILISE:
-        add_noise(search, offsets, own.rough, _PROBING if design(search) else _FIRST_PROBING)
+    elif own.phase == REGULATE:
+        add_noise(search, offsets, own.rough, design(search))
     return offsets
+
+
+@kernel
+def shift(search: Search, offsets: Array[float]) -> None:
+    """Move each part by the same amount at all steps, since the middle of its bounds may be far off."""
+    own, size = search.feedback, search.model.dimensions
+    for part in range(size):
+        share = (
+            (own.done // 2 + search.model.rng.random())
+            / own.size
+            * (1 if search.model.rng.random() < 0.5 else -1)
+        )
+        for depth in range(own.start, search.settings.horizon):
+            offsets[depth * size + part] = share * range_of(search, part)
 
 
 @kernel

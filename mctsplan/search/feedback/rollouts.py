@@ -97,7 +97,7 @@ def steer(search: Search, steering: int, features: Array[float], depth: int, sig
         elif steering == GAINS:
             action = dot(own.local.gains + (depth * model.dimensions + part) * count, features, count)
         else:
-            table = own.stabiliser.gains if steering == DESIGN else own.stabiliser.best_gains
+            table = own.regulator.gains if steering == DESIGN else own.regulator.best_gains
             gains = table + part * (count + 1)
             action = dot(gains, features, count) + gains[count]
         model.vector[part] += sign * action
