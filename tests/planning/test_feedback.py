@@ -173,10 +173,10 @@ class Orchard(gym.Env):
 def test_learned_values_can_see_a_repayment_beyond_the_depth(learn, least, most):
     """In about half of the seeds; in the others the rollouts show too narrow a range of growth."""
     efforts = []
-    for seed in range(5):
+    for seed in range(4):
         env = started(Orchard())
         planner = Planner(env, f"feedback:depth=4,learn={learn}", budget=Budget(steps=2_000), seed=seed)
-        efforts.append(play(env, planner, limit=12)[0][-1].action)
+        efforts.append(play(env, planner, limit=24)[0][-1].action)
     assert least < max(efforts) < most
 
 

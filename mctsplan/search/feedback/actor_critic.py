@@ -29,6 +29,14 @@ _RECENCY = 1.5
 """New stretches come from better play, and are drawn more often."""
 _LARGEST_INPUT, _USUAL_OUTPUT = 8.0, 3.0
 _LEVEL_RATE = 0.01
+_FEWEST_UPDATES, _FEWEST_IN_DANGER = 2_000, 60
+"""Before the networks are used. Sooner they only cost steps, unless there are failures to learn from."""
+
+
+@inlined
+def is_trained(search: Search) -> bool:
+    own = search.feedback
+    return own.learner.actor.updates >= (_FEWEST_IN_DANGER if own.can_fail else _FEWEST_UPDATES)
 
 
 @inlined

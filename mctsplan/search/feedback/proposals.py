@@ -11,8 +11,8 @@ from mctsplan.search.feedback.numbers import clear, finite
 from mctsplan.search.feedback.regulator import design
 from mctsplan.search.populations.noise import draw_noise
 
-_LARGEST, _SMALLEST = 0.4, 0.01
-"""Deviations of smooth noise. All are shares of an action's range."""
+_LARGEST, _SMALLEST = 0.4, 0.05
+"""Deviations of smooth noise, as shares of an action's range. A calm plan gets finer noise too."""
 _MOST_ON_POLICY, _LEAST_ALONE, _LEAST_STEERING = 0.26, 0.09, 0.025
 """Deviations of the noise on the policy: the most, and the least where it plays alone or steers the plan."""
 _LEAST_ROUGHNESS = 0.02
@@ -73,7 +73,8 @@ def perturb(search: Search, offsets: Array[float]) -> None:
     """Smooth noise of any size finds new manoeuvres. Many joints do better with noise like the plan's."""
     own, rng = search.feedback, search.model.rng
     if rng.random() < 1 / search.model.dimensions:
-        add_noise(search, offsets, own.smooth, _LARGEST * (_SMALLEST / _LARGEST) ** rng.random())
+        least = min(roughness(search) / 2, _SMALLEST)
+        add_noise(search, offsets, own.smooth, _LARGEST * (least / _LARGEST) ** rng.random())
     else:
         add_noise(search, offsets, own.rough, roughness(search) * 3 ** -rng.random())
 

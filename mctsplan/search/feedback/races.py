@@ -7,6 +7,7 @@ before it has been fitted to that, against the policy or the best regulator.
 from mctsplan.native.jit import kernel
 from mctsplan.search.data.feedback import GAINS, OPEN_LOOP, POLICY, REGULATOR
 from mctsplan.search.data.search import Search
+from mctsplan.search.feedback.actor_critic import is_trained
 from mctsplan.search.feedback.regulator import has_model
 from mctsplan.search.feedback.scores import fails
 
@@ -32,7 +33,7 @@ def replay_steering(search: Search) -> int:
 @kernel
 def draw_rival(search: Search) -> int:
     """OPEN_LOOP if there is none."""
-    has_policy, has_regulator = search.feedback.learner.replays > 0, has_model(search)
+    has_policy, has_regulator = is_trained(search), has_model(search)
     if has_regulator and not (has_policy and search.model.rng.random() < 0.5):
         return REGULATOR
     return POLICY if has_policy else OPEN_LOOP

@@ -27,7 +27,7 @@ from mctsplan.search.data.feedback import (
     SAMPLE,
 )
 from mctsplan.search.data.search import Search
-from mctsplan.search.feedback.actor_critic import learn_from_trial
+from mctsplan.search.feedback.actor_critic import is_trained, learn_from_trial
 from mctsplan.search.feedback.local_models import fit
 from mctsplan.search.feedback.numbers import clear, finite
 from mctsplan.search.feedback.proposals import propose
@@ -43,8 +43,6 @@ _REPAIR_SHARE, _SHORTEST_REPAIR = 0.5, 8
 _ASCENTS, _TRIALS = 2, 6
 """In a round of fitting, and in a round of another kind."""
 _SHORTEST_STRIDE, _LONGEST_STRIDE = 0.002, 0.25
-_FEWEST_UPDATES = 60
-"""Before the policy is worth practising with."""
 _SECOND_REPLAYS = 0.35
 """The share of new futures in which the plan is replayed both with and without feedback."""
 _MOST_REGULATING, _LEAST_REGULATING, _RESCUE_FADING, _IDLE_FADING = 0.6, 0.05, 0.93, 0.5
@@ -138,7 +136,7 @@ def begin_round(search: Search) -> None:
     own.done, own.start = 0, own.first_seen
     if own.riccati.may_fit and rng.random() < regulating_share(search):
         own.phase, own.steering, own.regulator.has_helped = REGULATE, DESIGN, False
-    elif own.learner.actor.updates >= _FEWEST_UPDATES and own.practice.steps < own.practice_share * spent:
+    elif is_trained(search) and own.practice.steps < own.practice_share * spent:
         own.phase, own.steering = PRACTISE, POLICY
         if search.settings.deterministic:
             own.start = max(int(plan.length * rng.random() ** 2), own.first_seen)

@@ -11,7 +11,7 @@ from mctsplan.model.interface import GOING, TERMINATED, TRUNCATED
 from mctsplan.native.jit import kernel
 from mctsplan.search.data.feedback import Trajectory
 from mctsplan.search.data.search import Search
-from mctsplan.search.feedback.actor_critic import value_of
+from mctsplan.search.feedback.actor_critic import is_trained, value_of
 from mctsplan.search.feedback.numbers import finite
 
 _FORGONE = 4
@@ -80,7 +80,8 @@ def has_value_beyond(search: Search, trajectory: Trajectory) -> bool:
 
 @kernel
 def trust(search: Search) -> float:
-    return min(max((search.feedback.learner.agreement - _NO_TRUST) / (_FULL_TRUST - _NO_TRUST), 0.0), 1.0)
+    share = (search.feedback.learner.agreement - _NO_TRUST) / (_FULL_TRUST - _NO_TRUST)
+    return min(max(share, 0.0), 1.0) if is_trained(search) else 0.0
 
 
 @kernel
