@@ -204,6 +204,17 @@ def test_a_goal_that_ends_the_episode_is_not_shunned_as_a_failure(slowest):
     assert len(results) <= 30
 
 
+def test_feedback_leaves_a_root_alone_whose_observation_was_not_given():
+    """Taken for 0, the missing position would look far from the plan's."""
+    env = gym.wrappers.TransformObservation(Cart(gust=0.01), lambda x: x + 100, Cart.observation_space)
+    planner, errors = Planner(started(env), "feedback:depth=8", budget=Budget(steps=2_000), seed=0), []
+    for _ in range(4):
+        action = planner.plan(Budget(steps=8) if errors else None).action
+        errors.append(action[0] - env.unwrapped.optimum()[0])
+        env.step(action)
+    assert np.abs(errors).max() < 0.2
+
+
 class Cash(gym.Env):
     """Each step pays about 1, and passing x = 3 ends the episode with a bonus. It counts 20 steps itself."""
 

@@ -1,5 +1,7 @@
 """Playing a changed plan under feedback."""
 
+import math
+
 from mctsplan.model.interface import GOING, TERMINATED, invoke, load_state, rewind, save_state, snap
 from mctsplan.native.intrinsics import copy
 from mctsplan.native.jit import kernel
@@ -76,10 +78,12 @@ def choose_action(search: Search, depth: int, offset: Array[float]) -> None:
     for part in range(size):
         planned = own.plan.actions[depth * size + part] if is_planned or steering == OPEN_LOOP else 0.0
         model.vector[part] = planned + offset[part]
-    if steering != OPEN_LOOP:
-        steer(search, steering, own.trial.features + depth * own.features, depth, 1.0)
+    seen, expected = own.trial.features + depth * own.features, own.plan.features + depth * own.features
+    is_unseen = is_planned and own.features > 0 and math.isnan(seen[0] - expected[0])
+    if steering != OPEN_LOOP and not is_unseen:
+        steer(search, steering, seen, depth, 1.0)
         if is_planned:
-            steer(search, steering, own.plan.features + depth * own.features, depth, -1.0)
+            steer(search, steering, expected, depth, -1.0)
     for part in range(size):
         model.vector[part] = snap(model, part, finite(model.vector[part]))
     copy(own.trial.actions + depth * size, model.vector, size)

@@ -45,7 +45,9 @@ _ASCENTS, _TRIALS = 2, 6
 _SHORTEST_STRIDE, _LONGEST_STRIDE = 0.002, 0.25
 _SECOND_REPLAYS = 0.35
 """The share of new futures in which the plan is replayed both with and without feedback."""
-_MOST_REGULATING, _LEAST_REGULATING, _RESCUE_FADING, _IDLE_FADING = 0.6, 0.05, 0.93, 0.5
+_MOST_REGULATING, _LEAST_REGULATING = 0.6, 0.05
+_RESCUE_FADING, _IDLE_FADING = 0.93, 0.5
+"""Of that share, after a round that left the plan failing, or did not improve a safe plan."""
 
 
 @kernel
@@ -210,8 +212,7 @@ def adopt_leader(search: Search) -> None:
 
 @kernel
 def end_round(search: Search) -> None:
-    own, model = search.feedback, search.model
-    regulator = own.regulator
+    own, model, regulator = search.feedback, search.model, search.feedback.regulator
     if own.phase == REGULATE and has_model(search):
         regulator.failed_rescues = regulator.failed_rescues + 1 if is_failing(search) else 0
         regulator.idle_rounds = max(regulator.idle_rounds + (-1 if regulator.has_helped else 1), 0)
