@@ -143,7 +143,6 @@ class Learning(Struct):
     depth: int  # of its next fork; 0 before a new one
     reach: int  # the depth at which it ends
     temperature: float  # the noise in its choices
-    held_seed: int  # if not 0, that noise is the same at every step
     exploration: float  # the chance of going on from an action other than the best
     states: Array[int]  # [2, state_words]: where the fork starts, and where the next will
     start: int  # which of the two is the former

@@ -154,7 +154,7 @@ class LearnedValues(Extension):
         self._comparison = Comparison(
             fitted, learner.levels.likeness(candidates), learning.rare_noise, self._comparison
         )
-        learning.is_exploring, learning.comparisons, learning.held_seed = False, 0, 0
+        learning.is_exploring, learning.comparisons = False, 0
         learning.long_credit = min(learning.long_credit, 0)
         learning.temperature, self.search.progress.next_record = float(learning.network.updates == 0), 0
         learning.keep_comparisons = self.search.progress.steps

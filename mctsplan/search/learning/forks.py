@@ -152,7 +152,6 @@ def choose_next(search: Search, levels: Array[i16], seed: int) -> None:
 def choose_softly(search: Search, levels: Array[i16], seed: int) -> None:
     """The best action in the state last assessed, once noise from this seed is added to the scores."""
     network, temperature = search.learning.network, search.learning.temperature
-    seed = search.learning.held_seed or seed
     copy(levels, network.greedy, network.factor_count)
     for factor in range(network.factor_count if temperature else 0):
         scores, top = network.scores + factor * network.level_room, -math.inf

@@ -33,8 +33,6 @@ _USUAL_BRANCH, _LONG_SHARE = 5, 0.04
 """The most steps in an excursion's usual branch, and the share of its forks that are long instead."""
 _LEAST_REACH = 32
 _MOST_EXPLORATION, _HOTTEST, _COLDEST = 0.6, 2.0, 0.002
-_HOLDING_SHARE, _EARLY_HOLDING_SHARE, _OVERWHELMING = 0.05, 0.45, 1e6
-"""Some excursions hold one random action all the way, to find what only lasting effort earns."""
 _REPLAYS, _EARLY_REPLAYS, _EARLY_STEPS = 10, 60, 2_000
 """The steps trained on for each step of an excursion, and how many more while experience is scarce."""
 _SHUFFLE = 1.7
@@ -61,10 +59,6 @@ def begin_excursion(search: Search) -> None:
     learning, rng = search.learning, search.model.rng
     learning.exploration = _MOST_EXPLORATION * rng.random()
     learning.temperature = _HOTTEST * (_COLDEST / _HOTTEST) ** rng.random()
-    learning.held_seed = 0
-    if rng.random() < _HOLDING_SHARE + _EARLY_HOLDING_SHARE / (1 + learning.experience.steps / _EARLY_STEPS):
-        learning.held_seed, learning.temperature = 1 + rng.integers(2**53), _OVERWHELMING
-        learning.exploration = 0.0
     learning.reach = int(min(_LEAST_REACH / (1 - rng.random()), search.settings.learning.window))
 
 
