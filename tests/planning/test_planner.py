@@ -18,7 +18,6 @@ from toy_problems import Coin, Corridor, Walker, play, started
     ("env_id", "steps", "least"),
     [
         ("CartPole-v1", 5_000, 500),
-        ("Pendulum-v1", 1_000, -140),
         ("Acrobot-v1", 20_000, -110),
         ("MountainCar-v0", 20_000, -120),
         ("MountainCarContinuous-v0", 20_000, 90),
@@ -29,6 +28,15 @@ from toy_problems import Coin, Corridor, Walker, play, started
 def test_auto_plays_well_untuned(env_id, steps, least):
     env = started(env_id)
     assert sum(play(env, Planner(env, budget=Budget(steps=steps), seed=0))[1]) >= least
+
+
+def test_auto_swings_a_pendulum_up_untuned():
+    """These starts cost about 135 at best. A needless swing adds about 110 to one of them."""
+    env, returns = gym.make("Pendulum-v1"), []
+    for seed in range(6):
+        env.reset(seed=seed)
+        returns.append(sum(play(env, Planner(env, budget=Budget(steps=1_000), seed=seed), limit=80)[1]))
+    assert sum(returns) / 6 >= -175
 
 
 @pytest.mark.parametrize(("fast_lane", "error"), [(True, 1e-6), (False, 0.08)])
